@@ -1,0 +1,131 @@
+package dev.pugmark.bytes;
+
+import dev.pugmark.PugmarkException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import org.jspecify.annotations.Nullable;
+
+/** The content of a file of any size, outside the heap. It is unmapped when the last view of it is collected. */
+public final class MappedFile {
+    private static final int COPY_BLOCK = 1 << 18;
+
+    private final MemorySegment content;
+    private final String name;
+    private final @Nullable String cutReason;
+
+    private MappedFile(MemorySegment content, String name, @Nullable String cutReason) {
+        this.content = content;
+        this.name = name;
+        this.cutReason = cutReason;
+    }
+
+    /** Maps a file, decompressing it first if it is compressed whole. */
+    public static MappedFile open(Path path) {
+        return openRecovering(path).requireWhole();
+    }
+
+    /** As {@link #open}, but a compressed file that breaks off yields what came before: see {@link #cutReason}. */
+    public static MappedFile openRecovering(Path path) {
+        String name = path.toString();
+        try {
+            if (!Files.readAttributes(path, BasicFileAttributes.class).isRegularFile()) {
+                throw new PugmarkException("cannot read " + name + ": it is not a regular file");
+            }
+            try (FileChannel channel = FileChannel.open(path)) {
+                ByteBuffer start = ByteBuffer.allocate(Compression.MAGIC_LENGTH);
+                channel.read(start, 0);
+                // Files under /proc and /sys cannot be mapped, and have no size.
+                if (Compression.detect(start.array()) == null && channel.size() > 0) {
+                    return new MappedFile(map(channel), name, null);
+                }
+                try (InputStream in = Compression.unwrap(Channels.newInputStream(channel))) {
+                    return spool(in, name);
+                }
+            }
+        } catch (IOException e) {
+            throw Failures.of("cannot read " + name, e);
+        }
+    }
+
+    /** Copies a stream to a nameless temporary file and maps that. If reading fails, see {@link #cutReason}. */
+    public static MappedFile spool(InputStream in, String name) {
+        try (FileChannel channel = TemporaryFiles.open()) {
+            byte[] block = new byte[COPY_BLOCK];
+            String cutReason = null;
+            while (true) {
+                int count;
+                try {
+                    count = in.read(block);
+                } catch (IOException e) {
+                    cutReason = Failures.reason(e);
+                    break;
+                }
+                if (count < 0) {
+                    break;
+                }
+                for (ByteBuffer rest = ByteBuffer.wrap(block, 0, count); rest.hasRemaining(); ) {
+                    channel.write(rest);
+                }
+            }
+            return new MappedFile(map(channel), name, cutReason);
+        } catch (IOException e) {
+            throw TemporaryFiles.failure(name, e);
+        }
+    }
+
+    /** Treats bytes in memory as a file. */
+    public static MappedFile of(Bytes bytes) {
+        return new MappedFile(MemorySegment.ofBuffer(bytes.asBuffer()), bytes.origin(), null);
+    }
+
+    public String name() {
+        return name;
+    }
+
+    public long size() {
+        return content.byteSize();
+    }
+
+    /** Why decompression stopped early, if it did. */
+    public @Nullable String cutReason() {
+        return cutReason;
+    }
+
+    public MappedFile requireWhole() {
+        if (cutReason != null) {
+            throw new PugmarkException("cannot decompress " + name + " past byte " + size() + ": " + cutReason);
+        }
+        return this;
+    }
+
+    public boolean contains(long offset, long length) {
+        return offset >= 0 && length >= 0 && length <= size() - offset;
+    }
+
+    public Bytes slice(long offset, long length, ByteOrder order) {
+        if (!contains(offset, length)) {
+            throw new DamagedInputException(
+                    name,
+                    offset,
+                    Long.toUnsignedString(length) + " bytes are needed here, but the file has only " + size());
+        }
+        if (length > Integer.MAX_VALUE - 8) {
+            throw new DamagedInputException(
+                    name, offset, "a section of " + length + " bytes is over the limit of 2 GiB");
+        }
+        return Bytes.of(content.asSlice(offset, length).asByteBuffer(), order, name, offset);
+    }
+
+    private static MemorySegment map(FileChannel channel) throws IOException {
+        return channel.map(FileChannel.MapMode.READ_ONLY, 0, channel.size(), Arena.ofAuto());
+    }
+}

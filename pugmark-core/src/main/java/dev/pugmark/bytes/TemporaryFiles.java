@@ -1,0 +1,33 @@
+package dev.pugmark.bytes;
+
+import dev.pugmark.PugmarkException;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+
+/** Scratch space on disk that is private to the user and gone when closed, or when the process is killed. */
+public final class TemporaryFiles {
+    private TemporaryFiles() {}
+
+    public static FileChannel open() throws IOException {
+        return FileChannel.open(
+                Files.createTempFile(folder(), "pugmark", null),
+                StandardOpenOption.READ,
+                StandardOpenOption.WRITE,
+                StandardOpenOption.DELETE_ON_CLOSE);
+    }
+
+    public static PugmarkException failure(String subject, IOException cause) {
+        return new PugmarkException(
+                "cannot unpack " + subject + " in " + folder() + ": " + Failures.reason(cause)
+                        + "; set TMPDIR to a folder with room",
+                cause);
+    }
+
+    private static Path folder() {
+        String chosen = System.getenv("TMPDIR");
+        return Path.of(chosen == null || chosen.isEmpty() ? System.getProperty("java.io.tmpdir") : chosen);
+    }
+}

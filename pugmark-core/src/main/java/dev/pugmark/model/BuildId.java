@@ -1,0 +1,30 @@
+package dev.pugmark.model;
+
+import java.util.HexFormat;
+
+/** The identity that a linker gave a binary, as lower-case hex. */
+public record BuildId(String hex) {
+    private static final int PERF_FIELD_DIGITS = 40;
+
+    public static BuildId of(byte[] bytes) {
+        return new BuildId(HexFormat.of().formatHex(bytes));
+    }
+
+    public byte[] bytes() {
+        return HexFormat.of().parseHex(hex);
+    }
+
+    /** Equality that allows for perf's 20-byte field, which pads a shorter id with zeros and cuts a longer one. */
+    public boolean matches(BuildId other) {
+        return padded().equals(other.padded());
+    }
+
+    private String padded() {
+        return (hex + "0".repeat(PERF_FIELD_DIGITS)).substring(0, PERF_FIELD_DIGITS);
+    }
+
+    @Override
+    public String toString() {
+        return hex;
+    }
+}

@@ -1,0 +1,65 @@
+package dev.pugmark.testkit;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+
+/** A finished process, with what it printed. */
+public record Run(List<String> command, int status, String out, String err) {
+    private static final long TIME_LIMIT_SECONDS = 300;
+
+    /** Runs a command in {@code folder}. Arguments are converted with {@code toString}. */
+    public static Run in(Path folder, Object... command) {
+        return of(
+                new ProcessBuilder(Arrays.stream(command).map(Object::toString).toList()).directory(folder.toFile()));
+    }
+
+    public static Run of(ProcessBuilder builder) {
+        try {
+            Path out = Files.createTempFile("run", ".out");
+            Path err = Files.createTempFile("run", ".err");
+            try {
+                builder.environment().put("DEBUGINFOD_URLS", "");
+                Process process = builder.redirectOutput(out.toFile())
+                        .redirectError(err.toFile())
+                        .start();
+                process.getOutputStream().close();
+                if (!process.waitFor(TIME_LIMIT_SECONDS, TimeUnit.SECONDS)) {
+                    process.destroyForcibly();
+                    throw new AssertionError(builder.command() + " did not end");
+                }
+                return new Run(builder.command(), process.exitValue(), text(out), text(err));
+            } finally {
+                Files.delete(out);
+                Files.delete(err);
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new AssertionError(e);
+        }
+    }
+
+    /** Fails the test unless the status is 0. */
+    public Run succeeded() {
+        assertThat(status).as("status of %s%n%s", command, err).isZero();
+        return this;
+    }
+
+    /** The standard output of a run that must have succeeded. */
+    public List<String> lines() {
+        return succeeded().out.lines().toList();
+    }
+
+    private static String text(Path file) throws IOException {
+        return new String(Files.readAllBytes(file), UTF_8);
+    }
+}
