@@ -1,0 +1,57 @@
+package dev.pugmark.unwind;
+
+import java.util.EnumSet;
+import dev.pugmark.model.Printable;
+import dev.pugmark.PugmarkException;
+import java.util.Set;
+import java.util.StringJoiner;
+/** How a frame was found. */
+public enum UnwindMethod {
+    /** The innermost frame: the sampled instruction pointer. */
+    SAMPLE("sample"),
+    /** From the call chain that the kernel recorded. */
+    KERNEL("kernel"),
+    SFRAME("sframe"),
+    CFI("cfi"),
+    FRAME_POINTER("fp"),
+    BACK_CHAIN("backchain"),
+    /** Worked out from the function's instructions. */
+    CODE("code"),
+    /** From the registers that the kernel saved for a signal handler. */
+    SIGNAL("signal");
+
+    private final String label;
+
+    UnwindMethod(String label) {
+        this.label = label;
+    }
+
+    public String label() {
+        return label;
+    }
+
+    /** The methods that can be switched on and off. */
+    public static Set<UnwindMethod> all() {
+        return EnumSet.range(SFRAME, SIGNAL);
+    }
+
+    /** Reads a list such as {@code sframe,cfi}. */
+    public static Set<UnwindMethod> parse(String commaList) {
+        Set<UnwindMethod> chosen = EnumSet.noneOf(UnwindMethod.class);
+        for (String name : commaList.split(",", -1)) {
+            chosen.add(named(name.strip()));
+        }
+        return chosen;
+    }
+
+    private static UnwindMethod named(String name) {
+        StringJoiner known = new StringJoiner(", ");
+        for (UnwindMethod method : all()) {
+            if (method.label.equals(name)) {
+                return method;
+            }
+            known.add(method.label);
+        }
+        throw new PugmarkException("'" + Printable.of(name) + "' is not an unwind method; choose from " + known);
+    }
+}
