@@ -1,0 +1,46 @@
+package dev.pugmark.dwarf;
+
+/** The attributes that are read, each as its slot in an {@link Entry}. */
+final class Attribute {
+    static final int OTHER = 0;
+    static final int SIBLING = 1;
+    static final int NAME = 2;
+    static final int LINKAGE_NAME = 3;
+    static final int LOW_PC = 4;
+    static final int HIGH_PC = 5;
+    static final int RANGES = 6;
+    static final int ABSTRACT_ORIGIN = 7;
+    static final int SPECIFICATION = 8;
+    static final int CALL_FILE = 9;
+    static final int CALL_LINE = 10;
+    static final int STMT_LIST = 11;
+    static final int COMP_DIR = 12;
+    static final int STR_OFFSETS_BASE = 13;
+    static final int ADDR_BASE = 14;
+    static final int RNGLISTS_BASE = 15;
+    static final int COUNT = 16;
+
+    private Attribute() {}
+
+    /** The slot for a {@code DW_AT_} code. */
+    static int slotOf(int code) {
+        return switch (code) {
+            case 0x01 -> SIBLING;
+            case 0x03 -> NAME;
+            case 0x10 -> STMT_LIST;
+            case 0x11 -> LOW_PC;
+            case 0x12 -> HIGH_PC;
+            case 0x1b -> COMP_DIR;
+            case 0x31 -> ABSTRACT_ORIGIN;
+            case 0x47 -> SPECIFICATION;
+            case 0x55 -> RANGES;
+            case 0x58 -> CALL_FILE;
+            case 0x59 -> CALL_LINE;
+            case 0x6e, 0x2007 -> LINKAGE_NAME; // before DWARF 4, DW_AT_MIPS_linkage_name
+            case 0x72 -> STR_OFFSETS_BASE;
+            case 0x73, 0x2133 -> ADDR_BASE; // before DWARF 5, DW_AT_GNU_addr_base
+            case 0x74 -> RNGLISTS_BASE;
+            default -> OTHER;
+        };
+    }
+}

@@ -1,0 +1,135 @@
+package dev.pugmark.dwarf;
+
+import dev.pugmark.bytes.Bytes;
+import dev.pugmark.bytes.Cursor;
+import org.jspecify.annotations.Nullable;
+
+/** One unit of {@code .debug_info}: its header and root entry, which give meaning to the values of the others. */
+final class Unit {
+    private static final int TYPE = 2;
+    private static final int PARTIAL = 3;
+    private static final int SKELETON = 4;
+    private static final int SPLIT_COMPILE = 5;
+    private static final int SPLIT_TYPE = 6;
+
+    final DebugFile file;
+    final Encoding encoding;
+    /** {@code .debug_info} up to the end of this unit. */
+    final Bytes bytes;
+
+    final int start;
+    final int rootOffset;
+    final Entry root = new Entry();
+
+    private final Lazy<Abbreviations> abbreviations;
+    private final Lazy<Functions> outerFunctions = Lazy.droppable(() -> new Functions(this, false));
+    private final Lazy<Functions> allFunctions = Lazy.droppable(() -> new Functions(this, true));
+    private final Lazy<LineTable> lines = Lazy.droppable(() -> new LineTable(this));
+
+    Unit(DebugFile file, long offset) {
+        this.file = file;
+        Cursor in = file.info.get().cursor(offset);
+        start = in.position();
+        Extent extent = Extent.read(in);
+        in = extent.confine(in);
+        bytes = in.bytes();
+        int version = Encoding.readVersion(in);
+        int offsetSize = extent.offsetSize();
+        long abbreviationsAt;
+        if (version >= 5) {
+            int type = in.u8();
+            encoding = new Encoding(version, offsetSize, Encoding.readAddressSize(in));
+            abbreviationsAt = in.unsigned(offsetSize);
+            in.skip(
+                    switch (type) {
+                        case SKELETON, SPLIT_COMPILE -> 8;
+                        case TYPE, SPLIT_TYPE -> 8 + offsetSize;
+                        default -> 0;
+                    });
+        } else {
+            abbreviationsAt = in.unsigned(offsetSize);
+            encoding = new Encoding(version, offsetSize, Encoding.readAddressSize(in));
+        }
+        abbreviations = file.abbreviationsAt(abbreviationsAt, encoding);
+        rootOffset = in.position();
+        read(rootOffset, root);
+    }
+
+    /** Tells from the header alone that a unit has only types or shared declarations. */
+    static boolean isWithoutCode(Bytes info, int offset) {
+        Cursor in = info.cursor(offset);
+        boolean isPadding = Extent.read(in).end() == in.position();
+        int type = isPadding || in.u16() < 5 ? 0 : in.u8();
+        return isPadding || type == TYPE || type == PARTIAL || type == SPLIT_TYPE;
+    }
+
+    Abbreviations abbreviations() {
+        return abbreviations.get();
+    }
+
+    LineTable lines() {
+        return lines.get();
+    }
+
+    /** The innermost function, real or inlined, at an address. */
+    @Nullable
+    Scope scopeAt(long address) {
+        Functions outer = outerFunctions.get();
+        Scope scope = outer.scopeAt(address);
+        return scope != null || outer.isComplete() ? scope : allFunctions.get().scopeAt(address);
+    }
+
+    void read(long offset, Entry entry) {
+        Cursor in = bytes.cursor(offset);
+        Abbreviation abbreviation = abbreviations().next(in);
+        if (abbreviation == null) {
+            entry.clear();
+        } else {
+            abbreviation.read(in, entry);
+        }
+    }
+
+    /** Moves to a sibling, given by its offset in the unit, unless there is none or the link leads backward. */
+    boolean jump(Cursor in, long sibling) {
+        boolean forward = start + sibling >= in.position();
+        if (forward) {
+            in.seek(start + sibling);
+        }
+        return forward;
+    }
+
+    long address(Entry entry, int attribute) {
+        long value = entry.value(attribute);
+        return Form.isAddressIndex(entry.form(attribute)) ? indexedAddress(value) : value;
+    }
+
+    long indexedAddress(long index) {
+        return element(file.addr.get(), root.value(Attribute.ADDR_BASE), index, encoding.addressSize());
+    }
+
+    @Nullable
+    String string(Entry entry, int attribute) {
+        return string(entry.form(attribute), entry.value(attribute), bytes);
+    }
+
+    /** The text of a value that was read from {@code source}; null if it is no text or is in a missing supplement. */
+    @Nullable
+    String string(int form, long value, Bytes source) {
+        return switch (form) {
+            case Form.STRING -> source.string(value);
+            case Form.STRP -> file.str.get().string(value);
+            case Form.LINE_STRP -> file.lineStr.get().string(value);
+            case Form.STRP_SUP, Form.GNU_STRP_ALT ->
+                file.supplement == null ? null : file.supplement.str.get().string(value);
+            case Form.STRX, Form.STRX1, Form.STRX2, Form.STRX3, Form.STRX4, Form.GNU_STR_INDEX -> {
+                long base = root.value(Attribute.STR_OFFSETS_BASE);
+                yield file.str.get().string(element(file.strOffsets.get(), base, value, encoding.offsetSize()));
+            }
+            default -> null;
+        };
+    }
+
+    static long element(Bytes section, long base, long index, int size) {
+        return section.cursor(base + index * size).unsigned(size);
+    }
+}
