@@ -16,7 +16,7 @@ final class CompressedSections {
     private static final int ZLIB = 1;
     private static final int ZSTD = 2;
     /** Larger sections go through a temporary file, since direct memory is capped at the size of the heap. */
-    private static final long IN_MEMORY_LIMIT = 8 << 20;
+    private static final long IN_MEMORY_LIMIT = 1 << 20;
 
     private CompressedSections() {}
 

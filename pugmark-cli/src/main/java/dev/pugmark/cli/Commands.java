@@ -1,0 +1,16 @@
+package dev.pugmark.cli;
+
+import java.util.List;
+import java.util.function.Supplier;
+
+/** The table of commands. Only the one that runs is built: picocli's reflection is a large part of start-up. */
+final class Commands {
+    /** {@code name} may be two words, as in "mem report". */
+    record Entry(String name, String summary, Supplier<Action> factory) {}
+
+    static final List<Entry> ALL = List.of(
+            // One line each, in the order of the help.
+            new Entry("version", "Print the version", () -> new VersionCommand()));
+
+    private Commands() {}
+}

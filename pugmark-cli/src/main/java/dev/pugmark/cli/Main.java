@@ -1,0 +1,118 @@
+package dev.pugmark.cli;
+
+import dev.pugmark.PugmarkException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import picocli.CommandLine;
+import picocli.CommandLine.Model.OptionSpec;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.UnmatchedArgumentException;
+
+/** Picks the command, parses its flags, and turns every failure into one message and an exit status. */
+public final class Main {
+    private static final int FAILED = 1;
+    private static final int BAD_USAGE = 2;
+
+    private Main() {}
+
+    public static void main(String[] args) {
+        System.exit(run(List.of(args), Console.system()));
+    }
+
+    public static int run(List<String> args, Console console) {
+        try {
+            return dispatch(args, console);
+        } catch (Console.ClosedPipe e) {
+            return 0;
+        } catch (PugmarkException e) {
+            return fail(console, e.getMessage(), e);
+        } catch (OutOfMemoryError e) {
+            return fail(console, "out of memory; allow more, as in PUGMARK_JAVA_OPTS=-Xmx8g", e);
+        } catch (InternalError e) {
+            return fail(
+                    console, "a file shrank or became unreadable while it was being read; run the command again", e);
+        } catch (RuntimeException | StackOverflowError e) {
+            return fail(console, "internal error: " + e + ". This is a bug; PUGMARK_DEBUG=1 shows where", e);
+        }
+    }
+
+    private static int dispatch(List<String> args, Console console) {
+        if (args.isEmpty()
+                || (args.size() == 1 && Set.of("help", "-h", "--help").contains(args.getFirst()))) {
+            console.print(overview());
+            return args.isEmpty() ? BAD_USAGE : 0;
+        }
+        if (Set.of("-v", "-V", "--version").contains(args.getFirst())) {
+            return new VersionCommand().run(console);
+        }
+        if (args.getFirst().equals("help")) {
+            List<String> asked = new ArrayList<>(args.subList(1, args.size()));
+            asked.add("--help");
+            return dispatch(asked, console);
+        }
+        for (Commands.Entry entry : Commands.ALL) {
+            List<String> words = List.of(entry.name().split(" "));
+            if (args.size() >= words.size() && args.subList(0, words.size()).equals(words)) {
+                return execute(entry, args.subList(words.size(), args.size()), console);
+            }
+        }
+        console.remark("there is no command " + args.getFirst() + "; pugmark --help lists those that there are");
+        return BAD_USAGE;
+    }
+
+    private static int execute(Commands.Entry entry, List<String> args, Console console) {
+        Action action = entry.factory().get();
+        CommandLine parser = new CommandLine(action)
+                .setCommandName("pugmark " + entry.name())
+                .setExpandAtFiles(false)
+                .setInterpolateVariables(false)
+                .setOverwrittenOptionsAllowed(true)
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .setStopAtPositional(action instanceof RunsProgram);
+        parser.getCommandSpec()
+                .addOption(OptionSpec.builder("-h", "--help")
+                        .usageHelp(true)
+                        .description("Show this help.")
+                        .build());
+        try {
+            parser.parseArgs(args.toArray(new String[0]));
+        } catch (ParameterException e) {
+            console.remark(entry.name() + ": " + explain(e) + "; see pugmark " + entry.name() + " --help");
+            return BAD_USAGE;
+        }
+        if (parser.isUsageHelpRequested()) {
+            console.print(parser.setUsageHelpWidth(100).getUsageMessage(CommandLine.Help.Ansi.OFF));
+            return 0;
+        }
+        return action.run(console);
+    }
+
+    private static String explain(ParameterException failure) {
+        if (failure instanceof UnmatchedArgumentException unmatched
+                && !unmatched.getUnmatched().isEmpty()) {
+            String first = unmatched.getUnmatched().getFirst();
+            return first.startsWith("-") ? "the option " + first + " is not supported" : "unexpected argument " + first;
+        }
+        return failure.getCause() instanceof PugmarkException cause
+                ? cause.getMessage()
+                : String.valueOf(failure.getMessage());
+    }
+
+    private static String overview() {
+        StringBuilder text = new StringBuilder("Usage: pugmark COMMAND [OPTIONS]\n\n");
+        for (Commands.Entry entry : Commands.ALL) {
+            text.append("  %-14s%s\n".formatted(entry.name(), entry.summary()));
+        }
+        return text.append("\npugmark COMMAND --help describes one. To begin: pugmark profile -- PROGRAM\n")
+                .toString();
+    }
+
+    private static int fail(Console console, String message, Throwable cause) {
+        console.remark(message);
+        if (System.getenv("PUGMARK_DEBUG") != null) {
+            cause.printStackTrace(console.err());
+        }
+        return FAILED;
+    }
+}

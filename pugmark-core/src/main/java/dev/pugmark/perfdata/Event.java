@@ -1,0 +1,66 @@
+package dev.pugmark.perfdata;
+
+import dev.pugmark.records.EventAttr;
+import dev.pugmark.records.EventNames;
+import dev.pugmark.records.SampleLayout;
+
+/** One event of a recording. */
+public final class Event {
+    private final int index;
+    private final EventAttr attr;
+    private final SampleLayout layout;
+    private final long[] ids;
+    private volatile String name;
+    private boolean namedByRecorder;
+
+    Event(int index, EventAttr attr, long[] ids) {
+        this.index = index;
+        this.attr = attr;
+        this.layout = SampleLayout.of(attr);
+        this.ids = ids;
+        this.name = EventNames.of(attr);
+    }
+
+    /** Its place in {@link Events#list}. */
+    public int index() {
+        return index;
+    }
+
+    public EventAttr attr() {
+        return attr;
+    }
+
+    public SampleLayout layout() {
+        return layout;
+    }
+
+    public long[] ids() {
+        return ids.clone();
+    }
+
+    public String name() {
+        return name;
+    }
+
+    /** The event that only carries side-band records. */
+    public boolean isDummy() {
+        return attr.type() == EventAttr.TYPE_SOFTWARE && attr.config() == EventNames.DUMMY;
+    }
+
+    public boolean isTracepoint() {
+        return attr.type() == EventAttr.TYPE_TRACEPOINT;
+    }
+
+    void rename(String recorded) {
+        if (!recorded.isEmpty()) {
+            name = recorded;
+            namedByRecorder = true;
+        }
+    }
+
+    void renameUnlessNamed(String fallback) {
+        if (!namedByRecorder) {
+            name = fallback;
+        }
+    }
+}

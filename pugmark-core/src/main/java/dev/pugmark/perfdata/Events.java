@@ -1,0 +1,59 @@
+package dev.pugmark.perfdata;
+
+import dev.pugmark.bytes.Bytes;
+import dev.pugmark.records.EventAttr;
+import dev.pugmark.records.RecordType;
+import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.jspecify.annotations.Nullable;
+
+/** A recording's events, and which of them a record belongs to. Only {@link #list} is safe on other threads. */
+public final class Events {
+    private final List<Event> list = new CopyOnWriteArrayList<>();
+    private final Long2ObjectOpenHashMap<Event> byId = new Long2ObjectOpenHashMap<>();
+    private @Nullable Event first;
+    private boolean several;
+
+    public List<Event> list() {
+        return Collections.unmodifiableList(list);
+    }
+
+    public @Nullable Event withId(long id) {
+        return several ? byId.get(id) : first;
+    }
+
+    /** The event of a record of the kernel; null if its id is not in the header. */
+    public @Nullable Event of(Bytes bytes, int at, int type, int size) {
+        if (!several || first == null) {
+            return first;
+        }
+        int idOffset = first.attr().idOffset(type, size);
+        if (idOffset < RecordType.HEADER_SIZE || idOffset + 8 > size) {
+            return first;
+        }
+        long id = bytes.i64(at + idOffset);
+        Event event = byId.get(id);
+        // Tools give the records that they make up an id of 0, or a stale one.
+        return event == null && (id == 0 || type != RecordType.SAMPLE) ? first : event;
+    }
+
+    /** Adds an event: one of the file, or one whose samples are made from a hardware trace. */
+    public Event add(EventAttr attr, long[] ids) {
+        Event event = new Event(list.size(), attr, ids);
+        list.add(event);
+        for (long id : ids) {
+            byId.put(id, event);
+        }
+        first = list.getFirst();
+        several = list.size() > 1;
+        return event;
+    }
+
+    void addId(long eventIndex, long id) {
+        if (eventIndex >= 0 && eventIndex < list.size()) {
+            byId.put(id, list.get((int) eventIndex));
+        }
+    }
+}

@@ -1,0 +1,93 @@
+package dev.pugmark.perfdata;
+
+import dev.pugmark.bytes.Bytes;
+import dev.pugmark.bytes.Cursor;
+import dev.pugmark.bytes.DamagedInputException;
+import dev.pugmark.model.Remarks;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** The optional sections of the header. In a pipe they arrive as records, before the samples. */
+public final class Features {
+    private final Map<Integer, Bytes> sections = new ConcurrentHashMap<>();
+    private final Remarks remarks;
+
+    Features(Remarks remarks) {
+        this.remarks = remarks;
+    }
+
+    void put(int feature, Bytes content) {
+        sections.put(feature, content);
+    }
+
+    public boolean has(int feature) {
+        return sections.containsKey(feature);
+    }
+
+    public SortedSet<Integer> numbers() {
+        return new TreeSet<>(sections.keySet());
+    }
+
+    /** Parses a section. If it is absent, or damaged (which is remarked on), gives null: samples do not need it. */
+    public <T> @Nullable T read(int feature, Function<Cursor, T> parser) {
+        Bytes content = sections.get(feature);
+        if (content == null || content.length() == 0) {
+            return null;
+        }
+        try {
+            return parser.apply(content.cursor(0));
+        } catch (DamagedInputException e) {
+            remarks.add(e.getMessage() + "; the header's " + Feature.name(feature) + " section is ignored");
+            return null;
+        }
+    }
+
+    /** A section that is one string. */
+    public @Nullable String text(int feature) {
+        return read(feature, Features::string);
+    }
+
+    public List<String> commandLine() {
+        return readList(Feature.CMDLINE, Features::string);
+    }
+
+    /** The names of the PMUs, by the attr type that selects them. */
+    public Map<Integer, String> pmus() {
+        Map<Integer, String> names = new LinkedHashMap<>();
+        for (Map.Entry<Integer, String> pmu : readList(Feature.PMU_MAPPINGS, in -> Map.entry(in.i32(), string(in)))) {
+            names.put(pmu.getKey(), pmu.getValue());
+        }
+        return names;
+    }
+
+    public <T> T read(int feature, Function<Cursor, T> parser, T ifAbsent) {
+        return Objects.requireNonNullElse(read(feature, parser), ifAbsent);
+    }
+
+    /** A section that is one {@link #list}; empty if it is absent. */
+    public <T> List<T> readList(int feature, Function<Cursor, T> item) {
+        return read(feature, in -> list(in, item), List.<T>of());
+    }
+
+    /** perf's string: a length, then that many bytes padded with NULs. */
+    public static String string(Cursor in) {
+        return in.slice(in.u32()).string(0);
+    }
+
+    /** A count, then that many items of four bytes or more. */
+    public static <T> List<T> list(Cursor in, Function<Cursor, T> item) {
+        List<T> items = new ArrayList<>();
+        for (int left = in.checkedCount(in.u32(), 4); left > 0; left--) {
+            items.add(item.apply(in));
+        }
+        return items;
+    }
+}

@@ -1,0 +1,188 @@
+package dev.pugmark.perfdata;
+
+import dev.pugmark.bytes.Bytes;
+import dev.pugmark.bytes.Cursor;
+import dev.pugmark.model.BuildId;
+import dev.pugmark.model.Remarks;
+import dev.pugmark.records.EventAttr;
+import dev.pugmark.records.RecordType;
+import java.io.ByteArrayOutputStream;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** What a recording says of itself. A file has all of it from the start; a pipe's grows as its records are read. */
+public final class Header {
+    private static final int UPDATE_NAME = 2;
+
+    private final Events events = new Events();
+    private final Features features;
+    private final List<BuildIdEntry> buildIds = new ArrayList<>();
+    private final Map<String, BuildId> buildIdsByPath = new ConcurrentHashMap<>();
+    private volatile Map<Long, Tracepoint> tracepoints = Map.of();
+    private volatile @Nullable Bytes kallsyms;
+    private final ByteArrayOutputStream splitRecord = new ByteArrayOutputStream();
+
+    Header(Remarks remarks) {
+        features = new Features(remarks);
+    }
+
+    public Events events() {
+        return events;
+    }
+
+    public Features features() {
+        return features;
+    }
+
+    public List<BuildIdEntry> buildIds() {
+        return Collections.unmodifiableList(buildIds);
+    }
+
+    public @Nullable BuildId buildIdOf(String path) {
+        return buildIdsByPath.get(path);
+    }
+
+    public @Nullable Tracepoint tracepointOf(Event event) {
+        return event.isTracepoint() ? tracepoints.get(event.attr().config()) : null;
+    }
+
+    /** The copy of {@code /proc/kallsyms} that simpleperf can put in a recording. */
+    public @Nullable Bytes kallsyms() {
+        return kallsyms;
+    }
+
+    void addFeature(int feature, Bytes content) {
+        features.put(feature, content);
+        switch (feature) {
+            case Feature.BUILD_ID ->
+                features.read(feature, Header::readBuildIds, List.<BuildIdEntry>of())
+                        .forEach(this::addBuildId);
+            case Feature.EVENT_DESC -> nameEvents(features.read(feature, Header::readEventNames, List.of()));
+            case Feature.TRACING_DATA -> {
+                tracepoints = features.read(feature, TracingData::read, Map.of());
+                events.list().forEach(this::nameTracepoint);
+            }
+            default -> {}
+        }
+    }
+
+    /** Takes in a record that a tool wrote, if it is part of the header. */
+    void absorb(Bytes record, Bytes payload) {
+        switch (record.i32(0)) {
+            case RecordType.ATTR -> addAttr(record);
+            case RecordType.BUILD_ID -> addBuildId(BuildIdEntry.read(record));
+            case RecordType.TRACING_DATA -> addFeature(Feature.TRACING_DATA, payload);
+            case RecordType.FEATURE -> {
+                long feature = record.i64(8);
+                // The last of these is empty, and only marks the end.
+                if (feature > 0 && feature < Feature.LIMIT && record.length() > 16) {
+                    addFeature((int) feature, record.slice(16));
+                }
+            }
+            case RecordType.EVENT_TYPE -> nameByConfig(record.slice(8));
+            case RecordType.EVENT_UPDATE -> {
+                Event event = events.withId(record.i64(16));
+                if (event != null && record.i64(8) == UPDATE_NAME) {
+                    event.rename(record.string(24));
+                }
+            }
+            default -> absorbSimpleperf(record);
+        }
+    }
+
+    /** An entry of the table that named tracepoints before there was EVENT_DESC. */
+    void nameByConfig(Bytes entry) {
+        for (Event event : events.list()) {
+            if (event.isTracepoint() && event.attr().config() == entry.i64(0)) {
+                event.renameUnlessNamed(entry.string(8));
+            }
+        }
+    }
+
+    private void absorbSimpleperf(Bytes record) {
+        Cursor in = record.cursor(RecordType.HEADER_SIZE);
+        switch (record.i32(0)) {
+            case RecordType.SIMPLEPERF_TRACING_DATA -> addFeature(Feature.TRACING_DATA, in.slice(in.u32()));
+            case RecordType.SIMPLEPERF_KERNEL_SYMBOL -> kallsyms = in.slice(in.u32());
+            case RecordType.SIMPLEPERF_EVENT_ID -> {
+                for (int left = in.checkedCount(in.i64(), 16); left > 0; left--) {
+                    events.addId(in.i64(), in.i64());
+                }
+            }
+            case RecordType.SIMPLEPERF_SPLIT -> splitRecord.writeBytes(record.toArray(in.position(), in.remaining()));
+            case RecordType.SIMPLEPERF_SPLIT_END -> {
+                Bytes whole =
+                        Bytes.copyOf(splitRecord.toByteArray(), record.order(), record.origin() + " (a split record)");
+                splitRecord.reset();
+                absorbSimpleperf(whole);
+            }
+            default -> {}
+        }
+    }
+
+    private void addAttr(Bytes record) {
+        Cursor in = record.cursor(RecordType.HEADER_SIZE);
+        EventAttr attr = EventAttr.read(in.slice(Math.max(record.u32(12), EventAttr.MINIMUM_SIZE)));
+        nameTracepoint(events.add(attr, readIds(in, in.remaining() / 8)));
+    }
+
+    static long[] readIds(Cursor in, long count) {
+        long[] ids = new long[in.checkedCount(count, 8)];
+        for (int i = 0; i < ids.length; i++) {
+            ids[i] = in.i64();
+        }
+        return ids;
+    }
+
+    private void nameTracepoint(Event event) {
+        Tracepoint tracepoint = tracepointOf(event);
+        if (tracepoint != null) {
+            event.renameUnlessNamed(tracepoint.system() + ":" + tracepoint.name());
+        }
+    }
+
+    private void addBuildId(BuildIdEntry entry) {
+        if (entry.id().hex().chars().anyMatch(digit -> digit != '0')) {
+            buildIds.add(entry);
+            buildIdsByPath.put(entry.path(), entry.id());
+        }
+    }
+
+    private static List<BuildIdEntry> readBuildIds(Cursor in) {
+        List<BuildIdEntry> entries = new ArrayList<>();
+        while (in.remaining() > 0) {
+            entries.add(BuildIdEntry.read(in.slice(in.bytes().u16(in.position() + 6))));
+        }
+        return entries;
+    }
+
+    private record Description(String name, @Nullable Long firstId) {}
+
+    private static List<Description> readEventNames(Cursor in) {
+        int count = in.checkedCount(in.u32(), 8);
+        long attrSize = in.u32();
+        List<Description> descriptions = new ArrayList<>();
+        for (int i = 0; i < count; i++) {
+            in.skip(attrSize);
+            long idCount = in.u32();
+            String name = Features.string(in);
+            long[] ids = readIds(in, idCount);
+            descriptions.add(new Description(name, ids.length == 0 ? null : ids[0]));
+        }
+        return descriptions;
+    }
+
+    private void nameEvents(List<Description> descriptions) {
+        for (Description description : descriptions) {
+            Long id = description.firstId();
+            Event event = id == null ? null : events.withId(id);
+            if (event != null) {
+                event.rename(description.name());
+            }
+        }
+    }
+}

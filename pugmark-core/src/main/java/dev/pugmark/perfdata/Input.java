@@ -1,0 +1,148 @@
+package dev.pugmark.perfdata;
+
+import dev.pugmark.PugmarkException;
+import dev.pugmark.bytes.Bytes;
+import dev.pugmark.bytes.Compression;
+import dev.pugmark.bytes.Failures;
+import dev.pugmark.bytes.MappedFile;
+import dev.pugmark.model.Remarks;
+import java.io.ByteArrayInputStream;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.SequenceInputStream;
+import java.nio.ByteOrder;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Where a recording comes from. One in a file or folder can be read many times; a pipe, once. */
+public final class Input {
+    private final String name;
+    private final @Nullable Path path;
+    private final List<MappedFile> files;
+    private final @Nullable InputStream stream;
+
+    private Input(String name, @Nullable Path path, List<MappedFile> files, @Nullable InputStream stream) {
+        this.name = name;
+        this.path = path;
+        this.files = files;
+        this.stream = stream;
+    }
+
+    /** A file, a folder that {@code perf record --threads} or {@code --kcore} wrote, or a named pipe. */
+    public static Input of(Path path) {
+        try {
+            BasicFileAttributes attributes = Files.readAttributes(path, BasicFileAttributes.class);
+            if (attributes.isOther()) {
+                return of(new FileInputStream(path.toFile()), path.toString());
+            }
+            List<MappedFile> files =
+                    attributes.isDirectory() ? mapFolder(path) : List.of(MappedFile.openRecovering(path));
+            return new Input(path.toString(), path, files, null);
+        } catch (NoSuchFileException e) {
+            throw new PugmarkException(
+                    "cannot read " + path
+                            + ": no such file. Name a recording with -i FILE, or make one with pugmark record",
+                    e);
+        } catch (IOException e) {
+            throw Failures.of("cannot read " + path, e);
+        }
+    }
+
+    public static Input of(InputStream stream, String name) {
+        return new Input(name, null, List.of(), stream);
+    }
+
+    public String name() {
+        return name;
+    }
+
+    /** Null for a pipe. */
+    public @Nullable Path path() {
+        return path;
+    }
+
+    /** Begins a pass over the recording. */
+    public PerfData open() {
+        return stream == null ? openFiles(files) : openStream(stream);
+    }
+
+    private PerfData openFiles(List<MappedFile> mapped) {
+        Remarks remarks = new Remarks();
+        Header header = new Header(remarks);
+        MappedFile first = mapped.getFirst();
+        if (first.size() < Preamble.SIZE) {
+            first.requireWhole();
+        }
+        Bytes start = first.slice(0, Math.min(first.size(), Preamble.SIZE), ByteOrder.LITTLE_ENDIAN);
+        Preamble preamble = Preamble.read(start.toArray(0, start.length()), first.name());
+        List<RecordReader.Part> parts = new ArrayList<>();
+        parts.add(
+                preamble.isPipe()
+                        ? rest(first, Preamble.SIZE, preamble.order())
+                        : new FileHeader(first, preamble.order(), header, remarks).read(preamble.headerSize()));
+        long size = 0;
+        for (MappedFile file : mapped) {
+            if (size > 0) {
+                parts.add(rest(file, 0, preamble.order()));
+            }
+            size += file.size();
+            if (file.cutReason() != null) {
+                remarks.add(file.name() + " cannot be decompressed past byte " + file.size() + " (" + file.cutReason()
+                        + "); what came before is used");
+            }
+        }
+        if (mapped.size() == 1
+                && header.features().has(Feature.DIR_FORMAT)
+                && (path == null || !Files.isDirectory(path))) {
+            remarks.add(name + " is one file of a recording that is a folder; give -i the folder to read all of it");
+        }
+        return new PerfData(this, preamble, size, header, parts, remarks);
+    }
+
+    private PerfData openStream(InputStream raw) {
+        try {
+            InputStream in = Compression.unwrap(raw);
+            byte[] start = in.readNBytes(Preamble.SIZE);
+            Preamble preamble = Preamble.read(start, name);
+            if (!preamble.isPipe()) {
+                // The names of its events come last, so all of it has to arrive first.
+                return openFiles(
+                        List.of(MappedFile.spool(new SequenceInputStream(new ByteArrayInputStream(start), in), name)));
+            }
+            Remarks remarks = new Remarks();
+            Supply supply = new StreamSupply(in, name, Preamble.SIZE, preamble.order(), remarks);
+            return new PerfData(
+                    this, preamble, 0, new Header(remarks), List.of(new RecordReader.Part(supply, true)), remarks);
+        } catch (IOException e) {
+            throw Failures.of("cannot read " + name, e);
+        }
+    }
+
+    private static RecordReader.Part rest(MappedFile file, long start, ByteOrder order) {
+        return new RecordReader.Part(new MappedSupply(file, start, file.size(), order), true);
+    }
+
+    private static List<MappedFile> mapFolder(Path folder) throws IOException {
+        if (!Files.exists(folder.resolve("data"))) {
+            throw new PugmarkException(folder
+                    + " is a folder, but not a recording: it has no file named data. Name the recording with -i FILE");
+        }
+        List<MappedFile> files = new ArrayList<>(List.of(MappedFile.openRecovering(folder.resolve("data"))));
+        try (Stream<Path> entries = Files.list(folder)) {
+            entries.filter(entry -> entry.getFileName().toString().matches("data\\.\\d+"))
+                    .sorted(Comparator.comparingInt(
+                                    (Path entry) -> entry.toString().length())
+                            .thenComparing(Comparator.naturalOrder()))
+                    .forEach(entry -> files.add(MappedFile.openRecovering(entry)));
+        }
+        return files;
+    }
+}

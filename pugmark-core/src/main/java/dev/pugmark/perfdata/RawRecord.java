@@ -1,0 +1,42 @@
+package dev.pugmark.perfdata;
+
+import dev.pugmark.bytes.Bytes;
+
+/** The record that a reader stands on; reused from record to record. */
+public final class RawRecord {
+    /** The window that holds the record. It stays valid after the reader has moved on. */
+    public Bytes bytes = Bytes.EMPTY;
+
+    public int at;
+    public int type;
+    public int size;
+    /** The length of the trace or tracing data that follows the record, outside its size. */
+    public int payloadSize;
+
+    /** Points at a record whose size is in the usual place. */
+    void pointAt(Bytes window, int recordAt) {
+        bytes = window;
+        at = recordAt;
+        type = window.i32(recordAt);
+        size = window.u16(recordAt + 6);
+        payloadSize = 0;
+    }
+
+    public int misc() {
+        return bytes.u16(at + 4);
+    }
+
+    /** The record with its header, as bytes of their own: reading past its end is then an error. */
+    public Bytes content() {
+        return bytes.slice(at, size);
+    }
+
+    public Bytes payload() {
+        return bytes.slice((long) at + size, payloadSize);
+    }
+
+    /** Its offset in the file, or in the unpacked stream if it was compressed. */
+    public long offset() {
+        return bytes.base() + at;
+    }
+}

@@ -1,0 +1,196 @@
+package dev.pugmark.perfdata;
+
+import dev.pugmark.bytes.Bytes;
+import dev.pugmark.bytes.DamagedInputException;
+import dev.pugmark.model.Remarks;
+import dev.pugmark.records.RecordType;
+import it.unimi.dsi.fastutil.ints.Int2LongOpenHashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** A recording's records in the order of the file: compressed records, then those inside them. */
+public final class RecordReader implements AutoCloseable {
+    /**
+     * A sequence of records.
+     *
+     * @param mayBeCut whether an incomplete last record is expected, and not a sign of damage
+     */
+    record Part(Supply supply, boolean mayBeCut) {}
+
+    private final RawRecord record = new RawRecord();
+    private final Iterator<Part> parts;
+    private final Header header;
+    private final Remarks remarks;
+    private final long[] commonCounts = new long[128];
+    private final Int2LongOpenHashMap otherCounts = new Int2LongOpenHashMap();
+    private Part part;
+    private @Nullable ZstdSupply unpacked;
+    private long bytesInEarlierParts;
+    private boolean ended;
+
+    RecordReader(List<Part> parts, Header header, Remarks remarks) {
+        this.parts = parts.iterator();
+        this.header = header;
+        this.remarks = remarks;
+        this.part = this.parts.next();
+    }
+
+    public RawRecord record() {
+        return record;
+    }
+
+    public boolean next() {
+        while (!ended) {
+            if ((unpacked != null && split(unpacked, false)) || split(part.supply(), part.mayBeCut())) {
+                if (!RecordType.isKernel(record.type)) {
+                    handleToolRecord();
+                }
+                count(record.type);
+                return true;
+            }
+            finishPart();
+        }
+        return false;
+    }
+
+    /** False if {@link #next} would wait for a pipe. */
+    public boolean isReady() {
+        return part.supply().isReady();
+    }
+
+    /** How much of the input has been read. */
+    public long bytesRead() {
+        return bytesInEarlierParts + (ended ? 0 : part.supply().offset());
+    }
+
+    /** The records read so far, by type. */
+    public SortedMap<Integer, Long> counts() {
+        SortedMap<Integer, Long> counts = new TreeMap<>(Integer::compareUnsigned);
+        counts.putAll(otherCounts);
+        for (int type = 0; type < commonCounts.length; type++) {
+            if (commonCounts[type] > 0) {
+                counts.put(type, commonCounts[type]);
+            }
+        }
+        return counts;
+    }
+
+    @Override
+    public void close() {
+        if (unpacked != null) {
+            unpacked.close();
+            unpacked = null;
+        }
+    }
+
+    private boolean split(Supply supply, boolean mayBeCut) {
+        if (!supply.ensure(RecordType.HEADER_SIZE)) {
+            return false;
+        }
+        record.pointAt(supply.window, supply.position);
+        if (record.type >= RecordType.ATTR || record.size < RecordType.HEADER_SIZE) {
+            if (!measureUnusual(supply, mayBeCut)) {
+                return false;
+            }
+        }
+        if (!supply.ensure(record.size + record.payloadSize)) {
+            return false;
+        }
+        record.bytes = supply.window;
+        record.at = supply.position;
+        supply.position += record.size + record.payloadSize;
+        return true;
+    }
+
+    private boolean measureUnusual(Supply supply, boolean mayBeCut) {
+        if (RecordType.isSimpleperf(record.type)) {
+            record.size |= (record.misc() & 0x7fff) << 16;
+        }
+        if (record.size < RecordType.HEADER_SIZE) {
+            // A file that was being written can end in zeros.
+            if (mayBeCut && record.type == 0 && record.size == 0) {
+                return false;
+            }
+            throw damaged(supply, "a record claims a size of " + record.size + " bytes, less than its own header");
+        }
+        if (record.type != RecordType.AUXTRACE && record.type != RecordType.TRACING_DATA) {
+            return true;
+        }
+        if (!supply.ensure(record.size)) {
+            return false;
+        }
+        Bytes content = supply.window.slice(supply.position, record.size);
+        long payload = record.type == RecordType.AUXTRACE ? content.i64(8) : content.u32(8);
+        if (payload < 0 || payload > Integer.MAX_VALUE - (1 << 17)) {
+            throw damaged(
+                    supply,
+                    "a record claims " + Long.toUnsignedString(payload) + " bytes of trace; the limit is 2 GiB");
+        }
+        record.payloadSize = (int) payload;
+        return true;
+    }
+
+    private void handleToolRecord() {
+        switch (record.type) {
+            case RecordType.FINISHED_ROUND -> {
+                part.supply().roundFinished();
+                if (unpacked != null) {
+                    unpacked.roundFinished();
+                }
+            }
+            case RecordType.COMPRESSED -> unpack(record.content().slice(RecordType.HEADER_SIZE));
+            case RecordType.COMPRESSED2 ->
+                unpack(record.content().slice(16, record.content().i64(8)));
+            default -> header.absorb(record.content(), record.payload());
+        }
+    }
+
+    private void unpack(Bytes compressed) {
+        if (unpacked == null) {
+            unpacked = new ZstdSupply(compressed.origin(), compressed.order());
+        } else if (record.bytes == unpacked.window) {
+            throw damaged(unpacked, "a compressed record lies inside another");
+        }
+        unpacked.feed(compressed);
+    }
+
+    private void count(int type) {
+        if (type >= 0 && type < commonCounts.length) {
+            commonCounts[type]++;
+        } else {
+            otherCounts.addTo(type, 1);
+        }
+    }
+
+    private void finishPart() {
+        Supply supply = part.supply();
+        if (supply.limit > supply.position && !part.mayBeCut()) {
+            throw damaged(supply, "a record runs past the end of the data section");
+        }
+        remarkOnRest(supply);
+        if (unpacked != null) {
+            remarkOnRest(unpacked);
+        }
+        close();
+        bytesInEarlierParts += supply.offset();
+        ended = !parts.hasNext();
+        part = ended ? part : parts.next();
+    }
+
+    private void remarkOnRest(Supply supply) {
+        if (supply.limit > supply.position) {
+            remarks.add(supply.window.origin() + ": offset 0x" + Long.toHexString(supply.offset()) + ": the last "
+                    + (supply.limit - supply.position)
+                    + " bytes are not a whole record; all records before them are used");
+        }
+    }
+
+    private static DamagedInputException damaged(Supply supply, String cause) {
+        return supply.window.damaged(
+                supply.position,
+                cause + ". The file is damaged: copy or record it again, or cut it at this offset to use the rest");
+    }
+}

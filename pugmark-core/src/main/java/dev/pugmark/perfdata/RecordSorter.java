@@ -1,0 +1,148 @@
+package dev.pugmark.perfdata;
+
+import dev.pugmark.bytes.Bytes;
+import dev.pugmark.records.RecordType;
+import java.util.PriorityQueue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Puts the kernel's records in time order. They come as long ordered runs, one for each visit to a ring, so only the
+ * runs are kept and merged: memory grows with their number, not with the number of records. Equal times keep the order
+ * of the file. Records without a time, and those of tools, pass straight through.
+ */
+public final class RecordSorter {
+    private final RecordReader reader;
+    private final Events events;
+    private final boolean trustRounds;
+    private final RawRecord merged = new RawRecord();
+    private final PriorityQueue<Run> waiting = new PriorityQueue<>();
+
+    private RawRecord current = merged;
+    private long time;
+    /** The run that the next record of the file may extend. */
+    private @Nullable Run growing;
+    /** The run being given out; it is out of the queue while it stays the earliest. */
+    private @Nullable Run draining;
+
+    private long runCount;
+    private long latest;
+    private long latestBeforeRound;
+    private long safeUntil = -1;
+    private boolean ended;
+
+    RecordSorter(RecordReader reader, Events events, boolean trustRounds) {
+        this.reader = reader;
+        this.events = events;
+        this.trustRounds = trustRounds;
+    }
+
+    public RawRecord record() {
+        return current;
+    }
+
+    /** The time of the record; 0 if it has none. */
+    public long time() {
+        return time;
+    }
+
+    /** False if {@link #next} may have to wait for a pipe. */
+    public boolean isReady() {
+        return draining != null || (!waiting.isEmpty() && waiting.element().time <= safeUntil) || reader.isReady();
+    }
+
+    public boolean next() {
+        if (takeEarliest()) {
+            return true;
+        }
+        safeUntil = -1;
+        while (!ended && reader.next()) {
+            RawRecord record = reader.record();
+            long recordTime = RecordType.isKernel(record.type) ? timeOf(record) : 0;
+            if (recordTime > 0) {
+                enqueue(record, recordTime);
+                continue;
+            }
+            if (record.type == RecordType.FINISHED_ROUND && trustRounds) {
+                // Every ring was emptied once more since the round before, so nothing older than that can follow.
+                safeUntil = latestBeforeRound;
+                latestBeforeRound = latest;
+                growing = null;
+            }
+            current = record;
+            time = 0;
+            return true;
+        }
+        ended = true;
+        safeUntil = Long.MAX_VALUE;
+        return takeEarliest();
+    }
+
+    private void enqueue(RawRecord record, long recordTime) {
+        Run run = growing;
+        if (run == null || run.bytes != record.bytes || run.end != record.at || recordTime < run.lastTime) {
+            run = new Run(record.bytes, record.at, recordTime, runCount++);
+            growing = run;
+            waiting.add(run);
+        }
+        run.end = record.at + record.size;
+        run.lastTime = recordTime;
+        latest = Math.max(latest, recordTime);
+    }
+
+    private boolean takeEarliest() {
+        Run run = draining;
+        if (run == null) {
+            if (waiting.isEmpty() || waiting.element().time > safeUntil) {
+                return false;
+            }
+            run = waiting.remove();
+        }
+        time = run.time;
+        int at = run.at;
+        run.at += run.bytes.u16(at + 6);
+        draining = null;
+        if (run.at < run.end) {
+            merged.pointAt(run.bytes, run.at);
+            run.time = timeOf(merged);
+            if (run.time <= safeUntil && (waiting.isEmpty() || run.compareTo(waiting.element()) < 0)) {
+                draining = run;
+            } else {
+                waiting.add(run);
+            }
+        }
+        merged.pointAt(run.bytes, at);
+        current = merged;
+        return true;
+    }
+
+    private long timeOf(RawRecord record) {
+        Event event = events.of(record.bytes, record.at, record.type, record.size);
+        // Without sample ids, mappings have no time, and only the order of the file ties them to the samples.
+        if (event == null || event.layout().sampleIdSize() == 0) {
+            return 0;
+        }
+        int offset = event.attr().timeOffset(record.type, record.size);
+        return offset >= RecordType.HEADER_SIZE && offset + 8 <= record.size ? record.bytes.i64(record.at + offset) : 0;
+    }
+
+    private static final class Run implements Comparable<Run> {
+        final Bytes bytes;
+        final long sequence;
+        int at;
+        int end;
+        long time;
+        long lastTime;
+
+        Run(Bytes bytes, int at, long time, long sequence) {
+            this.bytes = bytes;
+            this.at = at;
+            this.time = time;
+            this.sequence = sequence;
+        }
+
+        @Override
+        public int compareTo(Run other) {
+            return time != other.time ? Long.compare(time, other.time) : Long.compare(sequence, other.sequence);
+        }
+    }
+}

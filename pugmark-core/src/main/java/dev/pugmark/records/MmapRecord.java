@@ -1,0 +1,54 @@
+package dev.pugmark.records;
+
+import dev.pugmark.bytes.Bytes;
+import dev.pugmark.model.BuildId;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An MMAP or MMAP2 record.
+ *
+ * @param protection the {@code PROT_} bits; for MMAP, made up from the data flag
+ */
+public record MmapRecord(
+        int mode,
+        int pid,
+        int tid,
+        long start,
+        long length,
+        long fileOffset,
+        @Nullable BuildId buildId,
+        long inode,
+        int protection,
+        int flags,
+        String path) {
+    public static final int READ = 1;
+    public static final int WRITE = 2;
+    public static final int EXECUTE = 4;
+    private static final int MAX_BUILD_ID_SIZE = 20;
+
+    /** {@code record} is the whole record, with its header. */
+    public static MmapRecord read(Bytes record) {
+        int misc = record.u16(4);
+        boolean second = record.i32(0) == RecordType.MMAP2;
+        boolean hasBuildId = second && (misc & Misc.MMAP_BUILD_ID) != 0;
+        int idSize = hasBuildId ? Math.min(record.u8(40), MAX_BUILD_ID_SIZE) : 0;
+        int impliedProtection = (misc & Misc.MMAP_DATA) != 0 ? READ : READ | EXECUTE;
+        return new MmapRecord(
+                misc & Misc.MODE_MASK,
+                record.i32(8),
+                record.i32(12),
+                record.i64(16),
+                record.i64(24),
+                record.i64(32),
+                idSize == 0 ? null : BuildId.of(record.toArray(44, idSize)),
+                second && !hasBuildId ? record.i64(48) : 0,
+                // Some tools leave the protection out.
+                second && record.i32(64) != 0 ? record.i32(64) : impliedProtection,
+                second ? record.i32(68) : 0,
+                record.string(second ? 72 : 40));
+    }
+
+    public boolean isExecutable() {
+        return (protection & EXECUTE) != 0;
+    }
+}
