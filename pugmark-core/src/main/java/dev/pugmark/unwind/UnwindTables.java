@@ -1,11 +1,157 @@
 package dev.pugmark.unwind;
 
+import dev.pugmark.arch.Architecture;
+import dev.pugmark.bytes.Bytes;
+import dev.pugmark.cfi.CallFrameTable;
+import dev.pugmark.unwind.code.CodeReader;
+import dev.pugmark.unwind.code.CodeRule;
 import java.util.function.Consumer;
 import dev.pugmark.elf.ElfFile;
+import dev.pugmark.arch.FrameChain;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
+import dev.pugmark.arch.Rule;
+import dev.pugmark.arch.RuleTable;
+import dev.pugmark.sframe.SFrameTable;
+import dev.pugmark.elf.Section;
+import dev.pugmark.elf.Segment;
+import dev.pugmark.arch.SignalTrampoline;
 import java.util.function.Supplier;
-/** All that one binary says about unwinding. */
+import static java.util.Objects.requireNonNull;
+/**
+ * All that one binary says about unwinding, by link-time address. Lazy, and safe for use by many threads. The look-ups
+ * throw {@link DamagedInputException} where a table is damaged.
+ */
 public final class UnwindTables {
+    /** How far start-up code without a symbol is taken to reach past the entry point. */
+    private static final int ENTRY_CODE_SIZE = 64;
+
+    private final ElfFile code;
+    private final @Nullable Architecture arch;
+    private final Functions functions;
+    private final LazyTable sframe;
+    private final List<LazyTable> cfi;
+    private final @Nullable Section pltGot;
+    private volatile @Nullable Text text;
+    private @Nullable CodeReader reader;
+
+    private record Text(long address, Bytes bytes) {}
+
+    /** The debug file is asked for only if the binary itself has no call frame information for some address. */
     public UnwindTables(
-            ElfFile code, Supplier<@Nullable ElfFile> debugFile, Functions functions, Consumer<String> warnings) {}
+            ElfFile code, Supplier<@Nullable ElfFile> debugFile, Functions functions, Consumer<String> warnings) {
+        this.code = code;
+        this.arch = code.wordSize() == 8 ? Architecture.forElfMachine(code.machine()) : null;
+        this.functions = functions;
+        String name = code.file().name();
+        sframe = new LazyTable(() -> SFrameTable.of(code, arch()), name, ".sframe", warnings);
+        cfi = List.of(
+                new LazyTable(() -> CallFrameTable.ehFrame(code, arch()), name, ".eh_frame", warnings),
+                new LazyTable(() -> debugFrame(debugFile), name, ".debug_frame", warnings));
+        pltGot = code.section(".plt.got");
+    }
+
+    private @Nullable RuleTable debugFrame(Supplier<@Nullable ElfFile> debugFile) {
+        ElfFile holder = code.sectionWithContent(".debug_frame") != null ? code : debugFile.get();
+        return holder == null ? null : CallFrameTable.debugFrame(holder, arch());
+    }
+
+    /** Null for a binary that cannot be unwound; the other methods must not be called then. */
+    public @Nullable Architecture architecture() {
+        return arch;
+    }
+
+    public @Nullable RuleTable sframeTable() {
+        return sframe.table();
+    }
+
+    public @Nullable RuleTable ehFrameTable() {
+        return cfi.getFirst().table();
+    }
+
+    public @Nullable RuleTable debugFrameTable() {
+        return cfi.getLast().table();
+    }
+
+    /** The SFrame rule, except in {@code .plt.got}, which GNU ld 2.45 and 2.46 describe wrongly. */
+    @Nullable Rule sframeRule(long address) {
+        return pltGot != null && pltGot.contains(address) ? null : sframe.ruleAt(address);
+    }
+
+    public @Nullable Rule cfiRule(long address) {
+        Rule rule = cfi.getFirst().ruleAt(address);
+        return rule != null ? rule : cfi.getLast().ruleAt(address);
+    }
+
+    public @Nullable CodeRule codeRule(long address) {
+        for (Section section : code.sections()) {
+            if (section.isExecutable() && section.contains(address) && isPlt(section.name())) {
+                return reader().ruleInPlt(address, section);
+            }
+        }
+        return reader().ruleAt(address, functions.startOf(address), functions.endOf(address));
+    }
+
+    private static boolean isPlt(String sectionName) {
+        return sectionName.startsWith(".plt") || sectionName.equals(".iplt");
+    }
+
+    /** The rule of the kernel's signal frame, if this is exactly an instruction of a signal trampoline. */
+    public @Nullable Rule signalRule(long address) {
+        Text around = textAround(address);
+        if (around == null) {
+            return null;
+        }
+        List<SignalTrampoline> trampolines = arch().trampolines();
+        for (int i = 0; i < trampolines.size(); i++) {
+            SignalTrampoline trampoline = trampolines.get(i);
+            if (trampoline.matches(around.bytes, (int) (address - around.address) - trampoline.position())) {
+                return trampoline.rule();
+            }
+        }
+        return null;
+    }
+
+    public FrameChain chain() {
+        return reader().chain();
+    }
+
+    boolean followsCall(long address) {
+        return reader().followsCall(address);
+    }
+
+    /** Whether this is the code that the kernel starts the process at. */
+    boolean isEntryCode(long address) {
+        long start = functions.startOf(address);
+        return code.entry() != 0
+                && (start == code.entry()
+                        || (start < 0 && Long.compareUnsigned(address - code.entry(), ENTRY_CODE_SIZE) < 0));
+    }
+
+    private @Nullable Text textAround(long address) {
+        Text last = text;
+        if (last != null && last.bytes.contains(address - last.address, 1)) {
+            return last;
+        }
+        for (Segment segment : code.segments()) {
+            if (segment.type() == Segment.LOAD
+                    && Long.compareUnsigned(address - segment.address(), segment.fileSize()) < 0) {
+                Text found = new Text(segment.address(), code.content(segment));
+                text = found;
+                return found;
+            }
+        }
+        return null;
+    }
+
+    private synchronized CodeReader reader() {
+        if (reader == null) {
+            reader = new CodeReader(code, arch(), functions::startOf);
+        }
+        return reader;
+    }
+
+    private Architecture arch() {
+        return requireNonNull(arch);
+    }
 }

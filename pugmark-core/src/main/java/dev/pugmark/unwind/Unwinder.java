@@ -2,20 +2,200 @@ package dev.pugmark.unwind;
 
 import dev.pugmark.arch.Architecture;
 import dev.pugmark.bytes.Bytes;
+import dev.pugmark.arch.FrameChain;
+import org.jspecify.annotations.Nullable;
+import dev.pugmark.arch.Rule;
 import java.util.Set;
-/** Walks stack copies. One for each thread. */
+/** Walks stack copies, with one loop for all architectures and methods. One for each thread. */
 public final class Unwinder {
-    public Unwinder(Architecture arch, Set<UnwindMethod> methods) {}
+    /** Twice what the largest stack copy of perf can hold. */
+    private static final int MAX_FRAMES = 16384;
+    /** A frame pointer that nothing vouches for is not believed farther than this past the copy. */
+    private static final long MAX_UNSEEN_FRAME = 1 << 20;
+    /** A larger frame than this comes from a wrong register, not from a deep stack. */
+    private static final long MAX_FRAME = 1L << 30;
 
-    /** Walks one sample. */
-    public StackEnd unwind(
-            long registerMask, Bytes record, int registersAt, int stackAt, int stackSize, CodeMap code, UnwoundStack out) {
-        out.truncate(0);
-        return StackEnd.NO_UNWIND_INFO;
+    private final Architecture arch;
+    private final FrameChain chain;
+    private final long[] addressMasks;
+    private final Sites sites;
+    private final StackCopy stack = new StackCopy();
+    private final FrameCursor frame;
+    private long sampledFramePointer;
+    private @Nullable Site lastSite;
+
+    /** Signal frames are passed whatever the methods are. */
+    public Unwinder(Architecture arch, Set<UnwindMethod> methods) {
+        this.arch = arch;
+        chain = arch.chains().getFirst();
+        addressMasks = new long[arch.addressWidths().size()];
+        for (int i = 0; i < addressMasks.length; i++) {
+            addressMasks[i] = -1L >>> (64 - arch.addressWidths().get(i));
+        }
+        sites = new Sites(arch, methods);
+        frame = new FrameCursor(arch, stack);
     }
 
-    /** Goes on from the walk just made with the user part of the same sample's chain, {@code chain[from..to)}. */
-    public StackEnd continueWithChain(StackEnd end, long[] chain, int from, int to, CodeMap code, UnwoundStack out) {
-        return end;
+    /**
+     * Walks one sample. Its registers are the words at {@code registersAt}, one for each bit of perf's mask; its stack
+     * copy starts at the stack pointer. {@code out} is left empty if there is no instruction pointer.
+     */
+    public StackEnd unwind(
+            long registerMask,
+            Bytes record,
+            int registersAt,
+            int stackAt,
+            int stackSize,
+            CodeMap code,
+            UnwoundStack out) {
+        record.require(stackAt, stackSize);
+        for (boolean tracksAll = false; ; tracksAll = true) {
+            out.truncate(0);
+            lastSite = null;
+            frame.load(registerMask, record, registersAt);
+            if (frame.knows(arch.programCounter())) {
+                out.add(frame.get(arch.programCounter()), false, UnwindMethod.SAMPLE);
+            }
+            if (out.size() == 0 || !frame.knows(arch.stackPointer())) {
+                return StackEnd.REGISTERS_MISSING;
+            }
+            sampledFramePointer = frame.get(arch.framePointer());
+            stack.reset(record, stackAt, stackSize, frame.get(arch.stackPointer()));
+            StackEnd end = walk(sites.at(code, out.address(0), false), tracksAll, out);
+            if (end != null) {
+                return end;
+            }
+        }
+    }
+
+    /** Returns null if the walk must be made again with all registers tracked. */
+    private @Nullable StackEnd walk(Site innermost, boolean tracksAll, UnwoundStack out) {
+        Site site = innermost;
+        while (out.size() < MAX_FRAMES) {
+            lastSite = site;
+            Rule rule = site.rule;
+            if (rule == null) {
+                return site.end;
+            }
+            FrameCursor.Failure failure = frame.findCaller(rule);
+            if (failure == FrameCursor.Failure.LOST_REGISTER) {
+                if (!tracksAll && frame.lostAnUntrackedRegister()) {
+                    return null;
+                }
+                site = sites.fallback(site);
+                if (site.rule == null && out.size() == 1) {
+                    return StackEnd.REGISTERS_MISSING;
+                }
+                continue;
+            } else if (failure != null) {
+                return failure == FrameCursor.Failure.NONSENSE ? StackEnd.CORRUPT : leftTheCopy(site, out);
+            }
+            Site caller = siteOf(site.code, frame.returnAddress(), !rule.isSignalFrame());
+            StackEnd end = judge(site, caller);
+            if (end != null) {
+                return end;
+            }
+            frame.moveToCaller(rule, caller.address, tracksAll);
+            add(caller, site.method, out);
+            site = caller;
+        }
+        return StackEnd.CORRUPT;
+    }
+
+    /** Why the step from {@code site} must not be taken, or null. */
+    private @Nullable StackEnd judge(Site site, Site caller) {
+        if (!caller.isReturn) {
+            return null; // a signal may interrupt anywhere, even outside all code
+        }
+        boolean isOnTrust = site.source == Site.Source.CHAIN && chain.kind() != FrameChain.Kind.MANDATORY_BACK_CHAIN;
+        if (caller.source == Site.Source.UNMAPPED) {
+            return isOnTrust ? StackEnd.NO_UNWIND_INFO : caller.address == 0 ? StackEnd.ROOT : StackEnd.CORRUPT;
+        }
+        if (caller.address == site.address && frame.staysInPlace()) {
+            return StackEnd.CORRUPT;
+        }
+        return site.source == Site.Source.TABLE || sites.canBeReturnedTo(caller) ? null : StackEnd.NO_UNWIND_INFO;
+    }
+
+    private StackEnd leftTheCopy(Site site, UnwoundStack out) {
+        long missed = frame.missedAddress();
+        if (site.source == Site.Source.CHAIN) {
+            // Every ABI ends the chain with a null link, but a register may be zero by chance.
+            boolean isNullLink = missed >= 0 && missed < 256;
+            boolean cameAlongChain = out.method(out.size() - 1) == site.method;
+            if (isNullLink && (cameAlongChain || chain.kind() == FrameChain.Kind.MANDATORY_BACK_CHAIN)) {
+                return StackEnd.ROOT;
+            }
+            return isAbove(missed, MAX_UNSEEN_FRAME) ? StackEnd.STACK_COPY_TOO_SHORT : StackEnd.NO_UNWIND_INFO;
+        }
+        boolean isOnAnotherStack = frame.floor() < stack.start() || frame.floor() > stack.end();
+        return isOnAnotherStack || isAbove(missed, MAX_FRAME) ? StackEnd.STACK_COPY_TOO_SHORT : StackEnd.CORRUPT;
+    }
+
+    private boolean isAbove(long address, long limit) {
+        return address >= stack.start() && address - stack.end() < limit;
+    }
+
+    /** A sample does not say which bits hold a return address's signature: the widest address that is code wins. */
+    private Site siteOf(CodeMap code, long signedAddress, boolean isReturn) {
+        Site site = sites.at(code, signedAddress & addressMasks[0], isReturn);
+        for (int i = 1; site.source == Site.Source.UNMAPPED && isReturn && i < addressMasks.length; i++) {
+            Site narrower = sites.at(code, signedAddress & addressMasks[i], true);
+            site = narrower.source == Site.Source.UNMAPPED ? site : narrower;
+        }
+        return site;
+    }
+
+    private static void add(Site site, UnwindMethod method, UnwoundStack out) {
+        out.add(site.address, site.isReturn && site.method != UnwindMethod.SIGNAL, method);
+    }
+
+    /**
+     * Goes on from the walk just made, if that ran out of stack, with the kernel's frame-pointer chain of the same
+     * sample. {@code kernelChain[from]} is the user instruction pointer, and return addresses follow up to {@code to}.
+     * The two are joined only if the copy shows that the kernel passed through the very frame where the walk stopped,
+     * and the chain is followed only through functions that keep a frame pointer.
+     *
+     * @param end what {@link #unwind} returned
+     * @return why the stack ends now
+     */
+    public StackEnd continueWithChain(
+            StackEnd end, long[] kernelChain, int from, int to, CodeMap code, UnwoundStack out) {
+        Site site = lastSite;
+        if (end != StackEnd.STACK_COPY_TOO_SHORT || site == null || !site.isLinked || from >= to) {
+            return end;
+        }
+        int next = kernelChain[from] == out.address(0) ? findJoint(kernelChain, from + 1, to) : -1;
+        if (next < 0) {
+            return end;
+        }
+        for (; site.isLinked && next < to; next++) {
+            Site caller = siteOf(code, kernelChain[next], true);
+            if (caller.source == Site.Source.UNMAPPED) {
+                return end;
+            }
+            add(caller, UnwindMethod.KERNEL, out);
+            site = caller;
+        }
+        if (site.rule == null && site.end == StackEnd.ROOT) {
+            return StackEnd.ROOT;
+        }
+        return site.isLinked ? StackEnd.CHAIN_TOO_SHORT : end;
+    }
+
+    /** Retraces the kernel's steps up to the current frame; returns the index of its caller in the chain, or -1. */
+    private int findJoint(long[] kernelChain, int first, int to) {
+        if (chain.kind() != FrameChain.Kind.FRAME_POINTER || !frame.knows(arch.framePointer())) {
+            return -1;
+        }
+        int index = first;
+        for (long link = sampledFramePointer; link != frame.get(arch.framePointer()); link = stack.word(link)) {
+            if (index == to
+                    || !stack.holds(link, 16)
+                    || ((stack.word(link + 8) ^ kernelChain[index++]) & addressMasks[addressMasks.length - 1]) != 0) {
+                return -1;
+            }
+        }
+        return index;
     }
 }

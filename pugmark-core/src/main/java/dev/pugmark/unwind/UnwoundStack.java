@@ -42,8 +42,4 @@ public final class UnwoundStack {
         addresses[size] = address;
         kinds[size++] = (byte) (isReturnAddress ? method.ordinal() : method.ordinal() | INTERRUPTED);
     }
-
-    void markLastAsExact() {
-        kinds[size - 1] = (byte) (kinds[size - 1] | INTERRUPTED);
-    }
 }

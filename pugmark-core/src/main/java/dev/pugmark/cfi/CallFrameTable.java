@@ -1,0 +1,97 @@
+package dev.pugmark.cfi;
+
+import dev.pugmark.arch.Architecture;
+import dev.pugmark.bytes.Bytes;
+import dev.pugmark.bytes.Cursor;
+import dev.pugmark.elf.ElfFile;
+import org.jspecify.annotations.Nullable;
+import dev.pugmark.arch.Rule;
+import dev.pugmark.arch.RuleTable;
+import dev.pugmark.elf.Section;
+import dev.pugmark.elf.Segment;
+/** One section of call frame information. Only the entries that are asked for are read. Safe for many threads. */
+public final class CallFrameTable implements RuleTable {
+    private static final int SEARCH_TABLE_ENCODING = 0x3b;
+
+    private final Architecture arch;
+    private final FrameSection section;
+    private final FdeIndex index;
+
+    private CallFrameTable(Architecture arch, FrameSection section, @Nullable FdeIndex linked) {
+        this.arch = arch;
+        this.section = section;
+        this.index = linked == null ? new FdeIndex.Scanned(section) : linked;
+    }
+
+    /** The file's {@code .eh_frame}, found through its program header if there are no section headers. */
+    public static @Nullable CallFrameTable ehFrame(ElfFile elf, Architecture arch) {
+        Section named = elf.sectionWithContent(".eh_frame");
+        if (named == null && !elf.sections().isEmpty()) {
+            return null;
+        }
+        FrameSection section = named == null ? null : new FrameSection(elf.content(named), named.address(), true);
+        for (Segment segment : elf.segments()) {
+            if (segment.type() == Segment.GNU_EH_FRAME && segment.fileSize() >= 12) {
+                Cursor header = elf.content(segment).cursor(0);
+                int version = header.u8();
+                int sectionEncoding = header.u8();
+                int countEncoding = header.u8();
+                int tableEncoding = header.u8();
+                if (version != 1 || countEncoding == FrameSection.OMITTED || tableEncoding != SEARCH_TABLE_ENCODING) {
+                    break;
+                }
+                long address = FrameSection.pointer(header, sectionEncoding, 8, segment.address());
+                int count = header.checkedCount(FrameSection.pointer(header, countEncoding, 8, segment.address()), 8);
+                if (section == null || section.address() != address) {
+                    section = new FrameSection(elf.contentAt(address), address, true);
+                }
+                return new CallFrameTable(
+                        arch, section, new FdeIndex.Linked(header.slice(count * 8L), segment.address(), address));
+            }
+        }
+        return section == null ? null : new CallFrameTable(arch, section, null);
+    }
+
+    public static @Nullable CallFrameTable debugFrame(ElfFile elf, Architecture arch) {
+        Bytes content = elf.content(".debug_frame");
+        return content.length() == 0 ? null : new CallFrameTable(arch, new FrameSection(content, 0, false), null);
+    }
+
+    @Override
+    public @Nullable Rule ruleAt(long address) {
+        int found = index.floor(address);
+        FrameSection.Fde fde = found < 0 ? null : section.fdeAt(index.offset(found));
+        // An empty entry may hide one for the same address.
+        while (fde != null && fde.start() == fde.end() && found > 0) {
+            fde = section.fdeAt(index.offset(--found));
+        }
+        if (fde == null || address < fde.start() || address >= fde.end()) {
+            return null;
+        }
+        RowMachine rows = new RowMachine(arch, section, fde);
+        long rowEnd;
+        do {
+            rowEnd = rows.nextRow();
+        } while (rowEnd <= address);
+        return rows.rule();
+    }
+
+    @Override
+    public void forEachRow(RowVisitor visitor) {
+        for (int i = 0; i < index.size(); i++) {
+            FrameSection.Fde fde = section.fdeAt(index.offset(i));
+            if (fde == null) {
+                continue;
+            }
+            RowMachine rows = new RowMachine(arch, section, fde);
+            long start = fde.start();
+            while (start < fde.end()) {
+                long end = Math.min(rows.nextRow(), fde.end());
+                if (end > start) {
+                    visitor.visit(start, end, rows.rule());
+                    start = end;
+                }
+            }
+        }
+    }
+}

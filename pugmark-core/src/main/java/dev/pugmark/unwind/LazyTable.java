@@ -1,0 +1,90 @@
+package dev.pugmark.unwind;
+
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import dev.pugmark.bytes.DamagedInputException;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import dev.pugmark.PugmarkException;
+import dev.pugmark.arch.Rule;
+import dev.pugmark.arch.RuleTable;
+import java.util.function.Supplier;
+/** A table that is opened on first use, with the rules already asked for. Safe for use by many threads. */
+final class LazyTable {
+    private static final int MAX_CACHED = 1 << 17;
+
+    private final Supplier<@Nullable RuleTable> opener;
+    private final String file;
+    private final String section;
+    private final Consumer<String> warnings;
+    private final Map<Long, Rule> byAddress = new ConcurrentHashMap<>();
+    private final Map<Rule, Rule> distinct = new ConcurrentHashMap<>();
+    private final AtomicBoolean hasWarned = new AtomicBoolean();
+    private volatile boolean isOpen;
+    private @Nullable RuleTable table;
+    private @Nullable DamagedInputException damage;
+
+    LazyTable(Supplier<@Nullable RuleTable> opener, String file, String section, Consumer<String> warnings) {
+        this.file = file;
+        this.section = section;
+        this.opener = opener;
+        this.warnings = warnings;
+    }
+
+    /** Null if there is none, or it is of an unknown version. Throws if its header is damaged. */
+    @Nullable RuleTable table() {
+        if (!isOpen) {
+            open();
+        }
+        if (damage != null) {
+            throw damage;
+        }
+        return table;
+    }
+
+    @Nullable Rule ruleAt(long address) {
+        RuleTable opened = table();
+        if (opened == null) {
+            return null;
+        }
+        Rule rule = byAddress.get(address);
+        if (rule != null) {
+            return rule;
+        }
+        try {
+            rule = opened.ruleAt(address);
+        } catch (DamagedInputException e) {
+            warnOfDamage();
+            throw e;
+        }
+        if (rule != null && byAddress.size() < MAX_CACHED) {
+            Rule same = distinct.putIfAbsent(rule, rule);
+            rule = same == null ? rule : same;
+            byAddress.put(address, rule);
+        }
+        return rule;
+    }
+
+    private synchronized void open() {
+        if (isOpen) {
+            return;
+        }
+        try {
+            table = opener.get();
+        } catch (DamagedInputException e) {
+            damage = e;
+            warnOfDamage();
+        } catch (PugmarkException unknownVersion) {
+            warnings.accept(unknownVersion.getMessage() + "; the other unwind methods are used");
+        }
+        isOpen = true;
+    }
+
+    /** Gives no offset: which one is met first depends on the order of threads. */
+    private void warnOfDamage() {
+        if (!hasWarned.getAndSet(true)) {
+            warnings.accept(file + ": " + section + " is damaged; 'pugmark unwind-info' on that file says where");
+        }
+    }
+}
