@@ -10,6 +10,7 @@ final class Commands {
 
     static final List<Entry> ALL = List.of(
             // One line each, in the order of the help.
+            new Entry("unwind-info", "Print or check the unwind rules of an ELF file", () -> new UnwindInfoCommand()),
             new Entry("version", "Print the version", () -> new VersionCommand()));
 
     private Commands() {}

@@ -62,8 +62,7 @@ public final class Architectures {
 
     private static Architecture ppc64() {
         Description d = new Description("ppc64", "r0:31 lr ctr nip", "nip", "r1", "r31");
-        // 108 and 109 are the numbers in the .debug_frame of older compilers.
-        d.dwarfOrder = "r0:31" + " -".repeat(33) + " lr ctr" + " -".repeat(41) + " lr ctr";
+        d.dwarfOrder = "r0:31" + " -".repeat(33) + " lr ctr" ;
         d.perfOrder = "r0:31 nip - - ctr lr";
         d.linkRegister = 32;
         d.backChain(FrameChain.Kind.MANDATORY_BACK_CHAIN, 0, 16);

@@ -19,7 +19,7 @@ public final class X86Decoder {
             + "bbbbbbbbbbbbbbbb" + "BZBBmmmmmmmmmmmm" + "..........a....." + "oooo....bz......"
             + "bbbbbbbbvvvvvvvv" + "BBw.mmBZe.w..b.." + "mmmmbb..mmmmmmmm" + "bbbbbbbbjjab...."
             + "P.PP..tT......mm";
-    private static final String TWO_BYTE = "mmmmx.....x.xm.B" + "mmmmmmmmmmmmmmmm" + "rrrrxxxxmmmmmmmm"
+    private static final String TWO_BYTE = "mmmmx.....x.xm.B" + "mmmmmmmmmmmmmmmm" + "rrrrrxrxmmmmmmmm"
             + "......x.xxxxxxxx" + "mmmmmmmmmmmmmmmm" + "mmmmmmmmmmmmmmmm" + "mmmmmmmmmmmmmmmm"
             + "BBBBmmm.mmxxmmmm" + "jjjjjjjjjjjjjjjj" + "mmmmmmmmmmmmmmmm" + "...mBmmm...mBmmm"
             + "mmmmmmmmmmBmmmmm" + "mmBmBBBm........" + "mmmmmmmmmmmmmmmm" + "mmmmmmmmmmmmmmmm"

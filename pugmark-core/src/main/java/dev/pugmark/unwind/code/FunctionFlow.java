@@ -35,7 +35,8 @@ final class FunctionFlow {
     private boolean hasContradiction;
     private boolean hasExit;
     private boolean calls;
-    private boolean callsWithoutFrame;
+    /** If the code never leaves, either, it is likely a cold part that runs in another function's frame. */
+    private boolean callsOrTrapsWithoutFrame;
 
     /** The predicate is given the offset, from the start of {@code code}, of a jump's target outside it. */
     FunctionFlow(Architecture arch, InstructionSet instructions, Bytes code, LongPredicate isInsideAnotherFunction) {
@@ -48,7 +49,7 @@ final class FunctionFlow {
         if (!isUnconventional && !indirectJumps.isEmpty() && !followJumpTables()) {
             followFromEntry();
         }
-        isUnconventional |= callsWithoutFrame && !hasExit;
+        isUnconventional |= callsOrTrapsWithoutFrame && !hasExit;
     }
 
     /** The rule before the instruction that holds this offset. */
@@ -144,10 +145,16 @@ final class FunctionFlow {
             }
             DoubtfulEdge edge = doubtful.removeFirst();
             FrameState known = states.get(edge.target);
-            if (known == null || !known.contradicts(edge.state)) {
+            if (known == null || canMerge(known, edge.state)) {
                 flowTo(edge.target, edge.state);
             }
         }
+    }
+
+    private static boolean canMerge(FrameState known, FrameState arriving) {
+        FrameState merged = new FrameState(known);
+        merged.intersect(arriving);
+        return !known.contradicts(arriving) && (merged.rule() != null || known.rule() == null);
     }
 
     private void runBlock(int start) {
@@ -179,7 +186,7 @@ final class FunctionFlow {
             case CALL -> {
                 isUnconventional |= !state.hasSavedReturnAddress();
                 calls = true;
-                callsWithoutFrame |= state.hasNoFrame();
+                callsOrTrapsWithoutFrame |= state.hasNoFrame();
                 state.call();
             }
             case BRANCH, JUMP -> branch(at + effect.distance(), state);
@@ -191,7 +198,9 @@ final class FunctionFlow {
                 isUnconventional |= state.knowsStackPointer() && !state.hasNoFrame();
                 hasExit = true;
             }
-            case NEXT, PADDING, CONDITIONAL_EXIT, STOP -> {}
+            case CONDITIONAL_EXIT -> hasExit = true;
+            case STOP -> callsOrTrapsWithoutFrame |= state.hasNoFrame();
+            case NEXT, PADDING -> {}
         }
         return switch (effect.kind()) {
             case NEXT, PADDING, CALL, BRANCH, CONDITIONAL_EXIT -> true;

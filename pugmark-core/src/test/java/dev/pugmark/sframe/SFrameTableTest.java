@@ -1,0 +1,148 @@
+package dev.pugmark.sframe;
+
+import dev.pugmark.arch.Architecture;
+import dev.pugmark.arch.Architectures;
+import java.nio.ByteBuffer;
+import org.junit.jupiter.params.provider.CsvSource;
+import dev.pugmark.elf.ElfFile;
+import java.nio.file.Files;
+import java.util.HexFormat;
+import java.io.IOException;
+import dev.pugmark.arch.Location;
+import java.util.regex.Matcher;
+import org.junit.jupiter.params.ParameterizedTest;
+import java.nio.file.Path;
+import java.util.regex.Pattern;
+import dev.pugmark.testkit.Prerequisites;
+import dev.pugmark.arch.Rule;
+import dev.pugmark.arch.RuleTable;
+import dev.pugmark.testkit.Run;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.provider.ValueSource;
+import static org.assertj.core.api.Assertions.assertThat;
+import static java.util.Objects.requireNonNull;
+class SFrameTableTest {
+    private static final Pattern FUNCTION = Pattern.compile("pc = 0x(\\w+), size = (\\d+)");
+
+    @TempDir
+    Path folder;
+
+    private static String binutils(String tool) {
+        return Prerequisites.cachedTool("pugmark-oracles/binutils-2.46.1/bin/x86_64-conda-linux-gnu-" + tool);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"x86_64-sframe-v1", "x86_64-sframe-v2-nopcrel", "x86_64-sframe-v2", "x86_64-sframe-v3",
+        "arm64-sframe-v2-pac", "arm64-sframe-v3", "s390x-sframe-v3"})
+    void agreesWithReadelfOnEveryRow(String name) {
+        // Only the readelf of binutils 2.40, which is Debian 12's, prints version 1.
+        String readelf = name.endsWith("v1") ? Prerequisites.tool("readelf") : binutils("readelf");
+        Prerequisites.require(
+                !name.endsWith("v1") || Run.in(folder, readelf, "--version").out().contains(" 2.40"),
+                "readelf is not that of binutils 2.40");
+        assertThat(compare(readelf, Prerequisites.corpus("unwind/" + name + "/symfs/tmp/chains/chains"))).isGreaterThan(80);
+        assertThat(compare(readelf, Prerequisites.corpus("unwind/" + name + "/symfs/tmp/chains/libchains.so"))).isGreaterThan(5);
+    }
+
+    @Test
+    void agreesWithReadelfOnFlexibleEntries() throws IOException {
+        Files.writeString(folder.resolve("f.s"), """
+                realigned: .cfi_startproc
+                    lea 8(%rsp), %r10
+                    .cfi_def_cfa %r10, 0
+                    and $-32, %rsp; push -8(%r10); push %rbp; mov %rsp, %rbp
+                    .cfi_escape 0x10, 6, 2, 0x76, 0
+                    push %r10
+                    .cfi_escape 0x0f, 3, 0x76, 0x78, 6
+                    ret
+                    .cfi_endproc
+                like_vfork: .cfi_startproc
+                    pop %rdi
+                    .cfi_adjust_cfa_offset -8
+                    .cfi_register %rip, %rdi
+                    nop
+                    .cfi_undefined %rip
+                    nop
+                    .cfi_endproc
+                """);
+        Run.in(folder, binutils("as"), "--gsframe", "f.s", "-o", "f.o").succeeded();
+        Run.in(folder, binutils("ld"), "-shared", "f.o", "-o", "f.so").succeeded();
+        assertThat(compare(binutils("readelf"), folder.resolve("f.so"))).isEqualTo(7);
+    }
+
+    /** No assembler at hand writes these, so the section is encoded here and readelf is the second witness. */
+    @ParameterizedTest
+    @CsvSource({
+        // version 2: an odd offset is a register
+        "2, 00000000 00000010 00000000 00000001 00 00 0000, 00 07 02 23 21",
+        // version 3, flexible: a control word, then an offset
+        "3, 0000000000000000 00000010 00000000, 0001 00 01 00 00 0d 79 02 89 00 81 00"
+    })
+    void readsS390RegistersSavedInRegisters(int version, String entry, String rows) throws IOException {
+        byte[] entryBytes = HexFormat.of().parseHex(entry.replace(" ", ""));
+        byte[] rowBytes = HexFormat.of().parseHex(rows.replace(" ", ""));
+        ByteBuffer section = ByteBuffer.allocate(28 + entryBytes.length + rowBytes.length)
+                .putShort((short) 0xdee2).put((byte) version).put((byte) 1).putInt(4 << 24)
+                .putInt(1).putInt(1).putInt(rowBytes.length).putInt(0).putInt(entryBytes.length)
+                .put(entryBytes).put(rowBytes);
+        Files.write(folder.resolve("section"), section.array());
+        Files.writeString(folder.resolve("f.s"), ".section .sframe,\"a\",@0x6ffffff4\n.incbin \"section\"\n");
+        Run.in(folder, Prerequisites.tool("s390x-linux-gnu-as"), "f.s", "-o", "f.o").succeeded();
+
+        assertThat(compare(binutils("readelf"), folder.resolve("f.o"))).isEqualTo(1);
+        RuleTable table = requireNonNull(SFrameTable.of(ElfFile.open(folder.resolve("f.o")), Architectures.S390X));
+        assertThat(requireNonNull(table.ruleAt(4)).describe(Architectures.S390X)).isEqualTo("cfa=r15+176 ra=f2 fp=f0");
+    }
+
+    /** Returns the number of rows compared. */
+    private int compare(String readelf, Path file) {
+        ElfFile elf = ElfFile.open(file);
+        Architecture arch = requireNonNull(Architecture.forElfMachine(elf.machine()));
+        RuleTable table = requireNonNull(SFrameTable.of(elf, arch));
+        long start = 0;
+        long size = 0;
+        boolean repeats = false;
+        int count = 0;
+        for (String line : Run.in(folder, readelf, "--sframe", file).lines()) {
+            Matcher function = FUNCTION.matcher(line);
+            if (function.find()) {
+                start = Long.parseLong(function.group(1), 16);
+                size = Long.parseLong(function.group(2));
+            } else if (line.contains("STARTPC")) {
+                repeats = line.contains("[m]");
+            } else if (line.startsWith("    0000")) {
+                String[] cells = line.strip().split(" +", 2);
+                long address = Long.parseLong(cells[0], 16) + (repeats ? start : 0);
+                String expected = cells[1].replaceAll(" +", " ").replaceAll(" [fU]$", " u").replaceAll("(r\\d+)\\+0", "$1");
+                for (long at = address; at == address || (repeats && at < start + size); at += 16) {
+                    assertThat(asReadelf(arch, requireNonNull(table.ruleAt(at), line))).as(line).isEqualTo(expected);
+                }
+                count++;
+            }
+        }
+        return count;
+    }
+
+    private static String asReadelf(Architecture arch, Rule rule) {
+        if (rule.isOutermost()) {
+            return "RA undefined";
+        }
+        Location usual = arch.linkRegister() < 0 ? Location.saved(Location.CFA, -8) : Location.value(arch.linkRegister(), 0);
+        return asReadelf(arch, rule.cfa()) + " " + asReadelf(arch, rule.framePointer()) + " "
+                + (rule.returnAddress().equals(usual) ? "u" : asReadelf(arch, rule.returnAddress()))
+                + (rule.isReturnSigned() ? "[s]" : "");
+    }
+
+    private static String asReadelf(Architecture arch, Location location) {
+        if (location.equals(Location.UNCHANGED)) {
+            return "u";
+        }
+        int base = location.base();
+        String offset = (location.offset() < 0 ? "" : "+") + location.offset();
+        String sum = base == arch.stackPointer() ? "sp" + offset
+                : base == arch.framePointer() ? "fp" + offset
+                : "r" + base + (location.offset() == 0 ? "" : offset);
+        return base == Location.CFA ? "c" + offset : location.kind() == Location.Kind.SAVED ? "(" + sum + ")" : sum;
+    }
+}

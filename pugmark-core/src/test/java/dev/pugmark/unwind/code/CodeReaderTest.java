@@ -1,0 +1,142 @@
+package dev.pugmark.unwind.code;
+
+import dev.pugmark.arch.Architecture;
+import dev.pugmark.arch.Architectures;
+import java.util.ArrayList;
+import java.nio.ByteOrder;
+import dev.pugmark.bytes.Bytes;
+import dev.pugmark.cfi.CallFrameTable;
+import org.junit.jupiter.params.provider.CsvSource;
+import dev.pugmark.elf.ElfFile;
+import java.util.List;
+import dev.pugmark.arch.Location;
+import java.util.Map;
+import java.util.regex.Matcher;
+import org.junit.jupiter.params.ParameterizedTest;
+import java.nio.file.Path;
+import java.util.regex.Pattern;
+import dev.pugmark.testkit.Prerequisites;
+import java.util.Random;
+import dev.pugmark.arch.Rule;
+import dev.pugmark.testkit.Run;
+import org.junit.jupiter.api.io.TempDir;
+import java.util.TreeMap;
+import org.junit.jupiter.params.provider.ValueSource;
+import static org.assertj.core.api.Assertions.assertThat;
+import static java.util.Objects.requireNonNull;
+/** Rules read from instructions, against what the compiler's own tables say. */
+class CodeReaderTest {
+    private static final Pattern FDE = Pattern.compile("FDE cie=\\w+ pc=(\\w+)\\.\\.(\\w+)");
+
+    @TempDir
+    Path folder;
+
+    private record Tally(int rows, int declined, List<String> wrong) {}
+
+    /** The libraries hold assembly code that switches stacks, or whose tables are wrong, hence a few differences. */
+    @ParameterizedTest
+    @CsvSource({"x86_64,x86_64", "arm64,aarch64", "s390x,s390x", "ppc64le,powerpc64le"})
+    void agreesWithTheTablesOfTheCLibrary(String name, String triplet) {
+        Tally tally = compare(
+                Prerequisites.corpus("unwind/" + name + "-cfi/symfs/usr/lib/" + triplet + "-linux-gnu/libc.so.6"));
+        System.out.println(name + " " + tally.rows + " " + tally.declined + " " + tally.wrong.size() + "\n" + String.join("\n", tally.wrong.stream().limit(25).toList())); // DEBUG
+        assertThat(tally.rows).isGreaterThan(10_000);
+        assertThat(tally.wrong).hasSizeLessThan(tally.rows / 500);
+        assertThat(tally.declined).isLessThan(tally.rows / 20);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"gcc", "clang", "aarch64-linux-gnu-gcc", "clang --target=aarch64-linux-gnu",
+        "s390x-linux-gnu-gcc -mbackchain", "powerpc64le-linux-gnu-gcc"})
+    void agreesWithTheTablesOfCompiledCode(String compiler) {
+        Prerequisites.tool(compiler.split(" ", 2)[0]);
+        for (String flags : List.of("-O0", "-O1 -fno-omit-frame-pointer", "-O2 -fomit-frame-pointer", "-O2 -fno-omit-frame-pointer")) {
+            Run.in(folder, "sh", "-c", compiler + " " + flags + " -fasynchronous-unwind-tables -fPIC -shared -nostdlib -o lib.so \"$0\"",
+                            Prerequisites.root().resolve("pugmark-core/src/test/resources/unwind/shapes.c"))
+                    .succeeded();
+            Tally tally = compare(folder.resolve("lib.so"));
+            System.out.println(compiler + flags + " " + tally); // DEBUG
+            assertThat(tally.wrong).as(flags).isEmpty();
+            assertThat(tally.rows - tally.declined).as(flags).isGreaterThan(Math.max(15, tally.rows * 8 / 10));
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"s390x-backchain,0", "s390x-backchain-packed,152"})
+    void tellsAPackedStackFromTheCode(String name, int linkOffset) {
+        for (String file : List.of("chains", "libchains.so")) {
+            ElfFile elf = ElfFile.open(Prerequisites.corpus("unwind/" + name + "/symfs/tmp/chains/" + file));
+            assertThat(new CodeReader(elf, Architectures.S390X, _ -> -1).chain().linkOffset()).isEqualTo(linkOffset);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"x86_64", "arm64", "s390x", "ppc64le"})
+    void randomBytesNeitherThrowNorHang(String name) {
+        Architecture arch = requireNonNull(Architecture.forName(name));
+        Random random = new Random(1);
+        int declined = 0;
+        for (int round = 0; round < 2000; round++) {
+            byte[] bytes = new byte[1 + random.nextInt(300)];
+            random.nextBytes(bytes);
+            Bytes code = Bytes.copyOf(bytes, ByteOrder.BIG_ENDIAN, "random");
+            FunctionFlow flow = new FunctionFlow(arch, InstructionSet.of(arch), code, _ -> false);
+            declined += flow.ruleAt(random.nextInt(bytes.length)) == null ? 1 : 0;
+        }
+        assertThat(declined).isBetween(1, 1999);
+    }
+
+    /** Compares at the start of each row: tables may lag behind the code, and have caught up there. */
+    private Tally compare(Path file) {
+        ElfFile elf = ElfFile.open(file);
+        Architecture arch = requireNonNull(Architecture.forElfMachine(elf.machine()));
+        TreeMap<Long, Long> functions = new TreeMap<>();
+        for (String line : Run.in(folder, Prerequisites.tool("readelf"), "-wN", "--debug-dump=frames", file).lines()) {
+            Matcher fde = FDE.matcher(line);
+            if (fde.find()) {
+                functions.put(Long.parseLong(fde.group(1), 16), Long.parseLong(fde.group(2), 16));
+            }
+        }
+        CodeReader reader = new CodeReader(elf, arch, address -> {
+            Map.Entry<Long, Long> function = functions.floorEntry(address);
+            return function == null || address >= function.getValue() || !inText(elf, address) ? -1 : function.getKey();
+        });
+        int[] counts = new int[2];
+        List<String> wrong = new ArrayList<>();
+        requireNonNull(CallFrameTable.ehFrame(elf, arch)).forEachRow((start, _, table) -> {
+            if (table.isOutermost() || table.isSignalFrame() || !inText(elf, start)) {
+                return;
+            }
+            Map.Entry<Long, Long> function = requireNonNull(functions.floorEntry(start));
+            CodeRule read = reader.ruleAt(start, function.getKey(), function.getValue());
+            counts[0]++;
+            if (read == null) {
+                counts[1]++;
+ 
+
+            } else if (contradict(table, read.rule(), arch)) {
+                wrong.add(Long.toHexString(start) + ": " + table.describe(arch) + ", read " + read.rule().describe(arch));
+            }
+        });
+        return new Tally(counts[0], counts[1], wrong);
+    }
+
+    private static boolean inText(ElfFile elf, long address) {
+        return requireNonNull(elf.section(".text")).contains(address);
+    }
+
+    /** A value can be in two places at once, so only offsets from the same base can contradict each other. */
+    private static boolean contradict(Rule table, Rule read, Architecture arch) {
+        boolean missesFrame = table.cfa().base() != arch.stackPointer()
+ && table.cfa().offset() != arch.cfaAtEntry()
+                && read.cfa().equals(Location.value(arch.stackPointer(), arch.cfaAtEntry()));
+        return missesFrame
+                || contradict(table.cfa(), read.cfa())
+                || contradict(table.returnAddress(), read.returnAddress())
+                || contradict(table.framePointer(), read.framePointer());
+    }
+
+    private static boolean contradict(Location table, Location read) {
+        return table.kind() == read.kind() && table.base() == read.base() && table.offset() != read.offset();
+    }
+}
