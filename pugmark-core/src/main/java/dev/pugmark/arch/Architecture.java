@@ -2,6 +2,7 @@ package dev.pugmark.arch;
 
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+
 /**
  * A processor and its calling convention, as data. Registers have their DWARF numbers, except that the few with
  * numbers above 63 are moved down, so that a set of registers fits in a {@code long}.

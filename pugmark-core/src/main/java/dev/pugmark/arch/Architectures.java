@@ -1,12 +1,13 @@
 package dev.pugmark.arch;
 
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.List;
 import static dev.pugmark.arch.Location.CFA;
 import static dev.pugmark.arch.Location.UNKNOWN;
 import static dev.pugmark.arch.Location.saved;
 import static dev.pugmark.arch.Location.value;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
 
 /** The four descriptions. Sources: each psABI, and the kernel's asm/perf_regs.h and asm/sigcontext.h. */
 public final class Architectures {
@@ -62,7 +63,7 @@ public final class Architectures {
 
     private static Architecture ppc64() {
         Description d = new Description("ppc64", "r0:31 lr ctr nip", "nip", "r1", "r31");
-        d.dwarfOrder = "r0:31" + " -".repeat(33) + " lr ctr" ;
+        d.dwarfOrder = "r0:31" + " -".repeat(33) + " lr ctr";
         d.perfOrder = "r0:31 nip - - ctr lr";
         d.linkRegister = 32;
         d.backChain(FrameChain.Kind.MANDATORY_BACK_CHAIN, 0, 16);

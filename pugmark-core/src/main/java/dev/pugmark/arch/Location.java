@@ -2,6 +2,7 @@ package dev.pugmark.arch;
 
 import dev.pugmark.bytes.Bytes;
 import org.jspecify.annotations.Nullable;
+
 /**
  * Where one of the caller's values is: a base plus an offset, optionally loaded from memory, plus an addend.
  *

@@ -2,6 +2,7 @@ package dev.pugmark.arch;
 
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
+
 /** How to get from one frame to its caller. Every source of unwind information yields this one form. */
 public final class Rule {
     /** The caller was interrupted by a signal: its address is exact, and the rule restores all of its registers. */

@@ -1,9 +1,11 @@
 package dev.pugmark.arch;
 
 import org.jspecify.annotations.Nullable;
+
 /** A table of rules by link-time address. Its methods throw {@link DamagedInputException} where it is damaged. */
 public interface RuleTable {
-    @Nullable Rule ruleAt(long address);
+    @Nullable
+    Rule ruleAt(long address);
 
     /** Visits all rows, function by function. */
     void forEachRow(RowVisitor visitor);

@@ -2,6 +2,7 @@ package dev.pugmark.arch;
 
 import dev.pugmark.bytes.Bytes;
 import java.util.List;
+
 /**
  * The code that a signal handler returns to. It is known by its instructions, since its tables are often absent or
  * wrong.

@@ -1,14 +1,15 @@
 package dev.pugmark.cfi;
 
 import dev.pugmark.arch.Architecture;
+import dev.pugmark.arch.Rule;
+import dev.pugmark.arch.RuleTable;
 import dev.pugmark.bytes.Bytes;
 import dev.pugmark.bytes.Cursor;
 import dev.pugmark.elf.ElfFile;
-import org.jspecify.annotations.Nullable;
-import dev.pugmark.arch.Rule;
-import dev.pugmark.arch.RuleTable;
 import dev.pugmark.elf.Section;
 import dev.pugmark.elf.Segment;
+import org.jspecify.annotations.Nullable;
+
 /** One section of call frame information. Only the entries that are asked for are read. Safe for many threads. */
 public final class CallFrameTable implements RuleTable {
     private static final int SEARCH_TABLE_ENCODING = 0x3b;

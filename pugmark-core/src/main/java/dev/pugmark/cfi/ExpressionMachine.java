@@ -2,6 +2,7 @@ package dev.pugmark.cfi;
 
 import dev.pugmark.bytes.Bytes;
 import dev.pugmark.bytes.Cursor;
+
 /** Evaluates the DWARF expressions of call frame tables. One for each thread. */
 public final class ExpressionMachine {
     private static final int MAX_STEPS = 1000;

@@ -3,6 +3,7 @@ package dev.pugmark.cfi;
 import dev.pugmark.bytes.Bytes;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import it.unimi.dsi.fastutil.longs.LongArrays;
+
 /** Finds the entry that may hold an address. */
 sealed interface FdeIndex {
     int size();

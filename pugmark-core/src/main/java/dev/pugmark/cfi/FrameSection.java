@@ -1,11 +1,12 @@
 package dev.pugmark.cfi;
 
 import dev.pugmark.bytes.Bytes;
-import java.util.concurrent.ConcurrentHashMap;
 import dev.pugmark.bytes.Cursor;
 import dev.pugmark.bytes.DamagedInputException;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
+
 /** The entries of one {@code .eh_frame} or {@code .debug_frame}. Safe for use by many threads. */
 final class FrameSection {
     static final int OMITTED = 0xff;
@@ -53,7 +54,8 @@ final class FrameSection {
     }
 
     /** Null if the entry is a CIE or a terminator. */
-    @Nullable Fde fdeAt(long offset) {
+    @Nullable
+    Fde fdeAt(long offset) {
         bytes.require(offset, 4);
         Header header = bytes.i32((int) offset) == 0 ? null : header(offset);
         if (header == null || header.isCie) {
@@ -144,13 +146,12 @@ final class FrameSection {
 
     /** Reads a {@code DW_EH_PE} pointer from bytes that are loaded at {@code sectionAddress}. */
     static long pointer(Cursor in, int encoding, int addressSize, long sectionAddress) {
-        long base =
-                switch (encoding & 0xf0) {
-                    case 0x00 -> 0;
-                    case 0x10 -> sectionAddress + in.position();
-                    case 0x30 -> sectionAddress;
-                    default -> throw unknownEncoding(in, encoding);
-                };
+        long base = switch (encoding & 0xf0) {
+            case 0x00 -> 0;
+            case 0x10 -> sectionAddress + in.position();
+            case 0x30 -> sectionAddress;
+            default -> throw unknownEncoding(in, encoding);
+        };
         return base
                 + switch (encoding & 0x0f) {
                     case 0x0 -> in.unsigned(addressSize);

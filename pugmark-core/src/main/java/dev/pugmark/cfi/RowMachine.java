@@ -1,23 +1,20 @@
 package dev.pugmark.cfi;
 
 import dev.pugmark.arch.Architecture;
+import dev.pugmark.arch.Location;
+import dev.pugmark.arch.Rule;
+import dev.pugmark.bytes.Cursor;
 import java.util.ArrayList;
 import java.util.Arrays;
-import dev.pugmark.bytes.Cursor;
 import java.util.List;
-import dev.pugmark.arch.Location;
 import org.jspecify.annotations.Nullable;
-import dev.pugmark.arch.Rule;
+
 /** Runs the instructions of one frame description entry, a row at a time. */
 final class RowMachine {
     private static final int MAX_REMEMBERED = 256;
 
     private record Remembered(
-            Location[] registers,
-            @Nullable Location computedCfa,
-            int cfaRegister,
-            long cfaOffset,
-            boolean isSigned) {}
+            Location[] registers, @Nullable Location computedCfa, int cfaRegister, long cfaOffset, boolean isSigned) {}
 
     private final Architecture arch;
     private final FrameSection section;

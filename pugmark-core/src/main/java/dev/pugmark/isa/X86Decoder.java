@@ -1,6 +1,7 @@
 package dev.pugmark.isa;
 
 import dev.pugmark.bytes.Bytes;
+
 /**
  * Splits one x86 instruction into its fields, which gives its length and the branch that it makes. It does not check
  * that the instruction exists. Reusable; one for each thread.

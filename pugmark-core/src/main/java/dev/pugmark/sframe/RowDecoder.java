@@ -1,9 +1,10 @@
 package dev.pugmark.sframe;
 
 import dev.pugmark.arch.Architecture;
-import dev.pugmark.bytes.Cursor;
 import dev.pugmark.arch.Location;
 import dev.pugmark.arch.Rule;
+import dev.pugmark.bytes.Cursor;
+
 /** Turns the data words of one SFrame row into a rule. */
 final class RowDecoder {
     private static final int ABI_S390X = 4;

@@ -2,17 +2,18 @@ package dev.pugmark.sframe;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.arch.Architecture;
-import java.util.Arrays;
-import java.nio.ByteOrder;
+import dev.pugmark.arch.Rule;
+import dev.pugmark.arch.RuleTable;
 import dev.pugmark.bytes.Bytes;
 import dev.pugmark.bytes.Cursor;
 import dev.pugmark.elf.ElfFile;
-import it.unimi.dsi.fastutil.ints.IntArrays;
-import org.jspecify.annotations.Nullable;
-import dev.pugmark.arch.Rule;
-import dev.pugmark.arch.RuleTable;
 import dev.pugmark.elf.Section;
 import dev.pugmark.elf.Segment;
+import it.unimi.dsi.fastutil.ints.IntArrays;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
 /** An {@code .sframe} section, read in place. Safe for use by many threads. */
 public final class SFrameTable implements RuleTable {
     private static final int MAGIC = 0xdee2;
@@ -56,8 +57,9 @@ public final class SFrameTable implements RuleTable {
             case 1 -> 17;
             case 2 -> 20;
             case 3 -> 16;
-            default -> throw new PugmarkException(
-                    bytes.origin() + ": SFrame version " + version + " is not known (1 to 3 are)");
+            default ->
+                throw new PugmarkException(
+                        bytes.origin() + ": SFrame version " + version + " is not known (1 to 3 are)");
         };
         flags = bytes.u8(3);
         this.address = address;
@@ -76,7 +78,9 @@ public final class SFrameTable implements RuleTable {
             return new SFrameTable(elf.content(section), section.address(), arch);
         }
         for (Segment segment : elf.segments()) {
-            if (segment.type() == Segment.GNU_SFRAME && segment.fileSize() > 0 && elf.sections().isEmpty()) {
+            if (segment.type() == Segment.GNU_SFRAME
+                    && segment.fileSize() > 0
+                    && elf.sections().isEmpty()) {
                 return new SFrameTable(elf.content(segment), segment.address(), arch);
             }
         }

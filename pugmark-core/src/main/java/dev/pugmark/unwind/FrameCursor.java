@@ -1,13 +1,14 @@
 package dev.pugmark.unwind;
 
 import dev.pugmark.arch.Architecture;
+import dev.pugmark.arch.FrameChain;
+import dev.pugmark.arch.Location;
+import dev.pugmark.arch.Rule;
 import dev.pugmark.bytes.Bytes;
 import dev.pugmark.bytes.DamagedInputException;
 import dev.pugmark.cfi.ExpressionMachine;
-import dev.pugmark.arch.FrameChain;
-import dev.pugmark.arch.Location;
 import org.jspecify.annotations.Nullable;
-import dev.pugmark.arch.Rule;
+
 /** The registers of one frame, and the step that a rule makes from there to the caller. One for each thread. */
 final class FrameCursor implements ExpressionMachine.Context {
     /** Why a step could not be made. */
@@ -27,6 +28,8 @@ final class FrameCursor implements ExpressionMachine.Context {
     private long[] registers;
     private long[] spare;
     private long known;
+    /** The registers that were saved past the end of the copy. */
+    private long cutOff;
     /** The stack pointer, or a lower bound on it where it has been lost. */
     private long floor;
 
@@ -50,6 +53,7 @@ final class FrameCursor implements ExpressionMachine.Context {
     /** Starts at a sample's registers, which are words in the order of the mask's bits. */
     void load(long mask, Bytes record, int at) {
         known = 0;
+        cutOff = 0;
         for (long left = mask; left != 0; left &= left - 1, at += 8) {
             int register = arch.sampledRegister(Long.numberOfTrailingZeros(left));
             if (register >= 0) {
@@ -92,7 +96,8 @@ final class FrameCursor implements ExpressionMachine.Context {
     }
 
     /** Finds the caller's address without moving there yet. Returns null if it did. */
-    @Nullable Failure findCaller(Rule rule) {
+    @Nullable
+    Failure findCaller(Rule rule) {
         failure = null;
         cfa = 0;
         cfa = evaluate(rule.cfa());
@@ -104,11 +109,13 @@ final class FrameCursor implements ExpressionMachine.Context {
         return failure;
     }
 
-    /** A function that has pushed nothing shares its caller's stack pointer; a handler may run on another stack. */
+    /** A function without a frame shares its caller's stack pointer; a handler may run on another stack. */
     private boolean mayStayOrSink(Rule rule) {
-        return callerFloor == floor
-                ? rule.returnAddress().kind() == Location.Kind.VALUE
-                : rule.isSignalFrame() && callerFloor < stack.start();
+        if (callerFloor != floor) {
+            return rule.isSignalFrame() && callerFloor < stack.start();
+        }
+        boolean hasMadeNoCall = arch.linkRegister() >= 0 && knows(arch.linkRegister());
+        return hasMadeNoCall || rule.returnAddress().kind() == Location.Kind.VALUE;
     }
 
     /** Moves to the caller that was just found. Most stacks need only the stack and frame pointers. */
@@ -146,8 +153,12 @@ final class FrameCursor implements ExpressionMachine.Context {
             if (failure == null) {
                 return 1L << register;
             }
+            if (failure == Failure.OUTSIDE_COPY && missedAddress >= stack.start()) {
+                cutOff |= 1L << register;
+                return 0;
+            }
             // Tables go on naming a slot after it was popped. Only on Power is the frame released first.
-            if (failure != Failure.OUTSIDE_COPY || missedAddress >= stack.start() || !popsBeforeReleasing) {
+            if (failure != Failure.OUTSIDE_COPY || !popsBeforeReleasing) {
                 return 0;
             }
         }
@@ -183,6 +194,9 @@ final class FrameCursor implements ExpressionMachine.Context {
     private long register(int register) {
         if (register >= 0 && knows(register)) {
             return registers[register];
+        }
+        if (register >= 0 && (cutOff >>> register & 1) != 0) {
+            return miss(stack.end());
         }
         if (failure == null) {
             failure = Failure.LOST_REGISTER;

@@ -1,15 +1,16 @@
 package dev.pugmark.unwind;
 
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
-import dev.pugmark.bytes.DamagedInputException;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import dev.pugmark.PugmarkException;
 import dev.pugmark.arch.Rule;
 import dev.pugmark.arch.RuleTable;
+import dev.pugmark.bytes.DamagedInputException;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
 /** A table that is opened on first use, with the rules already asked for. Safe for use by many threads. */
 final class LazyTable {
     private static final int MAX_CACHED = 1 << 17;
@@ -33,7 +34,8 @@ final class LazyTable {
     }
 
     /** Null if there is none, or it is of an unknown version. Throws if its header is damaged. */
-    @Nullable RuleTable table() {
+    @Nullable
+    RuleTable table() {
         if (!isOpen) {
             open();
         }
@@ -43,7 +45,8 @@ final class LazyTable {
         return table;
     }
 
-    @Nullable Rule ruleAt(long address) {
+    @Nullable
+    Rule ruleAt(long address) {
         RuleTable opened = table();
         if (opened == null) {
             return null;

@@ -1,7 +1,8 @@
 package dev.pugmark.unwind;
 
-import org.jspecify.annotations.Nullable;
 import dev.pugmark.arch.Rule;
+import org.jspecify.annotations.Nullable;
+
 /** What to do at one address of a process: a rule and the method that gave it, or why the stack ends. */
 final class Site {
     /** The sources, in the order in which they are tried. */
@@ -20,16 +21,21 @@ final class Site {
     final boolean isReturn;
 
     Source source = Source.NONE;
-    @Nullable Rule rule;
+
+    @Nullable
+    Rule rule;
+
     UnwindMethod method = UnwindMethod.SAMPLE;
     /** Counts only where there is no rule. */
     StackEnd end = StackEnd.NO_UNWIND_INFO;
     /** Whether the frame pointer or back chain is known to lead from here to the caller. */
     boolean isLinked;
     /** What to do if the rule needs a register that has been lost; filled in on demand. */
-    @Nullable Site fallback;
+    @Nullable
+    Site fallback;
     /** Whether a call can return here; filled in on demand. */
-    @Nullable Boolean canBeReturnedTo;
+    @Nullable
+    Boolean canBeReturnedTo;
 
     Site(CodeMap code, long address, boolean isReturn) {
         this.code = code;

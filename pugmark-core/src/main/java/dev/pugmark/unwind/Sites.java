@@ -1,13 +1,15 @@
 package dev.pugmark.unwind;
 
 import dev.pugmark.arch.Architecture;
-import dev.pugmark.unwind.code.CodeRule;
-import dev.pugmark.bytes.DamagedInputException;
-import java.util.EnumSet;
 import dev.pugmark.arch.FrameChain;
-import org.jspecify.annotations.Nullable;
+import dev.pugmark.arch.Location;
 import dev.pugmark.arch.Rule;
+import dev.pugmark.bytes.DamagedInputException;
+import dev.pugmark.unwind.code.CodeRule;
+import java.util.EnumSet;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
 /** Chooses the source of the rule for each address, and remembers the choice. One for each thread. */
 final class Sites {
     private static final int CACHE_BITS = 15;
@@ -23,9 +25,7 @@ final class Sites {
         this.methods = EnumSet.noneOf(UnwindMethod.class);
         this.methods.addAll(methods);
         usualChain = arch.chains().getFirst();
-        chainMethod = usualChain.kind() == FrameChain.Kind.FRAME_POINTER
-                ? UnwindMethod.FRAME_POINTER
-                : UnwindMethod.BACK_CHAIN;
+        chainMethod = UnwindMethod.following(usualChain);
     }
 
     Site at(CodeMap code, long address, boolean isReturn) {
@@ -84,7 +84,7 @@ final class Sites {
         } else if (tables.architecture() == arch) {
             try {
                 long link = region.linkAddress(site.instruction());
-                if (failed != null || !useTables(site, tables, link)) {
+                if (link != -1 && (failed != null || !useTables(site, tables, link))) {
                     useCode(site, tables, link, failed);
                 }
             } catch (DamagedInputException e) {
@@ -138,10 +138,16 @@ final class Sites {
             site.use(Site.Source.CODE, read.rule(), chainMethod);
         } else if (readsCode) {
             site.use(Site.Source.CODE, read.rule(), UnwindMethod.CODE);
-        } else if (!site.isReturn) {
+        } else if (!site.isReturn && leavesChainAlone(read.rule())) {
             // Only the chain was asked for: as in the kernel's walk, a function without a frame hides its caller.
             useChain(site, tables.chain());
         }
+    }
+
+    private boolean leavesChainAlone(Rule rule) {
+        return chainMethod == UnwindMethod.FRAME_POINTER
+                ? rule.framePointer().equals(Location.UNCHANGED)
+                : rule.cfa().equals(Location.value(arch.stackPointer(), arch.cfaAtEntry()));
     }
 
     private void useChain(Site site, FrameChain chain) {

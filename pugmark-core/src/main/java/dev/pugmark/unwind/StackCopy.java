@@ -1,6 +1,7 @@
 package dev.pugmark.unwind;
 
 import dev.pugmark.bytes.Bytes;
+
 /** The bytes that were copied from the stack pointer upward. Reusable. */
 final class StackCopy {
     private Bytes bytes = Bytes.EMPTY;

@@ -1,6 +1,7 @@
 package dev.pugmark.unwind;
 
 import org.jspecify.annotations.Nullable;
+
 /** Why a walk stopped. */
 public enum StackEnd {
     /** The outermost frame was reached: the stack is complete. */

@@ -1,10 +1,12 @@
 package dev.pugmark.unwind;
 
-import java.util.EnumSet;
-import dev.pugmark.model.Printable;
 import dev.pugmark.PugmarkException;
+import dev.pugmark.arch.FrameChain;
+import dev.pugmark.model.Printable;
+import java.util.EnumSet;
 import java.util.Set;
 import java.util.StringJoiner;
+
 /** How a frame was found. */
 public enum UnwindMethod {
     /** The innermost frame: the sampled instruction pointer. */
@@ -30,9 +32,13 @@ public enum UnwindMethod {
         return label;
     }
 
-    /** The methods that can be switched on and off. */
+    static UnwindMethod following(FrameChain chain) {
+        return chain.kind() == FrameChain.Kind.FRAME_POINTER ? FRAME_POINTER : BACK_CHAIN;
+    }
+
+    /** The methods that can be switched on and off. Signal frames are always passed. */
     public static Set<UnwindMethod> all() {
-        return EnumSet.range(SFRAME, SIGNAL);
+        return EnumSet.range(SFRAME, CODE);
     }
 
     /** Reads a list such as {@code sframe,cfi}. */

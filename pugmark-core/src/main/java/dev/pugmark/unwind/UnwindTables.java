@@ -1,23 +1,25 @@
 package dev.pugmark.unwind;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.pugmark.arch.Architecture;
-import dev.pugmark.bytes.Bytes;
-import dev.pugmark.cfi.CallFrameTable;
-import dev.pugmark.unwind.code.CodeReader;
-import dev.pugmark.unwind.code.CodeRule;
-import java.util.function.Consumer;
-import dev.pugmark.elf.ElfFile;
 import dev.pugmark.arch.FrameChain;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import dev.pugmark.arch.Rule;
 import dev.pugmark.arch.RuleTable;
-import dev.pugmark.sframe.SFrameTable;
+import dev.pugmark.arch.SignalTrampoline;
+import dev.pugmark.bytes.Bytes;
+import dev.pugmark.cfi.CallFrameTable;
+import dev.pugmark.elf.ElfFile;
 import dev.pugmark.elf.Section;
 import dev.pugmark.elf.Segment;
-import dev.pugmark.arch.SignalTrampoline;
+import dev.pugmark.sframe.SFrameTable;
+import dev.pugmark.unwind.code.CodeReader;
+import dev.pugmark.unwind.code.CodeRule;
+import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
-import static java.util.Objects.requireNonNull;
+import org.jspecify.annotations.Nullable;
+
 /**
  * All that one binary says about unwinding, by link-time address. Lazy, and safe for use by many threads. The look-ups
  * throw {@link DamagedInputException} where a table is damaged.
@@ -74,7 +76,8 @@ public final class UnwindTables {
     }
 
     /** The SFrame rule, except in {@code .plt.got}, which GNU ld 2.45 and 2.46 describe wrongly. */
-    @Nullable Rule sframeRule(long address) {
+    @Nullable
+    Rule sframeRule(long address) {
         return pltGot != null && pltGot.contains(address) ? null : sframe.ruleAt(address);
     }
 

@@ -1,11 +1,12 @@
 package dev.pugmark.unwind;
 
 import dev.pugmark.arch.Architecture;
-import dev.pugmark.bytes.Bytes;
 import dev.pugmark.arch.FrameChain;
-import org.jspecify.annotations.Nullable;
 import dev.pugmark.arch.Rule;
+import dev.pugmark.bytes.Bytes;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
 /** Walks stack copies, with one loop for all architectures and methods. One for each thread. */
 public final class Unwinder {
     /** Twice what the largest stack copy of perf can hold. */

@@ -1,6 +1,7 @@
 package dev.pugmark.unwind;
 
 import java.util.Arrays;
+
 /** The frames of one walk, innermost first. Reusable. */
 public final class UnwoundStack {
     private static final UnwindMethod[] METHODS = UnwindMethod.values();

@@ -1,29 +1,31 @@
 package dev.pugmark.cfi;
 
+import static java.util.Objects.requireNonNull;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.pugmark.arch.Architecture;
 import dev.pugmark.arch.Architectures;
-import java.util.Arrays;
-import org.junit.jupiter.params.provider.CsvSource;
-import dev.pugmark.elf.ElfFile;
-import java.nio.file.Files;
-import java.util.HashMap;
-import java.io.IOException;
-import java.util.List;
 import dev.pugmark.arch.Location;
-import java.util.Map;
-import java.util.regex.Matcher;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
-import dev.pugmark.testkit.Prerequisites;
 import dev.pugmark.arch.Rule;
 import dev.pugmark.arch.RuleTable;
+import dev.pugmark.elf.ElfFile;
+import dev.pugmark.testkit.Prerequisites;
 import dev.pugmark.testkit.Run;
-import org.junit.jupiter.api.io.TempDir;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import static java.util.Objects.requireNonNull;
+
 class CallFrameTableTest {
     private static final Pattern FDE = Pattern.compile("FDE cie=(\\w+) pc=(\\w+)\\.\\.(\\w+)");
     private static final Pattern CIE = Pattern.compile("^(\\w+) .* CIE .* ra=(\\d+)");
@@ -41,14 +43,26 @@ class CallFrameTableTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"gcc -gdwarf-2", "gcc -gdwarf64 -fno-dwarf2-cfi-asm", "clang -gdwarf-5", "aarch64-linux-gnu-gcc -gz",
-        "s390x-linux-gnu-gcc -g", "powerpc64le-linux-gnu-gcc -g"})
+    @ValueSource(
+            strings = {
+                "gcc -gdwarf-2",
+                "gcc -gdwarf64 -fno-dwarf2-cfi-asm",
+                "clang -gdwarf-5",
+                "aarch64-linux-gnu-gcc -gz",
+                "s390x-linux-gnu-gcc -g",
+                "powerpc64le-linux-gnu-gcc -g"
+            })
     void agreesWithReadelfOnDebugFrame(String compiler) {
         String[] words = compiler.split(" ", 2);
         Path source = Prerequisites.corpus("unwind/src/chains.c");
         Prerequisites.tool(words[0]);
-        Run.in(folder, "sh", "-c", compiler + " -g -O2 -fno-asynchronous-unwind-tables -fno-unwind-tables -fPIC -shared"
-                        + " -nostdlib -o lib.so \"$0\"", source)
+        Run.in(
+                        folder,
+                        "sh",
+                        "-c",
+                        compiler + " -g -O2 -fno-asynchronous-unwind-tables -fno-unwind-tables -fPIC -shared"
+                                + " -nostdlib -o lib.so \"$0\"",
+                        source)
                 .succeeded();
         ElfFile elf = ElfFile.open(folder.resolve("lib.so"));
         Architecture arch = requireNonNull(Architecture.forElfMachine(elf.machine()));
@@ -74,13 +88,15 @@ class CallFrameTableTest {
         int returnColumn = 0;
         // Of several rows for one address the last counts.
         Map<Long, Runnable> checks = new HashMap<>();
-        for (String line : Run.in(folder, Prerequisites.tool("readelf"), "-wN", "--debug-dump=frames-interp", file).lines()) {
+        for (String line : Run.in(folder, Prerequisites.tool("readelf"), "-wN", "--debug-dump=frames-interp", file)
+                .lines()) {
             if (line.startsWith("Contents of")) {
                 checks.clear(); // beside .debug_frame, the linker's .eh_frame for the PLT comes first
             }
             Matcher cie = CIE.matcher(line);
             Matcher fde = FDE.matcher(line);
-            List<String> cells = List.of(line.replaceAll("r\\d+ \\((\\w+)\\)", "$1").strip().split(" +", -1));
+            List<String> cells =
+                    List.of(line.replaceAll("r\\d+ \\((\\w+)\\)", "$1").strip().split(" +", -1));
             if (cie.find()) {
                 returnColumns.put(cie.group(1), Integer.parseInt(cie.group(2)));
                 end = 0;
@@ -93,7 +109,8 @@ class CallFrameTableTest {
                 long address = Long.parseLong(cells.getFirst(), 16);
                 List<String> names = columns;
                 int ra = returnColumn;
-                checks.put(address, () -> compareRow(arch, requireNonNull(table.ruleAt(address), line), names, cells, ra));
+                checks.put(
+                        address, () -> compareRow(arch, requireNonNull(table.ruleAt(address), line), names, cells, ra));
             }
         }
         checks.values().forEach(Runnable::run);
@@ -114,7 +131,8 @@ class CallFrameTableTest {
                 theirs[register] = cells.get(i).equals("s") ? "u" : cells.get(i);
             }
         }
-        assertThat((cfa.isComputed() ? "exp" : arch.registerName(cfa.base()) + signed(cfa.offset())) + Arrays.toString(ours))
+        assertThat((cfa.isComputed() ? "exp" : arch.registerName(cfa.base()) + signed(cfa.offset()))
+                        + Arrays.toString(ours))
                 .as(cells.getFirst())
                 .isEqualTo(cells.get(1) + Arrays.toString(theirs));
     }
@@ -124,7 +142,8 @@ class CallFrameTableTest {
             case UNCHANGED, UNDEFINED -> "u";
             case UNKNOWN -> "?";
             case SAVED -> "c" + signed(location.offset());
-            case VALUE -> location.base() == Location.CFA ? "v" + signed(location.offset()) : arch.registerName(location.base());
+            case VALUE ->
+                location.base() == Location.CFA ? "v" + signed(location.offset()) : arch.registerName(location.base());
             case COMPUTED_SAVED -> "exp";
             case COMPUTED_VALUE -> "vexp";
         };

@@ -1,14 +1,16 @@
 package dev.pugmark.cfi;
 
-import java.nio.ByteOrder;
-import dev.pugmark.bytes.Bytes;
-import org.junit.jupiter.params.provider.CsvSource;
-import dev.pugmark.bytes.DamagedInputException;
-import java.util.HexFormat;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.pugmark.bytes.Bytes;
+import dev.pugmark.bytes.DamagedInputException;
+import java.nio.ByteOrder;
+import java.util.HexFormat;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
 class ExpressionMachineTest {
     private final ExpressionMachine machine = new ExpressionMachine(new ExpressionMachine.Context() {
         @Override

@@ -1,30 +1,32 @@
 package dev.pugmark.isa;
 
-import java.util.ArrayList;
-import java.nio.ByteOrder;
-import dev.pugmark.bytes.Bytes;
-import org.junit.jupiter.params.provider.CsvSource;
-import dev.pugmark.elf.ElfFile;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import java.util.regex.Matcher;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
-import dev.pugmark.testkit.Prerequisites;
-import java.util.Random;
-import dev.pugmark.testkit.Run;
-import dev.pugmark.elf.Section;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 import static java.util.Objects.requireNonNull;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.pugmark.bytes.Bytes;
+import dev.pugmark.elf.ElfFile;
+import dev.pugmark.elf.Section;
+import dev.pugmark.testkit.Prerequisites;
+import dev.pugmark.testkit.Run;
+import java.io.IOException;
+import java.nio.ByteOrder;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
 class X86DecoderTest {
     private static final Pattern LINE = Pattern.compile("^ *(\\w+):\t([0-9a-f ]+)\t(.*)");
-    private static final Pattern PREFIXES =
-            Pattern.compile("^((rex[.\\w]*|data\\d+|addr\\d+|rep\\w*|lock|bnd|notrack|x(acquire|release)|[c-gs]s)( +|$))*");
+    private static final Pattern PREFIXES = Pattern.compile(
+            "^((rex[.\\w]*|data\\d+|addr\\d+|rep\\w*|lock|bnd|notrack|x(acquire|release)|[c-gs]s)( +|$))*");
     private static final Pattern TARGET = Pattern.compile("^\\S+ +(?:0x)?([0-9a-f]+)( <.*)?$");
 
     @TempDir
@@ -34,8 +36,11 @@ class X86DecoderTest {
     void agreesWithObjdumpOnTheCLibrary() {
         Path libc = Prerequisites.corpus("unwind/x86_64-cfi/symfs/usr/lib/x86_64-linux-gnu/libc.so.6");
         Section text = requireNonNull(ElfFile.open(libc).section(".text"));
-        List<String> listing = Run.in(folder, Prerequisites.tool("objdump"), "-d", "-j", ".text", "--insn-width=16", libc).lines();
-        assertThat(compare(listing, ElfFile.open(libc).content(text), text.address(), 64)).isGreaterThan(300_000);
+        List<String> listing = Run.in(
+                        folder, Prerequisites.tool("objdump"), "-d", "-j", ".text", "--insn-width=16", libc)
+                .lines();
+        assertThat(compare(listing, ElfFile.open(libc).content(text), text.address(), 64))
+                .isGreaterThan(300_000);
     }
 
     @ParameterizedTest
@@ -49,9 +54,21 @@ class X86DecoderTest {
             bytes[i] = (byte) escapes[random.nextInt(escapes.length)];
         }
         Path file = Files.write(folder.resolve("code"), bytes);
-        List<String> listing = Run.in(folder, Prerequisites.tool("objdump"), "-D", "-b", "binary", "-m", machine, "-M", "intel64",
-                        "--insn-width=16", file).lines();
-        assertThat(compare(listing, Bytes.copyOf(bytes, ByteOrder.LITTLE_ENDIAN, "code"), 0, bits)).isGreaterThan(40_000);
+        List<String> listing = Run.in(
+                        folder,
+                        Prerequisites.tool("objdump"),
+                        "-D",
+                        "-b",
+                        "binary",
+                        "-m",
+                        machine,
+                        "-M",
+                        "intel64",
+                        "--insn-width=16",
+                        file)
+                .lines();
+        assertThat(compare(listing, Bytes.copyOf(bytes, ByteOrder.LITTLE_ENDIAN, "code"), 0, bits))
+                .isGreaterThan(40_000);
     }
 
     @Test
@@ -72,12 +89,16 @@ class X86DecoderTest {
             }
             String text = PREFIXES.matcher(parts.group(3)).replaceFirst("").strip();
             // objdump lists stray prefixes by themselves, and joins fwait (9b) to the instruction after it.
-            if (text.isEmpty() || text.contains("bad") || text.startsWith(".byte") || (text.startsWith("f") && parts.group(2).contains("9b"))) {
+            if (text.isEmpty()
+                    || text.contains("bad")
+                    || text.startsWith(".byte")
+                    || (text.startsWith("f") && parts.group(2).contains("9b"))) {
                 continue;
             }
             long address = Long.parseLong(parts.group(1), 16);
             int length = decoder.decode(code, (int) (address - base));
-            boolean agrees = length == (parts.group(2).strip().length() + 1) / 3 && decoder.branchKind() == kindOf(text);
+            boolean agrees =
+                    length == (parts.group(2).strip().length() + 1) / 3 && decoder.branchKind() == kindOf(text);
             Matcher target = TARGET.matcher(text);
             if (agrees && decoder.branchKind().isDirect() && target.find()) {
                 long difference = decoder.branchTarget(address) - Long.parseUnsignedLong(target.group(1), 16);
@@ -108,7 +129,8 @@ class X86DecoderTest {
         } else if (Stream.of("lcall", "int", "syscall", "sysenter", "vmcall").anyMatch(text::startsWith)) {
             return BranchKind.FAR_CALL;
         }
-        return Stream.of("lret", "iret", "uiret", "sysret", "sysexit", "vmlaunch", "vmresume").anyMatch(text::startsWith)
+        return Stream.of("lret", "iret", "uiret", "sysret", "sysexit", "vmlaunch", "vmresume")
+                        .anyMatch(text::startsWith)
                 ? BranchKind.FAR_RETURN
                 : BranchKind.NONE;
     }

@@ -1,27 +1,29 @@
 package dev.pugmark.sframe;
 
+import static java.util.Objects.requireNonNull;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.pugmark.arch.Architecture;
 import dev.pugmark.arch.Architectures;
-import java.nio.ByteBuffer;
-import org.junit.jupiter.params.provider.CsvSource;
-import dev.pugmark.elf.ElfFile;
-import java.nio.file.Files;
-import java.util.HexFormat;
-import java.io.IOException;
 import dev.pugmark.arch.Location;
-import java.util.regex.Matcher;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
-import dev.pugmark.testkit.Prerequisites;
 import dev.pugmark.arch.Rule;
 import dev.pugmark.arch.RuleTable;
+import dev.pugmark.elf.ElfFile;
+import dev.pugmark.testkit.Prerequisites;
 import dev.pugmark.testkit.Run;
-import org.junit.jupiter.api.io.TempDir;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HexFormat;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import static java.util.Objects.requireNonNull;
+
 class SFrameTableTest {
     private static final Pattern FUNCTION = Pattern.compile("pc = 0x(\\w+), size = (\\d+)");
 
@@ -33,16 +35,27 @@ class SFrameTableTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"x86_64-sframe-v1", "x86_64-sframe-v2-nopcrel", "x86_64-sframe-v2", "x86_64-sframe-v3",
-        "arm64-sframe-v2-pac", "arm64-sframe-v3", "s390x-sframe-v3"})
+    @ValueSource(
+            strings = {
+                "x86_64-sframe-v1",
+                "x86_64-sframe-v2-nopcrel",
+                "x86_64-sframe-v2",
+                "x86_64-sframe-v3",
+                "arm64-sframe-v2-pac",
+                "arm64-sframe-v3",
+                "s390x-sframe-v3"
+            })
     void agreesWithReadelfOnEveryRow(String name) {
         // Only the readelf of binutils 2.40, which is Debian 12's, prints version 1.
         String readelf = name.endsWith("v1") ? Prerequisites.tool("readelf") : binutils("readelf");
         Prerequisites.require(
-                !name.endsWith("v1") || Run.in(folder, readelf, "--version").out().contains(" 2.40"),
+                !name.endsWith("v1")
+                        || Run.in(folder, readelf, "--version").out().contains(" 2.40"),
                 "readelf is not that of binutils 2.40");
-        assertThat(compare(readelf, Prerequisites.corpus("unwind/" + name + "/symfs/tmp/chains/chains"))).isGreaterThan(80);
-        assertThat(compare(readelf, Prerequisites.corpus("unwind/" + name + "/symfs/tmp/chains/libchains.so"))).isGreaterThan(5);
+        assertThat(compare(readelf, Prerequisites.corpus("unwind/" + name + "/symfs/tmp/chains/chains")))
+                .isGreaterThan(80);
+        assertThat(compare(readelf, Prerequisites.corpus("unwind/" + name + "/symfs/tmp/chains/libchains.so")))
+                .isGreaterThan(5);
     }
 
     @Test
@@ -83,16 +96,26 @@ class SFrameTableTest {
         byte[] entryBytes = HexFormat.of().parseHex(entry.replace(" ", ""));
         byte[] rowBytes = HexFormat.of().parseHex(rows.replace(" ", ""));
         ByteBuffer section = ByteBuffer.allocate(28 + entryBytes.length + rowBytes.length)
-                .putShort((short) 0xdee2).put((byte) version).put((byte) 1).putInt(4 << 24)
-                .putInt(1).putInt(1).putInt(rowBytes.length).putInt(0).putInt(entryBytes.length)
-                .put(entryBytes).put(rowBytes);
+                .putShort((short) 0xdee2)
+                .put((byte) version)
+                .put((byte) 1)
+                .putInt(4 << 24)
+                .putInt(1)
+                .putInt(1)
+                .putInt(rowBytes.length)
+                .putInt(0)
+                .putInt(entryBytes.length)
+                .put(entryBytes)
+                .put(rowBytes);
         Files.write(folder.resolve("section"), section.array());
         Files.writeString(folder.resolve("f.s"), ".section .sframe,\"a\",@0x6ffffff4\n.incbin \"section\"\n");
-        Run.in(folder, Prerequisites.tool("s390x-linux-gnu-as"), "f.s", "-o", "f.o").succeeded();
+        Run.in(folder, Prerequisites.tool("s390x-linux-gnu-as"), "f.s", "-o", "f.o")
+                .succeeded();
 
         assertThat(compare(binutils("readelf"), folder.resolve("f.o"))).isEqualTo(1);
         RuleTable table = requireNonNull(SFrameTable.of(ElfFile.open(folder.resolve("f.o")), Architectures.S390X));
-        assertThat(requireNonNull(table.ruleAt(4)).describe(Architectures.S390X)).isEqualTo("cfa=r15+176 ra=f2 fp=f0");
+        assertThat(requireNonNull(table.ruleAt(4)).describe(Architectures.S390X))
+                .isEqualTo("cfa=r15+176 ra=f2 fp=f0");
     }
 
     /** Returns the number of rows compared. */
@@ -114,9 +137,13 @@ class SFrameTableTest {
             } else if (line.startsWith("    0000")) {
                 String[] cells = line.strip().split(" +", 2);
                 long address = Long.parseLong(cells[0], 16) + (repeats ? start : 0);
-                String expected = cells[1].replaceAll(" +", " ").replaceAll(" [fU]$", " u").replaceAll("(r\\d+)\\+0", "$1");
+                String expected = cells[1].replaceAll(" +", " ")
+                        .replaceAll(" [fU]$", " u")
+                        .replaceAll("(r\\d+)\\+0", "$1");
                 for (long at = address; at == address || (repeats && at < start + size); at += 16) {
-                    assertThat(asReadelf(arch, requireNonNull(table.ruleAt(at), line))).as(line).isEqualTo(expected);
+                    assertThat(asReadelf(arch, requireNonNull(table.ruleAt(at), line)))
+                            .as(line)
+                            .isEqualTo(expected);
                 }
                 count++;
             }
@@ -128,7 +155,8 @@ class SFrameTableTest {
         if (rule.isOutermost()) {
             return "RA undefined";
         }
-        Location usual = arch.linkRegister() < 0 ? Location.saved(Location.CFA, -8) : Location.value(arch.linkRegister(), 0);
+        Location usual =
+                arch.linkRegister() < 0 ? Location.saved(Location.CFA, -8) : Location.value(arch.linkRegister(), 0);
         return asReadelf(arch, rule.cfa()) + " " + asReadelf(arch, rule.framePointer()) + " "
                 + (rule.returnAddress().equals(usual) ? "u" : asReadelf(arch, rule.returnAddress()))
                 + (rule.isReturnSigned() ? "[s]" : "");
@@ -140,9 +168,9 @@ class SFrameTableTest {
         }
         int base = location.base();
         String offset = (location.offset() < 0 ? "" : "+") + location.offset();
-        String sum = base == arch.stackPointer() ? "sp" + offset
-                : base == arch.framePointer() ? "fp" + offset
-                : "r" + base + (location.offset() == 0 ? "" : offset);
+        String sum = base == arch.stackPointer()
+                ? "sp" + offset
+                : base == arch.framePointer() ? "fp" + offset : "r" + base + (location.offset() == 0 ? "" : offset);
         return base == Location.CFA ? "c" + offset : location.kind() == Location.Kind.SAVED ? "(" + sum + ")" : sum;
     }
 }

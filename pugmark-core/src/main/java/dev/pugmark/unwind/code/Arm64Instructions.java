@@ -1,9 +1,10 @@
 package dev.pugmark.unwind.code;
 
-import java.nio.ByteOrder;
-import dev.pugmark.bytes.Bytes;
-import java.util.List;
 import static dev.pugmark.unwind.code.Values.UNKNOWN;
+
+import dev.pugmark.bytes.Bytes;
+import java.nio.ByteOrder;
+import java.util.List;
 
 /** A64. Register 31 is the stack pointer in addresses and in some arithmetic, and zero elsewhere. */
 final class Arm64Instructions implements InstructionSet {

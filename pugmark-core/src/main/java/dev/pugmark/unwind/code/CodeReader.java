@@ -1,14 +1,15 @@
 package dev.pugmark.unwind.code;
 
-import java.util.function.LongUnaryOperator;
 import dev.pugmark.arch.Architecture;
+import dev.pugmark.arch.FrameChain;
 import dev.pugmark.bytes.Bytes;
 import dev.pugmark.elf.ElfFile;
-import dev.pugmark.arch.FrameChain;
+import dev.pugmark.elf.Section;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.LongUnaryOperator;
 import org.jspecify.annotations.Nullable;
-import dev.pugmark.elf.Section;
+
 /** Reads the instructions of one binary. Safe for use by many threads. */
 public final class CodeReader {
     private static final int MAX_FUNCTION_SIZE = 1 << 18;
@@ -67,7 +68,8 @@ public final class CodeReader {
         if (inHeader != null) {
             return inHeader;
         }
-        boolean stubsPush = arch.linkRegister() == Architecture.NO_REGISTER && plt.name().equals(".plt");
+        boolean stubsPush =
+                arch.linkRegister() == Architecture.NO_REGISTER && plt.name().equals(".plt");
         return runStub(stubsPush ? address - (address - plt.address()) % PLT_SLOT_SIZE : address, address, false);
     }
 
@@ -127,7 +129,8 @@ public final class CodeReader {
                 state = new FrameState(arch);
             } else if (effect.kind() == Effect.Kind.CALL) {
                 for (int i = 0; i < votes.length; i++) {
-                    long link = Values.plus(state.get(arch.stackPointer()), arch.chains().get(i).linkOffset());
+                    long link = Values.plus(
+                            state.get(arch.stackPointer()), arch.chains().get(i).linkOffset());
                     votes[i] += state.load(link) == Values.atEntry(arch.stackPointer()) ? 1 : 0;
                 }
             }

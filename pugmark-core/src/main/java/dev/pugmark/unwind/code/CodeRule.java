@@ -1,6 +1,7 @@
 package dev.pugmark.unwind.code;
 
 import dev.pugmark.arch.Rule;
+
 /**
  * A rule that was read from instructions.
  *

@@ -1,13 +1,14 @@
 package dev.pugmark.unwind.code;
 
-import dev.pugmark.arch.Architecture;
-import java.util.ArrayList;
-import dev.pugmark.arch.FrameChain;
-import java.util.List;
-import dev.pugmark.arch.Location;
-import org.jspecify.annotations.Nullable;
-import dev.pugmark.arch.Rule;
 import static dev.pugmark.unwind.code.Values.UNKNOWN;
+
+import dev.pugmark.arch.Architecture;
+import dev.pugmark.arch.FrameChain;
+import dev.pugmark.arch.Location;
+import dev.pugmark.arch.Rule;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The registers and stack slots at one instruction, in terms of the function's entry. Only slots that hold the return
@@ -137,7 +138,8 @@ final class FrameState {
     }
 
     /** Null where the frame or the return address has been lost sight of. */
-    @Nullable CodeRule rule() {
+    @Nullable
+    CodeRule rule() {
         boolean isLinked = isLinked();
         boolean prefersFramePointer = isLinked && arch.chains().getFirst().kind() == FrameChain.Kind.FRAME_POINTER;
         int base = knowsStackPointer() && !prefersFramePointer ? arch.stackPointer() : arch.framePointer();

@@ -1,17 +1,18 @@
 package dev.pugmark.unwind.code;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.pugmark.arch.Architecture;
+import dev.pugmark.bytes.Bytes;
 import java.util.ArrayDeque;
 import java.util.BitSet;
-import dev.pugmark.bytes.Bytes;
-import dev.pugmark.bytes.DamagedInputException;
 import java.util.Deque;
 import java.util.HashMap;
-import java.util.function.LongPredicate;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.TreeMap;
-import static java.util.Objects.requireNonNull;
+import java.util.function.LongPredicate;
+import org.jspecify.annotations.Nullable;
+
 /**
  * The state of the frame at every instruction of one function, found by following all paths from its entry. A function
  * that breaks the calling convention, such as a cold part split from another, gets no rules at all.
@@ -53,7 +54,8 @@ final class FunctionFlow {
     }
 
     /** The rule before the instruction that holds this offset. */
-    @Nullable CodeRule ruleAt(int offset) {
+    @Nullable
+    CodeRule ruleAt(int offset) {
         int at = blockStarts.previousSetBit(offset);
         FrameState start = states.get(at);
         if (isUnconventional || start == null || !reached.get(offset)) {

@@ -1,9 +1,10 @@
 package dev.pugmark.unwind.code;
 
-import dev.pugmark.bytes.DamagedInputException;
 import dev.pugmark.arch.Architecture;
 import dev.pugmark.bytes.Bytes;
+import dev.pugmark.bytes.DamagedInputException;
 import java.util.List;
+
 /** What one processor's instructions do to a frame. Not safe for use by several threads. */
 interface InstructionSet {
     /**

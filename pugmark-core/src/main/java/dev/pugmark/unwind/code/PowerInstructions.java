@@ -1,8 +1,9 @@
 package dev.pugmark.unwind.code;
 
+import static dev.pugmark.unwind.code.Values.UNKNOWN;
+
 import dev.pugmark.bytes.Bytes;
 import java.util.List;
-import static dev.pugmark.unwind.code.Values.UNKNOWN;
 
 /** 64-bit Power, in either byte order. */
 final class PowerInstructions implements InstructionSet {

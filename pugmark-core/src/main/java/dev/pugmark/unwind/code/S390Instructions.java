@@ -1,9 +1,10 @@
 package dev.pugmark.unwind.code;
 
+import static dev.pugmark.unwind.code.Values.UNKNOWN;
+
 import dev.pugmark.bytes.Bytes;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import static dev.pugmark.unwind.code.Values.UNKNOWN;
 
 /** z/Architecture. */
 final class S390Instructions implements InstructionSet {
@@ -63,8 +64,7 @@ final class S390Instructions implements InstructionSet {
         return switch (opcode) {
             case 0x00 -> Effect.of(Effect.Kind.STOP, length);
             case 0x07 -> // bcr
-                Effect.of(second == 0 ? Effect.Kind.NEXT : exit(first, second == LINK), length)
-                        ;
+                Effect.of(second == 0 ? Effect.Kind.NEXT : exit(first, second == LINK), length);
             case 0x47 -> Effect.of(exit(first, false), length); // bc
             case 0x0d, 0x4d -> { // basr, bas
                 boolean branches = opcode == 0x4d || second != 0;

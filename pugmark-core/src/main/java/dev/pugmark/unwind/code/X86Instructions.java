@@ -1,9 +1,10 @@
 package dev.pugmark.unwind.code;
 
-import dev.pugmark.bytes.Bytes;
-import java.util.List;
-import dev.pugmark.isa.X86Decoder;
 import static dev.pugmark.unwind.code.Values.UNKNOWN;
+
+import dev.pugmark.bytes.Bytes;
+import dev.pugmark.isa.X86Decoder;
+import java.util.List;
 
 /** x86-64. Only rsp and rbp are followed, since many instructions write other registers without naming them. */
 final class X86Instructions implements InstructionSet {
@@ -108,11 +109,20 @@ final class X86Instructions implements InstructionSet {
     /** Operations on bytes are left out: they cannot make or change an address. */
     private void forgetResult(int opcode, FrameState state) {
         boolean isArithmetic = opcode < 0x38;
-        if ((isArithmetic && (opcode & 7) == 1) || opcode == 0xc1 || opcode == 0xc7 || opcode == 0xd1 || opcode == 0xd3
-                || opcode == 0x87 || (opcode == 0xf7 && (decoder.extension() & 6) == 2)) {
+        if ((isArithmetic && (opcode & 7) == 1)
+                || opcode == 0xc1
+                || opcode == 0xc7
+                || opcode == 0xd1
+                || opcode == 0xd3
+                || opcode == 0x87
+                || (opcode == 0xf7 && (decoder.extension() & 6) == 2)) {
             set(state, decoder.operandRegister(), UNKNOWN);
         }
-        if ((isArithmetic && (opcode & 7) == 3) || opcode == 0x63 || opcode == 0x69 || opcode == 0x6b || opcode == 0x87) {
+        if ((isArithmetic && (opcode & 7) == 3)
+                || opcode == 0x63
+                || opcode == 0x69
+                || opcode == 0x6b
+                || opcode == 0x87) {
             set(state, decoder.register(), UNKNOWN);
         }
         if (opcode >> 3 == 0xb8 >> 3 || opcode >> 3 == 0x90 >> 3) { // mov immediate, xchg

@@ -1,29 +1,31 @@
 package dev.pugmark.unwind.code;
 
+import static java.util.Objects.requireNonNull;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.pugmark.arch.Architecture;
 import dev.pugmark.arch.Architectures;
-import java.util.ArrayList;
-import java.nio.ByteOrder;
+import dev.pugmark.arch.Location;
+import dev.pugmark.arch.Rule;
 import dev.pugmark.bytes.Bytes;
 import dev.pugmark.cfi.CallFrameTable;
-import org.junit.jupiter.params.provider.CsvSource;
 import dev.pugmark.elf.ElfFile;
-import java.util.List;
-import dev.pugmark.arch.Location;
-import java.util.Map;
-import java.util.regex.Matcher;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
 import dev.pugmark.testkit.Prerequisites;
-import java.util.Random;
-import dev.pugmark.arch.Rule;
 import dev.pugmark.testkit.Run;
-import org.junit.jupiter.api.io.TempDir;
+import java.nio.ByteOrder;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
 import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import static java.util.Objects.requireNonNull;
+
 /** Rules read from instructions, against what the compiler's own tables say. */
 class CodeReaderTest {
     private static final Pattern FDE = Pattern.compile("FDE cie=\\w+ pc=(\\w+)\\.\\.(\\w+)");
@@ -39,23 +41,34 @@ class CodeReaderTest {
     void agreesWithTheTablesOfTheCLibrary(String name, String triplet) {
         Tally tally = compare(
                 Prerequisites.corpus("unwind/" + name + "-cfi/symfs/usr/lib/" + triplet + "-linux-gnu/libc.so.6"));
-        System.out.println(name + " " + tally.rows + " " + tally.declined + " " + tally.wrong.size() + "\n" + String.join("\n", tally.wrong.stream().limit(25).toList())); // DEBUG
         assertThat(tally.rows).isGreaterThan(10_000);
-        assertThat(tally.wrong).hasSizeLessThan(tally.rows / 500);
-        assertThat(tally.declined).isLessThan(tally.rows / 20);
+        assertThat(tally.wrong).hasSizeLessThan(tally.rows / 1000);
+        assertThat(tally.declined).isLessThan(tally.rows / 100);
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"gcc", "clang", "aarch64-linux-gnu-gcc", "clang --target=aarch64-linux-gnu",
-        "s390x-linux-gnu-gcc -mbackchain", "powerpc64le-linux-gnu-gcc"})
+    @ValueSource(
+            strings = {
+                "gcc",
+                "clang",
+                "aarch64-linux-gnu-gcc",
+                "clang --target=aarch64-linux-gnu",
+                "s390x-linux-gnu-gcc -mbackchain",
+                "powerpc64le-linux-gnu-gcc"
+            })
     void agreesWithTheTablesOfCompiledCode(String compiler) {
         Prerequisites.tool(compiler.split(" ", 2)[0]);
-        for (String flags : List.of("-O0", "-O1 -fno-omit-frame-pointer", "-O2 -fomit-frame-pointer", "-O2 -fno-omit-frame-pointer")) {
-            Run.in(folder, "sh", "-c", compiler + " " + flags + " -fasynchronous-unwind-tables -fPIC -shared -nostdlib -o lib.so \"$0\"",
+        for (String flags : List.of(
+                "-O0", "-O1 -fno-omit-frame-pointer", "-O2 -fomit-frame-pointer", "-O2 -fno-omit-frame-pointer")) {
+            Run.in(
+                            folder,
+                            "sh",
+                            "-c",
+                            compiler + " " + flags
+                                    + " -fasynchronous-unwind-tables -fPIC -shared -nostdlib -o lib.so \"$0\"",
                             Prerequisites.root().resolve("pugmark-core/src/test/resources/unwind/shapes.c"))
                     .succeeded();
             Tally tally = compare(folder.resolve("lib.so"));
-            System.out.println(compiler + flags + " " + tally); // DEBUG
             assertThat(tally.wrong).as(flags).isEmpty();
             assertThat(tally.rows - tally.declined).as(flags).isGreaterThan(Math.max(15, tally.rows * 8 / 10));
         }
@@ -66,7 +79,8 @@ class CodeReaderTest {
     void tellsAPackedStackFromTheCode(String name, int linkOffset) {
         for (String file : List.of("chains", "libchains.so")) {
             ElfFile elf = ElfFile.open(Prerequisites.corpus("unwind/" + name + "/symfs/tmp/chains/" + file));
-            assertThat(new CodeReader(elf, Architectures.S390X, _ -> -1).chain().linkOffset()).isEqualTo(linkOffset);
+            assertThat(new CodeReader(elf, Architectures.S390X, _ -> -1).chain().linkOffset())
+                    .isEqualTo(linkOffset);
         }
     }
 
@@ -91,7 +105,8 @@ class CodeReaderTest {
         ElfFile elf = ElfFile.open(file);
         Architecture arch = requireNonNull(Architecture.forElfMachine(elf.machine()));
         TreeMap<Long, Long> functions = new TreeMap<>();
-        for (String line : Run.in(folder, Prerequisites.tool("readelf"), "-wN", "--debug-dump=frames", file).lines()) {
+        for (String line : Run.in(folder, Prerequisites.tool("readelf"), "-wN", "--debug-dump=frames", file)
+                .lines()) {
             Matcher fde = FDE.matcher(line);
             if (fde.find()) {
                 functions.put(Long.parseLong(fde.group(1), 16), Long.parseLong(fde.group(2), 16));
@@ -112,10 +127,10 @@ class CodeReaderTest {
             counts[0]++;
             if (read == null) {
                 counts[1]++;
- 
 
             } else if (contradict(table, read.rule(), arch)) {
-                wrong.add(Long.toHexString(start) + ": " + table.describe(arch) + ", read " + read.rule().describe(arch));
+                wrong.add(Long.toHexString(start) + ": " + table.describe(arch) + ", read "
+                        + read.rule().describe(arch));
             }
         });
         return new Tally(counts[0], counts[1], wrong);
@@ -128,7 +143,7 @@ class CodeReaderTest {
     /** A value can be in two places at once, so only offsets from the same base can contradict each other. */
     private static boolean contradict(Rule table, Rule read, Architecture arch) {
         boolean missesFrame = table.cfa().base() != arch.stackPointer()
- && table.cfa().offset() != arch.cfaAtEntry()
+                && table.cfa().offset() != arch.cfaAtEntry()
                 && read.cfa().equals(Location.value(arch.stackPointer(), arch.cfaAtEntry()));
         return missesFrame
                 || contradict(table.cfa(), read.cfa())
