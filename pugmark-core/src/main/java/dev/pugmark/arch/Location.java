@@ -17,6 +17,15 @@ public record Location(Kind kind, int base, long offset, int addend, Bytes expre
     public static final Location UNDEFINED = new Location(Kind.UNDEFINED, CFA, 0, 0, Bytes.EMPTY);
     public static final Location UNKNOWN = new Location(Kind.UNKNOWN, CFA, 0, 0, Bytes.EMPTY);
 
+    /** The slots that nearly all rules name. */
+    private static final Location[] BELOW_CFA = new Location[32];
+
+    static {
+        for (int i = 0; i < BELOW_CFA.length; i++) {
+            BELOW_CFA[i] = new Location(Kind.SAVED, CFA, -8L * i, 0, Bytes.EMPTY);
+        }
+    }
+
     /** How the value is found. */
     public enum Kind {
         /** The register still holds it. */
@@ -36,6 +45,9 @@ public record Location(Kind kind, int base, long offset, int addend, Bytes expre
     }
 
     public static Location saved(int base, long offset) {
+        if (base == CFA && (-offset & ~0xf8) == 0) {
+            return BELOW_CFA[(int) -offset >> 3];
+        }
         return new Location(Kind.SAVED, base, offset, 0, Bytes.EMPTY);
     }
 

@@ -25,7 +25,7 @@ public final class Rule {
         this(cfa, returnAddress, stackPointer, framePointer, flags, null);
     }
 
-    /** Takes over {@code registers}, which has a location for each register of the architecture. */
+    /** {@code registers} has a location for each register of the architecture, and must not change afterwards. */
     public Rule(
             Location cfa,
             Location returnAddress,

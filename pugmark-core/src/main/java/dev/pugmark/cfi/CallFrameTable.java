@@ -13,15 +13,19 @@ import org.jspecify.annotations.Nullable;
 /** One section of call frame information. Only the entries that are asked for are read. Safe for many threads. */
 public final class CallFrameTable implements RuleTable {
     private static final int SEARCH_TABLE_ENCODING = 0x3b;
+    private static final int MAX_KEPT_ROWS = 1 << 17;
 
     private final Architecture arch;
     private final FrameSection section;
     private final FdeIndex index;
+    private final @Nullable FunctionRows[] kept;
+    private int keptRows;
 
     private CallFrameTable(Architecture arch, FrameSection section, @Nullable FdeIndex linked) {
         this.arch = arch;
         this.section = section;
         this.index = linked == null ? new FdeIndex.Scanned(section) : linked;
+        kept = new FunctionRows[index.size()];
     }
 
     /** The file's {@code .eh_frame}, found through its program header if there are no section headers. */
@@ -60,39 +64,41 @@ public final class CallFrameTable implements RuleTable {
 
     @Override
     public @Nullable Rule ruleAt(long address) {
-        int found = index.floor(address);
-        FrameSection.Fde fde = found < 0 ? null : section.fdeAt(index.offset(found));
-        // An empty entry may hide one for the same address.
-        while (fde != null && fde.start() == fde.end() && found > 0) {
-            fde = section.fdeAt(index.offset(--found));
+        for (int found = index.floor(address); found >= 0; found--) {
+            FunctionRows rows = rowsOf(found);
+            // An empty entry may hide one for the same address.
+            if (rows.size() > 0) {
+                return rows.ruleAt(address);
+            }
         }
-        if (fde == null || address < fde.start() || address >= fde.end()) {
-            return null;
-        }
-        RowMachine rows = new RowMachine(arch, section, fde);
-        long rowEnd;
-        do {
-            rowEnd = rows.nextRow();
-        } while (rowEnd <= address);
-        return rows.rule();
+        return null;
     }
 
     @Override
     public void forEachRow(RowVisitor visitor) {
         for (int i = 0; i < index.size(); i++) {
-            FrameSection.Fde fde = section.fdeAt(index.offset(i));
-            if (fde == null) {
-                continue;
-            }
-            RowMachine rows = new RowMachine(arch, section, fde);
-            long start = fde.start();
-            while (start < fde.end()) {
-                long end = Math.min(rows.nextRow(), fde.end());
-                if (end > start) {
-                    visitor.visit(start, end, rows.rule());
-                    start = end;
-                }
+            read(i).forEachRow(visitor);
+        }
+    }
+
+    /** Threads may race here: rows are immutable, and the count need not be exact. */
+    private FunctionRows rowsOf(int entry) {
+        FunctionRows rows = kept[entry];
+        if (rows == null) {
+            rows = read(entry);
+            if (keptRows < MAX_KEPT_ROWS) {
+                keptRows += rows.size();
+                kept[entry] = rows;
             }
         }
+        return rows;
+    }
+
+    private FunctionRows read(int entry) {
+        FrameSection.Fde fde = section.fdeAt(index.offset(entry));
+        if (fde == null) {
+            throw section.bytes().damaged(index.offset(entry), "a frame description entry should be here");
+        }
+        return new FunctionRows(fde, new RowMachine(arch, section, fde));
     }
 }

@@ -24,6 +24,9 @@ final class RowMachine {
     private final List<Remembered> remembered = new ArrayList<>();
 
     private Location[] registers;
+    /** Whether a rule or a remembered state holds {@link #registers}: most rows change only the CFA. */
+    private boolean isShared;
+
     private @Nullable Location computedCfa;
     private int cfaRegister = Architecture.NO_REGISTER;
     private long cfaOffset;
@@ -41,7 +44,7 @@ final class RowMachine {
         while (in.position() < fde.cie().instructionsEnd()) {
             execute(in.u8());
         }
-        registers = initial.clone();
+        isShared = true;
         location = fde.start();
         in.seek(fde.instructionsAt());
     }
@@ -59,6 +62,7 @@ final class RowMachine {
     }
 
     Rule rule() {
+        isShared = true;
         int returnColumn = arch.register(fde.cie().returnColumn());
         Location returnAddress = returnColumn < 0 ? Location.UNKNOWN : registers[returnColumn];
         if (returnAddress.kind() == Location.Kind.UNCHANGED) {
@@ -78,7 +82,7 @@ final class RowMachine {
                 stackPointer,
                 registers[arch.framePointer()],
                 (fde.cie().isSignalFrame() ? Rule.SIGNAL_FRAME : 0) | (isSigned ? Rule.SIGNED_RETURN : 0),
-                registers.clone());
+                registers);
     }
 
     private void execute(int opcode) {
@@ -157,14 +161,18 @@ final class RowMachine {
     private void set(long dwarfRegister, Location where) {
         int register = arch.register(dwarfRegister);
         if (register >= 0) {
-            registers[register] = where;
+            if (isShared) {
+registers = registers.clone();
+isShared = false;
+}
+registers[register] = where;
         }
     }
 
     private void restore(long dwarfRegister) {
         int register = arch.register(dwarfRegister);
         if (register >= 0) {
-            registers[register] = initial[register];
+            set(dwarfRegister, initial[register]);
         }
     }
 
@@ -172,7 +180,8 @@ final class RowMachine {
         if (remembered.size() == MAX_REMEMBERED) {
             throw in.damaged("too many call frame states are remembered");
         }
-        remembered.add(new Remembered(registers.clone(), computedCfa, cfaRegister, cfaOffset, isSigned));
+        isShared = true;
+remembered.add(new Remembered(registers, computedCfa, cfaRegister, cfaOffset, isSigned));
     }
 
     private void recall() {
@@ -181,6 +190,7 @@ final class RowMachine {
         }
         Remembered state = remembered.removeLast();
         registers = state.registers;
+isShared = true;
         computedCfa = state.computedCfa;
         cfaRegister = state.cfaRegister;
         cfaOffset = state.cfaOffset;

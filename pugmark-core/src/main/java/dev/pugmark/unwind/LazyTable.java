@@ -11,16 +11,13 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** A table that is opened on first use, with the rules already asked for. Safe for use by many threads. */
+/** A table that is opened on first use. Safe for use by many threads. */
 final class LazyTable {
-    private static final int MAX_CACHED = 1 << 17;
 
     private final Supplier<@Nullable RuleTable> opener;
     private final String file;
     private final String section;
     private final Consumer<String> warnings;
-    private final Map<Long, Rule> byAddress = new ConcurrentHashMap<>();
-    private final Map<Rule, Rule> distinct = new ConcurrentHashMap<>();
     private final AtomicBoolean hasWarned = new AtomicBoolean();
     private volatile boolean isOpen;
     private @Nullable RuleTable table;
@@ -48,25 +45,12 @@ final class LazyTable {
     @Nullable
     Rule ruleAt(long address) {
         RuleTable opened = table();
-        if (opened == null) {
-            return null;
-        }
-        Rule rule = byAddress.get(address);
-        if (rule != null) {
-            return rule;
-        }
         try {
-            rule = opened.ruleAt(address);
+            return opened == null ? null : opened.ruleAt(address);
         } catch (DamagedInputException e) {
             warnOfDamage();
             throw e;
         }
-        if (rule != null && byAddress.size() < MAX_CACHED) {
-            Rule same = distinct.putIfAbsent(rule, rule);
-            rule = same == null ? rule : same;
-            byAddress.put(address, rule);
-        }
-        return rule;
     }
 
     private synchronized void open() {
