@@ -1,5 +1,6 @@
 package dev.pugmark.cli;
 
+import dev.pugmark.cli.live.RecordCommand;
 import java.util.List;
 import java.util.function.Supplier;
 
@@ -11,6 +12,7 @@ final class Commands {
     static final List<Entry> ALL = List.of(
             // One line each, in the order of the help.
             new Entry("unwind-info", "Print or check the unwind rules of an ELF file", () -> new UnwindInfoCommand()),
+            new Entry("record", "Sample a command or running processes into perf.data", () -> new RecordCommand()),
             new Entry("version", "Print the version", () -> new VersionCommand()));
 
     private Commands() {}

@@ -1,5 +1,6 @@
 package dev.pugmark.cli;
 
+import dev.pugmark.cli.live.LiveTraining;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.util.List;
@@ -11,6 +12,7 @@ public final class Training {
     public static void main(String[] args) {
         Console silent = new Console(
                 InputStream.nullInputStream(), OutputStream.nullOutputStream(), OutputStream.nullOutputStream());
+        LiveTraining.run(silent);
         for (Commands.Entry entry : Commands.ALL) {
             Main.run(List.of((entry.name() + " --help").split(" ")), silent);
         }

@@ -1,0 +1,107 @@
+package dev.pugmark.linux.keep;
+
+import dev.pugmark.PugmarkException;
+import dev.pugmark.image.BuildIdCache;
+import dev.pugmark.linux.host.KernelFiles;
+import dev.pugmark.linux.write.PrivateFiles;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/** The folder of copies: private, bounded in size, and shared by recorders that run at the same time. */
+public final class CacheFolder {
+    private static final long DEFAULT_MEGABYTES = 2048;
+
+    /** Writes a copy's content. */
+    interface Content {
+        void writeTo(FileChannel out) throws IOException;
+    }
+
+    private final Path folder;
+    private final long limit;
+    private final Set<Path> inUse = new HashSet<>();
+    private boolean grown;
+
+    public CacheFolder(Path folder, long limit) {
+        this.folder = folder;
+        this.limit = limit;
+    }
+
+    /** The user's cache, bounded by {@code $PUGMARK_CACHE_MB}. */
+    public static CacheFolder usual() {
+        String megabytes = System.getenv().getOrDefault("PUGMARK_CACHE_MB", "");
+        try {
+            long limit = megabytes.isEmpty() ? DEFAULT_MEGABYTES : Integer.parseUnsignedInt(megabytes);
+            return new CacheFolder(BuildIdCache.defaultFolder(), limit << 20);
+        } catch (NumberFormatException e) {
+            throw new PugmarkException("PUGMARK_CACHE_MB is '" + megabytes + "'; set it to a number of megabytes", e);
+        }
+    }
+
+    public Path path() {
+        return folder;
+    }
+
+    long limit() {
+        return limit;
+    }
+
+    /** Marks a copy as just used, and says whether it is there. */
+    boolean touch(Path copy) {
+        inUse.add(copy);
+        return copy.toFile().setLastModified(System.currentTimeMillis());
+    }
+
+    /** Adds a copy if it passes the check. Readers never see a part of one. */
+    boolean store(Path copy, Content content, Predicate<Path> check) throws IOException {
+        PrivateFiles.createFolders(folder);
+        Path temporary = PrivateFiles.temporaryName(copy);
+        try {
+            try (FileChannel out = PrivateFiles.create(temporary)) {
+                content.writeTo(out);
+            }
+            if (!check.test(temporary)) {
+                return false;
+            }
+            Files.move(temporary, copy, StandardCopyOption.ATOMIC_MOVE);
+            inUse.add(copy);
+            grown = true;
+            return true;
+        } finally {
+            Files.deleteIfExists(temporary);
+        }
+    }
+
+    /** Removes the least recently used copies until the rest fit; this recording's own go last. */
+    void trim() throws IOException {
+        if (!grown) {
+            return;
+        }
+        record Copy(Path path, long size, long used) {}
+        List<Copy> copies = new ArrayList<>();
+        long total = 0;
+        for (String name : KernelFiles.names(folder)) {
+            // The user may have pointed us at a folder that holds other things.
+            if (name.matches("[0-9a-f]{8,}(\\.elf|-[0-9a-f]+\\.kallsyms(\\.boot)?)|\\.pugmark-.*\\.tmp")) {
+                Path path = folder.resolve(name);
+                long used =
+                        inUse.contains(path) ? Long.MAX_VALUE : path.toFile().lastModified();
+                copies.add(new Copy(path, path.toFile().length(), used));
+                total += copies.getLast().size();
+            }
+        }
+        copies.sort(Comparator.comparingLong(Copy::used));
+        for (int i = 0; total > limit && i < copies.size(); i++) {
+            Files.deleteIfExists(copies.get(i).path());
+            total -= copies.get(i).size();
+        }
+    }
+}

@@ -1,0 +1,84 @@
+package dev.pugmark.linux.open;
+
+import dev.pugmark.linux.event.EventSpec;
+import dev.pugmark.linux.ring.Descriptor;
+import dev.pugmark.records.AttrField;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One event, with a descriptor for each of its targets. */
+public final class OpenEvent {
+    /** One descriptor. */
+    public record Instance(Target target, Descriptor descriptor) {}
+
+    private final List<Instance> instances = new ArrayList<>();
+    private final String groupName;
+    private EventSpec spec;
+    private OpenEvent leader;
+    private @Nullable OpenRefusedException refusal;
+
+    OpenEvent(EventSpec spec, String groupName, @Nullable OpenEvent leader) {
+        this.spec = spec;
+        this.groupName = groupName;
+        this.leader = leader == null ? this : leader;
+    }
+
+    /** The event as it was opened, after any fall-back. */
+    public EventSpec spec() {
+        return spec;
+    }
+
+    public List<Instance> instances() {
+        return instances;
+    }
+
+    public OpenEvent leader() {
+        return leader;
+    }
+
+    public boolean isLeader() {
+        return leader.equals(this);
+    }
+
+    public String groupName() {
+        return groupName;
+    }
+
+    /** Why the machine does not have this event; null if it does. */
+    public @Nullable OpenRefusedException refusal() {
+        return refusal;
+    }
+
+    void refuse(OpenRefusedException reason) {
+        refusal = reason;
+    }
+
+    void follow(OpenEvent newLeader) {
+        leader = newLeader;
+    }
+
+    /** The first descriptor settles the attr; the others must agree with it. */
+    Descriptor open(Opener opener, Target target, @Nullable Descriptor leaderDescriptor, boolean onExec) {
+        // Members are enabled and wait for their leader.
+        EventSpec wanted = spec.with(AttrField.DISABLED, leaderDescriptor == null)
+                .with(AttrField.ENABLE_ON_EXEC, leaderDescriptor == null && onExec);
+        Descriptor descriptor;
+        if (instances.isEmpty()) {
+            Opener.Opened opened = opener.open(wanted, target, leaderDescriptor);
+            spec = opened.event();
+            descriptor = opened.descriptor();
+        } else {
+            descriptor = opener.openExactly(wanted, target, leaderDescriptor);
+        }
+        instances.add(new Instance(target, descriptor));
+        return descriptor;
+    }
+
+    void closeDescriptors() {
+        for (Instance instance : instances) {
+            instance.descriptor().close();
+        }
+        instances.clear();
+    }
+}

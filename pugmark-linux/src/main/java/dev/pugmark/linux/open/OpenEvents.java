@@ -1,0 +1,184 @@
+package dev.pugmark.linux.open;
+
+import dev.pugmark.linux.event.EventGroup;
+import dev.pugmark.linux.event.EventSpec;
+import dev.pugmark.linux.ring.Descriptor;
+import dev.pugmark.linux.sys.Errno;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+
+/** A list of event groups, open on some threads or CPUs. */
+public final class OpenEvents implements AutoCloseable {
+    private static final int ATTACH_ATTEMPTS = 8;
+
+    /**
+     * How to open.
+     *
+     * @param cpus one descriptor is opened for each; {@link #ANY_CPU} for events that follow their thread
+     * @param onExec which events the command's exec enables
+     * @param skipUnsupported whether an event that the machine lacks is marked, instead of being an error
+     */
+    public record Plan(List<Integer> cpus, Predicate<EventSpec> onExec, boolean skipUnsupported) {
+        public static final List<Integer> ANY_CPU = List.of(Target.ANY);
+    }
+
+    private final Opener opener;
+    private final Plan plan;
+    private final List<List<OpenEvent>> groups = new ArrayList<>();
+    private final List<OpenEvent> events = new ArrayList<>();
+
+    public OpenEvents(Opener opener, List<EventGroup> wanted, Plan plan) {
+        this.opener = opener;
+        this.plan = plan;
+        for (EventGroup group : wanted) {
+            List<OpenEvent> members = new ArrayList<>();
+            for (EventSpec member : group.members()) {
+                members.add(new OpenEvent(member, group.name(), members.isEmpty() ? null : members.getFirst()));
+            }
+            groups.add(members);
+            events.addAll(members);
+        }
+    }
+
+    /** In the order in which they were asked for. */
+    public List<OpenEvent> list() {
+        return events;
+    }
+
+    /** Opens every event on each of the threads; {@link Target#ANY} stands for all. Threads that have ended are left out. */
+    public void openOn(List<Integer> threads) {
+        for (List<OpenEvent> group : groups) {
+            try {
+                openGroup(group, threads);
+            } catch (OpenRefusedException e) {
+                if (group.size() == 1
+                        || !group.getFirst().spec().has(EventSpec.Trait.WEAK_GROUP)
+                        || !e.isUnsupported()) {
+                    throw e;
+                }
+                for (OpenEvent member : group) {
+                    member.closeDescriptors();
+                    openGroup(List.of(member), threads);
+                }
+            }
+        }
+    }
+
+    /**
+     * Opens on the threads of running processes. A thread born meanwhile may or may not have inherited the events, and
+     * nothing tells which; so the attach is made afresh until none is born during it.
+     */
+    public void attach(Supplier<List<Integer>> currentThreads) {
+        for (int attempt = 1; ; attempt++) {
+            List<Integer> threads = currentThreads.get();
+            openOn(threads);
+            Set<Integer> born = new HashSet<>(currentThreads.get());
+            threads.forEach(born::remove);
+            if (born.isEmpty()) {
+                return;
+            }
+            if (attempt == ATTACH_ATTEMPTS) {
+                opener.remark("threads kept starting while attaching; up to " + born.size() + " may not be measured");
+                return;
+            }
+            close();
+        }
+    }
+
+    public void enable(Predicate<EventSpec> which) {
+        for (OpenEvent event : events) {
+            if (event.isLeader() && which.test(event.spec())) {
+                for (OpenEvent.Instance instance : event.instances()) {
+                    instance.descriptor().enable();
+                }
+            }
+        }
+    }
+
+    public void disable() {
+        for (OpenEvent event : events) {
+            if (event.isLeader()) {
+                for (OpenEvent.Instance instance : event.instances()) {
+                    instance.descriptor().disable();
+                }
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        for (OpenEvent event : events) {
+            event.closeDescriptors();
+        }
+    }
+
+    private void openGroup(List<OpenEvent> group, List<Integer> threads) {
+        OpenRefusedException ended = null;
+        boolean any = false;
+        for (int thread : threads) {
+            try {
+                for (int cpu : cpusOf(group, thread)) {
+                    openMembers(group, new Target(thread, cpu));
+                }
+                any = true;
+            } catch (OpenRefusedException e) {
+                if (e.errno() != Errno.ESRCH) {
+                    throw e;
+                }
+                ended = e;
+            }
+        }
+        if (!any && ended != null) {
+            throw ended;
+        }
+    }
+
+    private void openMembers(List<OpenEvent> group, Target target) {
+        OpenEvent leader = null;
+        Descriptor leaderDescriptor = null;
+        for (OpenEvent member : group) {
+            if (member.refusal() != null) {
+                continue;
+            }
+            try {
+                Descriptor opened = member.open(
+                        opener, target, leaderDescriptor, plan.onExec().test(member.spec()));
+                if (leader == null) {
+                    leader = member;
+                    leaderDescriptor = opened;
+                }
+                member.follow(leader);
+            } catch (OpenRefusedException e) {
+                boolean groupAtFault = leader != null && e.diagnosis().startsWith(Diagnosis.GROUP_TOO_LARGE);
+                if (!plan.skipUnsupported() || !e.isUnsupported() || groupAtFault) {
+                    throw e;
+                }
+                member.refuse(e);
+            }
+        }
+    }
+
+    /** The CPUs of the plan on which the group's PMU exists. */
+    private List<Integer> cpusOf(List<OpenEvent> group, int thread) {
+        if (plan.cpus().equals(Plan.ANY_CPU)) {
+            return Plan.ANY_CPU;
+        }
+        List<Integer> cpus = new ArrayList<>(plan.cpus());
+        for (OpenEvent member : group) {
+            EventSpec spec = member.spec();
+            if (spec.has(EventSpec.Trait.CPU_WIDE)
+                    && thread == Target.ANY
+                    && !spec.cpus().isEmpty()) {
+                return spec.cpus();
+            }
+            if (!spec.cpus().isEmpty()) {
+                cpus.retainAll(spec.cpus());
+            }
+        }
+        return cpus;
+    }
+}

@@ -1,0 +1,155 @@
+package dev.pugmark.linux.open;
+
+import dev.pugmark.linux.event.EventSpec;
+import dev.pugmark.linux.host.Permissions;
+import dev.pugmark.linux.ring.Descriptor;
+import dev.pugmark.linux.sys.Errno;
+import dev.pugmark.linux.sys.Kernel;
+import dev.pugmark.linux.sys.Libc;
+import dev.pugmark.linux.sys.Limit;
+import dev.pugmark.records.AttrField;
+import dev.pugmark.records.EventAttr;
+import dev.pugmark.records.EventNames;
+import dev.pugmark.records.SampleType;
+import java.nio.ByteOrder;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Opens one descriptor, settling for the nearest thing that the kernel allows, and says what was given up. */
+public final class Opener {
+    /** An open descriptor, and the event as it turned out. */
+    public record Opened(EventSpec event, Descriptor descriptor) {}
+
+    /** A part of the attr that older kernels reject, and that we can do without. */
+    private record Extra(AttrField field, long bits, String remark) {}
+
+    private static final List<Extra> EXTRAS = List.of(
+            new Extra(AttrField.DEFER_OUTPUT, 1, ""),
+            new Extra(
+                    AttrField.DEFER_CALLCHAIN,
+                    1,
+                    "this kernel cannot defer callchains (Linux 6.19 can), so they are taken at each sample"),
+            new Extra(AttrField.READ_FORMAT, SampleType.READ_LOST, ""),
+            new Extra(AttrField.BUILD_ID, 1, ""),
+            new Extra(AttrField.KSYMBOL, 1, ""));
+
+    private final Kernel kernel;
+    private final Consumer<String> remarks;
+    private final Set<String> said = new HashSet<>();
+
+    public Opener(Kernel kernel, Consumer<String> remarks) {
+        this.kernel = kernel;
+        this.remarks = remarks;
+    }
+
+    /** Opens the event as it is. */
+    public Descriptor openExactly(EventSpec event, Target target, @Nullable Descriptor leader) {
+        int fd = attempt(event, target, leader);
+        if (fd < 0) {
+            throw refusal(event, target, leader, -fd);
+        }
+        return new Descriptor(kernel, fd);
+    }
+
+    public Opened open(EventSpec wanted, Target target, @Nullable Descriptor leader) {
+        List<String> givenUp = new ArrayList<>();
+        boolean highest = wanted.has(EventSpec.Trait.HIGHEST_PRECISION) && wanted.isSampling() && !wanted.isSoftware();
+        EventSpec event = highest ? wanted.with(AttrField.PRECISE_IP, 3) : wanted;
+        while (true) {
+            int result = -Errno.EINVAL;
+            for (EventSpec variant : guestVariants(event)) {
+                result = attempt(variant, target, leader);
+                if (result >= 0) {
+                    long precision = variant.attr().get(AttrField.PRECISE_IP);
+                    if (precision < wanted.attr().get(AttrField.PRECISE_IP) && !variant.isSoftware()) {
+                        givenUp.add(wanted.name() + " is sampled at precision " + precision + ", the highest here");
+                    }
+                    givenUp.forEach(this::remark);
+                    return new Opened(variant, new Descriptor(kernel, result));
+                }
+            }
+            EventSpec next = fallBack(event, -result, givenUp);
+            if (next == null) {
+                throw refusal(event.named(wanted.name()), target, leader, -result);
+            }
+            event = next;
+        }
+    }
+
+    /** Says something once. */
+    void remark(String text) {
+        if (!text.isEmpty() && said.add(text)) {
+            remarks.accept(text);
+        }
+    }
+
+    /** Intel's precise events want guests excluded, Apple's PMU insists on it, and AMD's IBS rejects it. */
+    private static List<EventSpec> guestVariants(EventSpec event) {
+        return event.isSoftware() || event.has(EventSpec.Trait.GUEST_OR_HOST_CHOSEN)
+                ? List.of(event)
+                : List.of(event.with(AttrField.EXCLUDE_GUEST, 1), event.with(AttrField.EXCLUDE_GUEST, 0));
+    }
+
+    private @Nullable EventSpec fallBack(EventSpec event, int errno, List<String> givenUp) {
+        EventAttr attr = event.attr();
+        if (errno == Errno.EACCES && !attr.is(AttrField.EXCLUDE_KERNEL) && !event.has(EventSpec.Trait.MODES_CHOSEN)) {
+            givenUp.add("only user mode is measured; to see the kernel too: sudo sysctl kernel.perf_event_paranoid=1");
+            return event.with(AttrField.EXCLUDE_KERNEL, 1)
+                    .with(AttrField.EXCLUDE_HV, 1)
+                    .named(event.nameWith("u"));
+        }
+        for (Extra extra : errno == Errno.EINVAL ? EXTRAS : List.<Extra>of()) {
+            long value = attr.get(extra.field());
+            if ((value & extra.bits()) != 0
+                    && Diagnosis.probe(kernel, EventSpec.dummy().with(extra.field(), extra.bits()), Target.CALLER)
+                            == Errno.EINVAL) {
+                givenUp.add(extra.remark());
+                return event.with(extra.field(), value & ~extra.bits());
+            }
+        }
+        boolean unsupported = OpenRefusedException.isUnsupported(errno);
+        if ((unsupported || errno == Errno.EINVAL) && attr.is(AttrField.PRECISE_IP)) {
+            return event.with(AttrField.PRECISE_IP, attr.get(AttrField.PRECISE_IP) - 1);
+        }
+        if (unsupported
+                && event.is(EventAttr.TYPE_HARDWARE, 0)
+                && event.isSampling()
+                && !attr.samples(SampleType.BRANCH_STACK)) {
+            givenUp.add("this machine cannot sample cycles (it has no PMU), so cpu-clock is sampled");
+            EventSpec clock =
+                    event.with(AttrField.TYPE, EventAttr.TYPE_SOFTWARE).with(AttrField.CONFIG, 0);
+            return clock.named(
+                    attr.is(AttrField.EXCLUDE_KERNEL) && !attr.is(AttrField.EXCLUDE_USER)
+                            ? "cpu-clock:u"
+                            : EventNames.of(clock.attr()));
+        }
+        return null;
+    }
+
+    private int attempt(EventSpec event, Target target, @Nullable Descriptor leader) {
+        byte[] attr = event.attr().toBytes(ByteOrder.nativeOrder());
+        int group = leader == null ? -1 : leader.fd();
+        String cgroup = event.setting(EventSpec.CGROUP);
+        int subject = cgroup.isEmpty() ? target.thread() : Cgroups.open(cgroup);
+        try {
+            int fd = kernel.open(attr, subject, target.cpu(), group, !cgroup.isEmpty());
+            if (fd == -Errno.EMFILE && Limit.OPEN_FILES.setSoft(Limit.OPEN_FILES.hard())) {
+                return kernel.open(attr, subject, target.cpu(), group, !cgroup.isEmpty());
+            }
+            return fd;
+        } finally {
+            if (!cgroup.isEmpty()) {
+                Libc.invoke("close", subject);
+            }
+        }
+    }
+
+    private OpenRefusedException refusal(EventSpec event, Target target, @Nullable Descriptor leader, int errno) {
+        String diagnosis = new Diagnosis(kernel, Permissions.current()).explain(event, target, leader != null, errno);
+        return new OpenRefusedException(event.name(), errno, diagnosis);
+    }
+}

@@ -1,0 +1,13 @@
+package dev.pugmark.linux.open;
+
+/**
+ * Where one descriptor counts.
+ *
+ * @param thread a thread's id, {@link #SELF} or {@link #ANY}
+ * @param cpu a CPU's number, or {@link #ANY}
+ */
+public record Target(int thread, int cpu) {
+    public static final int ANY = -1;
+    public static final int SELF = 0;
+    public static final Target CALLER = new Target(SELF, ANY);
+}

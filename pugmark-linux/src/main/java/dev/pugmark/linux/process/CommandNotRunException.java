@@ -1,0 +1,23 @@
+package dev.pugmark.linux.process;
+
+import dev.pugmark.PugmarkException;
+import dev.pugmark.linux.sys.Errno;
+import dev.pugmark.model.Printable;
+
+/** The command could not be started. */
+public final class CommandNotRunException extends PugmarkException {
+    private static final long serialVersionUID = 1;
+
+    private final int status;
+
+    CommandNotRunException(String program, int errno) {
+        super("cannot run " + Printable.of(program) + ": "
+                + (errno == Errno.ENOENT ? "no such program; check its name and PATH" : Errno.describe(errno)));
+        status = errno == Errno.ENOENT ? 127 : 126;
+    }
+
+    /** The status that a shell would give. */
+    public int status() {
+        return status;
+    }
+}

@@ -1,0 +1,83 @@
+package dev.pugmark.linux.process;
+
+import dev.pugmark.PugmarkException;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Catches signals until it is closed. {@code sun.misc.Signal} is the JDK's only way; it is reached by reflection
+ * because the compiler's warning about it cannot be turned off.
+ */
+public final class SignalCatcher implements AutoCloseable {
+    private final Map<Object, Object> formerHandlers = new HashMap<>();
+    private final Class<?> signalType;
+    private final Class<?> handlerType;
+
+    /** Calls {@code listener}, on a thread of its own, for each of the signals that the JVM lets us have. */
+    public SignalCatcher(List<Signal> signals, Consumer<Signal> listener) {
+        try {
+            signalType = Class.forName("sun.misc.Signal");
+            handlerType = Class.forName("sun.misc.SignalHandler");
+            for (Signal signal : signals) {
+                Object name = signalType.getConstructor(String.class).newInstance(signal.name());
+                Object former = install(name, handler(signal, listener));
+                if (former != null) {
+                    formerHandlers.put(name, former);
+                }
+            }
+        } catch (ReflectiveOperationException e) {
+            throw new PugmarkException("cannot catch signals: this Java lacks the module jdk.unsupported", e);
+        }
+    }
+
+    /** Whether the JVM has left the signal to us. */
+    public boolean catches(Signal signal) {
+        for (Object name : formerHandlers.keySet()) {
+            if (name.toString().equals("SIG" + signal)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    @Override
+    public void close() {
+        try {
+            for (Map.Entry<Object, Object> former : formerHandlers.entrySet()) {
+                install(former.getKey(), former.getValue());
+            }
+        } catch (ReflectiveOperationException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    private Object handler(Signal signal, Consumer<Signal> listener) {
+        InvocationHandler forward = new InvocationHandler() {
+            @Override
+            public @Nullable Object invoke(Object proxy, Method method, Object @Nullable [] arguments)
+                    throws ReflectiveOperationException {
+                if (method.getDeclaringClass() == Object.class) {
+                    return method.invoke(this, arguments);
+                }
+                listener.accept(signal);
+                return null;
+            }
+        };
+        return Proxy.newProxyInstance(SignalCatcher.class.getClassLoader(), new Class<?>[] {handlerType}, forward);
+    }
+
+    private @Nullable Object install(Object name, Object handler) throws ReflectiveOperationException {
+        try {
+            return signalType.getMethod("handle", signalType, handlerType).invoke(null, name, handler);
+        } catch (InvocationTargetException usedByTheJvm) {
+            return null;
+        }
+    }
+}

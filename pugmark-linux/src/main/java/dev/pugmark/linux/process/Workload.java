@@ -1,0 +1,200 @@
+package dev.pugmark.linux.process;
+
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.pugmark.PugmarkException;
+import dev.pugmark.linux.host.KernelFiles;
+import dev.pugmark.linux.sys.Errno;
+import dev.pugmark.linux.sys.Libc;
+import java.io.File;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CountDownLatch;
+import java.util.function.IntConsumer;
+
+/**
+ * The measured command.
+ *
+ * <p>A JVM cannot fork and hold the child while it opens events. Instead a fresh thread opens them on itself, disabled,
+ * with {@code inherit} and {@code enable_on_exec}, and then spawns: the child's copies start exactly at its exec. The
+ * thread then sleeps until {@link #close}, so it adds nothing to any count, and a child that asked for a signal at its
+ * parent's death gets none.
+ */
+public final class Workload implements AutoCloseable {
+    private static final int WAIT_FOR_STOP = 2;
+    private static final int STOPPED = 0x7f;
+    private static final int RUSAGE_SIZE = 256;
+
+    private final Launch launch;
+    private final CompletableFuture<Integer> spawned = new CompletableFuture<>();
+    private final CompletableFuture<Exit> exit = new CompletableFuture<>();
+    private final CountDownLatch closed = new CountDownLatch(1);
+    private volatile long startNanos;
+    private volatile int pid;
+
+    public Workload(Launch launch) {
+        this.launch = launch;
+        Inheritance.openFilesLimit();
+    }
+
+    /** Starts the command. {@code openEvents} runs first, on the thread whose events the command inherits. */
+    public void start(Runnable openEvents) {
+        spawnFromOwnThread(Inheritance.arguments(launch.command()), openEvents);
+        watch();
+    }
+
+    /**
+     * Starts the command for events that cannot be inherited. A shell stops itself before it execs the command, and
+     * meanwhile {@code openEvents} gets its id.
+     */
+    public void startHeld(IntConsumer openEvents) {
+        requireProgram();
+        List<byte[]> arguments = new ArrayList<>();
+        for (String word : List.of("/bin/sh", "-c", "kill -STOP $$; exec \"$@\"", "pugmark")) {
+            arguments.add(word.getBytes(UTF_8));
+        }
+        arguments.addAll(Inheritance.arguments(launch.command()));
+        spawnFromOwnThread(arguments, () -> {});
+        waitFor(WAIT_FOR_STOP);
+        watch();
+        openEvents.accept(pid);
+        startNanos = System.nanoTime();
+        send(Signal.CONT);
+    }
+
+    public int pid() {
+        return pid;
+    }
+
+    /** When the command was started, on {@link System#nanoTime}'s clock. */
+    public long startNanos() {
+        return startNanos;
+    }
+
+    public CompletableFuture<Exit> exit() {
+        return exit;
+    }
+
+    public Exit awaitExit() {
+        return join(exit);
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored")
+    public void whenEnded(Runnable action) {
+        exit.whenComplete((_, _) -> action.run());
+    }
+
+    public void send(Signal signal) {
+        if (pid > 0 && !exit.isDone()) {
+            Libc.invoke("kill", pid, signal.number());
+        }
+    }
+
+    /** Hands on a signal that we caught, unless it is one that the terminal sends to the command as well. */
+    public void forward(Signal signal) {
+        if ((signal != Signal.INT && signal != Signal.QUIT) || !inForeground()) {
+            send(signal);
+        }
+    }
+
+    /** Kills the command if it still runs, which happens only when measuring it has failed. */
+    @Override
+    public void close() {
+        send(Signal.KILL);
+        closed.countDown();
+    }
+
+    private void spawnFromOwnThread(List<byte[]> arguments, Runnable openEvents) {
+        Thread.ofPlatform().name("pugmark-spawn").daemon().start(() -> {
+            try {
+                openEvents.run();
+                spawned.complete(spawn(arguments));
+                closed.await();
+            } catch (RuntimeException | Error | InterruptedException e) {
+                spawned.completeExceptionally(e);
+            }
+        });
+        pid = join(spawned);
+    }
+
+    private static <T> T join(CompletableFuture<T> future) {
+        try {
+            return future.join();
+        } catch (CompletionException e) {
+            throw e.getCause() instanceof RuntimeException cause ? cause : e;
+        }
+    }
+
+    private int spawn(List<byte[]> arguments) {
+        int result = Spawner.spawn(arguments, launch, nanos -> startNanos = nanos);
+        if (result == -Errno.ENOEXEC) {
+            // As execvp does with a script that has no #! line.
+            List<byte[]> script = new ArrayList<>(arguments);
+            script.set(0, requireProgram().toString().getBytes(UTF_8));
+            script.addFirst("/bin/sh".getBytes(UTF_8));
+            result = Spawner.spawn(script, launch, nanos -> startNanos = nanos);
+        }
+        if (result < 0) {
+            throw new CommandNotRunException(launch.command().getFirst(), -result);
+        }
+        return result;
+    }
+
+    private File requireProgram() {
+        String program = launch.command().getFirst();
+        String folders = program.contains("/") ? "" : System.getenv().getOrDefault("PATH", "/bin:/usr/bin");
+        for (String folder : folders.split(":", -1)) {
+            File file = folder.isEmpty() ? new File(program) : new File(folder, program);
+            if (file.isFile() && file.canExecute()) {
+                return file;
+            }
+        }
+        throw new CommandNotRunException(program, new File(program).exists() ? Errno.EACCES : Errno.ENOENT);
+    }
+
+    private void watch() {
+        Thread.ofPlatform().name("pugmark-wait").daemon().start(() -> {
+            try {
+                exit.complete(waitFor(0));
+            } catch (RuntimeException e) {
+                exit.completeExceptionally(e);
+            }
+        });
+    }
+
+    private Exit waitFor(int options) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment status = arena.allocate(JAVA_INT);
+            MemorySegment usage = arena.allocate(RUSAGE_SIZE, 8);
+            int result;
+            do {
+                result = Libc.invoke("wait4", pid, status.address(), options, usage.address());
+            } while (result == -Errno.EINTR);
+            long now = System.nanoTime();
+            if (result < 0) {
+                throw new PugmarkException("cannot wait for " + launch.command().getFirst() + ": "
+                        + Errno.describe(-result) + "; start Pugmark without SIGCHLD ignored");
+            }
+            int word = status.get(JAVA_INT, 0);
+            int signal = word & STOPPED;
+            return new Exit(
+                    signal == 0 ? word >> 8 & 0xff : 128 + signal, signal, micros(usage, 0), micros(usage, 16), now);
+        }
+    }
+
+    private static long micros(MemorySegment usage, int at) {
+        return usage.get(JAVA_LONG, at) * 1_000_000 + usage.get(JAVA_LONG, at + 8L);
+    }
+
+    private static boolean inForeground() {
+        String stat = KernelFiles.text("/proc/self/stat");
+        String[] fields = stat.substring(stat.lastIndexOf(')') + 1).strip().split(" ", -1);
+        return fields.length > 5 && fields[2].equals(fields[5]);
+    }
+}

@@ -1,0 +1,78 @@
+package dev.pugmark.linux.record;
+
+import dev.pugmark.linux.event.EventGroup;
+import dev.pugmark.linux.keep.CacheFolder;
+import dev.pugmark.linux.open.Scope;
+import java.nio.channels.WritableByteChannel;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** What to record. Set the fields, then give it to a {@link Recorder}. */
+public final class RecordOptions {
+    public static final long USUAL_FREQUENCY = 4000;
+    public static final long HIGHEST_FREQUENCY = Long.MAX_VALUE;
+
+    /** The command to run. With another scope, it sets how long the recording lasts. */
+    public List<String> command = List.of();
+
+    /** Variables to set for the command. */
+    public final Map<String, String> environment = new LinkedHashMap<>();
+
+    public Scope scope = Scope.COMMAND;
+
+    /** None stands for cycles, or cpu-clock where there is no PMU. */
+    public List<EventGroup> events = List.of();
+
+    /** Samples a second; 0 for the default. */
+    public long frequency;
+
+    /** Events a sample; 0 to go by frequency. */
+    public long period;
+
+    public CallGraph callGraph = CallGraph.NONE;
+
+    /** {@link SampleType} bits beyond those that every sample has. */
+    public long sampleFields;
+
+    /** A {@link BranchFilter} mask, or 0. */
+    public long branchFilter;
+
+    public boolean switchEvents;
+    public boolean perThread;
+    public long delayMillis;
+    public @Nullable Clock clock;
+
+    /** Pages in each ring, and in each AUX area; 0 for as many as suit the locked-memory limit. */
+    public int ringPages;
+
+    public int auxPages;
+
+    /** Keep only the newest records, and write them at the end or at each switch of output. */
+    public boolean overwrite;
+
+    public Path output = Path.of("perf.data");
+
+    /** If set, the recording goes here in pipe form, and the command's standard output goes to standard error. */
+    public @Nullable WritableByteChannel stream;
+
+    /** The zstd level, or 0 for none. */
+    public int compression;
+
+    /** Whether binaries are copied to the cache. */
+    public boolean keepBinaries = true;
+
+    /** Null for the user's. */
+    public @Nullable CacheFolder cache;
+
+    /** Whether SIGINT, SIGTERM and SIGHUP end the recording in good order. */
+    public boolean catchSignals = true;
+
+    /** The recorder's own command line, for the header. */
+    public List<String> commandLine = List.of("pugmark", "record");
+
+    public final List<RecorderExtension> extensions = new ArrayList<>();
+}

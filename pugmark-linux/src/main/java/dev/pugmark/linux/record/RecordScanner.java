@@ -1,0 +1,99 @@
+package dev.pugmark.linux.record;
+
+import dev.pugmark.PugmarkException;
+import dev.pugmark.bytes.Bytes;
+import dev.pugmark.linux.keep.Keeper;
+import dev.pugmark.linux.keep.MappedBinary;
+import dev.pugmark.linux.keep.Vdso;
+import dev.pugmark.records.Misc;
+import dev.pugmark.records.MmapRecord;
+import dev.pugmark.records.RecordType;
+import java.nio.ByteBuffer;
+import java.util.HashSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Looks at records on their way out: counts samples and losses, and tells the keeper of each binary. */
+final class RecordScanner {
+    private static final int ID_SIZE_FIELD = 40;
+    private static final int ID_FIELD = 44;
+
+    private final Keeper keeper;
+    private final @Nullable Vdso vdso;
+    private final Set<Integer> processes = new HashSet<>();
+    private long samples;
+    private long lost;
+    private long throttles;
+
+    RecordScanner(Keeper keeper, @Nullable Vdso vdso) {
+        this.keeper = keeper;
+        this.vdso = vdso;
+    }
+
+    void scan(ByteBuffer records) {
+        int end = records.limit();
+        for (int at = 0; at < end; ) {
+            int size = records.getChar(at + 6);
+            int type = records.getInt(at);
+            if (type == RecordType.SAMPLE) {
+                samples++;
+            } else {
+                sideBand(records, at, type, size);
+            }
+            at += size;
+        }
+    }
+
+    long samples() {
+        return samples;
+    }
+
+    long lost() {
+        return lost;
+    }
+
+    long throttles() {
+        return throttles;
+    }
+
+    /** The processes seen to start or to map code, and not yet seen to end. */
+    Set<Integer> processes() {
+        return processes;
+    }
+
+    private void sideBand(ByteBuffer records, int at, int type, int size) {
+        if (size < RecordType.HEADER_SIZE) {
+            throw new PugmarkException("a ring holds a record of " + size + " bytes, which is a fault of the kernel");
+        }
+        switch (type) {
+            case RecordType.LOST -> lost += records.getLong(at + 16);
+            case RecordType.THROTTLE -> throttles++;
+            case RecordType.FORK -> processes.add(records.getInt(at + 8));
+            case RecordType.EXIT -> {
+                if (records.getInt(at + 8) == records.getInt(at + 16)) {
+                    processes.remove(records.getInt(at + 8));
+                }
+            }
+            case RecordType.MMAP2 -> mapping(records.slice(at, size).order(records.order()));
+            default -> {}
+        }
+    }
+
+    private void mapping(ByteBuffer record) {
+        MmapRecord map = MmapRecord.read(Bytes.of(record, record.order(), "a ring", 0));
+        if (map.mode() != Misc.USER || !map.isExecutable()) {
+            return;
+        }
+        processes.add(map.pid());
+        if (map.path().startsWith("/") && !map.path().startsWith("//")) {
+            keeper.add(new MappedBinary(
+                    map.pid(), map.start(), map.start() + map.length(), map.path(), map.buildId(), map.inode()));
+        } else if (vdso != null && map.path().equals(Vdso.NAME) && map.start() >>> 32 != 0) {
+            // The kernel gives its vDSO no build id. A 32-bit process has another vDSO than ours.
+            byte[] id = vdso.id().bytes();
+            int length = Math.min(id.length, SyntheticRecords.BUILD_ID_SIZE);
+            record.putShort(4, (short) (record.getShort(4) | Misc.MMAP_BUILD_ID));
+            record.put(ID_SIZE_FIELD, (byte) length).put(ID_FIELD, id, 0, length);
+        }
+    }
+}

@@ -1,0 +1,150 @@
+package dev.pugmark.linux.record;
+
+import dev.pugmark.PugmarkException;
+import dev.pugmark.linux.event.EventGroup;
+import dev.pugmark.linux.event.EventParser;
+import dev.pugmark.linux.event.EventSpec;
+import dev.pugmark.linux.host.Cpus;
+import dev.pugmark.linux.host.Permissions;
+import dev.pugmark.records.AttrField;
+import dev.pugmark.records.EventAttr;
+import dev.pugmark.records.SampleType;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** Turns the options into the attrs that a recording opens. */
+final class SamplingPlan {
+    private static final long WITH_DATA_ADDRESSES = SampleType.ADDR | SampleType.DATA_PAGE_SIZE;
+
+    private final RecordOptions options;
+    private final long frequency;
+
+    SamplingPlan(RecordOptions options, Consumer<String> remarks) {
+        this.options = options;
+        if (options.frequency != 0 && options.period != 0) {
+            throw new PugmarkException("give a frequency (-F) or a period (-c), not both");
+        }
+        long wanted = options.frequency == 0 ? RecordOptions.USUAL_FREQUENCY : options.frequency;
+        frequency = Math.min(wanted, Permissions.setting("perf_event_max_sample_rate", 100_000));
+        if (frequency < wanted && wanted != RecordOptions.HIGHEST_FREQUENCY && options.period == 0) {
+            remarks.accept("sampling at " + frequency + " Hz, the kernel's limit; to raise it: sudo sysctl"
+                    + " kernel.perf_event_max_sample_rate=" + wanted);
+        }
+    }
+
+    List<EventGroup> groups() {
+        List<EventGroup> wanted = options.events.isEmpty() ? new EventParser().parse("cycles:P") : options.events;
+        List<EventGroup> groups = new ArrayList<>();
+        for (EventGroup group : wanted) {
+            groups.add(sampled(group));
+        }
+        boolean deferred = false;
+        for (EventGroup group : groups) {
+            for (EventSpec member : group.members()) {
+                deferred |= member.attr().is(AttrField.DEFER_CALLCHAIN);
+            }
+        }
+        if (needsTrackingEvent(groups.getFirst().leader())) {
+            EventSpec dummy = EventSpec.dummy().with(AttrField.SAMPLE_PERIOD, 1).with(EventSpec.Trait.TRACKING);
+            groups.add(new EventGroup(tracking(common(dummy), deferred)));
+        } else {
+            List<EventSpec> members = new ArrayList<>(groups.getFirst().members());
+            members.set(0, tracking(members.getFirst(), deferred));
+            groups.set(0, new EventGroup(groups.getFirst().name(), members));
+        }
+        return groups.size() > 1 || groups.getFirst().members().size() > 1 ? identified(groups) : groups;
+    }
+
+    /** Mappings must be recorded always and everywhere, and must not be overwritten. */
+    private boolean needsTrackingEvent(EventSpec first) {
+        return options.delayMillis != 0
+                || options.overwrite
+                || !first.cpus().isEmpty()
+                || !first.setting(EventSpec.CGROUP).isEmpty()
+                || (options.scope.isCpuWide() && !options.scope.cpus().equals(Cpus.online()));
+    }
+
+    private EventGroup sampled(EventGroup group) {
+        List<EventSpec> members = new ArrayList<>();
+        boolean leaderReadsAll = group.leader().has(EventSpec.Trait.SAMPLE_READ);
+        for (EventSpec member : group.members()) {
+            EventSpec event = sampled(member);
+            if (leaderReadsAll || member.has(EventSpec.Trait.SAMPLE_READ)) {
+                event = event.plus(AttrField.SAMPLE_TYPE, SampleType.READ)
+                        .plus(AttrField.READ_FORMAT, group.members().size() > 1 ? SampleType.READ_GROUP : 0);
+            }
+            boolean silent = leaderReadsAll && !members.isEmpty();
+            members.add(silent ? event.with(AttrField.FREQ, 0).with(AttrField.SAMPLE_PERIOD, 0) : event);
+        }
+        return new EventGroup(group.name(), members);
+    }
+
+    private EventSpec sampled(EventSpec plain) {
+        EventSpec event = common(rate(plain)).plus(AttrField.SAMPLE_TYPE, options.sampleFields);
+        event = event.with(AttrField.WRITE_BACKWARD, options.overwrite);
+        int type = event.attr().type();
+        if (event.attr().is(AttrField.FREQ)) {
+            event = event.plus(AttrField.SAMPLE_TYPE, SampleType.PERIOD);
+        }
+        if (type == EventAttr.TYPE_TRACEPOINT) {
+            event = event.plus(AttrField.SAMPLE_TYPE, SampleType.RAW | SampleType.CPU | SampleType.PERIOD);
+        }
+        if (options.branchFilter != 0) {
+            if (options.callGraph.mode() == CallGraph.Mode.LBR) {
+                throw new PugmarkException("--call-graph lbr and -b or -j need the same hardware; choose one");
+            }
+            event = event.plus(AttrField.SAMPLE_TYPE, SampleType.BRANCH_STACK)
+                    .with(AttrField.BRANCH_SAMPLE_TYPE, options.branchFilter);
+        }
+        String own = event.setting("call-graph");
+        String size = event.setting("stack-size");
+        return (own.isEmpty() ? options.callGraph : CallGraph.parse(size.isEmpty() ? own : own + "," + size))
+                .applyTo(event);
+    }
+
+    /** An event's own term wins; then the flags; then every hit for events that are rare by nature. */
+    private EventSpec rate(EventSpec event) {
+        int type = event.attr().type();
+        if (event.isSampling()) {
+            return event;
+        }
+        if (options.period != 0) {
+            return event.with(AttrField.SAMPLE_PERIOD, options.period);
+        }
+        if (options.frequency == 0 && (type == EventAttr.TYPE_TRACEPOINT || type == EventAttr.TYPE_BREAKPOINT)) {
+            return event.with(AttrField.SAMPLE_PERIOD, 1);
+        }
+        return event.with(AttrField.FREQ, 1).with(AttrField.SAMPLE_PERIOD, frequency);
+    }
+
+    private EventSpec common(EventSpec event) {
+        long cpu = options.scope.isCpuWide() ? SampleType.CPU : options.sampleFields & SampleType.CPU;
+        EventSpec result = event.plus(AttrField.SAMPLE_TYPE, SampleType.IP | SampleType.TID | SampleType.TIME | cpu)
+                .with(AttrField.SAMPLE_ID_ALL, 1)
+                .with(AttrField.READ_FORMAT, SampleType.READ_ID | SampleType.READ_LOST);
+        Clock clock = options.clock;
+        return clock == null ? result : result.with(AttrField.USE_CLOCKID, 1).with(AttrField.CLOCKID, clock.id());
+    }
+
+    private EventSpec tracking(EventSpec event, boolean deferred) {
+        return event.with(AttrField.MMAP, 1)
+                .with(AttrField.MMAP2, 1)
+                .with(AttrField.BUILD_ID, 1)
+                .with(AttrField.COMM, 1)
+                .with(AttrField.COMM_EXEC, 1)
+                .with(AttrField.TASK, 1)
+                .with(AttrField.KSYMBOL, 1)
+                .with(AttrField.MMAP_DATA, (options.sampleFields & WITH_DATA_ADDRESSES) != 0)
+                .with(AttrField.CONTEXT_SWITCH, options.switchEvents)
+                .with(AttrField.DEFER_OUTPUT, deferred);
+    }
+
+    private static List<EventGroup> identified(List<EventGroup> groups) {
+        List<EventGroup> result = new ArrayList<>();
+        for (EventGroup group : groups) {
+            result.add(group.map(event -> event.plus(AttrField.SAMPLE_TYPE, SampleType.IDENTIFIER)));
+        }
+        return result;
+    }
+}

@@ -1,0 +1,197 @@
+package dev.pugmark.linux.record;
+
+import dev.pugmark.elf.ElfFile;
+import dev.pugmark.linux.host.KernelFiles;
+import dev.pugmark.linux.keep.MappedBinary;
+import dev.pugmark.linux.keep.RunningKernel;
+import dev.pugmark.linux.open.OpenEvent;
+import dev.pugmark.linux.open.Target;
+import dev.pugmark.linux.write.Encoder;
+import dev.pugmark.model.BuildId;
+import dev.pugmark.records.EventAttr;
+import dev.pugmark.records.Misc;
+import dev.pugmark.records.MmapRecord;
+import dev.pugmark.records.RecordType;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The records that the kernel would have written for what existed before the recording began. */
+final class SyntheticRecords {
+    static final int BUILD_ID_SIZE = 20;
+
+    private static final int MAP_SHARED = 1;
+    private static final int MAP_PRIVATE = 2;
+    private static final String DELETED = " (deleted)";
+
+    private final Encoder out = new Encoder();
+    private final Map<String, Optional<BuildId>> idsByFile = new HashMap<>();
+    private final int sampleIdSize;
+    private final boolean dataMappings;
+
+    /** A sample id of zeros stands for the first event, so {@code first} sets its size. */
+    SyntheticRecords(EventAttr first, boolean dataMappings) {
+        this.sampleIdSize = first.sampleIdSize();
+        this.dataMappings = dataMappings;
+    }
+
+    ByteBuffer toBuffer() {
+        return out.toBuffer();
+    }
+
+    /** Tells which CPU and thread each id belongs to. */
+    void idIndex(List<OpenEvent> events, int commandPid) {
+        Map<Integer, Integer> places = new HashMap<>();
+        List<OpenEvent.Instance> all = new ArrayList<>();
+        for (OpenEvent event : events) {
+            all.addAll(event.instances());
+        }
+        int perRecord = 2000;
+        for (int start = 0; start < all.size(); start += perRecord) {
+            List<OpenEvent.Instance> part = all.subList(start, Math.min(all.size(), start + perRecord));
+            out.beginRecord(RecordType.ID_INDEX, 0).u64(part.size());
+            for (OpenEvent.Instance instance : part) {
+                Target target = instance.target();
+                places.putIfAbsent(target.cpu() == Target.ANY ? target.thread() : target.cpu(), places.size());
+                int index = places.getOrDefault(target.cpu() == Target.ANY ? target.thread() : target.cpu(), 0);
+                out.u64(instance.descriptor().id()).u64(index).u64(target.cpu());
+                out.u64(target.thread() == Target.SELF ? commandPid : target.thread());
+            }
+            out.endRecord(0);
+        }
+    }
+
+    void kernel(RunningKernel kernel) {
+        long text = kernel.textAddress();
+        if (text == 0) {
+            return;
+        }
+        beginMapping(Misc.KERNEL, -1, 0, text, kernel.textLength(), text, kernel.id(), 0);
+        endMapping(MmapRecord.READ | MmapRecord.EXECUTE, 0, RunningKernel.NAME + kernel.referenceSymbol());
+        for (RunningKernel.Module module : kernel.modules()) {
+            long length = kernel.room(module.address(), module.size());
+            beginMapping(Misc.KERNEL, -1, 0, module.address(), length, 0, module.id(), 0);
+            endMapping(MmapRecord.READ | MmapRecord.EXECUTE, 0, "[" + module.name() + "]");
+        }
+    }
+
+    /** The threads and mappings of the process that has the thread {@code id}. */
+    void process(int id, Set<Integer> done) {
+        String status = KernelFiles.text("/proc/" + id + "/status");
+        if (status.isEmpty()) {
+            return;
+        }
+        int pid = Integer.parseInt(KernelFiles.field(status, "Tgid"));
+        if (!done.add(pid)) {
+            return;
+        }
+        int parent = Integer.parseInt(KernelFiles.field(status, "PPid"));
+        thread(pid, pid, parent);
+        for (int tid : KernelFiles.numberedEntries("/proc/" + pid + "/task")) {
+            if (tid != pid) {
+                thread(pid, tid, pid);
+            }
+        }
+        for (String line : KernelFiles.text("/proc/" + pid + "/maps").split("\n", -1)) {
+            String[] fields = line.split(" ", 6);
+            if (fields.length >= 5 && (fields[1].charAt(2) == 'x' || (dataMappings && fields[1].charAt(0) == 'r'))) {
+                mapping(pid, fields);
+            }
+        }
+    }
+
+    void lost(long id, long count) {
+        out.beginRecord(RecordType.LOST, 0).u64(id).u64(count).endRecord(sampleIdSize);
+    }
+
+    /** The header's list of build ids. */
+    static byte[] buildIdSection(Map<String, BuildId> user, @Nullable RunningKernel kernel) {
+        Encoder section = new Encoder();
+        BuildId kernelId = kernel == null ? null : kernel.id();
+        if (kernelId != null) {
+            buildIdEntry(section, Misc.KERNEL, RunningKernel.NAME, kernelId);
+        }
+        for (Map.Entry<String, BuildId> binary : user.entrySet()) {
+            buildIdEntry(section, Misc.USER, binary.getKey(), binary.getValue());
+        }
+        return section.toArray();
+    }
+
+    private static void buildIdEntry(Encoder section, int mode, String path, BuildId id) {
+        byte[] bytes = id.bytes();
+        section.beginRecord(0, mode | Misc.BUILD_ID_SIZE).u32(-1).bytes(Arrays.copyOf(bytes, BUILD_ID_SIZE));
+        section.u8(Math.min(bytes.length, BUILD_ID_SIZE))
+                .zeros(3)
+                .terminated(path)
+                .endRecord(0);
+    }
+
+    private void thread(int pid, int tid, int parent) {
+        out.beginRecord(RecordType.FORK, Misc.FORK_EXEC)
+                .u32(pid)
+                .u32(parent)
+                .u32(tid)
+                .u32(parent)
+                .u64(0);
+        out.endRecord(sampleIdSize);
+        out.beginRecord(RecordType.COMM, 0).u32(pid).u32(tid);
+        out.terminated(KernelFiles.text("/proc/" + pid + "/task/" + tid + "/comm"))
+                .endRecord(sampleIdSize);
+    }
+
+    /** {@code fields} are those of a line of /proc/PID/maps: range, permissions, offset, device, inode, path. */
+    private void mapping(int pid, String[] fields) {
+        int dash = fields[0].indexOf('-');
+        long start = Long.parseUnsignedLong(fields[0], 0, dash, 16);
+        long end = Long.parseUnsignedLong(fields[0].substring(dash + 1), 16);
+        String rights = fields[1];
+        boolean code = rights.charAt(2) == 'x';
+        long inode = Long.parseUnsignedLong(fields[4]);
+        String path = fields.length < 6 || fields[5].isBlank() ? "//anon" : fields[5].stripLeading();
+        BuildId id = null;
+        if (code && inode != 0) {
+            MappedBinary binary = new MappedBinary(pid, start, end, path, null, inode);
+            id = idsByFile
+                    .computeIfAbsent(fields[3] + " " + inode, _ -> idOf(binary))
+                    .orElse(null);
+        }
+        if (id != null && path.endsWith(DELETED)) {
+            path = path.substring(0, path.length() - DELETED.length());
+        }
+        int misc = Misc.USER | (code ? 0 : Misc.MMAP_DATA);
+        beginMapping(misc, pid, pid, start, end - start, Long.parseUnsignedLong(fields[2], 16), id, inode);
+        endMapping(
+                (rights.charAt(0) == 'r' ? MmapRecord.READ : 0)
+                        | (rights.charAt(1) == 'w' ? MmapRecord.WRITE : 0)
+                        | (code ? MmapRecord.EXECUTE : 0),
+                rights.charAt(3) == 's' ? MAP_SHARED : MAP_PRIVATE,
+                path);
+    }
+
+    private static Optional<BuildId> idOf(MappedBinary binary) {
+        ElfFile file = binary.open();
+        return Optional.ofNullable(file == null ? null : file.buildId());
+    }
+
+    private void beginMapping(
+            int misc, int pid, int tid, long start, long length, long offset, @Nullable BuildId id, long inode) {
+        out.beginRecord(RecordType.MMAP2, misc | (id == null ? 0 : Misc.MMAP_BUILD_ID));
+        out.u32(pid).u32(tid).u64(start).u64(length).u64(offset);
+        if (id == null) {
+            out.u64(0).u64(inode).u64(0);
+        } else {
+            byte[] bytes = id.bytes();
+            out.u8(Math.min(bytes.length, BUILD_ID_SIZE)).zeros(3).bytes(Arrays.copyOf(bytes, BUILD_ID_SIZE));
+        }
+    }
+
+    private void endMapping(int protection, int flags, String path) {
+        out.u32(protection).u32(flags).terminated(path).endRecord(sampleIdSize);
+    }
+}

@@ -1,0 +1,48 @@
+package dev.pugmark.linux.ring;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/** The rings of many descriptors. Those that share a CPU, or a thread, write to one ring. */
+public final class RingSet implements AutoCloseable {
+    private final List<Ring> rings = new ArrayList<>();
+
+    /** Descriptors that share a ring; the first owns it. */
+    public record Sharing(List<Descriptor> descriptors, boolean overwrite) {}
+
+    /** With {@code pages} 0, rings get as large as is useful, and smaller for as long as the kernel refuses. */
+    public RingSet(List<Sharing> sharings, int pages, int pageSize) {
+        for (int tried = pages != 0 ? pages : RingSizes.suggestedPages(sharings.size(), pageSize); ; tried /= 2) {
+            try {
+                for (Sharing sharing : sharings) {
+                    rings.add(new Ring(sharing.descriptors().getFirst(), tried, sharing.overwrite()));
+                }
+                break;
+            } catch (MappingRefusedException e) {
+                close();
+                if (pages != 0 || tried == 1 || !e.smallerMayWork()) {
+                    throw e;
+                }
+            }
+        }
+        for (Sharing sharing : sharings) {
+            for (Descriptor other :
+                    sharing.descriptors().subList(1, sharing.descriptors().size())) {
+                other.redirectTo(sharing.descriptors().getFirst());
+            }
+        }
+    }
+
+    /** In the order of the sharings. */
+    public List<Ring> list() {
+        return rings;
+    }
+
+    @Override
+    public void close() {
+        for (Ring ring : rings) {
+            ring.close();
+        }
+        rings.clear();
+    }
+}

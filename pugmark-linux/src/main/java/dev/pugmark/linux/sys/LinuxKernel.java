@@ -1,0 +1,94 @@
+package dev.pugmark.linux.sys;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+
+/** The real system calls. */
+final class LinuxKernel implements Kernel {
+    private static final int CLOSE_ON_EXEC = 8;
+    private static final int PID_IS_CGROUP = 4;
+    private static final int PROT_READ = 1;
+    private static final int PROT_WRITE = 2;
+    private static final int MAP_SHARED = 1;
+
+    private static final class Functions {
+        static final MemorySegment SYSCALL = Libc.function("syscall");
+        static final MemorySegment READ = Libc.function("read");
+        static final MemorySegment IOCTL = Libc.function("ioctl");
+        static final MemorySegment POLL = Libc.function("poll");
+    }
+
+    private final Platform platform;
+
+    private LinuxKernel(Platform platform) {
+        this.platform = platform;
+    }
+
+    static Kernel instance() {
+        return new LinuxKernel(Platform.current());
+    }
+
+    @Override
+    public int open(byte[] attr, int pid, int cpu, int groupFd, boolean cgroup) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment copy = arena.allocate(attr.length, 8).copyFrom(MemorySegment.ofArray(attr));
+            int flags = CLOSE_ON_EXEC | (cgroup ? PID_IS_CGROUP : 0);
+            return (int) Libc.longOrErrno(
+                    Functions.SYSCALL, platform.perfEventOpen(), copy.address(), pid, cpu, groupFd, flags);
+        }
+    }
+
+    @Override
+    public long read(int fd, long address, int length) {
+        return Libc.longOrErrno(Functions.READ, fd, address, length, 0, 0, 0);
+    }
+
+    @Override
+    public int control(int fd, Control request, long argument) {
+        long code = switch (request) {
+            case ENABLE -> platform.plainRequest(0);
+            case DISABLE -> platform.plainRequest(1);
+            case RESET -> platform.plainRequest(3);
+            case SET_OUTPUT -> platform.plainRequest(5);
+            case ID -> platform.readRequest(7, Long.BYTES);
+            case PAUSE_OUTPUT -> platform.writeRequest(9, Integer.BYTES);
+        };
+        return Libc.intOrErrno(Functions.IOCTL, fd, code, argument);
+    }
+
+    @Override
+    public long map(int fd, long offset, long length, boolean writable) {
+        int protection = PROT_READ | (writable ? PROT_WRITE : 0);
+        return Libc.longOrErrno(Libc.function("mmap"), 0, length, protection, MAP_SHARED, fd, offset);
+    }
+
+    @Override
+    public void unmap(long address, long length) {
+        Libc.invoke("munmap", address, length);
+    }
+
+    @Override
+    public void close(int fd) {
+        Libc.invoke("close", fd);
+    }
+
+    @Override
+    public int poll(MemorySegment descriptors, int count, int timeoutMillis) {
+        return Libc.intOrErrno(Functions.POLL, descriptors.address(), count, timeoutMillis);
+    }
+
+    @Override
+    public int pageSize() {
+        return Libc.invoke("getpagesize");
+    }
+
+    @Override
+    public int threadId() {
+        return (int) Libc.call(Functions.SYSCALL, platform.getThreadId(), 0, 0, 0, 0, 0);
+    }
+
+    @Override
+    public CounterInstructions instructions() {
+        return NativeInstructions.INSTANCE;
+    }
+}

@@ -1,0 +1,88 @@
+package dev.pugmark.linux.write;
+
+import dev.pugmark.perfdata.Feature;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/**
+ * Writes the seekable form. Until {@link #finish} the header gives no data size, which marks the file as unfinished;
+ * the attrs are there from the start, and the event names and the architecture are among the first records, so that a
+ * killed recorder's file can be read in full.
+ */
+public final class FileFormWriter extends ChannelWriter {
+    private static final int HEADER_SIZE = 104;
+    private static final int SECTION_SIZE = 16;
+    private static final int DATA_SIZE_FIELD = 48;
+    private static final int FEATURE_BITS_FIELD = 72;
+    private static final List<Integer> EARLY_FEATURES =
+            List.of(Feature.HOSTNAME, Feature.OSRELEASE, Feature.ARCH, Feature.CPUID, Feature.COMPRESSED);
+
+    private final FileChannel file;
+    private final Map<Integer, byte[]> features = new TreeMap<>();
+    private long dataStart;
+
+    public FileFormWriter(FileChannel file, String name) {
+        super(file, name);
+        this.file = file;
+    }
+
+    @Override
+    public void start(List<RecordedEvent> events, Map<Integer, byte[]> known) {
+        features.putAll(known);
+        EventSections.addTo(features, events);
+        int attrSize = EventSections.attrSize(events);
+        Encoder ids = new Encoder();
+        Encoder attrs = new Encoder();
+        for (RecordedEvent event : events) {
+            attrs.bytes(EventSections.attr(event, attrSize));
+            attrs.u64(HEADER_SIZE + (long) ids.size()).u64(8L * event.ids().size());
+            EventSections.ids(event, ids);
+        }
+        long attrsStart = HEADER_SIZE + (long) ids.size();
+        dataStart = attrsStart + attrs.size();
+        Encoder out = new Encoder().u64(MAGIC).u64(HEADER_SIZE).u64(attrSize + (long) SECTION_SIZE);
+        out.u64(attrsStart).u64(attrs.size()).u64(dataStart);
+        out.zeros(HEADER_SIZE - out.size()).bytes(ids.toArray()).bytes(attrs.toArray());
+        for (int feature : EARLY_FEATURES) {
+            byte[] content = features.get(feature);
+            if (content != null) {
+                EventSections.featureRecord(feature, content, out);
+            }
+        }
+        EventSections.nameRecords(events, out);
+        append(out.toBuffer());
+    }
+
+    /** The data size, then the sections, then the bits that announce them: the file is valid between any two writes. */
+    @Override
+    public void finish(Map<Integer, byte[]> late) {
+        features.putAll(late);
+        patch(DATA_SIZE_FIELD, new Encoder().u64(size() - dataStart));
+        long[] present = new long[Feature.LIMIT / 64];
+        Encoder sections = new Encoder();
+        long at = size() + (long) SECTION_SIZE * features.size();
+        for (Map.Entry<Integer, byte[]> feature : features.entrySet()) {
+            present[feature.getKey() / 64] |= 1L << (feature.getKey() % 64);
+            sections.u64(at).u64(feature.getValue().length);
+            at += feature.getValue().length;
+        }
+        for (byte[] content : features.values()) {
+            sections.bytes(content);
+        }
+        append(sections.toBuffer());
+        patch(
+                FEATURE_BITS_FIELD,
+                new Encoder().u64(present[0]).u64(present[1]).u64(present[2]).u64(present[3]));
+    }
+
+    private void patch(long position, Encoder content) {
+        try {
+            file.write(content.toBuffer(), position);
+        } catch (IOException e) {
+            throw failure(e);
+        }
+    }
+}

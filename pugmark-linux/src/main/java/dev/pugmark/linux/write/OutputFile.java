@@ -1,0 +1,79 @@
+package dev.pugmark.linux.write;
+
+import dev.pugmark.PugmarkException;
+import dev.pugmark.bytes.Failures;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A recording's file, private to its owner. It is made under a temporary name, so that a run that fails to start leaves
+ * the former recording and its {@code .old} as they were.
+ */
+public final class OutputFile implements AutoCloseable {
+    private final Path path;
+    private final FileChannel channel;
+    private final boolean regular;
+    private @Nullable Path temporary;
+
+    public OutputFile(Path path) {
+        this.path = path;
+        if (Files.isDirectory(path)) {
+            throw new PugmarkException("cannot write " + path + ": it is a folder; name a file with -o");
+        }
+        regular = (!Files.exists(path) || Files.isRegularFile(path)) && !isStream(path);
+        try {
+            if (regular) {
+                temporary = PrivateFiles.temporaryName(path);
+                channel = PrivateFiles.create(temporary);
+            } else {
+                channel = FileChannel.open(path, StandardOpenOption.WRITE);
+            }
+        } catch (IOException e) {
+            throw new PugmarkException(
+                    "cannot write " + path + ": " + Failures.reason(e) + "; name another file with -o", e);
+        }
+    }
+
+    /** A device or a named pipe gets the pipe form. */
+    public ChannelWriter writer() {
+        return regular ? new FileFormWriter(channel, path.toString()) : new PipeFormWriter(channel, path.toString());
+    }
+
+    /** Takes the file's true name, and keeps what had it as {@code .old}. */
+    public void publish() {
+        if (temporary == null) {
+            return;
+        }
+        try {
+            if (Files.exists(path) && Files.size(path) > 0) {
+                Files.move(path, Path.of(path + ".old"), StandardCopyOption.ATOMIC_MOVE);
+            }
+            Files.move(temporary, path, StandardCopyOption.ATOMIC_MOVE);
+            temporary = null;
+        } catch (IOException e) {
+            throw Failures.of("cannot replace " + path, e);
+        }
+    }
+
+    @Override
+    public void close() {
+        try {
+            channel.close();
+            if (temporary != null) {
+                Files.deleteIfExists(temporary);
+            }
+        } catch (IOException e) {
+            throw Failures.of("cannot write " + path, e);
+        }
+    }
+
+    /** These names lead to a file when output is redirected, but must never be renamed. */
+    private static boolean isStream(Path path) {
+        return path.toString().startsWith("/dev/std") || path.startsWith("/dev/fd") || path.startsWith("/proc");
+    }
+}
