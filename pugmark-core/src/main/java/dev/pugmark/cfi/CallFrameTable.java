@@ -65,10 +65,14 @@ public final class CallFrameTable implements RuleTable {
     @Override
     public @Nullable Rule ruleAt(long address) {
         for (int found = index.floor(address); found >= 0; found--) {
-            FunctionRows rows = rowsOf(found);
-            // An empty entry may hide one for the same address.
-            if (rows.size() > 0) {
+            FunctionRows rows = kept[found];
+            if (rows != null) {
                 return rows.ruleAt(address);
+            }
+            FrameSection.Fde fde = entry(found);
+            // An empty entry may hide one for the same address.
+            if (fde.start() != fde.end()) {
+                return address < fde.end() ? keep(found, rowsOf(fde)).ruleAt(address) : null;
             }
         }
         return null;
@@ -77,28 +81,25 @@ public final class CallFrameTable implements RuleTable {
     @Override
     public void forEachRow(RowVisitor visitor) {
         for (int i = 0; i < index.size(); i++) {
-            read(i).forEachRow(visitor);
+            rowsOf(entry(i)).forEachRow(visitor);
         }
     }
 
     /** Threads may race here: rows are immutable, and the count need not be exact. */
-    private FunctionRows rowsOf(int entry) {
-        FunctionRows rows = kept[entry];
-        if (rows == null) {
-            rows = read(entry);
-            if (keptRows < MAX_KEPT_ROWS) {
-                keptRows += rows.size();
-                kept[entry] = rows;
-            }
-        }
+    private FunctionRows keep(int entry, FunctionRows rows) {
+ if (keptRows < MAX_KEPT_ROWS) { keptRows += rows.size(); kept[entry] = rows; }
         return rows;
     }
 
-    private FunctionRows read(int entry) {
+    private FrameSection.Fde entry(int entry) {
         FrameSection.Fde fde = section.fdeAt(index.offset(entry));
         if (fde == null) {
             throw section.bytes().damaged(index.offset(entry), "a frame description entry should be here");
         }
-        return new FunctionRows(fde, new RowMachine(arch, section, fde));
+        return fde;
+}
+
+private FunctionRows rowsOf(FrameSection.Fde fde) {
+return new FunctionRows(fde, new RowMachine(arch, section, fde));
     }
 }

@@ -24,6 +24,7 @@ final class Sites {
         this.arch = arch;
         this.methods = EnumSet.noneOf(UnwindMethod.class);
         this.methods.addAll(methods);
+ this.methods.remove(UnwindMethod.SIGNAL);
         usualChain = arch.chains().getFirst();
         chainMethod = UnwindMethod.following(usualChain);
     }

@@ -36,9 +36,9 @@ public enum UnwindMethod {
         return chain.kind() == FrameChain.Kind.FRAME_POINTER ? FRAME_POINTER : BACK_CHAIN;
     }
 
-    /** The methods that can be switched on and off. Signal frames are always passed. */
+    /** The methods that a list may name. Signal frames are passed even if it does not. */
     public static Set<UnwindMethod> all() {
-        return EnumSet.range(SFRAME, CODE);
+        return EnumSet.range(SFRAME, SIGNAL);
     }
 
     /** Reads a list such as {@code sframe,cfi}. */
