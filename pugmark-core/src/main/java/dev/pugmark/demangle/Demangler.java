@@ -15,7 +15,7 @@ public final class Demangler {
     }
 
     /**
-     * The name alone, as perf prints it: without parameters, return type, C++ clone suffix or Rust hash, and with
+     * The name alone, as {@code c++filt -p -i} and perf with libiberty print it: without parameters, return type, C++ clone suffix or Rust hash, and with
      * {@code std::string} and its like left short.
      */
     public static String demangleName(String symbol) {

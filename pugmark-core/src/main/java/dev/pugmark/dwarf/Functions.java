@@ -27,7 +27,8 @@ final class Functions {
         while (in.remaining() > 0) {
             visit(in, abbreviations, entry, reader, thorough);
         }
-        entryOffsets = new RangeIndex(ranges);
+        // An assembler describes each alias of a function. Taking the last is what llvm-symbolizer does.
+        entryOffsets = new RangeIndex(ranges, true);
     }
 
     private void visit(Cursor in, Abbreviations abbreviations, Entry entry, RangeReader reader, boolean thorough) {

@@ -14,6 +14,10 @@ final class RangeIndex {
     private final int[] enclosing;
 
     RangeIndex(Ranges ranges) {
+        this(ranges, false);
+    }
+
+    RangeIndex(Ranges ranges, boolean lastAddedWins) {
         int size = ranges.size();
         int[] order = new int[size];
         for (int i = 0; i < size; i++) {
@@ -21,7 +25,7 @@ final class RangeIndex {
         }
         IntArrays.mergeSort(order, (a, b) -> {
             int byAddress = Long.compareUnsigned(ranges.low(a), ranges.low(b));
-            return byAddress != 0 ? byAddress : b - a;
+            return byAddress != 0 ? byAddress : lastAddedWins ? a - b : b - a;
         });
         lows = new long[size];
         highs = new long[size];
