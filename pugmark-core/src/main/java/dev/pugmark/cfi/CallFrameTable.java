@@ -87,7 +87,10 @@ public final class CallFrameTable implements RuleTable {
 
     /** Threads may race here: rows are immutable, and the count need not be exact. */
     private FunctionRows keep(int entry, FunctionRows rows) {
- if (keptRows < MAX_KEPT_ROWS) { keptRows += rows.size(); kept[entry] = rows; }
+        if (keptRows < MAX_KEPT_ROWS) {
+            keptRows += rows.size();
+            kept[entry] = rows;
+        }
         return rows;
     }
 
@@ -97,9 +100,9 @@ public final class CallFrameTable implements RuleTable {
             throw section.bytes().damaged(index.offset(entry), "a frame description entry should be here");
         }
         return fde;
-}
+    }
 
-private FunctionRows rowsOf(FrameSection.Fde fde) {
-return new FunctionRows(fde, new RowMachine(arch, section, fde));
+    private FunctionRows rowsOf(FrameSection.Fde fde) {
+        return new FunctionRows(fde, new RowMachine(arch, section, fde));
     }
 }

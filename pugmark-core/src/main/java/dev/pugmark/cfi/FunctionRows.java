@@ -1,9 +1,10 @@
 package dev.pugmark.cfi;
 
-import java.util.Arrays;
-import org.jspecify.annotations.Nullable;
 import dev.pugmark.arch.Rule;
 import dev.pugmark.arch.RuleTable;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
 /** The rows of one frame description entry. Immutable. */
 final class FunctionRows {
     private final long start;
@@ -38,7 +39,8 @@ final class FunctionRows {
         return size;
     }
 
-    @Nullable Rule ruleAt(long address) {
+    @Nullable
+    Rule ruleAt(long address) {
         int found = Arrays.binarySearch(ends, 0, size, address);
         int row = found >= 0 ? found + 1 : -found - 1;
         return address < start || row == size ? null : rules[row];

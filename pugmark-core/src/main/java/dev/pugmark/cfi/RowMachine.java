@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 final class RowMachine {
     private static final int MAX_REMEMBERED = 256;
 
+    @SuppressWarnings("ArrayRecordComponent") // never compared, and copied before any change
     private record Remembered(
             Location[] registers, @Nullable Location computedCfa, int cfaRegister, long cfaOffset, boolean isSigned) {}
 
@@ -162,10 +163,10 @@ final class RowMachine {
         int register = arch.register(dwarfRegister);
         if (register >= 0) {
             if (isShared) {
-registers = registers.clone();
-isShared = false;
-}
-registers[register] = where;
+                registers = registers.clone();
+                isShared = false;
+            }
+            registers[register] = where;
         }
     }
 
@@ -181,7 +182,7 @@ registers[register] = where;
             throw in.damaged("too many call frame states are remembered");
         }
         isShared = true;
-remembered.add(new Remembered(registers, computedCfa, cfaRegister, cfaOffset, isSigned));
+        remembered.add(new Remembered(registers, computedCfa, cfaRegister, cfaOffset, isSigned));
     }
 
     private void recall() {
@@ -190,7 +191,7 @@ remembered.add(new Remembered(registers, computedCfa, cfaRegister, cfaOffset, is
         }
         Remembered state = remembered.removeLast();
         registers = state.registers;
-isShared = true;
+        isShared = true;
         computedCfa = state.computedCfa;
         cfaRegister = state.cfaRegister;
         cfaOffset = state.cfaOffset;

@@ -63,7 +63,7 @@ public final class SFrameTable implements RuleTable {
         };
         flags = bytes.u8(3);
         this.address = address;
-        long headerEnd = HEADER_SIZE + bytes.u8(7);
+        long headerEnd = (long) HEADER_SIZE + bytes.u8(7);
         long entriesAt = headerEnd + bytes.u32(20);
         entriesAddress = address + entriesAt;
         entries = bytes.slice(entriesAt, bytes.u32(8) * entrySize);

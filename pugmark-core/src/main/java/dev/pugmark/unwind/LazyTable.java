@@ -4,8 +4,6 @@ import dev.pugmark.PugmarkException;
 import dev.pugmark.arch.Rule;
 import dev.pugmark.arch.RuleTable;
 import dev.pugmark.bytes.DamagedInputException;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Supplier;

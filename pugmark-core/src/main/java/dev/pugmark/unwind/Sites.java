@@ -24,13 +24,14 @@ final class Sites {
         this.arch = arch;
         this.methods = EnumSet.noneOf(UnwindMethod.class);
         this.methods.addAll(methods);
- this.methods.remove(UnwindMethod.SIGNAL);
+        this.methods.remove(UnwindMethod.SIGNAL);
         usualChain = arch.chains().getFirst();
         chainMethod = UnwindMethod.following(usualChain);
     }
 
+    @SuppressWarnings("ReferenceEquality") // a code map is known by its identity
     Site at(CodeMap code, long address, boolean isReturn) {
-        int index = (int) (address * 0x9e3779b97f4a7c15L >>> (64 - CACHE_BITS));
+        int index = (int) ((address * 0x9e3779b97f4a7c15L) >>> (64 - CACHE_BITS));
         Site site = cache[index];
         if (site == null || site.address != address || site.code != code || site.isReturn != isReturn) {
             site = new Site(code, address, isReturn);

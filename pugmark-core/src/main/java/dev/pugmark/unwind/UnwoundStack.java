@@ -4,11 +4,10 @@ import java.util.Arrays;
 
 /** The frames of one walk, innermost first. Reusable. */
 public final class UnwoundStack {
-    private static final UnwindMethod[] METHODS = UnwindMethod.values();
-    private static final int INTERRUPTED = 0x40;
 
     private long[] addresses = new long[128];
-    private byte[] kinds = new byte[128];
+    private boolean[] returns = new boolean[128];
+    private UnwindMethod[] methods = new UnwindMethod[128];
     private int size;
 
     public int size() {
@@ -24,11 +23,11 @@ public final class UnwoundStack {
      * for one that a signal interrupted, and for the trampoline that a signal handler returns to.
      */
     public boolean isReturnAddress(int index) {
-        return (kinds[index] & INTERRUPTED) == 0;
+        return returns[index];
     }
 
     public UnwindMethod method(int index) {
-        return METHODS[kinds[index] & ~INTERRUPTED];
+        return methods[index];
     }
 
     void truncate(int newSize) {
@@ -38,9 +37,11 @@ public final class UnwoundStack {
     void add(long address, boolean isReturnAddress, UnwindMethod method) {
         if (size == addresses.length) {
             addresses = Arrays.copyOf(addresses, size * 2);
-            kinds = Arrays.copyOf(kinds, size * 2);
+            returns = Arrays.copyOf(returns, size * 2);
+            methods = Arrays.copyOf(methods, size * 2);
         }
         addresses[size] = address;
-        kinds[size++] = (byte) (isReturnAddress ? method.ordinal() : method.ordinal() | INTERRUPTED);
+        returns[size] = isReturnAddress;
+        methods[size++] = method;
     }
 }

@@ -47,7 +47,7 @@ class KernelChainTest {
         ByteBuffer sample = ByteBuffer.allocateDirect(24 + 5 * 32).order(ByteOrder.LITTLE_ENDIAN);
         sample.putLong(STACK + 16).putLong(STACK).putLong(chain[0]);
         for (int i = 1; i <= 5; i++) {
-            sample.putLong(0).putLong(0).putLong(STACK + 16 + 32 * i).putLong(chain[i]);
+            sample.putLong(0).putLong(0).putLong(STACK + 16 + 32L * i).putLong(chain[i]);
         }
         Bytes bytes = Bytes.of(sample, ByteOrder.LITTLE_ENDIAN, "sample", 0);
         assertThat(unwinder.unwind(BP_SP_IP, bytes, 0, 24, 5 * 32, code, out)).isEqualTo(StackEnd.STACK_COPY_TOO_SHORT);

@@ -63,14 +63,14 @@ final class Arm64Instructions implements InstructionSet {
 
     private static void withImmediate(int word, FrameState state) {
         int target = word & 31;
-        long wide = (long) ((word >> 5) & 0xffff) << 16 * ((word >> 21) & 3);
+        long wide = (long) ((word >> 5) & 0xffff) << (16 * ((word >> 21) & 3));
         if ((word & 0xbf800000) == 0x91000000) { // add, sub
-            long amount = (long) ((word >> 10) & 0xfff) << 12 * ((word >> 22) & 1);
+            long amount = (long) ((word >> 10) & 0xfff) << (12 * ((word >> 22) & 1));
             state.set(target, Values.plus(state.get((word >> 5) & 31), bit(word, 30) ? -amount : amount));
         } else if ((word & 0x7f800000) == 0x52800000) { // movz
             setGeneral(state, target, Values.constant(wide));
         } else if ((word & 0x7f800000) == 0x72800000 && Values.isConstant(state.get(target))) { // movk
-            long kept = Values.offset(state.get(target)) & ~(0xffffL << 16 * ((word >> 21) & 3));
+            long kept = Values.offset(state.get(target)) & ~(0xffffL << (16 * ((word >> 21) & 3)));
             setGeneral(state, target, Values.constant(kept | wide));
         } else if ((word & 0x1f800000) == 0x12000000 && ((word >> 29) & 3) != 3) { // and, orr and eor may write sp
             state.forget(target);
