@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.demangle.Node.Kind;
 import java.util.IdentityHashMap;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** What template parameters stand for at the place that is being printed. */
@@ -23,7 +22,7 @@ final class Templates {
     int packIndex;
 
     private final Budget budget;
-    private final Map<Node, Scope> firstScopes = new IdentityHashMap<>(4);
+    private final IdentityHashMap<Node, Scope> firstScopes = new IdentityHashMap<>(4);
 
     Templates(Budget budget) {
         this.budget = budget;

@@ -33,17 +33,20 @@ final class TypePrinter {
         boolean open = false;
         switch (type.kind) {
             case POINTER, REFERENCE -> {
-                open = before(type.first()) | open(type, out.last() != '(' && out.last() != '*');
+                open = before(type.first());
+                open |= open(type, out.last() != '(' && out.last() != '*');
                 out.add(type.kind == Kind.POINTER ? "*" : type.text);
             }
             case MEMBER_POINTER -> {
-                open = before(type.first()) | open(type, true);
+                open = before(type.first());
+                open |= open(type, true);
                 out.add(out.last() == '(' ? "" : " ");
                 printer.node(type.second());
                 out.add("::*");
             }
             case QUALIFIED -> {
-                open = before(type.first(), outerQualifiers.concat(type.text)) | open(type, true);
+                open = before(type.first(), outerQualifiers.concat(type.text));
+                open |= open(type, true);
                 for (String qualifier : QUALIFIERS) {
                     out.add(type.text.contains(qualifier) && !outerQualifiers.contains(qualifier) ? qualifier : "");
                 }
