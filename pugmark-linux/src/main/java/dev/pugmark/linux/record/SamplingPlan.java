@@ -15,7 +15,8 @@ import java.util.function.Consumer;
 
 /** Turns the options into the attrs that a recording opens. */
 final class SamplingPlan {
-    private static final long WITH_DATA_ADDRESSES = SampleType.ADDR | SampleType.DATA_PAGE_SIZE;
+    /** perf 6.1 cannot unwind a stack copy without the mappings of a binary's first pages, which hold no code. */
+    private static final long NEED_DATA_MAPPINGS = SampleType.ADDR | SampleType.STACK_USER;
 
     private final RecordOptions options;
     private final long frequency;
@@ -40,17 +41,19 @@ final class SamplingPlan {
             groups.add(sampled(group));
         }
         boolean deferred = false;
+        long sampled = 0;
         for (EventGroup group : groups) {
             for (EventSpec member : group.members()) {
+                sampled |= member.attr().sampleType();
                 deferred |= member.attr().is(AttrField.DEFER_CALLCHAIN);
             }
         }
         if (needsTrackingEvent(groups.getFirst().leader())) {
             EventSpec dummy = EventSpec.dummy().with(AttrField.SAMPLE_PERIOD, 1).with(EventSpec.Trait.TRACKING);
-            groups.add(new EventGroup(tracking(common(dummy), deferred)));
+            groups.add(new EventGroup(tracking(common(dummy), sampled, deferred)));
         } else {
             List<EventSpec> members = new ArrayList<>(groups.getFirst().members());
-            members.set(0, tracking(members.getFirst(), deferred));
+            members.set(0, tracking(members.getFirst(), sampled, deferred));
             groups.set(0, new EventGroup(groups.getFirst().name(), members));
         }
         return groups.size() > 1 || groups.getFirst().members().size() > 1 ? identified(groups) : groups;
@@ -127,7 +130,7 @@ final class SamplingPlan {
         return clock == null ? result : result.with(AttrField.USE_CLOCKID, 1).with(AttrField.CLOCKID, clock.id());
     }
 
-    private EventSpec tracking(EventSpec event, boolean deferred) {
+    private EventSpec tracking(EventSpec event, long sampled, boolean deferred) {
         return event.with(AttrField.MMAP, 1)
                 .with(AttrField.MMAP2, 1)
                 .with(AttrField.BUILD_ID, 1)
@@ -135,7 +138,7 @@ final class SamplingPlan {
                 .with(AttrField.COMM_EXEC, 1)
                 .with(AttrField.TASK, 1)
                 .with(AttrField.KSYMBOL, 1)
-                .with(AttrField.MMAP_DATA, (options.sampleFields & WITH_DATA_ADDRESSES) != 0)
+                .with(AttrField.MMAP_DATA, (sampled & NEED_DATA_MAPPINGS) != 0)
                 .with(AttrField.CONTEXT_SWITCH, options.switchEvents)
                 .with(AttrField.DEFER_OUTPUT, deferred);
     }
