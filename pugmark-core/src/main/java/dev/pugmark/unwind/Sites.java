@@ -146,10 +146,12 @@ final class Sites {
         }
     }
 
+    /** False where following the chain would read a word that the function has not put there. */
     private boolean leavesChainAlone(Rule rule) {
         return chainMethod == UnwindMethod.FRAME_POINTER
                 ? rule.framePointer().equals(Location.UNCHANGED)
-                : rule.cfa().equals(Location.value(arch.stackPointer(), arch.cfaAtEntry()));
+                : rule.returnAddress().kind() == Location.Kind.SAVED
+                        || rule.cfa().equals(Location.value(arch.stackPointer(), arch.cfaAtEntry()));
     }
 
     private void useChain(Site site, FrameChain chain) {

@@ -24,6 +24,7 @@ final class FrameState {
     private final Architecture arch;
     private final long[] registers;
     private final List<Slot> slots;
+    private boolean hasBackChain;
 
     /** The state at a function's first instruction. */
     FrameState(Architecture arch) {
@@ -43,6 +44,7 @@ final class FrameState {
         arch = other.arch;
         registers = other.registers.clone();
         slots = new ArrayList<>(other.slots);
+        hasBackChain = other.hasBackChain;
     }
 
     long get(int register) {
@@ -69,6 +71,13 @@ final class FrameState {
         if (matters && slots.size() < MAX_SLOTS) {
             slots.add(new Slot(Values.offset(address), value));
         }
+        if (value == callerStackPointer()) {
+            for (FrameChain chain : arch.chains()) {
+                // Power's stdu stores the link before it moves the stack pointer.
+                hasBackChain |= Values.offset(address) < chain.linkOffset()
+                        && (Values.offset(address) < 0 || address == Values.plus(stackPointer(), chain.linkOffset()));
+            }
+        }
     }
 
     long load(long address) {
@@ -87,7 +96,8 @@ final class FrameState {
 
     /** Keeps what also holds in the other state, and tells whether anything was lost. */
     boolean intersect(FrameState other) {
-        boolean changed = false;
+        boolean changed = hasBackChain && !other.hasBackChain;
+        hasBackChain &= other.hasBackChain;
         for (int register = 0; register < registers.length; register++) {
             if (registers[register] != other.registers[register] && registers[register] != UNKNOWN) {
                 forget(register);
@@ -129,12 +139,7 @@ final class FrameState {
 
     /** The back chain, if the function has stored one; it stays at the stack pointer wherever that moves. */
     long backChain() {
-        for (Slot slot : slots) {
-            if (slot.value == callerStackPointer() && slot.offset < 0) {
-                return slot.value;
-            }
-        }
-        return UNKNOWN;
+        return hasBackChain ? callerStackPointer() : UNKNOWN;
     }
 
     /** Null where the frame or the return address has been lost sight of. */

@@ -1,0 +1,52 @@
+package dev.pugmark.api.unwind;
+
+/** One frame of a {@link CallStack}. */
+public final class StackFrame {
+    /** How a frame was found. More methods may be added. */
+    public enum Method {
+        /** The innermost frame: the instruction pointer that was given. */
+        SAMPLE,
+        /** From an {@code .sframe} section. */
+        SFRAME,
+        /** From {@code .eh_frame} or {@code .debug_frame}. */
+        CFI,
+        /** By the frame pointer, on x86-64 and arm64. */
+        FRAME_POINTER,
+        /** By the back chain, on s390x and ppc64. */
+        BACK_CHAIN,
+        /** Worked out from the instructions of the function that it called. */
+        CODE,
+        /** From the registers that the kernel saved for a signal handler. */
+        SIGNAL
+    }
+
+    private final long address;
+    private final boolean isReturnAddress;
+    private final Method method;
+
+    StackFrame(long address, boolean isReturnAddress, Method method) {
+        this.address = address;
+        this.isReturnAddress = isReturnAddress;
+        this.method = method;
+    }
+
+    /** Returns the address in the process, without any pointer authentication code. */
+    public long address() {
+        return address;
+    }
+
+    /** Returns whether the address follows a call. If so, look up names and lines for the address minus one. */
+    public boolean isReturnAddress() {
+        return isReturnAddress;
+    }
+
+    /** Returns how the frame was found. */
+    public Method method() {
+        return method;
+    }
+
+    @Override
+    public String toString() {
+        return "0x" + Long.toHexString(address) + " (" + method + ")";
+    }
+}

@@ -1,0 +1,164 @@
+package dev.pugmark.api.unwind;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.pugmark.arch.Architecture;
+import dev.pugmark.bytes.Bytes;
+import dev.pugmark.unwind.CodeMap;
+import dev.pugmark.unwind.StackEnd;
+import dev.pugmark.unwind.UnwindMethod;
+import dev.pugmark.unwind.Unwinder;
+import dev.pugmark.unwind.UnwoundStack;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/**
+ * Unwinds stack copies of one process, from x86-64, arm64, s390x or ppc64, on any host. Calls from several threads
+ * take turns; give each thread its own unwinder for speed.
+ *
+ * {@snippet :
+ * StackUnwinder unwinder = StackUnwinder.builder("x86_64")
+ *         .map(0x555555555000L, 0x555555556000L, 0x1000, Path.of("/usr/bin/xz"))
+ *         .build();
+ * CallStack stack = unwinder.unwind(Map.of("rip", ip, "rsp", sp, "rbp", bp), stackBytes);
+ * }
+ */
+public final class StackUnwinder {
+    private final Architecture arch;
+    private final ByteOrder order;
+    private final CodeMap code;
+    private final Unwinder unwinder;
+    private final UnwoundStack unwound = new UnwoundStack();
+    private ByteBuffer sample = ByteBuffer.allocateDirect(0);
+
+    private StackUnwinder(Builder builder) {
+        arch = builder.arch;
+        order = builder.order;
+        code = new FileMappings(builder.mappings, builder.warnings);
+        unwinder = new Unwinder(arch, builder.methods);
+    }
+
+    /**
+     * Starts to describe a process.
+     *
+     * @param architecture as {@code uname -m} prints it: x86_64, aarch64, s390x, ppc64le or ppc64
+     * @throws IllegalArgumentException for any other
+     */
+    public static Builder builder(String architecture) {
+        return new Builder(architecture);
+    }
+
+    /**
+     * Unwinds one stack. Damaged stacks and binaries end the result with a reason; they never throw.
+     *
+     * @param registers by name: {@code rip rsp rbp rax} and so on for x86-64; {@code pc sp x0} to {@code x30} for arm64;
+     *     {@code pc r0} to {@code r15} and {@code f0} to {@code f15} for s390x; {@code nip lr ctr r0} to {@code r31} for
+     *     ppc64. The instruction, stack and frame pointers and the link register are enough for nearly all code.
+     * @param stack the memory from the stack pointer upward
+     * @throws IllegalArgumentException for a name that is not one of these
+     */
+    public synchronized CallStack unwind(Map<String, Long> registers, byte[] stack) {
+        for (String name : registers.keySet()) {
+            if (arch.registerNamed(name) == Architecture.NO_REGISTER) {
+                throw new IllegalArgumentException(arch.name() + " has no register '" + name + "'");
+            }
+        }
+        int size = Math.addExact(Long.BYTES * registers.size(), stack.length);
+        if (sample.capacity() < size) {
+            sample = ByteBuffer.allocateDirect(size).order(order);
+        }
+        long mask = putRegisters(registers);
+        int stackAt = sample.position();
+        Bytes bytes = Bytes.of(sample.put(stack), order, "the stack copy", 0);
+        StackEnd end = unwinder.unwind(mask, bytes, 0, stackAt, stack.length, code, unwound);
+        List<StackFrame> frames = new ArrayList<>();
+        for (int i = 0; i < unwound.size(); i++) {
+            StackFrame.Method method =
+                    StackFrame.Method.valueOf(unwound.method(i).name());
+            frames.add(new StackFrame(unwound.address(i), unwound.isReturnAddress(i), method));
+        }
+        return new CallStack(frames, CallStack.End.valueOf(end.name()));
+    }
+
+    /** Lays the registers out as a perf sample does, and returns their mask. */
+    private long putRegisters(Map<String, Long> registers) {
+        sample.clear();
+        long mask = 0;
+        for (int bit = 0; bit < Long.SIZE; bit++) {
+            int register = arch.sampledRegister(bit);
+            Long value = register == Architecture.NO_REGISTER ? null : registers.get(arch.registerName(register));
+            if (value != null) {
+                sample.putLong(value);
+                mask |= 1L << bit;
+            }
+        }
+        return mask;
+    }
+
+    /** Collects a process's executable mappings. Where two overlap, the later one counts. */
+    public static final class Builder {
+        private final Architecture arch;
+        private final ByteOrder order;
+        private final List<FileMappings.Mapping> mappings = new ArrayList<>();
+        private Set<UnwindMethod> methods = UnwindMethod.all();
+        private Consumer<String> warnings = _ -> {};
+
+        private Builder(String architecture) {
+            Architecture known = Architecture.forName(architecture);
+            if (known == null) {
+                throw new IllegalArgumentException(
+                        "cannot unwind '" + architecture + "'; choose from x86_64, aarch64, s390x, ppc64le, ppc64");
+            }
+            arch = known;
+            order = List.of("s390x", "ppc64").contains(architecture) ? ByteOrder.BIG_ENDIAN : ByteOrder.LITTLE_ENDIAN;
+        }
+
+        /**
+         * Adds a mapping of an ELF file, as a line of {@code /proc/PID/maps} gives it. The file is opened when a frame
+         * first falls in it, and must be the one that was mapped.
+         */
+        public Builder map(long start, long end, long fileOffset, Path file) {
+            return add(new FileMappings.Mapping(start, end, fileOffset, requireNonNull(file)));
+        }
+
+        /** Adds code that was made at run time. It is walked by frame pointer or back chain. */
+        public Builder mapGeneratedCode(long start, long end) {
+            return add(new FileMappings.Mapping(start, end, 0, null));
+        }
+
+        /** Allows only these methods. By default all are; signal frames are always passed. */
+        public Builder methods(Set<StackFrame.Method> allowed) {
+            methods = EnumSet.noneOf(UnwindMethod.class);
+            for (StackFrame.Method method : allowed) {
+                methods.add(UnwindMethod.valueOf(method.name()));
+            }
+            return this;
+        }
+
+        /** Receives one message for each file that cannot be read, and each table that is damaged or too new. */
+        public Builder onWarning(Consumer<String> listener) {
+            warnings = requireNonNull(listener);
+            return this;
+        }
+
+        /** Returns an unwinder for the mappings added so far. */
+        public StackUnwinder build() {
+            return new StackUnwinder(this);
+        }
+
+        private Builder add(FileMappings.Mapping mapping) {
+            if (Long.compareUnsigned(mapping.start(), mapping.end()) >= 0) {
+                throw new IllegalArgumentException("a mapping must end after it starts");
+            }
+            mappings.add(mapping);
+            return this;
+        }
+    }
+}
