@@ -13,6 +13,8 @@ final class Commands {
             // One line each, in the order of the help.
             new Entry("unwind-info", "Print or check the unwind rules of an ELF file", () -> new UnwindInfoCommand()),
             new Entry("record", "Sample a command or running processes into perf.data", () -> new RecordCommand()),
+            new Entry("report", "Show where the time goes", () -> new ReportCommand()),
+            new Entry("script", "Print every sample", () -> new ScriptCommand()),
             new Entry("version", "Print the version", () -> new VersionCommand()));
 
     private Commands() {}

@@ -29,6 +29,11 @@ public final class Printable {
         return escaped.toString();
     }
 
+    /** As {@link #of}, for a list parted by semicolons: one inside a name becomes a colon. */
+    public static String folded(String name) {
+        return of(name).replace(';', ':');
+    }
+
     private static boolean isControl(char c) {
         boolean separatorOrBidi = (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
         return c < 0x20 || (c >= 0x7f && c < 0xa0) || separatorOrBidi;

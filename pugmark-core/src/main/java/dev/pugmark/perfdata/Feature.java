@@ -35,6 +35,9 @@ public final class Feature {
     public static final int SIMPLEPERF_FILE2 = 132;
     public static final int HIPERF_SYMBOLS = 192;
     public static final int HIPERF_RECORD_TIME = 194;
+    /** Ours: a count, then for each file a string with its path, a u64 size and its bytes. */
+    public static final int KEPT_FILES = 240;
+
     public static final int LIMIT = 256;
 
     private static final List<String> NAMES = List.of(

@@ -4,11 +4,13 @@ import dev.pugmark.bytes.Bytes;
 import dev.pugmark.bytes.Cursor;
 import dev.pugmark.model.BuildId;
 import dev.pugmark.model.Remarks;
+import dev.pugmark.records.AttrField;
 import dev.pugmark.records.EventAttr;
 import dev.pugmark.records.RecordType;
 import java.io.ByteArrayOutputStream;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -17,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 /** What a recording says of itself. A file has all of it from the start; a pipe's grows as its records are read. */
 public final class Header {
     private static final int UPDATE_NAME = 2;
+    private static final int CLOCK_MONOTONIC = 1;
 
     private final Events events = new Events();
     private final Features features;
@@ -53,6 +56,21 @@ public final class Header {
     /** The copy of {@code /proc/kallsyms} that simpleperf can put in a recording. */
     public @Nullable Bytes kallsyms() {
         return kallsyms;
+    }
+
+    /** The JIT maps and jitdumps that our recorder kept, by the path that they had. */
+    public Map<String, Bytes> keptFiles() {
+        Map<String, Bytes> files = new LinkedHashMap<>();
+        features.readList(Feature.KEPT_FILES, in -> Map.entry(Features.string(in), in.slice(in.i64())))
+                .forEach(file -> files.put(file.getKey(), file.getValue()));
+        return files;
+    }
+
+    public boolean usesMonotonicClock() {
+        EventAttr attr = events.list().isEmpty()
+                ? EventAttr.ZERO
+                : events.list().getFirst().attr();
+        return attr.is(AttrField.USE_CLOCKID) && attr.get(AttrField.CLOCKID) == CLOCK_MONOTONIC;
     }
 
     void addFeature(int feature, Bytes content) {

@@ -1,7 +1,6 @@
 package dev.pugmark.perfdata;
 
 import dev.pugmark.model.Remarks;
-import dev.pugmark.records.RecordType;
 import java.nio.ByteOrder;
 import java.nio.file.Path;
 import java.util.List;
@@ -65,11 +64,10 @@ public final class PerfData implements AutoCloseable {
         return new RecordSorter(reader, header.events(), !isFolder);
     }
 
-    /** Completes the header of a pipe by reading up to its first sample. The pass is then of no use for samples. */
-    public Header readHeaderOnly() {
-        boolean more = preamble.isPipe();
-        while (more) {
-            more = reader.next() && reader.record().type != RecordType.SAMPLE;
+    /** The header, complete even for a pipe: that is read ahead as far as its header records go. */
+    public Header wholeHeader() {
+        if (preamble.isPipe()) {
+            reader.readHeaderAhead();
         }
         return header;
     }

@@ -22,6 +22,12 @@ public final class RawRecord {
         payloadSize = 0;
     }
 
+    void copyFrom(RawRecord other) {
+        pointAt(other.bytes, other.at);
+        size = other.size;
+        payloadSize = other.payloadSize;
+    }
+
     public int misc() {
         return bytes.u16(at + 4);
     }

@@ -5,6 +5,7 @@ import dev.pugmark.bytes.DamagedInputException;
 import dev.pugmark.model.Remarks;
 import dev.pugmark.records.RecordType;
 import it.unimi.dsi.fastutil.ints.Int2LongOpenHashMap;
+import java.util.ArrayDeque;
 import java.util.Iterator;
 import java.util.List;
 import java.util.SortedMap;
@@ -20,7 +21,10 @@ public final class RecordReader implements AutoCloseable {
      */
     record Part(Supply supply, boolean mayBeCut) {}
 
+    private static final int MAX_HEADER_RECORDS = 200_000;
+
     private final RawRecord record = new RawRecord();
+    private final ArrayDeque<RawRecord> readAhead = new ArrayDeque<>();
     private final Iterator<Part> parts;
     private final Header header;
     private final Remarks remarks;
@@ -29,6 +33,7 @@ public final class RecordReader implements AutoCloseable {
     private Part part;
     private @Nullable ZstdSupply unpacked;
     private long bytesInEarlierParts;
+    private boolean hasSeenSample;
     private boolean ended;
 
     RecordReader(List<Part> parts, Header header, Remarks remarks) {
@@ -43,9 +48,29 @@ public final class RecordReader implements AutoCloseable {
     }
 
     public boolean next() {
+        RawRecord early = readAhead.poll();
+        if (early != null) {
+            record.copyFrom(early);
+            return true;
+        }
+        return readNext();
+    }
+
+    /** Takes in the records up to the first sample, and keeps them for {@link #next}. */
+    void readHeaderAhead() {
+        while (!hasSeenSample && readAhead.size() < MAX_HEADER_RECORDS && readNext()) {
+            RawRecord kept = new RawRecord();
+            kept.copyFrom(record);
+            readAhead.add(kept);
+        }
+    }
+
+    private boolean readNext() {
         while (!ended) {
             if ((unpacked != null && split(unpacked, false)) || split(part.supply(), part.mayBeCut())) {
-                if (!RecordType.isKernel(record.type)) {
+                if (RecordType.isKernel(record.type)) {
+                    hasSeenSample |= record.type == RecordType.SAMPLE;
+                } else {
                     handleToolRecord();
                 }
                 count(record.type);
@@ -58,7 +83,9 @@ public final class RecordReader implements AutoCloseable {
 
     /** False if {@link #next} would wait for a pipe. */
     public boolean isReady() {
-        return part.supply().isReady();
+        return !readAhead.isEmpty()
+                || (unpacked != null && unpacked.limit > unpacked.position)
+                || part.supply().isReady();
     }
 
     /** How much of the input has been read. */

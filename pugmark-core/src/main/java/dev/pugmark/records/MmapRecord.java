@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * An MMAP or MMAP2 record.
  *
+ * @param device the major number in the upper half, the minor in the lower; like the inode, 0 if not recorded
  * @param protection the {@code PROT_} bits; for MMAP, made up from the data flag
  */
 public record MmapRecord(
@@ -17,6 +18,7 @@ public record MmapRecord(
         long length,
         long fileOffset,
         @Nullable BuildId buildId,
+        long device,
         long inode,
         int protection,
         int flags,
@@ -41,6 +43,7 @@ public record MmapRecord(
                 record.i64(24),
                 record.i64(32),
                 idSize == 0 ? null : BuildId.of(record.toArray(44, idSize)),
+                second && !hasBuildId ? record.u32(40) << 32 | record.u32(44) : 0,
                 second && !hasBuildId ? record.i64(48) : 0,
                 // Some tools leave the protection out.
                 second && record.i32(64) != 0 ? record.i32(64) : impliedProtection,

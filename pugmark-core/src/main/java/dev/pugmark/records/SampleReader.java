@@ -85,6 +85,13 @@ public final class SampleReader {
         }
     }
 
+    /** Reads only the pid, the tid and the mode of a sample. */
+    public void readThread(Bytes record, int recordAt, SampleLayout layout) {
+        begin(record, recordAt);
+        take(Long.bitCount(layout.sampleType() & (SampleType.IDENTIFIER | SampleType.IP)), 8);
+        readThreadAndTime(layout.sampleType() & SampleType.TID);
+    }
+
     /** Reads the sample id at the end of any other record of the kernel: pid, tid, time, ids and CPU. */
     public void readSampleId(Bytes record, int recordAt, SampleLayout layout) {
         begin(record, recordAt);

@@ -1,0 +1,140 @@
+package dev.pugmark.cli;
+
+import dev.pugmark.PugmarkException;
+import dev.pugmark.image.SymbolOptions;
+import dev.pugmark.perfdata.Event;
+import dev.pugmark.perfdata.Input;
+import dev.pugmark.pipeline.AnalysisOptions;
+import dev.pugmark.pipeline.SampleFilter;
+import dev.pugmark.pipeline.Summary;
+import dev.pugmark.records.SampleType;
+import dev.pugmark.unwind.UnwindMethod;
+import java.nio.file.Path;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The flags of every command that names samples. */
+final class AnalysisFlags {
+    private static final int MAX_JOBS = 256;
+
+    @Option(
+            names = "--symfs",
+            paramLabel = "DIR",
+            description = "Look for binaries under DIR, as a tree or a flat folder.")
+    private @Nullable Path symfs;
+
+    @Option(
+            names = {"-k", "--vmlinux"},
+            paramLabel = "FILE",
+            description = "The kernel's ELF file.")
+    private @Nullable Path vmlinux;
+
+    @Option(names = "--kallsyms", paramLabel = "FILE", description = "A copy of the recorded machine's /proc/kallsyms.")
+    private @Nullable Path kallsyms;
+
+    @Option(names = "--guestvmlinux", paramLabel = "FILE", description = "As --vmlinux, for guests.")
+    private @Nullable Path guestVmlinux;
+
+    @Option(names = "--guestkallsyms", paramLabel = "FILE", description = "As --kallsyms, for guests.")
+    private @Nullable Path guestKallsyms;
+
+    @Option(names = "--jobs", paramLabel = "N", description = "Threads to use. The output does not depend on it.")
+    private int jobs = AnalysisOptions.defaultJobs();
+
+    @Option(
+            names = "--unwind",
+            paramLabel = "LIST",
+            description = "Unwind only with these: sframe, cfi, fp, backchain, code.")
+    private @Nullable String unwind;
+
+    private boolean inline = true;
+
+    @Option(names = "--inline", description = "Show inlined functions (the default).")
+    void inline(boolean given) {
+        inline |= given;
+    }
+
+    @Option(names = "--no-inline", description = "Do not show inlined functions.")
+    void noInline(boolean given) {
+        inline &= !given;
+    }
+
+    @Option(
+            names = {"-c", "--comms", "--comm"},
+            paramLabel = "NAMES",
+            description = "Only threads with these names.")
+    private String comms = "";
+
+    @Option(names = "--pid", paramLabel = "IDS", description = "Only these processes.")
+    private String pids = "";
+
+    @Option(names = "--tid", paramLabel = "IDS", description = "Only these threads.")
+    private String tids = "";
+
+    @Option(
+            names = {"-C", "--cpu"},
+            paramLabel = "CPUS",
+            description = "Only these CPUs, as in 0,2-3.")
+    private String cpus = "";
+
+    @Option(
+            names = "--time",
+            paramLabel = "RANGES",
+            description = "Only these times: START,STOP in seconds, or 10%%/2, or 0%%-30%%.")
+    private String times = "";
+
+    @Option(
+            names = {"-d", "--dsos", "--dso"},
+            paramLabel = "NAMES",
+            description = "Only samples in these binaries.")
+    private String dsos = "";
+
+    @Option(
+            names = {"-S", "--symbols", "--symbol"},
+            paramLabel = "NAMES",
+            description = "Only samples in these functions.")
+    private String symbols = "";
+
+    AnalysisOptions options(Input input) {
+        SampleFilter filter = new SampleFilter(
+                Lists.names(comms),
+                Lists.numbers("--pid", pids),
+                Lists.numbers("--tid", tids),
+                Lists.numbers("--cpu", cpus),
+                TimeRanges.parse(times, input),
+                Lists.names(dsos),
+                Lists.names(symbols));
+        return new AnalysisOptions(
+                new SymbolOptions(symfs, vmlinux, kallsyms, guestVmlinux, guestKallsyms),
+                checkedJobs(jobs),
+                unwind == null ? UnwindMethod.all() : UnwindMethod.parse(unwind),
+                inline,
+                filter);
+    }
+
+    static int checkedJobs(int jobs) {
+        if (jobs < 1 || jobs > MAX_JOBS) {
+            throw new PugmarkException("--jobs takes a number from 1 to " + MAX_JOBS + ", not " + jobs);
+        }
+        return jobs;
+    }
+
+    /** Says what the result lacks, and why. */
+    void remarkOn(Summary summary, Console console) {
+        summary.remarks().forEach(console::remark);
+        List<Event> events = summary.data().header().events().list();
+        if (!cpus.isEmpty() && events.stream().noneMatch(event -> event.attr().samples(SampleType.CPU))) {
+            throw new PugmarkException(
+                    "--cpu cannot choose among samples that do not name their CPU. Record with --sample-cpu, -a or -C");
+        }
+        boolean filtered = !(comms + pids + tids + cpus + times + dsos + symbols).isEmpty();
+        if (summary.quality().passed() == 0) {
+            console.remark(
+                    filtered
+                            ? "no sample passes the filters"
+                            : summary.data().input().name()
+                                    + " has no samples; pugmark info shows what it has. A program must run for a few milliseconds to be sampled");
+        }
+    }
+}

@@ -1,0 +1,34 @@
+package dev.pugmark.cli;
+
+import dev.pugmark.perfdata.PerfData;
+import dev.pugmark.script.HeaderText;
+import dev.pugmark.script.RecordDump;
+import picocli.CommandLine.Option;
+
+/** The flags that show the recording itself. */
+final class HeaderFlags {
+    @Option(names = "--header", description = "Print the recording's header first.")
+    private boolean header;
+
+    @Option(names = "--header-only", description = "Print only the header.")
+    private boolean headerOnly;
+
+    @Option(
+            names = {"-D", "--dump-raw-trace"},
+            description = "Print the raw records.")
+    private boolean dump;
+
+    /** Prints what was asked for. Returns true if nothing else is to be printed. */
+    boolean printInsteadOfSamples(PerfData data, Console console) {
+        if (header || headerOnly) {
+            console.print(HeaderText.of(data));
+        }
+        if (dump && !headerOnly) {
+            RecordDump.print(data, console.out());
+        }
+        if (dump || headerOnly) {
+            data.remarks().list().forEach(console::remark);
+        }
+        return dump || headerOnly;
+    }
+}

@@ -1,0 +1,59 @@
+package dev.pugmark.cli;
+
+import dev.pugmark.PugmarkException;
+import dev.pugmark.bytes.MappedFile;
+import it.unimi.dsi.fastutil.ints.IntOpenHashSet;
+import it.unimi.dsi.fastutil.ints.IntSet;
+import java.nio.ByteOrder;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+
+/** Reads the comma-separated lists of flags. */
+final class Lists {
+    private static final int LARGEST_RANGE = 1 << 22;
+    private static final String FILE = "file://";
+
+    private Lists() {}
+
+    /** As in perf, {@code file://PATH} stands for the lines of a file. */
+    static Set<String> names(String list) {
+        Set<String> names = new HashSet<>();
+        for (String name : list.isEmpty() ? new String[0] : list.split(",", -1)) {
+            if (name.startsWith(FILE)) {
+                MappedFile file = MappedFile.open(Path.of(name.substring(FILE.length())));
+                file.slice(0, file.size(), ByteOrder.LITTLE_ENDIAN)
+                        .string(0)
+                        .replace("\ufeff", "")
+                        .lines()
+                        .map(String::strip)
+                        .forEach(names::add);
+            } else {
+                names.add(name);
+            }
+        }
+        if (!list.isEmpty()) {
+            names.add(list); // One C++ name can have commas of its own.
+        }
+        return names;
+    }
+
+    /** Numbers and ranges, as in {@code 0,2-3}. */
+    static IntSet numbers(String flag, String list) {
+        IntSet numbers = new IntOpenHashSet();
+        for (String item : list.isEmpty() ? new String[0] : list.split(",", -1)) {
+            Matcher range =
+                    Pattern.compile("\\s*(-1|\\d{1,9})(?:-(\\d{1,9}))?\\s*").matcher(item);
+            int first = range.matches() ? Integer.parseInt(range.group(1)) : 0;
+            int last = !range.matches() ? -1 : range.group(2) == null ? first : Integer.parseInt(range.group(2));
+            if (last < first || last - first > LARGEST_RANGE) {
+                throw new PugmarkException(flag + " takes numbers and ranges, as in 0,2-3; not '" + item + "'");
+            }
+            IntStream.rangeClosed(first, last).forEach(numbers::add);
+        }
+        return numbers;
+    }
+}

@@ -1,0 +1,66 @@
+package dev.pugmark.cli;
+
+import dev.pugmark.perfdata.Input;
+import dev.pugmark.perfdata.PerfData;
+import dev.pugmark.pipeline.AnalysisOptions;
+import dev.pugmark.script.FieldChoice;
+import dev.pugmark.script.Script;
+import dev.pugmark.script.ScriptOptions;
+import java.util.ArrayList;
+import java.util.List;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(description = "Prints every sample, in the layout of perf script.", sortOptions = false)
+final class ScriptCommand implements Action {
+    @Mixin
+    private final InputOption recording = new InputOption();
+
+    @Option(
+            names = {"-F", "--fields"},
+            paramLabel = "LIST",
+            description = {
+                "The fields to print, or +field and -field to change the default. TYPE: before the list limits it to hw, sw, trace or raw events.",
+                "comm pid tid cpu misc time period event trace addr data_src weight ins_lat retire_lat ip sym symoff dso dsoff srcline unwind iregs uregs brstack brstacksym phys_addr data_page_size code_page_size"
+            })
+    private List<String> fields = new ArrayList<>();
+
+    @Option(names = "--ns", description = "Print times in nanoseconds.")
+    private boolean nanoseconds;
+
+    @Option(
+            names = {"-G", "--hide-call-graph"},
+            description = "Print no stacks.")
+    private boolean hideCallGraph;
+
+    @Option(names = "--max-stack", paramLabel = "N", description = "Print at most N frames of a stack.")
+    private int maxStack = Integer.MAX_VALUE;
+
+    @Mixin
+    private final HeaderFlags header = new HeaderFlags();
+
+    @Mixin
+    private final AnalysisFlags analysis = new AnalysisFlags();
+
+    @Override
+    public int run(Console console) {
+        FieldChoice choice = new FieldChoice(fields);
+        Input input = recording.input(console);
+        AnalysisOptions options = analysis.options(input);
+        try (PerfData data = input.open()) {
+            if (header.printInsteadOfSamples(data, console)) {
+                return 0;
+            }
+            ScriptOptions script = new ScriptOptions(choice, nanoseconds, options.inline(), hideCallGraph, maxStack);
+            analysis.remarkOn(
+                    Progress.during(
+                            console,
+                            data,
+                            !console.outIsTerminal(),
+                            () -> Script.print(data, options, script, console.out())),
+                    console);
+        }
+        return 0;
+    }
+}

@@ -1,0 +1,56 @@
+package dev.pugmark.image;
+
+import dev.pugmark.dwarf.DebugInfo;
+import dev.pugmark.model.SourceFrame;
+import dev.pugmark.symbols.Symbol;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.LongUnaryOperator;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Names from an ELF file. */
+record BinaryNames(Binary binary, boolean hasCode, LongUnaryOperator addresses, Supplier<String> debugPlaces)
+        implements Names {
+    /** For a file whose code is missing, or is not as it ran. */
+    Names withoutCode() {
+        return new BinaryNames(binary, false, addresses, debugPlaces);
+    }
+
+    @Override
+    public @Nullable Binary code() {
+        return hasCode ? binary : null;
+    }
+
+    @Override
+    public long addressOf(long offset) {
+        return addresses.applyAsLong(offset);
+    }
+
+    @Override
+    public @Nullable Symbol symbolAt(long address) {
+        return binary.symbolAt(address);
+    }
+
+    @Override
+    public String whyUnnamed() {
+        return binary.isStripped()
+                ? "it is stripped, and no debug file for it is in " + debugPlaces.get()
+                        + ". Install its debug package, or build it without stripping"
+                : "no symbol of " + binary.elf().file().name()
+                        + " covers them. They may be in linker stubs or padding, or be false frames"
+                        + " from a walk without frame pointers, which record --call-graph auto avoids";
+    }
+
+    @Override
+    public List<String> inlinedAt(long address) {
+        Optional<DebugInfo> info = binary.debugInfo();
+        return info.isPresent() ? info.get().inlinedAt(address) : List.of();
+    }
+
+    @Override
+    public List<SourceFrame> sourceAt(long address) {
+        Optional<DebugInfo> info = binary.debugInfo();
+        return info.isPresent() ? info.get().framesAt(address) : List.of();
+    }
+}

@@ -1,0 +1,105 @@
+package dev.pugmark.image;
+
+import dev.pugmark.bytes.Bytes;
+import dev.pugmark.bytes.MappedFile;
+import dev.pugmark.dwarf.DebugInfo;
+import dev.pugmark.elf.ElfFile;
+import dev.pugmark.model.BuildId;
+import dev.pugmark.model.Remarks;
+import java.io.IOException;
+import java.nio.ByteOrder;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.LongUnaryOperator;
+import java.util.zip.CRC32;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the separate debug file of a binary, and the file that dwz moved the shared part of that to. */
+final class DebugFiles {
+    private final Places places;
+    private final Remarks remarks;
+
+    DebugFiles(Places places, Remarks remarks) {
+        this.places = places;
+        this.remarks = remarks;
+    }
+
+    /** The names of a binary. {@code addresses} turns a {@link Location}'s offset into a link-time address. */
+    BinaryNames namesOf(ElfFile elf, String recordedPath, LongUnaryOperator addresses) {
+        Search search = new Search();
+        boolean complete = DebugInfo.isIn(elf) && elf.sectionWithContent(".symtab") != null;
+        ElfFile debugFile = complete ? null : find(elf, recordedPath, search);
+        return new BinaryNames(
+                new Binary(elf, debugFile, this::supplementOf, remarks), true, addresses, search::places);
+    }
+
+    private @Nullable ElfFile find(ElfFile elf, String recordedPath, Search search) {
+        BuildId id = elf.buildId();
+        Bytes link = elf.content(".gnu_debuglink");
+        List<String> candidates = id == null ? new ArrayList<>() : places.debugFiles(id);
+        if (link.length() > 4) {
+            candidates.addAll(
+                    places.linkedDebugFiles(recordedPath, elf.file().name(), Places.baseName(link.string(0))));
+        }
+        if (id == null) {
+            return search.elf(
+                    candidates,
+                    found -> crc(found.file()) == link.u32(link.length() - 4) ? null : "has another checksum");
+        }
+        if (recordedPath.startsWith("/")) {
+            candidates.addAll(places.debugFilesByPath(recordedPath));
+        }
+        // A link may name the binary itself.
+        return search.elf(
+                candidates,
+                found -> found.sectionWithContent(".symtab") == null && !DebugInfo.isIn(found)
+                        ? "has no debug information"
+                        : Search.mustHave(id).apply(found));
+    }
+
+    private @Nullable ElfFile supplementOf(ElfFile debugFile) {
+        DebugInfo.Supplement wanted = DebugInfo.supplementOf(debugFile);
+        if (wanted == null) {
+            return null;
+        }
+        List<String> candidates =
+                places.anywhere(wanted.path().startsWith("/") ? wanted.path() : realFolder(debugFile) + wanted.path());
+        BuildId id = wanted.buildId();
+        if (id != null) {
+            candidates.addAll(places.debugFiles(id));
+        }
+        Search search = new Search();
+        // A DWARF 5 supplement has no build id of its own.
+        ElfFile found = search.elf(
+                candidates,
+                elf -> id == null || elf.buildId() == null
+                        ? null
+                        : Search.mustHave(id).apply(elf));
+        if (found == null) {
+            remarks.add(debugFile.file().name() + " keeps part of its debug information in " + wanted.path() + ": "
+                    + search.failure("it was not found")
+                    + ". Install the whole debug package to see all inlined functions");
+        }
+        return found;
+    }
+
+    private static String realFolder(ElfFile file) {
+        try {
+            return Places.folder(Path.of(file.file().name()).toRealPath().toString());
+        } catch (IOException | InvalidPathException e) {
+            return Places.folder(file.file().name());
+        }
+    }
+
+    private static long crc(MappedFile file) {
+        CRC32 crc = new CRC32();
+        long step = 1 << 30;
+        for (long at = 0; at < file.size(); at += step) {
+            crc.update(file.slice(at, Math.min(step, file.size() - at), ByteOrder.LITTLE_ENDIAN)
+                    .asBuffer());
+        }
+        return crc.getValue();
+    }
+}

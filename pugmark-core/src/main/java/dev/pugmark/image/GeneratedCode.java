@@ -1,0 +1,191 @@
+package dev.pugmark.image;
+
+import dev.pugmark.PugmarkException;
+import dev.pugmark.bytes.Bytes;
+import dev.pugmark.bytes.MappedFile;
+import dev.pugmark.jit.JitDump;
+import dev.pugmark.jit.PerfMap;
+import dev.pugmark.model.SourceFrame;
+import dev.pugmark.perfdata.Feature;
+import dev.pugmark.perfdata.Features;
+import dev.pugmark.perfdata.PerfData;
+import dev.pugmark.records.Misc;
+import dev.pugmark.symbols.Symbol;
+import java.nio.ByteOrder;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The code that one process made at run time. Its jitdump names it by time; its map file, for all time. */
+public final class GeneratedCode {
+    private final Images images;
+    private final PerfData data;
+    private final Places places;
+    private final int pid;
+    private final Image mapped;
+    private final @Nullable Dump dump;
+
+    private record Dump(Image image, Lazy<Optional<JitDump>> file) {}
+
+    GeneratedCode(Images images, PerfData data, Places places, int pid) {
+        this.images = images;
+        this.data = data;
+        this.places = places;
+        this.pid = pid;
+        mapped = new Image(
+                images, Image.Kind.GENERATED, Misc.USER, mapPath(pid), "[JIT] tid " + pid, null, this::readMap);
+        dump = null;
+    }
+
+    private GeneratedCode(GeneratedCode before, Dump dump) {
+        images = before.images;
+        data = before.data;
+        places = before.places;
+        pid = before.pid;
+        mapped = before.mapped;
+        this.dump = dump;
+    }
+
+    public static String mapPath(int pid) {
+        return "/tmp/perf-" + pid + ".map";
+    }
+
+    /** A runtime announces its jitdump by mapping it. */
+    public static boolean isJitDump(String path) {
+        String name = Places.baseName(path);
+        return name.startsWith("jit-") && name.endsWith(".dump");
+    }
+
+    /** The image of the addresses that no jitdump names. */
+    public Image image() {
+        return mapped;
+    }
+
+    /** The same code, with a jitdump from now on. */
+    public GeneratedCode withDump(String path) {
+        Lazy<Optional<JitDump>> file = new Lazy<>(() -> Optional.ofNullable(readDump(path)));
+        Image image = new Image(
+                images,
+                Image.Kind.GENERATED,
+                Misc.USER,
+                path,
+                mapped.shortName(),
+                null,
+                () -> new DumpNames(file.get().orElseThrow()));
+        return new GeneratedCode(this, new Dump(image, file));
+    }
+
+    /** Whether an address can mean different code at different times. */
+    public boolean changesOverTime() {
+        return dump != null;
+    }
+
+    /** The location that the jitdump gives; null if it has none. */
+    public @Nullable Location locate(long address, long time) {
+        Optional<JitDump> file = dump == null ? Optional.empty() : dump.file().get();
+        if (dump == null || file.isEmpty()) {
+            return null;
+        }
+        long offset = file.get().fileOffsetOf(address, sharesClock(file.get()) ? time : Long.MAX_VALUE);
+        return offset < 0 ? null : dump.image().locate(offset);
+    }
+
+    private boolean sharesClock(JitDump file) {
+        return !file.usesCpuClock() && data.header().usesMonotonicClock();
+    }
+
+    private @Nullable JitDump readDump(String path) {
+        Search search = new Search();
+        MappedFile file = find(path, search);
+        try {
+            if (file == null) {
+                throw new PugmarkException(path + ": " + search.failure("the file was not found"));
+            }
+            JitDump read = new JitDump(file);
+            if (!sharesClock(read)) {
+                data.remarks()
+                        .add(
+                                path
+                                        + " is not on the recording's clock, so each address gets the name of the last code there. Record with -k mono");
+            }
+            if (read.unreadBytes() > 0) {
+                data.remarks().add(path + ": the last " + read.unreadBytes() + " bytes are not a whole record");
+            }
+            return read;
+        } catch (PugmarkException e) {
+            data.remarks()
+                    .add(e.getMessage() + ". The code of process " + pid
+                            + " is not named from it; give a copy with --symfs DIR");
+            return null;
+        }
+    }
+
+    private Names readMap() {
+        Search search = new Search();
+        MappedFile file = find(mapPath(pid), search);
+        if (file == null) {
+            return Names.OfTable.none(
+                    search.failure("this code was made at run time, and the process wrote no map of it")
+                            + ". Use pugmark profile for Java, node --perf-basic-prof, python -X perf or DOTNET_PerfMapEnabled=1");
+        }
+        return new Names.OfTable(
+                PerfMap.read(file.slice(0, file.size(), ByteOrder.LITTLE_ENDIAN)),
+                0,
+                "no line of " + file.name()
+                        + " covers them: the code was freed before the map was written, or made after");
+    }
+
+    /** The copy kept in the recording, else one that the user gave, else this machine's if the recording is too. */
+    private @Nullable MappedFile find(String path, Search search) {
+        Bytes kept = data.header().keptFiles().get(path);
+        if (kept != null) {
+            return MappedFile.of(kept);
+        }
+        List<String> candidates = new ArrayList<>(places.underSymfs(path));
+        Features features = data.header().features();
+        if (ThisMachine.isNamedIn(features) || !features.has(Feature.OSRELEASE)) {
+            candidates.add(path);
+            candidates.add("/proc/" + pid + "/root" + path);
+        } else {
+            search.reject(
+                    "this code was made at run time on another machine; copy its " + path + " into the --symfs folder");
+        }
+        for (String place : candidates) {
+            Path found = search.file(place);
+            try {
+                if (found != null) {
+                    return MappedFile.open(found);
+                }
+            } catch (PugmarkException e) {
+                search.reject(e.getMessage());
+            }
+        }
+        return null;
+    }
+
+    private record DumpNames(JitDump file) implements Names {
+        @Override
+        public long addressOf(long offset) {
+            return offset;
+        }
+
+        @Override
+        public Symbol symbolAt(long address) {
+            JitDump.Load load = file.loadAt(address);
+            return new Symbol(load.fileOffset(), load.size(), true, load.name());
+        }
+
+        @Override
+        public String whyUnnamed() {
+            return "the jitdump has no code there";
+        }
+
+        @Override
+        public List<SourceFrame> sourceAt(long address) {
+            SourceFrame frame = file.sourceAt(address);
+            return frame == null ? List.of() : List.of(frame);
+        }
+    }
+}

@@ -1,0 +1,175 @@
+package dev.pugmark.image;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.pugmark.model.BuildId;
+import dev.pugmark.model.Remarks;
+import dev.pugmark.perfdata.BuildIdEntry;
+import dev.pugmark.perfdata.PerfData;
+import dev.pugmark.records.Misc;
+import dev.pugmark.records.MmapRecord;
+import dev.pugmark.symbols.EmbeddedSymbols;
+import dev.pugmark.symbols.SymbolTable;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/** Makes the images of one pass over a recording. Call it from the thread that reads the records. */
+public final class Images {
+    public static final String HOST_KERNEL = "[kernel.kallsyms]";
+    public static final String GUEST_KERNEL = "[guest.kernel.kallsyms]";
+
+    private record FileKey(String path, @Nullable BuildId id, long inode) {}
+
+    private record UserImage(Image image, AtomicLong textOffset) {}
+
+    private final PerfData data;
+    private final SymbolOptions options;
+    private final Places places;
+    private final DebugFiles debugFiles;
+    private final Lazy<Map<String, EmbeddedSymbols>> embedded;
+    private final UserBinaries binaries;
+    private final Map<FileKey, UserImage> files = new HashMap<>();
+    private final AtomicInteger locationCount = new AtomicInteger();
+    private final Map<Boolean, Kernel> kernels = new HashMap<>();
+    private final Image[] unmapped = new Image[Misc.MODE_MASK + 1];
+
+    public Images(PerfData data, SymbolOptions options) {
+        this.data = data;
+        this.options = options;
+        places = new Places(options);
+        debugFiles = new DebugFiles(places, data.remarks());
+        embedded = new Lazy<>(() -> EmbeddedSymbols.of(data.header().features()));
+        binaries = new UserBinaries(data, places, debugFiles, embedded);
+        for (int mode = 0; mode < unmapped.length; mode++) {
+            Names none = Names.OfTable.none(whyUnmapped(mode));
+            unmapped[mode] = new Image(this, Image.Kind.UNKNOWN, mode, "[unknown]", "[unknown]", null, () -> none);
+        }
+    }
+
+    /** The image of a file that a process mapped. */
+    public Image file(MmapRecord mmap) {
+        BuildId id = idOf(mmap, mmap.path());
+        UserImage known = files.computeIfAbsent(new FileKey(mmap.path(), id, mmap.inode()), _ -> {
+            AtomicLong textOffset = new AtomicLong(-1);
+            return new UserImage(
+                    new Image(
+                            this,
+                            Image.Kind.USER,
+                            Misc.USER,
+                            mmap.path(),
+                            Places.baseName(mmap.path()),
+                            id,
+                            () -> binaries.find(mmap, id, textOffset::get)),
+                    textOffset);
+        });
+        if (mmap.isExecutable()) {
+            known.textOffset().compareAndSet(-1, mmap.fileOffset());
+        }
+        return known.image();
+    }
+
+    /** A kernel's image, from its mapping; null where the recording has none. */
+    public Image kernel(boolean isGuest, @Nullable MmapRecord mmap) {
+        String name = isGuest ? GUEST_KERNEL : HOST_KERNEL;
+        String reference = mmap == null ? "" : mmap.path().substring(mmap.path().indexOf(']') + 1);
+        BuildId id = mmap == null ? data.header().buildIdOf(name) : idOf(mmap, name);
+        Kernel kernel = new Kernel(
+                data,
+                places,
+                debugFiles,
+                embedded,
+                new Kernel.Request(
+                        isGuest,
+                        id != null || isGuest ? id : renamedKernelId(),
+                        reference,
+                        mmap == null || reference.isEmpty() ? 0 : mmap.fileOffset(),
+                        mmap == null ? 0 : mmap.start() + mmap.length(),
+                        isGuest ? options.guestVmlinux() : options.vmlinux(),
+                        isGuest ? options.guestKallsyms() : options.kallsyms()));
+        kernels.put(isGuest, kernel);
+        return new Image(
+                this, Image.Kind.KERNEL, isGuest ? Misc.GUEST_KERNEL : Misc.KERNEL, name, name, id, kernel::names);
+    }
+
+    /** Whether the user gave the host kernel's symbols, so that they apply even where no mapping is recorded. */
+    public boolean isKernelGiven() {
+        return options.vmlinux() != null || options.kallsyms() != null;
+    }
+
+    public Image module(MmapRecord mmap) {
+        boolean isGuest = Misc.isGuest(mmap.mode());
+        if (!kernels.containsKey(isGuest)) {
+            kernel(isGuest, null);
+        }
+        Kernel kernel = requireNonNull(kernels.get(isGuest));
+        String file = Places.baseName(mmap.path());
+        int extension = file.indexOf(".ko");
+        String shortName =
+                extension < 0 ? file : "[" + file.substring(0, extension).replace('-', '_') + "]";
+        BuildId id = idOf(mmap, mmap.path());
+        return new Image(
+                this,
+                Image.Kind.KERNEL,
+                mmap.mode(),
+                mmap.path(),
+                shortName,
+                id,
+                () -> kernel.moduleNames(mmap, shortName, id));
+    }
+
+    /** A BPF program or a trampoline: one function that the kernel made at run time. */
+    public Image kernelFunction(String name, long size) {
+        return new Image(this, Image.Kind.KERNEL, Misc.KERNEL, name, name, null, () -> {
+            SymbolTable.Builder table = new SymbolTable.Builder();
+            table.add(0, size, name);
+            return new Names.OfTable(table.build(), 0, "they lie outside it");
+        });
+    }
+
+    public GeneratedCode generatedCode(int pid) {
+        return new GeneratedCode(this, data, places, pid);
+    }
+
+    /** The stand-in for addresses of a {@link Misc} mode that no mapping covers. */
+    public Image unmapped(int mode) {
+        return unmapped[mode];
+    }
+
+    Remarks remarks() {
+        return data.remarks();
+    }
+
+    int nextLocationId() {
+        return locationCount.getAndIncrement();
+    }
+
+    private @Nullable BuildId idOf(MmapRecord mmap, String listedAs) {
+        return mmap.buildId() != null ? mmap.buildId() : data.header().buildIdOf(listedAs);
+    }
+
+    /** Where perf found a vmlinux while recording, it lists the kernel under that file's name. */
+    private @Nullable BuildId renamedKernelId() {
+        for (BuildIdEntry entry : data.header().buildIds()) {
+            if (entry.mode() == Misc.KERNEL && entry.path().contains("vmlinux")) {
+                return entry.id();
+            }
+        }
+        return null;
+    }
+
+    private static String whyUnmapped(int mode) {
+        return switch (mode) {
+            case Misc.KERNEL ->
+                "the recording has no mapping for these kernel addresses. Record as root, or give --kallsyms FILE";
+            case Misc.HYPERVISOR -> "they are in the hypervisor, which a recording does not describe";
+            case Misc.GUEST_KERNEL, Misc.GUEST_USER ->
+                "they are in a guest, whose mappings the host cannot see. Record inside the guest";
+            default ->
+                "no recorded mapping covers these addresses. A walk by frame pointers through code that has none gives such"
+                        + " false frames, which record --call-graph auto avoids; so do lost records";
+        };
+    }
+}

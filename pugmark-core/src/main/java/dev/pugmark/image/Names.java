@@ -1,0 +1,51 @@
+package dev.pugmark.image;
+
+import dev.pugmark.model.SourceFrame;
+import dev.pugmark.symbols.Symbol;
+import dev.pugmark.symbols.SymbolTable;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What is known of one image's code. Offsets are those of {@link Location}. Implementations are thread-safe. */
+public interface Names {
+    /** The address that the symbols use for an offset; -1 if there is none. */
+    long addressOf(long offset);
+
+    @Nullable
+    Symbol symbolAt(long address);
+
+    /** Why some addresses have no name, where was looked, and what to do. */
+    String whyUnnamed();
+
+    /** The functions inlined at an address, innermost first, still mangled. */
+    default List<String> inlinedAt(long address) {
+        return List.of();
+    }
+
+    /** The source positions at an address: one for each inlined function, then the real one. */
+    default List<SourceFrame> sourceAt(long address) {
+        return List.of();
+    }
+
+    /** The file with the code, if it was found. */
+    default @Nullable Binary code() {
+        return null;
+    }
+
+    /** Only symbols, with addresses that lie {@code bias} after the offsets. */
+    record OfTable(SymbolTable table, long bias, String whyUnnamed) implements Names {
+        static Names none(String why) {
+            return new OfTable(SymbolTable.EMPTY, 0, why);
+        }
+
+        @Override
+        public long addressOf(long offset) {
+            return offset + bias;
+        }
+
+        @Override
+        public @Nullable Symbol symbolAt(long address) {
+            return table.at(address);
+        }
+    }
+}

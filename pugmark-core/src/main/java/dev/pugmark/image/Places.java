@@ -1,0 +1,100 @@
+package dev.pugmark.image;
+
+import dev.pugmark.model.BuildId;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** The folders in which binaries and debug files are conventionally kept. */
+final class Places {
+    private static final String DEBUG_ROOT = "/usr/lib/debug";
+
+    private final @Nullable String symfs;
+
+    Places(SymbolOptions options) {
+        symfs = options.symfs() == null ? null : options.symfs().toString();
+    }
+
+    /** Where {@code --symfs} would have a file, as a tree and as a flat folder; none without it. */
+    List<String> underSymfs(String path) {
+        if (symfs == null) {
+            return List.of();
+        }
+        return List.of(symfs + (path.startsWith("/") ? "" : "/") + path, symfs + "/" + baseName(path));
+    }
+
+    /** Under {@code --symfs}, then on this machine. For files that are then checked by their id. */
+    List<String> anywhere(String path) {
+        List<String> places = new ArrayList<>(underSymfs(path));
+        places.add(path);
+        return places;
+    }
+
+    /** Our cache and perf's; {@code perfName} is elf, vdso, debug or kallsyms. */
+    List<String> caches(BuildId id, String perfName) {
+        List<String> places = new ArrayList<>();
+        if (perfName.equals("elf") || perfName.equals("vdso")) {
+            places.add(BuildIdCache.binary(BuildIdCache.defaultFolder(), id).toString());
+        }
+        String perfCache =
+                Objects.requireNonNullElse(System.getenv("PERF_BUILDID_DIR"), BuildIdCache.home() + "/.debug");
+        for (String root : symfs == null ? List.of(perfCache) : List.of(symfs + "/.debug", perfCache)) {
+            String entry = root + byId(id);
+            // Before Linux 4.8 the entry was the file itself.
+            places.add(Files.isRegularFile(Path.of(entry)) ? entry : entry + "/" + perfName);
+        }
+        return places;
+    }
+
+    List<String> debugFiles(BuildId id) {
+        List<String> places = anywhere(DEBUG_ROOT + byId(id) + ".debug");
+        places.addAll(caches(id, "debug"));
+        places.add(BuildIdCache.home() + "/.cache/debuginfod_client/" + id + "/debuginfo");
+        return places;
+    }
+
+    /** Where the file that a {@code .gnu_debuglink} names may be. */
+    List<String> linkedDebugFiles(String recordedPath, String foundPath, String link) {
+        List<String> places = new ArrayList<>();
+        for (String folder : List.of(folder(foundPath), folder(recordedPath))) {
+            places.add(folder + link);
+            places.add(folder + ".debug/" + link);
+        }
+        places.addAll(anywhere(DEBUG_ROOT + folder(recordedPath) + link));
+        return places;
+    }
+
+    List<String> debugFilesByPath(String recordedPath) {
+        List<String> places = anywhere(DEBUG_ROOT + recordedPath + ".debug");
+        places.add((symfs == null ? "" : symfs) + DEBUG_ROOT + recordedPath);
+        return places;
+    }
+
+    List<String> kernels(String release) {
+        List<String> places = new ArrayList<>();
+        for (String path : List.of(
+                DEBUG_ROOT + "/boot/vmlinux-" + release,
+                DEBUG_ROOT + "/lib/modules/" + release + "/vmlinux",
+                "/lib/modules/" + release + "/build/vmlinux",
+                "/boot/vmlinux-" + release,
+                "vmlinux")) {
+            places.addAll(anywhere(path));
+        }
+        return places;
+    }
+
+    static String baseName(String path) {
+        return path.substring(path.lastIndexOf('/') + 1);
+    }
+
+    static String folder(String path) {
+        return path.substring(0, path.lastIndexOf('/') + 1);
+    }
+
+    private static String byId(BuildId id) {
+        return "/.build-id/" + id.hex().substring(0, 2) + "/" + id.hex().substring(2);
+    }
+}

@@ -1,0 +1,86 @@
+package dev.pugmark.image;
+
+import dev.pugmark.PugmarkException;
+import dev.pugmark.elf.ElfFile;
+import dev.pugmark.model.BuildId;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** One search for a file: it tries places in turn, and remembers them and why each candidate was turned down. */
+final class Search {
+    private final Set<String> places = new LinkedHashSet<>();
+    private final List<String> rejections = new ArrayList<>();
+
+    /** Null unless the place holds an ELF file to which {@code objection} gives null. */
+    @Nullable
+    ElfFile elf(String place, Function<ElfFile, @Nullable String> objection) {
+        Path path = file(place);
+        if (path == null) {
+            return null;
+        }
+        try {
+            ElfFile elf = ElfFile.open(path);
+            String reason = objection.apply(elf);
+            if (reason == null) {
+                return elf;
+            }
+            reject(place + " " + reason);
+        } catch (PugmarkException e) {
+            reject(e.getMessage());
+        }
+        return null;
+    }
+
+    @Nullable
+    ElfFile elf(List<String> candidates, Function<ElfFile, @Nullable String> objection) {
+        for (String place : candidates) {
+            ElfFile found = elf(place, objection);
+            if (found != null) {
+                return found;
+            }
+        }
+        return null;
+    }
+
+    /** Only a regular file: a path from a recording could be a FIFO or a device, where even opening does harm. */
+    @Nullable
+    Path file(String place) {
+        try {
+            return places.add(place) && Files.isRegularFile(Path.of(place)) ? Path.of(place) : null;
+        } catch (InvalidPathException e) {
+            reject(place + " cannot be named in this locale; use a UTF-8 one");
+            return null;
+        }
+    }
+
+    void reject(String reason) {
+        rejections.add(reason);
+    }
+
+    String places() {
+        return String.join(", ", places);
+    }
+
+    /** Why nothing was found, and where was looked. */
+    String failure(String ifNoCandidate) {
+        return (rejections.isEmpty() ? ifNoCandidate : String.join("; ", rejections))
+                + (places.isEmpty() ? "" : ". Looked in " + places());
+    }
+
+    static Function<ElfFile, @Nullable String> mustHave(BuildId wanted) {
+        return elf -> {
+            BuildId found = elf.buildId();
+            return found != null && found.matches(wanted)
+                    ? null
+                    : "is another build (its id is " + (found == null ? "missing" : found) + ", the recording's "
+                            + wanted + ")";
+        };
+    }
+}

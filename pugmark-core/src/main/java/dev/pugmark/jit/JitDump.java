@@ -1,0 +1,165 @@
+package dev.pugmark.jit;
+
+import dev.pugmark.bytes.Bytes;
+import dev.pugmark.bytes.Cursor;
+import dev.pugmark.bytes.DamagedInputException;
+import dev.pugmark.bytes.MappedFile;
+import dev.pugmark.model.SourceFrame;
+import java.nio.ByteOrder;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** A {@code jit-PID.dump} file: each function that a runtime compiled, with when, where, and its line table. */
+public final class JitDump {
+    public static final int CODE_LOAD = 0;
+    public static final int CODE_MOVE = 1;
+    public static final int DEBUG_INFO = 2;
+    private static final int MAGIC = 0x4a695444;
+    private static final int HEADER_SIZE = 40;
+    private static final int RECORD_HEADER_SIZE = 16;
+
+    /**
+     * One compiled function.
+     *
+     * @param fileOffset where its code lies in the dump: unlike its address, that is never reused
+     * @param lines the entries of its DEBUG_INFO record
+     */
+    public record Load(long time, long address, long size, String name, long fileOffset, Bytes lines) {}
+
+    private record Placed(long address, long time, Load load) {}
+
+    private final List<Load> loads = new ArrayList<>();
+    private final CodeRanges<Placed> ranges = new CodeRanges<>();
+    private final SortedMap<Integer, Long> recordCounts = new TreeMap<>();
+    private final boolean usesCpuClock;
+    private final long unreadBytes;
+
+    public JitDump(MappedFile file) {
+        int magic = file.size() < HEADER_SIZE
+                ? 0
+                : file.slice(0, 4, ByteOrder.LITTLE_ENDIAN).i32(0);
+        if (magic != MAGIC && magic != Integer.reverseBytes(MAGIC)) {
+            throw new DamagedInputException(file.name(), 0, "this is not a jitdump file");
+        }
+        ByteOrder order = magic == MAGIC ? ByteOrder.LITTLE_ENDIAN : ByteOrder.BIG_ENDIAN;
+        Bytes header = file.slice(0, HEADER_SIZE, order);
+        usesCpuClock = (header.i64(32) & 1) != 0;
+        unreadBytes = Math.max(0, file.size() - readRecords(file, Math.max(HEADER_SIZE, header.u32(8)), order));
+    }
+
+    /** In the order of the file. */
+    public List<Load> loads() {
+        return Collections.unmodifiableList(loads);
+    }
+
+    public SortedMap<Integer, Long> recordCounts() {
+        return Collections.unmodifiableSortedMap(recordCounts);
+    }
+
+    /** Whether its times are the processor's cycle counter, and not the monotonic clock. */
+    public boolean usesCpuClock() {
+        return usesCpuClock;
+    }
+
+    /** The bytes at the end that are no whole record. */
+    public long unreadBytes() {
+        return unreadBytes;
+    }
+
+    /** The offset in the dump of the code that was at an address at a time; -1 if there was none. */
+    public long fileOffsetOf(long address, long time) {
+        Placed placed = ranges.at(address, time);
+        return placed == null ? -1 : placed.load().fileOffset() + address - placed.address();
+    }
+
+    /** The function around an offset that {@link #fileOffsetOf} gave. */
+    public Load loadAt(long fileOffset) {
+        int low = 0;
+        int high = loads.size();
+        while (high - low > 1) {
+            int middle = (low + high) >>> 1;
+            if (loads.get(middle).fileOffset() <= fileOffset) {
+                low = middle;
+            } else {
+                high = middle;
+            }
+        }
+        return loads.get(low);
+    }
+
+    public @Nullable SourceFrame sourceAt(long fileOffset) {
+        Load load = loadAt(fileOffset);
+        long address = load.address() + fileOffset - load.fileOffset();
+        SourceFrame found = null;
+        long foundAt = 0;
+        String file = null;
+        for (Cursor in = load.lines().cursor(0); in.remaining() > 16; ) {
+            long start = in.i64();
+            int line = in.i32();
+            in.skip(4);
+            // The byte 0xff alone stands for the name before.
+            boolean repeated = in.bytes().u8(in.position()) == 0xff;
+            String name = in.string();
+            file = repeated ? file : name;
+            if (start <= address && start >= foundAt && start >= load.address()) {
+                found = new SourceFrame(load.name(), file, line);
+                foundAt = start;
+            }
+        }
+        return found;
+    }
+
+    /** Returns where the whole records end: a runtime that is killed leaves a part of one. */
+    private long readRecords(MappedFile file, long start, ByteOrder order) {
+        Map<Long, Bytes> pendingLines = new HashMap<>();
+        Map<Long, Load> byIndex = new HashMap<>();
+        List<Placed> placements = new ArrayList<>();
+        long at = start;
+        while (file.contains(at, RECORD_HEADER_SIZE)) {
+            long size = file.slice(at, RECORD_HEADER_SIZE, order).u32(4);
+            if (size < RECORD_HEADER_SIZE || !file.contains(at, size)) {
+                break;
+            }
+            Bytes record = file.slice(at, size, order);
+            recordCounts.merge(record.i32(0), 1L, Long::sum);
+            switch (record.i32(0)) {
+                case DEBUG_INFO -> pendingLines.put(record.i64(16), record.slice(32));
+                case CODE_LOAD -> {
+                    Load load = readLoad(record, pendingLines);
+                    loads.add(load);
+                    byIndex.put(record.i64(48), load);
+                    placements.add(new Placed(load.address(), load.time(), load));
+                }
+                case CODE_MOVE -> {
+                    Load moved = byIndex.get(record.i64(56));
+                    if (moved != null) {
+                        placements.add(new Placed(record.i64(40), record.i64(8), moved));
+                    }
+                }
+                default -> {}
+            }
+            at += size;
+        }
+        placements.sort(Comparator.comparingLong(Placed::time));
+        placements.forEach(placed -> ranges.add(placed.address(), placed.load().size(), placed.time(), placed));
+        return at;
+    }
+
+    private static Load readLoad(Bytes record, Map<Long, Bytes> pendingLines) {
+        long address = record.i64(32);
+        long size = record.i64(40);
+        Cursor in = record.cursor(56);
+        String name = in.string();
+        record.require(in.position(), size);
+        Bytes lines = Objects.requireNonNullElse(pendingLines.remove(address), Bytes.EMPTY);
+        return new Load(record.i64(8), address, size, name, record.base() + in.position(), lines);
+    }
+}

@@ -1,0 +1,59 @@
+package dev.pugmark.machine;
+
+import dev.pugmark.bytes.Bytes;
+import dev.pugmark.image.Images;
+import dev.pugmark.records.MmapRecord;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The mappings of the host's kernel, or of the guests'. */
+final class KernelState {
+    private static final int UNREGISTER = 1;
+    private static final long TOP = -1;
+
+    private final Images images;
+    private final boolean isGuest;
+    private final Mappings mappings = new Mappings();
+    private boolean hasKernel;
+
+    KernelState(Images images, boolean isGuest) {
+        this.images = images;
+        this.isGuest = isGuest;
+    }
+
+    AddressSpace space() {
+        if (!hasKernel && (isGuest || images.isKernelGiven())) {
+            List<Mapping> modules = mappings.snapshot().mappings();
+            mapKernel(0, TOP, null);
+            modules.forEach(mappings::add);
+        }
+        return mappings.snapshot();
+    }
+
+    void map(MmapRecord mmap, long end) {
+        String path = mmap.path();
+        if (path.startsWith("[kernel.kallsyms") || path.startsWith("[guest.kernel")) {
+            // A user from whom kernel addresses are hidden records a mapping of no size.
+            mapKernel(mmap.start(), mmap.start() == end ? TOP : end, mmap);
+        } else {
+            mappings.add(new Mapping(mmap.start(), end, 0, images.module(mmap), true, null, 0));
+        }
+    }
+
+    /** A KSYMBOL record. */
+    void symbol(Bytes record) {
+        long start = record.i64(8);
+        long end = Machine.endOf(start, record.u32(16));
+        if ((record.u16(22) & UNREGISTER) != 0) {
+            mappings.clear(start, end);
+        } else {
+            mappings.add(
+                    new Mapping(start, end, 0, images.kernelFunction(record.string(24), end - start), true, null, 0));
+        }
+    }
+
+    private void mapKernel(long start, long end, @Nullable MmapRecord mmap) {
+        hasKernel = true;
+        mappings.add(new Mapping(start, end, start, images.kernel(isGuest, mmap), true, null, 0));
+    }
+}

@@ -1,0 +1,157 @@
+package dev.pugmark.machine;
+
+import dev.pugmark.bytes.Bytes;
+import dev.pugmark.image.Images;
+import dev.pugmark.perfdata.RawRecord;
+import dev.pugmark.records.Misc;
+import dev.pugmark.records.MmapRecord;
+import dev.pugmark.records.RecordType;
+import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
+import java.util.ArrayDeque;
+import org.jspecify.annotations.Nullable;
+
+/** Follows the side-band records, in time order, and says what any thread looked like at the present one. */
+public final class Machine {
+    /** A thread is still sampled for a moment after its EXIT record, so it is forgotten only this many exits later. */
+    private static final int EXITS_REMEMBERED = 4096;
+
+    private static final class ThreadState {
+        final int pid;
+        final int tid;
+        final ProcessState process;
+        String comm;
+        boolean named;
+        boolean hasExited;
+
+        @Nullable
+        Task task;
+
+        ThreadState(int pid, int tid, ProcessState process) {
+            this.pid = pid;
+            this.tid = tid;
+            this.process = process;
+            this.comm = tid == 0 ? "swapper" : ":" + tid;
+        }
+
+        void rename(String name) {
+            comm = name;
+            named = true;
+            task = null;
+        }
+    }
+
+    private final Images images;
+    private final KernelState kernel;
+    private final KernelState guestKernel;
+    private final Int2ObjectOpenHashMap<ThreadState> threads = new Int2ObjectOpenHashMap<>();
+    private final ArrayDeque<ThreadState> exited = new ArrayDeque<>();
+
+    public Machine(Images images) {
+        this.images = images;
+        kernel = new KernelState(images, false);
+        guestKernel = new KernelState(images, true);
+    }
+
+    /** Takes in any record but a sample. */
+    public void apply(RawRecord record) {
+        switch (record.type) {
+            case RecordType.MMAP, RecordType.MMAP2 -> map(MmapRecord.read(record.content()));
+            case RecordType.COMM -> rename(record.content(), record.misc());
+            case RecordType.FORK -> fork(record.content(), record.misc());
+            case RecordType.EXIT -> exit(record.content().i32(16));
+            case RecordType.KSYMBOL -> kernel.symbol(record.content());
+            default -> {}
+        }
+    }
+
+    /** The thread that a sample in a {@link Misc} mode was taken in. */
+    public Task task(int pid, int tid, int mode) {
+        ThreadState thread = thread(pid, tid);
+        if (mode == Misc.USER) {
+            thread.process.ranInUserMode();
+        }
+        AddressSpace user = thread.process.space();
+        Task task = thread.task;
+        if (task == null
+                || task.user() != user
+                || task.kernel() != kernel.space()
+                || task.guestKernel() != guestKernel.space()) {
+            task = new Task(thread.pid, tid, thread.comm, user, kernel.space(), guestKernel.space());
+            thread.task = task;
+        }
+        return task;
+    }
+
+    /** A mapping that would wrap round ends at the top. */
+    static long endOf(long start, long length) {
+        return Long.compareUnsigned(start + length, start) < 0 ? -1 : start + length;
+    }
+
+    private void map(MmapRecord mmap) {
+        long end = endOf(mmap.start(), mmap.length());
+        switch (mmap.mode()) {
+            case Misc.KERNEL -> kernel.map(mmap, end);
+            case Misc.GUEST_KERNEL -> guestKernel.map(mmap, end);
+            case Misc.GUEST_USER, Misc.HYPERVISOR -> {}
+            default -> thread(mmap.pid(), mmap.tid()).process.map(mmap, end);
+        }
+    }
+
+    private void rename(Bytes record, int misc) {
+        ThreadState thread = thread(record.i32(8), record.i32(12));
+        thread.rename(record.string(16));
+        if ((misc & Misc.COMM_EXEC) != 0) {
+            // A thread that calls exec takes over the id of the leader, which has just exited.
+            thread.hasExited = false;
+            thread.process.exec();
+        }
+    }
+
+    /** A fork always makes a new thread, even under an id that is in use: ids are reused. */
+    private void fork(Bytes record, int misc) {
+        int pid = record.i32(8);
+        int tid = record.i32(16);
+        ThreadState parent = thread(record.i32(12), record.i32(20));
+        ProcessState process;
+        if (pid == parent.pid) {
+            process = parent.process;
+        } else if (pid != tid) {
+            process = thread(pid, pid).process;
+        } else {
+            process = new ProcessState(pid, images);
+            if ((misc & Misc.FORK_EXEC) == 0) {
+                process.inherit(parent.process);
+            }
+        }
+        ThreadState child = new ThreadState(pid, tid, process);
+        if (parent.named) {
+            child.rename(parent.comm);
+        }
+        threads.put(tid, child);
+    }
+
+    private void exit(int tid) {
+        ThreadState thread = threads.get(tid);
+        if (thread != null) {
+            thread.hasExited = true;
+            exited.add(thread);
+        }
+        if (exited.size() > EXITS_REMEMBERED) {
+            ThreadState oldest = exited.remove();
+            if (oldest.hasExited) {
+                threads.remove(oldest.tid, oldest);
+            }
+        }
+    }
+
+    private ThreadState thread(int pid, int tid) {
+        ThreadState thread = threads.get(tid);
+        // A thread under another process than before is a new one, whose FORK was lost.
+        if (thread == null || (thread.pid != pid && pid != -1)) {
+            thread = new ThreadState(
+                    pid, tid, pid == tid || pid == -1 ? new ProcessState(pid, images) : thread(pid, pid).process);
+            threads.put(tid, thread);
+        }
+        return thread;
+    }
+}

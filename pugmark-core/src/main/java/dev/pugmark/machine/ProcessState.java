@@ -1,0 +1,94 @@
+package dev.pugmark.machine;
+
+import dev.pugmark.image.GeneratedCode;
+import dev.pugmark.image.Images;
+import dev.pugmark.records.MmapRecord;
+import org.jspecify.annotations.Nullable;
+
+/** The memory of one process, which its threads share. */
+final class ProcessState {
+    private final int pid;
+    private final Images images;
+    private final Mappings mappings = new Mappings();
+    private @Nullable GeneratedCode generated;
+    private int program;
+    private boolean hasFormerProgram;
+
+    ProcessState(int pid, Images images) {
+        this.pid = pid;
+        this.images = images;
+    }
+
+    AddressSpace space() {
+        return mappings.snapshot();
+    }
+
+    void inherit(ProcessState parent) {
+        mappings.copyFrom(parent.mappings);
+        program = parent.program;
+        hasFormerProgram = parent.hasFormerProgram;
+    }
+
+    /** The old mappings stay until {@link #ranInUserMode}: inside execve, a stack still starts in the old program. */
+    void exec() {
+        ranInUserMode();
+        program++;
+        hasFormerProgram = true;
+        generated = null;
+    }
+
+    void ranInUserMode() {
+        if (hasFormerProgram) {
+            hasFormerProgram = false;
+            mappings.removeIf(mapping -> mapping.program() != program);
+        }
+    }
+
+    void map(MmapRecord mmap, long end) {
+        if (GeneratedCode.isJitDump(mmap.path())) {
+            GeneratedCode before = generated();
+            GeneratedCode after = before.withDump(mmap.path());
+            generated = after;
+            mappings.replaceAll(old -> old.generated() == before ? anonymous(old.start(), old.end()) : old);
+        }
+        mappings.add(
+                mmap.isExecutable() && isAnonymous(mmap.path())
+                        ? anonymous(mmap.start(), end)
+                        : new Mapping(
+                                mmap.start(),
+                                end,
+                                offsetOf(mmap),
+                                images.file(mmap),
+                                mmap.isExecutable(),
+                                null,
+                                program));
+    }
+
+    private Mapping anonymous(long start, long end) {
+        return new Mapping(start, end, start, generated().image(), true, generated(), program);
+    }
+
+    private GeneratedCode generated() {
+        if (generated == null) {
+            generated = images.generatedCode(pid);
+        }
+        return generated;
+    }
+
+    /** Older kernels give the vDSO's address where its offset should be. */
+    private static long offsetOf(MmapRecord mmap) {
+        return mmap.path().equals("[vdso]") ? 0 : mmap.fileOffset();
+    }
+
+    private static boolean isAnonymous(String path) {
+        return path.isEmpty()
+                || path.equals("//anon")
+                || path.equals("[heap]")
+                || path.startsWith("[stack")
+                || path.startsWith("[anon:")
+                || path.startsWith("/anon_hugepage")
+                || path.startsWith("/dev/zero")
+                || path.startsWith("/SYSV")
+                || path.startsWith("/memfd:doublemapper");
+    }
+}

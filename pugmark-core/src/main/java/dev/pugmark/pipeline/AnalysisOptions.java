@@ -1,0 +1,20 @@
+package dev.pugmark.pipeline;
+
+import dev.pugmark.image.SymbolOptions;
+import dev.pugmark.unwind.UnwindMethod;
+import java.util.Set;
+
+/** How a recording is read. {@code jobs} is the number of threads, and never changes a result. */
+public record AnalysisOptions(
+        SymbolOptions symbols, int jobs, Set<UnwindMethod> unwind, boolean inline, SampleFilter filter) {
+    /** One thread orders all records, and cannot feed more than about this many. */
+    private static final int USEFUL_JOBS = 8;
+
+    public static AnalysisOptions defaults() {
+        return new AnalysisOptions(SymbolOptions.DEFAULT, defaultJobs(), UnwindMethod.all(), true, SampleFilter.NONE);
+    }
+
+    public static int defaultJobs() {
+        return Math.min(USEFUL_JOBS, Runtime.getRuntime().availableProcessors());
+    }
+}

@@ -1,0 +1,78 @@
+package dev.pugmark.pipeline;
+
+import dev.pugmark.image.Binary;
+import dev.pugmark.image.Image;
+import dev.pugmark.machine.AddressSpace;
+import dev.pugmark.machine.Mapping;
+import dev.pugmark.model.Remarks;
+import dev.pugmark.unwind.CodeMap;
+import dev.pugmark.unwind.CodeRegion;
+import dev.pugmark.unwind.UnwindTables;
+import java.util.IdentityHashMap;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Shows a process's mappings to the unwinder. The tables of each binary are shared by all threads. */
+final class CodeMaps {
+    private static final int REMEMBERED = 256;
+
+    private final Map<Image, Optional<UnwindTables>> tables;
+    private final Remarks remarks;
+    private final IdentityHashMap<AddressSpace, CodeMap> recent = new IdentityHashMap<>();
+
+    CodeMaps(Map<Image, Optional<UnwindTables>> sharedTables, Remarks remarks) {
+        this.tables = sharedTables;
+        this.remarks = remarks;
+    }
+
+    CodeMap of(AddressSpace space) {
+        CodeMap map = recent.get(space);
+        if (map == null) {
+            if (recent.size() == REMEMBERED) {
+                recent.clear();
+            }
+            map = address -> {
+                Mapping mapping = space.find(address);
+                return mapping == null || !mapping.executable() ? null : new Region(mapping);
+            };
+            recent.put(space, map);
+        }
+        return map;
+    }
+
+    private Optional<UnwindTables> read(Image image) {
+        Binary binary = image.names().code();
+        return binary == null
+                ? Optional.empty()
+                : Optional.of(new UnwindTables(
+                        binary.elf(), binary::debugFile, new TableFunctions(binary::symbols), remarks::add));
+    }
+
+    private final class Region implements CodeRegion {
+        private final Mapping mapping;
+
+        Region(Mapping mapping) {
+            this.mapping = mapping;
+        }
+
+        @Override
+        public @Nullable UnwindTables tables() {
+            if (isGenerated()) {
+                return null;
+            }
+            Optional<UnwindTables> known = tables.get(mapping.image());
+            return (known != null ? known : tables.computeIfAbsent(mapping.image(), CodeMaps.this::read)).orElse(null);
+        }
+
+        @Override
+        public long linkAddress(long address) {
+            return isGenerated() ? address : mapping.image().names().addressOf(mapping.offsetOf(address));
+        }
+
+        @Override
+        public boolean isGenerated() {
+            return mapping.generated() != null;
+        }
+    }
+}

@@ -1,0 +1,132 @@
+package dev.pugmark.pipeline;
+
+import dev.pugmark.image.Image;
+import dev.pugmark.image.Location;
+import dev.pugmark.perfdata.Event;
+import dev.pugmark.unwind.StackEnd;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.Map;
+
+/** How many samples there were, and what could not be known about them. Each thread counts alone; they are then added. */
+public final class Quality {
+    /** A reason for which stacks were cut, and the image of their last frame. */
+    public record Cut(StackEnd reason, Image image) {}
+
+    private static final class Tally {
+        long samples;
+        long lastSample = -1;
+    }
+
+    private final Map<Image, Tally> unnamed = new HashMap<>();
+    private final Map<Cut, Long> cuts = new HashMap<>();
+    private long[] samples = new long[0];
+    private long[] periods = new long[0];
+    private long passed;
+    private long examined;
+    private long complete;
+    private long withFailedDebugInfo;
+
+    /** The event's samples within the chosen times and CPUs, whatever the other filters say. */
+    public long samples(Event event) {
+        return event.index() < samples.length ? samples[event.index()] : 0;
+    }
+
+    public long period(Event event) {
+        return event.index() < periods.length ? periods[event.index()] : 0;
+    }
+
+    /** The samples that passed the filters. */
+    public long passed() {
+        return passed;
+    }
+
+    void countPassed() {
+        passed++;
+    }
+
+    /** The samples whose location or stack was looked at. */
+    public long examined() {
+        return examined;
+    }
+
+    /** The stacks that are known to reach their root. */
+    public long complete() {
+        return complete;
+    }
+
+    public Map<Cut, Long> cuts() {
+        return Collections.unmodifiableMap(cuts);
+    }
+
+    public long withFailedDebugInfo() {
+        return withFailedDebugInfo;
+    }
+
+    /** For each image, the samples that have a frame without a name in it. */
+    public Map<Image, Long> unnamed() {
+        Map<Image, Long> counts = new HashMap<>();
+        unnamed.forEach((image, tally) -> counts.put(image, tally.samples));
+        return counts;
+    }
+
+    void countSamples(int event, long count, long period) {
+        if (event >= samples.length) {
+            samples = Arrays.copyOf(samples, event + 1);
+            periods = Arrays.copyOf(periods, event + 1);
+        }
+        samples[event] += count;
+        periods[event] += period;
+    }
+
+    void count(Location location) {
+        examined++;
+        if (location.symbol() == null) {
+            countUnnamed(location.image());
+        }
+    }
+
+    void count(Stack stack) {
+        examined++;
+        boolean failed = false;
+        for (int i = 0; i < stack.size(); i++) {
+            Location location = stack.location(i);
+            failed |= location.inliningFailed();
+            if (location.symbol() == null) {
+                countUnnamed(location.image());
+            }
+        }
+        withFailedDebugInfo += failed ? 1 : 0;
+        StackEnd end = stack.end();
+        if (end == StackEnd.ROOT) {
+            complete++;
+        } else if (end != null) {
+            cuts.merge(new Cut(end, stack.location(stack.size() - 1).image()), 1L, Long::sum);
+        }
+    }
+
+    void add(Quality other) {
+        for (int event = 0; event < other.samples.length; event++) {
+            countSamples(event, other.samples[event], other.periods[event]);
+        }
+        passed += other.passed;
+        examined += other.examined;
+        complete += other.complete;
+        withFailedDebugInfo += other.withFailedDebugInfo;
+        other.unnamed.forEach((image, tally) -> tallyOf(image).samples += tally.samples);
+        other.cuts.forEach((cut, count) -> cuts.merge(cut, count, Long::sum));
+    }
+
+    private void countUnnamed(Image image) {
+        Tally tally = tallyOf(image);
+        if (tally.lastSample != examined) {
+            tally.lastSample = examined;
+            tally.samples++;
+        }
+    }
+
+    private Tally tallyOf(Image image) {
+        return unnamed.computeIfAbsent(image, _ -> new Tally());
+    }
+}

@@ -1,0 +1,67 @@
+package dev.pugmark.pipeline;
+
+import dev.pugmark.image.Image;
+import dev.pugmark.image.Location;
+import dev.pugmark.machine.Task;
+import dev.pugmark.records.SampleReader;
+import dev.pugmark.symbols.Symbol;
+import it.unimi.dsi.fastutil.ints.IntSet;
+import java.util.List;
+import java.util.Set;
+
+/** Which samples are wanted. An empty set or list allows everything. */
+public record SampleFilter(
+        Set<String> comms,
+        IntSet pids,
+        IntSet tids,
+        IntSet cpus,
+        List<TimeRange> times,
+        Set<String> dsos,
+        Set<String> symbols) {
+    public static final SampleFilter NONE =
+            new SampleFilter(Set.of(), IntSet.of(), IntSet.of(), IntSet.of(), List.of(), Set.of(), Set.of());
+
+    /** In nanoseconds, with both ends included. */
+    public record TimeRange(long from, long to) {}
+
+    /** Samples outside the chosen CPUs and times do not count at all, not even in the total of percentages. */
+    boolean inScope(SampleReader sample) {
+        if (!cpus.isEmpty() && !cpus.contains(sample.cpu)) {
+            return false;
+        }
+        for (int i = 0; i < times.size(); i++) {
+            if (sample.time >= times.get(i).from()
+                    && sample.time <= times.get(i).to()) {
+                return true;
+            }
+        }
+        return times.isEmpty();
+    }
+
+    boolean allows(Task task) {
+        return (pids.isEmpty() || pids.contains(task.pid()))
+                && (tids.isEmpty() || tids.contains(task.tid()))
+                && (comms.isEmpty() || comms.contains(task.comm()));
+    }
+
+    boolean allows(Location sampled, boolean inline) {
+        Image image = sampled.image();
+        if (!dsos.isEmpty() && !dsos.contains(image.shortName()) && !dsos.contains(image.path())) {
+            return false;
+        }
+        if (symbols.isEmpty()) {
+            return true;
+        }
+        Symbol symbol = sampled.symbol();
+        return (symbol != null && (isChosen(symbol.name()) || symbols.contains(symbol.rawName())))
+                || (inline
+                        && !sampled.inlined().isEmpty()
+                        && isChosen(sampled.inlined().getFirst()));
+    }
+
+    /** A C++ function can be named without its parameters, whose commas a list could not hold. */
+    private boolean isChosen(String name) {
+        int parameters = name.lastIndexOf('(');
+        return symbols.contains(name) || (parameters > 0 && symbols.contains(name.substring(0, parameters)));
+    }
+}

@@ -1,0 +1,206 @@
+package dev.pugmark.pipeline;
+
+import dev.pugmark.arch.Architecture;
+import dev.pugmark.bytes.Bytes;
+import dev.pugmark.image.Binary;
+import dev.pugmark.image.Location;
+import dev.pugmark.machine.AddressSpace;
+import dev.pugmark.machine.Mapping;
+import dev.pugmark.machine.Task;
+import dev.pugmark.perfdata.Event;
+import dev.pugmark.perfdata.Feature;
+import dev.pugmark.perfdata.PerfData;
+import dev.pugmark.records.AttrField;
+import dev.pugmark.records.CallchainMarker;
+import dev.pugmark.records.Misc;
+import dev.pugmark.records.SampleLayout;
+import dev.pugmark.records.SampleReader;
+import dev.pugmark.records.SampleType;
+import dev.pugmark.unwind.CodeMap;
+import dev.pugmark.unwind.StackEnd;
+import dev.pugmark.unwind.UnwindMethod;
+import dev.pugmark.unwind.Unwinder;
+import dev.pugmark.unwind.UnwoundStack;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Builds a sample's stack from whatever it has: the kernel's chain, deferred frames, branch records, a stack copy. */
+final class StackBuilder {
+    private static final int DEFAULT_CHAIN_LIMIT = 127;
+    private static final int ABI_64 = 2;
+
+    private final PerfData data;
+    private final Set<UnwindMethod> methods;
+    private final Locator locator;
+    private final CodeMaps codeMaps;
+    private final UnwoundStack unwound = new UnwoundStack();
+    private @Nullable Unwinder unwinder;
+    private long[] userChain = new long[DEFAULT_CHAIN_LIMIT];
+    /** Where the user's frames begin in the stack being built; -1 while it has none. */
+    private int firstUserFrame;
+
+    StackBuilder(PerfData data, Set<UnwindMethod> methods, Locator locator, CodeMaps codeMaps) {
+        this.data = data;
+        this.methods = methods;
+        this.locator = locator;
+        this.codeMaps = codeMaps;
+    }
+
+    /** {@code recorded} is the event whose layout the sample has. */
+    void build(ResolvedSample sample, Event recorded, @Nullable Bytes deferred, Stack stack) {
+        SampleReader fields = sample.fields();
+        SampleLayout layout = recorded.layout();
+        stack.clear();
+        firstUserFrame = -1;
+        boolean awaitsUserFrames =
+                addChain(sample, fields.bytes, fields.callchainAt, fields.callchainLength, fields.mode(), stack);
+        if (deferred != null) {
+            addChain(sample, deferred, 24, deferred.cursor(24).checkedCount(deferred.i64(16), 8), Misc.USER, stack);
+        } else if (awaitsUserFrames) {
+            stack.end(StackEnd.CHAIN_TOO_SHORT);
+        }
+        if (stack.size() >= DEFAULT_CHAIN_LIMIT && stack.size() == chainLimit(recorded)) {
+            stack.end(StackEnd.CHAIN_TOO_SHORT);
+        }
+        if (layout.has(SampleType.STACK_USER) && layout.has(SampleType.REGS_USER) && !Misc.isGuest(fields.mode())) {
+            unwind(sample, layout, stack);
+        } else if (layout.has(SampleType.BRANCH_STACK)
+                && (layout.branchSampleType() & SampleType.BRANCH_CALL_STACK) != 0) {
+            addBranchCalls(sample, stack);
+        }
+        if (stack.size() == 0) {
+            stack.add(fields.ip, sample.location(), false, UnwindMethod.SAMPLE);
+        }
+    }
+
+    private static long chainLimit(Event event) {
+        long limit = event.attr().get(AttrField.SAMPLE_MAX_STACK);
+        return limit == 0 ? DEFAULT_CHAIN_LIMIT : limit;
+    }
+
+    /** Returns whether the chain ends in a cookie. */
+    private boolean addChain(ResolvedSample sample, Bytes bytes, int at, int length, int firstMode, Stack stack) {
+        int mode = firstMode;
+        AddressSpace space = sample.task().space(mode);
+        long time = sample.fields().time;
+        boolean isReturn = false;
+        for (int i = 0; i < length; i++) {
+            long address = bytes.i64(at + 8 * i);
+            if (CallchainMarker.is(address)) {
+                if (address == CallchainMarker.USER_DEFERRED) {
+                    return true;
+                }
+                mode = CallchainMarker.mode(address, mode);
+                space = sample.task().space(mode);
+                isReturn = false;
+                continue;
+            }
+            if (!isReturn && mode == Misc.USER && firstUserFrame < 0) {
+                firstUserFrame = stack.size();
+            }
+            Location location = locator.locate(space, mode, address, isReturn, time);
+            stack.add(
+                    address,
+                    location,
+                    locator.lastWasCall(),
+                    stack.size() == 0 ? UnwindMethod.SAMPLE : UnwindMethod.KERNEL);
+            isReturn = true;
+        }
+        return false;
+    }
+
+    /** The processor's own record of the calls that have not returned replaces the walk by frame pointers. */
+    private void addBranchCalls(ResolvedSample sample, Stack stack) {
+        SampleReader fields = sample.fields();
+        if (fields.branchCount == 0) {
+            return;
+        }
+        if (firstUserFrame >= 0) {
+            stack.truncate(firstUserFrame + 1);
+        } else {
+            addUserFrame(
+                    sample,
+                    fields.mode() == Misc.USER ? fields.ip : fields.branchTo(0),
+                    false,
+                    UnwindMethod.KERNEL,
+                    stack);
+        }
+        for (int i = 0; i < fields.branchCount; i++) {
+            addUserFrame(sample, fields.branchFrom(i), false, UnwindMethod.KERNEL, stack);
+        }
+    }
+
+    private void unwind(ResolvedSample sample, SampleLayout layout, Stack stack) {
+        SampleReader fields = sample.fields();
+        if (fields.userAbi == 0) {
+            // A kernel thread, or one that has given up its memory: there is no user part.
+            stack.end(fields.mode() == Misc.USER ? StackEnd.REGISTERS_MISSING : StackEnd.ROOT);
+            return;
+        }
+        Unwinder walker = fields.userAbi == ABI_64 ? unwinder(sample.task()) : null;
+        if (walker == null) {
+            stack.end(StackEnd.NO_UNWIND_INFO);
+            return;
+        }
+        CodeMap code = codeMaps.of(sample.task().user());
+        StackEnd end = walker.unwind(
+                layout.userRegisterMask(),
+                fields.bytes,
+                fields.userRegistersAt,
+                fields.stackAt,
+                fields.stackSize,
+                code,
+                unwound);
+        if (firstUserFrame >= 0 && unwound.size() > 0) {
+            int length = stack.size() - firstUserFrame;
+            userChain = length <= userChain.length ? userChain : new long[length];
+            for (int i = 0; i < length; i++) {
+                userChain[i] = stack.address(firstUserFrame + i);
+            }
+            boolean chainWasCut = stack.end() == StackEnd.CHAIN_TOO_SHORT;
+            int walked = unwound.size();
+            end = walker.continueWithChain(end, userChain, 0, length, code, unwound);
+            end = chainWasCut && unwound.size() > walked && end != StackEnd.ROOT ? StackEnd.CHAIN_TOO_SHORT : end;
+            stack.truncate(firstUserFrame);
+        }
+        for (int i = 0; i < unwound.size(); i++) {
+            addUserFrame(sample, unwound.address(i), unwound.isReturnAddress(i), unwound.method(i), stack);
+        }
+        stack.end(end);
+    }
+
+    private void addUserFrame(ResolvedSample sample, long address, boolean isReturn, UnwindMethod method, Stack stack) {
+        Location location = locator.locate(
+                sample.task().user(), Misc.USER, isReturn ? address - 1 : address, false, sample.fields().time);
+        stack.add(address, location, isReturn, method);
+    }
+
+    private @Nullable Unwinder unwinder(Task task) {
+        if (unwinder == null) {
+            Architecture arch = architecture(task);
+            unwinder = arch == null ? null : new Unwinder(arch, methods);
+        }
+        return unwinder;
+    }
+
+    /** An unfinished recording does not name its architecture, but the binaries that it maps do. */
+    private @Nullable Architecture architecture(Task task) {
+        String name = data.header().features().text(Feature.ARCH);
+        if (name != null) {
+            Architecture named = Architecture.forName(name);
+            if (named == null) {
+                data.remarks()
+                        .add("stack copies of " + name
+                                + " cannot be unwound; record with -g to get the kernel's own chains");
+            }
+            return named;
+        }
+        for (Mapping mapping : task.user().mappings()) {
+            Binary binary = mapping.executable() ? mapping.image().names().code() : null;
+            if (binary != null) {
+                return Architecture.forElfMachine(binary.elf().machine());
+            }
+        }
+        return null;
+    }
+}

@@ -1,0 +1,126 @@
+package dev.pugmark.pipeline;
+
+import dev.pugmark.model.Numbers;
+import dev.pugmark.perfdata.PerfData;
+import dev.pugmark.records.RecordType;
+import dev.pugmark.unwind.StackEnd;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.StringJoiner;
+
+/** What a finished pass found out about the recording itself, and says to the user about it. */
+public record Summary(PerfData data, Quality quality, Losses losses) {
+    /** One line for each thing that is missing from the result, with its cause and remedy. Not yet made printable. */
+    public List<String> remarks() {
+        List<String> lines = new ArrayList<>();
+        addLosses(lines);
+        addCuts(lines);
+        addUnnamed(lines);
+        if (quality.withFailedDebugInfo() > 0) {
+            lines.add(share(quality.withFailedDebugInfo()) + " have frames whose debug information is damaged");
+        }
+        // Last, since wording the others can add to these.
+        lines.addAll(0, data.remarks().list());
+        return lines;
+    }
+
+    public long samples() {
+        return data.header().events().list().stream()
+                .mapToLong(quality::samples)
+                .sum();
+    }
+
+    /** The stacks for which it is known whether they are complete. */
+    public long judgedStacks() {
+        return quality.complete()
+                + quality.cuts().values().stream().mapToLong(Long::longValue).sum();
+    }
+
+    private void addLosses(List<String> lines) {
+        if (losses.lost() > 0) {
+            lines.add(Numbers.count(losses.lost(), "sample") + " ("
+                    + Numbers.percent(losses.lost(), losses.lost() + samples())
+                    + ") did not reach the recording. Record with a lower -F, or with larger buffers (-m)");
+        }
+        if (losses.throttles() > 0) {
+            lines.add("the kernel paused sampling " + Numbers.count(losses.throttles(), "time")
+                    + " because it was too frequent. Record with a lower -F");
+        }
+        if (losses.unknownEvent() > 0) {
+            lines.add("skipped " + Numbers.count(losses.unknownEvent(), "sample")
+                    + " of events that the header does not list");
+        }
+        StringJoiner unknown = new StringJoiner(", ");
+        data.inFileOrder().counts().forEach((type, count) -> {
+            if (!RecordType.isKnown(type)) {
+                unknown.add(count + " of type " + Integer.toUnsignedString(type));
+            }
+        });
+        if (unknown.length() > 0) {
+            lines.add("skipped records of unknown types: " + unknown);
+        }
+    }
+
+    private void addCuts(List<String> lines) {
+        Map<StackEnd, Map<String, Long>> byReason = new EnumMap<>(StackEnd.class);
+        quality.cuts()
+                .forEach((cut, count) -> byReason.computeIfAbsent(cut.reason(), _ -> new HashMap<>())
+                        .merge(cut.image().path(), count, Long::sum));
+        if (!byReason.isEmpty() && judgedStacks() == quality.examined()) {
+            lines.add(Numbers.percent(quality.complete(), judgedStacks()) + " of the stacks are complete ("
+                    + quality.complete() + " of " + judgedStacks() + ")");
+        }
+        byReason.forEach((reason, byImage) -> {
+            StringJoiner where = new StringJoiner(", ");
+            List<Map.Entry<String, Long>> ranked = ranked(byImage);
+            ranked.stream()
+                    .limit(3)
+                    .forEach(entry ->
+                            where.add(entry.getKey() + (ranked.size() > 1 ? " (" + entry.getValue() + ")" : "")));
+            long total = byImage.values().stream().mapToLong(Long::longValue).sum();
+            lines.add(reason.label() + ": the stacks of " + share(total) + " end in " + where
+                    + (ranked.size() > 3 ? " and others" : "") + ". " + remedy(reason));
+        });
+    }
+
+    private static String remedy(StackEnd reason) {
+        return switch (reason) {
+            case STACK_COPY_TOO_SHORT ->
+                "Copy more, as in record --call-graph dwarf,65528; inside execve and page faults on the stack the kernel can copy nothing";
+            case NO_UNWIND_INFO ->
+                "Build with -fasynchronous-unwind-tables or -fno-omit-frame-pointer, or install the debug package";
+            case BINARY_MISSING -> "Give the recorded build with --symfs DIR";
+            case CORRUPT ->
+                "The stack or the unwind table is wrong there; pugmark unwind-info FILE --at ADDRESS shows the rule";
+            case REGISTERS_MISSING -> "Record with --call-graph dwarf, which takes all registers";
+            case CHAIN_TOO_SHORT ->
+                "Allow longer chains with sudo sysctl kernel.perf_event_max_stack=1024, or record with --call-graph dwarf,65528";
+            case ROOT -> throw new IllegalArgumentException("a complete stack needs no remedy");
+        };
+    }
+
+    private void addUnnamed(List<String> lines) {
+        Map<String, Long> byText = new HashMap<>();
+        quality.unnamed()
+                .forEach((image, count) ->
+                        byText.merge(image.path() + "\0" + image.names().whyUnnamed(), count, Long::sum));
+        for (Map.Entry<String, Long> entry : ranked(byText)) {
+            int split = entry.getKey().indexOf('\0');
+            lines.add(entry.getKey().substring(0, split) + ": frames without a name in " + share(entry.getValue())
+                    + ": " + entry.getKey().substring(split + 1));
+        }
+    }
+
+    private static List<Map.Entry<String, Long>> ranked(Map<String, Long> counts) {
+        List<Map.Entry<String, Long>> entries = new ArrayList<>(counts.entrySet());
+        entries.sort(Map.Entry.<String, Long>comparingByValue().reversed().thenComparing(Map.Entry.comparingByKey()));
+        return entries;
+    }
+
+    private String share(long count) {
+        return Numbers.count(count, "sample") + " (" + Numbers.percent(count, quality.examined()) + ")";
+    }
+}

@@ -1,0 +1,71 @@
+package dev.pugmark.profile;
+
+import java.util.Arrays;
+
+/** Stacks with shared outer frames stored once. A node is a number, larger than its parent's; 0 is the root. */
+public final class CallTree {
+    public static final int ROOT = 0;
+
+    /** Two longs a slot, the key and its node, so that a look-up touches one cache line. */
+    private long[] slots = new long[2 << 10];
+
+    private int[] parents = new int[1 << 9];
+    private int[] labels = new int[1 << 9];
+    private int size = 1;
+
+    public int size() {
+        return size;
+    }
+
+    public int parent(int node) {
+        return parents[node];
+    }
+
+    public int label(int node) {
+        return labels[node];
+    }
+
+    /** The child with this label, which is made if there is none. */
+    public int child(int parent, int label) {
+        long key = (long) parent << 32 | Integer.toUnsignedLong(label);
+        int slot = find(slots, key);
+        int node = (int) slots[slot + 1];
+        return node != ROOT ? node : add(slot, key);
+    }
+
+    private int add(int slot, long key) {
+        if (size == parents.length) {
+            parents = Arrays.copyOf(parents, size * 2);
+            labels = Arrays.copyOf(labels, size * 2);
+        }
+        parents[size] = (int) (key >>> 32);
+        labels[size] = (int) key;
+        slots[slot] = key;
+        slots[slot + 1] = size;
+        if (size * 3L > slots.length) {
+            grow();
+        }
+        return size++;
+    }
+
+    private void grow() {
+        long[] larger = new long[slots.length * 2];
+        for (int old = 0; old < slots.length; old += 2) {
+            if (slots[old + 1] != ROOT) {
+                int slot = find(larger, slots[old]);
+                larger[slot] = slots[old];
+                larger[slot + 1] = slots[old + 1];
+            }
+        }
+        slots = larger;
+    }
+
+    private static int find(long[] table, long key) {
+        int mask = table.length - 2;
+        int slot = (int) ((key * 0x9e3779b97f4a7c15L) >>> 33) & mask;
+        while (table[slot + 1] != ROOT && table[slot] != key) {
+            slot = (slot + 2) & mask;
+        }
+        return slot;
+    }
+}

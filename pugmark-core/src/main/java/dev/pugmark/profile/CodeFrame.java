@@ -1,0 +1,38 @@
+package dev.pugmark.profile;
+
+import dev.pugmark.image.Location;
+import dev.pugmark.model.SourceFrame;
+import dev.pugmark.symbols.Symbol;
+import dev.pugmark.unwind.StackEnd;
+import org.jspecify.annotations.Nullable;
+
+/** A frame of a profile, before it is given the name that one output wants. */
+public sealed interface CodeFrame {
+    /** Null if it has no name. */
+    @Nullable
+    String function();
+
+    /** A function at a location. {@code depth} counts the inlined functions inside it that were expanded. */
+    record At(Location location, int depth, boolean isInlined) implements CodeFrame {
+        @Override
+        public @Nullable String function() {
+            if (isInlined) {
+                return location.inlined().get(depth);
+            }
+            Symbol symbol = location.symbol();
+            return symbol == null ? null : symbol.name();
+        }
+
+        public @Nullable SourceFrame source() {
+            return location.source(depth);
+        }
+    }
+
+    /** The root of the stacks that were cut for one reason, which keeps them apart from the complete ones. */
+    record CutRoot(StackEnd reason) implements CodeFrame {
+        @Override
+        public String function() {
+            return "[incomplete: " + reason.label() + "]";
+        }
+    }
+}

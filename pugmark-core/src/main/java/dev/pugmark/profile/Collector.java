@@ -1,0 +1,116 @@
+package dev.pugmark.profile;
+
+import dev.pugmark.image.Location;
+import dev.pugmark.machine.Task;
+import dev.pugmark.pipeline.ResolvedSample;
+import dev.pugmark.pipeline.SampleConsumer;
+import dev.pugmark.pipeline.Stack;
+import dev.pugmark.records.SampleType;
+import dev.pugmark.unwind.StackEnd;
+import it.unimi.dsi.fastutil.ints.IntArrayList;
+import it.unimi.dsi.fastutil.longs.LongArrayList;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Turns a worker's samples into the flat arrays that a {@link Profile} takes in. */
+final class Collector implements SampleConsumer<Collector.Collected> {
+    /** The stack of sample {@code i} is in {@code labels}, outermost first, up to {@code ends[i]}. */
+    @SuppressWarnings("ArrayRecordComponent") // Handed over once, never compared.
+    record Collected(List<Context> contexts, long[] periods, int[] ends, int[] labels, List<Location> newLocations) {}
+
+    private final Detail detail;
+    private final BitSet seen = new BitSet();
+    private final LongArrayList periods = new LongArrayList();
+    private final IntArrayList ends = new IntArrayList();
+    private final IntArrayList labels = new IntArrayList();
+    private List<Context> contexts = new ArrayList<>();
+    private List<Location> newLocations = new ArrayList<>();
+    private @Nullable Context last;
+
+    Collector(Detail detail) {
+        this.detail = detail;
+    }
+
+    @Override
+    public void accept(ResolvedSample sample) {
+        if (detail.stacks() && sample.layout().has(SampleType.CALLCHAIN | SampleType.STACK_USER)) {
+            addStack(sample);
+        } else {
+            add(sample.location());
+        }
+        ends.add(labels.size());
+        periods.add(sample.fields().period);
+        contexts.add(contextOf(sample));
+    }
+
+    @Override
+    public Collected finishBatch() {
+        Collected batch =
+                new Collected(contexts, periods.toLongArray(), ends.toIntArray(), labels.toIntArray(), newLocations);
+        contexts = new ArrayList<>();
+        newLocations = new ArrayList<>();
+        periods.clear();
+        ends.clear();
+        labels.clear();
+        return batch;
+    }
+
+    private void addStack(ResolvedSample sample) {
+        Stack stack = sample.stack();
+        StackEnd end = stack.end();
+        if (end != null && end != StackEnd.ROOT) {
+            labels.add(~end.ordinal());
+        }
+        for (int i = stack.size() - 1; i > 0; i--) {
+            add(stack.location(i));
+        }
+        // Self time goes to the sample's own address. A precise event's differs from where its chain begins.
+        Location first = stack.location(0);
+        Location sampled = sample.layout().has(SampleType.IP) && stack.address(0) != sample.fields().ip
+                ? sample.location()
+                : first;
+        if (sampled.image() != first.image()) {
+            add(first);
+        }
+        add(sampled);
+    }
+
+    private void add(Location location) {
+        labels.add(location.id());
+        if (!seen.get(location.id())) {
+            seen.set(location.id());
+            newLocations.add(location);
+            if (detail.lines()) {
+                location.source(0);
+            }
+        }
+    }
+
+    private Context contextOf(ResolvedSample sample) {
+        Task task = sample.task();
+        int pid = detail.threads() ? task.pid() : 0;
+        int tid = detail.threads() ? task.tid() : 0;
+        int cpu = detail.cpus() ? sample.fields().cpu : 0;
+        long time = detail.timeQuantum() == 0
+                ? 0
+                : sample.fields().time - Long.remainderUnsigned(sample.fields().time, detail.timeQuantum());
+        List<String> values = detail.values().isEmpty()
+                ? List.of()
+                : detail.values().stream().map(value -> value.apply(sample)).toList();
+        Context context = last;
+        if (context == null
+                || context.event() != sample.event()
+                || !context.comm().equals(task.comm())
+                || context.pid() != pid
+                || context.tid() != tid
+                || context.cpu() != cpu
+                || context.time() != time
+                || !context.values().equals(values)) {
+            context = new Context(sample.event(), task.comm(), pid, tid, cpu, time, values);
+            last = context;
+        }
+        return context;
+    }
+}

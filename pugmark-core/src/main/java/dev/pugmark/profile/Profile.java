@@ -1,0 +1,134 @@
+package dev.pugmark.profile;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.pugmark.image.Location;
+import dev.pugmark.perfdata.PerfData;
+import dev.pugmark.pipeline.AnalysisOptions;
+import dev.pugmark.pipeline.Pipeline;
+import dev.pugmark.pipeline.Summary;
+import dev.pugmark.unwind.StackEnd;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.ToIntFunction;
+import org.jspecify.annotations.Nullable;
+
+/** A recording's samples added up by context and stack. The frames are locations; {@link #named} gives them names. */
+public final class Profile {
+    private static final StackEnd[] ENDS = StackEnd.values();
+
+    /** Its labels are the ids of locations, or below 0 the reason that heads a cut stack. */
+    private final CallTree tree = new CallTree();
+
+    private final Counts counts = new Counts();
+    private final List<Context> contexts = new ArrayList<>();
+    private final Map<Context, Integer> contextNumbers = new HashMap<>();
+    private final boolean inline;
+    private @Nullable Location[] locations = new Location[1024];
+    private @Nullable Summary summary;
+
+    private Profile(boolean inline) {
+        this.inline = inline;
+    }
+
+    public static Profile of(PerfData data, AnalysisOptions options, Detail detail) {
+        Profile profile = new Profile(options.inline());
+        profile.summary = Pipeline.run(data, options, () -> new Collector(detail), profile::add);
+        return profile;
+    }
+
+    public Summary summary() {
+        return requireNonNull(summary);
+    }
+
+    /** Expands inlined frames and merges the frames to which {@code naming} gives equal values. */
+    public <N> NamedProfile<N> named(Function<CodeFrame, N> naming) {
+        CallTree named = new CallTree();
+        List<N> names = new ArrayList<>();
+        Map<N, Integer> numbers = new HashMap<>();
+        ToIntFunction<CodeFrame> number = frame -> numbers.computeIfAbsent(naming.apply(frame), name -> {
+            names.add(name);
+            return names.size() - 1;
+        });
+        int[][] expansions = new int[locations.length + ENDS.length][];
+        int[] nodes = new int[tree.size()];
+        for (int node = 1; node < nodes.length; node++) {
+            int label = tree.label(node);
+            if (expansions[label + ENDS.length] == null) {
+                expansions[label + ENDS.length] = expand(label, number);
+            }
+            int at = nodes[tree.parent(node)];
+            for (int name : expansions[label + ENDS.length]) {
+                at = named.child(at, name);
+            }
+            nodes[node] = at;
+        }
+        Counts merged = new Counts();
+        for (int i = 0; i < counts.size(); i++) {
+            merged.add(counts.context(i), nodes[counts.node(i)], counts.samples(i), counts.period(i));
+        }
+        return new NamedProfile<>(named, names, contexts, merged);
+    }
+
+    /** The frames of a label, outermost first. */
+    private int[] expand(int label, ToIntFunction<CodeFrame> number) {
+        if (label < 0) {
+            return new int[] {number.applyAsInt(new CodeFrame.CutRoot(ENDS[~label]))};
+        }
+        Location location = requireNonNull(locations[label]);
+        int inlined = inline ? location.inlined().size() : 0;
+        int[] frames = new int[inlined + 1];
+        for (int depth = 0; depth <= inlined; depth++) {
+            frames[inlined - depth] = number.applyAsInt(new CodeFrame.At(location, depth, depth < inlined));
+        }
+        return frames;
+    }
+
+    private void add(Collector.Collected batch) {
+        batch.newLocations().forEach(this::remember);
+        int[] labels = batch.labels();
+        Context lastContext = null;
+        int contextNumber = 0;
+        for (int i = 0; i < batch.contexts().size(); i++) {
+            Context context = batch.contexts().get(i);
+            if (context != lastContext) {
+                lastContext = context;
+                contextNumber = numberOf(context);
+            }
+            counts.add(
+                    contextNumber,
+                    insert(labels, i == 0 ? 0 : batch.ends()[i - 1], batch.ends()[i]),
+                    1,
+                    batch.periods()[i]);
+        }
+    }
+
+    private int insert(int[] labels, int from, int to) {
+        int node = CallTree.ROOT;
+        for (int at = from; at < to; at++) {
+            node = tree.child(node, labels[at]);
+        }
+        return node;
+    }
+
+    private int numberOf(Context context) {
+        Integer number = contextNumbers.get(context);
+        if (number == null) {
+            number = contexts.size();
+            contexts.add(context);
+            contextNumbers.put(context, number);
+        }
+        return number;
+    }
+
+    private void remember(Location location) {
+        if (location.id() >= locations.length) {
+            locations = Arrays.copyOf(locations, location.id() * 2);
+        }
+        locations[location.id()] = location;
+    }
+}

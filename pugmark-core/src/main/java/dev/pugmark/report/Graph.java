@@ -1,0 +1,207 @@
+package dev.pugmark.report;
+
+import dev.pugmark.model.Numbers;
+import dev.pugmark.model.Printable;
+import dev.pugmark.model.TextBuffer;
+import dev.pugmark.profile.NamedProfile;
+import it.unimi.dsi.fastutil.longs.LongArrayList;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.StringJoiner;
+import org.jspecify.annotations.Nullable;
+
+/** Prints the call graph under a row, as perf draws it. */
+final class Graph {
+    private static final String MARGIN = " ".repeat(12);
+    private static final String BAR = "|          ";
+    private static final String GAP = " ".repeat(11);
+
+    private final NamedProfile<Place> profile;
+    private final GraphOptions options;
+    private final int[][] paths;
+    private final int step;
+    private final long total;
+    private final boolean rowNamesFirstFrame;
+    /** For each place, a number that is equal where the label is. */
+    private final int[] labels;
+
+    private final @Nullable Branch[] byLabel;
+    private final TextBuffer out;
+
+    Graph(
+            NamedProfile<Place> profile,
+            ReportOptions report,
+            int[][] paths,
+            boolean callerFirst,
+            long total,
+            TextBuffer out) {
+        this.profile = profile;
+        this.options = report.graph();
+        this.paths = paths;
+        this.step = callerFirst ? 1 : -1;
+        this.total = total;
+        this.out = out;
+        rowNamesFirstFrame = !callerFirst
+                && report.keys().getFirst().name().equals(SortKey.SYMBOL.name())
+                && options.label() == GraphOptions.Label.FUNCTION;
+        labels = Table.number(profile.names(), place -> List.of(place.label(), place.image()));
+        byLabel = new Branch[labels.length];
+    }
+
+    void print(LongArrayList stacks, long rowPeriod) {
+        List<Branch> roots = split(stacks, 0);
+        int before = out.length();
+        if (options.style() == GraphOptions.Style.FLAT || options.style() == GraphOptions.Style.FOLDED) {
+            printChains(roots);
+            return;
+        }
+        if (roots.size() == 1) {
+            Branch root = roots.getFirst();
+            List<String> chain = new ArrayList<>();
+            List<Branch> forks = follow(root, chain);
+            List<String> shown = chain.subList(rowNamesFirstFrame ? 1 : 0, chain.size());
+            for (int i = 0; i < shown.size(); i++) {
+                out.put(i == 0 ? MARGIN + "|\n" + MARGIN + "---" : MARGIN + "   ")
+                        .name(shown.get(i))
+                        .put('\n');
+            }
+            printForks(forks, shown.isEmpty() ? MARGIN : MARGIN + "   ", root.period);
+        } else {
+            printForks(roots, MARGIN, rowPeriod);
+        }
+        if (out.length() > before) {
+            out.put('\n');
+        }
+    }
+
+    private void printForks(List<Branch> forks, String indent, long parentPeriod) {
+        long whole = options.style() == GraphOptions.Style.FRACTAL ? parentPeriod : total;
+        int shown = 0;
+        while (shown < forks.size()
+                && isShown(forks.get(shown).period, whole)
+                && (options.limit() == 0 || shown < options.limit())) {
+            shown++;
+        }
+        for (int i = 0; i < shown; i++) {
+            Branch fork = forks.get(i);
+            boolean last = i == shown - 1;
+            String inner = indent + (last ? GAP : BAR);
+            List<String> chain = new ArrayList<>();
+            List<Branch> next = follow(fork, chain);
+            out.put(indent).put(BAR).put('\n');
+            out.put(indent)
+                    .put(last ? " --" : "|--")
+                    .put(value(fork.samples, fork.period, whole))
+                    .put("--")
+                    .name(chain.getFirst())
+                    .put('\n');
+            for (String label : chain.subList(1, chain.size())) {
+                out.put(inner).name(label).put('\n');
+            }
+            printForks(next, inner, fork.period);
+        }
+    }
+
+    private record Chain(List<String> labels, long samples, long period) {}
+
+    private void printChains(List<Branch> roots) {
+        List<Chain> chains = new ArrayList<>();
+        gatherChains(roots, List.of(), chains);
+        chains.sort(Comparator.comparingLong(Chain::period).reversed());
+        for (Chain chain :
+                options.limit() == 0 ? chains : chains.subList(0, Math.min(options.limit(), chains.size()))) {
+            String value = value(chain.samples(), chain.period(), total);
+            if (options.style() == GraphOptions.Style.FOLDED) {
+                StringJoiner line = new StringJoiner(";");
+                chain.labels().forEach(label -> line.add(Printable.folded(label)));
+                out.put(value).put(' ').put(line.toString()).put('\n');
+            } else {
+                out.put(GAP).put(value).put('\n');
+                chain.labels().forEach(label -> out.repeat(' ', 16).name(label).put('\n'));
+                out.put('\n');
+            }
+        }
+    }
+
+    private void gatherChains(List<Branch> forks, List<String> outer, List<Chain> chains) {
+        for (Branch fork : forks) {
+            if (isShown(fork.period, total)) {
+                List<String> chain = new ArrayList<>(outer);
+                List<Branch> next = follow(fork, chain);
+                long samples = fork.samples
+                        - next.stream().mapToLong(branch -> branch.samples).sum();
+                long period = fork.period
+                        - next.stream().mapToLong(branch -> branch.period).sum();
+                if (samples > 0 && isShown(period, total)) {
+                    chains.add(new Chain(chain, samples, period));
+                }
+                gatherChains(next, chain, chains);
+            }
+        }
+    }
+
+    /** Adds labels to the chain for as long as all the branch's stacks agree, and returns the branches that follow. */
+    private List<Branch> follow(Branch start, List<String> chain) {
+        chain.add(start.label);
+        long[] items = start.items.elements();
+        for (int distance = step; ; distance += step) {
+            int place = placeAt(items[0], distance);
+            for (int i = 1; i < start.items.size() && place >= 0; i++) {
+                int other = placeAt(items[i], distance);
+                place = other >= 0 && labels[other] == labels[place] ? place : -1;
+            }
+            if (place < 0) {
+                return split(start.items, distance);
+            }
+            chain.add(profile.names().get(place).label());
+        }
+    }
+
+    /** -1 past the end of the stack. */
+    private int placeAt(long item, int distance) {
+        int[] path = paths[Branch.entry(item)];
+        int position = Branch.position(item) + distance;
+        return position >= 0 && position < path.length ? path[position] : -1;
+    }
+
+    /** Groups stacks by the frame that lies {@code distance} further on; the largest group first. */
+    private List<Branch> split(LongArrayList items, int distance) {
+        List<Branch> branches = new ArrayList<>();
+        for (int i = 0; i < items.size(); i++) {
+            long item = items.getLong(i);
+            int place = placeAt(item, distance);
+            if (place >= 0) {
+                Branch branch = byLabel[labels[place]];
+                if (branch == null) {
+                    branch = new Branch(profile.names().get(place).label());
+                    byLabel[labels[place]] = branch;
+                    branches.add(branch);
+                }
+                int entry = Branch.entry(item);
+                branch.items.add(Branch.item(entry, Branch.position(item) + distance));
+                branch.samples += profile.counts().samples(entry);
+                branch.period += profile.counts().period(entry);
+            }
+        }
+        for (Branch branch : branches) {
+            byLabel[labels[placeAt(branch.items.getLong(0), 0)]] = null;
+        }
+        branches.sort((first, second) -> first.period != second.period
+                ? Long.compare(second.period, first.period)
+                : first.label.compareTo(second.label));
+        return branches;
+    }
+
+    private boolean isShown(long period, long whole) {
+        return period * 100.0 >= options.threshold() * whole;
+    }
+
+    private String value(long samples, long period, long whole) {
+        return switch (options.value()) {
+            case PERCENT -> Numbers.percent(period, whole);
+            case PERIOD -> Long.toString(period);
+            case COUNT -> Long.toString(samples);
+        };
+    }
+}

@@ -1,0 +1,54 @@
+package dev.pugmark.report;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.pugmark.image.Image;
+import dev.pugmark.image.Location;
+import dev.pugmark.profile.CodeFrame;
+import dev.pugmark.profile.SourceText;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A frame as a report sees it.
+ *
+ * @param cells its part of a row; null for the root of cut stacks, which is in graphs but has no row
+ * @param label its text in a graph
+ * @param image keeps equal labels of different binaries apart
+ */
+record Place(@Nullable List<String> cells, String label, String image) {
+    static Place of(CodeFrame frame, ReportOptions options) {
+        if (!(frame instanceof CodeFrame.At at)) {
+            return new Place(null, requireNonNull(frame.function()), "");
+        }
+        List<String> cells = new ArrayList<>();
+        for (SortKey key : options.keys()) {
+            if (key.ofFrame() != null) {
+                cells.add(key.ofFrame().apply(at));
+            }
+        }
+        return new Place(
+                cells, label(at, options.graph().label()), at.location().image().shortName());
+    }
+
+    private static String label(CodeFrame.At frame, GraphOptions.Label kind) {
+        Location location = frame.location();
+        String function = frame.function();
+        if (function == null) {
+            String hex = "0x" + Long.toHexString(location.offset());
+            return location.image().kind() == Image.Kind.UNKNOWN
+                    ? hex
+                    : location.image().shortName() + "+" + hex;
+        }
+        String position = switch (kind) {
+            case FUNCTION -> "";
+            case ADDRESS -> " +" + location.offsetInSymbol();
+            case SRCLINE ->
+                frame.source() == null
+                        ? " +" + location.offsetInSymbol()
+                        : " " + SourceText.line(location, frame.source());
+        };
+        return function + position + (frame.isInlined() ? " (inlined)" : "");
+    }
+}

@@ -1,0 +1,49 @@
+package dev.pugmark.report;
+
+import dev.pugmark.pipeline.ResolvedSample;
+import dev.pugmark.profile.Detail;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a report shows.
+ *
+ * @param children whether a row also counts the samples of what it calls, where there are stacks
+ * @param relative whether percentages are of the samples that passed the filters, and not of all
+ * @param separator null for aligned columns
+ */
+public record ReportOptions(
+        List<SortKey> keys,
+        boolean children,
+        GraphOptions graph,
+        double percentLimit,
+        boolean showSamples,
+        boolean showPeriod,
+        boolean relative,
+        long timeQuantum,
+        @Nullable String separator,
+        boolean quiet) {
+
+    /** What the profile behind such a report must keep. */
+    public Detail detail() {
+        List<Function<ResolvedSample, String>> values = new ArrayList<>();
+        for (SortKey key : keys) {
+            if (key.ofSample() != null) {
+                values.add(key.ofSample());
+            }
+        }
+        return new Detail(
+                children || graph.style() != GraphOptions.Style.NONE,
+                has(SortKey.PID) || has(SortKey.TID) || has(SortKey.TGID),
+                has(SortKey.CPU),
+                has(SortKey.TIME) ? timeQuantum : 0,
+                has(SortKey.SRCLINE) || has(SortKey.SRCFILE) || graph.label() == GraphOptions.Label.SRCLINE,
+                values);
+    }
+
+    boolean has(SortKey key) {
+        return keys.stream().anyMatch(chosen -> chosen.name().equals(key.name()));
+    }
+}

@@ -1,0 +1,25 @@
+package dev.pugmark.report;
+
+import dev.pugmark.profile.Context;
+import it.unimi.dsi.fastutil.longs.LongArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One line of a report. */
+final class Row {
+    final Context context;
+    final List<String> cells;
+    long selfSamples;
+    long selfPeriod;
+    long totalPeriod;
+    /** The last entry that was counted, so that a recursive stack counts once. */
+    int lastEntry = -1;
+    /** The stacks of its graph, as {@link Branch} items; null if it gets none. */
+    @Nullable
+    LongArrayList stacks;
+
+    Row(Context context, List<String> cells) {
+        this.context = context;
+        this.cells = cells;
+    }
+}

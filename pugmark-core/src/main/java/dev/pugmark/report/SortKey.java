@@ -1,0 +1,101 @@
+package dev.pugmark.report;
+
+import dev.pugmark.PugmarkException;
+import dev.pugmark.model.Numbers;
+import dev.pugmark.pipeline.ResolvedSample;
+import dev.pugmark.profile.CodeFrame;
+import dev.pugmark.profile.Context;
+import dev.pugmark.profile.SourceText;
+import dev.pugmark.records.Misc;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** A column of a report. Its text comes from a frame, from a context, or from each sample. */
+public record SortKey(
+        String name,
+        String title,
+        @Nullable Function<CodeFrame.At, String> ofFrame,
+        @Nullable Function<Context, String> ofContext,
+        @Nullable Function<ResolvedSample, String> ofSample) {
+    public static final SortKey COMM = context("comm", "Command", Context::comm);
+    /** perf's "pid" is the thread. */
+    public static final SortKey PID =
+            context("pid", "    Pid:Command", context -> thread(context.tid()) + context.comm());
+
+    public static final SortKey TID =
+            context("tid", "    Tid:Command", context -> thread(context.tid()) + context.comm());
+    public static final SortKey TGID =
+            context("tgid", "   Tgid:Command", context -> thread(context.pid()) + context.comm());
+    public static final SortKey CPU = context(
+            "cpu",
+            "CPU",
+            context -> context.cpu() < 0 ? "-001" : Numbers.padded(Integer.toString(context.cpu()), 3, '0'));
+    public static final SortKey TIME = context("time", "Time", context -> Numbers.seconds(context.time(), false));
+    public static final SortKey DSO =
+            frame("dso", "Shared Object", frame -> frame.location().image().shortName());
+    public static final SortKey SYMBOL = frame("symbol", "Symbol", SortKey::symbol);
+    public static final SortKey SRCLINE =
+            frame("srcline", "Source:Line", frame -> SourceText.line(frame.location(), frame.source()));
+    public static final SortKey SRCFILE = frame("srcfile", "Source File", frame -> SourceText.file(frame.source()));
+
+    public static final List<SortKey> DEFAULT = List.of(COMM, DSO, SYMBOL);
+    private static final List<SortKey> ALL = List.of(COMM, PID, TID, TGID, CPU, DSO, SYMBOL, SRCLINE, SRCFILE, TIME);
+
+    /** Reads a list such as {@code dso,sym}. As in perf, the start of a name will do, and a first + adds to the default. */
+    public static List<SortKey> parse(String list) {
+        Set<SortKey> keys = new LinkedHashSet<>(list.startsWith("+") ? DEFAULT : List.of());
+        for (String word : list.substring(list.startsWith("+") ? 1 : 0).split("[, ]+", -1)) {
+            if (!word.startsWith("overhead")) {
+                keys.add(named(word.toLowerCase(Locale.ROOT)));
+            }
+        }
+        return keys.isEmpty() ? DEFAULT : List.copyOf(keys);
+    }
+
+    private static SortKey named(String word) {
+        for (SortKey key : ALL) {
+            if (!word.isEmpty() && key.name.startsWith(word)) {
+                return key;
+            }
+        }
+        throw new PugmarkException("the sort key '" + word + "' is not supported; choose from "
+                + ALL.stream().map(SortKey::name).collect(Collectors.joining(", ")));
+    }
+
+    private static SortKey context(String name, String title, Function<Context, String> text) {
+        return new SortKey(name, title, null, text, null);
+    }
+
+    private static SortKey frame(String name, String title, Function<CodeFrame.At, String> text) {
+        return new SortKey(name, title, text, null, null);
+    }
+
+    private static String thread(int id) {
+        return Numbers.padded(Integer.toString(id), 7, ' ') + ":";
+    }
+
+    private static String symbol(CodeFrame.At frame) {
+        String function = frame.function();
+        String level = "[" + level(frame.location().image().mode()) + "] ";
+        if (function == null) {
+            return level + "0x"
+                    + Numbers.padded(Long.toHexString(frame.location().offset()), 16, '0');
+        }
+        return frame.isInlined() ? level + function + " (inlined)" : level + function;
+    }
+
+    private static char level(int mode) {
+        return switch (mode) {
+            case Misc.KERNEL -> 'k';
+            case Misc.USER -> '.';
+            case Misc.GUEST_KERNEL -> 'g';
+            case Misc.GUEST_USER -> 'u';
+            default -> 'H';
+        };
+    }
+}

@@ -1,0 +1,166 @@
+package dev.pugmark.report;
+
+import dev.pugmark.model.Printable;
+import dev.pugmark.perfdata.Event;
+import dev.pugmark.profile.CallTree;
+import dev.pugmark.profile.Context;
+import dev.pugmark.profile.NamedProfile;
+import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
+import it.unimi.dsi.fastutil.longs.LongArrayList;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** The rows of one event, and the stacks behind them. */
+final class Table {
+    private final NamedProfile<Place> profile;
+    private final ReportOptions options;
+    private final Event event;
+    private final boolean children;
+    /** Numbers that are equal where the cells are: for each place, and for each context. */
+    private final int[] placeCells;
+
+    private final int[] contextCells;
+    private final Long2ObjectOpenHashMap<Row> rowsByCells = new Long2ObjectOpenHashMap<>();
+    private final List<Row> rows = new ArrayList<>();
+    private long samples;
+    private long period;
+
+    Table(NamedProfile<Place> profile, ReportOptions options, Event event, boolean children) {
+        this.profile = profile;
+        this.options = options;
+        this.event = event;
+        this.children = children;
+        placeCells = number(profile.names(), Place::cells);
+        contextCells = number(profile.contexts(), context -> cells(context, null));
+        for (int entry = 0; entry < profile.counts().size(); entry++) {
+            if (profile.contextOf(entry).event() == event) {
+                count(entry);
+            }
+        }
+        rows.sort(this::compare);
+    }
+
+    List<Row> rows() {
+        return rows;
+    }
+
+    long samples() {
+        return samples;
+    }
+
+    long period() {
+        return period;
+    }
+
+    /** Gives their stacks to the rows that are large enough for a graph. Returns each entry's frames, outermost first. */
+    int[][] collectStacks(Predicate<Row> wanted, boolean callerFirst) {
+        for (Row row : rows) {
+            row.stacks = wanted.test(row) ? new LongArrayList() : null;
+            row.lastEntry = -1;
+        }
+        int[][] paths = new int[profile.counts().size()][];
+        for (int entry = 0; entry < paths.length; entry++) {
+            if (profile.contextOf(entry).event() == event
+                    && (children
+                            || row(entry, profile.tree().label(profile.counts().node(entry))).stacks != null)) {
+                paths[entry] = profile.path(profile.counts().node(entry));
+                collect(entry, paths[entry], callerFirst);
+            }
+        }
+        return paths;
+    }
+
+    /** A row's own samples bring their whole stack; those of its callees, the part from the row's frame on. */
+    private void collect(int entry, int[] path, boolean callerFirst) {
+        int leaf = path.length - 1;
+        give(row(entry, path[leaf]), entry, callerFirst ? 0 : leaf);
+        for (int i = 0; children && i <= leaf; i++) {
+            int position = callerFirst ? i : leaf - i;
+            if (placeCells[path[position]] >= 0) {
+                give(row(entry, path[position]), entry, position);
+            }
+        }
+    }
+
+    private static void give(Row row, int entry, int position) {
+        if (row.lastEntry != entry && row.stacks != null) {
+            row.lastEntry = entry;
+            row.stacks.add(Branch.item(entry, position));
+        }
+    }
+
+    private void count(int entry) {
+        CallTree tree = profile.tree();
+        long entryPeriod = profile.counts().period(entry);
+        int leaf = profile.counts().node(entry);
+        Row self = row(entry, tree.label(leaf));
+        self.selfSamples += profile.counts().samples(entry);
+        self.selfPeriod += entryPeriod;
+        samples += profile.counts().samples(entry);
+        period += entryPeriod;
+        for (int node = leaf; node != CallTree.ROOT; node = children ? tree.parent(node) : CallTree.ROOT) {
+            Row row = placeCells[tree.label(node)] < 0 ? null : row(entry, tree.label(node));
+            if (row != null && row.lastEntry != entry) {
+                row.lastEntry = entry;
+                row.totalPeriod += entryPeriod;
+            }
+        }
+    }
+
+    private Row row(int entry, int place) {
+        long key = (long) contextCells[profile.counts().context(entry)] << 32 | placeCells[place];
+        Row row = rowsByCells.get(key);
+        if (row == null) {
+            row = new Row(
+                    profile.contextOf(entry),
+                    cells(profile.contextOf(entry), profile.names().get(place).cells()));
+            rowsByCells.put(key, row);
+            rows.add(row);
+        }
+        return row;
+    }
+
+    /** In the order of the keys; without the frame's cells if there are none. */
+    private List<String> cells(Context context, @Nullable List<String> ofFrame) {
+        List<String> cells = new ArrayList<>();
+        int frameCell = 0;
+        int value = 0;
+        for (SortKey key : options.keys()) {
+            if (key.ofContext() != null) {
+                cells.add(Printable.of(key.ofContext().apply(context)));
+            } else if (key.ofSample() != null) {
+                cells.add(Printable.of(context.values().get(value++)));
+            } else if (ofFrame != null) {
+                cells.add(Printable.of(ofFrame.get(frameCell++)));
+            }
+        }
+        return cells;
+    }
+
+    /** Largest first; of two with the same total, the caller, which has less of its own. Stretches of time stay in order. */
+    private int compare(Row first, Row second) {
+        int order = Long.compare(first.context.time(), second.context.time());
+        order = order != 0 ? order : Long.compare(second.totalPeriod, first.totalPeriod);
+        order = order != 0 ? order : Long.compare(first.selfPeriod, second.selfPeriod);
+        for (int i = 0; order == 0 && i < first.cells.size(); i++) {
+            order = first.cells.get(i).compareTo(second.cells.get(i));
+        }
+        return order;
+    }
+
+    /** -1 for the items that have no cells. */
+    static <T> int[] number(List<T> items, Function<T, @Nullable List<String>> cells) {
+        Map<List<String>, Integer> known = new HashMap<>();
+        int[] numbers = new int[items.size()];
+        for (int i = 0; i < numbers.length; i++) {
+            List<String> key = cells.apply(items.get(i));
+            numbers[i] = key == null ? -1 : known.computeIfAbsent(key, _ -> known.size());
+        }
+        return numbers;
+    }
+}

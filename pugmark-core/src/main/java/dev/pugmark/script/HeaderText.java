@@ -1,0 +1,89 @@
+package dev.pugmark.script;
+
+import dev.pugmark.bytes.Cursor;
+import dev.pugmark.model.Numbers;
+import dev.pugmark.model.Printable;
+import dev.pugmark.perfdata.Event;
+import dev.pugmark.perfdata.Feature;
+import dev.pugmark.perfdata.Features;
+import dev.pugmark.perfdata.Header;
+import dev.pugmark.perfdata.PerfData;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.StringJoiner;
+import java.util.TreeMap;
+import java.util.function.BiConsumer;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** The header as {@code perf report --header} prints it. */
+public final class HeaderText {
+    private HeaderText() {}
+
+    public static String of(PerfData data) {
+        Header header = data.wholeHeader();
+        StringBuilder text = new StringBuilder("# ========\n");
+        facts(header.features()).forEach((name, value) -> line(text, name + " : " + value));
+        for (Event event : header.events().list()) {
+            String ids =
+                    Arrays.stream(event.ids()).mapToObj(Long::toUnsignedString).collect(Collectors.joining(", "));
+            line(
+                    text,
+                    "event : name = " + event.name() + ", , id = { " + ids + " }, " + AttrText.of(event.attr(), " = "));
+        }
+        StringJoiner pmus = new StringJoiner(", ");
+        header.features().pmus().forEach((type, name) -> pmus.add(name + " = " + type));
+        if (pmus.length() > 0) {
+            line(text, "pmu mappings: " + pmus);
+        }
+        line(
+                text,
+                "features : "
+                        + header.features().numbers().stream()
+                                .map(Feature::name)
+                                .collect(Collectors.joining(" ")));
+        return text.append("# ========\n#\n").toString();
+    }
+
+    /** What the header says of the machine and the run, under perf's names. */
+    public static Map<String, String> facts(Features features) {
+        Map<String, String> facts = new LinkedHashMap<>();
+        BiConsumer<String, @Nullable Object> add = (name, value) -> {
+            if (value != null) {
+                facts.put(name, value.toString());
+            }
+        };
+        add.accept("hostname", features.text(Feature.HOSTNAME));
+        add.accept("os release", features.text(Feature.OSRELEASE));
+        add.accept("perf version", features.text(Feature.VERSION));
+        add.accept("arch", features.text(Feature.ARCH));
+        add.accept(
+                "nrcpus online", features.read(Feature.NRCPUS, in -> in.bytes().u32(4)));
+        add.accept("nrcpus avail", features.read(Feature.NRCPUS, Cursor::u32));
+        add.accept("cpudesc", features.text(Feature.CPUDESC));
+        add.accept("cpuid", features.text(Feature.CPUID));
+        add.accept("total memory", features.read(Feature.TOTAL_MEM, in -> in.i64() + " kB"));
+        add.accept("cmdline", features.has(Feature.CMDLINE) ? String.join(" ", features.commandLine()) : null);
+        add.accept("time of first sample", features.read(Feature.SAMPLE_TIME, in -> Numbers.seconds(in.i64(), false)));
+        add.accept(
+                "time of last sample",
+                features.read(
+                        Feature.SAMPLE_TIME, in -> Numbers.seconds(in.bytes().i64(8), false)));
+        features.read(Feature.SIMPLEPERF_META_INFO, HeaderText::pairs, Map.<String, String>of())
+                .forEach(facts::putIfAbsent);
+        return facts;
+    }
+
+    private static Map<String, String> pairs(Cursor in) {
+        Map<String, String> pairs = new TreeMap<>();
+        while (in.remaining() > 0) {
+            pairs.put(in.string(), in.string());
+        }
+        return pairs;
+    }
+
+    private static void line(StringBuilder text, String content) {
+        text.append("# ").append(Printable.of(content)).append('\n');
+    }
+}

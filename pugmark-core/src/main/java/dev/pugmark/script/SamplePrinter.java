@@ -1,0 +1,142 @@
+package dev.pugmark.script;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.pugmark.model.Numbers;
+import dev.pugmark.model.Printable;
+import dev.pugmark.model.TextBuffer;
+import dev.pugmark.perfdata.Event;
+import dev.pugmark.perfdata.Header;
+import dev.pugmark.pipeline.ResolvedSample;
+import dev.pugmark.pipeline.SampleConsumer;
+import dev.pugmark.records.SampleReader;
+import dev.pugmark.records.SampleType;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Queue;
+import java.util.Set;
+
+/** One thread's text for samples: the fields of a line, in perf's order and widths. */
+final class SamplePrinter implements SampleConsumer<TextBuffer> {
+    /** How the samples of one event are printed. */
+    private record Style(
+            Set<Field> fields, boolean showsStack, byte[] eventName, FramePrinter frames, boolean hasRareFields) {}
+
+    private final Header header;
+    private final ScriptOptions options;
+    private final Queue<TextBuffer> spare;
+    private final Map<Event, Style> styles = new HashMap<>();
+    private final Map<Set<Field>, FramePrinter> framePrinters = new HashMap<>();
+    private final RareFields rareFields;
+    private TextBuffer out = new TextBuffer();
+    private String comm = "";
+    private byte[] commText = {};
+
+    SamplePrinter(Header header, ScriptOptions options, Queue<TextBuffer> spare) {
+        this.header = header;
+        this.options = options;
+        this.spare = spare;
+        rareFields = new RareFields(header);
+    }
+
+    @Override
+    public void accept(ResolvedSample sample) {
+        Style style = styles.get(sample.event());
+        if (style == null) {
+            style = styleOf(sample.event());
+            styles.put(sample.event(), style);
+        }
+        Set<Field> fields = style.fields();
+        if (fields.isEmpty()) {
+            return;
+        }
+        printThread(sample, style);
+        printMoment(sample.fields(), style);
+        if (style.hasRareFields()) {
+            rareFields.printBeforeCode(sample, fields, style.frames(), out);
+        }
+        if (style.showsStack()) {
+            style.frames().printStack(sample.stack(), options.maxStack(), out.put('\n'));
+        } else if (fields.contains(Field.IP)) {
+            style.frames().printAlone(sample.fields().ip, sample.location(), out.put(' '));
+        }
+        if (style.hasRareFields()) {
+            rareFields.printAfterCode(sample, fields, style.frames(), out);
+        }
+        out.put('\n');
+    }
+
+    @Override
+    public TextBuffer finishBatch() {
+        TextBuffer finished = out;
+        out = Objects.requireNonNullElseGet(spare.poll(), TextBuffer::new);
+        return finished;
+    }
+
+    private void printThread(ResolvedSample sample, Style style) {
+        Set<Field> fields = style.fields();
+        if (fields.contains(Field.COMM)) {
+            if (!comm.equals(sample.task().comm())) {
+                comm = sample.task().comm();
+                commText = Printable.of(comm).getBytes(UTF_8);
+            }
+            out.repeat(' ', style.showsStack() ? 0 : 16 - commText.length)
+                    .put(commText)
+                    .put(' ');
+        }
+        SampleReader values = sample.fields();
+        if (fields.contains(Field.PID) && fields.contains(Field.TID)) {
+            int slash = out.decimal(values.pid, 7).put('/').length();
+            out.decimal(values.tid, 0).repeat(' ', slash + 7 - out.length()).put(' ');
+        } else if (fields.contains(Field.PID) || fields.contains(Field.TID)) {
+            out.decimal(fields.contains(Field.PID) ? values.pid : values.tid, 7).put(' ');
+        }
+    }
+
+    private void printMoment(SampleReader values, Style style) {
+        Set<Field> fields = style.fields();
+        if (fields.contains(Field.CPU)) {
+            (values.cpu < 0 ? out.put("[-01") : out.put('[').unsigned(values.cpu, 3, '0'))
+                    .put(']')
+                    .put(' ');
+        }
+        if (fields.contains(Field.MISC)) {
+            String mode = List.of("", "K", "U", "H", "G", "g", "", "").get(values.mode());
+            out.put(mode).repeat(' ', 6 - mode.length());
+        }
+        if (fields.contains(Field.TIME)) {
+            long fraction = Long.remainderUnsigned(values.time, 1_000_000_000);
+            out.unsigned(Long.divideUnsigned(values.time, 1_000_000_000), 5, ' ')
+                    .put('.');
+            out.unsigned(options.nanoseconds() ? fraction : fraction / 1000, options.nanoseconds() ? 9 : 6, '0')
+                    .put(':')
+                    .put(' ');
+        }
+        if (fields.contains(Field.PERIOD)) {
+            out.unsigned(values.period, 10, ' ').put(' ');
+        }
+        if (fields.contains(Field.EVENT)) {
+            out.put(style.eventName());
+        }
+    }
+
+    private Style styleOf(Event event) {
+        List<Event> events = header.events().list();
+        options.fields().check(events);
+        Set<Field> fields = options.fields().of(event, header);
+        int width = 0;
+        for (Event other : events) {
+            width = other.isDummy() ? width : Math.max(width, other.name().length());
+        }
+        boolean hasStack = event.attr().samples(SampleType.CALLCHAIN | SampleType.STACK_USER);
+        return new Style(
+                fields,
+                hasStack && fields.contains(Field.IP) && !options.hideCallGraph(),
+                (Numbers.padded(Printable.of(event.name()), width, ' ') + ": ").getBytes(UTF_8),
+                framePrinters.computeIfAbsent(fields, _ -> new FramePrinter(fields, options.inline())),
+                !Collections.disjoint(fields, RareFields.ALL));
+    }
+}

@@ -1,0 +1,24 @@
+package dev.pugmark.script;
+
+import dev.pugmark.model.TextBuffer;
+import dev.pugmark.perfdata.PerfData;
+import dev.pugmark.pipeline.AnalysisOptions;
+import dev.pugmark.pipeline.Pipeline;
+import dev.pugmark.pipeline.Summary;
+import java.io.OutputStream;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+
+/** Prints every sample. The text is made on all threads, and written in order. */
+public final class Script {
+    private Script() {}
+
+    public static Summary print(PerfData data, AnalysisOptions analysis, ScriptOptions options, OutputStream out) {
+        // Buffers go round, since a large recording makes gigabytes of text.
+        Queue<TextBuffer> spare = new ConcurrentLinkedQueue<>();
+        return Pipeline.run(data, analysis, () -> new SamplePrinter(data.header(), options, spare), text -> {
+            text.flushTo(out);
+            spare.add(text);
+        });
+    }
+}

@@ -1,0 +1,111 @@
+package dev.pugmark.symbols;
+
+import dev.pugmark.bytes.Bytes;
+import dev.pugmark.bytes.Cursor;
+import dev.pugmark.perfdata.Feature;
+import dev.pugmark.perfdata.Features;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+
+/**
+ * The symbols of one binary that simpleperf or hiperf stored in the recording.
+ *
+ * @param textAddress the link-time address of its code
+ * @param textOffset where that is in the file; -1 if it is where the executable mapping starts
+ */
+public record EmbeddedSymbols(SymbolTable table, long textAddress, long textOffset) {
+    private static final int ELF = 2;
+
+    /** All that a recording has, by path. */
+    public static Map<String, EmbeddedSymbols> of(Features features) {
+        Map<String, EmbeddedSymbols> files = new HashMap<>();
+        files.putAll(
+                features.read(Feature.SIMPLEPERF_FILE, in -> sized(in, EmbeddedSymbols::readSimpleperf), Map.of()));
+        files.putAll(features.read(Feature.SIMPLEPERF_FILE2, in -> sized(in, EmbeddedSymbols::readMessage), Map.of()));
+        features.readList(Feature.HIPERF_SYMBOLS, EmbeddedSymbols::readHiperf)
+                .forEach(file -> files.put(file.getKey(), file.getValue()));
+        files.values().removeIf(file -> file.table().isEmpty());
+        return files;
+    }
+
+    private static Map<String, EmbeddedSymbols> sized(
+            Cursor in, Function<Cursor, Map.Entry<String, EmbeddedSymbols>> reader) {
+        Map<String, EmbeddedSymbols> files = new HashMap<>();
+        while (in.remaining() > 0) {
+            Map.Entry<String, EmbeddedSymbols> file =
+                    reader.apply(in.slice(in.u32()).cursor(0));
+            files.put(file.getKey(), file.getValue());
+        }
+        return files;
+    }
+
+    private static Map.Entry<String, EmbeddedSymbols> readSimpleperf(Cursor in) {
+        String path = in.string();
+        int type = in.i32();
+        long textAddress = in.i64();
+        SymbolTable.Builder table = new SymbolTable.Builder();
+        for (int left = in.checkedCount(in.u32(), 13); left > 0; left--) {
+            table.add(in.i64(), in.u32(), in.string());
+        }
+        long textOffset = type != ELF ? textAddress : in.remaining() >= 8 ? in.i64() : -1;
+        return Map.entry(path, new EmbeddedSymbols(table.build(), textAddress, textOffset));
+    }
+
+    /** The later form is a protocol buffer with three small messages. */
+    private static Map.Entry<String, EmbeddedSymbols> readMessage(Cursor in) {
+        Message file = new Message(in);
+        SymbolTable.Builder table = new SymbolTable.Builder();
+        for (Bytes each : file.all(4)) {
+            Message symbol = new Message(each.cursor(0));
+            table.add(symbol.number(1), symbol.number(2), symbol.bytes(3).string(0));
+        }
+        long textAddress = file.number(3);
+        long textOffset = file.number(2) == ELF ? new Message(file.bytes(6).cursor(0)).number(1) : textAddress;
+        return Map.entry(file.bytes(1).string(0), new EmbeddedSymbols(table.build(), textAddress, textOffset));
+    }
+
+    private static Map.Entry<String, EmbeddedSymbols> readHiperf(Cursor in) {
+        String path = Features.string(in);
+        int type = in.i32();
+        long textAddress = in.i64();
+        long textOffset = in.i64();
+        Features.string(in); // The build id.
+        SymbolTable.Builder table = new SymbolTable.Builder();
+        for (int left = in.checkedCount(in.u32(), 16); left > 0; left--) {
+            table.add(in.i64(), in.u32(), Features.string(in));
+        }
+        return Map.entry(path, new EmbeddedSymbols(table.build(), textAddress, type == ELF ? textOffset : textAddress));
+    }
+
+    private static final class Message {
+        private final Map<Long, Long> numbers = new HashMap<>();
+        private final Map<Long, List<Bytes>> parts = new HashMap<>();
+
+        Message(Cursor in) {
+            while (in.remaining() > 0) {
+                long tag = in.uleb();
+                switch ((int) tag & 7) {
+                    case 0 -> numbers.put(tag >> 3, in.uleb());
+                    case 2 ->
+                        parts.computeIfAbsent(tag >> 3, _ -> new ArrayList<>()).add(in.slice(in.uleb()));
+                    default -> throw in.damaged("a field of simpleperf's symbol table has an unknown type");
+                }
+            }
+        }
+
+        long number(long field) {
+            return numbers.getOrDefault(field, 0L);
+        }
+
+        List<Bytes> all(long field) {
+            return parts.getOrDefault(field, List.of());
+        }
+
+        Bytes bytes(long field) {
+            return all(field).isEmpty() ? Bytes.EMPTY : all(field).getLast();
+        }
+    }
+}

@@ -1,0 +1,99 @@
+package dev.pugmark.symbols;
+
+import dev.pugmark.bytes.Bytes;
+import java.util.HexFormat;
+
+/** The text of {@code /proc/kallsyms} or a {@code System.map}: a line has an address, a type, a name and maybe a module. */
+public final class Kallsyms {
+    /** No size is given, so a symbol runs to the next. The last one of a stretch must not run on for ever. */
+    private static final long LONGEST_SYMBOL = 1 << 20;
+
+    private final Bytes text;
+    private final SymbolTable table;
+
+    public Kallsyms(Bytes text) {
+        this.text = text;
+        SymbolTable.Builder builder = new SymbolTable.Builder();
+        builder.namesFrom(this::nameAt);
+        byte[] block = new byte[1 << 16];
+        int at = text.length() >= 3 && text.u8(0) == 0xef ? 3 : 0; // A byte order mark.
+        while (at < text.length()) {
+            int count = Math.min(block.length, text.length() - at);
+            text.copyTo(at, block, 0, count);
+            int used = readLines(block, count, at, at + count == text.length(), builder);
+            at += used == 0 ? count : used;
+        }
+        table = builder.build();
+    }
+
+    /** Empty if the addresses were hidden, as they are from ordinary users. */
+    public SymbolTable table() {
+        return table;
+    }
+
+    /** Whether a module, named as {@code [ext4]}, has a symbol in {@code [start, end)}. */
+    public boolean hasModule(String module, long start, long end) {
+        for (int at = 0; at < text.length(); ) {
+            int lineEnd = text.indexOf('\n', at, text.length());
+            int nameEnd = lineEnd > at && text.u8(lineEnd - 1) == '\r' ? lineEnd - 1 : lineEnd;
+            if (nameEnd - at > module.length()
+                    && text.u8(nameEnd - 1) == ']'
+                    && text.string(nameEnd - module.length(), module.length()).equals(module)) {
+                String address = text.string(at, text.indexOf(' ', at, lineEnd) - at);
+                if (address.matches("\\p{XDigit}{1,16}")
+                        && Long.compareUnsigned(Long.parseUnsignedLong(address, 16) - start, end - start) < 0) {
+                    return true;
+                }
+            }
+            at = lineEnd + 1;
+        }
+        return false;
+    }
+
+    /** Returns how many bytes of the block were whole lines. */
+    private static int readLines(byte[] block, int count, int base, boolean isLast, SymbolTable.Builder builder) {
+        int start = 0;
+        while (start < count) {
+            int end = endOfLine(block, start, count);
+            if (end == count && !isLast) {
+                break;
+            }
+            readLine(block, start, end, base, builder);
+            start = end + 1;
+        }
+        return Math.min(start, count);
+    }
+
+    private static int endOfLine(byte[] block, int start, int count) {
+        int end = start;
+        while (end < count && block[end] != '\n') {
+            end++;
+        }
+        return end;
+    }
+
+    private static void readLine(byte[] block, int start, int end, int base, SymbolTable.Builder builder) {
+        long address = 0;
+        int at = start;
+        for (; at < end && HexFormat.isHexDigit(block[at]); at++) {
+            address = address << 4 | HexFormat.fromHexDigit(block[at]);
+        }
+        if (address == 0 || at + 3 >= end || block[at] != ' ' || block[at + 2] != ' ' || block[at + 3] == '$') {
+            return;
+        }
+        int type = block[at + 1];
+        int lower = type | 0x20;
+        if (lower == 't' || lower == 'w' || lower == 'd' || lower == 'b' || lower == 'r') {
+            int rank = lower == 'w' ? 0 : SymbolTable.STRONG | (type == lower ? 0 : SymbolTable.GLOBAL);
+            builder.add(address, LONGEST_SYMBOL, rank, base + at + 3);
+        }
+    }
+
+    private String nameAt(int start) {
+        int end = start;
+        while (end < text.length() && text.u8(end) > ' ') {
+            end++;
+        }
+        return text.string(start, end - start);
+    }
+}

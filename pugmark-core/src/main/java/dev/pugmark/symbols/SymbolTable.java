@@ -1,0 +1,196 @@
+package dev.pugmark.symbols;
+
+import static java.util.Objects.requireNonNull;
+
+import it.unimi.dsi.fastutil.ints.IntArrayList;
+import it.unimi.dsi.fastutil.longs.LongArrayList;
+import it.unimi.dsi.fastutil.longs.LongArrays;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.function.IntFunction;
+import org.jspecify.annotations.Nullable;
+
+/** Symbols by address. Names are read and aliases chosen only for the symbols that are asked for. Thread-safe. */
+public final class SymbolTable {
+    public static final SymbolTable EMPTY = new Builder().build();
+
+    /** Among aliases, the higher rank wins. */
+    public static final int SIZED = 8;
+
+    public static final int TYPED = 4;
+    public static final int STRONG = 2;
+    public static final int GLOBAL = 1;
+    /** How many labels and nested symbols a look-up steps over to find the function around them. */
+    private static final int MAX_NESTED = 64;
+
+    private final int[] order;
+    private final long[] starts;
+    private final long[] sizes;
+    private final int[] ranks;
+    private final long[] nameKeys;
+    private final List<IntFunction<String>> nameSources;
+    private final @Nullable Symbol[] made;
+
+    private SymbolTable(Builder builder) {
+        starts = builder.starts.elements();
+        sizes = builder.sizes.elements();
+        ranks = builder.ranks.elements();
+        nameKeys = builder.nameKeys.elements();
+        nameSources = builder.nameSources;
+        order = new int[builder.starts.size()];
+        made = new Symbol[order.length];
+        boolean sorted = true;
+        for (int i = 0; i < order.length; i++) {
+            order[i] = i;
+            sorted &= i == 0 || starts[i - 1] <= starts[i];
+        }
+        if (!sorted) {
+            LongArrays.radixSortIndirect(order, starts, 0, order.length, true);
+        }
+    }
+
+    public boolean isEmpty() {
+        return order.length == 0;
+    }
+
+    /** The innermost symbol that covers the address. */
+    public @Nullable Symbol at(long address) {
+        return find(address, false);
+    }
+
+    /** As {@link #at}, but only symbols whose size is known: no labels. */
+    public @Nullable Symbol sizedAt(long address) {
+        return find(address, true);
+    }
+
+    /** The start of the first symbol with this raw name. It reads the names in order, so ask for few. */
+    public OptionalLong addressOf(String rawName) {
+        for (int entry : order) {
+            if (nameOf(entry).equals(rawName)) {
+                return OptionalLong.of(starts[entry]);
+            }
+        }
+        return OptionalLong.empty();
+    }
+
+    private @Nullable Symbol find(long address, boolean onlySized) {
+        int last = firstAbove(address) - 1;
+        for (int step = 0; last >= 0 && step < MAX_NESTED; step++) {
+            Symbol symbol = bestAlias(last);
+            if (Long.compareUnsigned(address - symbol.start(), symbol.size()) < 0 && (symbol.isSized() || !onlySized)) {
+                return symbol;
+            }
+            // Looking further back is only of use for symbols inside another.
+            last = firstAlias(last) - 1;
+            while (last >= 0 && step < MAX_NESTED && address - starts[order[last]] >= sizes[order[last]]) {
+                last--;
+                step++;
+            }
+            last = last < 0 ? last : firstAbove(starts[order[last]]) - 1;
+        }
+        return null;
+    }
+
+    private int firstAbove(long address) {
+        int low = 0;
+        int high = order.length;
+        while (low < high) {
+            int middle = (low + high) >>> 1;
+            if (starts[order[middle]] <= address) {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
+        }
+        return low;
+    }
+
+    private int firstAlias(int last) {
+        int first = last;
+        while (first > 0 && starts[order[first - 1]] == starts[order[last]]) {
+            first--;
+        }
+        return first;
+    }
+
+    private synchronized Symbol bestAlias(int last) {
+        Symbol best = made[last];
+        if (best == null) {
+            int bestRank = -1;
+            for (int i = firstAlias(last); i <= last; i++) {
+                int entry = order[i];
+                if (ranks[entry] >= bestRank) {
+                    Symbol alias = make(entry, last + 1);
+                    if (best == null || ranks[entry] > bestRank || isPlainer(alias.name(), best.name())) {
+                        best = alias;
+                        bestRank = ranks[entry];
+                    }
+                }
+            }
+            made[last] = best;
+        }
+        return requireNonNull(best);
+    }
+
+    private Symbol make(int entry, int next) {
+        boolean sized = (ranks[entry] & SIZED) != 0;
+        long toNext = next < order.length ? starts[order[next]] - starts[entry] : -1;
+        long size = sized || Long.compareUnsigned(sizes[entry], toNext) < 0 ? sizes[entry] : toNext;
+        return new Symbol(starts[entry], size, sized, nameOf(entry));
+    }
+
+    private String nameOf(int entry) {
+        return nameSources.get((int) (nameKeys[entry] >>> 32)).apply((int) nameKeys[entry]);
+    }
+
+    /** perf's choice, so that the two tools print the same name: fewer leading underscores, then the longer name. */
+    private static boolean isPlainer(String name, String other) {
+        int difference = underscores(name) - underscores(other);
+        return difference != 0 ? difference < 0 : name.length() > other.length();
+    }
+
+    private static int underscores(String name) {
+        int count = 0;
+        while (count < name.length() && name.charAt(count) == '_') {
+            count++;
+        }
+        return count;
+    }
+
+    /** Gathers symbols in any order. */
+    public static final class Builder {
+        private final LongArrayList starts = new LongArrayList();
+        private final LongArrayList sizes = new LongArrayList();
+        private final IntArrayList ranks = new IntArrayList();
+        private final LongArrayList nameKeys = new LongArrayList();
+        private final List<String> plainNames = new ArrayList<>();
+        private final List<IntFunction<String>> nameSources = new ArrayList<>(List.of(plainNames::get));
+
+        /** Sets where the names of the following {@link #add(long, long, int, int)} calls are read from. */
+        public void namesFrom(IntFunction<String> source) {
+            nameSources.add(source);
+        }
+
+        /** Without {@link #SIZED}, {@code size} is only an upper limit. */
+        public void add(long start, long size, int rank, int nameKey) {
+            append(start, size, rank, (long) (nameSources.size() - 1) << 32 | Integer.toUnsignedLong(nameKey));
+        }
+
+        public void add(long start, long size, String name) {
+            append(start, size, SIZED | TYPED | STRONG | GLOBAL, plainNames.size());
+            plainNames.add(name);
+        }
+
+        public SymbolTable build() {
+            return new SymbolTable(this);
+        }
+
+        private void append(long start, long size, int rank, long nameKey) {
+            starts.add(start);
+            sizes.add(size);
+            ranks.add(rank);
+            nameKeys.add(nameKey);
+        }
+    }
+}
