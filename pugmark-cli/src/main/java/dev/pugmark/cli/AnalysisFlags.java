@@ -12,11 +12,11 @@ import dev.pugmark.unwind.UnwindMethod;
 import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** The flags of every command that names samples. */
 final class AnalysisFlags {
-    private static final int MAX_JOBS = 256;
 
     @Option(
             names = "--symfs",
@@ -39,8 +39,8 @@ final class AnalysisFlags {
     @Option(names = "--guestkallsyms", paramLabel = "FILE", description = "As --kallsyms, for guests.")
     private @Nullable Path guestKallsyms;
 
-    @Option(names = "--jobs", paramLabel = "N", description = "Threads to use. The output does not depend on it.")
-    private int jobs = AnalysisOptions.defaultJobs();
+    @Mixin
+    private final JobsOption jobs = new JobsOption();
 
     @Option(
             names = "--unwind",
@@ -107,17 +107,10 @@ final class AnalysisFlags {
                 Lists.names(symbols));
         return new AnalysisOptions(
                 new SymbolOptions(symfs, vmlinux, kallsyms, guestVmlinux, guestKallsyms),
-                checkedJobs(jobs),
+                jobs.count(),
                 unwind == null ? UnwindMethod.all() : UnwindMethod.parse(unwind),
                 inline,
                 filter);
-    }
-
-    static int checkedJobs(int jobs) {
-        if (jobs < 1 || jobs > MAX_JOBS) {
-            throw new PugmarkException("--jobs takes a number from 1 to " + MAX_JOBS + ", not " + jobs);
-        }
-        return jobs;
     }
 
     /** Says what the result lacks, and why. */

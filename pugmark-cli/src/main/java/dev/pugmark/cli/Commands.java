@@ -11,10 +11,15 @@ final class Commands {
 
     static final List<Entry> ALL = List.of(
             // One line each, in the order of the help.
-            new Entry("unwind-info", "Print or check the unwind rules of an ELF file", () -> new UnwindInfoCommand()),
+            new Entry("profile", "Run a program and show where its time goes", () -> new ProfileCommand()),
             new Entry("record", "Sample a command or running processes into perf.data", () -> new RecordCommand()),
             new Entry("report", "Show where the time goes", () -> new ReportCommand()),
             new Entry("script", "Print every sample", () -> new ScriptCommand()),
+            new Entry("export", "Write folded stacks or a flame graph", () -> new ExportCommand()),
+            new Entry("info", "Show what a recording holds", () -> new InfoCommand()),
+            new Entry("evlist", "List a recording's events", () -> new EvlistCommand()),
+            new Entry("buildid-list", "List a recording's build ids", () -> new BuildIdListCommand()),
+            new Entry("unwind-info", "Print or check the unwind rules of an ELF file", () -> new UnwindInfoCommand()),
             new Entry("version", "Print the version", () -> new VersionCommand()));
 
     private Commands() {}

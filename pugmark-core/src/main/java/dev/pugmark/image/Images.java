@@ -10,8 +10,12 @@ import dev.pugmark.records.Misc;
 import dev.pugmark.records.MmapRecord;
 import dev.pugmark.symbols.EmbeddedSymbols;
 import dev.pugmark.symbols.SymbolTable;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +36,7 @@ public final class Images {
     private final Lazy<Map<String, EmbeddedSymbols>> embedded;
     private final UserBinaries binaries;
     private final Map<FileKey, UserImage> files = new HashMap<>();
+    private final Set<BuildIdEntry> mappedIds = new LinkedHashSet<>();
     private final AtomicInteger locationCount = new AtomicInteger();
     private final Map<Boolean, Kernel> kernels = new HashMap<>();
     private final Image[] unmapped = new Image[Misc.MODE_MASK + 1];
@@ -138,6 +143,18 @@ public final class Images {
         return unmapped[mode];
     }
 
+    /** The build ids of the header, then those that only mappings gave. */
+    public List<BuildIdEntry> buildIds() {
+        List<BuildIdEntry> all = new ArrayList<>(data.header().buildIds());
+        for (BuildIdEntry entry : mappedIds) {
+            BuildId listed = data.header().buildIdOf(entry.path());
+            if (listed == null || !listed.matches(entry.id())) {
+                all.add(entry);
+            }
+        }
+        return all;
+    }
+
     Remarks remarks() {
         return data.remarks();
     }
@@ -147,7 +164,12 @@ public final class Images {
     }
 
     private @Nullable BuildId idOf(MmapRecord mmap, String listedAs) {
-        return mmap.buildId() != null ? mmap.buildId() : data.header().buildIdOf(listedAs);
+        BuildId own = mmap.buildId();
+        if (own == null) {
+            return data.header().buildIdOf(listedAs);
+        }
+        mappedIds.add(new BuildIdEntry(own, listedAs, mmap.mode()));
+        return own;
     }
 
     /** Where perf found a vmlinux while recording, it lists the kernel under that file's name. */

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The folders in which binaries and debug files are conventionally kept. */
 final class Places {
-    private static final String DEBUG_ROOT = "/usr/lib/debug";
+    static final String DEBUG_ROOT = "/usr/lib/debug";
 
     private final @Nullable String symfs;
 

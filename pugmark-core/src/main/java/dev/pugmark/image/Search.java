@@ -15,6 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One search for a file: it tries places in turn, and remembers them and why each candidate was turned down. */
 final class Search {
+    private static final String DEBUG_ROOT = Places.DEBUG_ROOT + "/";
+
     private final Set<String> places = new LinkedHashSet<>();
     private final List<String> rejections = new ArrayList<>();
 
@@ -64,8 +66,20 @@ final class Search {
         rejections.add(reason);
     }
 
+    /** The folders that were tried, in order, without those that lie inside another of the list. */
     String places() {
-        return String.join(", ", places);
+        List<String> folders = new ArrayList<>();
+        for (String place : places) {
+            int root = place.indexOf(DEBUG_ROOT);
+            int byId = place.indexOf("/.build-id/");
+            int end = root >= 0 ? root + DEBUG_ROOT.length() : byId >= 0 ? byId + 1 : place.lastIndexOf('/') + 1;
+            String folder = place.startsWith("/proc/") || end <= 1 ? place : place.substring(0, end);
+            if (folders.stream().noneMatch(folder::startsWith)) {
+                folders.removeIf(inner -> inner.startsWith(folder));
+                folders.add(folder);
+            }
+        }
+        return String.join(", ", folders);
     }
 
     /** Why nothing was found, and where was looked. */

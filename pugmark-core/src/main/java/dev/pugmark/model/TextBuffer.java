@@ -22,6 +22,10 @@ public final class TextBuffer {
         length = 0;
     }
 
+    public void truncate(int newLength) {
+        length = Math.min(length, newLength);
+    }
+
     public TextBuffer put(char ascii) {
         reserve(1);
         bytes[length++] = (byte) ascii;
@@ -31,6 +35,13 @@ public final class TextBuffer {
     public TextBuffer put(byte[] text) {
         reserve(text.length);
         System.arraycopy(text, 0, bytes, length, text.length);
+        length += text.length;
+        return this;
+    }
+
+    public TextBuffer put(TextBuffer text) {
+        reserve(text.length);
+        System.arraycopy(text.bytes, 0, bytes, length, text.length);
         length += text.length;
         return this;
     }

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.SortedSet;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
@@ -56,7 +57,24 @@ public final class Features {
     }
 
     public List<String> commandLine() {
+        if (has(Feature.HIPERF_RECORD_TIME) || has(Feature.HIPERF_SYMBOLS)) {
+            return read(Feature.CMDLINE, in -> List.of(string(in)), List.<String>of());
+        }
         return readList(Feature.CMDLINE, Features::string);
+    }
+
+    /** simpleperf's keys and values about the device and the run. */
+    public Map<String, String> simpleperfFacts() {
+        Map<String, String> facts = new TreeMap<>();
+        return read(
+                Feature.SIMPLEPERF_META_INFO,
+                in -> {
+                    while (in.remaining() > 0) {
+                        facts.put(in.string(), in.string());
+                    }
+                    return facts;
+                },
+                facts);
     }
 
     /** The names of the PMUs, by the attr type that selects them. */

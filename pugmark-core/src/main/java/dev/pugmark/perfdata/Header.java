@@ -80,6 +80,7 @@ public final class Header {
                 features.read(feature, Header::readBuildIds, List.<BuildIdEntry>of())
                         .forEach(this::addBuildId);
             case Feature.EVENT_DESC -> nameEvents(features.read(feature, Header::readEventNames, List.of()));
+            case Feature.SIMPLEPERF_META_INFO -> nameSimpleperfTracepoints();
             case Feature.TRACING_DATA -> {
                 tracepoints = features.read(feature, TracingData::read, Map.of());
                 events.list().forEach(this::nameTracepoint);
@@ -195,11 +196,27 @@ public final class Header {
     }
 
     private void nameEvents(List<Description> descriptions) {
-        for (Description description : descriptions) {
-            Long id = description.firstId();
-            Event event = id == null ? null : events.withId(id);
+        for (int i = 0; i < descriptions.size(); i++) {
+            Long id = descriptions.get(i).firstId();
+            Event event = id != null
+                    ? events.withId(id)
+                    : i < events.list().size() ? events.list().get(i) : null;
             if (event != null) {
-                event.rename(description.name());
+                event.rename(descriptions.get(i).name());
+            }
+        }
+    }
+
+    /** simpleperf lists a line {@code name,type,config} for each event. For a tracepoint that can be its only name. */
+    private void nameSimpleperfTracepoints() {
+        for (String line :
+                features.simpleperfFacts().getOrDefault("event_type_info", "").split("\n", -1)) {
+            for (Event event : events.list()) {
+                String suffix =
+                        "," + EventAttr.TYPE_TRACEPOINT + "," + event.attr().config();
+                if (event.isTracepoint() && line.endsWith(suffix)) {
+                    event.renameUnlessNamed(line.substring(0, line.length() - suffix.length()));
+                }
             }
         }
     }

@@ -69,6 +69,11 @@ public final class Input {
         return path;
     }
 
+    /** Null for a pipe or a folder. */
+    public @Nullable MappedFile singleFile() {
+        return files.size() == 1 ? files.getFirst() : null;
+    }
+
     /** Begins a pass over the recording. */
     public PerfData open() {
         return stream == null ? openFiles(files) : openStream(stream);

@@ -63,7 +63,7 @@ public final class Pipeline<R> implements AutoCloseable {
     public Summary summary() {
         Quality total = new Quality();
         qualities.forEach(total::add);
-        return new Summary(data, total, sequencer.losses());
+        return new Summary(data, total, sequencer.losses(), images.buildIds());
     }
 
     @Override

@@ -26,6 +26,7 @@ public final class Quality {
     private long passed;
     private long examined;
     private long complete;
+    private long unnamedLeaves;
     private long withFailedDebugInfo;
 
     /** The event's samples within the chosen times and CPUs, whatever the other filters say. */
@@ -60,6 +61,11 @@ public final class Quality {
         return Collections.unmodifiableMap(cuts);
     }
 
+    /** The samples whose innermost frame has no name. */
+    public long unnamedLeaves() {
+        return unnamedLeaves;
+    }
+
     public long withFailedDebugInfo() {
         return withFailedDebugInfo;
     }
@@ -83,12 +89,14 @@ public final class Quality {
     void count(Location location) {
         examined++;
         if (location.symbol() == null) {
+            unnamedLeaves++;
             countUnnamed(location.image());
         }
     }
 
     void count(Stack stack) {
         examined++;
+        unnamedLeaves += stack.location(0).symbol() == null ? 1 : 0;
         boolean failed = false;
         for (int i = 0; i < stack.size(); i++) {
             Location location = stack.location(i);
@@ -113,6 +121,7 @@ public final class Quality {
         passed += other.passed;
         examined += other.examined;
         complete += other.complete;
+        unnamedLeaves += other.unnamedLeaves;
         withFailedDebugInfo += other.withFailedDebugInfo;
         other.unnamed.forEach((image, tally) -> tallyOf(image).samples += tally.samples);
         other.cuts.forEach((cut, count) -> cuts.merge(cut, count, Long::sum));

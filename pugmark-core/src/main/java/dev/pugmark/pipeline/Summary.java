@@ -1,6 +1,8 @@
 package dev.pugmark.pipeline;
 
 import dev.pugmark.model.Numbers;
+import dev.pugmark.perfdata.BuildIdEntry;
+import dev.pugmark.perfdata.Event;
 import dev.pugmark.perfdata.PerfData;
 import dev.pugmark.records.RecordType;
 import dev.pugmark.unwind.StackEnd;
@@ -12,7 +14,7 @@ import java.util.Map;
 import java.util.StringJoiner;
 
 /** What a finished pass found out about the recording itself, and says to the user about it. */
-public record Summary(PerfData data, Quality quality, Losses losses) {
+public record Summary(PerfData data, Quality quality, Losses losses, List<BuildIdEntry> buildIds) {
     /** One line for each thing that is missing from the result, with its cause and remedy. Not yet made printable. */
     public List<String> remarks() {
         List<String> lines = new ArrayList<>();
@@ -25,6 +27,16 @@ public record Summary(PerfData data, Quality quality, Losses losses) {
         // Last, since wording the others can add to these.
         lines.addAll(0, data.remarks().list());
         return lines;
+    }
+
+    /** The quality of the data in one line. */
+    public String qualityLine(Event event) {
+        String stacks = judgedStacks() == quality.examined()
+                ? Numbers.percent(quality.complete(), judgedStacks()) + " of the stacks complete, "
+                : "";
+        return Numbers.count(quality.samples(event), "sample") + " of " + event.name() + ": " + losses.lost()
+                + " lost, " + stacks + Numbers.percent(quality.examined() - quality.unnamedLeaves(), quality.examined())
+                + " in a named function";
     }
 
     public long samples() {

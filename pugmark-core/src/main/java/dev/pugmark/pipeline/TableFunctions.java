@@ -1,9 +1,8 @@
 package dev.pugmark.pipeline;
 
-import dev.pugmark.unwind.Functions;
-
 import dev.pugmark.symbols.Symbol;
 import dev.pugmark.symbols.SymbolTable;
+import dev.pugmark.unwind.Functions;
 import java.util.function.Supplier;
 
 /** The extent of functions, from a symbol table that is read only if it is needed. */

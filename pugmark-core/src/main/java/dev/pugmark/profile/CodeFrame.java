@@ -12,6 +12,9 @@ public sealed interface CodeFrame {
     @Nullable
     String function();
 
+    /** The function; without one, the binary in brackets, so that its unnamed code adds up. */
+    String displayName();
+
     /** A function at a location. {@code depth} counts the inlined functions inside it that were expanded. */
     record At(Location location, int depth, boolean isInlined) implements CodeFrame {
         @Override
@@ -23,6 +26,13 @@ public sealed interface CodeFrame {
             return symbol == null ? null : symbol.name();
         }
 
+        @Override
+        public String displayName() {
+            String function = function();
+            String image = location.image().shortName();
+            return function != null ? function : image.startsWith("[") ? image : "[" + image + "]";
+        }
+
         public @Nullable SourceFrame source() {
             return location.source(depth);
         }
@@ -32,6 +42,11 @@ public sealed interface CodeFrame {
     record CutRoot(StackEnd reason) implements CodeFrame {
         @Override
         public String function() {
+            return displayName();
+        }
+
+        @Override
+        public String displayName() {
             return "[incomplete: " + reason.label() + "]";
         }
     }

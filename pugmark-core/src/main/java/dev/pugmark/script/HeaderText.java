@@ -12,7 +12,6 @@ import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.StringJoiner;
-import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -70,17 +69,8 @@ public final class HeaderText {
                 "time of last sample",
                 features.read(
                         Feature.SAMPLE_TIME, in -> Numbers.seconds(in.bytes().i64(8), false)));
-        features.read(Feature.SIMPLEPERF_META_INFO, HeaderText::pairs, Map.<String, String>of())
-                .forEach(facts::putIfAbsent);
+        features.simpleperfFacts().forEach(facts::putIfAbsent);
         return facts;
-    }
-
-    private static Map<String, String> pairs(Cursor in) {
-        Map<String, String> pairs = new TreeMap<>();
-        while (in.remaining() > 0) {
-            pairs.put(in.string(), in.string());
-        }
-        return pairs;
     }
 
     private static void line(StringBuilder text, String content) {

@@ -1,0 +1,40 @@
+package dev.pugmark.cli;
+
+import dev.pugmark.PugmarkException;
+import dev.pugmark.bytes.MappedFile;
+import dev.pugmark.elf.ElfFile;
+import dev.pugmark.model.BuildId;
+import dev.pugmark.perfdata.Input;
+import dev.pugmark.perfdata.PerfData;
+import dev.pugmark.report.Overview;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
+@Command(description = "Lists the build ids in a recording, or prints that of an ELF file.", sortOptions = false)
+final class BuildIdListCommand implements Action {
+    @Mixin
+    private final InputOption recording = new InputOption();
+
+    @Mixin
+    private final JobsOption jobs = new JobsOption();
+
+    @Override
+    public int run(Console console) {
+        Input input = recording.input(console);
+        MappedFile file = input.singleFile();
+        if (file != null && ElfFile.isElf(file)) {
+            BuildId id = new ElfFile(file).buildId();
+            if (id == null) {
+                throw new PugmarkException(input.name() + " has no build id; link it with -Wl,--build-id");
+            }
+            console.print(id + "\n");
+            return 0;
+        }
+        try (PerfData data = input.open()) {
+            console.print(Progress.during(console, data, true, () -> Overview.of(data, jobs.count()))
+                    .buildIdList());
+            data.remarks().list().forEach(console::remark);
+        }
+        return 0;
+    }
+}

@@ -1,0 +1,101 @@
+package dev.pugmark.cli;
+
+import dev.pugmark.PugmarkException;
+import dev.pugmark.export.Format;
+import dev.pugmark.export.Selection;
+import dev.pugmark.export.Weight;
+import dev.pugmark.image.SymbolOptions;
+import dev.pugmark.linux.process.CommandNotRunException;
+import dev.pugmark.linux.record.CallGraph;
+import dev.pugmark.linux.record.RecordOptions;
+import dev.pugmark.linux.record.Recorder;
+import dev.pugmark.perfdata.PerfData;
+import dev.pugmark.pipeline.AnalysisOptions;
+import dev.pugmark.pipeline.SampleFilter;
+import dev.pugmark.profile.Detail;
+import dev.pugmark.profile.Profile;
+import dev.pugmark.report.Hottest;
+import dev.pugmark.unwind.UnwindMethod;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        description =
+                "Runs a program, prints its hottest functions, and writes perf.data and the flame graph profile.html.",
+        sortOptions = false)
+final class ProfileCommand implements RunsProgram {
+    private static final int DEFAULT_FREQUENCY = 1000;
+    private static final int DEFAULT_ROWS = 20;
+
+    @Option(
+            names = {"-F", "--freq"},
+            paramLabel = "HZ",
+            description = "Samples a second. Default: 1000.")
+    private int frequency = DEFAULT_FREQUENCY;
+
+    @Option(
+            names = {"-o", "--output"},
+            paramLabel = "FILE",
+            description = "The recording. Default: perf.data.")
+    private Path output = Path.of("perf.data");
+
+    @Option(names = "--html", paramLabel = "FILE", description = "The flame graph. Default: profile.html.")
+    private Path page = Path.of("profile.html");
+
+    @Option(names = "--top", paramLabel = "N", description = "How many functions to print. Default: 20.")
+    private int rows = DEFAULT_ROWS;
+
+    @Option(names = "--no-inline", description = "Count inlined code in the function that holds it.")
+    private boolean noInline;
+
+    @Mixin
+    private final JobsOption jobs = new JobsOption();
+
+    @Parameters(paramLabel = "COMMAND", arity = "1..*", description = "The program and its arguments.")
+    private List<String> command = new ArrayList<>();
+
+    @Override
+    public int run(Console console) {
+        if (frequency < 1 || rows < 1) {
+            throw new PugmarkException((frequency < 1 ? "-F" : "--top") + " needs a number above zero");
+        }
+        if (page.toAbsolutePath().normalize().equals(output.toAbsolutePath().normalize())) {
+            throw new PugmarkException("--html and -o name the same file, " + page);
+        }
+        ResultFile.check(page, null);
+        AnalysisOptions analysis = new AnalysisOptions(
+                SymbolOptions.DEFAULT, jobs.count(), UnwindMethod.all(), !noInline, SampleFilter.NONE);
+        int status;
+        try {
+            status = new Recorder(recordOptions(), console::remark).run().status();
+        } catch (CommandNotRunException e) {
+            console.remark(e.getMessage());
+            return e.status();
+        }
+        try (PerfData data = PerfData.open(output)) {
+            Profile profile = Progress.during(console, data, true, () -> Profile.of(data, analysis, Detail.STACKS));
+            ResultFile.write(page, out -> Format.FLAMEGRAPH.write(Selection.of(profile, null, Weight.SAMPLES), out));
+            console.print(Hottest.of(profile, rows));
+            profile.summary().remarks().forEach(console::remark);
+        }
+        console.remark("wrote " + output + " and " + page + "; pugmark report shows the callers");
+        return status;
+    }
+
+    private RecordOptions recordOptions() {
+        RecordOptions options = new RecordOptions();
+        options.command = command;
+        options.frequency = frequency;
+        options.callGraph = CallGraph.parse("dwarf");
+        options.output = output;
+        options.commandLine = Stream.concat(Stream.of("pugmark", "profile", "--"), command.stream())
+                .toList();
+        return options;
+    }
+}

@@ -1,0 +1,67 @@
+package dev.pugmark.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.pugmark.PugmarkException;
+import dev.pugmark.bytes.Failures;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** A file that a command writes. It appears only when complete, so a failed run leaves what was there. */
+final class ResultFile {
+    private ResultFile() {}
+
+    /** Fails now, before long work, if the file could not be written or is the input itself. */
+    static void check(Path target, @Nullable Path input) {
+        try {
+            Path folder = requireNonNull(target.toAbsolutePath().resolveSibling("."));
+            if (Files.isDirectory(target) || !Files.isDirectory(folder)) {
+                throw new PugmarkException("cannot write " + target + ": "
+                        + (Files.isDirectory(target) ? "it is a folder" : "its folder does not exist"));
+            }
+            if (input != null && Files.exists(target) && Files.isSameFile(target, input)) {
+                throw new PugmarkException("cannot write " + target + ": it is the recording. Choose another name");
+            }
+        } catch (IOException e) {
+            throw Failures.of("cannot write " + target, e);
+        }
+    }
+
+    static void write(Path target, Consumer<OutputStream> content) {
+        try {
+            // A device or a pipe cannot be replaced.
+            if (Files.exists(target) && !Files.isRegularFile(target)) {
+                try (OutputStream out = Files.newOutputStream(target, StandardOpenOption.WRITE)) {
+                    content.accept(out);
+                }
+                return;
+            }
+            Path real = Files.exists(target) ? target.toRealPath() : target;
+            Path partial = real.resolveSibling("." + real.getFileName() + "." + Long.toHexString(System.nanoTime()));
+            try {
+                try (OutputStream out = Files.newOutputStream(partial, StandardOpenOption.CREATE_NEW)) {
+                    keepPermissions(real, partial);
+                    content.accept(out);
+                }
+                Files.move(partial, real, StandardCopyOption.ATOMIC_MOVE);
+            } finally {
+                Files.deleteIfExists(partial);
+            }
+        } catch (IOException e) {
+            throw Failures.of("cannot write " + target, e);
+        }
+    }
+
+    private static void keepPermissions(Path former, Path replacement) throws IOException {
+        if (Files.exists(former)
+                && former.getFileSystem().supportedFileAttributeViews().contains("posix")) {
+            Files.setPosixFilePermissions(replacement, Files.getPosixFilePermissions(former));
+        }
+    }
+}

@@ -1,0 +1,54 @@
+package dev.pugmark.api;
+
+import dev.pugmark.model.SourceFrame;
+import dev.pugmark.profile.CodeFrame;
+import java.util.Optional;
+import java.util.OptionalInt;
+
+/** One function on a sample's stack. Its names are text from the recording or its binaries: escape them to show them. */
+public final class Frame {
+    private final long address;
+    private final CodeFrame.At place;
+
+    Frame(long address, CodeFrame.At place) {
+        this.address = address;
+        this.place = place;
+    }
+
+    /** The instruction pointer, or for a caller the return address. An inlined frame shares that of its host. */
+    public long address() {
+        return address;
+    }
+
+    /** The demangled name of the function. If it is empty, {@link Recording#remarks} says why. */
+    public Optional<String> function() {
+        return Optional.ofNullable(place.function());
+    }
+
+    /** The recorded path of the binary, or a name in brackets such as {@code [kernel.kallsyms]} or {@code [unknown]}. */
+    public String binary() {
+        return place.location().image().path();
+    }
+
+    /** Whether the compiler inlined this function into the next frame. */
+    public boolean isInlined() {
+        return place.isInlined();
+    }
+
+    /** The source file, if there is debug information. It is read on the first call. */
+    public Optional<String> file() {
+        return Optional.ofNullable(place.source()).map(SourceFrame::file);
+    }
+
+    /** The line in {@link #file}: for a caller, that of the call. */
+    public OptionalInt line() {
+        SourceFrame source = place.source();
+        return source == null || source.line() == 0 ? OptionalInt.empty() : OptionalInt.of(source.line());
+    }
+
+    /** The function, or the binary's name in brackets if it has none. */
+    @Override
+    public String toString() {
+        return place.displayName();
+    }
+}

@@ -1,0 +1,156 @@
+package dev.pugmark.api;
+
+import dev.pugmark.image.SymbolOptions;
+import dev.pugmark.perfdata.Event;
+import dev.pugmark.perfdata.Input;
+import dev.pugmark.perfdata.PerfData;
+import dev.pugmark.pipeline.AnalysisOptions;
+import dev.pugmark.pipeline.Pipeline;
+import dev.pugmark.pipeline.ResolvedSample;
+import dev.pugmark.pipeline.SampleConsumer;
+import dev.pugmark.pipeline.SampleFilter;
+import dev.pugmark.unwind.UnwindMethod;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Set;
+import java.util.Spliterator;
+import java.util.Spliterators;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A perf.data recording, from any machine.
+ *
+ * {@snippet :
+ * try (var recording = Recording.open(Path.of("perf.data"))) {
+ *     recording.samples().forEach(sample -> System.out.println(sample.frames()));
+ * }
+ * }
+ *
+ * <p>Bad input throws {@link PugmarkException}. Use an instance from one thread at a time.
+ */
+public final class Recording implements AutoCloseable {
+    private final Input input;
+    private final AnalysisOptions options;
+    private final Set<Pipeline<List<Sample>>> passes = new HashSet<>();
+    /** The pass that checked the header, kept for the first {@link #samples}: a named pipe gives only one. */
+    private @Nullable PerfData unused;
+
+    private final List<String> events;
+    private List<String> remarks;
+    private boolean closed;
+
+    private Recording(Input input, SymbolOptions symbols) {
+        this.input = input;
+        options = new AnalysisOptions(
+                symbols, AnalysisOptions.defaultJobs(), UnwindMethod.all(), true, SampleFilter.NONE);
+        PerfData first = input.open();
+        events = first.wholeHeader().events().list().stream().map(Event::name).toList();
+        remarks = first.remarks().list();
+        unused = first;
+    }
+
+    /** Opens a file in any of perf's forms, compressed or not, or a directory recording. */
+    public static Recording open(Path path) {
+        return new Recording(Input.of(path), SymbolOptions.DEFAULT);
+    }
+
+    /** As {@link #open(Path)}, looking for binaries under {@code symfs} too, as a tree or a flat folder. */
+    public static Recording open(Path path, Path symfs) {
+        return new Recording(Input.of(path), new SymbolOptions(symfs, null, null, null, null));
+    }
+
+    /** The names of its events, in the order of the file. */
+    public List<String> events() {
+        return events;
+    }
+
+    /**
+     * Its samples in time order, read as they are asked for; one whose user frames the kernel deferred comes when those
+     * do. Each call starts again from the first.
+     */
+    public Stream<Sample> samples() {
+        if (closed) {
+            throw new IllegalStateException("the recording is closed");
+        }
+        Pipeline<List<Sample>> pass = new Pipeline<>(unused != null ? unused : input.open(), options, Copier::new);
+        unused = null;
+        passes.add(pass);
+        Spliterator<Sample> samples =
+                new Spliterators.AbstractSpliterator<>(Long.MAX_VALUE, Spliterator.ORDERED | Spliterator.NONNULL) {
+                    private Iterator<Sample> batch = Collections.emptyIterator();
+                    private boolean ended;
+
+                    @Override
+                    public boolean tryAdvance(Consumer<? super Sample> action) {
+                        while (!ended && !batch.hasNext()) {
+                            List<Sample> next = nextBatch(pass);
+                            ended = next == null;
+                            batch = next == null ? batch : next.iterator();
+                        }
+                        if (!ended) {
+                            action.accept(batch.next());
+                        }
+                        return !ended;
+                    }
+                };
+        return StreamSupport.stream(samples, false).onClose(() -> end(pass));
+    }
+
+    /**
+     * What is missing from the data and why, one line each: lost samples, cut stacks, binaries without names. It is
+     * complete once {@link #samples} has been read to its end.
+     */
+    public List<String> remarks() {
+        return remarks;
+    }
+
+    /** Ends the threads of any stream that was not read to its end. */
+    @Override
+    public void close() {
+        closed = true;
+        List.copyOf(passes).forEach(this::end);
+        if (unused != null) {
+            unused.close();
+        }
+    }
+
+    private @Nullable List<Sample> nextBatch(Pipeline<List<Sample>> pass) {
+        if (!passes.contains(pass)) {
+            throw new IllegalStateException("the recording is closed");
+        }
+        List<Sample> next = pass.next();
+        if (next == null) {
+            remarks = List.copyOf(pass.summary().remarks());
+            end(pass);
+        }
+        return next;
+    }
+
+    private void end(Pipeline<List<Sample>> pass) {
+        passes.remove(pass);
+        pass.close();
+    }
+
+    private static final class Copier implements SampleConsumer<List<Sample>> {
+        private List<Sample> batch = new ArrayList<>();
+
+        @Override
+        public void accept(ResolvedSample sample) {
+            batch.add(new Sample(sample));
+        }
+
+        @Override
+        public List<Sample> finishBatch() {
+            List<Sample> finished = batch;
+            batch = new ArrayList<>();
+            return finished;
+        }
+    }
+}

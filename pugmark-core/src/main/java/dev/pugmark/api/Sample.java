@@ -1,0 +1,105 @@
+package dev.pugmark.api;
+
+import dev.pugmark.model.Numbers;
+import dev.pugmark.pipeline.ResolvedSample;
+import dev.pugmark.pipeline.Stack;
+import dev.pugmark.profile.CodeFrame;
+import dev.pugmark.records.SampleReader;
+import dev.pugmark.unwind.StackEnd;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import org.jspecify.annotations.Nullable;
+
+/** One sample. It is immutable, and stays valid after its recording is closed. */
+public final class Sample {
+    private final String event;
+    private final long time;
+    private final int pid;
+    private final int tid;
+    private final String comm;
+    private final int cpu;
+    private final long period;
+    private final long ip;
+    private final List<Frame> frames;
+    private final @Nullable String whyIncomplete;
+
+    Sample(ResolvedSample sample) {
+        SampleReader fields = sample.fields();
+        event = sample.event().name();
+        time = fields.time;
+        pid = fields.pid;
+        tid = fields.tid;
+        comm = sample.task().comm();
+        cpu = fields.cpu;
+        period = fields.period;
+        ip = fields.ip;
+        Stack stack = sample.stack();
+        List<Frame> found = new ArrayList<>();
+        for (int i = 0; i < stack.size(); i++) {
+            int inlined = stack.location(i).inlined().size();
+            for (int depth = 0; depth <= inlined; depth++) {
+                found.add(new Frame(stack.address(i), new CodeFrame.At(stack.location(i), depth, depth < inlined)));
+            }
+        }
+        frames = List.copyOf(found);
+        StackEnd end = stack.end();
+        whyIncomplete = end == null || end == StackEnd.ROOT ? null : end.label();
+    }
+
+    /** The name of its event, as perf prints it. */
+    public String event() {
+        return event;
+    }
+
+    /** Nanoseconds on the recording's clock; 0 if times were not recorded. */
+    public long time() {
+        return time;
+    }
+
+    /** The process; -1 if it was not recorded. */
+    public int pid() {
+        return pid;
+    }
+
+    /** The thread; -1 if it was not recorded. */
+    public int tid() {
+        return tid;
+    }
+
+    /** The thread's name at that moment. */
+    public String comm() {
+        return comm;
+    }
+
+    /** The CPU, if it was recorded. */
+    public OptionalInt cpu() {
+        return cpu < 0 ? OptionalInt.empty() : OptionalInt.of(cpu);
+    }
+
+    /** How many events it stands for. */
+    public long period() {
+        return period;
+    }
+
+    /** The sampled instruction pointer. */
+    public long ip() {
+        return ip;
+    }
+
+    /** Its stack, innermost frame first, with inlined functions. It is never empty. */
+    public List<Frame> frames() {
+        return frames;
+    }
+
+    /** Why the stack lacks its outer frames, in words for people; empty if it is not known to lack any. */
+    public Optional<String> whyIncomplete() {
+        return Optional.ofNullable(whyIncomplete);
+    }
+
+    @Override
+    public String toString() {
+        return comm + " " + tid + " " + Numbers.seconds(time, true) + " " + event + " " + frames;
+    }
+}

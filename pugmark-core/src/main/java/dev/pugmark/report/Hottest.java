@@ -1,0 +1,60 @@
+package dev.pugmark.report;
+
+import dev.pugmark.model.Numbers;
+import dev.pugmark.model.TextBuffer;
+import dev.pugmark.perfdata.Event;
+import dev.pugmark.profile.NamedProfile;
+import dev.pugmark.profile.Profile;
+import java.util.Comparator;
+import java.util.List;
+
+/** The short answer that {@code profile} prints: the functions with most samples of their own, and how good the data is. */
+public final class Hottest {
+    private static final int LONGEST_NAME = 110;
+
+    private Hottest() {}
+
+    public static String of(Profile profile, int count) {
+        ReportOptions options = new ReportOptions(
+                List.of(SortKey.DSO, SortKey.FUNCTION),
+                true,
+                GraphOptions.DEFAULT,
+                0,
+                false,
+                false,
+                false,
+                0,
+                null,
+                false);
+        NamedProfile<Place> named = profile.named(frame -> Place.of(frame, options));
+        if (named.contexts().isEmpty()) {
+            return "No samples: the program ran for too short a time, or only waited. Give it more work, or raise -F.\n";
+        }
+        Event event = named.contexts().getFirst().event();
+        Table table = new Table(named, options, event, true);
+        List<Row> rows = table.rows().stream()
+                .filter(row -> row.selfSamples > 0)
+                .sorted(Comparator.comparingLong((Row row) -> row.selfPeriod).reversed())
+                .limit(count)
+                .toList();
+        int width = rows.stream().mapToInt(row -> row.cells.getFirst().length()).reduce("Binary".length(), Math::max);
+        TextBuffer out = new TextBuffer()
+                .put("    Self    Total  Binary")
+                .repeat(' ', width - "Binary".length())
+                .put("  Function\n");
+        for (Row row : rows) {
+            String name = row.cells.getLast();
+            out.put(Numbers.padded(Numbers.percent(row.selfPeriod, table.period()), 8, ' '));
+            out.put(Numbers.padded(Numbers.percent(row.totalPeriod, table.period()), 9, ' '))
+                    .put("  ");
+            out.put(row.cells.getFirst())
+                    .repeat(' ', width - row.cells.getFirst().length() + 2);
+            out.put(name.length() > LONGEST_NAME ? name.substring(0, LONGEST_NAME) + "..." : name)
+                    .put('\n');
+        }
+        return out.put('\n')
+                .name(profile.summary().qualityLine(event))
+                .put('\n')
+                .toString();
+    }
+}

@@ -1,0 +1,7 @@
+package dev.pugmark.export;
+
+/** What a stack counts. */
+public enum Weight {
+    SAMPLES,
+    PERIOD
+}
