@@ -19,6 +19,7 @@
     <module>pugmark-core</module>
     <module>pugmark-linux</module>
     <module>pugmark-export</module>
+    <module>pugmark-jmh</module>
     <module>pugmark-cli</module>
   </modules>
 

@@ -15,6 +15,11 @@
       <artifactId>pugmark-core</artifactId>
     </dependency>
     <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-core</artifactId>
+      <version>2.22.4</version>
+    </dependency>
+    <dependency>
       <groupId>dev.pugmark</groupId>
       <artifactId>pugmark-testkit</artifactId>
     </dependency>

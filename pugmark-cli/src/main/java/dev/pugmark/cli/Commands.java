@@ -1,6 +1,10 @@
 package dev.pugmark.cli;
 
+import dev.pugmark.cli.live.DoctorCommand;
+import dev.pugmark.cli.live.ListCommand;
+import dev.pugmark.cli.live.MemRecordCommand;
 import dev.pugmark.cli.live.RecordCommand;
+import dev.pugmark.cli.live.StatCommand;
 import java.util.List;
 import java.util.function.Supplier;
 
@@ -20,6 +24,10 @@ final class Commands {
             new Entry("evlist", "List a recording's events", () -> new EvlistCommand()),
             new Entry("buildid-list", "List a recording's build ids", () -> new BuildIdListCommand()),
             new Entry("unwind-info", "Print or check the unwind rules of an ELF file", () -> new UnwindInfoCommand()),
+            new Entry("stat", "Count events of a command, processes or CPUs", () -> new StatCommand()),
+            new Entry("mem record", "Sample memory accesses", () -> new MemRecordCommand()),
+            new Entry("list", "List this machine's events, or explain one", () -> new ListCommand()),
+            new Entry("doctor", "Find out what can be measured here, and how to allow more", () -> new DoctorCommand()),
             new Entry("version", "Print the version", () -> new VersionCommand()));
 
     private Commands() {}

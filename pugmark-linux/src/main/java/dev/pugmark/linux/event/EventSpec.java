@@ -22,6 +22,10 @@ public record EventSpec(
     public static final String UNIT = "unit";
     public static final String SCALE = "scale";
     public static final String CGROUP = "cgroup";
+    public static final String TRACEPOINT = "tracepoint";
+
+    /** The name as the user typed it, where that stands for several events. */
+    public static final String TYPED = "typed";
 
     /** perf 6.1 refuses a file with a larger attr, so a larger one is used only for the fields that need it. */
     private static final int USUAL_ATTR_SIZE = 128;

@@ -19,10 +19,14 @@ final class Modifiers {
         return true;
     }
 
+    static PugmarkException unknown(String letters, String event) {
+        return new PugmarkException(
+                "'" + letters + "' in " + event + " holds an unknown modifier; those known are " + LETTERS);
+    }
+
     static EventSpec apply(EventSpec event, String letters, boolean leader) {
         if (!areValid(letters)) {
-            throw new PugmarkException(
-                    "unknown modifier in '" + letters + "' of " + event.name() + "; those known are " + LETTERS);
+            throw unknown(letters, event.name());
         }
         EventSpec result = choose(
                 event,

@@ -4,7 +4,10 @@ import dev.pugmark.linux.event.EventSpec;
 import dev.pugmark.linux.ring.Descriptor;
 import dev.pugmark.records.AttrField;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** One event, with a descriptor for each of its targets. */
@@ -13,6 +16,7 @@ public final class OpenEvent {
     public record Instance(Target target, Descriptor descriptor) {}
 
     private final List<Instance> instances = new ArrayList<>();
+    private final Map<Target, Descriptor> byTarget = new HashMap<>();
     private final String groupName;
     private EventSpec spec;
     private OpenEvent leader;
@@ -31,6 +35,10 @@ public final class OpenEvent {
 
     public List<Instance> instances() {
         return instances;
+    }
+
+    public @Nullable Descriptor on(Target target) {
+        return byTarget.get(target);
     }
 
     public OpenEvent leader() {
@@ -72,13 +80,18 @@ public final class OpenEvent {
             descriptor = opener.openExactly(wanted, target, leaderDescriptor);
         }
         instances.add(new Instance(target, descriptor));
+        byTarget.put(target, descriptor);
         return descriptor;
     }
 
-    void closeDescriptors() {
+    /** Closes the descriptors on the chosen targets, and forgets them. */
+    void discard(Predicate<Target> chosen) {
         for (Instance instance : instances) {
-            instance.descriptor().close();
+            if (chosen.test(instance.target())) {
+                instance.descriptor().close();
+                byTarget.remove(instance.target());
+            }
         }
-        instances.clear();
+        instances.removeIf(instance -> chosen.test(instance.target()));
     }
 }

@@ -1,12 +1,17 @@
 package dev.pugmark.linux.open;
 
+import dev.pugmark.PugmarkException;
 import dev.pugmark.linux.event.EventGroup;
 import dev.pugmark.linux.event.EventSpec;
 import dev.pugmark.linux.ring.Descriptor;
+import dev.pugmark.linux.ring.RingSet;
 import dev.pugmark.linux.sys.Errno;
+import dev.pugmark.records.AttrField;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -61,7 +66,7 @@ public final class OpenEvents implements AutoCloseable {
                     throw e;
                 }
                 for (OpenEvent member : group) {
-                    member.closeDescriptors();
+                    member.discard(_ -> true);
                     openGroup(List.of(member), threads);
                 }
             }
@@ -85,8 +90,35 @@ public final class OpenEvents implements AutoCloseable {
                 opener.remark("threads kept starting while attaching; up to " + born.size() + " may not be measured");
                 return;
             }
-            close();
+            for (OpenEvent event : events) {
+                event.discard(_ -> true);
+            }
         }
+    }
+
+    public void leaveOut(int thread) {
+        for (OpenEvent event : events) {
+            event.discard(target -> target.thread() == thread);
+        }
+    }
+
+    /** The descriptors, by the ring that they can share: one for each CPU, or else thread, and direction. */
+    public List<RingSet.Sharing> ringSharings() {
+        Map<Long, RingSet.Sharing> byPlace = new LinkedHashMap<>();
+        for (OpenEvent event : events) {
+            boolean overwrite = event.spec().attr().is(AttrField.WRITE_BACKWARD);
+            for (OpenEvent.Instance instance : event.instances()) {
+                byPlace.computeIfAbsent(
+                                2L * instance.target().place() + (overwrite ? 1 : 0),
+                                _ -> new RingSet.Sharing(new ArrayList<>(), overwrite))
+                        .descriptors()
+                        .add(instance.descriptor());
+            }
+        }
+        if (byPlace.isEmpty()) {
+            throw new PugmarkException("none of the events exists on the chosen CPUs; see pugmark list --explain");
+        }
+        return List.copyOf(byPlace.values());
     }
 
     public void enable(Predicate<EventSpec> which) {
@@ -112,7 +144,9 @@ public final class OpenEvents implements AutoCloseable {
     @Override
     public void close() {
         for (OpenEvent event : events) {
-            event.closeDescriptors();
+            for (OpenEvent.Instance instance : event.instances()) {
+                instance.descriptor().close();
+            }
         }
     }
 

@@ -10,4 +10,9 @@ public record Target(int thread, int cpu) {
     public static final int ANY = -1;
     public static final int SELF = 0;
     public static final Target CALLER = new Target(SELF, ANY);
+
+    /** What its ring belongs to: the CPU if it has one, else the thread. */
+    public int place() {
+        return cpu == ANY ? thread : cpu;
+    }
 }

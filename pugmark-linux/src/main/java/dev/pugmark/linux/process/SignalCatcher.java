@@ -1,6 +1,9 @@
 package dev.pugmark.linux.process;
 
 import dev.pugmark.PugmarkException;
+import dev.pugmark.linux.sys.Libc;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
@@ -17,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SignalCatcher implements AutoCloseable {
     private final Map<Object, Object> formerHandlers = new HashMap<>();
+    private final MemorySegment formerQuit = Arena.ofAuto().allocate(Spawner.OPAQUE_SIZE, 8);
     private final Class<?> signalType;
     private final Class<?> handlerType;
 
@@ -35,20 +39,19 @@ public final class SignalCatcher implements AutoCloseable {
         } catch (ReflectiveOperationException e) {
             throw new PugmarkException("cannot catch signals: this Java lacks the module jdk.unsupported", e);
         }
-    }
-
-    /** Whether the JVM has left the signal to us. */
-    public boolean catches(Signal signal) {
-        for (Object name : formerHandlers.keySet()) {
-            if (name.toString().equals("SIG" + signal)) {
-                return true;
-            }
+        if (!formerHandlers.isEmpty()) {
+            // Ctrl-\ is meant for the command, but would make the JVM print its threads. Any harmless C function will
+            // do as the handler; unlike ignoring the signal, that is not inherited.
+            Libc.invoke("sigaction", Signal.QUIT.number(), 0, formerQuit.address());
+            Libc.invoke("signal", Signal.QUIT.number(), Libc.function("getpid").address());
         }
-        return false;
     }
 
     @Override
     public void close() {
+        if (!formerHandlers.isEmpty()) {
+            Libc.invoke("sigaction", Signal.QUIT.number(), formerQuit.address(), 0);
+        }
         try {
             for (Map.Entry<Object, Object> former : formerHandlers.entrySet()) {
                 install(former.getKey(), former.getValue());

@@ -23,7 +23,7 @@ final class Spawner {
     private static final int STANDARD_OUTPUT = 1;
 
     /** Larger than any C library's spawn attributes, file actions, signal set and signal action. */
-    private static final int OPAQUE_SIZE = 512;
+    static final int OPAQUE_SIZE = 512;
 
     /** Signals 32 and 33, which glibc's spawn leaves ignored unless it is told otherwise. */
     private static final long LIBC_SIGNALS = 3L << 31;

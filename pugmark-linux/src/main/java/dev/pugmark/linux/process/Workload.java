@@ -45,8 +45,8 @@ public final class Workload implements AutoCloseable {
 
     /** Starts the command. {@code openEvents} runs first, on the thread whose events the command inherits. */
     public void start(Runnable openEvents) {
-        spawnFromOwnThread(Inheritance.arguments(launch.command()), openEvents);
         watch();
+        spawnFromOwnThread(Inheritance.arguments(launch.command()), openEvents);
     }
 
     /**
@@ -158,6 +158,7 @@ public final class Workload implements AutoCloseable {
         throw new CommandNotRunException(program, new File(program).exists() ? Errno.EACCES : Errno.ENOENT);
     }
 
+    /** Started ahead of the command where possible, so that the end of a short one is timed well. */
     private void watch() {
         Thread.ofPlatform().name("pugmark-wait").daemon().start(() -> {
             try {
@@ -172,9 +173,11 @@ public final class Workload implements AutoCloseable {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment status = arena.allocate(JAVA_INT);
             MemorySegment usage = arena.allocate(RUSAGE_SIZE, 8);
+            MemorySegment wait4 = Libc.function("wait4");
+            int child = join(spawned);
             int result;
             do {
-                result = Libc.invoke("wait4", pid, status.address(), options, usage.address());
+                result = Libc.intOrErrno(wait4, child, status.address(), options, usage.address());
             } while (result == -Errno.EINTR);
             long now = System.nanoTime();
             if (result < 0) {

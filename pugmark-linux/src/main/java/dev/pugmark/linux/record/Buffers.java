@@ -1,49 +1,50 @@
 package dev.pugmark.linux.record;
 
 import dev.pugmark.linux.open.OpenEvent;
-import dev.pugmark.linux.open.Target;
+import dev.pugmark.linux.open.OpenEvents;
 import dev.pugmark.linux.ring.Descriptor;
 import dev.pugmark.linux.ring.Poller;
 import dev.pugmark.linux.ring.RingSet;
 import dev.pugmark.linux.sys.Kernel;
 import dev.pugmark.linux.write.RecordSink;
-import dev.pugmark.records.AttrField;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** The rings of a recording, and the way from them to a sink. */
 final class Buffers implements AutoCloseable {
-    private final RingSet rings;
+    /** Beside a trace the rings carry little, and the locked memory is better spent on the AUX areas. */
+    private static final int RING_BYTES_WITH_TRACE = 256 << 10;
+
     private final List<RingSet.Sharing> sharings;
+    private final RingSet rings;
+    private final @Nullable TraceBuffers traces;
     private final Poller poller;
     private final Arena arena = Arena.ofShared();
     private final MemorySegment staging;
     private final ByteBuffer view;
+    private long traceBytes;
 
-    Buffers(Kernel kernel, List<OpenEvent> events, RecordOptions options) {
-        Map<Long, RingSet.Sharing> byPlace = new LinkedHashMap<>();
+    Buffers(Kernel kernel, OpenEvents events, RecordOptions options) {
+        int pageSize = kernel.pageSize();
+        TraceSource source = TraceSource.of(events.list().getFirst().spec());
+        sharings = events.ringSharings();
+        rings = new RingSet(
+                sharings,
+                source != null && options.ringPages == 0 ? RING_BYTES_WITH_TRACE / pageSize : options.ringPages,
+                pageSize);
+        List<OpenEvent> traced = new ArrayList<>(events.list());
+        traced.removeIf(event -> TraceSource.of(event.spec()) == null);
+        traces = source == null ? null : new TraceBuffers(source, traced, rings.list(), options.auxPages, pageSize);
+        rings.redirect();
         List<Descriptor> watched = new ArrayList<>();
-        for (OpenEvent event : events) {
-            boolean overwrite = event.spec().attr().is(AttrField.WRITE_BACKWARD);
-            for (OpenEvent.Instance instance : event.instances()) {
-                Target target = instance.target();
-                long place = 2L * (target.cpu() == Target.ANY ? target.thread() : target.cpu()) + (overwrite ? 1 : 0);
-                byPlace.computeIfAbsent(place, _ -> new RingSet.Sharing(new ArrayList<>(), overwrite))
-                        .descriptors()
-                        .add(instance.descriptor());
-                if (!overwrite) {
-                    watched.add(instance.descriptor());
-                }
-            }
+        for (RingSet.Sharing sharing : sharings) {
+            watched.addAll(sharing.overwrite() ? List.of() : sharing.descriptors());
         }
-        sharings = List.copyOf(byPlace.values());
-        rings = new RingSet(sharings, options.ringPages, kernel.pageSize());
         poller = new Poller(kernel, watched);
         staging = arena.allocate(rings.list().getFirst().capacity(), 8);
         view = staging.asByteBuffer().order(ByteOrder.nativeOrder());
@@ -51,6 +52,16 @@ final class Buffers implements AutoCloseable {
 
     Poller poller() {
         return poller;
+    }
+
+    long traceBytes() {
+        return traceBytes;
+    }
+
+    void describeTrace(RecordSink sink) {
+        if (traces != null) {
+            sink.records(traces.description());
+        }
     }
 
     /** Empties each ring once, and says whether any held something. Overwritten rings wait for a {@code snapshot}. */
@@ -66,12 +77,17 @@ final class Buffers implements AutoCloseable {
                 any = true;
             }
         }
-        return any;
+        long traced = traces == null ? 0 : traces.drain(sink);
+        traceBytes += traced;
+        return any || traced > 0;
     }
 
     @Override
     public void close() {
         poller.close();
+        if (traces != null) {
+            traces.close();
+        }
         rings.close();
         arena.close();
     }

@@ -1,19 +1,27 @@
 package dev.pugmark.linux.record;
 
+import dev.pugmark.PugmarkException;
 import dev.pugmark.linux.write.ChannelWriter;
+import dev.pugmark.linux.write.CompressingSink;
 import dev.pugmark.linux.write.OutputFile;
 import dev.pugmark.linux.write.PipeFormWriter;
 import dev.pugmark.linux.write.RecordSink;
 import java.nio.channels.WritableByteChannel;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** One output of a recording, a file or a stream, with the stages in front of it. */
 final class Destination implements AutoCloseable {
+    private final RecordOptions options;
     private final @Nullable OutputFile file;
     private final ChannelWriter writer;
     private final RecordSink sink;
+    private final long startNanos = System.nanoTime();
 
     Destination(RecordOptions options) {
+        this.options = options;
         WritableByteChannel stream = options.stream;
         if (stream == null) {
             file = new OutputFile(options.output);
@@ -22,7 +30,11 @@ final class Destination implements AutoCloseable {
             file = null;
             writer = new PipeFormWriter(stream, "the recording");
         }
-        RecordSink first = writer;
+        if (options.switchOutput != null && writer instanceof PipeFormWriter) {
+            close();
+            throw new PugmarkException("--switch-output needs a file to write to; name one with -o");
+        }
+        RecordSink first = options.compression == 0 ? writer : new CompressingSink(writer, options.compression);
         for (RecorderExtension extension : options.extensions.reversed()) {
             first = extension.wrap(first);
         }
@@ -37,10 +49,26 @@ final class Destination implements AutoCloseable {
         return writer.size();
     }
 
+    boolean isFull() {
+        return options.switchOutput != null && options.switchOutput.isDue(size(), System.nanoTime() - startNanos);
+    }
+
     void publish() {
         if (file != null) {
             file.publish();
         }
+    }
+
+    void finish(Map<Integer, byte[]> sections, Consumer<String> remarks) {
+        Path path = writer instanceof PipeFormWriter ? null : options.output;
+        if (file != null && options.switchOutput != null) {
+            path = file.addTimeToName();
+            remarks.accept("wrote " + path);
+        }
+        for (RecorderExtension extension : options.extensions) {
+            extension.finishing(sections, path, remarks);
+        }
+        sink.finish(sections);
     }
 
     @Override

@@ -1,5 +1,6 @@
 package dev.pugmark.linux.record;
 
+import dev.pugmark.linux.event.Pmu;
 import dev.pugmark.linux.host.Cpus;
 import dev.pugmark.linux.host.KernelFiles;
 import dev.pugmark.linux.sys.Platform;
@@ -34,7 +35,7 @@ final class HostSections {
         long memory = kilobytes(KernelFiles.text("/proc/meminfo"), "MemTotal");
         sections.put(Feature.TOTAL_MEM, new Encoder().u64(memory).toArray());
         sections.put(Feature.CMDLINE, new Encoder().strings(options.commandLine).toArray());
-        sections.put(Feature.PMU_MAPPINGS, pmus());
+        sections.put(Feature.PMU_MAPPINGS, pmus(options.sysfs.pmus()));
         Clock clock = options.clock;
         if (clock != null) {
             sections.put(Feature.CLOCKID, new Encoder().u64(clock.resolution()).toArray());
@@ -91,13 +92,10 @@ final class HostSections {
                 + KernelFiles.field(cpu, "model") + "," + KernelFiles.field(cpu, "stepping");
     }
 
-    private static byte[] pmus() {
-        Path devices = Path.of("/sys/bus/event_source/devices");
-        List<String> names = KernelFiles.names(devices);
-        Encoder section = new Encoder().u32(names.size());
-        for (String name : names) {
-            section.u32((int) KernelFiles.number(devices + "/" + name + "/type", -1))
-                    .string(name);
+    private static byte[] pmus(List<Pmu> pmus) {
+        Encoder section = new Encoder().u32(pmus.size());
+        for (Pmu pmu : pmus) {
+            section.u32(pmu.type()).string(pmu.name());
         }
         return section.toArray();
     }

@@ -1,10 +1,13 @@
 package dev.pugmark.linux.record;
 
+import dev.pugmark.linux.event.EventSpec;
 import dev.pugmark.linux.host.KernelFiles;
 import dev.pugmark.linux.keep.RunningKernel;
 import dev.pugmark.linux.open.OpenEvent;
+import dev.pugmark.linux.sys.Kernel;
 import dev.pugmark.linux.write.RecordSink;
 import dev.pugmark.linux.write.RecordedEvent;
+import dev.pugmark.perfdata.Feature;
 import dev.pugmark.records.AttrField;
 import dev.pugmark.records.SampleType;
 import java.nio.ByteBuffer;
@@ -14,6 +17,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -29,8 +33,18 @@ final class Prologue {
         this.events = events;
         sections = HostSections.of(options);
         boolean samplesKernel = false;
+        Set<String> tracepoints = new TreeSet<>();
         for (OpenEvent event : events) {
             samplesKernel |= !event.spec().attr().is(AttrField.EXCLUDE_KERNEL);
+            if (!event.spec().setting(EventSpec.TRACEPOINT).isEmpty()) {
+                tracepoints.add(event.spec().setting(EventSpec.TRACEPOINT));
+            }
+        }
+        if (!tracepoints.isEmpty()) {
+            sections.put(
+                    Feature.TRACING_DATA,
+                    TracingSection.of(
+                            options.sysfs.tracefs(), tracepoints, Kernel.real().pageSize()));
         }
         if ((options.sampleFields & (SampleType.ADDR | SampleType.PHYS_ADDR)) != 0) {
             HostSections.addMemoryTopology(sections);
@@ -70,7 +84,7 @@ final class Prologue {
             records.process(id, done);
         }
         ByteBuffer buffer = records.toBuffer();
-        scanner.scan(buffer);
+        scanner.scanExisting(buffer);
         sink.records(buffer);
     }
 

@@ -1,6 +1,7 @@
 package dev.pugmark.linux.record;
 
 import dev.pugmark.linux.event.EventGroup;
+import dev.pugmark.linux.event.Sysfs;
 import dev.pugmark.linux.keep.CacheFolder;
 import dev.pugmark.linux.open.Scope;
 import java.nio.channels.WritableByteChannel;
@@ -13,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What to record. Set the fields, then give it to a {@link Recorder}. */
 public final class RecordOptions {
+    public static final String USUAL_EVENT = "cycles:P";
     public static final long USUAL_FREQUENCY = 4000;
     public static final long HIGHEST_FREQUENCY = Long.MAX_VALUE;
 
@@ -58,6 +60,12 @@ public final class RecordOptions {
 
     /** If set, the recording goes here in pipe form, and the command's standard output goes to standard error. */
     public @Nullable WritableByteChannel stream;
+
+    /** If set, the recording is cut into files whose names end in the time. */
+    public @Nullable SwitchOutput switchOutput;
+
+    /** Where the events' PMUs are described. */
+    public Sysfs sysfs = Sysfs.live();
 
     /** The zstd level, or 0 for none. */
     public int compression;

@@ -9,23 +9,38 @@ import dev.pugmark.records.Misc;
 import dev.pugmark.records.MmapRecord;
 import dev.pugmark.records.RecordType;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Looks at records on their way out: counts samples and losses, and tells the keeper of each binary. */
 final class RecordScanner {
     private static final int ID_SIZE_FIELD = 40;
+    private static final long AUX_TRUNCATED = 1;
     private static final int ID_FIELD = 44;
 
     private final Keeper keeper;
     private final @Nullable Vdso vdso;
     private final Set<Integer> processes = new HashSet<>();
+    private final Map<Integer, List<MappedBinary>> idle = new HashMap<>();
+    private final int pidOffset;
+    private final boolean wholeMachine;
+    private boolean existing;
+    private int lastPid = -1;
+    private long traceGaps;
+    private long droppedSamples;
     private long samples;
     private long lost;
     private long throttles;
 
-    RecordScanner(Keeper keeper, @Nullable Vdso vdso) {
+    /** With {@code wholeMachine}, the binaries of a process that ran already are kept only once it is sampled. */
+    RecordScanner(Keeper keeper, @Nullable Vdso vdso, int pidOffset, boolean wholeMachine) {
+        this.pidOffset = pidOffset;
+        this.wholeMachine = wholeMachine;
         this.keeper = keeper;
         this.vdso = vdso;
     }
@@ -37,11 +52,22 @@ final class RecordScanner {
             int type = records.getInt(at);
             if (type == RecordType.SAMPLE) {
                 samples++;
+                if (wholeMachine && records.getInt(at + pidOffset) != lastPid) {
+                    lastPid = records.getInt(at + pidOffset);
+                    wake(lastPid);
+                }
             } else {
                 sideBand(records, at, type, size);
             }
             at += size;
         }
+    }
+
+    /** Scans the records made up for what ran before the recording. */
+    void scanExisting(ByteBuffer records) {
+        existing = true;
+        scan(records);
+        existing = false;
     }
 
     long samples() {
@@ -52,8 +78,25 @@ final class RecordScanner {
         return lost;
     }
 
-    long throttles() {
-        return throttles;
+    /** What the user should know of the data's quality. */
+    List<String> remarks() {
+        List<String> remarks = new ArrayList<>();
+        if (lost > 0) {
+            remarks.add(lost
+                    + " records were lost because a ring was full; use larger rings (-m) or fewer samples (-F, -c)");
+        }
+        if (droppedSamples > 0) {
+            remarks.add("the processor dropped " + droppedSamples + " samples; use fewer samples (-F, -c)");
+        }
+        if (throttles > 0) {
+            remarks.add("the kernel paused sampling " + throttles
+                    + " times because the rate was too high; use fewer samples (-F, -c)");
+        }
+        if (traceGaps > 0) {
+            remarks.add(
+                    "the trace has " + traceGaps + " gaps because an AUX area was full; use larger ones (-m ,SIZE)");
+        }
+        return remarks;
     }
 
     /** The processes seen to start or to map code, and not yet seen to end. */
@@ -68,7 +111,14 @@ final class RecordScanner {
         switch (type) {
             case RecordType.LOST -> lost += records.getLong(at + 16);
             case RecordType.THROTTLE -> throttles++;
-            case RecordType.FORK -> processes.add(records.getInt(at + 8));
+            case RecordType.LOST_SAMPLES -> droppedSamples += records.getLong(at + 8);
+            case RecordType.AUX -> traceGaps += records.getLong(at + 24) & AUX_TRUNCATED;
+            case RecordType.FORK -> {
+                processes.add(records.getInt(at + 8));
+                if (!existing) {
+                    wake(records.getInt(at + 12));
+                }
+            }
             case RecordType.EXIT -> {
                 if (records.getInt(at + 8) == records.getInt(at + 16)) {
                     processes.remove(records.getInt(at + 8));
@@ -79,6 +129,13 @@ final class RecordScanner {
         }
     }
 
+    private void wake(int pid) {
+        List<MappedBinary> binaries = idle.remove(pid);
+        if (binaries != null) {
+            binaries.forEach(keeper::add);
+        }
+    }
+
     private void mapping(ByteBuffer record) {
         MmapRecord map = MmapRecord.read(Bytes.of(record, record.order(), "a ring", 0));
         if (map.mode() != Misc.USER || !map.isExecutable()) {
@@ -86,8 +143,13 @@ final class RecordScanner {
         }
         processes.add(map.pid());
         if (map.path().startsWith("/") && !map.path().startsWith("//")) {
-            keeper.add(new MappedBinary(
-                    map.pid(), map.start(), map.start() + map.length(), map.path(), map.buildId(), map.inode()));
+            MappedBinary binary = new MappedBinary(
+                    map.pid(), map.start(), map.start() + map.length(), map.path(), map.buildId(), map.inode());
+            if (existing && wholeMachine) {
+                idle.computeIfAbsent(map.pid(), _ -> new ArrayList<>()).add(binary);
+            } else {
+                keeper.add(binary);
+            }
         } else if (vdso != null && map.path().equals(Vdso.NAME) && map.start() >>> 32 != 0) {
             // The kernel gives its vDSO no build id. A 32-bit process has another vDSO than ours.
             byte[] id = vdso.id().bytes();

@@ -1,14 +1,10 @@
 package dev.pugmark.linux.record;
 
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.linux.event.EventGroup;
 import dev.pugmark.linux.keep.CacheFolder;
-import dev.pugmark.linux.keep.Keeper;
-import dev.pugmark.linux.keep.Vdso;
-import dev.pugmark.linux.open.OpenEvent;
 import dev.pugmark.linux.open.Opener;
 import dev.pugmark.linux.open.Scope;
 import dev.pugmark.linux.open.Session;
@@ -18,18 +14,9 @@ import dev.pugmark.linux.process.Signal;
 import dev.pugmark.linux.process.SignalCatcher;
 import dev.pugmark.linux.process.Workload;
 import dev.pugmark.linux.sys.Kernel;
-import dev.pugmark.linux.write.RecordSink;
-import dev.pugmark.perfdata.Feature;
-import dev.pugmark.records.AttrField;
-import dev.pugmark.records.EventAttr;
-import dev.pugmark.records.SampleType;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -47,11 +34,12 @@ public final class Recorder {
      * @param status the command's exit status as a shell reports it; 0 if there was none, or if we ended it
      * @param lost the records that the kernel dropped because a ring was full
      */
-    public record Result(int status, long samples, long lost, long bytes) {}
+    public record Result(int status, long samples, long lost, long bytes, long traceBytes) {}
 
     private final RecordOptions options;
     private final Consumer<String> remarks;
     private final Kernel kernel;
+    private final AtomicBoolean switchAsked = new AtomicBoolean();
     private volatile @Nullable Buffers buffers;
     private volatile @Nullable Workload command;
     private volatile boolean stopping;
@@ -95,8 +83,7 @@ public final class Recorder {
                 SignalCatcher _ = new SignalCatcher(caughtSignals(), this::onSignal)) {
             command = session.workload();
             try {
-                session.start(
-                        () -> buffers = new Buffers(kernel, session.events().list(), options));
+                session.start(() -> buffers = new Buffers(kernel, session.events(), options));
                 return record(session, requireNonNull(buffers), destination, cache);
             } finally {
                 Buffers open = buffers;
@@ -117,14 +104,8 @@ public final class Recorder {
         Workload workload = session.workload();
         List<Integer> running = new ArrayList<>(options.scope.processes());
         running.addAll(options.scope.threads());
-        Prologue prologue = new Prologue(options, session.events().list(), remarks);
-        Vdso vdso = Vdso.ofThisProcess();
-        RecordSink sink = destination.sink();
-        Keeper keeper = new Keeper(cache, prologue.kernel(), vdso);
-        RecordScanner scanner = new RecordScanner(keeper, vdso);
-        try (keeper) {
-            prologue.write(sink, scanner, running, workload == null ? -1 : workload.pid());
-            destination.publish();
+        try (Capture capture = new Capture(options, remarks, session, rings, destination, cache)) {
+            capture.begin(running);
             for (RecorderExtension extension : options.extensions) {
                 extension.started(
                         workload != null && options.scope.isCommand() ? List.of(workload.pid()) : running, remarks);
@@ -133,68 +114,18 @@ public final class Recorder {
                 workload.whenEnded(this::stop);
             }
             while (!isOver(rings)) {
-                if (rings.drain(scanner, sink, false)) {
-                    sink.endRound();
-                }
+                capture.advance(switchAsked.getAndSet(false));
                 rings.poller().await((int) session.enableIfDue(TICK_MILLIS));
             }
-            session.events().disable();
-            rings.drain(scanner, sink, true);
-            addUnreportedLosses(session.events().list(), prologue, scanner, sink);
-            sink.endRound();
+            capture.end();
+            return capture.result(workload == null ? 0 : status(workload));
         }
-        Map<Integer, byte[]> sections = new TreeMap<>();
-        sections.put(Feature.BUILD_ID, SyntheticRecords.buildIdSection(keeper.buildIds(), prologue.kernel()));
-        for (RecorderExtension extension : options.extensions) {
-            extension.finishing(sections, options.stream == null ? options.output : null, remarks);
-        }
-        sink.finish(sections);
-        keeper.remarks().forEach(remarks);
-        remarkOnQuality(scanner);
-        return new Result(
-                workload == null ? 0 : status(workload), scanner.samples(), scanner.lost(), destination.size());
     }
 
     private boolean isOver(Buffers rings) {
         return stopping
                 || (signalled && (command == null || System.nanoTime() - signalNanos > GRACE_NANOS))
                 || (options.scope.isAttached() && rings.poller().allEnded());
-    }
-
-    /** The kernel reports a loss only with the next record that fits, so the last losses are asked for. */
-    private static void addUnreportedLosses(
-            List<OpenEvent> events, Prologue prologue, RecordScanner scanner, RecordSink sink) {
-        long total = 0;
-        try (Arena arena = Arena.ofConfined()) {
-            MemorySegment values = arena.allocate(24, 8);
-            for (OpenEvent event : events) {
-                EventAttr attr = event.spec().attr();
-                if (attr.get(AttrField.READ_FORMAT) == (SampleType.READ_ID | SampleType.READ_LOST)
-                        && !attr.is(AttrField.WRITE_BACKWARD)) {
-                    for (OpenEvent.Instance instance : event.instances()) {
-                        total += instance.descriptor().read(values.address(), 24) == 24 ? values.get(JAVA_LONG, 16) : 0;
-                    }
-                }
-            }
-        }
-        if (total > scanner.lost()) {
-            SyntheticRecords records = prologue.newRecords();
-            records.lost(events.getFirst().instances().getFirst().descriptor().id(), total - scanner.lost());
-            ByteBuffer buffer = records.toBuffer();
-            scanner.scan(buffer);
-            sink.records(buffer);
-        }
-    }
-
-    private void remarkOnQuality(RecordScanner scanner) {
-        if (scanner.lost() > 0) {
-            remarks.accept(scanner.lost() + " records were lost because a ring was full; use larger rings (-m) or"
-                    + " fewer samples (-F, -c)");
-        }
-        if (scanner.throttles() > 0) {
-            remarks.accept("the kernel paused sampling " + scanner.throttles() + " times because the rate was too"
-                    + " high; use fewer samples (-F, -c)");
-        }
     }
 
     private int status(Workload workload) {
@@ -207,10 +138,19 @@ public final class Recorder {
     }
 
     private List<Signal> caughtSignals() {
-        return options.catchSignals ? List.of(Signal.INT, Signal.TERM, Signal.HUP) : List.of();
+        List<Signal> signals = new ArrayList<>(List.of(Signal.INT, Signal.TERM, Signal.HUP));
+        if (options.switchOutput != null) {
+            signals.add(Signal.USR2);
+        }
+        return options.catchSignals ? signals : List.of();
     }
 
     private void onSignal(Signal signal) {
+        if (signal == Signal.USR2) {
+            switchAsked.set(true);
+            wake();
+            return;
+        }
         Workload workload = command;
         if (workload != null) {
             workload.forward(signal);

@@ -4,6 +4,7 @@ import dev.pugmark.PugmarkException;
 import dev.pugmark.linux.event.EventGroup;
 import dev.pugmark.linux.event.EventParser;
 import dev.pugmark.linux.event.EventSpec;
+import dev.pugmark.linux.event.Pmu;
 import dev.pugmark.linux.host.Cpus;
 import dev.pugmark.linux.host.Permissions;
 import dev.pugmark.records.AttrField;
@@ -35,22 +36,33 @@ final class SamplingPlan {
     }
 
     List<EventGroup> groups() {
-        List<EventGroup> wanted = options.events.isEmpty() ? new EventParser().parse("cycles:P") : options.events;
+        List<EventGroup> wanted =
+                options.events.isEmpty() ? new EventParser().parse(RecordOptions.USUAL_EVENT) : options.events;
         List<EventGroup> groups = new ArrayList<>();
         for (EventGroup group : wanted) {
-            groups.add(sampled(group));
+            // A trace's event goes first, so that it owns the rings, which its AUX areas must follow.
+            groups.add(TraceSource.of(group.leader()) == null ? groups.size() : 0, sampled(group));
         }
         boolean deferred = false;
         long sampled = 0;
+        boolean traced = TraceSource.of(groups.getFirst().leader()) != null;
+        if (traced && (options.overwrite || options.compression != 0)) {
+            throw new PugmarkException("a trace cannot be recorded with --overwrite or -z");
+        }
         for (EventGroup group : groups) {
             for (EventSpec member : group.members()) {
                 sampled |= member.attr().sampleType();
                 deferred |= member.attr().is(AttrField.DEFER_CALLCHAIN);
             }
         }
-        if (needsTrackingEvent(groups.getFirst().leader())) {
+        if (traced || needsTrackingEvent(groups.getFirst().leader())) {
             EventSpec dummy = EventSpec.dummy().with(AttrField.SAMPLE_PERIOD, 1).with(EventSpec.Trait.TRACKING);
-            groups.add(new EventGroup(tracking(common(dummy), sampled, deferred)));
+            EventSpec tracking = tracking(common(dummy), sampled, deferred);
+            // Context switches tell a decoder which thread each part of a CPU's trace belongs to.
+            groups.add(new EventGroup(
+                    traced
+                            ? tracking.with(AttrField.CONTEXT_SWITCH, 1).plus(AttrField.SAMPLE_TYPE, SampleType.CPU)
+                            : tracking));
         } else {
             List<EventSpec> members = new ArrayList<>(groups.getFirst().members());
             members.set(0, tracking(members.getFirst(), sampled, deferred));
@@ -84,6 +96,11 @@ final class SamplingPlan {
     }
 
     private EventSpec sampled(EventSpec plain) {
+        TraceSource source = TraceSource.of(plain);
+        if (source != null) {
+            Pmu pmu = options.sysfs.matching(plain.pmu()).getFirst();
+            return common(source.configure(plain, pmu, options)).plus(AttrField.SAMPLE_TYPE, SampleType.CPU);
+        }
         EventSpec event = common(rate(plain)).plus(AttrField.SAMPLE_TYPE, options.sampleFields);
         event = event.with(AttrField.WRITE_BACKWARD, options.overwrite);
         int type = event.attr().type();

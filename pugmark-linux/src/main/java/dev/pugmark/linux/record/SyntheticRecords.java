@@ -58,8 +58,8 @@ final class SyntheticRecords {
             out.beginRecord(RecordType.ID_INDEX, 0).u64(part.size());
             for (OpenEvent.Instance instance : part) {
                 Target target = instance.target();
-                places.putIfAbsent(target.cpu() == Target.ANY ? target.thread() : target.cpu(), places.size());
-                int index = places.getOrDefault(target.cpu() == Target.ANY ? target.thread() : target.cpu(), 0);
+                places.putIfAbsent(target.place(), places.size());
+                int index = places.getOrDefault(target.place(), 0);
                 out.u64(instance.descriptor().id()).u64(index).u64(target.cpu());
                 out.u64(target.thread() == Target.SELF ? commandPid : target.thread());
             }

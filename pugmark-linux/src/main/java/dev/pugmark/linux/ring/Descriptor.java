@@ -14,7 +14,6 @@ import org.jspecify.annotations.Nullable;
  * fails on many Arm kernels, and on all if the size differs.
  */
 public final class Descriptor implements AutoCloseable {
-    private static final long WHOLE_GROUP = 1;
 
     private final Kernel kernel;
     private final int fd;
@@ -48,10 +47,6 @@ public final class Descriptor implements AutoCloseable {
 
     public void disable() {
         control(Kernel.Control.DISABLE, 0);
-    }
-
-    public void resetGroup() {
-        control(Kernel.Control.RESET, WHOLE_GROUP);
     }
 
     /** Sends this event's records to the ring of {@code owner}, which is on the same CPU or thread. */

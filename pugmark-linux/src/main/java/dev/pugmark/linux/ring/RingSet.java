@@ -5,6 +5,7 @@ import java.util.List;
 
 /** The rings of many descriptors. Those that share a CPU, or a thread, write to one ring. */
 public final class RingSet implements AutoCloseable {
+    private final List<Sharing> sharings;
     private final List<Ring> rings = new ArrayList<>();
 
     /** Descriptors that share a ring; the first owns it. */
@@ -12,6 +13,7 @@ public final class RingSet implements AutoCloseable {
 
     /** With {@code pages} 0, rings get as large as is useful, and smaller for as long as the kernel refuses. */
     public RingSet(List<Sharing> sharings, int pages, int pageSize) {
+        this.sharings = sharings;
         for (int tried = pages != 0 ? pages : RingSizes.suggestedPages(sharings.size(), pageSize); ; tried /= 2) {
             try {
                 for (Sharing sharing : sharings) {
@@ -25,6 +27,10 @@ public final class RingSet implements AutoCloseable {
                 }
             }
         }
+    }
+
+    /** Sends the other descriptors' records to the rings. Any AUX areas must be mapped first. */
+    public void redirect() {
         for (Sharing sharing : sharings) {
             for (Descriptor other :
                     sharing.descriptors().subList(1, sharing.descriptors().size())) {

@@ -42,7 +42,6 @@ public interface Kernel {
     enum Control {
         ENABLE,
         DISABLE,
-        RESET,
         SET_OUTPUT,
         ID,
         PAUSE_OUTPUT

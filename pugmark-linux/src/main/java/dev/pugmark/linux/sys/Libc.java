@@ -70,8 +70,8 @@ public final class Libc {
     }
 
     /** For a function that returns an int, and -1 on failure: its result, or minus errno. */
-    public static int intOrErrno(MemorySegment function, long a, long b, long c) {
-        int result = (int) call(function, a, b, c, 0, 0, 0);
+    public static int intOrErrno(MemorySegment function, long a, long b, long c, long d) {
+        int result = (int) call(function, a, b, c, d, 0, 0);
         return result == -1 ? -errno() : result;
     }
 

@@ -48,12 +48,12 @@ final class LinuxKernel implements Kernel {
         long code = switch (request) {
             case ENABLE -> platform.plainRequest(0);
             case DISABLE -> platform.plainRequest(1);
-            case RESET -> platform.plainRequest(3);
+
             case SET_OUTPUT -> platform.plainRequest(5);
             case ID -> platform.readRequest(7, Long.BYTES);
             case PAUSE_OUTPUT -> platform.writeRequest(9, Integer.BYTES);
         };
-        return Libc.intOrErrno(Functions.IOCTL, fd, code, argument);
+        return Libc.intOrErrno(Functions.IOCTL, fd, code, argument, 0);
     }
 
     @Override
@@ -74,7 +74,7 @@ final class LinuxKernel implements Kernel {
 
     @Override
     public int poll(MemorySegment descriptors, int count, int timeoutMillis) {
-        return Libc.intOrErrno(Functions.POLL, descriptors.address(), count, timeoutMillis);
+        return Libc.intOrErrno(Functions.POLL, descriptors.address(), count, timeoutMillis, 0);
     }
 
     @Override

@@ -2,6 +2,7 @@ package dev.pugmark.linux.write;
 
 import dev.pugmark.perfdata.Feature;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.util.List;
 import java.util.Map;
@@ -22,6 +23,7 @@ public final class FileFormWriter extends ChannelWriter {
 
     private final FileChannel file;
     private final Map<Integer, byte[]> features = new TreeMap<>();
+    private final Encoder traceIndex = new Encoder();
     private long dataStart;
 
     public FileFormWriter(FileChannel file, String name) {
@@ -56,10 +58,24 @@ public final class FileFormWriter extends ChannelWriter {
         append(out.toBuffer());
     }
 
+    @Override
+    public void trace(ByteBuffer recordAndTrace) {
+        traceIndex.u64(size()).u64(recordAndTrace.getChar(6));
+        super.trace(recordAndTrace);
+    }
+
     /** The data size, then the sections, then the bits that announce them: the file is valid between any two writes. */
     @Override
     public void finish(Map<Integer, byte[]> late) {
         features.putAll(late);
+        if (traceIndex.size() > 0) {
+            features.put(
+                    Feature.AUXTRACE,
+                    new Encoder()
+                            .u64(traceIndex.size() / SECTION_SIZE)
+                            .bytes(traceIndex.toArray())
+                            .toArray());
+        }
         patch(DATA_SIZE_FIELD, new Encoder().u64(size() - dataStart));
         long[] present = new long[Feature.LIMIT / 64];
         Encoder sections = new Encoder();

@@ -8,6 +8,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.time.LocalDateTime;
+import java.time.ZoneId;
+import java.time.format.DateTimeFormatter;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -57,6 +61,20 @@ public final class OutputFile implements AutoCloseable {
             temporary = null;
         } catch (IOException e) {
             throw Failures.of("cannot replace " + path, e);
+        }
+    }
+
+    /** Renames the published file as perf does with switched output, and gives the new name. */
+    public Path addTimeToName() {
+        DateTimeFormatter hundredths = DateTimeFormatter.ofPattern("yyyyMMddHHmmssSS", Locale.ROOT);
+        long stamp = Long.parseLong(hundredths.format(LocalDateTime.now(ZoneId.systemDefault())));
+        while (Files.exists(Path.of(path + "." + stamp))) {
+            stamp++;
+        }
+        try {
+            return Files.move(path, Path.of(path + "." + stamp));
+        } catch (IOException e) {
+            throw Failures.of("cannot rename " + path, e);
         }
     }
 

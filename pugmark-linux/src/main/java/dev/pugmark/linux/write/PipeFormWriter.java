@@ -35,7 +35,6 @@ public final class PipeFormWriter extends ChannelWriter {
         Map<Integer, byte[]> features = new TreeMap<>(known);
         EventSections.addTo(features, events);
         byte[] tracing = features.remove(Feature.TRACING_DATA);
-        features.remove(Feature.AUXTRACE);
         features.forEach((feature, content) -> EventSections.featureRecord(feature, content, out));
         EventSections.featureRecord(END_OF_FEATURES, new byte[0], out);
         if (tracing != null) {

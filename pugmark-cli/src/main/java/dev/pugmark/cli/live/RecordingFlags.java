@@ -1,0 +1,201 @@
+package dev.pugmark.cli.live;
+
+import dev.pugmark.PugmarkException;
+import dev.pugmark.cli.Console;
+import dev.pugmark.linux.process.CommandNotRunException;
+import dev.pugmark.linux.record.CallGraph;
+import dev.pugmark.linux.record.Clock;
+import dev.pugmark.linux.record.RecordOptions;
+import dev.pugmark.linux.record.Recorder;
+import dev.pugmark.linux.record.SwitchOutput;
+import dev.pugmark.linux.ring.RingSizes;
+import java.nio.channels.Channels;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** The flags that {@code record} and {@code mem record} share, and the running of the recorder. */
+final class RecordingFlags {
+    private static final int HIGHEST_ZSTD_LEVEL = 22;
+
+    @Mixin
+    ScopeOptions scope;
+
+    @Option(
+            names = {"-F", "--freq"},
+            paramLabel = "HZ",
+            description = "Samples a second, or max. Default: 4000.")
+    @Nullable
+    String frequency;
+
+    @Option(
+            names = {"-c", "--count"},
+            paramLabel = "N",
+            description = "Take a sample every N events.")
+    @Nullable
+    String period;
+
+    @Option(names = "-g", description = "Record stacks by frame pointer.")
+    boolean stacks;
+
+    @Option(
+            names = "--call-graph",
+            paramLabel = "MODE",
+            description = "Record stacks: fp[,DEPTH][,defer], dwarf[,SIZE] or lbr.")
+    @Nullable
+    String callGraph;
+
+    @Option(
+            names = {"-o", "--output"},
+            paramLabel = "FILE",
+            description = "The file to write, or - for standard output. Default: perf.data.")
+    String output = "perf.data";
+
+    @Option(
+            names = {"-k", "--clockid"},
+            paramLabel = "CLOCK",
+            description = "The clock for times: mono, raw, real, boot or tai.")
+    @Nullable
+    String clock;
+
+    @Mixin
+    SampleOptions fields;
+
+    @Option(names = "--switch-events", description = "Record context switches.")
+    boolean switchEvents;
+
+    @Option(names = "--per-thread", description = "Use a ring for each thread, not each CPU; new threads are left out.")
+    boolean perThread;
+
+    @Option(
+            names = {"-m", "--mmap-pages"},
+            paramLabel = "SIZE[,AUX]",
+            description = "The size of each ring and AUX area, in pages or with K, M or G.")
+    String ringSizes = "";
+
+    @Option(names = "--overwrite", description = "Keep only the newest samples that fit in the rings.")
+    boolean overwrite;
+
+    @Option(
+            names = "--switch-output",
+            arity = "0..1",
+            fallbackValue = "signal",
+            preprocessor = AttachedValue.class,
+            paramLabel = "WHEN",
+            description = "Start a new file at SIGUSR2, a size (100M) or a time (30s).")
+    @Nullable
+    String switchOutput;
+
+    @Option(
+            names = {"-z", "--compression-level"},
+            arity = "0..1",
+            fallbackValue = "1",
+            preprocessor = AttachedValue.class,
+            paramLabel = "LEVEL",
+            description = "Compress with zstd, at level 1 to 22.")
+    int compression;
+
+    @Option(
+            names = {"-N", "--no-buildid-cache"},
+            description = "Keep no copies of the binaries.")
+    boolean noCache;
+
+    @Option(
+            names = {"--no-bpf-event", "--buildid-mmap"},
+            hidden = true,
+            description = "These ask for what is always done.")
+    boolean alwaysSo;
+
+    @Option(
+            names = {"-q", "--quiet"},
+            description = "Print nothing but errors.")
+    boolean quiet;
+
+    @CommandLine.Spec(CommandLine.Spec.Target.MIXEE)
+    CommandLine.Model.CommandSpec spec;
+
+    /** With {@code -t} alone new threads are left out, as in perf. */
+    RecordOptions options(Console console, List<Integer> processes, List<Integer> threads, String usualEvents) {
+        RecordOptions options = new RecordOptions();
+        options.command = scope.command;
+        options.scope = scope.scope(processes, threads, threads.isEmpty() || !processes.isEmpty());
+        options.delayMillis = scope.delayMillis;
+        options.events = scope.groups(usualEvents, List.of());
+        options.frequency = "max".equals(frequency) ? RecordOptions.HIGHEST_FREQUENCY : positive("-F", frequency);
+        options.period = positive("-c", period);
+        options.callGraph =
+                callGraph != null ? CallGraph.parse(callGraph) : stacks ? CallGraph.FRAME_POINTERS : CallGraph.NONE;
+        options.clock = clock == null ? null : Clock.parse(clock);
+        options.keepBinaries = !noCache;
+        options.switchEvents = switchEvents;
+        options.perThread = perThread;
+        options.overwrite = overwrite;
+        fields.applyTo(options);
+        String[] sizes = ringSizes.split(",", 2);
+        options.ringPages = RingSizes.parsePages(sizes[0], remarks(console));
+        options.auxPages = sizes.length > 1 ? RingSizes.parsePages(sizes[1], remarks(console)) : 0;
+        chooseOutput(options, console);
+        options.commandLine = new ArrayList<>(List.of(spec.name().split(" ", -1)));
+        options.commandLine.addAll(spec.commandLine().getParseResult().originalArgs());
+        return options;
+    }
+
+    Consumer<String> remarks(Console console) {
+        return quiet ? _ -> {} : console::remark;
+    }
+
+    int record(RecordOptions options, Console console) {
+        Recorder.Result result;
+        try {
+            result = new Recorder(options, remarks(console)).run();
+        } catch (CommandNotRunException e) {
+            console.remark(e.getMessage());
+            return e.status();
+        }
+        String trace = result.traceBytes() == 0 ? "" : " and " + size(result.traceBytes()) + " of trace";
+        String place =
+                options.switchOutput != null ? "in all" : "to " + (options.stream == null ? output : "standard output");
+        remarks(console)
+                .accept("wrote " + result.samples() + " samples" + trace + " " + place + " (" + size(result.bytes())
+                        + ")");
+        return result.status();
+    }
+
+    private void chooseOutput(RecordOptions options, Console console) {
+        if (compression < 0 || compression > HIGHEST_ZSTD_LEVEL) {
+            throw new PugmarkException("-z takes a level from 1 to " + HIGHEST_ZSTD_LEVEL + ", not " + compression);
+        }
+        options.compression = compression;
+        options.switchOutput = switchOutput == null ? null : SwitchOutput.parse(switchOutput);
+        if (!output.equals("-")) {
+            options.output = Path.of(output);
+        } else if (console.outIsTerminal()) {
+            throw new PugmarkException("-o - would write a recording to the terminal; pipe it, or name a file");
+        } else {
+            options.stream = Channels.newChannel(console.out());
+        }
+    }
+
+    private static String size(long bytes) {
+        long kilobytes = (bytes + 1023) / 1024;
+        return kilobytes < 10_240 ? kilobytes + " kB" : kilobytes / 1024 + " MB";
+    }
+
+    /** The flag's value; 0 if it was not given. */
+    private static long positive(String flag, @Nullable String text) {
+        try {
+            long value = text == null ? 0 : Long.decode(text);
+            if (text == null || value > 0) {
+                return value;
+            }
+        } catch (NumberFormatException e) {
+            throw new PugmarkException(flag + " needs a whole number, not " + text, e);
+        }
+        throw new PugmarkException(flag + " needs a number above zero, not " + text);
+    }
+}

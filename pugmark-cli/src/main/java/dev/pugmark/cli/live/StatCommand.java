@@ -1,0 +1,76 @@
+package dev.pugmark.cli.live;
+
+import dev.pugmark.PugmarkException;
+import dev.pugmark.cli.Console;
+import dev.pugmark.cli.RunsProgram;
+import dev.pugmark.linux.process.CommandNotRunException;
+import dev.pugmark.linux.stat.Stat;
+import dev.pugmark.linux.stat.StatOptions;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** {@code pugmark stat}. */
+@Command(description = "Counts events while a command, running processes or whole CPUs work.", sortOptions = false)
+public final class StatCommand implements RunsProgram {
+    @Mixin
+    ThreadOptions running;
+
+    @Mixin
+    ScopeOptions scope;
+
+    @Option(
+            names = {"-r", "--repeat"},
+            paramLabel = "N",
+            description = "Run the command N times, and give the mean and its error.")
+    int repeats = 1;
+
+    @Option(
+            names = {"-I", "--interval-print"},
+            paramLabel = "MS",
+            description = "Print the counts at this interval.")
+    long intervalMillis;
+
+    @Option(names = "--interval-count", paramLabel = "N", description = "Stop after N intervals.")
+    int intervalCount;
+
+    @Option(
+            names = {"-A", "--no-aggr"},
+            description = "Print a line for each CPU.")
+    boolean perCpu;
+
+    @Option(names = "--hybrid-merge", description = "Add up the kinds of core of a hybrid processor.")
+    boolean mergeCores;
+
+    @Option(
+            names = {"-d", "--detailed"},
+            description = "Add cache events; up to three times for more.")
+    boolean[] detail = {};
+
+    @Mixin
+    StatOutput output;
+
+    @Override
+    public int run(Console console) {
+        if (repeats < 1 || intervalMillis < 0 || intervalCount < 0 || (intervalCount > 0 && intervalMillis == 0)) {
+            throw new PugmarkException("-r, -I and --interval-count need numbers above zero, and the last needs -I");
+        }
+        StatOptions options = new StatOptions();
+        options.command = scope.command;
+        options.scope = scope.scope(running.processes, running.threads, true);
+        options.events = scope.groups(
+                StatOptions.usualEvents(options.scope.isCpuWide()), StatOptions.detailedEvents(detail.length));
+        options.repeats = repeats;
+        options.intervalMillis = intervalMillis;
+        options.intervalCount = intervalCount;
+        options.delayMillis = scope.delayMillis;
+        options.perCpu = perCpu;
+        options.mergeCores = mergeCores;
+        try {
+            return new Stat(options, output.layout(), output.open(console), output.remarks(console)).run();
+        } catch (CommandNotRunException e) {
+            console.remark(e.getMessage());
+            return e.status();
+        }
+    }
+}

@@ -1,0 +1,122 @@
+package dev.pugmark.linux.count;
+
+import dev.pugmark.bytes.Bytes;
+import dev.pugmark.linux.open.OpenEvents;
+import dev.pugmark.linux.ring.Descriptor;
+import dev.pugmark.linux.ring.Poller;
+import dev.pugmark.linux.ring.Ring;
+import dev.pugmark.linux.ring.RingSet;
+import dev.pugmark.linux.sys.Kernel;
+import dev.pugmark.records.EventAttr;
+import dev.pugmark.records.RecordType;
+import dev.pugmark.records.SampleLayout;
+import dev.pugmark.records.SampleReader;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** A thread that empties the rings of one sampled event into a callback. */
+public final class SamplePump implements AutoCloseable {
+    private static final int TICK_MILLIS = 50;
+
+    /** What the thread works on, once the events are open. */
+    private record Source(OpenEvents events, RingSet rings, Poller poller) {}
+
+    private final Kernel kernel;
+    private final BiConsumer<SampleReader, EventAttr> callback;
+    private final CompletableFuture<Optional<Source>> source = new CompletableFuture<>();
+    private final CompletableFuture<Integer> threadId = new CompletableFuture<>();
+    private final AtomicLong lost = new AtomicLong();
+    private final AtomicBoolean closing = new AtomicBoolean();
+    private final Thread thread;
+    private volatile @Nullable Throwable failure;
+
+    public SamplePump(Kernel kernel, BiConsumer<SampleReader, EventAttr> callback) {
+        this.kernel = kernel;
+        this.callback = callback;
+        thread = Thread.ofPlatform().name("pugmark-sampler").daemon().start(this::run);
+    }
+
+    /** Maps the rings. If this thread is among the sampled ones it is taken out, or its work would feed itself. */
+    public void attach(OpenEvents events, int pages) {
+        events.leaveOut(threadId.join());
+        RingSet rings = new RingSet(events.ringSharings(), pages, kernel.pageSize());
+        rings.redirect();
+        List<Descriptor> watched = new ArrayList<>();
+        for (RingSet.Sharing sharing : events.ringSharings()) {
+            watched.addAll(sharing.descriptors());
+        }
+        source.complete(Optional.of(new Source(events, rings, new Poller(kernel, watched))));
+    }
+
+    public long lost() {
+        return lost.get();
+    }
+
+    @Override
+    public void close() {
+        if (closing.getAndSet(true)) {
+            return;
+        }
+        source.complete(Optional.empty());
+        source.join().ifPresent(open -> {
+            open.events().disable();
+            open.poller().wake();
+        });
+        if (!Thread.currentThread().equals(thread)) {
+            try {
+                thread.join();
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+            }
+        }
+        switch (failure) {
+            case RuntimeException e -> throw e;
+            case Error e -> throw e;
+            case null, default -> {}
+        }
+    }
+
+    private void run() {
+        threadId.complete(kernel.threadId());
+        Source open = source.join().orElse(null);
+        if (open == null) {
+            return;
+        }
+        try (Poller poller = open.poller()) {
+            EventAttr attr = open.events().list().getFirst().spec().attr();
+            SampleLayout layout = SampleLayout.of(attr);
+            ByteBuffer staging =
+                    ByteBuffer.allocateDirect(open.rings().list().getFirst().capacity());
+            Bytes records = Bytes.of(staging, ByteOrder.nativeOrder(), "a ring", 0);
+            for (boolean last = false; !last; poller.await(last ? 0 : TICK_MILLIS)) {
+                last = closing.get();
+                for (Ring ring : open.rings().list()) {
+                    deliver(records, ring.drainTo(MemorySegment.ofBuffer(staging)), layout, attr);
+                }
+            }
+        } catch (RuntimeException | Error e) {
+            failure = e;
+        }
+    }
+
+    private void deliver(Bytes records, int length, SampleLayout layout, EventAttr attr) {
+        SampleReader sample = new SampleReader();
+        for (int at = 0; at < length; at += Math.max(RecordType.HEADER_SIZE, records.u16(at + 6))) {
+            if (records.i32(at) == RecordType.SAMPLE) {
+                sample.read(records, at, layout);
+                callback.accept(sample, attr);
+            } else if (records.i32(at) == RecordType.LOST) {
+                lost.addAndGet(records.i64(at + 16));
+            }
+        }
+    }
+}

@@ -1,0 +1,139 @@
+package dev.pugmark.linux.record;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import dev.pugmark.linux.event.EventSpec;
+import dev.pugmark.linux.keep.CacheFolder;
+import dev.pugmark.linux.keep.Keeper;
+import dev.pugmark.linux.keep.Vdso;
+import dev.pugmark.linux.open.OpenEvent;
+import dev.pugmark.linux.open.OpenEvents;
+import dev.pugmark.linux.open.Session;
+import dev.pugmark.linux.process.Workload;
+import dev.pugmark.perfdata.Feature;
+import dev.pugmark.records.AttrField;
+import dev.pugmark.records.EventAttr;
+import dev.pugmark.records.SampleType;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** A recording under way: moves records from the rings to one destination after another. */
+final class Capture implements AutoCloseable {
+    private final RecordOptions options;
+    private final Consumer<String> remarks;
+    private final OpenEvents events;
+    private final Buffers buffers;
+    private final Prologue prologue;
+    private final Keeper keeper;
+    private final RecordScanner scanner;
+    private final int commandPid;
+    private Destination destination;
+    private long earlierBytes;
+
+    Capture(
+            RecordOptions options,
+            Consumer<String> remarks,
+            Session session,
+            Buffers buffers,
+            Destination destination,
+            @Nullable CacheFolder cache) {
+        this.options = options;
+        this.remarks = remarks;
+        this.buffers = buffers;
+        this.destination = destination;
+        events = session.events();
+        Workload workload = session.workload();
+        commandPid = workload == null ? -1 : workload.pid();
+        prologue = new Prologue(options, events.list(), remarks);
+        Vdso vdso = Vdso.ofThisProcess();
+        keeper = new Keeper(cache, prologue.kernel(), vdso);
+        EventSpec first = events.list().getFirst().spec();
+        // Every sample starts with the header, the identifier if there is one, and the address.
+        int pidOffset = first.attr().samples(SampleType.IDENTIFIER) ? 24 : 16;
+        scanner =
+                new RecordScanner(keeper, vdso, pidOffset, options.scope.isCpuWide() && TraceSource.of(first) == null);
+    }
+
+    /** {@code running} names the processes that are older than the file. */
+    void begin(Collection<Integer> running) {
+        prologue.write(destination.sink(), scanner, running, commandPid);
+        buffers.describeTrace(destination.sink());
+        destination.publish();
+    }
+
+    /** Empties the rings once, and moves on to a new file if it is time to. */
+    void advance(boolean switchNow) {
+        // A snapshot's samples are older than what was written before it, so there are no rounds to promise.
+        if (buffers.drain(scanner, destination.sink(), false) && !options.overwrite) {
+            destination.sink().endRound();
+        }
+        if (switchNow || destination.isFull()) {
+            buffers.drain(scanner, destination.sink(), true);
+            finishFile();
+            destination.close();
+            destination = new Destination(options);
+            begin(List.copyOf(scanner.processes()));
+        }
+    }
+
+    void end() {
+        events.disable();
+        buffers.drain(scanner, destination.sink(), true);
+        addUnreportedLosses();
+        keeper.close();
+        finishFile();
+        keeper.remarks().forEach(remarks);
+        scanner.remarks().forEach(remarks);
+    }
+
+    Recorder.Result result(int status) {
+        return new Recorder.Result(status, scanner.samples(), scanner.lost(), earlierBytes, buffers.traceBytes());
+    }
+
+    @Override
+    public void close() {
+        keeper.close();
+        destination.close();
+    }
+
+    private void finishFile() {
+        destination.sink().endRound();
+        Map<Integer, byte[]> sections = new TreeMap<>();
+        sections.put(Feature.BUILD_ID, SyntheticRecords.buildIdSection(keeper.buildIds(), prologue.kernel()));
+        destination.finish(sections, remarks);
+        earlierBytes += destination.size();
+    }
+
+    /** The kernel reports a loss only with the next record that fits, so the last losses are asked for. */
+    private void addUnreportedLosses() {
+        long total = 0;
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment valueIdAndLost = arena.allocate(24, 8);
+            for (OpenEvent event : events.list()) {
+                EventAttr attr = event.spec().attr();
+                if (attr.get(AttrField.READ_FORMAT) == (SampleType.READ_ID | SampleType.READ_LOST)
+                        && !attr.is(AttrField.WRITE_BACKWARD)) {
+                    for (OpenEvent.Instance instance : event.instances()) {
+                        boolean read = instance.descriptor().read(valueIdAndLost.address(), 24) == 24;
+                        total += read ? valueIdAndLost.get(JAVA_LONG, 16) : 0;
+                    }
+                }
+            }
+        }
+        if (total > scanner.lost()) {
+            SyntheticRecords records = prologue.newRecords();
+            records.lost(
+                    events.ringSharings().getFirst().descriptors().getFirst().id(), total - scanner.lost());
+            ByteBuffer buffer = records.toBuffer();
+            scanner.scan(buffer);
+            destination.sink().records(buffer);
+        }
+    }
+}

@@ -1,0 +1,44 @@
+package dev.pugmark.linux.record;
+
+import dev.pugmark.PugmarkException;
+import dev.pugmark.linux.event.EventSpec;
+import dev.pugmark.linux.event.Pmu;
+import dev.pugmark.linux.write.Encoder;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The part of recording an AUX area that depends on the PMU. A new kind of trace is one more of these. */
+interface TraceSource {
+    List<TraceSource> ALL = List.of(new ArmSpe());
+
+    /** PMUs that write to an AUX area, and for which there is no source yet. */
+    List<String> NOT_BUILT = List.of("intel_pt", "intel_bts", "cs_etm", "hisi_ptt");
+
+    /** The source for an event; null if it writes ordinary samples. */
+    static @Nullable TraceSource of(EventSpec event) {
+        for (TraceSource source : ALL) {
+            if (source.handles(event.pmu())) {
+                return source;
+            }
+        }
+        for (String pmu : NOT_BUILT) {
+            if (event.pmu().startsWith(pmu)) {
+                throw new PugmarkException("recording " + pmu + " is not supported; use perf record for it");
+            }
+        }
+        return null;
+    }
+
+    boolean handles(String pmu);
+
+    /** Sets the period, the sample fields, and the terms that the options imply. */
+    EventSpec configure(EventSpec event, Pmu pmu, RecordOptions options);
+
+    /** The body of the AUXTRACE_INFO record: the kind of trace, and what its decoder needs. */
+    void describe(EventSpec event, boolean perCpu, Encoder out);
+
+    /** A rising number that orders chunks of trace. */
+    default long reference() {
+        return System.nanoTime();
+    }
+}

@@ -1,0 +1,73 @@
+package dev.pugmark.linux.stat;
+
+import dev.pugmark.linux.count.Tally;
+import dev.pugmark.linux.event.EventSpec;
+import dev.pugmark.linux.open.Target;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One line of output: an event on all CPUs, or on one, as the mean of all runs.
+ *
+ * @param value the count in the event's unit
+ * @param noisePercent the standard error of the mean
+ * @param metric a figure derived from it and another event; null if there is none
+ */
+record Row(
+        String name,
+        EventSpec spec,
+        int cpu,
+        State state,
+        double value,
+        long runningNanos,
+        double runningPercent,
+        double noisePercent,
+        @Nullable Metric metric) {
+    enum State {
+        COUNTED,
+        NOT_COUNTED,
+        NOT_SUPPORTED
+    }
+
+    static List<Row> of(List<Period> runs) {
+        List<Row> rows = new ArrayList<>();
+        List<Tally> tallies = runs.getFirst().tallies();
+        for (int event = 0; event < tallies.size(); event++) {
+            for (int cpu : runs.getFirst().values().keySet()) {
+                if (cpu == Target.ANY
+                        || tallies.get(event).spec().cpus().isEmpty()
+                        || tallies.get(event).spec().cpus().contains(cpu)) {
+                    rows.add(of(runs, event, cpu));
+                }
+            }
+        }
+        return rows;
+    }
+
+    private static Row of(List<Period> runs, int event, int cpu) {
+        Tally tally = runs.getFirst().tallies().get(event);
+        double[] counts = new double[runs.size()];
+        long enabled = 0;
+        long running = 0;
+        for (int run = 0; run < counts.length; run++) {
+            counts[run] = runs.get(run).estimate(event, cpu);
+            enabled += tally.enabled(runs.get(run).on(cpu));
+            running += tally.running(runs.get(run).on(cpu));
+        }
+        State state = running > 0
+                ? State.COUNTED
+                : tally.events().getFirst().refusal() != null ? State.NOT_SUPPORTED : State.NOT_COUNTED;
+        Spread spread = Spread.of(counts);
+        return new Row(
+                tally.name(),
+                tally.spec(),
+                cpu,
+                state,
+                spread.mean() * tally.spec().scale(),
+                running / runs.size(),
+                running == enabled ? 100 : 100.0 * running / enabled,
+                spread.errorPercent(),
+                state == State.COUNTED ? Metric.of(runs, event, cpu) : null);
+    }
+}

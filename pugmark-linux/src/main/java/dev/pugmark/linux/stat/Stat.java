@@ -1,0 +1,239 @@
+package dev.pugmark.linux.stat;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.pugmark.PugmarkException;
+import dev.pugmark.linux.count.CounterSet;
+import dev.pugmark.linux.count.Kernels;
+import dev.pugmark.linux.count.Tally;
+import dev.pugmark.linux.event.EventGroup;
+import dev.pugmark.linux.host.Cpus;
+import dev.pugmark.linux.open.OpenRefusedException;
+import dev.pugmark.linux.open.Opener;
+import dev.pugmark.linux.open.Scope;
+import dev.pugmark.linux.open.Session;
+import dev.pugmark.linux.open.Target;
+import dev.pugmark.linux.process.Exit;
+import dev.pugmark.linux.process.Launch;
+import dev.pugmark.linux.process.Signal;
+import dev.pugmark.linux.process.SignalCatcher;
+import dev.pugmark.linux.process.Workload;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Counts events while a command, running processes or whole CPUs work. */
+public final class Stat {
+    /** How often to look whether the processes attached to have ended. */
+    private static final long TICK_MILLIS = 50;
+
+    private static final int INTERVALS_A_HEADING = 25;
+
+    private final StatOptions options;
+    private final StatLayout layout;
+    private final Consumer<String> output;
+    private final Consumer<String> remarks;
+    private final Opener opener;
+    private final Semaphore wakeUps = new Semaphore(0);
+    private volatile @Nullable Workload command;
+    private volatile boolean signalled;
+    private @Nullable Exit exit;
+    private int status;
+
+    /** {@code output} gets whole lines of results; {@code remarks} gets fall-backs and why events are missing. */
+    public Stat(StatOptions options, StatLayout layout, Consumer<String> output, Consumer<String> remarks) {
+        if (options.repeats > 1 && (options.command.isEmpty() || options.intervalMillis > 0)) {
+            throw new PugmarkException("-r repeats a command, and cannot be used without one, or with -I");
+        }
+        if (options.perCpu && !options.scope.isCpuWide()) {
+            throw new PugmarkException("-A shows each CPU, so it needs -a or -C");
+        }
+        this.options = options;
+        this.layout = layout;
+        this.output = output;
+        this.remarks = remarks;
+        opener = new Opener(Kernels.current(), remarks);
+    }
+
+    /** Counts and prints. Gives the command's exit status as a shell reports it, or 0 without a command. */
+    @SuppressWarnings("try")
+    public int run() {
+        List<Period> runs = new ArrayList<>();
+        try (SignalCatcher _ = new SignalCatcher(List.of(Signal.INT, Signal.TERM, Signal.HUP), this::onSignal)) {
+            do {
+                runs.add(runOnce());
+            } while (runs.size() < options.repeats && !signalled);
+        }
+        if (options.intervalMillis == 0) {
+            printSummary(runs);
+        }
+        remarkOnMissing(runs.getLast());
+        return status;
+    }
+
+    private Period runOnce() {
+        List<EventGroup> groups = new ArrayList<>(options.events);
+        groups.replaceAll(CounterSet::readable);
+        Launch launch = options.command.isEmpty() ? null : new Launch(options.command);
+        try (Session session = new Session(
+                opener, groups, new Session.Settings(options.scope, launch, false, options.delayMillis, true))) {
+            Workload workload = session.workload();
+            command = workload;
+            session.start(() -> {});
+            if (workload != null) {
+                workload.whenEnded(wakeUps::release);
+            }
+            Period total = count(session, new CounterSet(session.events()));
+            if (workload != null) {
+                boolean ended = workload.exit().isDone();
+                workload.send(Signal.TERM);
+                exit = workload.awaitExit();
+                status = ended && exit.status() != 0 ? exit.status() : status;
+            }
+            return total;
+        }
+    }
+
+    private Period count(Session session, CounterSet counters) {
+        List<Tally> tallies = Tally.of(session.events().list(), options.mergeCores);
+        Period printed = null;
+        int intervals = 0;
+        while (true) {
+            long wait = session.enableIfDue(TICK_MILLIS) * 1_000_000;
+            if (options.intervalMillis > 0 && !session.isDelayed()) {
+                wait = Math.min(wait, untilInterval(session, intervals + 1));
+            }
+            boolean over = isOver(session.workload());
+            boolean due = options.intervalMillis > 0 && wait <= 0 && !session.isDelayed();
+            if (!over && !due) {
+                sleep(wait);
+                continue;
+            }
+            if (over) {
+                session.events().disable();
+            }
+            Period total = read(session, counters, tallies);
+            if (options.intervalMillis > 0) {
+                printInterval(printed == null ? total : total.since(printed), total.nanos(), intervals++);
+                printed = total;
+            }
+            if (over || intervals == options.intervalCount) {
+                return total;
+            }
+        }
+    }
+
+    private long untilInterval(Session session, int number) {
+        return session.startNanos() + number * options.intervalMillis * 1_000_000 - System.nanoTime();
+    }
+
+    private boolean isOver(@Nullable Workload workload) {
+        return (workload == null ? signalled : workload.exit().isDone()) || options.scope.hasEnded();
+    }
+
+    private Period read(Session session, CounterSet counters, List<Tally> tallies) {
+        Workload workload = session.workload();
+        boolean commandEnded =
+                options.scope.isCommand() && workload != null && workload.exit().isDone();
+        long end = commandEnded ? requireNonNull(workload).awaitExit().endNanos() : System.nanoTime();
+        Map<Integer, long[]> values = new TreeMap<>();
+        for (int cpu : options.perCpu ? options.scope.cpus() : List.<Integer>of()) {
+            values.put(cpu, counters.readCpu(cpu));
+        }
+        if (!options.perCpu) {
+            long[] all = new long[CounterSet.WIDTH * counters.size()];
+            counters.read(all);
+            values.put(Target.ANY, all);
+        }
+        return new Period(tallies, values, Math.max(1, end - session.startNanos()));
+    }
+
+    private void printInterval(Period interval, long endNanos, int number) {
+        StringBuilder text =
+                new StringBuilder(number % INTERVALS_A_HEADING == 0 ? layout.intervalHeading(options.perCpu) : "");
+        for (Row row : Row.of(List.of(interval))) {
+            layout.row(row, endNanos / 1e9, false, text);
+        }
+        output.accept(text.toString());
+    }
+
+    private void printSummary(List<Period> runs) {
+        StringBuilder text = new StringBuilder(layout.heading(subject(), runs.size()));
+        for (Row row : Row.of(runs)) {
+            layout.row(row, Double.NaN, runs.size() > 1, text);
+        }
+        double[] seconds = new double[runs.size()];
+        Arrays.setAll(seconds, run -> runs.get(run).nanos() / 1e9);
+        output.accept(
+                text + layout.footing(Spread.of(seconds), runs.size() > 1, options.scope.isCommand() ? exit : null));
+    }
+
+    private String subject() {
+        Scope scope = options.scope;
+        if (scope.isCpuWide()) {
+            return scope.cpus().equals(Cpus.online()) ? "'system wide'" : "'CPU(s) " + joined(scope.cpus()) + "'";
+        }
+        if (scope.isAttached()) {
+            return scope.processes().isEmpty()
+                    ? "thread id '" + joined(scope.threads()) + "'"
+                    : "process id '" + joined(scope.processes()) + "'";
+        }
+        return "'" + String.join(" ", options.command) + "'";
+    }
+
+    private static String joined(List<Integer> numbers) {
+        return numbers.stream().map(String::valueOf).collect(Collectors.joining(","));
+    }
+
+    private void remarkOnMissing(Period run) {
+        Set<String> causes = new LinkedHashSet<>();
+        for (Tally tally : run.tallies()) {
+            OpenRefusedException refusal = tally.events().getFirst().refusal();
+            if (refusal != null) {
+                causes.add("not supported: " + refusal.diagnosis());
+            }
+            for (long[] values : run.values().values()) {
+                if (tally.enabled(values) > 0
+                        && tally.running(values) == 0
+                        && !tally.spec().isSoftware()
+                        && tally.spec().cpus().isEmpty()) {
+                    causes.add(
+                            "not counted: the event never got a counter; run for longer, ask for fewer events, or free one: sudo sysctl kernel.nmi_watchdog=0");
+                }
+            }
+        }
+        if (exit != null && exit.signal() != 0 && status != 0) {
+            causes.add(options.command.getFirst() + ": " + Signal.describe(exit.signal()));
+        }
+        causes.forEach(remarks);
+    }
+
+    private void sleep(long nanos) {
+        try {
+            if (wakeUps.tryAcquire(nanos, TimeUnit.NANOSECONDS)) {
+                wakeUps.drainPermits();
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new PugmarkException("counting was interrupted", e);
+        }
+    }
+
+    private void onSignal(Signal signal) {
+        signalled = true;
+        Workload workload = command;
+        if (workload != null) {
+            workload.forward(signal);
+        }
+        wakeUps.release();
+    }
+}
