@@ -20,7 +20,7 @@ public interface RecorderExtension {
     /**
      * All records of a file are written. Sections put in {@code features} go into its header.
      *
-     * @param output the file, beside which more may be stored; null for a stream
+     * @param output the file, beside which more may be stored; null for a stream, in which perf 6.1 stops at a section that it does not know
      */
     default void finishing(Map<Integer, byte[]> features, @Nullable Path output, Consumer<String> remarks) {}
 }

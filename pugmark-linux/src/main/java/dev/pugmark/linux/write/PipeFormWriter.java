@@ -13,9 +13,6 @@ import java.util.TreeMap;
 public final class PipeFormWriter extends ChannelWriter {
     private static final int HEADER_SIZE = 16;
 
-    /** perf prints the header when it meets a feature number that is its own last; readers pass over the others. */
-    private static final int END_OF_FEATURES = 32;
-
     public PipeFormWriter(WritableByteChannel channel, String name) {
         super(channel, name);
     }
@@ -36,7 +33,6 @@ public final class PipeFormWriter extends ChannelWriter {
         EventSections.addTo(features, events);
         byte[] tracing = features.remove(Feature.TRACING_DATA);
         features.forEach((feature, content) -> EventSections.featureRecord(feature, content, out));
-        EventSections.featureRecord(END_OF_FEATURES, new byte[0], out);
         if (tracing != null) {
             int padded = (tracing.length + 7) & -8;
             out.beginRecord(RecordType.TRACING_DATA, 0).u32(padded).endRecord(0).bytes(Arrays.copyOf(tracing, padded));
