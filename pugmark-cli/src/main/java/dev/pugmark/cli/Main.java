@@ -17,7 +17,8 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] args) {
-        System.exit(run(List.of(args), Console.system()));
+        // Nothing is buffered and there are no hooks; exit would spend 10 ms looking for a logger.
+        Runtime.getRuntime().halt(run(List.of(args), Console.system()));
     }
 
     public static int run(List<String> args, Console console) {

@@ -29,7 +29,7 @@ public final class ElfFile {
     private final int flags;
     private final List<Segment> segments;
     private final List<Section> sections;
-    private final Map<Section, Bytes> unpacked = new ConcurrentHashMap<>();
+    private final Map<Integer, Bytes> unpacked = new ConcurrentHashMap<>();
 
     /** Throws {@link DamagedInputException} if the file is not ELF. */
     public ElfFile(MappedFile file) {
@@ -128,10 +128,11 @@ public final class ElfFile {
         }
         Bytes stored = file.slice(section.offset(), section.size(), order);
         if (section.isCompressed()) {
-            return unpacked.computeIfAbsent(section, _ -> CompressedSections.unpack(stored, is64Bit, section.name()));
+            return unpacked.computeIfAbsent(
+                    section.index(), _ -> CompressedSections.unpack(stored, is64Bit, section.name()));
         }
         if (section.name().startsWith(".zdebug_")) {
-            return unpacked.computeIfAbsent(section, _ -> CompressedSections.unpackGnu(stored, section.name()));
+            return unpacked.computeIfAbsent(section.index(), _ -> CompressedSections.unpackGnu(stored, section.name()));
         }
         return stored;
     }

@@ -12,10 +12,9 @@ import dev.pugmark.symbols.EmbeddedSymbols;
 import dev.pugmark.symbols.SymbolTable;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
@@ -25,8 +24,6 @@ public final class Images {
     public static final String HOST_KERNEL = "[kernel.kallsyms]";
     public static final String GUEST_KERNEL = "[guest.kernel.kallsyms]";
 
-    private record FileKey(String path, @Nullable BuildId id, long inode) {}
-
     private record UserImage(Image image, AtomicLong textOffset) {}
 
     private final PerfData data;
@@ -35,8 +32,8 @@ public final class Images {
     private final DebugFiles debugFiles;
     private final Lazy<Map<String, EmbeddedSymbols>> embedded;
     private final UserBinaries binaries;
-    private final Map<FileKey, UserImage> files = new HashMap<>();
-    private final Set<BuildIdEntry> mappedIds = new LinkedHashSet<>();
+    private final Map<List<Object>, UserImage> files = new HashMap<>();
+    private final Map<List<Object>, BuildIdEntry> mappedIds = new LinkedHashMap<>();
     private final AtomicInteger locationCount = new AtomicInteger();
     private final Map<Boolean, Kernel> kernels = new HashMap<>();
     private final Image[] unmapped = new Image[Misc.MODE_MASK + 1];
@@ -57,7 +54,7 @@ public final class Images {
     /** The image of a file that a process mapped. */
     public Image file(MmapRecord mmap) {
         BuildId id = idOf(mmap, mmap.path());
-        UserImage known = files.computeIfAbsent(new FileKey(mmap.path(), id, mmap.inode()), _ -> {
+        UserImage known = files.computeIfAbsent(List.of(mmap.path(), id == null ? "" : id, mmap.inode()), _ -> {
             AtomicLong textOffset = new AtomicLong(-1);
             return new UserImage(
                     new Image(
@@ -146,7 +143,7 @@ public final class Images {
     /** The build ids of the header, then those that only mappings gave. */
     public List<BuildIdEntry> buildIds() {
         List<BuildIdEntry> all = new ArrayList<>(data.header().buildIds());
-        for (BuildIdEntry entry : mappedIds) {
+        for (BuildIdEntry entry : mappedIds.values()) {
             BuildId listed = data.header().buildIdOf(entry.path());
             if (listed == null || !listed.matches(entry.id())) {
                 all.add(entry);
@@ -168,7 +165,7 @@ public final class Images {
         if (own == null) {
             return data.header().buildIdOf(listedAs);
         }
-        mappedIds.add(new BuildIdEntry(own, listedAs, mmap.mode()));
+        mappedIds.putIfAbsent(List.of(own, listedAs), new BuildIdEntry(own, listedAs, mmap.mode()));
         return own;
     }
 

@@ -1,6 +1,7 @@
 package dev.pugmark.model;
 
 import java.util.HexFormat;
+import org.jspecify.annotations.Nullable;
 
 /** The identity that a linker gave a binary, as lower-case hex. */
 public record BuildId(String hex) {
@@ -21,6 +22,16 @@ public record BuildId(String hex) {
 
     private String padded() {
         return (hex + "0".repeat(PERF_FIELD_DIGITS)).substring(0, PERF_FIELD_DIGITS);
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof BuildId id && hex.equals(id.hex);
+    }
+
+    @Override
+    public int hashCode() {
+        return hex.hashCode();
     }
 
     @Override

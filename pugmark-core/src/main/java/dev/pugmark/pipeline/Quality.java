@@ -8,11 +8,22 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** How many samples there were, and what could not be known about them. Each thread counts alone; they are then added. */
 public final class Quality {
     /** A reason for which stacks were cut, and the image of their last frame. */
-    public record Cut(StackEnd reason, Image image) {}
+    public record Cut(StackEnd reason, Image image) {
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof Cut cut && reason == cut.reason && image == cut.image;
+        }
+
+        @Override
+        public int hashCode() {
+            return image.hashCode() + reason.code();
+        }
+    }
 
     private static final class Tally {
         long samples;

@@ -7,10 +7,10 @@ import dev.pugmark.pipeline.SampleConsumer;
 import dev.pugmark.pipeline.Stack;
 import dev.pugmark.records.SampleType;
 import dev.pugmark.unwind.StackEnd;
+import it.unimi.dsi.fastutil.booleans.BooleanArrays;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.ArrayList;
-import java.util.BitSet;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -21,7 +21,7 @@ final class Collector implements SampleConsumer<Collector.Collected> {
     record Collected(List<Context> contexts, long[] periods, int[] ends, int[] labels, List<Location> newLocations) {}
 
     private final Detail detail;
-    private final BitSet seen = new BitSet();
+    private boolean[] seen = new boolean[1024];
     private final LongArrayList periods = new LongArrayList();
     private final IntArrayList ends = new IntArrayList();
     private final IntArrayList labels = new IntArrayList();
@@ -79,8 +79,9 @@ final class Collector implements SampleConsumer<Collector.Collected> {
 
     private void add(Location location) {
         labels.add(location.id());
-        if (!seen.get(location.id())) {
-            seen.set(location.id());
+        if (location.id() >= seen.length || !seen[location.id()]) {
+            seen = BooleanArrays.grow(seen, location.id() + 1);
+            seen[location.id()] = true;
             newLocations.add(location);
             if (detail.lines()) {
                 location.source(0);
@@ -100,14 +101,7 @@ final class Collector implements SampleConsumer<Collector.Collected> {
                 ? List.of()
                 : detail.values().stream().map(value -> value.apply(sample)).toList();
         Context context = last;
-        if (context == null
-                || context.event() != sample.event()
-                || !context.comm().equals(task.comm())
-                || context.pid() != pid
-                || context.tid() != tid
-                || context.cpu() != cpu
-                || context.time() != time
-                || !context.values().equals(values)) {
+        if (context == null || !context.is(sample.event(), task.comm(), pid, tid, cpu, time, values)) {
             context = new Context(sample.event(), task.comm(), pid, tid, cpu, time, values);
             last = context;
         }

@@ -8,6 +8,7 @@ import dev.pugmark.profile.CodeFrame;
 import dev.pugmark.profile.SourceText;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,6 +31,19 @@ record Place(@Nullable List<String> cells, String label, String image) {
         }
         return new Place(
                 cells, label(at, options.graph().label()), at.location().image().shortName());
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Place place
+                && label.equals(place.label)
+                && image.equals(place.image)
+                && Objects.equals(cells, place.cells);
+    }
+
+    @Override
+    public int hashCode() {
+        return label.hashCode() * 31 + Objects.hashCode(cells);
     }
 
     private static String label(CodeFrame.At frame, GraphOptions.Label kind) {

@@ -7,10 +7,10 @@ import dev.pugmark.profile.CodeFrame;
 import dev.pugmark.profile.Context;
 import dev.pugmark.profile.SourceText;
 import dev.pugmark.records.Misc;
-import java.util.LinkedHashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
-import java.util.Set;
+import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -56,13 +56,14 @@ public record SortKey(
 
     /** Reads a list such as {@code dso,sym}. As in perf, the start of a name will do, and a first + adds to the default. */
     public static List<SortKey> parse(String list) {
-        Set<SortKey> keys = new LinkedHashSet<>(list.startsWith("+") ? DEFAULT : List.of());
-        for (String word : list.substring(list.startsWith("+") ? 1 : 0).split("[, ]+", -1)) {
+        Map<String, SortKey> keys = new LinkedHashMap<>();
+        for (String word : (list.startsWith("+") ? "comm,dso,symbol," + list.substring(1) : list).split("[, ]+", -1)) {
             if (!word.startsWith("overhead")) {
-                keys.add(named(word.toLowerCase(Locale.ROOT)));
+                SortKey key = named(word.toLowerCase(Locale.ROOT));
+                keys.put(key.name, key);
             }
         }
-        return keys.isEmpty() ? DEFAULT : List.copyOf(keys);
+        return keys.isEmpty() ? DEFAULT : List.copyOf(keys.values());
     }
 
     private static SortKey named(String word) {

@@ -5,8 +5,9 @@ import dev.pugmark.profile.CodeFrame;
 import dev.pugmark.profile.NamedProfile;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import it.unimi.dsi.fastutil.ints.IntArrays;
-import it.unimi.dsi.fastutil.longs.LongArrayList;
+import it.unimi.dsi.fastutil.longs.LongArrays;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,7 +23,7 @@ final class StackTree<N extends Comparable<N>> {
 
     private final CallTree tree = new CallTree();
     private final List<N> names;
-    private final LongArrayList self = new LongArrayList();
+    private long[] self = {};
 
     StackTree(Selection selection, Function<CodeFrame, N> ofFrame, Function<String, N> ofThread) {
         NamedProfile<N> profile = selection.profile().named(ofFrame);
@@ -52,11 +53,10 @@ final class StackTree<N extends Comparable<N>> {
                         copies,
                         copiedUnder,
                         uncopied);
-                self.size(tree.size());
-                self.set(node, self.getLong(node) + weight);
+                self = LongArrays.grow(self, tree.size());
+                self[node] += weight;
             }
         }
-        self.size(tree.size());
     }
 
     List<N> names() {
@@ -64,7 +64,8 @@ final class StackTree<N extends Comparable<N>> {
     }
 
     void walk(Visitor visitor) {
-        long[] totals = self.toLongArray();
+        self = LongArrays.grow(self, tree.size());
+        long[] totals = Arrays.copyOf(self, tree.size());
         int[] firstChild = new int[totals.length];
         int[] nextSibling = new int[totals.length];
         for (int node = totals.length - 1; node > CallTree.ROOT; node--) {
@@ -78,7 +79,7 @@ final class StackTree<N extends Comparable<N>> {
         }
         int depth = 0;
         for (int node = firstChild[CallTree.ROOT]; node != CallTree.ROOT; ) {
-            visitor.visit(depth, tree.label(node), self.getLong(node), totals[node]);
+            visitor.visit(depth, tree.label(node), self[node], totals[node]);
             if (firstChild[node] != CallTree.ROOT) {
                 node = firstChild[node];
                 depth++;
