@@ -92,7 +92,7 @@ final class ProfileCommand implements RunsProgram {
         RecordOptions options = new RecordOptions();
         options.command = command;
         options.frequency = frequency;
-        options.callGraph = CallGraph.parse("dwarf");
+        options.callGraph = CallGraph.parse("auto");
         options.output = output;
         options.commandLine = Stream.concat(Stream.of("pugmark", "profile", "--"), command.stream())
                 .toList();

@@ -78,6 +78,13 @@ public final class CallFrameTable implements RuleTable {
         return null;
     }
 
+    /** The first address of the entry that covers this one, or -1. */
+    public long entryStart(long address) {
+        int found = index.floor(address);
+        FrameSection.Fde fde = found < 0 ? null : entry(found);
+        return fde != null && address < fde.end() ? fde.start() : -1;
+    }
+
     @Override
     public void forEachRow(RowVisitor visitor) {
         for (int i = 0; i < index.size(); i++) {

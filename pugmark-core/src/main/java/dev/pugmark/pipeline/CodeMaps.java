@@ -7,6 +7,7 @@ import dev.pugmark.machine.Mapping;
 import dev.pugmark.model.Remarks;
 import dev.pugmark.unwind.CodeMap;
 import dev.pugmark.unwind.CodeRegion;
+import dev.pugmark.unwind.SymbolFunctions;
 import dev.pugmark.unwind.UnwindTables;
 import java.util.IdentityHashMap;
 import java.util.Map;
@@ -46,7 +47,7 @@ final class CodeMaps {
         return binary == null
                 ? Optional.empty()
                 : Optional.of(new UnwindTables(
-                        binary.elf(), binary::debugFile, new TableFunctions(binary::symbols), remarks::add));
+                        binary.elf(), binary::debugFile, new SymbolFunctions(binary::symbols), remarks::add));
     }
 
     private final class Region implements CodeRegion {

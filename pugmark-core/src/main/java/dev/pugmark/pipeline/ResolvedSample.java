@@ -66,6 +66,10 @@ public final class ResolvedSample {
         return stack;
     }
 
+    StackBuilder stackBuilder() {
+        return stackBuilder;
+    }
+
     void moveTo(Batch batch, int index) {
         recorded = batch.events[index];
         task = batch.tasks[index];

@@ -55,6 +55,22 @@ public final class Stack {
         size = newSize;
     }
 
+    /** Moves the frame that was added last in front of the one at {@code index}. */
+    void moveLastTo(int index) {
+        add(addresses[size - 1], locations[size - 1], beforeAddress[size - 1], methods[size - 1]);
+        size--;
+        rotate(addresses, index);
+        rotate(locations, index);
+        rotate(methods, index);
+        rotate(beforeAddress, index);
+    }
+
+    /** The last frame has a spare copy just past the end. */
+    private void rotate(Object column, int index) {
+        System.arraycopy(column, index, column, index + 1, size - 1 - index);
+        System.arraycopy(column, size, column, index, 1);
+    }
+
     void end(@Nullable StackEnd reason) {
         end = reason;
     }

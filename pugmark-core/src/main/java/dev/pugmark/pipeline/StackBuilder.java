@@ -34,6 +34,7 @@ final class StackBuilder {
     private final Locator locator;
     private final CodeMaps codeMaps;
     private final UnwoundStack unwound = new UnwoundStack();
+    private final StoredStack stored = new StoredStack();
     private @Nullable Unwinder unwinder;
     private long[] userChain = new long[DEFAULT_CHAIN_LIMIT];
     /** Where the user's frames begin in the stack being built; -1 while it has none. */
@@ -52,12 +53,16 @@ final class StackBuilder {
         SampleLayout layout = recorded.layout();
         stack.clear();
         firstUserFrame = -1;
+        if (stored.read(fields)) {
+            addStored(sample, stack);
+            return;
+        }
         boolean awaitsUserFrames =
                 addChain(sample, fields.bytes, fields.callchainAt, fields.callchainLength, fields.mode(), stack);
         if (deferred != null) {
             addChain(sample, deferred, 24, deferred.cursor(24).checkedCount(deferred.i64(16), 8), Misc.USER, stack);
         } else if (awaitsUserFrames) {
-            stack.end(StackEnd.CHAIN_TOO_SHORT);
+            stack.end(StackEnd.DEFERRED_MISSING);
         }
         if (stack.size() >= DEFAULT_CHAIN_LIMIT && stack.size() == chainLimit(recorded)) {
             stack.end(StackEnd.CHAIN_TOO_SHORT);
@@ -67,6 +72,8 @@ final class StackBuilder {
         } else if (layout.has(SampleType.BRANCH_STACK)
                 && (layout.branchSampleType() & SampleType.BRANCH_CALL_STACK) != 0) {
             addBranchCalls(sample, stack);
+        } else if (fields.userAbi == ABI_64 && firstUserFrame >= 0) {
+            addLeafCaller(sample, layout, stack);
         }
         if (stack.size() == 0) {
             stack.add(fields.ip, sample.location(), false, UnwindMethod.SAMPLE);
@@ -130,17 +137,62 @@ final class StackBuilder {
         }
     }
 
-    private void unwind(ResolvedSample sample, SampleLayout layout, Stack stack) {
+    private void addStored(ResolvedSample sample, Stack stack) {
         SampleReader fields = sample.fields();
+        addChain(
+                sample, fields.bytes, fields.callchainAt, fields.callchainLength - stored.size(), fields.mode(), stack);
+        for (int i = 0; i < stored.size(); i++) {
+            addUserFrame(sample, stored.address(i), stored.isReturnAddress(i), stored.method(i), stack);
+        }
+        if (stack.size() == 0) {
+            stack.add(fields.ip, sample.location(), false, UnwindMethod.SAMPLE);
+        }
+        stack.end(stored.end());
+    }
+
+    /** The kernel's walk by frame pointers skips the caller of a function that has no frame of its own yet. */
+    private void addLeafCaller(ResolvedSample sample, SampleLayout layout, Stack stack) {
+        Unwinder walker = unwinder(sample.task());
+        int word = walker == null ? -1 : walker.linkRegisterIndex(layout.userRegisterMask());
+        if (walker == null || word < 0) {
+            return;
+        }
+        SampleReader fields = sample.fields();
+        CodeMap code = codeMaps.of(sample.task().user());
+        long ip = stack.address(firstUserFrame);
+        long caller = walker.callerInLinkRegister(ip, fields.bytes.i64(fields.userRegistersAt + 8 * word), code);
+        if (caller != 0) {
+            addUserFrame(sample, caller, true, walker.methodAt(ip, code), stack);
+            stack.moveLastTo(firstUserFrame + 1);
+        }
+    }
+
+    private void unwind(ResolvedSample sample, SampleLayout layout, Stack stack) {
+        stack.end(walk(sample, layout));
+        if (firstUserFrame >= 0 && unwound.size() > 0) {
+            stack.truncate(firstUserFrame);
+        }
+        for (int i = 0; i < unwound.size(); i++) {
+            addUserFrame(sample, unwound.address(i), unwound.isReturnAddress(i), unwound.method(i), stack);
+        }
+    }
+
+    /** The frames of the last {@link #walk}; none if the copy could not be unwound at all. */
+    UnwoundStack unwound() {
+        return unwound;
+    }
+
+    /** Unwinds the stack copy, and goes on with the kernel's user chain if there is one. It looks up no names. */
+    StackEnd walk(ResolvedSample sample, SampleLayout layout) {
+        SampleReader fields = sample.fields();
+        unwound.clear();
         if (fields.userAbi == 0) {
             // A kernel thread, or one that has given up its memory: there is no user part.
-            stack.end(fields.mode() == Misc.USER ? StackEnd.REGISTERS_MISSING : StackEnd.ROOT);
-            return;
+            return fields.mode() == Misc.USER ? StackEnd.REGISTERS_MISSING : StackEnd.ROOT;
         }
         Unwinder walker = fields.userAbi == ABI_64 ? unwinder(sample.task()) : null;
         if (walker == null) {
-            stack.end(StackEnd.NO_UNWIND_INFO);
-            return;
+            return StackEnd.NO_UNWIND_INFO;
         }
         CodeMap code = codeMaps.of(sample.task().user());
         StackEnd end = walker.unwind(
@@ -151,22 +203,16 @@ final class StackBuilder {
                 fields.stackSize,
                 code,
                 unwound);
-        if (firstUserFrame >= 0 && unwound.size() > 0) {
-            int length = stack.size() - firstUserFrame;
-            userChain = length <= userChain.length ? userChain : new long[length];
-            for (int i = 0; i < length; i++) {
-                userChain[i] = stack.address(firstUserFrame + i);
-            }
-            boolean chainWasCut = stack.end() == StackEnd.CHAIN_TOO_SHORT;
-            int walked = unwound.size();
-            end = walker.continueWithChain(end, userChain, 0, length, code, unwound);
-            end = chainWasCut && unwound.size() > walked && end != StackEnd.ROOT ? StackEnd.CHAIN_TOO_SHORT : end;
-            stack.truncate(firstUserFrame);
+        if (end != StackEnd.STACK_COPY_TOO_SHORT) {
+            return end;
         }
-        for (int i = 0; i < unwound.size(); i++) {
-            addUserFrame(sample, unwound.address(i), unwound.isReturnAddress(i), unwound.method(i), stack);
+        int first = StoredStack.userMarkerIn(fields) + 1;
+        int length = Math.max(0, fields.callchainLength - first);
+        userChain = length <= userChain.length ? userChain : new long[length];
+        for (int i = 0; i < length; i++) {
+            userChain[i] = fields.callchain(first + i);
         }
-        stack.end(end);
+        return walker.continueWithChain(end, userChain, 0, length, code, unwound);
     }
 
     private void addUserFrame(ResolvedSample sample, long address, boolean isReturn, UnwindMethod method, Stack stack) {

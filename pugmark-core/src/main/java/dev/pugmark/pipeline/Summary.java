@@ -101,7 +101,7 @@ public record Summary(PerfData data, Quality quality, Losses losses, List<BuildI
     private static String remedy(StackEnd reason) {
         return switch (reason) {
             case STACK_COPY_TOO_SHORT ->
-                "Copy more, as in record --call-graph dwarf,65528; inside execve and page faults on the stack the kernel can copy nothing";
+                "Copy more, as in record --call-graph auto,65528 or dwarf,65528; inside execve and page faults on the stack the kernel can copy nothing";
             case NO_UNWIND_INFO ->
                 "Build with -fasynchronous-unwind-tables or -fno-omit-frame-pointer, or install the debug package";
             case BINARY_MISSING -> "Give the recorded build with --symfs DIR";
@@ -110,6 +110,8 @@ public record Summary(PerfData data, Quality quality, Losses losses, List<BuildI
             case REGISTERS_MISSING -> "Record with --call-graph dwarf, which takes all registers";
             case CHAIN_TOO_SHORT ->
                 "Allow longer chains with sudo sysctl kernel.perf_event_max_stack=1024, or record with --call-graph dwarf,65528";
+            case DEFERRED_MISSING ->
+                "The thread was still in the kernel when the recording ended, or it exited there, or the record was lost; --call-graph fp without defer takes them at each sample";
             case ROOT -> throw new IllegalArgumentException("a complete stack needs no remedy");
         };
     }

@@ -104,6 +104,20 @@ public final class SampleReader {
         id = (type & SampleType.IDENTIFIER) != 0 ? word() : id;
     }
 
+    /** Where the record starts in {@link #bytes}. */
+    public int recordAt() {
+        return start;
+    }
+
+    /** Where the fields end, after {@link #read}. The kernel puts nothing between that and {@link #recordEnd}. */
+    public int fieldsEnd() {
+        return at;
+    }
+
+    public int recordEnd() {
+        return end;
+    }
+
     public int mode() {
         return misc & Misc.MODE_MASK;
     }

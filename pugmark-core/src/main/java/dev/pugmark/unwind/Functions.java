@@ -1,5 +1,7 @@
 package dev.pugmark.unwind;
 
+import org.jspecify.annotations.Nullable;
+
 /** The extent of a binary's functions, in link-time addresses. */
 public interface Functions {
     /** The first address of the function that holds this address, or -1 if unknown. */
@@ -7,4 +9,9 @@ public interface Functions {
 
     /** The address after the function that holds this address, or -1 if unknown. */
     long endOf(long linkAddress);
+
+    /** The name of the function that holds this address, or null. */
+    default @Nullable String nameAt(long linkAddress) {
+        return null;
+    }
 }

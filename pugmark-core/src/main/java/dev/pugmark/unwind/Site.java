@@ -37,6 +37,10 @@ final class Site {
     @Nullable
     Boolean canBeReturnedTo;
 
+    /** Whether only the C library's start-up code lies beyond; filled in on demand. */
+    @Nullable
+    Boolean startsThread;
+
     Site(CodeMap code, long address, boolean isReturn) {
         this.code = code;
         this.address = address;

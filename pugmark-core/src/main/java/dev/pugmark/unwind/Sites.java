@@ -70,6 +70,22 @@ final class Sites {
         return site.canBeReturnedTo;
     }
 
+    boolean startsThread(Site site) {
+        if (site.startsThread == null) {
+            CodeRegion region = site.code.regionAt(site.instruction());
+            UnwindTables tables = region == null ? null : region.tables();
+            try {
+                site.startsThread = region != null
+                        && tables != null
+                        && tables.architecture() == arch
+                        && tables.startsThread(region.linkAddress(site.instruction()));
+            } catch (DamagedInputException e) {
+                site.startsThread = false;
+            }
+        }
+        return site.startsThread;
+    }
+
     private void choose(Site site, @Nullable Site failed) {
         CodeRegion region = site.code.regionAt(site.instruction());
         UnwindTables tables = region == null ? null : region.tables();

@@ -14,7 +14,11 @@ public enum StackEnd {
     /** The sample lacks a register that the walk needs. */
     REGISTERS_MISSING(6, "registers missing"),
     /** The kernel's chain went on to its length limit. */
-    CHAIN_TOO_SHORT(7, "call chain too short");
+    CHAIN_TOO_SHORT(7, "call chain too short"),
+    /** The kernel put off the user's part of the chain, and the record with it never came. */
+    DEFERRED_MISSING(8, "user frames missing");
+
+    private static final StackEnd[] ALL = values();
 
     private final int code;
     private final String label;
@@ -34,7 +38,7 @@ public enum StackEnd {
     }
 
     public static @Nullable StackEnd forCode(int code) {
-        for (StackEnd end : values()) {
+        for (StackEnd end : ALL) {
             if (end.code == code) {
                 return end;
             }

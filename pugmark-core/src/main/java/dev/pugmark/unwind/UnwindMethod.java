@@ -6,26 +6,45 @@ import dev.pugmark.model.Printable;
 import java.util.EnumSet;
 import java.util.Set;
 import java.util.StringJoiner;
+import org.jspecify.annotations.Nullable;
 
 /** How a frame was found. */
 public enum UnwindMethod {
     /** The innermost frame: the sampled instruction pointer. */
-    SAMPLE("sample"),
+    SAMPLE(1, "sample"),
     /** From the call chain that the kernel recorded. */
-    KERNEL("kernel"),
-    SFRAME("sframe"),
-    CFI("cfi"),
-    FRAME_POINTER("fp"),
-    BACK_CHAIN("backchain"),
+    KERNEL(2, "kernel"),
+    SFRAME(3, "sframe"),
+    CFI(4, "cfi"),
+    FRAME_POINTER(5, "fp"),
+    BACK_CHAIN(6, "backchain"),
     /** Worked out from the function's instructions. */
-    CODE("code"),
+    CODE(7, "code"),
     /** From the registers that the kernel saved for a signal handler. */
-    SIGNAL("signal");
+    SIGNAL(8, "signal");
 
+    private static final UnwindMethod[] ALL = values();
+
+    private final int code;
     private final String label;
 
-    UnwindMethod(String label) {
+    UnwindMethod(int code, String label) {
+        this.code = code;
         this.label = label;
+    }
+
+    /** The number that stands for this method in files. It never changes, and is never 0. */
+    public int code() {
+        return code;
+    }
+
+    public static @Nullable UnwindMethod forCode(int code) {
+        for (UnwindMethod method : ALL) {
+            if (method.code == code) {
+                return method;
+            }
+        }
+        return null;
     }
 
     public String label() {

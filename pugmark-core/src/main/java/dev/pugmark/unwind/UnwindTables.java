@@ -16,6 +16,7 @@ import dev.pugmark.sframe.SFrameTable;
 import dev.pugmark.unwind.code.CodeReader;
 import dev.pugmark.unwind.code.CodeRule;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -27,6 +28,8 @@ import org.jspecify.annotations.Nullable;
 public final class UnwindTables {
     /** How far start-up code without a symbol is taken to reach past the entry point. */
     private static final int ENTRY_CODE_SIZE = 64;
+
+    private static final Set<String> THREAD_STARTERS = Set.of("start_thread", "__libc_start_call_main");
 
     private final ElfFile code;
     private final @Nullable Architecture arch;
@@ -129,6 +132,17 @@ public final class UnwindTables {
         return code.entry() != 0
                 && (start == code.entry()
                         || (start < 0 && Long.compareUnsigned(address - code.entry(), ENTRY_CODE_SIZE) < 0));
+    }
+
+    /** Whether this is the C library's function that calls {@code main} or a thread's start routine. */
+    boolean startsThread(long address) {
+        String name = functions.nameAt(address);
+        if (name != null) {
+            return THREAD_STARTERS.contains(name);
+        }
+        // A stripped glibc does not name them, but they are its only functions that call _setjmp.
+        long start = ehFrameTable() instanceof CallFrameTable table ? table.entryStart(address) : -1;
+        return start >= 0 && reader().calls(start, address, target -> "_setjmp".equals(functions.nameAt(target)));
     }
 
     private @Nullable Text textAround(long address) {

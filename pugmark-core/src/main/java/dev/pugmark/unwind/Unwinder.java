@@ -2,6 +2,7 @@ package dev.pugmark.unwind;
 
 import dev.pugmark.arch.Architecture;
 import dev.pugmark.arch.FrameChain;
+import dev.pugmark.arch.Location;
 import dev.pugmark.arch.Rule;
 import dev.pugmark.bytes.Bytes;
 import java.util.Set;
@@ -51,7 +52,7 @@ public final class Unwinder {
             UnwoundStack out) {
         record.require(stackAt, stackSize);
         for (boolean tracksAll = false; ; tracksAll = true) {
-            out.truncate(0);
+            out.clear();
             lastSite = null;
             frame.load(registerMask, record, registersAt);
             if (frame.knows(arch.programCounter())) {
@@ -178,10 +179,52 @@ public final class Unwinder {
             add(caller, UnwindMethod.KERNEL, out);
             site = caller;
         }
-        if (site.rule == null && site.end == StackEnd.ROOT) {
+        // The C library may keep no frame pointer, but past its call of the thread's first function is nothing to lose.
+        if ((site.rule == null && site.end == StackEnd.ROOT) || (site.isReturn && sites.startsThread(site))) {
             return StackEnd.ROOT;
         }
         return site.isLinked ? StackEnd.CHAIN_TOO_SHORT : end;
+    }
+
+    /**
+     * The return address of the function at {@code ip}, if its table or code proves that this is still in the link
+     * register and that the frame pointer is still its caller's, so that the kernel's chain skips the caller. Else 0.
+     */
+    public long callerInLinkRegister(long ip, long linkRegister, CodeMap code) {
+        Site site = sites.at(code, ip, false);
+        Rule rule = site.rule;
+        if (rule == null || site.source == Site.Source.CHAIN || !keepsLinkRegister(rule)) {
+            return 0;
+        }
+        Site caller = siteOf(code, linkRegister, true);
+        return caller.source != Site.Source.UNMAPPED && sites.canBeReturnedTo(caller) ? caller.address : 0;
+    }
+
+    /** The method that {@link #callerInLinkRegister} goes by. */
+    public UnwindMethod methodAt(long ip, CodeMap code) {
+        return sites.at(code, ip, false).method;
+    }
+
+    /** Which of the registers of perf's mask is the link register; -1 if none, or if the kernel's chain has it anyway. */
+    public int linkRegisterIndex(long registerMask) {
+        if (chain.kind() != FrameChain.Kind.FRAME_POINTER || arch.linkRegister() < 0) {
+            return -1;
+        }
+        int index = 0;
+        for (long left = registerMask; left != 0; left &= left - 1, index++) {
+            if (arch.sampledRegister(Long.numberOfTrailingZeros(left)) == arch.linkRegister()) {
+                return index;
+            }
+        }
+        return -1;
+    }
+
+    private boolean keepsLinkRegister(Rule rule) {
+        Location returnAddress = rule.returnAddress();
+        return arch.linkRegister() >= 0
+                && rule.framePointer().equals(Location.UNCHANGED)
+                && (returnAddress.equals(Location.UNCHANGED)
+                        || returnAddress.equals(Location.value(arch.linkRegister(), 0)));
     }
 
     /** Retraces the kernel's steps up to the current frame; returns the index of its caller in the chain, or -1. */

@@ -30,8 +30,8 @@ public final class UnwoundStack {
         return methods[index];
     }
 
-    void truncate(int newSize) {
-        size = newSize;
+    public void clear() {
+        size = 0;
     }
 
     void add(long address, boolean isReturnAddress, UnwindMethod method) {

@@ -46,7 +46,7 @@ final class RecordingFlags {
     @Option(
             names = "--call-graph",
             paramLabel = "MODE",
-            description = "Record stacks: fp[,DEPTH][,defer], dwarf[,SIZE] or lbr.")
+            description = "Record stacks: auto[,SIZE], fp[,DEPTH][,defer], dwarf[,SIZE] or lbr.")
     @Nullable
     String callGraph;
 

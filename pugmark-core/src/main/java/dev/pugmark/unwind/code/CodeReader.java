@@ -7,6 +7,7 @@ import dev.pugmark.elf.ElfFile;
 import dev.pugmark.elf.Section;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.LongPredicate;
 import java.util.function.LongUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -100,6 +101,24 @@ public final class CodeReader {
             if (effect.kind() == Effect.Kind.CALL && effect.length() == length) {
                 return true;
             }
+        }
+        return false;
+    }
+
+    /** Whether the instructions from {@code start} up to {@code end} hold a direct call of a wanted address. */
+    public synchronized boolean calls(long start, long end, LongPredicate isWanted) {
+        Bytes code = elf.contentAt(start);
+        for (int at = 0; at < Math.min(end - start, code.length()); ) {
+            Effect effect = instructions.executeOrStop(code, at, new FrameState(arch));
+            if (effect.length() == 0) {
+                return false;
+            }
+            if (effect.kind() == Effect.Kind.CALL
+                    && effect.distance() != 0
+                    && isWanted.test(start + at + effect.distance())) {
+                return true;
+            }
+            at += effect.length();
         }
         return false;
     }

@@ -3,7 +3,7 @@ package dev.pugmark.unwind.code;
 /**
  * Where control goes after an instruction.
  *
- * @param distance from the instruction to the target of a jump or branch
+ * @param distance from the instruction to the target of a jump or branch, or on x86-64 of a direct call
  */
 record Effect(Kind kind, int length, long distance) {
     static final Effect INVALID = new Effect(Kind.STOP, 0, 0);

@@ -29,7 +29,8 @@ final class X86Instructions implements InstructionSet {
         return switch (decoder.branchKind()) {
             case CONDITIONAL -> Effect.branch(false, length, decoder.branchTarget(0));
             case JUMP -> Effect.branch(true, length, decoder.branchTarget(0));
-            case CALL, INDIRECT_CALL -> Effect.of(Effect.Kind.CALL, length);
+            case CALL -> new Effect(Effect.Kind.CALL, length, decoder.branchTarget(0));
+            case INDIRECT_CALL -> Effect.of(Effect.Kind.CALL, length);
             case INDIRECT_JUMP -> Effect.of(Effect.Kind.INDIRECT_JUMP, length);
             case RETURN -> Effect.of(Effect.Kind.RETURN, length);
             case FAR_JUMP, FAR_RETURN -> Effect.of(Effect.Kind.STOP, length);

@@ -4,6 +4,7 @@ import dev.pugmark.PugmarkException;
 import dev.pugmark.linux.event.EventSpec;
 import dev.pugmark.linux.sys.Platform;
 import dev.pugmark.records.AttrField;
+import dev.pugmark.records.EventAttr;
 import dev.pugmark.records.SampleType;
 import java.util.ArrayList;
 import java.util.List;
@@ -11,7 +12,7 @@ import java.util.List;
 /**
  * How samples get their stacks: the value of {@code --call-graph}.
  *
- * @param size for {@code FP} the most frames, or 0 for the kernel's limit; for {@code DWARF} the bytes of stack copied
+ * @param size for {@code FP} the most frames, or 0 for the kernel's limit; for {@code DWARF} and {@code AUTO} the bytes of stack copied
  * @param deferred whether the user part is taken once, on the way back to user mode
  */
 public record CallGraph(Mode mode, int size, boolean deferred) {
@@ -26,6 +27,8 @@ public record CallGraph(Mode mode, int size, boolean deferred) {
         NONE,
         FP,
         DWARF,
+        /** As {@code DWARF}, but unwound while recording; the copies are not stored. */
+        AUTO,
         LBR
     }
 
@@ -33,13 +36,14 @@ public record CallGraph(Mode mode, int size, boolean deferred) {
         List<String> words = new ArrayList<>(List.of(text.split(",", -1)));
         String mode = words.removeFirst();
         boolean deferred = mode.equals("fp") && words.remove("defer");
-        if (words.size() > (mode.equals("fp") || mode.equals("dwarf") ? 1 : 0)) {
+        if (words.size() > (mode.equals("fp") || mode.equals("dwarf") || mode.equals("auto") ? 1 : 0)) {
             throw invalid(text);
         }
         int size = words.isEmpty() ? 0 : size(words.getFirst(), text);
         return switch (mode) {
             case "fp" -> new CallGraph(Mode.FP, size, deferred);
             case "dwarf" -> new CallGraph(Mode.DWARF, size == 0 ? USUAL_COPY : (size + 7) & -8, false);
+            case "auto" -> new CallGraph(Mode.AUTO, size == 0 ? USUAL_COPY : (size + 7) & -8, false);
             case "lbr" -> new CallGraph(Mode.LBR, 0, false);
             case "no", "none" -> NONE;
             default -> throw invalid(text);
@@ -53,15 +57,23 @@ public record CallGraph(Mode mode, int size, boolean deferred) {
             case FP ->
                 withLinkRegister(
                         chained.with(AttrField.SAMPLE_MAX_STACK, size).with(AttrField.DEFER_CALLCHAIN, deferred));
-            case DWARF ->
-                chained.plus(AttrField.SAMPLE_TYPE, SampleType.REGS_USER | SampleType.STACK_USER)
-                        .with(AttrField.SAMPLE_REGS_USER, Platform.current().userRegisters())
-                        .with(AttrField.SAMPLE_STACK_USER, size)
-                        .with(AttrField.EXCLUDE_CALLCHAIN_USER, 1);
+            case DWARF -> withStackCopy(chained).with(AttrField.EXCLUDE_CALLCHAIN_USER, 1);
+            case AUTO -> withStackCopy(chained);
             case LBR ->
                 chained.plus(AttrField.SAMPLE_TYPE, SampleType.BRANCH_STACK)
                         .with(AttrField.BRANCH_SAMPLE_TYPE, BranchFilter.USER_CALL_STACK);
         };
+    }
+
+    /** Only {@code AUTO} takes the kernel's user chain beside the copy, to go on with where the copy ends. */
+    static boolean isUnwoundWhileRecording(EventAttr attr) {
+        return attr.samples(SampleType.STACK_USER) && !attr.is(AttrField.EXCLUDE_CALLCHAIN_USER);
+    }
+
+    private EventSpec withStackCopy(EventSpec event) {
+        return event.plus(AttrField.SAMPLE_TYPE, SampleType.REGS_USER | SampleType.STACK_USER)
+                .with(AttrField.SAMPLE_REGS_USER, Platform.current().userRegisters())
+                .with(AttrField.SAMPLE_STACK_USER, size);
     }
 
     /** On arm64 a leaf's caller is in the link register and not yet in the frame chain. */
@@ -84,7 +96,7 @@ public record CallGraph(Mode mode, int size, boolean deferred) {
     }
 
     private static PugmarkException invalid(String text) {
-        return new PugmarkException("--call-graph " + text + " is not understood; use fp[,DEPTH][,defer], lbr, or"
-                + " dwarf[,SIZE] with a size of up to " + LARGEST_COPY + " bytes");
+        return new PugmarkException("--call-graph " + text + " is not understood; use fp[,DEPTH][,defer], lbr,"
+                + " auto[,SIZE] or dwarf[,SIZE] with a size of up to " + LARGEST_COPY + " bytes");
     }
 }

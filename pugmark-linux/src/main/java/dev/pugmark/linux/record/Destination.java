@@ -17,7 +17,7 @@ final class Destination implements AutoCloseable {
     private final RecordOptions options;
     private final @Nullable OutputFile file;
     private final ChannelWriter writer;
-    private final RecordSink sink;
+    private final UnwindingSink sink;
     private final long startNanos = System.nanoTime();
 
     Destination(RecordOptions options) {
@@ -31,14 +31,16 @@ final class Destination implements AutoCloseable {
             writer = new PipeFormWriter(stream, "the recording");
         }
         if (options.switchOutput != null && writer instanceof PipeFormWriter) {
-            close();
+            if (file != null) {
+                file.close();
+            }
             throw new PugmarkException("--switch-output needs a file to write to; name one with -o");
         }
         RecordSink first = options.compression == 0 ? writer : new CompressingSink(writer, options.compression);
         for (RecorderExtension extension : options.extensions.reversed()) {
             first = extension.wrap(first);
         }
-        sink = first;
+        sink = new UnwindingSink(first);
     }
 
     RecordSink sink() {
@@ -73,6 +75,7 @@ final class Destination implements AutoCloseable {
 
     @Override
     public void close() {
+        sink.close();
         if (file != null) {
             file.close();
         }

@@ -51,7 +51,7 @@ final class SamplingPlan {
         }
         for (EventGroup group : groups) {
             for (EventSpec member : group.members()) {
-                sampled |= member.attr().sampleType();
+                sampled |= UnwindingSink.stored(member.attr()).sampleType();
                 deferred |= member.attr().is(AttrField.DEFER_CALLCHAIN);
             }
         }

@@ -1,0 +1,154 @@
+package dev.pugmark.pipeline;
+
+import dev.pugmark.bytes.Bytes;
+import dev.pugmark.records.CallchainMarker;
+import dev.pugmark.records.Misc;
+import dev.pugmark.records.SampleReader;
+import dev.pugmark.unwind.StackEnd;
+import dev.pugmark.unwind.UnwindMethod;
+import dev.pugmark.unwind.UnwoundStack;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The user's stack in a sample that was unwound while recording. Its frames end the sample's call chain, where any tool
+ * finds them. What a chain cannot say is in a trailer after the last field, where no tool looks. Files in this format
+ * must stay readable: docs/unwinding.md defines it. An instance is reused from sample to sample.
+ */
+public final class StoredStack {
+    /** The bytes {@code PMUW}, in either byte order. */
+    private static final int MAGIC_BIG_ENDIAN = 0x504d5557;
+
+    private static final int VERSION = 1;
+    private static final int TRAILER_HEADER = 8;
+    private static final int METHOD_MASK = 0x0f;
+    private static final int RETURN_ADDRESS = 0x80;
+    /** The chain holds the address before the return address, so that perf too names the call and not what follows. */
+    private static final int LESS_ONE = 0x40;
+
+    private static final int LARGEST_RECORD = 0xfff8;
+
+    private Bytes bytes = Bytes.EMPTY;
+    private int framesAt;
+    private int notesAt;
+    private int size;
+    private @Nullable StackEnd end;
+
+    StoredStack() {}
+
+    /** False if the sample has no trailer that we know: its chain is then read as any other. */
+    boolean read(SampleReader fields) {
+        int at = fields.fieldsEnd();
+        int room = fields.recordEnd() - at - TRAILER_HEADER;
+        if (room < 0 || fields.bytes.i32(at) != magic(fields.bytes.order()) || fields.bytes.u8(at + 4) != VERSION) {
+            return false;
+        }
+        bytes = fields.bytes;
+        end = StackEnd.forCode(bytes.u8(at + 5));
+        size = bytes.u16(at + 6);
+        if (size > room || size > fields.callchainLength) {
+            throw bytes.damaged(at, "a sample has notes on " + size + " frames, which is more than it holds");
+        }
+        notesAt = at + TRAILER_HEADER;
+        framesAt = fields.callchainAt + 8 * (fields.callchainLength - size);
+        return true;
+    }
+
+    int size() {
+        return size;
+    }
+
+    long address(int index) {
+        return bytes.i64(framesAt + 8 * index) + ((bytes.u8(notesAt + index) & LESS_ONE) != 0 ? 1 : 0);
+    }
+
+    boolean isReturnAddress(int index) {
+        return (bytes.u8(notesAt + index) & RETURN_ADDRESS) != 0;
+    }
+
+    /** A method of a later version counts as the recorded chain, which it is part of. */
+    UnwindMethod method(int index) {
+        UnwindMethod method = UnwindMethod.forCode(bytes.u8(notesAt + index) & METHOD_MASK);
+        return method == null ? UnwindMethod.KERNEL : method;
+    }
+
+    /** Null for a reason of a later version. */
+    @Nullable
+    StackEnd end() {
+        return end;
+    }
+
+    /** The index of the marker that begins the user's part of the chain; the chain's length if there is none. */
+    static int userMarkerIn(SampleReader fields) {
+        int index = 0;
+        while (index < fields.callchainLength && fields.callchain(index) != CallchainMarker.USER) {
+            index++;
+        }
+        return index;
+    }
+
+    /**
+     * Unwinds a sample that has a call chain, registers and a stack copy, and appends it to {@code out} without the
+     * last two. {@code out} is in the sample's byte order, and has room for a record of any size.
+     */
+    public static void write(ResolvedSample sample, ByteBuffer out) {
+        SampleReader fields = sample.fields();
+        UnwoundStack frames = sample.stackBuilder().unwound();
+        frames.clear();
+        StackEnd end =
+                Misc.isGuest(fields.mode()) ? null : sample.stackBuilder().walk(sample, sample.layout());
+
+        int kept = frames.size() == 0 ? fields.callchainLength : userMarkerIn(fields);
+        int chainEnd = fields.callchainAt + 8 * fields.callchainLength;
+        int copyStart = fields.userRegistersAt - 8;
+        int copied = (int) fields.bytes.i64(fields.stackAt - 8);
+        int copyEnd = fields.stackAt + (copied == 0 ? 0 : copied + 8);
+        int fixed =
+                fields.fieldsEnd() - fields.recordAt() - (copyEnd - copyStart) - 8 * (fields.callchainLength - kept);
+        int count = Math.clamp((LARGEST_RECORD - fixed - 8 - TRAILER_HEADER - 7) / 9, 0, frames.size());
+        end = count < frames.size() ? StackEnd.CHAIN_TOO_SHORT : end;
+
+        int start = out.position();
+        copy(fields.bytes, fields.recordAt(), fields.callchainAt - 8, out);
+        out.putLong(kept + (count == 0 ? 0L : count + 1L));
+        copy(fields.bytes, fields.callchainAt, fields.callchainAt + 8 * kept, out);
+        if (count > 0) {
+            out.putLong(CallchainMarker.USER);
+        }
+        for (int i = 0; i < count; i++) {
+            out.putLong(frames.address(i) - ((note(frames, i) & LESS_ONE) != 0 ? 1 : 0));
+        }
+        copy(fields.bytes, chainEnd, copyStart, out);
+        copy(fields.bytes, copyEnd, fields.fieldsEnd(), out);
+        writeTrailer(frames, count, end, out);
+        out.putShort(start + 6, (short) (out.position() - start));
+    }
+
+    private static void writeTrailer(UnwoundStack frames, int count, @Nullable StackEnd end, ByteBuffer out) {
+        out.putInt(magic(out.order())).put((byte) VERSION).put((byte) (end == null ? 0 : end.code()));
+        out.putShort((short) count);
+        for (int i = 0; i < ((count + 7) & -8); i++) {
+            out.put((byte) (i < count ? note(frames, i) : 0));
+        }
+    }
+
+    /** Each address is stored as {@code perf script} prints it: those of the kernel's walk as they are. */
+    private static int note(UnwoundStack frames, int index) {
+        UnwindMethod method = frames.method(index);
+        if (!frames.isReturnAddress(index)) {
+            return method.code();
+        }
+        return method.code() | RETURN_ADDRESS | (method == UnwindMethod.KERNEL ? 0 : LESS_ONE);
+    }
+
+    private static void copy(Bytes bytes, int from, int to, ByteBuffer out) {
+        for (int at = from; at < to; at += 8) {
+            out.putLong(bytes.i64(at));
+        }
+    }
+
+    private static int magic(ByteOrder order) {
+        return order == ByteOrder.BIG_ENDIAN ? MAGIC_BIG_ENDIAN : Integer.reverseBytes(MAGIC_BIG_ENDIAN);
+    }
+}

@@ -1,0 +1,139 @@
+package dev.pugmark.linux.record;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.pugmark.PugmarkException;
+import dev.pugmark.bytes.Failures;
+import dev.pugmark.bytes.TemporaryFiles;
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the rings gave and the unwinding thread has not yet taken. Adding never waits for that thread: while it reads
+ * the tables of a large binary, what outgrows the memory goes to a temporary file.
+ */
+final class Backlog implements AutoCloseable {
+    /** The calls of a {@link dev.pugmark.linux.write.RecordSink}. */
+    enum Kind {
+        RECORDS,
+        TRACE,
+        ROUND,
+        END
+    }
+
+    /** One call, with its bytes. */
+    static final class Item {
+        final Kind kind;
+        final int length;
+        private byte @Nullable [] bytes;
+        private long spilledAt;
+
+        private Item(Kind kind, int length) {
+            this.kind = kind;
+            this.length = length;
+        }
+
+        byte[] bytes() {
+            return requireNonNull(bytes);
+        }
+    }
+
+    private final BlockingQueue<Item> items = new LinkedBlockingQueue<>();
+    private final long memoryLimit;
+    private final AtomicLong inMemory = new AtomicLong();
+    private final AtomicInteger spilledItems = new AtomicInteger();
+    private volatile @Nullable FileChannel spill;
+    private long spillEnd;
+
+    Backlog(long memoryLimit) {
+        this.memoryLimit = memoryLimit;
+    }
+
+    void add(Kind kind) {
+        items.add(new Item(kind, 0));
+    }
+
+    void add(Kind kind, ByteBuffer content) {
+        Item item = new Item(kind, content.remaining());
+        if (inMemory.get() + item.length <= memoryLimit) {
+            inMemory.addAndGet(item.length);
+            item.bytes = new byte[item.length];
+            content.get(content.position(), item.bytes);
+        } else {
+            spill(item, content.slice());
+        }
+        items.add(item);
+    }
+
+    /** Null if nothing came in time. */
+    @Nullable
+    Item poll(long millis) throws InterruptedException {
+        Item item = items.poll(millis, TimeUnit.MILLISECONDS);
+        if (item != null && item.bytes != null) {
+            inMemory.addAndGet(-item.length);
+        } else if (item != null) {
+            item.bytes = item.length == 0 ? new byte[0] : readBack(item);
+        }
+        return item;
+    }
+
+    @Override
+    public void close() {
+        items.clear();
+        FileChannel file = spill;
+        try {
+            if (file != null) {
+                file.close();
+            }
+        } catch (IOException e) {
+            throw failure(e);
+        }
+    }
+
+    private void spill(Item item, ByteBuffer content) {
+        try {
+            FileChannel file = spill;
+            if (file == null) {
+                file = TemporaryFiles.open();
+                spill = file;
+            }
+            item.spilledAt = spilledItems.getAndIncrement() == 0 ? 0 : spillEnd;
+            spillEnd = item.spilledAt + item.length;
+            while (content.hasRemaining()) {
+                file.write(content, item.spilledAt + content.position());
+            }
+        } catch (IOException e) {
+            throw failure(e);
+        }
+    }
+
+    private byte[] readBack(Item item) {
+        ByteBuffer content = ByteBuffer.allocate(item.length);
+        try {
+            while (content.hasRemaining()) {
+                if (requireNonNull(spill).read(content, item.spilledAt + content.position()) < 0) {
+                    throw new EOFException("the file was cut short");
+                }
+            }
+        } catch (IOException e) {
+            throw failure(e);
+        }
+        spilledItems.decrementAndGet();
+        return content.array();
+    }
+
+    private static PugmarkException failure(IOException cause) {
+        return new PugmarkException(
+                "samples come faster than they are unwound, and a temporary file cannot hold them: "
+                        + Failures.reason(cause) + "; use fewer samples (-F, -c), or set TMPDIR to a folder with room",
+                cause);
+    }
+}

@@ -1,0 +1,239 @@
+package dev.pugmark.linux.record;
+
+import dev.pugmark.image.SymbolOptions;
+import dev.pugmark.linux.write.Encoder;
+import dev.pugmark.linux.write.PipeFormWriter;
+import dev.pugmark.linux.write.RecordSink;
+import dev.pugmark.linux.write.RecordedEvent;
+import dev.pugmark.perfdata.Feature;
+import dev.pugmark.perfdata.Input;
+import dev.pugmark.pipeline.AnalysisOptions;
+import dev.pugmark.pipeline.Pipeline;
+import dev.pugmark.pipeline.ResolvedSample;
+import dev.pugmark.pipeline.SampleConsumer;
+import dev.pugmark.pipeline.SampleFilter;
+import dev.pugmark.pipeline.StoredStack;
+import dev.pugmark.records.EventAttr;
+import dev.pugmark.records.RecordType;
+import dev.pugmark.unwind.UnwindMethod;
+import it.unimi.dsi.fastutil.longs.LongOpenHashSet;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InterruptedIOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.channels.Channels;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs the analysis pipeline over a recording as it is made, all on one thread. The pipeline reads the backlog as it
+ * would a pipe. Samples with a stack copy come out of it unwound and in time order; all other records go straight on.
+ */
+final class LiveUnwinding {
+    private static final int BUFFER_SIZE = 1 << 18;
+    private static final int LARGEST_RECORD = 1 << 16;
+    private static final int IDS_IN_A_RECORD = 4096;
+    private static final long IDLE_MILLIS = 100;
+    /** A record is sure to be newer than those that were read this many rounds before it. */
+    private static final int ROUNDS_APART = 2;
+
+    private final Backlog backlog;
+    private final RecordSink next;
+    private final LongOpenHashSet unwoundIds = new LongOpenHashSet();
+    private final @Nullable EventAttr layoutOfIds;
+    private final ByteBuffer out = ByteBuffer.allocateDirect(BUFFER_SIZE).order(ByteOrder.nativeOrder());
+    private final byte[] endOfRound =
+            new Encoder().beginRecord(RecordType.FINISHED_ROUND, 0).endRecord(0).toArray();
+
+    /** What the pipeline is reading, and how much it has read in all. */
+    private ByteBuffer feed;
+
+    private long fedBytes;
+    private boolean ended;
+    private int idleRoundsLeft;
+    private int roundsSinceOurs;
+    /** Samples from this offset of the feed on are newer than all that was written before our last round. */
+    private long newerFrom;
+
+    private long lastSampleAt = -1;
+
+    LiveUnwinding(List<RecordedEvent> events, Map<Integer, byte[]> features, Backlog backlog, RecordSink next) {
+        this.backlog = backlog;
+        this.next = next;
+        for (RecordedEvent event : events) {
+            if (CallGraph.isUnwoundWhileRecording(event.attr())) {
+                unwoundIds.addAll(event.ids());
+            }
+        }
+        layoutOfIds = events.size() == 1 ? null : events.getFirst().attr();
+        feed = ByteBuffer.wrap(header(events, features));
+    }
+
+    void run() {
+        AnalysisOptions options =
+                new AnalysisOptions(SymbolOptions.DEFAULT, 1, UnwindMethod.all(), false, SampleFilter.NONE);
+        Pipeline.run(Input.of(new Feed(), "the recording").open(), options, Samples::new, this::commit);
+        flush();
+        next.endRound();
+    }
+
+    /** The start of a pipe that says what unwinding needs: the events, and which machine this is. */
+    private static byte[] header(List<RecordedEvent> events, Map<Integer, byte[]> features) {
+        List<RecordedEvent> pieces = new ArrayList<>();
+        for (RecordedEvent event : events) {
+            // An event of many threads and CPUs has more ids than fit a record.
+            for (int from = 0; from < Math.max(1, event.ids().size()); from += IDS_IN_A_RECORD) {
+                List<Long> ids = event.ids()
+                        .subList(
+                                from,
+                                Math.min(from + IDS_IN_A_RECORD, event.ids().size()));
+                pieces.add(new RecordedEvent(event.name(), event.attr(), ids, "", 1));
+                if (events.size() == 1) {
+                    break; // Its samples carry no id.
+                }
+            }
+        }
+        Map<Integer, byte[]> machine = new HashMap<>(features);
+        machine.keySet().retainAll(List.of(Feature.HOSTNAME, Feature.OSRELEASE, Feature.ARCH));
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        new PipeFormWriter(Channels.newChannel(bytes), "the recording").start(pieces, machine);
+        return bytes.toByteArray();
+    }
+
+    /** Samples lag behind the other records, so the rings' own rounds would promise an order that the file lacks. */
+    private void commit(long newestSampleAt) {
+        flush();
+        if (newestSampleAt >= newerFrom) {
+            next.endRound();
+            roundsSinceOurs = 0;
+            newerFrom = Long.MAX_VALUE;
+        }
+    }
+
+    private void flush() {
+        if (out.position() > 0) {
+            next.records(out.flip());
+            out.clear();
+        }
+    }
+
+    private ByteBuffer room() {
+        if (out.remaining() < LARGEST_RECORD) {
+            flush();
+        }
+        return out;
+    }
+
+    private void takeNext() throws InterruptedException {
+        flush();
+        Backlog.Item item = backlog.poll(idleRoundsLeft > 0 ? IDLE_MILLIS : Long.MAX_VALUE);
+        if (item == null) {
+            // Empty rings end no round. The last samples must not wait for one: the recorder may be killed.
+            idleRoundsLeft--;
+            feedRound();
+            return;
+        }
+        idleRoundsLeft = item.kind == Backlog.Kind.ROUND ? ROUNDS_APART : 0;
+        switch (item.kind) {
+            case RECORDS -> feed = split(item.bytes());
+            case TRACE ->
+                next.trace(ByteBuffer.allocateDirect(item.length)
+                        .order(ByteOrder.nativeOrder())
+                        .put(item.bytes())
+                        .flip());
+            case ROUND -> feedRound();
+            case END -> ended = true;
+        }
+    }
+
+    private void feedRound() {
+        feed = ByteBuffer.wrap(endOfRound);
+        if (++roundsSinceOurs == ROUNDS_APART) {
+            newerFrom = fedBytes;
+        }
+    }
+
+    /** Writes the records that stay as they are, and returns those that the pipeline needs. */
+    private ByteBuffer split(byte[] bytes) {
+        ByteBuffer records = ByteBuffer.wrap(bytes).order(ByteOrder.nativeOrder());
+        int needed = 0;
+        for (int at = 0; at < bytes.length; ) {
+            int type = records.getInt(at);
+            int size = records.getChar(at + 6);
+            boolean isUnwound = type == RecordType.SAMPLE
+                    && (layoutOfIds == null
+                            || unwoundIds.contains(records.getLong(at + layoutOfIds.idOffset(type, size))));
+            if (!isUnwound) {
+                room().put(bytes, at, size);
+            }
+            if (isUnwound || changesProcesses(type)) {
+                if (needed != at) {
+                    System.arraycopy(bytes, at, bytes, needed, size);
+                }
+                needed += size;
+            }
+            at += size;
+        }
+        return records.limit(needed);
+    }
+
+    private static boolean changesProcesses(int type) {
+        return switch (type) {
+            case RecordType.MMAP, RecordType.MMAP2, RecordType.COMM, RecordType.FORK, RecordType.EXIT -> true;
+            default -> false;
+        };
+    }
+
+    private final class Feed extends InputStream {
+        @Override
+        public int read() throws IOException {
+            byte[] one = new byte[1];
+            return read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
+        }
+
+        @Override
+        public int read(byte[] target, int at, int length) throws IOException {
+            try {
+                while (length > 0 && !feed.hasRemaining()) {
+                    if (ended) {
+                        return -1;
+                    }
+                    takeNext();
+                }
+            } catch (InterruptedException e) {
+                throw new InterruptedIOException();
+            }
+            int count = Math.min(length, feed.remaining());
+            feed.get(target, at, count);
+            fedBytes += count;
+            return count;
+        }
+
+        @Override
+        public int available() {
+            return feed.remaining();
+        }
+    }
+
+    private final class Samples implements SampleConsumer<Long> {
+        @Override
+        public void accept(ResolvedSample sample) {
+            long at = sample.fields().bytes.base() + sample.fields().recordAt();
+            // A sample that reads a group comes once for each member.
+            if (at != lastSampleAt) {
+                lastSampleAt = at;
+                StoredStack.write(sample, room());
+            }
+        }
+
+        @Override
+        public Long finishBatch() {
+            return lastSampleAt;
+        }
+    }
+}

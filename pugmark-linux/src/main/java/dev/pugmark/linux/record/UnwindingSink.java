@@ -1,0 +1,126 @@
+package dev.pugmark.linux.record;
+
+import dev.pugmark.linux.write.RecordSink;
+import dev.pugmark.linux.write.RecordedEvent;
+import dev.pugmark.records.AttrField;
+import dev.pugmark.records.EventAttr;
+import dev.pugmark.records.SampleType;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The stage behind {@code --call-graph auto}: it replaces each stack copy with its call chain. The caller only queues
+ * its bytes; a thread of ours unwinds them and calls the next sink. With no such event, it passes everything through.
+ */
+final class UnwindingSink implements RecordSink, AutoCloseable {
+    private static final long LARGEST_BACKLOG = 64 << 20;
+
+    private final RecordSink next;
+    private @Nullable Backlog backlog;
+    private @Nullable Thread thread;
+    private volatile @Nullable Throwable failure;
+
+    UnwindingSink(RecordSink next) {
+        this.next = next;
+    }
+
+    /** The attr that describes an event's samples once they have passed this stage. */
+    static EventAttr stored(EventAttr attr) {
+        return !CallGraph.isUnwoundWhileRecording(attr)
+                ? attr
+                : attr.with(AttrField.SAMPLE_TYPE, attr.sampleType() & ~(SampleType.REGS_USER | SampleType.STACK_USER))
+                        .with(AttrField.SAMPLE_REGS_USER, 0)
+                        .with(AttrField.SAMPLE_STACK_USER, 0);
+    }
+
+    @Override
+    public void start(List<RecordedEvent> events, Map<Integer, byte[]> features) {
+        List<RecordedEvent> stored = new ArrayList<>();
+        boolean unwinds = false;
+        for (RecordedEvent event : events) {
+            unwinds |= CallGraph.isUnwoundWhileRecording(event.attr());
+            stored.add(event.withAttr(stored(event.attr())));
+        }
+        next.start(stored, features);
+        if (unwinds) {
+            Backlog queue =
+                    new Backlog(Math.min(LARGEST_BACKLOG, Runtime.getRuntime().maxMemory() / 4));
+            Map<Integer, byte[]> known = Map.copyOf(features);
+            backlog = queue;
+            thread = Thread.ofPlatform()
+                    .daemon()
+                    .name("pugmark-unwind")
+                    .uncaughtExceptionHandler((_, thrown) -> failure = thrown)
+                    .start(() -> new LiveUnwinding(events, known, queue, next).run());
+        }
+    }
+
+    @Override
+    public void records(ByteBuffer records) {
+        if (backlog == null) {
+            next.records(records);
+        } else {
+            rethrowFailure();
+            backlog.add(Backlog.Kind.RECORDS, records);
+        }
+    }
+
+    @Override
+    public void trace(ByteBuffer recordAndTrace) {
+        if (backlog == null) {
+            next.trace(recordAndTrace);
+        } else {
+            backlog.add(Backlog.Kind.TRACE, recordAndTrace);
+        }
+    }
+
+    @Override
+    public void endRound() {
+        if (backlog == null) {
+            next.endRound();
+        } else {
+            backlog.add(Backlog.Kind.ROUND);
+        }
+    }
+
+    @Override
+    public void finish(Map<Integer, byte[]> features) {
+        close();
+        rethrowFailure();
+        next.finish(features);
+    }
+
+    /** Waits until what is queued has been written. */
+    @Override
+    public void close() {
+        if (backlog == null || thread == null) {
+            return;
+        }
+        try (Backlog queue = backlog) {
+            queue.add(Backlog.Kind.END);
+            boolean interrupted = false;
+            while (thread.isAlive()) {
+                try {
+                    thread.join();
+                } catch (InterruptedException e) {
+                    interrupted = true;
+                }
+            }
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
+    private void rethrowFailure() {
+        Throwable thrown = failure;
+        if (thrown instanceof Error error) {
+            throw error;
+        } else if (thrown instanceof RuntimeException exception) {
+            throw exception;
+        }
+    }
+}
