@@ -146,6 +146,7 @@ public final class Sampler implements AutoCloseable {
                         .with(AttrField.SAMPLE_PERIOD, rate)
                         // With PERIOD in the sample, a software event ignores its period and samples every time.
                         .with(AttrField.SAMPLE_TYPE, fields | (byFrequency ? SampleType.PERIOD : 0))
+                        .plus(AttrField.READ_FORMAT, SampleType.READ_LOST)
                         .with(AttrField.USE_CLOCKID, 1)
                         .with(AttrField.CLOCKID, MONOTONIC_CLOCK)));
             }

@@ -93,6 +93,6 @@ final class CounterPage {
         long remainder = cycles & ((1L << shift) - 1);
         return page.get(JAVA_LONG, ControlPage.TIME_OFFSET)
                 + (cycles >>> shift) * multiplier
-                + (remainder * multiplier >>> shift);
+                + ((remainder * multiplier) >>> shift);
     }
 }

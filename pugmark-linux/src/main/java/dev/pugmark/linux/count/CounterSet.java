@@ -19,6 +19,7 @@ import java.lang.invoke.VarHandle;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** Reads open events into an array that holds, for each event, its count and its times enabled and running. */
@@ -181,7 +182,7 @@ public final class CounterSet implements AutoCloseable {
     public void close() {
         closed = true;
         while (inUserMode) {
-            Thread.yield();
+            LockSupport.parkNanos(10_000);
         }
         events.close();
     }

@@ -81,7 +81,7 @@ final class GroupReader {
     void addTo(long[] values) {
         synchronized (leader) {
             int words = leader.read(buffer.address(), (int) buffer.byteSize()) / Long.BYTES;
-            int count = groupFormat ? words - 3 : words / 3;
+            int count = groupFormat ? words - 3 : Math.min(1, words);
             for (int i = 0; i < count; i++) {
                 values[slots[i] + CounterSet.VALUE] += buffer.getAtIndex(JAVA_LONG, groupFormat ? 3 + i : 0);
                 values[slots[i] + CounterSet.ENABLED] += buffer.getAtIndex(JAVA_LONG, 1);

@@ -103,6 +103,7 @@ public final class SamplePump implements AutoCloseable {
                     deliver(records, ring.drainTo(MemorySegment.ofBuffer(staging)), layout, attr);
                 }
             }
+            lost.accumulateAndGet(open.events().lostRecords(), Math::max);
         } catch (RuntimeException | Error e) {
             failure = e;
         }

@@ -3,6 +3,7 @@ package dev.pugmark.linux.event;
 import dev.pugmark.records.AttrField;
 import dev.pugmark.records.EventAttr;
 import dev.pugmark.records.EventNames;
+import dev.pugmark.records.SampleType;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -61,7 +62,11 @@ public record EventSpec(
 
     public EventSpec withAttr(EventAttr changed) {
         int size = changed.is(AttrField.CONFIG4) ? 144 : changed.is(AttrField.CONFIG3) ? 136 : USUAL_ATTR_SIZE;
-        return new EventSpec(name, changed.with(AttrField.SIZE, size), pmu, cpus, traits, settings);
+        // Newer kernels want the right to profile the kernel for any callchain that does not exclude it in so many
+        // words.
+        boolean userChain = changed.samples(SampleType.CALLCHAIN) && changed.is(AttrField.EXCLUDE_KERNEL);
+        EventAttr whole = userChain ? changed.with(AttrField.EXCLUDE_CALLCHAIN_KERNEL, 1) : changed;
+        return new EventSpec(name, whole.with(AttrField.SIZE, size), pmu, cpus, traits, settings);
     }
 
     public EventSpec with(AttrField field, long value) {

@@ -40,8 +40,8 @@ final class Modifiers {
                 "GH",
                 EventSpec.Trait.GUEST_OR_HOST_CHOSEN,
                 List.of(AttrField.EXCLUDE_GUEST, AttrField.EXCLUDE_HOST));
-        for (char letter : letters.toCharArray()) {
-            result = switch (letter) {
+        for (int i = 0; i < letters.length(); i++) {
+            result = switch (letters.charAt(i)) {
                 case 'I' -> result.with(AttrField.EXCLUDE_IDLE, 1);
                 case 'p' -> precise(result, result.attr().get(AttrField.PRECISE_IP) + 1);
                 case 'P' -> result.with(EventSpec.Trait.HIGHEST_PRECISION);

@@ -1,5 +1,7 @@
 package dev.pugmark.linux.open;
 
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
 import dev.pugmark.PugmarkException;
 import dev.pugmark.linux.event.EventGroup;
 import dev.pugmark.linux.event.EventSpec;
@@ -7,6 +9,10 @@ import dev.pugmark.linux.ring.Descriptor;
 import dev.pugmark.linux.ring.RingSet;
 import dev.pugmark.linux.sys.Errno;
 import dev.pugmark.records.AttrField;
+import dev.pugmark.records.EventAttr;
+import dev.pugmark.records.SampleType;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -94,6 +100,25 @@ public final class OpenEvents implements AutoCloseable {
                 event.discard(_ -> true);
             }
         }
+    }
+
+    /** The records dropped so far, as kernels since 6.0 count them: a ring tells of a loss only when there is room. */
+    public long lostRecords() {
+        long total = 0;
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment words = arena.allocate(JAVA_LONG, 5);
+            for (OpenEvent event : events) {
+                EventAttr attr = event.spec().attr();
+                long format = attr.get(AttrField.READ_FORMAT) & (SampleType.READ_LOST | SampleType.READ_GROUP);
+                if (format == SampleType.READ_LOST && !attr.is(AttrField.WRITE_BACKWARD)) {
+                    for (OpenEvent.Instance instance : event.instances()) {
+                        int length = instance.descriptor().read(words.address(), (int) words.byteSize());
+                        total += length == 0 ? 0 : words.get(JAVA_LONG, length - 8L);
+                    }
+                }
+            }
+        }
+        return total;
     }
 
     public void leaveOut(int thread) {

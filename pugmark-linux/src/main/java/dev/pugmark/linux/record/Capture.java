@@ -1,21 +1,14 @@
 package dev.pugmark.linux.record;
 
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
 import dev.pugmark.linux.event.EventSpec;
 import dev.pugmark.linux.keep.CacheFolder;
 import dev.pugmark.linux.keep.Keeper;
 import dev.pugmark.linux.keep.Vdso;
-import dev.pugmark.linux.open.OpenEvent;
 import dev.pugmark.linux.open.OpenEvents;
 import dev.pugmark.linux.open.Session;
 import dev.pugmark.linux.process.Workload;
 import dev.pugmark.perfdata.Feature;
-import dev.pugmark.records.AttrField;
-import dev.pugmark.records.EventAttr;
 import dev.pugmark.records.SampleType;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.util.Collection;
 import java.util.List;
@@ -113,20 +106,7 @@ final class Capture implements AutoCloseable {
 
     /** The kernel reports a loss only with the next record that fits, so the last losses are asked for. */
     private void addUnreportedLosses() {
-        long total = 0;
-        try (Arena arena = Arena.ofConfined()) {
-            MemorySegment valueIdAndLost = arena.allocate(24, 8);
-            for (OpenEvent event : events.list()) {
-                EventAttr attr = event.spec().attr();
-                if (attr.get(AttrField.READ_FORMAT) == (SampleType.READ_ID | SampleType.READ_LOST)
-                        && !attr.is(AttrField.WRITE_BACKWARD)) {
-                    for (OpenEvent.Instance instance : event.instances()) {
-                        boolean read = instance.descriptor().read(valueIdAndLost.address(), 24) == 24;
-                        total += read ? valueIdAndLost.get(JAVA_LONG, 16) : 0;
-                    }
-                }
-            }
-        }
+        long total = events.lostRecords();
         if (total > scanner.lost()) {
             SyntheticRecords records = prologue.newRecords();
             records.lost(

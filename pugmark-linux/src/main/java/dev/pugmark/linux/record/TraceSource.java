@@ -9,14 +9,13 @@ import org.jspecify.annotations.Nullable;
 
 /** The part of recording an AUX area that depends on the PMU. A new kind of trace is one more of these. */
 interface TraceSource {
-    List<TraceSource> ALL = List.of(new ArmSpe());
 
     /** PMUs that write to an AUX area, and for which there is no source yet. */
     List<String> NOT_BUILT = List.of("intel_pt", "intel_bts", "cs_etm", "hisi_ptt");
 
     /** The source for an event; null if it writes ordinary samples. */
     static @Nullable TraceSource of(EventSpec event) {
-        for (TraceSource source : ALL) {
+        for (TraceSource source : List.<TraceSource>of(new ArmSpe())) {
             if (source.handles(event.pmu())) {
                 return source;
             }

@@ -37,6 +37,7 @@ public abstract sealed class StatLayout permits TableLayout, SeparatedLayout, Js
         return "";
     }
 
+    @SuppressWarnings("AnnotateFormatMethod")
     static String format(String pattern, Object... values) {
         return String.format(Locale.ROOT, pattern, values);
     }

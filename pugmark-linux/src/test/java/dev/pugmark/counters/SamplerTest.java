@@ -1,0 +1,101 @@
+package dev.pugmark.counters;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.pugmark.linux.Live;
+import dev.pugmark.linux.sys.Kernel;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+
+class SamplerTest {
+    @BeforeAll
+    static void needsTheKernel() {
+        Live.requirePerfEvents();
+    }
+
+    @Test
+    void everyFaultReachesTheCallbackWithItsAddressAndTime() {
+        List<EventSample> samples = new ArrayList<>();
+        long from = System.nanoTime();
+        long start;
+        try (var sampler = Sampler.of("minor-faults")
+                .period(1)
+                .dataAddresses()
+                .callchains()
+                .start(samples::add)) {
+            start = Live.touchPages(500);
+            assertThat(sampler.counters().read().get(0).value()).isGreaterThanOrEqualTo(500);
+        }
+        long to = System.nanoTime();
+        assertThat(samples)
+                .extracting(sample -> sample.dataAddress().orElse(0))
+                .containsSubsequence(LongStream.range(0, 500)
+                        .map(page -> start + page * Kernel.real().pageSize())
+                        .boxed()
+                        .toList());
+        int self = Subject.currentThreadId();
+        assertThat(samples)
+                .allMatch(sample -> sample.threadId() == self
+                        && sample.timeNanos() > from
+                        && sample.timeNanos() < to
+                        && sample.physicalAddress().isEmpty()
+                        && sample.callchain().getFirst() == sample.instructionAddress());
+    }
+
+    @Test
+    void aSlowCallbackLosesSamplesAndTheyAreCounted() {
+        CompletableFuture<Void> gate = new CompletableFuture<>();
+        AtomicLong delivered = new AtomicLong();
+        Sampler sampler = Sampler.of("minor-faults").period(1).ringPages(1).start(_ -> {
+            gate.join();
+            delivered.incrementAndGet();
+        });
+        Live.touchPages(5000);
+        sampler.counters().pause();
+        long faults = sampler.counters().read().get(0).value();
+        gate.complete(null);
+        sampler.close();
+        assertThat(sampler.lost()).isPositive().isEqualTo(faults - delivered.get());
+    }
+
+    @Test
+    void aWholeProcessIsSampledButForTheCallbacksThread() {
+        Set<Integer> sampled = new HashSet<>();
+        AtomicInteger callbackThread = new AtomicInteger();
+        Sampler sampler = Sampler.of("minor-faults")
+                .period(1)
+                .subject(Subject.thisProcess())
+                .start(sample -> {
+                    callbackThread.set(Subject.currentThreadId());
+                    Live.touchPages(1);
+                    sampled.add(sample.threadId());
+                });
+        int worker = CompletableFuture.supplyAsync(
+                        () -> {
+                            Live.touchPages(100);
+                            return Subject.currentThreadId();
+                        },
+                        task -> new Thread(task).start())
+                .join();
+        sampler.close();
+        assertThat(sampled).contains(worker).doesNotContain(callbackThread.get());
+    }
+
+    @Test
+    void theCallbacksExceptionComesOutOfClose() {
+        Sampler sampler = Sampler.of("minor-faults").period(1).start(_ -> {
+            throw new ArithmeticException("mine");
+        });
+        Live.touchPages(10);
+        assertThatThrownBy(sampler::close).hasMessage("mine");
+    }
+}

@@ -1,0 +1,36 @@
+package dev.pugmark.linux.keep;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.pugmark.linux.host.KernelFiles;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class CacheFolderTest {
+    @TempDir
+    Path folder;
+
+    @Test
+    void theLeastRecentlyUsedCopiesGoAndOtherFilesStay() throws IOException {
+        List<String> names = List.of("notes.txt", "aaaaaaaa.elf", "bbbbbbbb.elf", "cccccccc.elf");
+        for (int i = 0; i < names.size(); i++) {
+            Files.setLastModifiedTime(
+                    Files.write(folder.resolve(names.get(i)), new byte[100]), FileTime.fromMillis(1000L * (i + 1)));
+        }
+        CacheFolder cache = new CacheFolder(folder, 300);
+        cache.touch(folder.resolve("aaaaaaaa.elf"));
+        assertThat(cache.store(folder.resolve("dddddddd.elf"), out -> out.write(ByteBuffer.allocate(100)), _ -> true))
+                .isTrue();
+        assertThat(cache.store(folder.resolve("eeeeeeee.elf"), out -> out.write(ByteBuffer.allocate(100)), _ -> false))
+                .isFalse();
+        cache.trim();
+        assertThat(KernelFiles.names(folder))
+                .containsExactly("aaaaaaaa.elf", "cccccccc.elf", "dddddddd.elf", "notes.txt");
+    }
+}

@@ -1,0 +1,61 @@
+package dev.pugmark.linux.stat;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.pugmark.linux.SimulatedKernel;
+import dev.pugmark.linux.event.EventParser;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** Plays a PMU under a real command. */
+class StatTest {
+    private final SimulatedKernel kernel = new SimulatedKernel();
+
+    /** Each event has counted 600 more than the one before, while running for {@code running} of 1,000 ns. */
+    private String stat(String events, long running, StatLayout layout) {
+        StatOptions options = new StatOptions();
+        options.command = List.of("true");
+        options.events = new EventParser().parse(events);
+        kernel.onOpen = event -> {
+            event.value = 600L * (event.attr.config() + 1);
+            event.enabled = 1000;
+            event.running = running;
+        };
+        StringBuilder out = new StringBuilder();
+        kernel.under(() -> new Stat(options, layout, out::append, _ -> {}).run());
+        return out.toString();
+    }
+
+    @Test
+    void aGroupGivesScaledCountsAndTheirRatio() {
+        assertThat(stat("{cycles,instructions}", 250, StatLayout.separated(",")))
+                .isEqualTo("2400,,cycles,250,25.00,,\n4800,,instructions,250,25.00,2.00,insn per cycle\n");
+    }
+
+    @Test
+    void eventsThatTookTurnsGiveNoRatio() {
+        assertThat(stat("cycles,instructions", 500, StatLayout.table(true)))
+                .containsPattern("2,400 +instructions +\\(50.00%\\)")
+                .doesNotContain("insn per cycle");
+    }
+
+    @Test
+    void eventsThatRanThroughoutGiveTheirRatio() {
+        assertThat(stat("cycles,instructions", 1000, StatLayout.table(false))).contains("#    2.00  insn per cycle");
+    }
+
+    @Test
+    void anEventThatNeverRanIsNotZero() {
+        assertThat(stat("cycles", 0, StatLayout.json())).contains("\"counter-value\" : \"<not counted>\"");
+    }
+
+    @Test
+    void aGroupThatDoesNotFitIsSplitOnlyIfWeak() {
+        kernel.groupLimit = 1;
+        assertThat(stat("{cycles,instructions}:W", 500, StatLayout.separated(",")))
+                .isEqualTo("1200,,cycles,500,50.00,,\n2400,,instructions,500,50.00,,\n");
+        assertThatThrownBy(() -> stat("{cycles,instructions}", 500, StatLayout.json()))
+                .hasMessageContaining("does not fit in its group");
+    }
+}
