@@ -7,6 +7,7 @@ import dev.pugmark.export.Weight;
 import dev.pugmark.image.SymbolOptions;
 import dev.pugmark.linux.process.CommandNotRunException;
 import dev.pugmark.linux.record.CallGraph;
+import dev.pugmark.linux.record.JitOptions;
 import dev.pugmark.linux.record.RecordOptions;
 import dev.pugmark.linux.record.Recorder;
 import dev.pugmark.perfdata.PerfData;
@@ -93,6 +94,7 @@ final class ProfileCommand implements RunsProgram {
         options.command = command;
         options.frequency = frequency;
         options.callGraph = CallGraph.parse("auto");
+        JitOptions.addTo(options);
         options.output = output;
         options.commandLine = Stream.concat(Stream.of("pugmark", "profile", "--"), command.stream())
                 .toList();

@@ -58,6 +58,19 @@ public final class GeneratedCode {
         return name.startsWith("jit-") && name.endsWith(".dump");
     }
 
+    /** Whether a mapping's path stands for memory with no binary behind it. */
+    public static boolean isAnonymous(String path) {
+        return path.isEmpty()
+                || path.equals("//anon")
+                || path.equals("[heap]")
+                || path.startsWith("[stack")
+                || path.startsWith("[anon:")
+                || path.startsWith("/anon_hugepage")
+                || path.startsWith("/dev/zero")
+                || path.startsWith("/SYSV")
+                || path.startsWith("/memfd:doublemapper");
+    }
+
     /** The image of the addresses that no jitdump names. */
     public Image image() {
         return mapped;
@@ -140,12 +153,15 @@ public final class GeneratedCode {
     /** The copy kept in the recording, else one that the user gave, else this machine's if the recording is too. */
     private @Nullable MappedFile find(String path, Search search) {
         Bytes kept = data.header().keptFiles().get(path);
-        if (kept != null) {
+        if (kept != null && kept.length() > 0) {
             return MappedFile.of(kept);
         }
         List<String> candidates = new ArrayList<>(places.underSymfs(path));
         Features features = data.header().features();
-        if (ThisMachine.isNamedIn(features) || !features.has(Feature.OSRELEASE)) {
+        if (kept != null) {
+            search.reject(
+                    "this code was made at run time, and " + path + " was left by an earlier process with its id");
+        } else if (ThisMachine.isNamedIn(features) || !features.has(Feature.OSRELEASE)) {
             candidates.add(path);
             candidates.add("/proc/" + pid + "/root" + path);
         } else {

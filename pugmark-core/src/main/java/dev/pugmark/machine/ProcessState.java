@@ -52,7 +52,7 @@ final class ProcessState {
             mappings.replaceAll(old -> old.generated() == before ? anonymous(old.start(), old.end()) : old);
         }
         mappings.add(
-                mmap.isExecutable() && isAnonymous(mmap.path())
+                mmap.isExecutable() && GeneratedCode.isAnonymous(mmap.path())
                         ? anonymous(mmap.start(), end)
                         : new Mapping(
                                 mmap.start(),
@@ -78,17 +78,5 @@ final class ProcessState {
     /** Older kernels give the vDSO's address where its offset should be. */
     private static long offsetOf(MmapRecord mmap) {
         return mmap.path().equals("[vdso]") ? 0 : mmap.fileOffset();
-    }
-
-    private static boolean isAnonymous(String path) {
-        return path.isEmpty()
-                || path.equals("//anon")
-                || path.equals("[heap]")
-                || path.startsWith("[stack")
-                || path.startsWith("[anon:")
-                || path.startsWith("/anon_hugepage")
-                || path.startsWith("/dev/zero")
-                || path.startsWith("/SYSV")
-                || path.startsWith("/memfd:doublemapper");
     }
 }

@@ -35,7 +35,7 @@ public final class Feature {
     public static final int SIMPLEPERF_FILE2 = 132;
     public static final int HIPERF_SYMBOLS = 192;
     public static final int HIPERF_RECORD_TIME = 194;
-    /** Ours: a count, then for each file a string with its path, a u64 size and its bytes. */
+    /** Ours: a count, then for each file a string with its path, a u64 size and its bytes; none if it was stale. */
     public static final int KEPT_FILES = 240;
 
     public static final int LIMIT = 256;

@@ -31,9 +31,6 @@ final class Destination implements AutoCloseable {
             writer = new PipeFormWriter(stream, "the recording");
         }
         if (options.switchOutput != null && writer instanceof PipeFormWriter) {
-            if (file != null) {
-                file.close();
-            }
             throw new PugmarkException("--switch-output needs a file to write to; name one with -o");
         }
         RecordSink first = options.compression == 0 ? writer : new CompressingSink(writer, options.compression);
@@ -67,6 +64,7 @@ final class Destination implements AutoCloseable {
             path = file.addTimeToName();
             remarks.accept("wrote " + path);
         }
+        sink.close(); // Extensions must have seen every record.
         for (RecorderExtension extension : options.extensions) {
             extension.finishing(sections, path, remarks);
         }

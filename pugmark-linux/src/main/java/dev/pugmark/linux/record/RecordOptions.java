@@ -82,5 +82,5 @@ public final class RecordOptions {
     /** The recorder's own command line, for the header. */
     public List<String> commandLine = List.of("pugmark", "record");
 
-    public final List<RecorderExtension> extensions = new ArrayList<>();
+    public final List<RecorderExtension> extensions = new ArrayList<>(List.of(new JitFiles(this)));
 }
