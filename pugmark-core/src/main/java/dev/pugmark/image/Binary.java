@@ -1,11 +1,13 @@
 package dev.pugmark.image;
 
 import dev.pugmark.PugmarkException;
+import dev.pugmark.arch.Architecture;
 import dev.pugmark.bytes.Bytes;
 import dev.pugmark.bytes.BytesInputStream;
 import dev.pugmark.bytes.Compression;
 import dev.pugmark.bytes.Failures;
 import dev.pugmark.bytes.MappedFile;
+import dev.pugmark.cfi.CallFrameTable;
 import dev.pugmark.dwarf.DebugInfo;
 import dev.pugmark.elf.ElfFile;
 import dev.pugmark.elf.Section;
@@ -27,6 +29,7 @@ public final class Binary {
     private final Remarks remarks;
     private final Lazy<SymbolTable> symbols = new Lazy<>(this::readSymbols);
     private final Lazy<SymbolTable> stubs = new Lazy<>(this::readStubs);
+    private final Lazy<Optional<CallFrameTable>> callFrames = new Lazy<>(this::readCallFrames);
     private final Lazy<Optional<DebugInfo>> debugInfo;
 
     Binary(
@@ -59,6 +62,16 @@ public final class Binary {
     Symbol symbolAt(long address) {
         Symbol symbol = symbols().at(address);
         return symbol != null ? symbol : stubs.get().at(address);
+    }
+
+    long functionStartOf(long address) {
+        Optional<CallFrameTable> table = callFrames.get();
+        return table.isPresent() ? table.get().functionStartOf(address) : -1;
+    }
+
+    private Optional<CallFrameTable> readCallFrames() {
+        Architecture arch = elf.wordSize() == 8 ? Architecture.forElfMachine(elf.machine()) : null;
+        return Optional.ofNullable(arch == null ? null : CallFrameTable.ehFrame(elf, arch));
     }
 
     Optional<DebugInfo> debugInfo() {

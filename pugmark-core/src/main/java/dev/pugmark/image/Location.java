@@ -1,6 +1,7 @@
 package dev.pugmark.image;
 
 import dev.pugmark.PugmarkException;
+import dev.pugmark.bytes.DamagedInputException;
 import dev.pugmark.model.SourceFrame;
 import dev.pugmark.symbols.Symbol;
 import java.util.ArrayList;
@@ -45,6 +46,16 @@ public final class Location {
 
     public @Nullable Symbol symbol() {
         return symbol;
+    }
+
+    /** For code without a name: the link-time start of its function, from the unwind table; -1 if that has none. */
+    public long functionStart() {
+        Binary code = address == -1 ? null : image.names().code();
+        try {
+            return code == null ? -1 : code.functionStartOf(address);
+        } catch (DamagedInputException e) {
+            return -1; // The unwinder reports a damaged table.
+        }
     }
 
     public long offsetInSymbol() {

@@ -33,6 +33,14 @@ public sealed interface CodeFrame {
             return function != null ? function : image.startsWith("[") ? image : "[" + image + "]";
         }
 
+        /** The function; without a name, where it starts in its binary, as objdump and addr2line take it. */
+        public String nameOrStart() {
+            long start = function() == null ? location.functionStart() : -1;
+            return start == -1
+                    ? displayName()
+                    : "[" + location.image().shortName() + "+0x" + Long.toHexString(start) + "]";
+        }
+
         public @Nullable SourceFrame source() {
             return location.source(depth);
         }

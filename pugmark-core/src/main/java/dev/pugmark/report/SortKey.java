@@ -43,13 +43,9 @@ public record SortKey(
             frame("srcline", "Source:Line", frame -> SourceText.line(frame.location(), frame.source()));
     public static final SortKey SRCFILE = frame("srcfile", "Source File", frame -> SourceText.file(frame.source()));
 
-    /** As {@link #SYMBOL}, but the addresses of a binary that have no name are one row. */
-    static final SortKey FUNCTION = frame(
-            "function",
-            "Function",
-            frame -> frame.function() == null
-                    ? "(no name)"
-                    : frame.function() + (frame.isInlined() ? " (inlined)" : ""));
+    /** As {@link #SYMBOL}, but the addresses of a function that has no name are one row. */
+    static final SortKey FUNCTION =
+            frame("function", "Function", frame -> frame.nameOrStart() + (frame.isInlined() ? " (inlined)" : ""));
 
     public static final List<SortKey> DEFAULT = List.of(COMM, DSO, SYMBOL);
     private static final List<SortKey> ALL = List.of(COMM, PID, TID, TGID, CPU, DSO, SYMBOL, SRCLINE, SRCFILE, TIME);

@@ -81,11 +81,10 @@ public final class Kallsyms {
         if (address == 0 || at + 3 >= end || block[at] != ' ' || block[at + 2] != ' ' || block[at + 3] == '$') {
             return;
         }
-        int type = block[at + 1];
-        int lower = type | 0x20;
+        int lower = block[at + 1] | 0x20;
         if (lower == 't' || lower == 'w' || lower == 'd' || lower == 'b' || lower == 'r') {
-            int rank = lower == 'w' ? 0 : SymbolTable.STRONG | (type == lower ? 0 : SymbolTable.GLOBAL);
-            builder.add(address, LONGEST_SYMBOL, rank, base + at + 3);
+            // Of several names for one address perf prints the last, so the rank grows with the place in the file.
+            builder.add(address, LONGEST_SYMBOL, (base + start) & -16, base + at + 3);
         }
     }
 

@@ -81,10 +81,10 @@ final class FlameGraph {
     }
 
     private static Box boxOf(CodeFrame frame) {
-        String name = Printable.of(frame.displayName());
         if (!(frame instanceof CodeFrame.At at)) {
-            return new Box(name, "", "incomplete");
+            return new Box(frame.displayName(), "", "incomplete");
         }
+        String name = Printable.of(at.nameOrStart());
         Image image = at.location().image();
         String kind = switch (image.kind()) {
             case KERNEL -> "kernel";

@@ -1,0 +1,275 @@
+package dev.pugmark.cli;
+
+import static dev.pugmark.testkit.Recordings.USER;
+import static dev.pugmark.testkit.Recordings.USER_MARKER;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.pugmark.testkit.Prerequisites;
+import dev.pugmark.testkit.Recordings;
+import dev.pugmark.testkit.Run;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.nio.ByteOrder;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class InputFormsTest {
+    @TempDir
+    Path folder;
+
+    @ParameterizedTest
+    @ValueSource(strings = {"zstd", "gzip", "xz"})
+    void filesAndPipesMayBeCompressedWhole(String tool) throws IOException {
+        Recordings recording = samples(50);
+        for (byte[] form : List.of(recording.toFile(), recording.toPipe())) {
+            Path plain = Files.write(folder.resolve("plain"), form);
+            Run.in(folder, "sh", "-c", Prerequisites.tool(tool) + " < plain > packed")
+                    .succeeded();
+            List<String> expected = Pugmark.run("script", "-i", plain).lines();
+            assertThat(expected).hasSize(150);
+            assertThat(Pugmark.run("script", "-i", folder.resolve("packed")).lines())
+                    .isEqualTo(expected);
+            for (byte[] piped : List.of(form, Files.readAllBytes(folder.resolve("packed")))) {
+                assertThat(Pugmark.withInput(new ByteArrayInputStream(piped), "script", "-i", "-")
+                                .lines())
+                        .isEqualTo(expected);
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"--threads", "--threads -z", "-z", "--buildid-mmap"})
+    void perfsOtherFormsReadAsInPerf(String flags) throws IOException {
+        Programs.build(folder, "work");
+        Path recording = Programs.recordWithPerf(
+                folder,
+                "made",
+                Stream.concat(Stream.of(flags.split(" ")), Stream.of("sh", "-c", "./work & ./work; wait"))
+                        .toArray());
+        List<String> expected = Run.in(folder, "perf", "script", "-i", recording, "--ns", "-F", "comm,tid,time,ip,dso")
+                .lines();
+        assertThat(Pugmark.run("script", "-i", recording, "--ns", "-F", "comm,tid,time,ip,dso")
+                        .lines())
+                .hasSizeGreaterThan(50)
+                .containsExactlyInAnyOrderElementsOf(expected);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void everySampleFieldIsFoundInBothByteOrders(boolean bigEndian) {
+        ByteOrder order = bigEndian ? ByteOrder.BIG_ENDIAN : ByteOrder.LITTLE_ENDIAN;
+        long allAfterChain = 0x1fffc00L & ~(1 << 16) & ~(1 << 24) & ~(1 << 20);
+        long mispredicted = bigEndian ? 1L << 63 | 7L << 44 : 1 | 7 << 4;
+        Path file = new Recordings(order)
+                .withFields(allAfterChain, 1 << 3 | 1 << 17 | 1 << 19, 0b11)
+                .comm(7, 7, "fields")
+                .sample(
+                        USER,
+                        7,
+                        7,
+                        0x1234,
+                        new long[] {USER_MARKER, 0x1234},
+                        4,
+                        0, // raw
+                        1L,
+                        0L,
+                        0x10L,
+                        0x20L,
+                        mispredicted,
+                        3L, // one branch, with an index and counters
+                        2L,
+                        0xaL,
+                        0xbL,
+                        8L,
+                        0L,
+                        8L, // user registers and stack
+                        99L,
+                        0x142L,
+                        0L, // weight, source, transaction
+                        2L,
+                        0xcL,
+                        0xdL,
+                        0x5000L,
+                        1L,
+                        4096L,
+                        2L << 20)
+                .writeTo(folder.resolve("fields.data"));
+        String fields = "comm,pid,tid,cpu,time,period,weight,brstack,phys_addr,data_page_size,code_page_size";
+        assertThat(Pugmark.run("script", "-i", file, "-F", fields).lines())
+                .isEqualTo(Run.in(folder, Prerequisites.newPerf(), "script", "-i", file, "-F", fields)
+                        .lines())
+                .singleElement()
+                .asString()
+                .contains("0x10/0x20/M/-/-/7/")
+                .endsWith("5000 4K 2M");
+    }
+
+    @Test
+    void everyWholeRecordOfACutFileIsUsed() throws IOException {
+        byte[] whole = samples(40).toFile();
+        int sampleSize = (whole.length - samples(0).toFile().length) / 40;
+        for (int length = samples(0).toFile().length; length < whole.length; length += 13) {
+            Run run = Pugmark.run(
+                    "script", "-F", "tid", "-i", Files.write(folder.resolve("cut"), Arrays.copyOf(whole, length)));
+            assertThat(run.lines()).hasSize((length - samples(0).toFile().length) / sampleSize);
+            assertThat(run.err()).contains("is truncated");
+        }
+    }
+
+    @Test
+    void aFileWhoseSizeWasNeverWrittenIsReadToItsEnd() throws IOException {
+        byte[] file = samples(40).toFile();
+        Arrays.fill(file, 48, 56, (byte) 0);
+        Run run = Pugmark.run(
+                "script",
+                "-F",
+                "tid",
+                "-i",
+                Files.write(folder.resolve("killed"), Arrays.copyOf(file, file.length + 100)));
+        assertThat(run.lines()).hasSize(40);
+        assertThat(run.err()).contains("is unfinished");
+    }
+
+    @Test
+    void unknownRecordsAreSkippedAndCounted() {
+        Run run = Pugmark.run(
+                "script",
+                "-F",
+                "tid",
+                "-i",
+                samples(1)
+                        .record(47, 0, 1L)
+                        .record(47, 0)
+                        .record(999, 0, 1L)
+                        .sample(USER, 7, 1)
+                        .writeTo(folder.resolve("new")));
+        assertThat(run.lines()).hasSize(2);
+        assertThat(run.err()).contains("2 of type 47, 1 of type 999");
+    }
+
+    @Test
+    void badFilesGetOneMessageWithTheOffset() throws IOException {
+        byte[] badRecord = samples(3).toFile();
+        badRecord[248 + 6] = 3;
+        byte[] badTable = samples(3).toFile();
+        badTable[39] = 0x7f;
+        Map<String, byte[]> files = Map.of(
+                "offset 0x0: it is empty",
+                new byte[0],
+                "offset 0x0: this is not a perf.data file",
+                "some other text, long enough".getBytes(UTF_8),
+                "offset 0x9: it ends inside its header",
+                Arrays.copyOf(badRecord, 9),
+                "offset 0xf8: a record claims a size of 3",
+                badRecord,
+                "offset 0x68: the event table needs",
+                badTable);
+        for (Map.Entry<String, byte[]> file : files.entrySet()) {
+            Run run = Pugmark.run("report", "-i", Files.write(folder.resolve("bad"), file.getValue()));
+            assertThat(run.status()).isEqualTo(1);
+            assertThat(run.out()).isEmpty();
+            assertThat(run.err()).hasLineCount(1).contains(file.getKey());
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "group-4.14.data",
+                "pipe-uprobe.data",
+                "zstd2-6.16.data",
+                "simpleperf-group-read.data",
+                "simpleperf-kprobe.data",
+                "hiperf-armv7.data",
+                "deferred-callchain-7.3.data",
+                "pipe-user-stack.data",
+                "lbr-callstack.data"
+            })
+    void damageNeverCausesAnInternalError(String name) throws IOException {
+        byte[] original = Files.readAllBytes(Prerequisites.corpus("perf-data/" + name));
+        Random random = new Random(name.hashCode());
+        List<String> commands = List.of("report", "script", "info", "report --header -D");
+        for (int round = 0; round < 80; round++) {
+            byte[] damaged = original.clone();
+            for (int i = 0; i < 6; i++) {
+                damaged[random.nextInt(i == 0 ? 400 : damaged.length)] =
+                        (byte) (random.nextBoolean() ? 0xff : random.nextInt());
+            }
+            Path file = Files.write(folder.resolve("damaged" + round), damaged);
+            Run run =
+                    Pugmark.run(Stream.concat(Stream.of(commands.get(round % 4).split(" ")), Stream.of("-i", file))
+                            .toArray());
+            assertThat(run.err()).as("round %d", round).doesNotContain("internal error", "out of memory");
+        }
+    }
+
+    @Test
+    void recordsComeOutInTimeOrderWithOrWithoutRounds() {
+        for (int seed = 0; seed < 20; seed++) {
+            Random random = new Random(seed);
+            Recordings recording = new Recordings();
+            List<String> expected = new ArrayList<>();
+            long[] clocks = new long[3];
+            for (int round = 1; round <= 30; round++) {
+                for (int cpu = 0; cpu < clocks.length; cpu++) {
+                    // A ring is emptied a little later than the one before it.
+                    for (; clocks[cpu] < round * 1000L + cpu * 200L; clocks[cpu] += random.nextInt(150)) {
+                        recording.at(5_000_000_000L + clocks[cpu]).sample(USER, 1, expected.size() + 1L);
+                        expected.add("    5.%09d:  %16x".formatted(clocks[cpu], expected.size() + 1));
+                    }
+                }
+                if (seed % 2 == 0) {
+                    recording.round();
+                }
+            }
+            Collections.sort(expected);
+            assertThat(Pugmark.withInput(
+                                    new ByteArrayInputStream(recording.toPipe()),
+                                    "script",
+                                    "-i",
+                                    "-",
+                                    "--ns",
+                                    "-G",
+                                    "-F",
+                                    "time,ip")
+                            .lines())
+                    .isEqualTo(expected);
+        }
+    }
+
+    @Test
+    void aPipeWithoutRoundsMayBeLargerThanMemory() throws IOException {
+        Recordings recording = new Recordings();
+        long[] chain = LongStream.range(1, 4000).toArray();
+        for (int i = 0; i < 2500; i++) {
+            recording.sample(USER, 1, 1, 1, chain);
+        }
+        List<String> command = Pugmark.command("info", "--json", "-i", "-");
+        command.add(1, "-XX:MaxDirectMemorySize=40m");
+        Run run = Run.of(new ProcessBuilder(command)
+                .redirectInput(
+                        Files.write(folder.resolve("large"), recording.toPipe()).toFile()));
+        assertThat(run.succeeded().out()).contains("\"samples\":2500,");
+    }
+
+    private static Recordings samples(int count) {
+        Recordings recording = new Recordings().comm(7, 7, "work");
+        for (int i = 0; i < count; i++) {
+            recording.sample(USER, 7, 0x1000 + i);
+        }
+        return recording;
+    }
+}

@@ -1,0 +1,194 @@
+package dev.pugmark.testkit;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.stream.LongStream;
+
+/**
+ * Builds a perf.data file with one cpu-clock event, record by record. Each record is one microsecond after the last.
+ * Samples have ip, tid, time, cpu, period and a call chain, then whatever {@link #withFields} adds.
+ */
+public final class Recordings {
+    public static final int KERNEL = 1;
+    public static final int USER = 2;
+    public static final int GUEST_KERNEL = 4;
+    public static final int GUEST_USER = 5;
+    public static final long KERNEL_MARKER = -128;
+    public static final long USER_MARKER = -512;
+    public static final long DEFERRED_MARKER = -640;
+    private static final int HEADER_SIZE = 104;
+    private static final int ATTR_SIZE = 128;
+
+    private final ByteOrder order;
+    private final ByteArrayOutputStream data = new ByteArrayOutputStream();
+    private long sampleType = 0x1a7;
+    private long branchSampleType;
+    private long registers;
+    private long flags = 1L << 18;
+    private long time = 1_000_000_000;
+
+    public Recordings() {
+        this(ByteOrder.LITTLE_ENDIAN);
+    }
+
+    public Recordings(ByteOrder order) {
+        this.order = order;
+    }
+
+    public Recordings withFields(long moreSampleType, long branchType, long registerMask) {
+        sampleType |= moreSampleType;
+        branchSampleType = branchType;
+        registers = registerMask;
+        return this;
+    }
+
+    public Recordings withFlag(int bit) {
+        flags |= 1L << bit;
+        return this;
+    }
+
+    /** Sets the time of the next record. */
+    public Recordings at(long nanoseconds) {
+        time = nanoseconds - 1000;
+        return this;
+    }
+
+    public Recordings comm(int pid, int tid, String name) {
+        return sideBand(3, 0, pid, tid, pid, tid, name);
+    }
+
+    public Recordings exec(int pid, String name) {
+        return sideBand(3, 1 << 13, pid, pid, pid, pid, name);
+    }
+
+    public Recordings fork(int pid, int tid, int parent) {
+        return sideBand(7, 0, pid, tid, pid, parent, tid, parent, time);
+    }
+
+    public Recordings exit(int pid) {
+        return sideBand(4, 0, pid, pid, pid, 1, pid, 1, time);
+    }
+
+    public Recordings mmap(int mode, int pid, long start, long length, long offset, String path) {
+        return sideBand(1, mode, pid, pid, pid, pid, start, length, offset, path);
+    }
+
+    /** An MMAP2 record with a build id. */
+    public Recordings mmap(int mode, int pid, long start, long length, long offset, String path, String buildId) {
+        byte[] id = HexFormat.of().parseHex(buildId);
+        byte[] field = ByteBuffer.allocate(24).put((byte) id.length).put(4, id).array();
+        return sideBand(10, mode | 1 << 14, pid, pid, pid, pid, start, length, offset, field, 5, 2, path);
+    }
+
+    /** The chain has only the instruction pointer and these callers. */
+    public Recordings sample(int mode, int pid, long ip, long... callers) {
+        long marker =
+                mode == KERNEL ? KERNEL_MARKER : mode == USER ? USER_MARKER : mode == GUEST_KERNEL ? -2176 : -2560;
+        return sample(
+                mode,
+                pid,
+                pid,
+                ip,
+                LongStream.concat(LongStream.of(marker, ip), LongStream.of(callers))
+                        .toArray());
+    }
+
+    public Recordings sample(int mode, int pid, int tid, long ip, long[] chain, Object... moreFields) {
+        time += 1000;
+        return record(9, mode, ip, pid, tid, time, tid % 2, 0, 1000L, (long) chain.length, chain, moreFields);
+    }
+
+    /** A record of the kernel, with its sample id. */
+    public Recordings sideBand(int type, int misc, int pid, int tid, Object... fields) {
+        time += 1000;
+        return record(type, misc, fields, pid, tid, time, 0, 0);
+    }
+
+    /** Fields are written by their Java type; a string is padded to 8 bytes. */
+    public Recordings record(int type, int misc, Object... fields) {
+        byte[] body = encode(fields);
+        data.writeBytes(encode(type, (short) misc, (short) (8 + body.length), body));
+        return this;
+    }
+
+    public Recordings round() {
+        return record(68, 0);
+    }
+
+    public byte[] toFile() {
+        long dataAt = HEADER_SIZE + ATTR_SIZE + 16;
+        return encode(
+                0x32454c4946524550L,
+                (long) HEADER_SIZE,
+                ATTR_SIZE + 16L,
+                (long) HEADER_SIZE,
+                ATTR_SIZE + 16L,
+                dataAt,
+                (long) data.size(),
+                new long[6],
+                attr(),
+                0L,
+                0L,
+                data.toByteArray());
+    }
+
+    public byte[] toPipe() {
+        return encode(0x32454c4946524550L, 16L, 64, (short) 0, (short) (8 + ATTR_SIZE), attr(), data.toByteArray());
+    }
+
+    public Path writeTo(Path file) {
+        try {
+            return Files.write(file, toFile());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private byte[] attr() {
+        long bitFields = order == ByteOrder.LITTLE_ENDIAN ? flags : Long.reverse(flags);
+        return encode(
+                1,
+                ATTR_SIZE,
+                0L,
+                1000L,
+                sampleType,
+                0L,
+                bitFields,
+                new long[3],
+                branchSampleType,
+                registers,
+                0L,
+                registers,
+                new long[3]);
+    }
+
+    private byte[] encode(Object... fields) {
+        ByteArrayOutputStream out = new ByteArrayOutputStream();
+        for (Object field : fields) {
+            out.writeBytes(
+                    switch (field) {
+                        case Short value ->
+                            ByteBuffer.allocate(2).order(order).putShort(value).array();
+                        case Integer value ->
+                            ByteBuffer.allocate(4).order(order).putInt(value).array();
+                        case Long value ->
+                            ByteBuffer.allocate(8).order(order).putLong(value).array();
+                        case String text -> Arrays.copyOf(text.getBytes(UTF_8), (text.getBytes(UTF_8).length + 8) & -8);
+                        case byte[] bytes -> bytes;
+                        case long[] words -> encode(LongStream.of(words).boxed().toArray());
+                        case Object[] nested -> encode(nested);
+                        default -> throw new IllegalArgumentException("cannot encode " + field);
+                    });
+        }
+        return out.toByteArray();
+    }
+}
