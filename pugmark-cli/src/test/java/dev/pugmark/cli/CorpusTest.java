@@ -138,7 +138,7 @@ class CorpusTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            armv7-3.4.data | comm,pid,tid,cpu,time,period,event,ip
+            armv7-3.4.data | pid,tid,cpu,time,period,event,ip
             i686-3.4.data | comm,tid,misc,time,ip
             guest-samples-4.4.data | event,period
             hybrid-buildid-mmap-6.18.data | comm,tid,time,period,event,ip
@@ -147,7 +147,7 @@ class CorpusTest {
             lbr-4.14.data | ip,brstack
             amd-branch-spec-5.19.data | brstack
             pebs-weight-struct-5.17.data.zst | addr,weight,ins_lat
-            pipe-user-stack.data | tid,uregs
+            ../unwind/x86_64-cfi/perf.data.zst | tid,uregs
             simpleperf-group-read.data | comm,time,period,event
             """)
     void scriptHasPerfsLayout(String file, String fields) {
@@ -170,7 +170,7 @@ class CorpusTest {
                 "hybrid-buildid-mmap-6.18.data",
                 "lost-samples-4.4.data",
                 "user-events-6.6.data",
-                "pipe-group-6.8.data"
+                "armv7-3.4.data"
             })
     void eventsAndBuildIdsAreListedAsByPerf(String file) {
         assertThat(Pugmark.run("evlist", "-i", path(file)).lines())

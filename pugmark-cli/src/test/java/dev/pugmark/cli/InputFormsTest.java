@@ -59,21 +59,38 @@ class InputFormsTest {
                 "made",
                 Stream.concat(Stream.of(flags.split(" ")), Stream.of("sh", "-c", "./work & ./work; wait"))
                         .toArray());
-        List<String> expected = Run.in(folder, "perf", "script", "-i", recording, "--ns", "-F", "comm,tid,time,ip,dso")
-                .lines();
-        assertThat(Pugmark.run("script", "-i", recording, "--ns", "-F", "comm,tid,time,ip,dso")
-                        .lines())
+        String fields = "comm,tid,time,ip,dso";
+        assertThat(Pugmark.run("script", "-i", recording, "--ns", "-F", fields).lines())
                 .hasSizeGreaterThan(50)
-                .containsExactlyInAnyOrderElementsOf(expected);
+                .containsExactlyInAnyOrderElementsOf(
+                        Run.in(folder, Prerequisites.newPerf(), "script", "-i", recording, "--ns", "-F", fields)
+                                .lines());
     }
 
-    @ParameterizedTest
-    @ValueSource(booleans = {false, true})
-    void everySampleFieldIsFoundInBothByteOrders(boolean bigEndian) {
+    @Test
+    void everySampleFieldIsFoundInBothByteOrders() {
+        String fields = "comm,pid,tid,cpu,time,period,weight,brstack,phys_addr,data_page_size,code_page_size";
+        List<String> expected = Run.in(
+                        folder, Prerequisites.newPerf(), "script", "-i", withEveryField(false), "-F", fields)
+                .lines();
+        assertThat(expected)
+                .singleElement()
+                .asString()
+                .contains("0x10/0x20/M/-/-/7/")
+                .endsWith("5000 4K 2M");
+        assertThat(Pugmark.run("script", "-i", withEveryField(false), "-F", fields)
+                        .lines())
+                .isEqualTo(expected);
+        assertThat(Pugmark.run("script", "-i", withEveryField(true), "-F", fields)
+                        .lines())
+                .isEqualTo(expected);
+    }
+
+    private Path withEveryField(boolean bigEndian) {
         ByteOrder order = bigEndian ? ByteOrder.BIG_ENDIAN : ByteOrder.LITTLE_ENDIAN;
         long allAfterChain = 0x1fffc00L & ~(1 << 16) & ~(1 << 24) & ~(1 << 20);
         long mispredicted = bigEndian ? 1L << 63 | 7L << 44 : 1 | 7 << 4;
-        Path file = new Recordings(order)
+        return new Recordings(order)
                 .withFields(allAfterChain, 1 << 3 | 1 << 17 | 1 << 19, 0b11)
                 .comm(7, 7, "fields")
                 .sample(
@@ -107,14 +124,6 @@ class InputFormsTest {
                         4096L,
                         2L << 20)
                 .writeTo(folder.resolve("fields.data"));
-        String fields = "comm,pid,tid,cpu,time,period,weight,brstack,phys_addr,data_page_size,code_page_size";
-        assertThat(Pugmark.run("script", "-i", file, "-F", fields).lines())
-                .isEqualTo(Run.in(folder, Prerequisites.newPerf(), "script", "-i", file, "-F", fields)
-                        .lines())
-                .singleElement()
-                .asString()
-                .contains("0x10/0x20/M/-/-/7/")
-                .endsWith("5000 4K 2M");
     }
 
     @Test

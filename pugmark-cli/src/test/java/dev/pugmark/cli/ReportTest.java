@@ -46,7 +46,8 @@ class ReportTest {
                 "93 1 leaf second main",
                 "41 1 first first second main",
                 "2 1 second main",
-                "23 2 hidden second main",
+                "16 2 hidden second main",
+                "7 2 second main",
                 "361 2 leaf main");
         for (String stack : stacks) {
             String[] words = stack.split(" ", -1);
@@ -144,7 +145,8 @@ class ReportTest {
                         "one;main;second;first;leaf 170",
                         "one;main;second;leaf 93",
                         "two;main;leaf 361",
-                        "two;main;second;hidden 23");
+                        "two;main;second 7",
+                        "two;main;second;hidden 16");
         assertThat(Pugmark.run(
                                 "export",
                                 "--format",
@@ -163,7 +165,7 @@ class ReportTest {
     }
 
     @ParameterizedTest
-    @CsvSource(delimiter = '|', textBlock = """
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
             report --hierarchy | the option --hierarchy is not supported
             report --sort socket | 'socket' is not supported
             report -g graph,branch | -g branch is not supported

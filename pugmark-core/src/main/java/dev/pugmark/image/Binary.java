@@ -66,7 +66,7 @@ public final class Binary {
 
     long functionStartOf(long address) {
         Optional<CallFrameTable> table = callFrames.get();
-        return table.isPresent() ? table.get().functionStartOf(address) : -1;
+        return table.isPresent() ? table.get().entryStart(address) : -1;
     }
 
     private Optional<CallFrameTable> readCallFrames() {

@@ -21,7 +21,7 @@ final class RareFields {
     static final Set<Field> ALL = all();
 
     private static final List<String> BRANCH_TYPES = List.of(
-            "-",
+            "",
             "COND",
             "UNCOND",
             "IND",
@@ -36,7 +36,7 @@ final class RareFields {
             "IRQ",
             "SERROR",
             "NO_TX",
-            "-");
+            "");
     private static final List<String> SPECULATION =
             List.of("-", "SPEC_WRONG_PATH", "NON_SPEC_CORRECT_PATH", "SPEC_CORRECT_PATH");
     private static final List<Long> PAGE_FAULT_EVENTS = List.of(2L, 5L, 6L);
