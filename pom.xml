@@ -21,6 +21,7 @@
     <module>pugmark-export</module>
     <module>pugmark-jmh</module>
     <module>pugmark-cli</module>
+    <module>pugmark-bench</module>
   </modules>
 
   <properties>

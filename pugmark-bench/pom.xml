@@ -1,0 +1,22 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>dev.pugmark</groupId>
+    <artifactId>pugmark</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+  </parent>
+  <artifactId>pugmark-bench</artifactId>
+  <description>Benchmarks of whole commands beside their peers. Not shipped.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.pugmark</groupId>
+      <artifactId>pugmark-core</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.pugmark</groupId>
+      <artifactId>pugmark-testkit</artifactId>
+    </dependency>
+  </dependencies>
+</project>
