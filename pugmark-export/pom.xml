@@ -15,6 +15,11 @@
       <artifactId>pugmark-core</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.github.icedland.iced</groupId>
+      <artifactId>iced-x86</artifactId>
+      <version>1.21.0</version>
+    </dependency>
+    <dependency>
       <groupId>dev.pugmark</groupId>
       <artifactId>pugmark-testkit</artifactId>
     </dependency>

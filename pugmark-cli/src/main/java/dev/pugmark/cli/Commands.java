@@ -28,6 +28,7 @@ final class Commands {
             new Entry("mem record", "Sample memory accesses", () -> new MemRecordCommand()),
             new Entry("list", "List this machine's events, or explain one", () -> new ListCommand()),
             new Entry("doctor", "Find out what can be measured here, and how to allow more", () -> new DoctorCommand()),
+            new Entry("flow", "Print what ran, from an Intel PT trace", () -> new FlowCommand()),
             new Entry("version", "Print the version", () -> new VersionCommand()));
 
     private Commands() {}

@@ -21,6 +21,10 @@ final class InputOption {
     @SuppressWarnings("UnusedVariable")
     private boolean force;
 
+    boolean isGiven() {
+        return name != null;
+    }
+
     Input input(Console console) {
         if ("-".equals(name) || (name == null && console.inIsPipe() && hasInput(console))) {
             return Input.of(console.in(), "standard input");

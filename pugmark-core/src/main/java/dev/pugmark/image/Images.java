@@ -2,6 +2,7 @@ package dev.pugmark.image;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.pugmark.elf.ElfFile;
 import dev.pugmark.model.BuildId;
 import dev.pugmark.model.Remarks;
 import dev.pugmark.perfdata.BuildIdEntry;
@@ -10,6 +11,7 @@ import dev.pugmark.records.Misc;
 import dev.pugmark.records.MmapRecord;
 import dev.pugmark.symbols.EmbeddedSymbols;
 import dev.pugmark.symbols.SymbolTable;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -71,6 +73,21 @@ public final class Images {
             known.textOffset().compareAndSet(-1, mmap.fileOffset());
         }
         return known.image();
+    }
+
+    /** The image of a file that the user names as code; {@code elf} is null if it is not one. */
+    public Image given(Path file, @Nullable ElfFile elf) {
+        String path = file.toString();
+        return new Image(
+                this,
+                Image.Kind.USER,
+                Misc.USER,
+                path,
+                Places.baseName(path),
+                null,
+                () -> elf == null
+                        ? Names.OfTable.none("it is not an ELF file")
+                        : debugFiles.namesOf(elf, file.toAbsolutePath().toString(), elf::addressOf));
     }
 
     /** A kernel's image, from its mapping; null where the recording has none. */

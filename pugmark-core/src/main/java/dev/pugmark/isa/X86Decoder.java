@@ -34,6 +34,7 @@ public final class X86Decoder {
     private int repeatPrefix;
     private int rex;
     private boolean isVector;
+    private boolean isAbsoluteJump;
     private int map;
     private int opcode;
     private int modRm;
@@ -85,6 +86,7 @@ public final class X86Decoder {
 
     private char readOpcode() {
         isVector = false;
+        isAbsoluteJump = false;
         map = 0;
         opcode = next();
         int following = window[at] & 0xff;
@@ -93,6 +95,9 @@ public final class X86Decoder {
             at += map == 1 ? 0 : 1;
             opcode = next();
             return map == 1 ? TWO_BYTE.charAt(opcode) : map == 2 ? 'm' : 'B';
+        }
+        if (opcode == 0xd5 && bits == 64) {
+            return readAfterRex2();
         }
         boolean mayBeVector = bits == 64 || following >= 0xc0;
         if (opcode == 0xc5 && mayBeVector) {
@@ -105,17 +110,43 @@ public final class X86Decoder {
         return bits == 64 && isInvalidIn64Bits(opcode) ? 'x' : ONE_BYTE.charAt(opcode);
     }
 
+    /** APX's prefix holds REX's bits and the choice between the first two maps. */
+    private char readAfterRex2() {
+        int payload = next();
+        rex = 0x40 | (payload & 0xf);
+        map = payload >> 7;
+        opcode = next();
+        isAbsoluteJump = map == 0 && opcode == 0xa1 && !isWide();
+        return map == 1 ? TWO_BYTE.charAt(opcode) : isInvalidIn64Bits(opcode) ? 'x' : ONE_BYTE.charAt(opcode);
+    }
+
+    /** EVEX map 4 holds APX's forms of the integer instructions, which keep their immediates. */
+    private char promotedForm() {
+        return switch (opcode) {
+            case 0x24, 0x2c, 0x6b, 0x80, 0x83, 0xc0, 0xc1 -> 'B';
+            case 0x69, 0x81 -> 'Z';
+            case 0xf6 -> 't';
+            case 0xf7 -> 'T';
+            default -> 'm';
+        };
+    }
+
     /** After a VEX, EVEX or XOP prefix. */
     private char readVectorOpcode(int opcodeMap, int payloadSize) {
         isVector = true;
         map = opcodeMap;
         rex = bits != 64 ? 0 : (~window[at] >> 5) & (payloadSize == 1 ? 4 : 7);
+        if (map == 4 && payloadSize == 3) {
+            rex |= (window[at + 1] >> 4) & 8;
+            hasOperandPrefix = (window[at + 1] & 3) == 1;
+        }
         at += payloadSize;
         opcode = next();
         return switch (map) {
             case 1 -> opcode == 0x77 ? '.' : TWO_BYTE.charAt(opcode) == 'B' ? 'B' : 'm';
             case 2, 5, 6, 9 -> 'm';
             case 3, 8 -> 'B';
+            case 4 -> payloadSize == 3 ? promotedForm() : 'x';
             case 7, 10 -> 'D';
             default -> 'x';
         };
@@ -199,6 +230,8 @@ public final class X86Decoder {
     private BranchKind oneByteBranchKind() {
         return switch (opcode) {
             case 0xe0, 0xe1, 0xe2, 0xe3 -> BranchKind.CONDITIONAL;
+            // jmpabs holds its target, but traces report it as they do an indirect jump.
+            case 0xa1 -> isAbsoluteJump ? BranchKind.INDIRECT_JUMP : BranchKind.NONE;
             case 0xe8 -> BranchKind.CALL;
             case 0xe9, 0xeb -> BranchKind.JUMP;
             case 0xc2, 0xc3 -> BranchKind.RETURN;
@@ -256,6 +289,11 @@ public final class X86Decoder {
     /** Whether REX.W is set. */
     public boolean isWide() {
         return (rex & 8) != 0;
+    }
+
+    /** Whether the last of the prefixes F2 and F3 is F3. */
+    public boolean hasRepPrefix() {
+        return repeatPrefix == 0xf3;
     }
 
     public boolean hasRex() {

@@ -1,0 +1,215 @@
+package dev.pugmark.cli;
+
+import dev.pugmark.PugmarkException;
+import dev.pugmark.bytes.MappedFile;
+import dev.pugmark.export.disassembly.X86Disassembler;
+import dev.pugmark.flow.Disassembler;
+import dev.pugmark.flow.Flow;
+import dev.pugmark.flow.GapLog;
+import dev.pugmark.flow.GivenImage;
+import dev.pugmark.flow.Trace;
+import dev.pugmark.flow.calls.FunctionName;
+import dev.pugmark.flow.calls.InsideFunction;
+import dev.pugmark.flow.print.AddressListing;
+import dev.pugmark.flow.print.CallListing;
+import dev.pugmark.flow.print.InstructionListing;
+import dev.pugmark.image.SymbolOptions;
+import dev.pugmark.perfdata.Input;
+import dev.pugmark.perfdata.PerfData;
+import dev.pugmark.pipeline.FlowFilter;
+import dev.pugmark.pipeline.ParallelFlow;
+import dev.pugmark.pipeline.SampleFilter;
+import dev.pugmark.pipeline.Traces;
+import dev.pugmark.pt.PtConfig;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(description = "Prints what ran, instruction by instruction, from an Intel PT trace.", sortOptions = false)
+final class FlowCommand implements Action {
+    private enum Format {
+        TEXT,
+        IP,
+        CALLS,
+        PACKETS,
+        COUNT
+    }
+
+    @Mixin
+    private final InputOption recording = new InputOption();
+
+    @Option(names = "--pt", paramLabel = "FILE", description = "Read a file of raw packets instead of a recording.")
+    private @Nullable Path raw;
+
+    @Option(
+            names = "--pt-cpu",
+            paramLabel = "FAMILY/MODEL",
+            description = "The CPU that wrote the raw packets, in decimal, for its errata.")
+    private @Nullable String cpuModel;
+
+    @Option(
+            names = "--image",
+            paramLabel = "FILE[:OFFSET:SIZE][@ADDRESS]",
+            description = "Code that ran, with numbers in hex. An ELF file alone is at its link address. Repeatable.")
+    private List<String> images = new ArrayList<>();
+
+    @Option(names = "--format", paramLabel = "KIND", description = "text (the default), ip, calls, packets or count.")
+    private Format format = Format.TEXT;
+
+    @Option(names = "--source", description = "With text, print the source line whenever it changes.")
+    private boolean showsSource;
+
+    @Option(
+            names = "--function",
+            paramLabel = "NAME",
+            description = "Only the calls of this function, callees included.")
+    private @Nullable String function;
+
+    @Option(names = "--pid", paramLabel = "IDS", description = "Only these processes.")
+    private String pids = "";
+
+    @Option(names = "--tid", paramLabel = "IDS", description = "Only these threads.")
+    private String tids = "";
+
+    @Option(
+            names = {"-C", "--cpu"},
+            paramLabel = "CPUS",
+            description = "Only these CPUs, as in 0,2-3.")
+    private String cpus = "";
+
+    @Option(names = "--time", paramLabel = "RANGES", description = "Only these times: START,STOP in seconds.")
+    private String times = "";
+
+    @Option(names = "--strict", description = "Exit with status 1 if the flow has a gap.")
+    private boolean strict;
+
+    @Option(
+            names = "--symfs",
+            paramLabel = "DIR",
+            description = "Look for binaries under DIR, as a tree or a flat folder.")
+    private @Nullable Path symfs;
+
+    @Option(
+            names = {"-k", "--vmlinux"},
+            paramLabel = "FILE",
+            description = "The kernel's ELF file.")
+    private @Nullable Path vmlinux;
+
+    @Option(names = "--kallsyms", paramLabel = "FILE", description = "A copy of the recorded machine's /proc/kallsyms.")
+    private @Nullable Path kallsyms;
+
+    @Mixin
+    private final JobsOption jobs = new JobsOption();
+
+    @Override
+    public int run(Console console) {
+        checkFlags();
+        SymbolOptions symbols = new SymbolOptions(symfs, vmlinux, kallsyms, null, null);
+        List<GivenImage> given = new ArrayList<>();
+        for (String image : images) {
+            given.add(GivenImage.parse(image));
+        }
+        Trace.Depth depth =
+                format == Format.TEXT || format == Format.CALLS ? Trace.Depth.FLOW_AND_TIME : Trace.Depth.FLOW;
+        if (raw != null) {
+            return print(Traces.ofRawPt(MappedFile.open(raw), rawConfig(), symbols, given, depth), List.of(), console);
+        }
+        Input input = recording.input(console);
+        List<SampleFilter.TimeRange> ranges = TimeRanges.parse(times, input);
+        try (PerfData data = input.open()) {
+            int status = print(Traces.of(data, symbols, given, depth), ranges, console);
+            data.remarks().list().forEach(console::remark);
+            return status;
+        }
+    }
+
+    private void checkFlags() {
+
+        refuseIf(raw != null && recording.isGiven(), "--pt and -i both name the input; give one of them");
+        refuseIf(raw == null && cpuModel != null, "--pt-cpu is for --pt: a recording names its CPU");
+        refuseIf(
+                raw != null && !(pids + tids + cpus + times).isEmpty(),
+                "raw packets name no thread, CPU or time in seconds, so --pid, --tid, --cpu and --time need a recording");
+        refuseIf(
+                raw != null && images.isEmpty() && format != Format.PACKETS,
+                "the packets say only which way branches went; name the code with --image FILE, or use --format packets");
+        refuseIf(
+                format == Format.PACKETS && (function != null || !(pids + times).isEmpty()),
+                "--format packets can be narrowed only by --cpu, or by --tid in a recording made per thread");
+        refuseIf(times.contains("%"), "flow takes --time in seconds, as START,STOP");
+        refuseIf(showsSource && format != Format.TEXT, "--source goes with --format text");
+    }
+
+    private static void refuseIf(boolean isWrong, String message) {
+        if (isWrong) {
+            throw new PugmarkException(message);
+        }
+    }
+
+    private PtConfig rawConfig() {
+        if (cpuModel == null) {
+            return PtConfig.ofCpu(0, 0);
+        }
+        refuseIf(
+                !cpuModel.matches("\\d{1,3}/\\d{1,3}(/\\d+)?"),
+                "--pt-cpu takes FAMILY/MODEL in decimal, as in 6/85, not " + cpuModel);
+        String[] parts = cpuModel.split("/", -1);
+        return PtConfig.ofCpu(Integer.parseInt(parts[0]), Integer.parseInt(parts[1]));
+    }
+
+    private int print(Trace trace, List<SampleFilter.TimeRange> ranges, Console console) {
+        refuseIf(
+                !ranges.isEmpty() && !trace.hasTimes(),
+                "--time cannot choose in a trace without times. Record with intel_pt/tsc/");
+        SampleFilter filter = new SampleFilter(
+                Set.of(),
+                Lists.numbers("--pid", pids),
+                Lists.numbers("--tid", tids),
+                Lists.numbers("--cpu", cpus),
+                ranges,
+                Set.of(),
+                Set.of());
+        FunctionName wanted = function == null ? null : new FunctionName(function);
+        Disassembler disassembler = new X86Disassembler();
+        try (GapLog gaps = new GapLog(
+                FlowFilter.narrow(new ParallelFlow(trace, jobs.count()), trace, filter),
+                trace.hasTimes(),
+                disassembler,
+                console::remark)) {
+            Flow flow = wanted == null ? gaps : new InsideFunction(gaps, wanted);
+            switch (format) {
+                case TEXT ->
+                    new InstructionListing(disassembler, trace.hasTimes(), showsSource, console.out()).print(flow);
+                case IP -> AddressListing.print(flow, console.out());
+                case CALLS -> new CallListing(trace.hasTimes(), wanted, console.out()).print(gaps);
+                case COUNT -> console.print(flow.countInstructions() + "\n");
+                case PACKETS -> printPackets(trace, filter, gaps, console);
+            }
+            gaps.summarize();
+            if (wanted != null && !wanted.wasSeen()) {
+                console.remark("no function named " + function + " ran; --format calls shows those that did");
+            }
+            return strict && !gaps.isEmpty() ? 1 : 0;
+        }
+    }
+
+    private static void printPackets(Trace trace, SampleFilter filter, GapLog gaps, Console console) {
+        List<Trace.Source> streams = new ArrayList<>(trace.streams());
+        refuseIf(
+                !filter.tids().isEmpty() && streams.stream().anyMatch(stream -> stream.cpu() >= 0),
+                "these packets were recorded per CPU, so choose among them with --cpu");
+        streams.removeIf(stream -> (!filter.cpus().isEmpty() && !filter.cpus().contains(stream.cpu()))
+                || (!filter.tids().isEmpty() && !filter.tids().contains(stream.tid())));
+        for (Trace.Source stream : streams) {
+            if (streams.size() > 1) {
+                console.print("# " + stream.name() + "\n");
+            }
+            stream.printPackets(console.out(), gap -> gaps.add(gap, stream));
+        }
+    }
+}

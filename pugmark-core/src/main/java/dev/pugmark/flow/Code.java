@@ -1,0 +1,121 @@
+package dev.pugmark.flow;
+
+import dev.pugmark.bytes.Bytes;
+import dev.pugmark.image.Image;
+import dev.pugmark.image.Location;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One version of the code at a range of addresses, with the blocks that have been read from it. Code that is patched
+ * while it is traced is another {@code Code} after each patch. Safe for use by many threads.
+ */
+public final class Code {
+    private final long start;
+    private final long size;
+    private final Bytes bytes;
+    private final Image image;
+    private final long offset;
+    private final String whyMissing;
+
+    /** Open addressing, read without the lock: a slot is written once, and a block is whole once it can be seen. */
+    private volatile @Nullable Block[] blocks = new Block[16];
+
+    private int blockCount;
+
+    private Code(long start, long size, Bytes bytes, Image image, long offset, String whyMissing) {
+        this.start = start;
+        this.size = size;
+        this.bytes = bytes;
+        this.image = image;
+        this.offset = offset;
+        this.whyMissing = whyMissing;
+    }
+
+    /**
+     * {@code offset} is that of {@code start} in the image. The bytes may run on past {@code size}, for an instruction
+     * that straddles the end.
+     */
+    public static Code of(long start, long size, Bytes bytes, Image image, long offset) {
+        boolean fits = size >= 0 && size <= bytes.length();
+        return new Code(start, fits ? size : bytes.length(), bytes, image, offset, "");
+    }
+
+    public static Code missing(long start, long size, Image image, long offset, String why) {
+        return new Code(start, size, Bytes.EMPTY, image, offset, why);
+    }
+
+    public long start() {
+        return start;
+    }
+
+    public Bytes bytes() {
+        return bytes;
+    }
+
+    public Image image() {
+        return image;
+    }
+
+    /** Empty if the bytes are there. */
+    public String whyMissing() {
+        return whyMissing;
+    }
+
+    public boolean contains(long address) {
+        return Long.compareUnsigned(address - start, size) < 0;
+    }
+
+    public Location locate(long address) {
+        return image.locate(address - start + offset);
+    }
+
+    /** Null if the address is outside, or has no valid instruction. */
+    public @Nullable Block blockAt(long address, BlockReader reader) {
+        @Nullable Block[] table = blocks;
+        for (int slot = hash(address); ; slot++) {
+            Block block = table[slot & (table.length - 1)];
+            if (block == null) {
+                return contains(address) && whyMissing.isEmpty() ? read(address, reader) : null;
+            }
+            if (block.start == address && block.reader == reader) {
+                return block;
+            }
+        }
+    }
+
+    synchronized int blockCount() {
+        return blockCount;
+    }
+
+    private synchronized @Nullable Block read(long address, BlockReader reader) {
+        int slot = slotOf(blocks, address, reader);
+        Block block = blocks[slot];
+        if (block != null || (block = reader.read(this, address)) == null) {
+            return block;
+        }
+        blocks[slot] = block;
+        if (++blockCount * 3 > blocks.length) {
+            @Nullable Block[] larger = new Block[blocks.length * 4];
+            for (Block old : blocks) {
+                if (old != null) {
+                    larger[slotOf(larger, old.start, old.reader)] = old;
+                }
+            }
+            blocks = larger;
+        }
+        return block;
+    }
+
+    private static int slotOf(@Nullable Block[] table, long address, BlockReader reader) {
+        for (int slot = hash(address); ; slot++) {
+            Block block = table[slot & (table.length - 1)];
+            if (block == null || (block.start == address && block.reader == reader)) {
+                return slot & (table.length - 1);
+            }
+        }
+    }
+
+    private static int hash(long address) {
+        return (int) ((address * 0x9e3779b97f4a7c15L) >>> 36);
+    }
+}

@@ -1,0 +1,77 @@
+package dev.pugmark.flow;
+
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** A piece of one stream's flow, as a decoder writes it: executed blocks, and the marks between them. Reusable. */
+public final class FlowBatch {
+    /** As a target: the block did not branch. */
+    public static final long NOT_TAKEN = 0;
+    /** As a target: the block branched, and the trace does not say where. */
+    public static final long UNKNOWN = -1;
+
+    private static final int FULL = 4096;
+
+    Block[] blocks = new Block[FULL + 256];
+    long[] targets = new long[FULL + 256];
+    int size;
+    long instructions;
+
+    Entry[] marks = new Entry[16];
+    int markCount;
+
+    /** A mark that stands before the block of number {@code position}. */
+    static final class Entry {
+        Mark kind = Mark.TIME;
+        int position;
+        long instructionsBefore;
+        long first;
+        long second;
+
+        @Nullable
+        Object detail;
+    }
+
+    /** A decoder stops at the next convenient point; the batch grows until then. */
+    public boolean isFull() {
+        return size + markCount >= FULL;
+    }
+
+    public void clear() {
+        size = 0;
+        instructions = 0;
+        markCount = 0;
+    }
+
+    public void add(Block block, long target) {
+        int at = size;
+        if (at == blocks.length) {
+            grow();
+        }
+        blocks[at] = block;
+        targets[at] = target;
+        size = at + 1;
+        instructions += block.count;
+    }
+
+    public void mark(Mark kind, long first, long second, @Nullable Object detail) {
+        if (markCount == marks.length) {
+            marks = Arrays.copyOf(marks, markCount * 2);
+        }
+        if (marks[markCount] == null) {
+            marks[markCount] = new Entry();
+        }
+        Entry entry = marks[markCount++];
+        entry.kind = kind;
+        entry.position = size;
+        entry.instructionsBefore = instructions;
+        entry.first = first;
+        entry.second = second;
+        entry.detail = detail;
+    }
+
+    private void grow() {
+        blocks = Arrays.copyOf(blocks, size * 2);
+        targets = Arrays.copyOf(targets, size * 2);
+    }
+}

@@ -1,0 +1,179 @@
+package dev.pugmark.flow;
+
+import dev.pugmark.image.Images;
+import dev.pugmark.machine.AddressSpace;
+import dev.pugmark.machine.Machine;
+import dev.pugmark.machine.Mapping;
+import dev.pugmark.machine.Task;
+import dev.pugmark.perfdata.Event;
+import dev.pugmark.perfdata.Events;
+import dev.pugmark.perfdata.RawRecord;
+import dev.pugmark.records.Misc;
+import dev.pugmark.records.MmapRecord;
+import dev.pugmark.records.RecordType;
+import dev.pugmark.records.SampleReader;
+import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
+import java.util.function.LongFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Who ran where, with what mapped, over a whole recording. It is filled from the records in time order; after that any
+ * thread may ask it about any moment, which is what lets chunks be decoded in parallel.
+ */
+public final class Timeline {
+    /** How many later states of a process are searched for an address that is not mapped yet. */
+    private static final int LOOK_AHEAD = 256;
+
+    private record Identity(int pid, String comm) {}
+
+    /** What a CPU turned to. After a switch out that names no successor, {@code tid} is -1. */
+    private record Running(int pid, int tid) {}
+
+    private final Machine machine;
+    private final Events events;
+    private final CodeStore store;
+    private final SampleReader ids = new SampleReader();
+    private final Int2ObjectOpenHashMap<History<Identity>> threads = new Int2ObjectOpenHashMap<>();
+    private final Int2ObjectOpenHashMap<History<AddressSpace>> processes = new Int2ObjectOpenHashMap<>();
+    private final Int2ObjectOpenHashMap<History<Running>> cpus = new Int2ObjectOpenHashMap<>();
+    private final History<AddressSpace> kernel = new History<>();
+
+    public Timeline(Events events, Images images, CodeStore store) {
+        this.machine = new Machine(images);
+        this.events = events;
+        this.store = store;
+        kernel.add(0, AddressSpace.EMPTY);
+    }
+
+    /** Takes in any record but a sample. */
+    public void take(RawRecord record, long time) {
+        machine.apply(record);
+        switch (record.type) {
+            case RecordType.MMAP, RecordType.MMAP2 -> {
+                MmapRecord mmap = MmapRecord.read(record.content());
+                if (mmap.isExecutable()) {
+                    note(mmap.pid(), mmap.tid(), time);
+                }
+            }
+            case RecordType.KSYMBOL -> note(-1, -1, time);
+            case RecordType.COMM ->
+                note(record.content().i32(8), record.content().i32(12), time);
+            case RecordType.FORK ->
+                note(record.content().i32(8), record.content().i32(16), time);
+            case RecordType.ITRACE_START, RecordType.SWITCH, RecordType.SWITCH_CPU_WIDE -> takeSwitch(record, time);
+            default -> {}
+        }
+    }
+
+    private void takeSwitch(RawRecord record, long time) {
+        Event event = events.of(record.bytes, record.at, record.type, record.size);
+        if (event == null) {
+            return;
+        }
+        ids.readSampleId(record.bytes, record.at, event.layout());
+        boolean isOut = record.type != RecordType.ITRACE_START && (record.misc() & Misc.SWITCH_OUT) != 0;
+        Running next = new Running(ids.pid, ids.tid);
+        if (record.type == RecordType.ITRACE_START || (isOut && record.type == RecordType.SWITCH_CPU_WIDE)) {
+            next = new Running(record.content().i32(8), record.content().i32(12));
+        } else if (isOut) {
+            next = new Running(-1, -1);
+        }
+        if (next.tid != -1 && !threads.containsKey(next.tid)) {
+            note(next.pid, next.tid, time);
+        }
+        History<Running> cpu = historyOf(cpus, ids.cpu);
+        if (cpu.size() == 0 && isOut) {
+            note(ids.pid, ids.tid, time);
+            cpu.add(0, new Running(ids.pid, ids.tid));
+        }
+        if (cpu.size() == 0 || cpu.get(cpu.size() - 1).tid != next.tid) {
+            cpu.add(time, next);
+        }
+    }
+
+    @SuppressWarnings("ReferenceEquality") // A snapshot is the same object until it changes.
+    private void note(int pid, int tid, long time) {
+        Task task = machine.task(pid, tid, Misc.USER);
+        if (kernel.get(kernel.size() - 1) != task.kernel()) {
+            kernel.add(time, task.kernel());
+        }
+        if (tid != -1) {
+            historyOf(threads, tid).add(time, new Identity(task.pid(), task.comm()));
+            History<AddressSpace> process = historyOf(processes, task.pid());
+            if (process.size() == 0 || process.get(process.size() - 1) != task.user()) {
+                process.add(time, task.user());
+            }
+        }
+    }
+
+    private static <T> History<T> historyOf(Int2ObjectOpenHashMap<History<T>> all, int id) {
+        History<T> history = all.get(id);
+        if (history == null) {
+            history = new History<>();
+            all.put(id, history);
+        }
+        return history;
+    }
+
+    /** Who owns a stream at each time. At time 0, which means that the trace has none, the last state counts. */
+    public LongFunction<Owner> ownersOf(int cpu, int tid, boolean isUserOnly) {
+        History<Running> switches = cpu < 0 ? null : cpus.get(cpu);
+        return time -> {
+            long at = time == 0 ? Long.MAX_VALUE : time;
+            if (switches == null || (time == 0 && tid != -1)) {
+                return ownerAt(tid, at, time == 0 ? 1 : Long.MAX_VALUE);
+            }
+            int index = switches.indexAt(at);
+            long until = time == 0 ? 1 : switches.endOf(index);
+            if (switches.get(index).tid == -1) {
+                // Between two traced threads, kernel code is the rest of the switch, and user code the next thread's.
+                index = Math.clamp(isUserOnly ? index + 1L : index - 1L, 0, switches.size() - 1);
+            }
+            return ownerAt(time == 0 && switches.size() > 1 ? -1 : switches.get(index).tid, at, until);
+        };
+    }
+
+    private Owner ownerAt(int tid, long time, long latestEnd) {
+        int kernelIndex = kernel.indexAt(time);
+        AddressSpace kernelSpace = kernel.get(kernelIndex);
+        long until = Math.min(latestEnd, kernel.endOf(kernelIndex));
+        History<Identity> thread = threads.get(tid);
+        if (thread == null) {
+            Task unknown = new Task(
+                    -1,
+                    tid,
+                    tid == -1 ? Owner.NOBODY.comm() : ":" + tid,
+                    AddressSpace.EMPTY,
+                    kernelSpace,
+                    AddressSpace.EMPTY);
+            return new Owner(unknown, address -> store.at(kernelSpace.find(address), address), until);
+        }
+        int threadIndex = thread.indexAt(time);
+        Identity identity = thread.get(threadIndex);
+        History<AddressSpace> process = processes.get(identity.pid);
+        int spaceIndex = process.indexAt(time);
+        return new Owner(
+                new Task(identity.pid, tid, identity.comm, process.get(spaceIndex), kernelSpace, AddressSpace.EMPTY),
+                address -> {
+                    Mapping mapping =
+                            find(address < 0 ? kernel : process, address < 0 ? kernelIndex : spaceIndex, address);
+                    return store.at(
+                            mapping != null
+                                    ? mapping
+                                    : (address < 0 ? process.get(spaceIndex) : kernelSpace).find(address),
+                            address);
+                },
+                Math.min(until, Math.min(thread.endOf(threadIndex), process.endOf(spaceIndex))));
+    }
+
+    /** A trace's time lags behind the records', so code can seem to run before it is mapped. */
+    private static @Nullable Mapping find(History<AddressSpace> spaces, int index, long address) {
+        for (int i = index; i < Math.min(spaces.size(), index + LOOK_AHEAD); i++) {
+            Mapping mapping = spaces.get(i).find(address);
+            if (mapping != null && mapping.executable()) {
+                return mapping;
+            }
+        }
+        return null;
+    }
+}

@@ -1,0 +1,102 @@
+package dev.pugmark.flow;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.pugmark.bytes.Bytes;
+import dev.pugmark.perfdata.Event;
+import dev.pugmark.perfdata.PerfData;
+import dev.pugmark.perfdata.RawRecord;
+import dev.pugmark.records.RecordType;
+import dev.pugmark.records.SampleReader;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** Collects a recording's hardware trace: its description, its buffers by CPU or thread, and where data was lost. */
+public final class TraceRecords {
+    private static final long AUX_TRUNCATED = 1;
+
+    /** The payload of an AUXTRACE record, at an offset in its stream. */
+    public record Buffer(long offset, long reference, Bytes bytes) {}
+
+    /** One stream. {@code losses} are the offsets after which the kernel found its buffer full. */
+    public record Queue(int cpu, int tid, List<Buffer> buffers, NavigableSet<Long> losses) {}
+
+    private record Loss(int cpu, int tid, long offset) {}
+
+    private final PerfData data;
+    private final Map<Integer, Queue> queues = new TreeMap<>();
+    private final List<Loss> losses = new ArrayList<>();
+    private final SampleReader ids = new SampleReader();
+    private @Nullable Bytes info;
+    private @Nullable Spool spool;
+
+    public TraceRecords(PerfData data) {
+        this.data = data;
+    }
+
+    public void take(RawRecord record) {
+        switch (record.type) {
+            case RecordType.AUXTRACE_INFO -> info = record.content();
+            case RecordType.AUXTRACE -> takeBuffer(record.content(), record.payload());
+            case RecordType.AUX -> {
+                Bytes content = record.content();
+                Event event = data.header().events().of(record.bytes, record.at, record.type, record.size);
+                if ((content.i64(24) & AUX_TRUNCATED) != 0 && event != null) {
+                    ids.readSampleId(record.bytes, record.at, event.layout());
+                    losses.add(new Loss(ids.cpu, ids.tid, content.i64(8) + content.i64(16)));
+                }
+            }
+            default -> {}
+        }
+    }
+
+    private void takeBuffer(Bytes record, Bytes payload) {
+        Queue queue = queues.get(record.i32(32));
+        if (queue == null) {
+            queue = new Queue(record.i32(40), record.i32(36), new ArrayList<>(), new TreeSet<>());
+            queues.put(record.i32(32), queue);
+        }
+        Bytes kept = payload;
+        if (data.size() == 0) {
+            // The side band that explains a buffer comes after it, so what a pipe brings has to wait on disk.
+            spool = spool == null ? new Spool(data.input().name()) : spool;
+            kept = spool.keep(payload);
+        }
+        queue.buffers.add(new Buffer(record.i64(16), record.i64(24), kept));
+    }
+
+    public PerfData data() {
+        return data;
+    }
+
+    /** The type in AUXTRACE_INFO; 0 if there is no such record. */
+    public int type() {
+        return info == null ? 0 : info.i32(8);
+    }
+
+    /** The AUXTRACE_INFO record. */
+    public Bytes info() {
+        return requireNonNull(info);
+    }
+
+    /** Call it after the last record. */
+    public Collection<Queue> queues() {
+        if (spool != null) {
+            spool.close();
+        }
+        for (Loss loss : losses) {
+            for (Queue queue : queues.values()) {
+                if (queue.cpu >= 0 ? queue.cpu == loss.cpu : queue.tid == loss.tid || queues.size() == 1) {
+                    queue.losses.add(loss.offset);
+                }
+            }
+        }
+        return queues.values();
+    }
+}

@@ -1,0 +1,150 @@
+package dev.pugmark.flow.print;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.pugmark.flow.Flow;
+import dev.pugmark.flow.Mark;
+import dev.pugmark.flow.Step;
+import dev.pugmark.flow.calls.CallStack;
+import dev.pugmark.flow.calls.CallStack.Change;
+import dev.pugmark.flow.calls.CallStacks;
+import dev.pugmark.image.Location;
+import dev.pugmark.machine.Task;
+import dev.pugmark.model.Printable;
+import dev.pugmark.model.TextBuffer;
+import dev.pugmark.symbols.Symbol;
+import java.io.OutputStream;
+import java.util.IdentityHashMap;
+import java.util.Map;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Prints the calls and returns of a flow as an indented tree. A call that makes no other takes one line. */
+public final class CallListing implements CallStack.Observer {
+    private static final int MAX_INDENT = 64;
+
+    private final boolean hasTimes;
+    private final boolean showsAll;
+    private final CallStacks stacks;
+    private final LineStart start;
+    private final OutputStream out;
+    private final TextBuffer text = new TextBuffer();
+    private final Map<Object, byte[]> names = new IdentityHashMap<>();
+    private int cpu;
+
+    /** The stack whose newest frame has a line that is begun, but not ended. */
+    private @Nullable CallStack unfinished;
+
+    private Change unfinishedEntry = Change.PLAIN;
+
+    /** With a {@code function}, only its calls are printed. */
+    public CallListing(boolean hasTimes, @Nullable Predicate<Location> function, OutputStream out) {
+        this.hasTimes = hasTimes;
+        this.showsAll = function == null;
+        this.stacks = new CallStacks(this, function == null ? _ -> false : function);
+        this.start = new LineStart(hasTimes);
+        this.out = out;
+    }
+
+    public void print(Flow flow) {
+        for (Step step; (step = flow.next()) != null; ) {
+            CallStack stack = stacks.of(step);
+            cpu = step.stream.cpu();
+            if (step.mark == null) {
+                for (int i = step.from; i < step.to; i++) {
+                    stack.arrive(step.blocks[i], step);
+                }
+            } else {
+                stack.mark(step);
+                if (step.mark == Mark.GAP && (showsAll || isShown(stack))) {
+                    beginLine(stack, step.time, step.task, 1)
+                            .put(requireNonNull(LineStart.describe(step)))
+                            .put('\n');
+                }
+            }
+        }
+        stacks.finish();
+        text.flushTo(out);
+    }
+
+    @Override
+    public void entered(CallStack stack, Change how) {
+        if (isShown(stack)) {
+            beginLine(stack, stack.time(), stack.task(), 0).put(nameOf(stack.top().function));
+            unfinished = stack;
+            unfinishedEntry = how;
+        }
+    }
+
+    @Override
+    public void leaving(CallStack stack, Change how) {
+        if (!isShown(stack)) {
+            return;
+        }
+        CallStack.Frame frame = stack.top();
+        boolean isLeaf = unfinished == stack;
+        if (isLeaf) {
+            unfinished = null;
+        } else {
+            beginLine(stack, stack.time(), stack.task(), 0).put("} ").put(nameOf(frame.function));
+        }
+        long count = stack.instructions() - frame.instructionsBefore;
+        text.put("  ").decimal(count, 0).put(count == 1 ? " instruction" : " instructions");
+        if (frame.startTime != 0) {
+            text.put(", ")
+                    .decimal(Math.max(0, stack.time() - frame.startTime), 0)
+                    .put(hasTimes ? " ns" : " ticks");
+        }
+        text.put(isLeaf ? entryNote(unfinishedEntry) : "").put(exitNote(how)).put('\n');
+    }
+
+    private boolean isShown(CallStack stack) {
+        return showsAll || stack.wantedDepth() < stack.depth();
+    }
+
+    private TextBuffer beginLine(CallStack stack, long time, Task task, int extraIndent) {
+        if (unfinished != null) {
+            unfinished = null;
+            text.put(" {").put(entryNote(unfinishedEntry)).put('\n');
+        }
+        text.flushIfLarge(out);
+        int level = Math.max(0, stack.depth() - 1 - (showsAll ? 0 : stack.wantedDepth()) + extraIndent);
+        text.put(start.of(time, cpu, task)).repeat(' ', 2 * Math.min(level, MAX_INDENT));
+        return level > MAX_INDENT ? text.put('<').decimal(level, 0).put("> ") : text;
+    }
+
+    private byte[] nameOf(Location function) {
+        Symbol symbol = function.symbol();
+        Object key = symbol == null ? function : symbol;
+        byte[] name = names.get(key);
+        if (name == null) {
+            name = Printable.of(
+                            symbol != null
+                                    ? symbol.name()
+                                    : function.image().shortName() + "+0x" + Long.toHexString(function.offset()))
+                    .getBytes(UTF_8);
+            names.put(key, name);
+        }
+        return name;
+    }
+
+    private static String entryNote(Change how) {
+        return switch (how) {
+            case PLAIN, UNWOUND -> "";
+            case TAIL -> "  [jumped to]";
+            case INTERRUPT -> "  [interrupt]";
+            case EDGE -> "  [call not traced]";
+            case LOST -> "  [? callers unknown]";
+        };
+    }
+
+    private static String exitNote(Change how) {
+        return switch (how) {
+            case PLAIN, TAIL, INTERRUPT -> "";
+            case EDGE -> "  [return not traced]";
+            case UNWOUND -> "  [? left without a return]";
+            case LOST -> "  [? end unknown]";
+        };
+    }
+}

@@ -1,0 +1,125 @@
+package dev.pugmark.pipeline;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.pugmark.PugmarkException;
+import dev.pugmark.bytes.MappedFile;
+import dev.pugmark.flow.Code;
+import dev.pugmark.flow.CodeStore;
+import dev.pugmark.flow.GivenImage;
+import dev.pugmark.flow.Owner;
+import dev.pugmark.flow.Timeline;
+import dev.pugmark.flow.Trace;
+import dev.pugmark.flow.TraceBytes;
+import dev.pugmark.flow.TraceRecords;
+import dev.pugmark.image.Images;
+import dev.pugmark.image.SymbolOptions;
+import dev.pugmark.model.Remarks;
+import dev.pugmark.perfdata.Input;
+import dev.pugmark.perfdata.PerfData;
+import dev.pugmark.perfdata.RawRecord;
+import dev.pugmark.perfdata.RecordSorter;
+import dev.pugmark.pt.PtConfig;
+import dev.pugmark.pt.PtRecording;
+import dev.pugmark.pt.PtStream;
+import dev.pugmark.records.RecordType;
+import java.io.ByteArrayInputStream;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Finds the trace in a recording or in a file of packets. This is where a kind of trace is chosen. */
+public final class Traces {
+    private final PerfData data;
+    private final TraceRecords records;
+    private final Timeline timeline;
+
+    /** The caller gives it every record but the samples, with {@link #take}. */
+    Traces(PerfData data, Images images, List<GivenImage> given) {
+        this.data = data;
+        records = new TraceRecords(data);
+        timeline = new Timeline(data.header().events(), images, storeOf(images, data.remarks(), given));
+    }
+
+    /** Reads a recording to its end. */
+    public static Trace of(PerfData data, SymbolOptions symbols, List<GivenImage> given, Trace.Depth depth) {
+        Traces traces = new Traces(data, new Images(data, symbols), given);
+        for (RecordSorter sorter = data.inTimeOrder(); sorter.next(); ) {
+            if (sorter.record().type != RecordType.SAMPLE) {
+                traces.take(sorter.record(), sorter.time());
+            }
+        }
+        return traces.trace(depth);
+    }
+
+    /** A file of Intel PT packets. Its times are the TSC's ticks. */
+    public static Trace ofRawPt(
+            MappedFile file, PtConfig config, SymbolOptions symbols, List<GivenImage> given, Trace.Depth depth) {
+        PerfData nothing = emptyRecording(file.name());
+        CodeStore store = storeOf(new Images(nothing, symbols), nothing.remarks(), given);
+        Owner owner = Owner.unknown(address -> store.at(null, address));
+        PtStream stream = new PtStream(
+                file.name(),
+                -1,
+                -1,
+                List.of(new PtStream.Segment(TraceBytes.of(file), 0, null)),
+                new PtStream.Setup(config, depth, depth != Trace.Depth.FLOW, _ -> owner));
+        if (!stream.hasPsb()) {
+            boolean isRecording = file.size() >= 8
+                    && file.slice(0, 8, ByteOrder.LITTLE_ENDIAN).string(0).equals("PERFILE2");
+            throw new PugmarkException(file.name()
+                    + " has no PSB packet to start from, so it is not an Intel PT trace, or too short a piece of one"
+                    + (isRecording ? ". Give a perf.data file with -i" : ""));
+        }
+        return new Trace(List.of(stream), false);
+    }
+
+    void take(RawRecord record, long time) {
+        records.take(record);
+        timeline.take(record, time);
+    }
+
+    static boolean canDecode(int type) {
+        return type == PtRecording.TYPE;
+    }
+
+    Trace trace(Trace.Depth depth) {
+        String name = data.input().name();
+        if (records.type() == 0) {
+            throw new PugmarkException(
+                    name
+                            + " has no hardware trace. Record one with -e intel_pt//u; for samples, use pugmark report or script");
+        }
+        if (!canDecode(records.type())) {
+            throw new PugmarkException(name + " has a hardware trace of type " + records.type()
+                    + ", and only Intel PT (type 1) can be decoded");
+        }
+        Trace trace = PtRecording.trace(records, depth, timeline);
+        if (trace.streams().isEmpty()) {
+            data.remarks()
+                    .add(
+                            name
+                                    + " was recorded with Intel PT, but holds no trace bytes. In snapshot mode, a snapshot has to be asked for");
+        }
+        return trace;
+    }
+
+    private static CodeStore storeOf(Images images, Remarks remarks, List<GivenImage> given) {
+        List<Code> code = new ArrayList<>();
+        for (GivenImage image : given) {
+            code.addAll(image.load(images));
+        }
+        return new CodeStore(images, remarks, code);
+    }
+
+    /** Names are looked up as for a recording that says nothing of its machine. */
+    private static PerfData emptyRecording(String name) {
+        byte[] preamble = ByteBuffer.allocate(16)
+                .order(ByteOrder.LITTLE_ENDIAN)
+                .put("PERFILE2".getBytes(UTF_8))
+                .putLong(16)
+                .array();
+        return Input.of(new ByteArrayInputStream(preamble), name).open();
+    }
+}

@@ -1,0 +1,173 @@
+package dev.pugmark.pt;
+
+import dev.pugmark.flow.Chunk;
+import dev.pugmark.flow.FlowBatch;
+import dev.pugmark.flow.Gap;
+import dev.pugmark.flow.Mark;
+import dev.pugmark.flow.Owner;
+import dev.pugmark.flow.Trace;
+import dev.pugmark.flow.TraceBytes;
+import dev.pugmark.model.Numbers;
+import java.io.OutputStream;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.LongFunction;
+import org.jspecify.annotations.Nullable;
+
+/** The packets of one CPU or thread, cut into chunks at PSBs. The cuts depend on nothing but the bytes. */
+public final class PtStream implements Trace.Source {
+    static final int CHUNK_SIZE = 32 << 10;
+
+    private static final int SEARCH_WINDOW = 4096;
+
+    /**
+     * Packets with none missing between them.
+     *
+     * @param reference a TSC value from about the same time; 0 if there is none
+     * @param lossAfter what is missing after it; null if nothing is
+     */
+    public record Segment(
+            TraceBytes bytes, long reference, @Nullable String lossAfter) {}
+
+    /**
+     * How a stream is decoded.
+     *
+     * @param keepsTime whether timing packets are read
+     * @param owners who ran at a time, which is 0 where there is none
+     */
+    public record Setup(PtConfig config, Trace.Depth depth, boolean keepsTime, LongFunction<Owner> owners) {}
+
+    private final String name;
+    private final int cpu;
+    private final int tid;
+    private final List<Segment> segments;
+    private final Setup setup;
+    private int segmentIndex;
+    /** Of the next chunk's PSB; -1 before the segment's first. */
+    private long position = -1;
+
+    public PtStream(String name, int cpu, int tid, List<Segment> segments, Setup setup) {
+        this.name = name;
+        this.cpu = cpu;
+        this.tid = tid;
+        this.segments = segments;
+        this.setup = setup;
+    }
+
+    @Override
+    public int cpu() {
+        return cpu;
+    }
+
+    @Override
+    public String name() {
+        return name;
+    }
+
+    @Override
+    public int tid() {
+        return tid;
+    }
+
+    @Override
+    public void printPackets(OutputStream out, Consumer<Gap> gaps) {
+        PacketListing.print(segments, setup.config(), out, gaps);
+    }
+
+    @Override
+    public @Nullable Chunk nextChunk() {
+        while (segmentIndex < segments.size()) {
+            Segment segment = segments.get(segmentIndex);
+            TraceBytes bytes = segment.bytes();
+            boolean isFirst = position < 0;
+            long start = isFirst ? findPsb(bytes, 0) : position;
+            if (start < bytes.size()) {
+                position = findPsb(bytes, start + CHUNK_SIZE);
+                return new Packets(segment, start, position, setup);
+            }
+            segmentIndex++;
+            position = -1;
+            if (segment.lossAfter() != null) {
+                return new Loss(Gap.at(Gap.Cause.LOST, bytes.origin() + bytes.size(), segment.lossAfter()));
+            } else if (isFirst && bytes.size() > 0) {
+                return new Loss(Gap.at(
+                        Gap.Cause.DAMAGE,
+                        bytes.origin(),
+                        "there is no PSB to start from in " + Numbers.count(bytes.size(), "byte")));
+            }
+        }
+        return null;
+    }
+
+    /** Whether there is anything to decode. */
+    public boolean hasPsb() {
+        for (Segment segment : segments) {
+            if (findPsb(segment.bytes(), 0) < segment.bytes().size()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** The end of the trace if there is none. */
+    static long findPsb(TraceBytes bytes, long from) {
+        PacketReader packets =
+                new PacketReader(bytes, PtConfig.ofCpu(0, 0), Math.min(from, bytes.size()), SEARCH_WINDOW);
+        packets.synchronize();
+        return packets.position();
+    }
+
+    private record Loss(Gap gap) implements Chunk {
+        @Override
+        public long startTime() {
+            return 0;
+        }
+
+        @Override
+        public boolean decode(FlowBatch batch) {
+            batch.mark(Mark.GAP, 0, 0, gap);
+            return false;
+        }
+    }
+
+    private static final class Packets implements Chunk {
+        private final Segment segment;
+        private final long start;
+        private final long end;
+        private final Setup setup;
+        private @Nullable PtDecoder decoder;
+
+        Packets(Segment segment, long start, long end, Setup setup) {
+            this.segment = segment;
+            this.start = start;
+            this.end = end;
+            this.setup = setup;
+        }
+
+        @Override
+        public long startTime() {
+            PacketReader packets = new PacketReader(segment.bytes(), setup.config(), start, 0);
+            Packet packet = packets.next();
+            while (packet != Packet.TSC
+                    && packet != Packet.PSBEND
+                    && packet != Packet.INVALID
+                    && packet != Packet.END) {
+                packet = packets.next();
+            }
+            if (packet != Packet.TSC || !setup.keepsTime()) {
+                return 0;
+            }
+            PtClock clock = new PtClock(setup.config(), segment.reference(), packets);
+            clock.tsc(packets.payload, false);
+            return clock.nanoseconds();
+        }
+
+        @Override
+        public boolean decode(FlowBatch batch) {
+            if (decoder == null) {
+                decoder = new PtDecoder(segment, start, end, setup);
+            }
+            return decoder.decode(batch);
+        }
+    }
+}
