@@ -17,6 +17,9 @@ static void announce(int dump, void *address, const char *name, uint64_t index)
     struct { uint32_t id, size; uint64_t time; uint32_t pid, tid; uint64_t vma, address, code_size, index; } load = {
         0, sizeof load + strlen(name) + 1 + sizeof CODE, now.tv_sec * 1000000000ull + now.tv_nsec, getpid(), getpid(),
         (uintptr_t)address, (uintptr_t)address, sizeof CODE, index};
+    struct { uint32_t id, size; uint64_t time, address, count, start; uint32_t line, column; char file[8]; } lines = {
+        2, sizeof lines, load.time, load.address, 1, load.address, index + 1, 0, "toy"};
+    write(dump, &lines, sizeof lines);
     write(dump, &load, sizeof load);
     write(dump, name, strlen(name) + 1);
     write(dump, CODE, sizeof CODE);

@@ -25,12 +25,13 @@ public final class JitDump {
     private static final int MAGIC = 0x4a695444;
     private static final int HEADER_SIZE = 40;
     private static final int RECORD_HEADER_SIZE = 16;
+    private static final int ELF_HEADER_SIZE = 64;
 
     /**
      * One compiled function.
      *
      * @param fileOffset where its code lies in the dump: unlike its address, that is never reused
-     * @param lines the entries of its DEBUG_INFO record
+     * @param lines the count and the entries of its DEBUG_INFO record
      */
     public record Load(long time, long address, long size, String name, long fileOffset, Bytes lines) {}
 
@@ -41,6 +42,7 @@ public final class JitDump {
     private final SortedMap<Integer, Long> recordCounts = new TreeMap<>();
     private final boolean usesCpuClock;
     private final long unreadBytes;
+    private final int lineShift;
 
     public JitDump(MappedFile file) {
         int magic = file.size() < HEADER_SIZE
@@ -53,6 +55,7 @@ public final class JitDump {
         Bytes header = file.slice(0, HEADER_SIZE, order);
         usesCpuClock = (header.i64(32) & 1) != 0;
         unreadBytes = Math.max(0, file.size() - readRecords(file, Math.max(HEADER_SIZE, header.u32(8)), order));
+        lineShift = findLineShift();
     }
 
     /** In the order of the file. */
@@ -95,26 +98,51 @@ public final class JitDump {
         return loads.get(low);
     }
 
+    /** Null also where the function's table is damaged, as those of Node.js 20 are. */
     public @Nullable SourceFrame sourceAt(long fileOffset) {
         Load load = loadAt(fileOffset);
-        long address = load.address() + fileOffset - load.fileOffset();
+        try {
+            return load.lines().length() == 0 ? null : sourceIn(load, fileOffset - load.fileOffset());
+        } catch (DamagedInputException e) {
+            return null;
+        }
+    }
+
+    private @Nullable SourceFrame sourceIn(Load load, long offset) {
         SourceFrame found = null;
         long foundAt = 0;
         String file = null;
-        for (Cursor in = load.lines().cursor(0); in.remaining() > 16; ) {
-            long start = in.i64();
+        Cursor in = load.lines().cursor(0);
+        for (int left = in.checkedCount(in.i64(), 17); left > 0; left--) {
+            long start = in.i64() - load.address() - lineShift;
             int line = in.i32();
             in.skip(4);
             // The byte 0xff alone stands for the name before.
             boolean repeated = in.bytes().u8(in.position()) == 0xff;
             String name = in.string();
             file = repeated ? file : name;
-            if (start <= address && start >= foundAt && start >= load.address()) {
+            if (start < 0 || start > load.size()) {
+                return null;
+            }
+            if (start <= offset && start >= foundAt) {
                 found = new SourceFrame(load.name(), file, line);
                 foundAt = start;
             }
         }
         return found;
+    }
+
+    /**
+     * V8, LLVM and Dart add the size of an ELF header to each line's address, to suit the files that perf makes of a
+     * dump. No flag says so, but their tables then begin just that far into a function, and never sooner.
+     */
+    private int findLineShift() {
+        long earliest = Long.MAX_VALUE;
+        for (Load load : loads) {
+            long first = load.lines().contains(8, 8) ? load.lines().i64(8) - load.address() : -1;
+            earliest = first < 0 ? earliest : Math.min(earliest, first);
+        }
+        return earliest == ELF_HEADER_SIZE ? ELF_HEADER_SIZE : 0;
     }
 
     /** Returns where the whole records end: a runtime that is killed leaves a part of one. */
@@ -131,7 +159,7 @@ public final class JitDump {
             Bytes record = file.slice(at, size, order);
             recordCounts.merge(record.i32(0), 1L, Long::sum);
             switch (record.i32(0)) {
-                case DEBUG_INFO -> pendingLines.put(record.i64(16), record.slice(32));
+                case DEBUG_INFO -> pendingLines.put(record.i64(16), record.slice(24));
                 case CODE_LOAD -> {
                     Load load = readLoad(record, pendingLines);
                     loads.add(load);

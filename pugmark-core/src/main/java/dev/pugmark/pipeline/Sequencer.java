@@ -66,7 +66,7 @@ final class Sequencer {
                 finishBatch();
             } else if (records.record().type == RecordType.SAMPLE) {
                 takeSample(records.record());
-                if (filling.size % 64 == 0 && filling.size > 0 && !records.isReady()) {
+                if (filling.size > 0 && !records.isReady()) {
                     finishBatch();
                 }
             } else {

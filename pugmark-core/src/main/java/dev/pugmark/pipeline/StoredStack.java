@@ -9,6 +9,7 @@ import dev.pugmark.unwind.UnwindMethod;
 import dev.pugmark.unwind.UnwoundStack;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,11 +28,12 @@ public final class StoredStack {
     /** The chain holds the address before the return address, so that perf too names the call and not what follows. */
     private static final int LESS_ONE = 0x40;
 
+    private static final int LONGEST_RUN = 255;
     private static final int LARGEST_RECORD = 0xfff8;
 
     private Bytes bytes = Bytes.EMPTY;
     private int framesAt;
-    private int notesAt;
+    private byte[] notes = new byte[128];
     private int size;
     private @Nullable StackEnd end;
 
@@ -47,12 +49,24 @@ public final class StoredStack {
         bytes = fields.bytes;
         end = StackEnd.forCode(bytes.u8(at + 5));
         size = bytes.u16(at + 6);
-        if (size > room || size > fields.callchainLength) {
+        if (size > fields.callchainLength) {
             throw bytes.damaged(at, "a sample has notes on " + size + " frames, which is more than it holds");
         }
-        notesAt = at + TRAILER_HEADER;
+        readNotes(at + TRAILER_HEADER, fields.recordEnd());
         framesAt = fields.callchainAt + 8 * (fields.callchainLength - size);
         return true;
+    }
+
+    private void readNotes(int from, int to) {
+        notes = size <= notes.length ? notes : new byte[size];
+        for (int at = from, done = 0; done < size; at += 2) {
+            int run = at + 2 <= to ? bytes.u8(at) : 0;
+            if (run == 0 || run > size - done) {
+                throw bytes.damaged(at, "the notes of a sample do not match its " + size + " frames");
+            }
+            Arrays.fill(notes, done, done + run, bytes.i8(at + 1));
+            done += run;
+        }
     }
 
     int size() {
@@ -60,16 +74,16 @@ public final class StoredStack {
     }
 
     long address(int index) {
-        return bytes.i64(framesAt + 8 * index) + ((bytes.u8(notesAt + index) & LESS_ONE) != 0 ? 1 : 0);
+        return bytes.i64(framesAt + 8 * index) + ((notes[index] & LESS_ONE) != 0 ? 1 : 0);
     }
 
     boolean isReturnAddress(int index) {
-        return (bytes.u8(notesAt + index) & RETURN_ADDRESS) != 0;
+        return (notes[index] & RETURN_ADDRESS) != 0;
     }
 
     /** A method of a later version counts as the recorded chain, which it is part of. */
     UnwindMethod method(int index) {
-        UnwindMethod method = UnwindMethod.forCode(bytes.u8(notesAt + index) & METHOD_MASK);
+        UnwindMethod method = UnwindMethod.forCode(notes[index] & METHOD_MASK);
         return method == null ? UnwindMethod.KERNEL : method;
     }
 
@@ -106,7 +120,7 @@ public final class StoredStack {
         int copyEnd = fields.stackAt + (copied == 0 ? 0 : copied + 8);
         int fixed =
                 fields.fieldsEnd() - fields.recordAt() - (copyEnd - copyStart) - 8 * (fields.callchainLength - kept);
-        int count = Math.clamp((LARGEST_RECORD - fixed - 8 - TRAILER_HEADER - 7) / 9, 0, frames.size());
+        int count = Math.clamp((LARGEST_RECORD - fixed - 8 - TRAILER_HEADER - 7) / 10, 0, frames.size());
         end = count < frames.size() ? StackEnd.CHAIN_TOO_SHORT : end;
 
         int start = out.position();
@@ -128,8 +142,16 @@ public final class StoredStack {
     private static void writeTrailer(UnwoundStack frames, int count, @Nullable StackEnd end, ByteBuffer out) {
         out.putInt(magic(out.order())).put((byte) VERSION).put((byte) (end == null ? 0 : end.code()));
         out.putShort((short) count);
-        for (int i = 0; i < ((count + 7) & -8); i++) {
-            out.put((byte) (i < count ? note(frames, i) : 0));
+        int start = out.position();
+        for (int first = 0, next = 0; first < count; first = next) {
+            int note = note(frames, first);
+            while (next < count && next - first < LONGEST_RUN && note(frames, next) == note) {
+                next++;
+            }
+            out.put((byte) (next - first)).put((byte) note);
+        }
+        while ((out.position() - start) % 8 != 0) {
+            out.put((byte) 0);
         }
     }
 

@@ -14,33 +14,19 @@ import dev.pugmark.records.MmapRecord;
 import dev.pugmark.records.RecordType;
 import dev.pugmark.records.SampleReader;
 import dev.pugmark.testkit.Prerequisites;
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Assertions;
 
 /** The samples of a recording of one program, with mappings whose files a test can alter. */
 final class RecordedSamples {
-    /** {@code names} are outermost first. */
-    record Stack(Sample sample, List<String> names, StackEnd end) {
-        /** Without the frames whose names are not among {@code kept}. */
-        String folded(Set<String> kept) {
-            return names.stream().filter(kept::contains).collect(Collectors.joining(";"));
-        }
-    }
+    record Sample(int tid, long time, Bytes bytes, int registersAt, int stackAt, int stackSize) {}
 
-    record Sample(int tid, long time, boolean isInKernel, Bytes bytes, int registersAt, int stackAt, int stackSize) {}
-
-    private record Region(MmapRecord mapping, ElfFile elf, SymbolFunctions functions, UnwindTables tables)
-            implements CodeRegion {
+    private record Region(MmapRecord mapping, ElfFile elf, UnwindTables tables) implements CodeRegion {
         @Override
         public long linkAddress(long address) {
             return elf.addressOf(address - mapping.start() + mapping.fileOffset());
@@ -56,18 +42,12 @@ final class RecordedSamples {
     final List<Sample> samples = new ArrayList<>();
     private final Path root;
     private final List<MmapRecord> mappings = new ArrayList<>();
-    private long registerMask;
+    final long registerMask;
 
     RecordedSamples(String corpusCase) {
-        this(
-                Prerequisites.corpus("unwind/" + corpusCase + "/perf.data.zst"),
-                Prerequisites.corpus("unwind/" + corpusCase + "/symfs"),
-                requireNonNull(Architecture.forName(corpusCase.substring(0, corpusCase.indexOf('-')))));
-    }
-
-    RecordedSamples(Path recording, Path root, Architecture arch) {
-        this.root = root;
-        this.arch = arch;
+        Path recording = Prerequisites.corpus("unwind/" + corpusCase + "/perf.data.zst");
+        root = Prerequisites.corpus("unwind/" + corpusCase + "/symfs");
+        arch = requireNonNull(Architecture.forName(corpusCase.substring(0, corpusCase.indexOf('-'))));
         try (PerfData data = PerfData.open(recording);
                 RecordReader reader = data.inFileOrder()) {
             Event event = data.header().events().list().getFirst();
@@ -79,13 +59,7 @@ final class RecordedSamples {
                 if (record.type == RecordType.SAMPLE) {
                     sample.read(bytes, 0, event.layout());
                     samples.add(new Sample(
-                            sample.tid,
-                            sample.time,
-                            sample.ip < 0,
-                            bytes,
-                            sample.userRegistersAt,
-                            sample.stackAt,
-                            sample.stackSize));
+                            sample.tid, sample.time, bytes, sample.userRegistersAt, sample.stackAt, sample.stackSize));
                 } else if (record.type == RecordType.MMAP2
                         && MmapRecord.read(bytes).isExecutable()) {
                     mappings.addFirst(MmapRecord.read(bytes)); // it may cover a part of an older one
@@ -104,7 +78,7 @@ final class RecordedSamples {
                 Path debug = Path.of(file + ".debug");
                 UnwindTables tables = new UnwindTables(
                         elf, () -> Files.exists(debug) ? ElfFile.open(debug) : null, functions, warnings);
-                regions.add(new Region(mapping, elf, functions, tables));
+                regions.add(new Region(mapping, elf, tables));
             }
         }
         return address -> regions.stream()
@@ -115,37 +89,6 @@ final class RecordedSamples {
 
     StackEnd unwind(Unwinder unwinder, Sample sample, int stackSize, CodeMap code, UnwoundStack out) {
         return unwinder.unwind(registerMask, sample.bytes, sample.registersAt, sample.stackAt, stackSize, code, out);
-    }
-
-    List<Stack> stacks(Set<UnwindMethod> methods) {
-        CodeMap code = code(ElfFile::open, Assertions::fail);
-        Unwinder unwinder = new Unwinder(arch, methods);
-        UnwoundStack out = new UnwoundStack();
-        List<Stack> stacks = new ArrayList<>();
-        for (Sample sample : samples) {
-            StackEnd end = unwind(unwinder, sample, sample.stackSize, code, out);
-            List<String> names = new ArrayList<>();
-            for (int i = out.size() - 1; i >= 0; i--) {
-                long address = out.address(i) - (out.isReturnAddress(i) ? 1 : 0);
-                String name = code.regionAt(address) instanceof Region region
-                        ? region.functions.nameAt(region.linkAddress(address))
-                        : null;
-                names.add(name == null ? "[unknown]" : name);
-            }
-            stacks.add(new Stack(sample, names, end));
-        }
-        return stacks;
-    }
-
-    /** Every stack that the corpus's workload can have. */
-    static List<String> legalStacks() throws IOException {
-        return Files.readAllLines(Prerequisites.corpus("unwind/legal.folded"));
-    }
-
-    static Set<String> namesIn(List<String> foldedStacks) {
-        return foldedStacks.stream()
-                .flatMap(stack -> Stream.of(stack.split(";", -1)))
-                .collect(Collectors.toSet());
     }
 
     static List<Long> addresses(UnwoundStack stack) {

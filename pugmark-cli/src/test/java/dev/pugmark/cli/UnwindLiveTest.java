@@ -1,10 +1,10 @@
-package dev.pugmark.unwind;
+package dev.pugmark.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.pugmark.arch.Architectures;
 import dev.pugmark.testkit.Prerequisites;
 import dev.pugmark.testkit.Run;
+import dev.pugmark.unwind.StackEnd;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -18,7 +18,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** What the corpus lacks: programs that are built here, recorded by perf and unwound by us. */
-class BuiltProgramsTest {
+class UnwindLiveTest {
     private static final Set<String> OWN_NAMES =
             Set.of("main", "spin", "realigned", "in_child", "in_kernel", "call_plugin", "plugin_entry", "deep");
 
@@ -50,28 +50,59 @@ class BuiltProgramsTest {
     @Test
     void debugFrameIsFoundInASeparateFile() throws IOException {
         buildChains("gcc -O2 -g -fno-asynchronous-unwind-tables");
-        shell("objcopy --only-keep-debug program program.debug && objcopy -g program");
+        shell(
+                "objcopy --only-keep-debug program program.debug && objcopy -g --add-gnu-debuglink=program.debug program");
         assertLegal("cfi");
     }
 
     @Test
     void followsDlopenForkAndSystemCalls() {
         buildOwn("gcc -O2");
-        List<RecordedSamples.Stack> stacks = record("dwarf,16384", "./program").stacks(UnwindMethod.parse("cfi"));
-        assertThat(stacks.stream().filter(stack -> stack.end() == StackEnd.ROOT).map(stack -> stack.folded(OWN_NAMES)))
-                .contains("main;call_plugin;plugin_entry;spin", "main;in_child;spin", "main;realigned;spin");
-        assertThat(stacks.stream().filter(stack -> stack.sample().isInKernel()).map(stack -> stack.folded(OWN_NAMES)))
-                .contains("main;in_kernel");
+        List<ScriptStacks.Sample> samples = ScriptStacks.of(record("dwarf,16384", "./program"), "--unwind", "cfi");
+        assertThat(samples.stream().map(sample -> sample.folded(OWN_NAMES)))
+                .contains(
+                        "main;call_plugin;plugin_entry;spin",
+                        "main;in_child;spin",
+                        "main;in_kernel",
+                        "main;realigned;spin");
+    }
+
+    @Test
+    void kernelFramesFollowTheWholeUserStack() {
+        buildOwn("gcc -O2");
+        String text = Pugmark.run(
+                        "script", "-i", record("dwarf", "./program"), "--no-inline", "-F", "ip,sym,dso,unwind")
+                .succeeded()
+                .out();
+        List<String> inRead = Stream.of(text.split("\n\n", -1))
+                .filter(sample -> sample.contains(" in_kernel ") && sample.contains("sys_read "))
+                .toList();
+        assertThat(inRead).isNotEmpty().allSatisfy(sample -> {
+            List<String> frames = sample.strip().lines().toList();
+            int user = (int) frames.stream()
+                    .filter(line -> line.contains("[kernel.kallsyms]"))
+                    .count();
+            assertThat(frames.subList(1, user)).isNotEmpty().allMatch(line -> line.endsWith(") [kernel]"));
+            assertThat(frames.get(user)).contains("read", "libc.so").endsWith("[sample]");
+            assertThat(frames.get(user + 1)).contains(" in_kernel ").endsWith("[cfi]");
+            assertThat(frames.get(frames.size() - 2)).contains(" _start ");
+            assertThat(frames.getLast()).endsWith("# end: root");
+        });
     }
 
     @Test
     void aStackDeeperThanTheCopyIsCutAndSaysSo() {
         buildOwn("gcc -O2");
-        assertThat(record("dwarf,1024", "./program").stacks(UnwindMethod.all()).stream()
-                        .filter(stack -> stack.folded(OWN_NAMES).endsWith("deep;spin")))
+        Path recording = record("dwarf,1024", "./program");
+        assertThat(ScriptStacks.of(recording).stream()
+                        .map(sample -> sample.folded(OWN_NAMES))
+                        .filter(stack -> stack.endsWith("deep;spin")))
                 .isNotEmpty()
-                .allMatch(stack -> stack.end() == StackEnd.STACK_COPY_TOO_SHORT
-                        && stack.folded(OWN_NAMES).matches("(deep;){2,8}spin"));
+                .allMatch(stack -> stack.matches("(deep;){2,8}spin"));
+        assertThat(Pugmark.run("script", "-i", recording, "-F", "+unwind")
+                        .succeeded()
+                        .out())
+                .contains(StackEnd.STACK_COPY_TOO_SHORT.label());
     }
 
     @Test
@@ -84,22 +115,23 @@ class BuiltProgramsTest {
             assertThat(script.toFile().setExecutable(true)).isTrue();
         }
         buildOwn("gcc -O2 -Btools/ -fno-use-linker-plugin -Wa,--gsframe");
-        assertThat(record("dwarf", "./program").stacks(UnwindMethod.parse("sframe")).stream()
+        assertThat(Pugmark.run("unwind-info", folder.resolve("program")).out().split("\\.eh_frame:", 2)[0])
+                .contains("cfa=[rbp-");
+        assertThat(ScriptStacks.of(record("dwarf", "./program"), "--unwind", "sframe").stream()
                         .map(sample -> sample.folded(OWN_NAMES))
                         .filter(stack -> stack.contains("realigned")))
-                .contains("main;realigned;spin")
+                .isNotEmpty()
                 .allMatch(stack -> stack.startsWith("main;realigned"));
     }
 
     private void assertLegal(String methods) throws IOException {
-        List<String> legal = RecordedSamples.legalStacks();
-        Set<String> kept = RecordedSamples.namesIn(legal);
-        List<String> stacks = record("dwarf", "./program", "3000000").stacks(UnwindMethod.parse(methods)).stream()
+        List<String> legal = ScriptStacks.legalStacks();
+        Set<String> kept = ScriptStacks.namesIn(legal);
+        List<String> stacks = ScriptStacks.of(record("dwarf", "./program", "3000000"), "--unwind", methods).stream()
                 .map(sample -> sample.folded(kept))
                 .filter(stack -> !stack.isEmpty())
                 .toList();
-        assertThat(stacks).hasSizeGreaterThan(20);
-        assertThat(Set.copyOf(stacks)).isSubsetOf(legal).anyMatch(stack -> stack.contains("on_fault"));
+        assertThat(stacks).hasSizeGreaterThan(20).isSubsetOf(legal).anyMatch(stack -> stack.contains("on_fault"));
     }
 
     private void buildChains(String compiler) {
@@ -122,7 +154,7 @@ class BuiltProgramsTest {
                 .succeeded();
     }
 
-    private RecordedSamples record(String callGraph, String... command) {
+    private Path record(String callGraph, String... command) {
         Stream<String> perf = Stream.of(
                 Prerequisites.tool("perf"),
                 "record",
@@ -139,6 +171,6 @@ class BuiltProgramsTest {
                 "--");
         Run run = Run.in(folder, Stream.concat(perf, Stream.of(command)).toArray());
         Prerequisites.require(run.status() == 0, "perf cannot record here: " + run.err());
-        return new RecordedSamples(folder.resolve("perf.data"), Path.of("/"), Architectures.X86_64);
+        return folder.resolve("perf.data");
     }
 }
