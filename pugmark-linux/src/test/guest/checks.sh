@@ -4,7 +4,7 @@ set -eu
 
 jvm() {
     /usr/lib/jvm/java-25-openjdk-arm64/bin/java --enable-native-access=ALL-UNNAMED -XX:+UseSerialGC -XX:-UsePerfData \
-        -XX:TieredStopAtLevel=1 -XX:-BytecodeVerificationRemote -cp '/ro:/ro/*' "$@"
+        -XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -cp '/ro:/ro/*' "$@"
 }
 
 pugmark() {
@@ -49,11 +49,10 @@ pugmark record -N -a -e sched:sched_process_exec -o tracepoint.data /usr/bin/tru
 perf script -i tracepoint.data | expect 'sched_process_exec: filename=/usr/bin/true'
 
 mount -t cgroup2 none /sys/fs/cgroup
+echo +pids >/sys/fs/cgroup/cgroup.subtree_control
 mkdir /sys/fs/cgroup/chosen
-sh -c 'echo $$ >/sys/fs/cgroup/chosen/cgroup.procs; exec dd if=/dev/zero of=/dev/null bs=1M count=1000000' &
-chosen=$!
-kill -STOP $chosen
-pugmark record -N -C 0 -e cpu-clock -F 200 -G chosen -o cgroup.data \
-    sh -c "echo $chosen >/sys/fs/cgroup/chosen/cgroup.procs; kill -CONT $chosen; timeout 1 md5sum /dev/zero; kill $chosen"
+jvm dev.pugmark.counters.SystemWideCheck
+pugmark record -N -C 0 -e cpu-clock -F 1000 -G chosen -o cgroup.data \
+    sh -c "head -c 9000000 /dev/zero | md5sum; echo 0 >/sys/fs/cgroup/chosen/cgroup.procs; $work"
 perf script -i cgroup.data -F comm | awk '{ n[$1]++ } END { print n["dd"] + 0, "in the cgroup,", n["md5sum"] + 0, "outside" }' |
     expect '^[1-9][0-9]+ in the cgroup, 0 outside'

@@ -75,6 +75,14 @@ class StatCommandTest {
     }
 
     @Test
+    void anInterruptOfTheWholeGroupEndsTheRepeatsAndStillPrints() {
+        Run run = sandbox.sh(
+                "setsid -w env --default-signal=INT \"$@\" stat -r 50 -x, -e faults sh -c 'echo run; kill -INT 0'");
+        assertThat(List.of(run.status(), run.out())).isEqualTo(List.of(130, "run\n"));
+        assertThat(run.err()).contains(",faults");
+    }
+
+    @Test
     void theCommandStartsAsTheShellWouldHaveStartedIt() throws IOException {
         Files.writeString(
                 folder.resolve("launch"),

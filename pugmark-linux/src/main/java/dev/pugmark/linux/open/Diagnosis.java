@@ -101,6 +101,10 @@ public final class Diagnosis {
         if (event.has(EventSpec.Trait.CPU_WIDE) && target.thread() != Target.ANY) {
             return "it counts for a whole package, and cannot follow a program; add -a";
         }
+        if (!event.setting(EventSpec.CGROUP).isEmpty() && probe(kernel, event, target) == 0) {
+            return "the cgroup " + event.setting(EventSpec.CGROUP) + " has no perf_event controller, which comes with"
+                    + " any other; run: echo +pids | sudo tee /sys/fs/cgroup/cgroup.subtree_control";
+        }
         if (inGroup && probe(kernel, event, target) == 0) {
             return GROUP_TOO_LARGE + ": there are too few counters, or the members belong to different"
                     + " PMUs; split the group, or add :W to it";

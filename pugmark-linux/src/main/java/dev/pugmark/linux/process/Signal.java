@@ -7,7 +7,6 @@ public enum Signal {
     HUP(1),
     INT(2),
     QUIT(3),
-    KILL(9),
     USR2(12),
     PIPE(13),
     TERM(15),

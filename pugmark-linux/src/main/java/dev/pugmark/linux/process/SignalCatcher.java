@@ -11,6 +11,8 @@ import java.lang.reflect.Proxy;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -19,8 +21,11 @@ import org.jspecify.annotations.Nullable;
  * because the compiler's warning about it cannot be turned off.
  */
 public final class SignalCatcher implements AutoCloseable {
+    private static final long DELIVERY_MILLIS = 500;
+
     private final Map<Object, Object> formerHandlers = new HashMap<>();
     private final MemorySegment formerQuit = Arena.ofAuto().allocate(Spawner.OPAQUE_SIZE, 8);
+    private final CountDownLatch caught = new CountDownLatch(1);
     private final Class<?> signalType;
     private final Class<?> handlerType;
 
@@ -47,6 +52,20 @@ public final class SignalCatcher implements AutoCloseable {
         }
     }
 
+    /**
+     * Ctrl-C reaches the command at once, and us through a thread of the JVM. If the command's status tells of it, this
+     * waits for our copy, which would otherwise end the JVM once the catcher is closed.
+     */
+    public void awaitSharedInterrupt(int commandStatus) {
+        try {
+            if (commandStatus == 128 + Signal.INT.number() && !formerHandlers.isEmpty()) {
+                boolean _ = caught.await(DELIVERY_MILLIS, TimeUnit.MILLISECONDS);
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
     @Override
     public void close() {
         if (!formerHandlers.isEmpty()) {
@@ -70,6 +89,7 @@ public final class SignalCatcher implements AutoCloseable {
                     return method.invoke(this, arguments);
                 }
                 listener.accept(signal);
+                caught.countDown();
                 return null;
             }
         };

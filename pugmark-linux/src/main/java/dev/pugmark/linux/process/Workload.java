@@ -17,6 +17,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CountDownLatch;
 import java.util.function.IntConsumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The measured command.
@@ -37,6 +38,9 @@ public final class Workload implements AutoCloseable {
     private final CountDownLatch closed = new CountDownLatch(1);
     private volatile long startNanos;
     private volatile int pid;
+
+    /** A signal that came before the command was there to get it. */
+    private @Nullable Signal early;
 
     public Workload(Launch launch) {
         this.launch = launch;
@@ -97,16 +101,19 @@ public final class Workload implements AutoCloseable {
     }
 
     /** Hands on a signal that we caught, unless it is one that the terminal sends to the command as well. */
-    public void forward(Signal signal) {
-        if ((signal != Signal.INT && signal != Signal.QUIT) || !inForeground()) {
+    public synchronized void forward(Signal signal) {
+        if (pid == 0) {
+            early = signal;
+        } else if ((signal != Signal.INT && signal != Signal.QUIT) || !inForeground()) {
             send(signal);
         }
     }
 
-    /** Kills the command if it still runs, which happens only when measuring it has failed. */
+    /** Ends the command if it still runs, which happens only when measuring it has failed. It may be held. */
     @Override
     public void close() {
-        send(Signal.KILL);
+        send(Signal.TERM);
+        send(Signal.CONT);
         closed.countDown();
     }
 
@@ -120,7 +127,13 @@ public final class Workload implements AutoCloseable {
                 spawned.completeExceptionally(e);
             }
         });
-        pid = join(spawned);
+        int child = join(spawned);
+        synchronized (this) {
+            pid = child;
+            if (early != null) {
+                send(early);
+            }
+        }
     }
 
     private static <T> T join(CompletableFuture<T> future) {

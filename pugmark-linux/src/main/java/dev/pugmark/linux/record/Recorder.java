@@ -62,7 +62,6 @@ public final class Recorder {
      *
      * @throws CommandNotRunException if the command cannot be started; no file is touched then
      */
-    @SuppressWarnings("try")
     public Result run() {
         Scope scope = options.scope;
         if (options.perThread && scope.isCpuWide()) {
@@ -80,11 +79,13 @@ public final class Recorder {
         CacheFolder cache = !options.keepBinaries ? null : options.cache != null ? options.cache : CacheFolder.usual();
         try (Session session = new Session(new Opener(kernel, remarks), groups, settings);
                 Destination destination = new Destination(options);
-                SignalCatcher _ = new SignalCatcher(caughtSignals(), this::onSignal)) {
+                SignalCatcher signals = new SignalCatcher(caughtSignals(), this::onSignal)) {
             command = session.workload();
             try {
                 session.start(() -> buffers = new Buffers(kernel, session.events(), options));
-                return record(session, requireNonNull(buffers), destination, cache);
+                Result result = record(session, requireNonNull(buffers), destination, cache);
+                signals.awaitSharedInterrupt(result.status());
+                return result;
             } finally {
                 Buffers open = buffers;
                 if (open != null) {

@@ -65,18 +65,18 @@ public final class Stat {
     }
 
     /** Counts and prints. Gives the command's exit status as a shell reports it, or 0 without a command. */
-    @SuppressWarnings("try")
     public int run() {
         List<Period> runs = new ArrayList<>();
-        try (SignalCatcher _ = new SignalCatcher(List.of(Signal.INT, Signal.TERM, Signal.HUP), this::onSignal)) {
+        try (SignalCatcher signals = new SignalCatcher(List.of(Signal.INT, Signal.TERM, Signal.HUP), this::onSignal)) {
             do {
                 runs.add(runOnce());
+                signals.awaitSharedInterrupt(status);
             } while (runs.size() < options.repeats && !signalled);
+            if (options.intervalMillis == 0) {
+                printSummary(runs);
+            }
+            remarkOnMissing(runs.getLast());
         }
-        if (options.intervalMillis == 0) {
-            printSummary(runs);
-        }
-        remarkOnMissing(runs.getLast());
         return status;
     }
 

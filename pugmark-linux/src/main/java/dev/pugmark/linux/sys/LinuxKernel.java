@@ -1,7 +1,12 @@
 package dev.pugmark.linux.sys;
 
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
 import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandle;
 
 /** The real system calls. */
 final class LinuxKernel implements Kernel {
@@ -10,15 +15,34 @@ final class LinuxKernel implements Kernel {
     private static final int PROT_READ = 1;
     private static final int PROT_WRITE = 2;
     private static final int MAP_SHARED = 1;
+    private static final int READS_BEFORE_LINKING = 256;
 
     private static final class Functions {
         static final MemorySegment SYSCALL = Libc.function("syscall");
-        static final MemorySegment READ = Libc.function("read");
         static final MemorySegment IOCTL = Libc.function("ioctl");
         static final MemorySegment POLL = Libc.function("poll");
     }
 
+    /** A handle that does not save errno is faster and never allocates, but is not worth linking for a few reads. */
+    @SuppressWarnings("restricted")
+    private static final class DirectRead {
+        private static final MethodHandle HANDLE = Linker.nativeLinker()
+                .downcallHandle(
+                        Functions.SYSCALL,
+                        FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG),
+                        Linker.Option.firstVariadicArg(1));
+
+        static long read(long number, long fd, long address, long length) {
+            try {
+                return (long) HANDLE.invokeExact(number, fd, address, length);
+            } catch (Throwable impossible) {
+                throw new AssertionError(impossible);
+            }
+        }
+    }
+
     private final Platform platform;
+    private int reads;
 
     private LinuxKernel(Platform platform) {
         this.platform = platform;
@@ -40,7 +64,15 @@ final class LinuxKernel implements Kernel {
 
     @Override
     public long read(int fd, long address, int length) {
-        return Libc.longOrErrno(Functions.READ, fd, address, length, 0, 0, 0);
+        if (reads < READS_BEFORE_LINKING) {
+            reads++;
+        } else {
+            long result = DirectRead.read(platform.read(), fd, address, length);
+            if (result >= 0) {
+                return result;
+            }
+        }
+        return Libc.longOrErrno(Functions.SYSCALL, platform.read(), fd, address, length, 0, 0);
     }
 
     @Override

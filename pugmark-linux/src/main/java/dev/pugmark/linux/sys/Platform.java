@@ -7,12 +7,13 @@ import dev.pugmark.PugmarkException;
  *
  * @param machine the name that {@code uname -m} prints
  * @param perfEventOpen the number of that system call
+ * @param read the number of {@code read}
  * @param getThreadId the number of {@code gettid}
  * @param userRegisters the registers to sample for unwinding: the general ones, numbered as in {@code asm/perf_regs.h}
  * @param threeDirectionBits whether ioctl numbers have PowerPC's layout
  */
 public record Platform(
-        String machine, int perfEventOpen, int getThreadId, long userRegisters, boolean threeDirectionBits) {
+        String machine, int perfEventOpen, int read, int getThreadId, long userRegisters, boolean threeDirectionBits) {
 
     public static Platform current() {
         String system = System.getProperty("os.name", "");
@@ -21,11 +22,11 @@ public record Platform(
             throw new PugmarkException("counting and recording need Linux, and this is " + system);
         }
         return switch (processor) {
-            case "amd64", "x86_64" -> new Platform("x86_64", 298, 186, 0xff0fffL, false);
-            case "aarch64" -> new Platform("aarch64", 241, 178, (1L << 33) - 1, false);
-            case "riscv64" -> new Platform("riscv64", 241, 178, (1L << 32) - 1, false);
-            case "s390x" -> new Platform("s390x", 331, 236, (1L << 34) - 1, false);
-            case "ppc64le", "ppc64" -> new Platform(processor, 319, 207, (1L << 39) - 1, true);
+            case "amd64", "x86_64" -> new Platform("x86_64", 298, 0, 186, 0xff0fffL, false);
+            case "aarch64" -> new Platform("aarch64", 241, 63, 178, (1L << 33) - 1, false);
+            case "riscv64" -> new Platform("riscv64", 241, 63, 178, (1L << 32) - 1, false);
+            case "s390x" -> new Platform("s390x", 331, 3, 236, (1L << 34) - 1, false);
+            case "ppc64le", "ppc64" -> new Platform(processor, 319, 3, 207, (1L << 39) - 1, true);
             default ->
                 throw new PugmarkException("counting and recording are not built for " + processor
                         + "; record with perf there, and open its file with Pugmark");
