@@ -1,6 +1,8 @@
 package dev.pugmark.cli;
 
 import dev.pugmark.PugmarkException;
+import dev.pugmark.export.disassembly.X86Disassembler;
+import dev.pugmark.flow.samples.Itrace;
 import dev.pugmark.image.SymbolOptions;
 import dev.pugmark.perfdata.Event;
 import dev.pugmark.perfdata.Input;
@@ -96,7 +98,27 @@ final class AnalysisFlags {
             description = "Only samples in these functions.")
     private String symbols = "";
 
+    @Option(
+            names = "--itrace",
+            arity = "0..1",
+            paramLabel = "LETTERS",
+            description =
+                    "Samples to make from a trace: i[N{i,ms,us,ns}] instructions, b branches, c calls, r returns, e errors, x transactions, w ptwrite, p power, I events; g[N] with stacks, l[N] with last branches, q without code, Z without times.")
+    private @Nullable String itrace;
+
+    @Option(names = "--no-itrace", description = "Leave a hardware trace undecoded.")
+    private boolean ignoresTrace;
+
+    /** For a profile: a trace is counted exactly unless the flags say otherwise, and its errors are no samples. */
     AnalysisOptions options(Input input) {
+        AnalysisOptions options = options(input, Itrace.EXACT);
+        return options.with(options.itrace().with(Itrace.Choice.ERRORS, false));
+    }
+
+    /** {@code standard} is for a trace when no flag says what to make of it. */
+    AnalysisOptions options(Input input, Itrace standard) {
+        Itrace chosen =
+                ignoresTrace ? Itrace.OFF : itrace == null || itrace.isEmpty() ? standard : Itrace.parse(itrace);
         SampleFilter filter = new SampleFilter(
                 Lists.names(comms),
                 Lists.numbers("--pid", pids),
@@ -110,7 +132,8 @@ final class AnalysisFlags {
                 jobs.count(),
                 unwind == null ? UnwindMethod.all() : UnwindMethod.parse(unwind),
                 inline,
-                filter);
+                filter,
+                chosen.with(new X86Disassembler()));
     }
 
     /** Says what the result lacks, and why. */

@@ -5,6 +5,8 @@ import dev.pugmark.perfdata.Input;
 import dev.pugmark.perfdata.PerfData;
 import dev.pugmark.pipeline.AnalysisOptions;
 import dev.pugmark.profile.Profile;
+import dev.pugmark.records.SampleType;
+import dev.pugmark.report.BranchKeys;
 import dev.pugmark.report.GraphOptions;
 import dev.pugmark.report.Report;
 import dev.pugmark.report.ReportOptions;
@@ -93,6 +95,12 @@ final class ReportCommand implements Action {
             description = "Print only the rows.")
     private boolean quiet;
 
+    @Option(
+            names = {"-b", "--branch-stack"},
+            description =
+                    "Count the branches in the samples' branch stacks. Sort keys: dso_from, dso_to, symbol_from, symbol_to, mispredict, cycles.")
+    private boolean branchStack;
+
     @Mixin
     private final HeaderFlags header = new HeaderFlags();
 
@@ -106,7 +114,7 @@ final class ReportCommand implements Action {
 
     @Override
     public int run(Console console) {
-        ReportOptions report = reportOptions();
+        ReportOptions report = branchStack ? reportOptions().ofBranches(BranchKeys.parse(sort)) : reportOptions();
         Input input = recording.input(console);
         AnalysisOptions options = analysis.options(input);
         try (PerfData data = input.open()) {
@@ -114,6 +122,12 @@ final class ReportCommand implements Action {
                 return 0;
             }
             Profile profile = Progress.during(console, data, true, () -> Profile.of(data, options, report.detail()));
+            if (branchStack
+                    && data.header().events().list().stream()
+                            .noneMatch(event -> event.attr().samples(SampleType.BRANCH_STACK))) {
+                throw new PugmarkException(
+                        input.name() + " has no branch stacks. Record with -b, or for a trace give --itrace=i1000il");
+            }
             Report.print(profile, report, console.out());
             analysis.remarkOn(profile.summary(), console);
         }
@@ -128,7 +142,7 @@ final class ReportCommand implements Action {
             throw new PugmarkException("--field-separator cannot be empty or a dot");
         }
         return new ReportOptions(
-                sort == null ? SortKey.DEFAULT : SortKey.parse(sort),
+                sort == null || branchStack ? SortKey.DEFAULT : SortKey.parse(sort),
                 children,
                 GraphOptions.parse(
                         inverted ? graph + ",caller" : graph,

@@ -22,7 +22,8 @@ final class ScriptCommand implements Action {
             paramLabel = "LIST",
             description = {
                 "The fields to print, or +field and -field to change the default. TYPE: before the list limits it to hw, sw, trace or raw events.",
-                "comm pid tid cpu misc time period event trace addr data_src weight ins_lat retire_lat ip sym symoff dso dsoff srcline unwind iregs uregs brstack brstacksym phys_addr data_page_size code_page_size"
+                "comm pid tid cpu misc time period event trace addr data_src weight ins_lat retire_lat ip sym symoff dso dsoff srcline unwind iregs uregs brstack brstacksym phys_addr data_page_size code_page_size",
+                "For hardware traces: flags callindent insnlen insn disasm ipc"
             })
     private List<String> fields = new ArrayList<>();
 
@@ -38,6 +39,9 @@ final class ScriptCommand implements Action {
     private int maxStack = Integer.MAX_VALUE;
 
     @Mixin
+    private final ScriptTraceFlags trace = new ScriptTraceFlags();
+
+    @Mixin
     private final HeaderFlags header = new HeaderFlags();
 
     @Mixin
@@ -45,14 +49,15 @@ final class ScriptCommand implements Action {
 
     @Override
     public int run(Console console) {
-        FieldChoice choice = new FieldChoice(fields);
+        FieldChoice choice = new FieldChoice(trace.fieldsBefore(fields));
         Input input = recording.input(console);
-        AnalysisOptions options = analysis.options(input);
+        AnalysisOptions options = ScriptTraceFlags.withCallDepth(analysis.options(input, trace.itrace()), choice);
         try (PerfData data = input.open()) {
             if (header.printInsteadOfSamples(data, console)) {
                 return 0;
             }
-            ScriptOptions script = new ScriptOptions(choice, nanoseconds, options.inline(), hideCallGraph, maxStack);
+            ScriptOptions script = new ScriptOptions(
+                    choice, nanoseconds || trace.isChosen(), options.inline(), hideCallGraph, maxStack);
             analysis.remarkOn(
                     Progress.during(
                             console,

@@ -130,6 +130,10 @@ public final class Block {
         return prefix;
     }
 
+    public Location locate(long address) {
+        return address == last ? lastLocation() : address == start ? firstLocation() : code.locate(address);
+    }
+
     public Location firstLocation() {
         Location known = firstLocation;
         if (known == null) {

@@ -1,6 +1,5 @@
 package dev.pugmark.flow;
 
-import dev.pugmark.image.Images;
 import dev.pugmark.machine.AddressSpace;
 import dev.pugmark.machine.Machine;
 import dev.pugmark.machine.Mapping;
@@ -38,16 +37,16 @@ public final class Timeline {
     private final Int2ObjectOpenHashMap<History<Running>> cpus = new Int2ObjectOpenHashMap<>();
     private final History<AddressSpace> kernel = new History<>();
 
-    public Timeline(Events events, Images images, CodeStore store) {
-        this.machine = new Machine(images);
+    public Timeline(Events events, Machine machine, CodeStore store) {
+        this.machine = machine;
         this.events = events;
         this.store = store;
         kernel.add(0, AddressSpace.EMPTY);
     }
 
-    /** Takes in any record but a sample. */
+    /** Takes in any record but a sample, after the machine has. */
     public void take(RawRecord record, long time) {
-        machine.apply(record);
+
         switch (record.type) {
             case RecordType.MMAP, RecordType.MMAP2 -> {
                 MmapRecord mmap = MmapRecord.read(record.content());
@@ -117,6 +116,9 @@ public final class Timeline {
 
     /** Who owns a stream at each time. At time 0, which means that the trace has none, the last state counts. */
     public LongFunction<Owner> ownersOf(int cpu, int tid, boolean isUserOnly) {
+        if (!threads.containsKey(tid)) {
+            note(-1, tid, 0);
+        }
         History<Running> switches = cpu < 0 ? null : cpus.get(cpu);
         return time -> {
             long at = time == 0 ? Long.MAX_VALUE : time;

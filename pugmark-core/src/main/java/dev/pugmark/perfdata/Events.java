@@ -39,7 +39,15 @@ public final class Events {
         return event == null && (id == 0 || type != RecordType.SAMPLE) ? first : event;
     }
 
-    /** Adds an event: one of the file, or one whose samples are made from a hardware trace. */
+    /** Adds an event whose samples are made from a hardware trace. */
+    public Event addSynthesized(EventAttr attr, String name) {
+        Event event = new Event(list.size(), attr, new long[0]);
+        event.rename(name);
+        list.add(event);
+        return event;
+    }
+
+    /** Adds an event of the file. */
     public Event add(EventAttr attr, long[] ids) {
         Event event = new Event(list.size(), attr, ids);
         list.add(event);

@@ -1,6 +1,7 @@
 package dev.pugmark.pipeline;
 
 import dev.pugmark.bytes.Bytes;
+import dev.pugmark.flow.samples.TraceSample;
 import dev.pugmark.machine.Task;
 import dev.pugmark.perfdata.Event;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +17,14 @@ final class Batch {
     final @Nullable Extra[] extras = new Extra[CAPACITY];
     int size;
 
+    /** Set, instead of the bytes, for the samples that are made from a hardware trace. */
+    @Nullable
+    TraceSample @Nullable [] traced;
+
+    /** Hands their memory back. */
+    @Nullable
+    Runnable onDone;
+
     /**
      * What only the order of the records can tell about a sample.
      *
@@ -23,6 +32,14 @@ final class Batch {
      * @param deferred the CALLCHAIN_DEFERRED record with its user frames
      */
     record Extra(Event event, long period, @Nullable Bytes deferred) {}
+
+    void add(TraceSample sample, Event event) {
+        if (traced == null) {
+            traced = new TraceSample[CAPACITY];
+        }
+        traced[size] = sample;
+        events[size++] = event;
+    }
 
     void add(Bytes window, int recordAt, Event event, Task task, @Nullable Extra extra) {
         bytes[size] = window;

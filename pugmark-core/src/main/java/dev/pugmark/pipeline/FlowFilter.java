@@ -23,11 +23,17 @@ public final class FlowFilter {
         return allowsAll ? flow : new NarrowedFlow(flow, step -> allows(filter, step));
     }
 
+    static Flow narrowByTime(Flow flow, SampleFilter filter) {
+        return filter.times().isEmpty() ? flow : new NarrowedFlow(flow, step -> isInTime(filter, step));
+    }
+
     private static boolean allows(SampleFilter filter, Step step) {
-        if (!filter.allows(step.task)
-                || (!filter.cpus().isEmpty() && !filter.cpus().contains(step.stream.cpu()))) {
-            return false;
-        }
+        return filter.allows(step.task)
+                && (filter.cpus().isEmpty() || filter.cpus().contains(step.stream.cpu()))
+                && isInTime(filter, step);
+    }
+
+    private static boolean isInTime(SampleFilter filter, Step step) {
         for (SampleFilter.TimeRange range : filter.times()) {
             if (step.time >= range.from() && step.time <= range.to()) {
                 return true;

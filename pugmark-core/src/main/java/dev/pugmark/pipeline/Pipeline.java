@@ -28,7 +28,7 @@ public final class Pipeline<R> implements AutoCloseable {
         this.data = data;
         this.options = options;
         images = new Images(data, options.symbols());
-        sequencer = new Sequencer(data, images);
+        sequencer = new Sequencer(data, options, images);
         pool = new OrderedPool<>(options.jobs(), () -> new Worker(consumers.get()));
     }
 
@@ -69,6 +69,7 @@ public final class Pipeline<R> implements AutoCloseable {
     @Override
     public void close() {
         pool.close();
+        sequencer.close();
         data.close();
     }
 
@@ -90,6 +91,9 @@ public final class Pipeline<R> implements AutoCloseable {
             for (int i = 0; i < batch.size; i++) {
                 process(batch, i);
             }
+            if (batch.onDone != null) {
+                batch.onDone.run();
+            }
             return consumer.finishBatch();
         }
 
@@ -99,7 +103,7 @@ public final class Pipeline<R> implements AutoCloseable {
             if (!filter.inScope(sample.fields())) {
                 return;
             }
-            quality.countSamples(sample.event().index(), 1, sample.fields().period);
+            quality.countSamples(sample.event().index(), sample.count(), sample.fields().period);
             boolean byPlace = !filter.dsos().isEmpty() || !filter.symbols().isEmpty();
             if (filter.allows(sample.task()) && (!byPlace || filter.allows(sample.location(), options.inline()))) {
                 quality.countPassed();

@@ -1,6 +1,8 @@
 package dev.pugmark.pipeline;
 
 import dev.pugmark.bytes.Bytes;
+import dev.pugmark.flow.Block;
+import dev.pugmark.flow.samples.TraceSample;
 import dev.pugmark.image.Location;
 import dev.pugmark.machine.Task;
 import dev.pugmark.perfdata.Event;
@@ -20,6 +22,8 @@ public final class ResolvedSample {
     private @Nullable Bytes deferred;
     private @Nullable Location location;
     private boolean hasStack;
+    private @Nullable TraceSample traced;
+    private int branch;
 
     @SuppressWarnings("NullAway.Init") // Nobody sees a sample before moveTo.
     ResolvedSample(Locator locator, StackBuilder stackBuilder) {
@@ -44,6 +48,30 @@ public final class ResolvedSample {
         return task;
     }
 
+    /** Null unless it was made from a hardware trace. */
+    public @Nullable TraceSample traced() {
+        return traced;
+    }
+
+    /** How many samples it stands for. */
+    public long count() {
+        return traced != null && traced.isSum ? traced.period : 1;
+    }
+
+    /** The entry of its branch stack that is being looked at. */
+    public int branch() {
+        return branch;
+    }
+
+    public void moveToBranch(int index) {
+        branch = index;
+    }
+
+    /** Where the branch of a sample from a trace went. */
+    public Location targetLocation() {
+        return locator.anywhere(task, fields.mode(), fields.address, fields.time);
+    }
+
     /** For the other addresses of a sample. */
     public Locator locator() {
         return locator;
@@ -52,17 +80,21 @@ public final class ResolvedSample {
     /** Where its instruction pointer is. */
     public Location location() {
         if (location == null) {
-            location = locator.at(task, fields.mode(), fields.ip, fields.time);
+            Block block = traced == null ? null : traced.block;
+            location =
+                    block != null ? block.locate(fields.ip) : locator.at(task, fields.mode(), fields.ip, fields.time);
         }
         return location;
     }
 
     /** Never empty: with no call chain it is the instruction pointer alone. */
     public Stack stack() {
-        if (!hasStack) {
+        if (!hasStack && traced != null) {
+            TraceSequencer.buildStack(traced, location(), stack);
+        } else if (!hasStack) {
             stackBuilder.build(this, recorded, deferred, stack);
-            hasStack = true;
         }
+        hasStack = true;
         return stack;
     }
 
@@ -72,6 +104,15 @@ public final class ResolvedSample {
 
     void moveTo(Batch batch, int index) {
         recorded = batch.events[index];
+        location = null;
+        hasStack = false;
+        traced = batch.traced == null ? null : batch.traced[index];
+        if (traced != null) {
+            event = recorded;
+            task = traced.task;
+            TraceSequencer.read(traced, fields);
+            return;
+        }
         task = batch.tasks[index];
         fields.read(batch.bytes[index], batch.at[index], recorded.layout());
         Batch.Extra extra = batch.extras[index];
@@ -80,15 +121,13 @@ public final class ResolvedSample {
         if (extra != null) {
             fields.period = extra.period();
         }
-        location = null;
-        hasStack = false;
     }
 
     /** Only what a consumer asked for counts towards the quality of the result. */
     void countIn(Quality quality) {
         if (hasStack) {
             quality.count(stack);
-        } else if (location != null) {
+        } else if (location != null && (traced == null || traced.ip != 0)) {
             quality.count(location);
         }
     }

@@ -20,6 +20,7 @@ import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The part of the work that needs the records in order: it keeps the {@link Machine}, and ties each sample to it. */
@@ -38,11 +39,22 @@ final class Sequencer {
     private @Nullable Event lastEvent;
     private boolean lastEventIsPlain;
     private boolean ended;
+    private final Supplier<TraceSequencer> newTrace;
+    private final boolean decodesTrace;
+    private @Nullable TraceSequencer trace;
 
-    Sequencer(PerfData data, Images images) {
+    Sequencer(PerfData data, AnalysisOptions options, Images images) {
         records = data.inTimeOrder();
         events = data.header().events();
         machine = new Machine(images);
+        decodesTrace = !options.itrace().choices().isEmpty();
+        newTrace = () -> new TraceSequencer(data, options, images, machine);
+    }
+
+    void close() {
+        if (trace != null) {
+            trace.close();
+        }
     }
 
     Losses losses() {
@@ -76,7 +88,7 @@ final class Sequencer {
                 }
             }
         }
-        return full.poll();
+        return full.isEmpty() && trace != null ? trace.next() : full.poll();
     }
 
     private void takeOther(RawRecord record) {
@@ -92,6 +104,15 @@ final class Sequencer {
         } else {
             machine.apply(record);
             losses.apply(record);
+            if (record.type == RecordType.AUXTRACE_INFO
+                    && decodesTrace
+                    && trace == null
+                    && Traces.canDecode(record.content().i32(8))) {
+                trace = newTrace.get();
+            }
+            if (trace != null) {
+                trace.take(record, records.time());
+            }
         }
     }
 
@@ -183,7 +204,11 @@ final class Sequencer {
     }
 
     private void finishBatch() {
-        full.add(filling);
+        if (trace != null) {
+            trace.hold(filling);
+        } else {
+            full.add(filling);
+        }
         filling = new Batch();
     }
 }

@@ -14,6 +14,7 @@ import dev.pugmark.flow.TraceBytes;
 import dev.pugmark.flow.TraceRecords;
 import dev.pugmark.image.Images;
 import dev.pugmark.image.SymbolOptions;
+import dev.pugmark.machine.Machine;
 import dev.pugmark.model.Remarks;
 import dev.pugmark.perfdata.Input;
 import dev.pugmark.perfdata.PerfData;
@@ -22,6 +23,7 @@ import dev.pugmark.perfdata.RecordSorter;
 import dev.pugmark.pt.PtConfig;
 import dev.pugmark.pt.PtRecording;
 import dev.pugmark.pt.PtStream;
+import dev.pugmark.records.EventAttr;
 import dev.pugmark.records.RecordType;
 import java.io.ByteArrayInputStream;
 import java.nio.ByteBuffer;
@@ -36,17 +38,20 @@ public final class Traces {
     private final Timeline timeline;
 
     /** The caller gives it every record but the samples, with {@link #take}. */
-    Traces(PerfData data, Images images, List<GivenImage> given) {
+    Traces(PerfData data, Images images, Machine machine, List<GivenImage> given) {
         this.data = data;
         records = new TraceRecords(data);
-        timeline = new Timeline(data.header().events(), images, storeOf(images, data.remarks(), given));
+        timeline = new Timeline(data.header().events(), machine, storeOf(images, data.remarks(), given));
     }
 
     /** Reads a recording to its end. */
     public static Trace of(PerfData data, SymbolOptions symbols, List<GivenImage> given, Trace.Depth depth) {
-        Traces traces = new Traces(data, new Images(data, symbols), given);
+        Images images = new Images(data, symbols);
+        Machine machine = new Machine(images);
+        Traces traces = new Traces(data, images, machine, given);
         for (RecordSorter sorter = data.inTimeOrder(); sorter.next(); ) {
             if (sorter.record().type != RecordType.SAMPLE) {
+                machine.apply(sorter.record());
                 traces.take(sorter.record(), sorter.time());
             }
         }
@@ -78,6 +83,11 @@ public final class Traces {
     void take(RawRecord record, long time) {
         records.take(record);
         timeline.take(record, time);
+    }
+
+    /** Of the event that was traced. */
+    EventAttr attr() {
+        return PtRecording.attrOf(records);
     }
 
     static boolean canDecode(int type) {

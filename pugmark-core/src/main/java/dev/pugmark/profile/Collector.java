@@ -18,10 +18,17 @@ import org.jspecify.annotations.Nullable;
 final class Collector implements SampleConsumer<Collector.Collected> {
     /** The stack of sample {@code i} is in {@code labels}, outermost first, up to {@code ends[i]}. */
     @SuppressWarnings("ArrayRecordComponent") // Handed over once, never compared.
-    record Collected(List<Context> contexts, long[] periods, int[] ends, int[] labels, List<Location> newLocations) {}
+    record Collected(
+            List<Context> contexts,
+            long[] counts,
+            long[] periods,
+            int[] ends,
+            int[] labels,
+            List<Location> newLocations) {}
 
     private final Detail detail;
     private boolean[] seen = new boolean[1024];
+    private final LongArrayList counts = new LongArrayList();
     private final LongArrayList periods = new LongArrayList();
     private final IntArrayList ends = new IntArrayList();
     private final IntArrayList labels = new IntArrayList();
@@ -35,22 +42,45 @@ final class Collector implements SampleConsumer<Collector.Collected> {
 
     @Override
     public void accept(ResolvedSample sample) {
+        if (detail.branches()) {
+            addBranches(sample);
+            return;
+        }
         if (detail.stacks() && sample.layout().has(SampleType.CALLCHAIN | SampleType.STACK_USER)) {
             addStack(sample);
         } else {
             add(sample.location());
         }
+        finishSample(sample, sample.count(), sample.fields().period);
+    }
+
+    private void addBranches(ResolvedSample sample) {
+        for (int i = 0; i < sample.fields().branchCount; i++) {
+            sample.moveToBranch(i);
+            add(sample.location());
+            finishSample(sample, 1, 1);
+        }
+    }
+
+    private void finishSample(ResolvedSample sample, long count, long period) {
         ends.add(labels.size());
-        periods.add(sample.fields().period);
+        counts.add(count);
+        periods.add(period);
         contexts.add(contextOf(sample));
     }
 
     @Override
     public Collected finishBatch() {
-        Collected batch =
-                new Collected(contexts, periods.toLongArray(), ends.toIntArray(), labels.toIntArray(), newLocations);
+        Collected batch = new Collected(
+                contexts,
+                counts.toLongArray(),
+                periods.toLongArray(),
+                ends.toIntArray(),
+                labels.toIntArray(),
+                newLocations);
         contexts = new ArrayList<>();
         newLocations = new ArrayList<>();
+        counts.clear();
         periods.clear();
         ends.clear();
         labels.clear();

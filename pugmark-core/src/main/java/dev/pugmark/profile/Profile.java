@@ -102,7 +102,7 @@ public final class Profile {
             counts.add(
                     contextNumber,
                     insert(labels, i == 0 ? 0 : batch.ends()[i - 1], batch.ends()[i]),
-                    1,
+                    batch.counts()[i],
                     batch.periods()[i]);
         }
     }

@@ -26,6 +26,7 @@ final class AddressFollower implements Follower {
     @Override
     public void enable(long address) {
         report(Mark.BEGIN, address, out.offset());
+        report(Mark.ADDRESS, address, 0);
     }
 
     @Override

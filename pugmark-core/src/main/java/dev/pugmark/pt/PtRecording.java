@@ -60,7 +60,7 @@ public final class PtRecording {
 
     public static Trace trace(TraceRecords records, Trace.Depth depth, Timeline timeline) {
         Bytes info = records.info();
-        EventAttr attr = attrOf(records.data(), Info.PMU_TYPE.in(info));
+        EventAttr attr = attrOf(records);
         boolean hasTimes = (attr.config() & Info.TSC_BIT.in(info)) != 0 && Info.TIME_MULTIPLIER.in(info) != 0;
         PtConfig config =
                 configOf(info, attr, records.data().header().features().text(Feature.CPUID));
@@ -78,7 +78,9 @@ public final class PtRecording {
         return new Trace(streams, hasTimes);
     }
 
-    private static EventAttr attrOf(PerfData data, long pmuType) {
+    public static EventAttr attrOf(TraceRecords records) {
+        PerfData data = records.data();
+        long pmuType = Info.PMU_TYPE.in(records.info());
         for (Event event : data.header().events().list()) {
             if (event.attr().type() == pmuType) {
                 return event.attr();

@@ -12,6 +12,8 @@ public final class EventAttr {
     public static final int TYPE_HW_CACHE = 3;
     public static final int TYPE_RAW = 4;
     public static final int TYPE_BREAKPOINT = 5;
+    /** Of the events that are made from a hardware trace and count nothing. */
+    public static final int TYPE_SYNTHESIZED = Integer.MIN_VALUE;
     /** The size of the first published attr. */
     public static final int MINIMUM_SIZE = 64;
 

@@ -24,7 +24,50 @@ public record ReportOptions(
         boolean relative,
         long timeQuantum,
         @Nullable String separator,
-        boolean quiet) {
+        boolean quiet,
+        boolean branches) {
+
+    /** A report on samples, and not on the entries of their branch stacks. */
+    public ReportOptions(
+            List<SortKey> keys,
+            boolean children,
+            GraphOptions graph,
+            double percentLimit,
+            boolean showSamples,
+            boolean showPeriod,
+            boolean relative,
+            long timeQuantum,
+            @Nullable String separator,
+            boolean quiet) {
+        this(
+                keys,
+                children,
+                graph,
+                percentLimit,
+                showSamples,
+                showPeriod,
+                relative,
+                timeQuantum,
+                separator,
+                quiet,
+                false);
+    }
+
+    /** The same report on the entries of the branch stacks. */
+    public ReportOptions ofBranches(List<SortKey> branchKeys) {
+        return new ReportOptions(
+                branchKeys,
+                false,
+                GraphOptions.parse("none", 0),
+                percentLimit,
+                showSamples,
+                showPeriod,
+                true,
+                timeQuantum,
+                separator,
+                quiet,
+                true);
+    }
 
     /** What the profile behind such a report must keep. */
     public Detail detail() {
@@ -40,7 +83,8 @@ public record ReportOptions(
                 has(SortKey.CPU),
                 has(SortKey.TIME) ? timeQuantum : 0,
                 has(SortKey.SRCLINE) || has(SortKey.SRCFILE) || graph.label() == GraphOptions.Label.SRCLINE,
-                values);
+                values,
+                branches);
     }
 
     boolean has(SortKey key) {

@@ -84,7 +84,7 @@ public record SortKey(
         return Numbers.padded(Integer.toString(id), 7, ' ') + ":";
     }
 
-    private static String symbol(CodeFrame.At frame) {
+    static String symbol(CodeFrame.At frame) {
         String function = frame.function();
         String level = "[" + level(frame.location().image().mode()) + "] ";
         if (function == null) {

@@ -34,7 +34,13 @@ public enum Field {
     BRSTACKSYM(SampleType.BRANCH_STACK),
     PHYS_ADDR(SampleType.PHYS_ADDR),
     DATA_PAGE_SIZE(SampleType.DATA_PAGE_SIZE),
-    CODE_PAGE_SIZE(SampleType.CODE_PAGE_SIZE);
+    CODE_PAGE_SIZE(SampleType.CODE_PAGE_SIZE),
+    FLAGS(0),
+    CALLINDENT(0),
+    INSNLEN(0),
+    INSN(0),
+    DISASM(0),
+    IPC(0);
 
     private final long needs;
 

@@ -64,6 +64,17 @@ public final class FieldChoice {
         return fields;
     }
 
+    /** Whether the arguments only add to the default fields, or take others away than a branch's target. */
+    boolean keepsDefaults() {
+        return changes.stream()
+                .noneMatch(change -> change.replaces() || change.removed().contains(Field.ADDR));
+    }
+
+    /** Whether some argument asks for a field by name. */
+    public boolean names(Field field) {
+        return changes.stream().anyMatch(change -> change.added().contains(field));
+    }
+
     /** Refuses a field that was asked for by name and that no event has. */
     void check(List<Event> events) {
         for (Change change : changes) {
@@ -82,7 +93,9 @@ public final class FieldChoice {
 
     private static Set<Field> defaults(Event event, Header header) {
         Set<Field> fields = EnumSet.copyOf(START);
-        fields.add(event.isTracepoint() ? Field.TRACE : Field.PERIOD);
+        if (event.attr().type() != EventAttr.TYPE_SYNTHESIZED) {
+            fields.add(event.isTracepoint() ? Field.TRACE : Field.PERIOD);
+        }
         if (!event.isTracepoint() || event.attr().samples(SampleType.CALLCHAIN)) {
             fields.addAll(CODE);
         }

@@ -49,7 +49,8 @@ final class FramePrinter {
     void printStack(Stack stack, int maxFrames, TextBuffer out) {
         for (int i = 0, count = Math.min(stack.size(), maxFrames); i < count; i++) {
             // perf prints the kernel's return addresses as they are, but those that it unwinds less one.
-            boolean pastLocation = stack.isCall(i) && stack.method(i) == UnwindMethod.KERNEL;
+            boolean pastLocation = stack.isCall(i)
+                    && (stack.method(i) == UnwindMethod.KERNEL || stack.method(i) == UnwindMethod.TRACE);
             long address = stack.isCall(i) && !pastLocation ? stack.address(i) - 1 : stack.address(i);
             out.put(linesOf(stack.location(i), address, pastLocation, stack.method(i)));
         }

@@ -2,6 +2,9 @@ package dev.pugmark.script;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.pugmark.flow.Disassembler;
+import dev.pugmark.flow.samples.TraceSample;
+import dev.pugmark.image.Location;
 import dev.pugmark.model.Numbers;
 import dev.pugmark.model.Printable;
 import dev.pugmark.model.TextBuffer;
@@ -12,21 +15,30 @@ import dev.pugmark.pipeline.SampleConsumer;
 import dev.pugmark.records.SampleReader;
 import dev.pugmark.records.SampleType;
 import java.util.Collections;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** One thread's text for samples: the fields of a line, in perf's order and widths. */
 final class SamplePrinter implements SampleConsumer<TextBuffer> {
     /** How the samples of one event are printed. */
     private record Style(
-            Set<Field> fields, boolean showsStack, byte[] eventName, FramePrinter frames, boolean hasRareFields) {}
+            Set<Field> fields,
+            boolean showsStack,
+            byte[] eventName,
+            FramePrinter frames,
+            boolean hasRareFields,
+            boolean namesCode,
+            boolean showsTarget) {}
 
     private final Header header;
     private final ScriptOptions options;
+    private final Disassembler disassembler;
     private final Queue<TextBuffer> spare;
     private final Map<Event, Style> styles = new HashMap<>();
     private final Map<Set<Field>, FramePrinter> framePrinters = new HashMap<>();
@@ -35,7 +47,8 @@ final class SamplePrinter implements SampleConsumer<TextBuffer> {
     private String comm = "";
     private byte[] commText = {};
 
-    SamplePrinter(Header header, ScriptOptions options, Queue<TextBuffer> spare) {
+    SamplePrinter(Header header, ScriptOptions options, Disassembler disassembler, Queue<TextBuffer> spare) {
+        this.disassembler = disassembler;
         this.header = header;
         this.options = options;
         this.spare = spare;
@@ -48,6 +61,11 @@ final class SamplePrinter implements SampleConsumer<TextBuffer> {
         if (style == null) {
             style = styleOf(sample.event());
             styles.put(sample.event(), style);
+        }
+        TraceSample traced = sample.traced();
+        if (traced != null) {
+            printTraced(sample, traced, style);
+            return;
         }
         Set<Field> fields = style.fields();
         if (fields.isEmpty()) {
@@ -67,6 +85,43 @@ final class SamplePrinter implements SampleConsumer<TextBuffer> {
             rareFields.printAfterCode(sample, fields, style.frames(), out);
         }
         out.put('\n');
+    }
+
+    private void printTraced(ResolvedSample sample, TraceSample traced, Style style) {
+        Set<Field> fields = style.fields();
+        if (traced.kind == TraceSample.Kind.ERROR) {
+            TraceFields.printError(traced, out);
+            return;
+        }
+        printThread(sample, style);
+        printMoment(sample.fields(), style);
+        TraceFields.printBeforeCode(sample, traced, fields, out);
+        boolean isBranch = traced.kind == TraceSample.Kind.BRANCH;
+        if (!isBranch && fields.contains(Field.ADDR)) {
+            out.hex(traced.target, 16);
+        }
+        if (style.showsStack()) {
+            style.frames().printStack(sample.stack(), options.maxStack(), out.put('\n'));
+        } else if (fields.contains(Field.IP)) {
+            printTracedAddress(traced.ip, style.namesCode() ? sample.location() : null, style, out.put(' '));
+        }
+        if (isBranch && (fields.contains(Field.ADDR) || style.showsTarget())) {
+            out.put(' ').put('=').put('>').put(' ');
+            printTracedAddress(traced.target, style.namesCode() ? sample.targetLocation() : null, style, out);
+        }
+        if (traced.branchCount > 0) {
+            rareFields.printAfterCode(sample, fields, style.frames(), out);
+        }
+        TraceFields.printAfterCode(traced, fields, disassembler, out);
+        out.put('\n');
+    }
+
+    private static void printTracedAddress(long address, @Nullable Location location, Style style, TextBuffer out) {
+        if (location == null) {
+            out.hex(address, 16);
+        } else {
+            style.frames().printAlone(address, location, out);
+        }
     }
 
     @Override
@@ -137,6 +192,8 @@ final class SamplePrinter implements SampleConsumer<TextBuffer> {
                 hasStack && fields.contains(Field.IP) && !options.hideCallGraph(),
                 (Numbers.padded(Printable.of(event.name()), width, ' ') + ": ").getBytes(UTF_8),
                 framePrinters.computeIfAbsent(fields, _ -> new FramePrinter(fields, options.inline())),
-                !Collections.disjoint(fields, RareFields.ALL));
+                !Collections.disjoint(fields, RareFields.ALL),
+                !Collections.disjoint(fields, EnumSet.range(Field.SYM, Field.SRCLINE)),
+                fields.contains(Field.IP) && options.fields().keepsDefaults());
     }
 }

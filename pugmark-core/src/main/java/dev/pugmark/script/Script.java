@@ -16,9 +16,14 @@ public final class Script {
     public static Summary print(PerfData data, AnalysisOptions analysis, ScriptOptions options, OutputStream out) {
         // Buffers go round, since a large recording makes gigabytes of text.
         Queue<TextBuffer> spare = new ConcurrentLinkedQueue<>();
-        return Pipeline.run(data, analysis, () -> new SamplePrinter(data.header(), options, spare), text -> {
-            text.flushTo(out);
-            spare.add(text);
-        });
+        return Pipeline.run(
+                data,
+                analysis,
+                () -> new SamplePrinter(
+                        data.header(), options, analysis.itrace().disassembler(), spare),
+                text -> {
+                    text.flushTo(out);
+                    spare.add(text);
+                });
     }
 }

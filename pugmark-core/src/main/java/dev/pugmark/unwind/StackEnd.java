@@ -16,7 +16,9 @@ public enum StackEnd {
     /** The kernel's chain went on to its length limit. */
     CHAIN_TOO_SHORT(7, "call chain too short"),
     /** The kernel put off the user's part of the chain, and the record with it never came. */
-    DEFERRED_MISSING(8, "user frames missing");
+    DEFERRED_MISSING(8, "user frames missing"),
+    /** The stack is rebuilt from a hardware trace, which has a gap or a change of stacks before this point. */
+    TRACE_GAP(9, "gap in the trace");
 
     private static final StackEnd[] ALL = values();
 

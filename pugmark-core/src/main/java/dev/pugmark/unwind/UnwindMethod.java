@@ -21,7 +21,9 @@ public enum UnwindMethod {
     /** Worked out from the function's instructions. */
     CODE(7, "code"),
     /** From the registers that the kernel saved for a signal handler. */
-    SIGNAL(8, "signal");
+    SIGNAL(8, "signal"),
+    /** From the calls in a hardware trace. */
+    TRACE(9, "trace");
 
     private static final UnwindMethod[] ALL = values();
 

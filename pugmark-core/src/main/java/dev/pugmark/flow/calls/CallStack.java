@@ -61,7 +61,7 @@ public final class CallStack {
 
         public long startTime;
         /** For the observer. */
-        public int label;
+        public @Nullable Object label;
 
         long entry;
         boolean isFar;
