@@ -203,6 +203,22 @@ class RecordCommandTest {
     }
 
     @Test
+    void oneThreadIsRecordedWithoutThoseThatItStarts() {
+        for (String flags : List.of("-t $target sleep 0.3", "-i ./workload threads 200")) {
+            sandbox.sh(
+                            "./workload threads 20000 & target=$!; trap 'kill $target' EXIT; pugmark record -N -e cs -e cpu-clock -F 1000 "
+                                    + flags)
+                    .succeeded();
+            assertThat(sandbox.samples(Prerequisites.tool("perf"), "comm,ip,sym"))
+                    .noneMatch(line -> line.endsWith(" hot"));
+            assertThat(Pugmark.run("report", "-D", "-i", folder.resolve("perf.data"))
+                            .succeeded()
+                            .out())
+                    .contains("FORK", "workload");
+        }
+    }
+
+    @Test
     void anOverwrittenRecordingIsSavedAtEachSignal() {
         sandbox.sh(
                         "pugmark record -N --overwrite -m 1 --switch-output -- sh -c"

@@ -19,6 +19,10 @@ import org.jspecify.annotations.Nullable;
 
 /** A recording under way: moves records from the rings to one destination after another. */
 final class Capture implements AutoCloseable {
+    private static final int BUSY_TICK_MILLIS = 20;
+    private static final int QUIET_TICK_MILLIS = 100;
+    private static final long QUIET_AFTER_NANOS = 200_000_000;
+
     private final RecordOptions options;
     private final Consumer<String> remarks;
     private final OpenEvents events;
@@ -74,6 +78,16 @@ final class Capture implements AutoCloseable {
             destination = new Destination(options);
             begin(List.copyOf(scanner.processes()));
         }
+    }
+
+    /**
+     * The longest wait until the rings are emptied again, and so the most that a killed recorder loses. It is short
+     * while programs are being started, so that their binaries are opened before they can be deleted.
+     */
+    int tickMillis() {
+        return System.nanoTime() - scanner.lastMappingNanos() < QUIET_AFTER_NANOS
+                ? BUSY_TICK_MILLIS
+                : QUIET_TICK_MILLIS;
     }
 
     void end() {

@@ -33,6 +33,7 @@ final class RecordScanner {
     private int lastPid = -1;
     private long traceGaps;
     private long droppedSamples;
+    private long lastMappingNanos = System.nanoTime();
     private long samples;
     private long lost;
     private long throttles;
@@ -68,6 +69,10 @@ final class RecordScanner {
         existing = true;
         scan(records);
         existing = false;
+    }
+
+    long lastMappingNanos() {
+        return lastMappingNanos;
     }
 
     long samples() {
@@ -143,6 +148,7 @@ final class RecordScanner {
         }
         processes.add(map.pid());
         if (map.path().startsWith("/") && !map.path().startsWith("//")) {
+            lastMappingNanos = System.nanoTime();
             MappedBinary binary = new MappedBinary(
                     map.pid(), map.start(), map.start() + map.length(), map.path(), map.buildId(), map.inode());
             if (existing && wholeMachine) {

@@ -22,9 +22,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Records a command, running processes or whole CPUs. An instance makes one recording. */
 public final class Recorder {
-    /** How often the rings are emptied at least: it bounds what a killed recorder loses, and how soon binaries are kept. */
-    private static final int TICK_MILLIS = 20;
-
     /** How long a command gets to end by itself after a signal, before it is told to. */
     private static final long GRACE_NANOS = 1_000_000_000;
 
@@ -116,7 +113,7 @@ public final class Recorder {
             }
             while (!isOver(rings)) {
                 capture.advance(switchAsked.getAndSet(false));
-                rings.poller().await((int) session.enableIfDue(TICK_MILLIS));
+                rings.poller().await((int) session.enableIfDue(capture.tickMillis()));
             }
             capture.end();
             return capture.result(workload == null ? 0 : status(workload));

@@ -3,22 +3,26 @@ package dev.pugmark.linux.stat;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.pugmark.linux.FakeSysfs;
 import dev.pugmark.linux.SimulatedKernel;
 import dev.pugmark.linux.event.EventParser;
+import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Plays a PMU under a real command. */
 class StatTest {
     private final SimulatedKernel kernel = new SimulatedKernel();
+    private final StatOptions options = new StatOptions();
+    private EventParser parser = new EventParser();
 
     /** Each event has counted 600 more than the one before, while running for {@code running} of 1,000 ns. */
     private String stat(String events, long running, StatLayout layout) {
-        StatOptions options = new StatOptions();
         options.command = List.of("true");
-        options.events = new EventParser().parse(events);
+        options.events = parser.parse(events);
         kernel.onOpen = event -> {
-            event.value = 600L * (event.attr.config() + 1);
+            event.value = 600L * ((int) event.attr.config() + 1);
             event.enabled = 1000;
             event.running = running;
         };
@@ -43,6 +47,14 @@ class StatTest {
     @Test
     void eventsThatRanThroughoutGiveTheirRatio() {
         assertThat(stat("cycles,instructions", 1000, StatLayout.table(false))).contains("#    2.00  insn per cycle");
+    }
+
+    @Test
+    void theKindsOfCoreAddUpToOneExactCountUnderTheTypedName(@TempDir Path root) {
+        options.mergeCores = true;
+        parser = new FakeSysfs(root).hybrid().parser();
+        assertThat(stat("{cycles,instructions}", 500, StatLayout.separated(",")))
+                .isEqualTo("1200,,cycles,1000,100.00,,\n2400,,instructions,1000,100.00,2.00,insn per cycle\n");
     }
 
     @Test
