@@ -63,6 +63,8 @@ public final class Main {
     }
 
     private static int execute(Commands.Entry entry, List<String> args, Console console) {
+        // Otherwise picocli loads the JDBC and time classes, only to offer converters for them.
+        System.setProperty("picocli.converters.excludes", "java.(sql|time).*");
         Action action = entry.factory().get();
         CommandLine parser = new CommandLine(action)
                 .setCommandName("pugmark " + entry.name())

@@ -7,11 +7,18 @@ public final class CallTree {
     public static final int ROOT = 0;
 
     /** Two longs a slot, the key and its node, so that a look-up touches one cache line. */
-    private long[] slots = new long[2 << 10];
+    private long[] slots;
 
-    private int[] parents = new int[1 << 9];
-    private int[] labels = new int[1 << 9];
+    private int[] parents;
+    private int[] labels;
     private int size = 1;
+
+    /** It grows past the expected number of nodes if it must. */
+    public CallTree(int expected) {
+        slots = new long[Integer.highestOneBit(3 * expected + 3) * 2];
+        parents = new int[expected + 1];
+        labels = new int[expected + 1];
+    }
 
     public int size() {
         return size;

@@ -4,7 +4,7 @@ import java.util.Arrays;
 
 /** The samples and period of each pair of a context and a stack, in the order in which the pairs were first seen. */
 public final class Counts {
-    private final CallTree pairs = new CallTree();
+    private final CallTree pairs = new CallTree(1 << 10);
     private long[] samples = new long[64];
     private long[] periods = new long[64];
 

@@ -8,6 +8,7 @@ import dev.pugmark.pipeline.AnalysisOptions;
 import dev.pugmark.pipeline.Pipeline;
 import dev.pugmark.pipeline.Summary;
 import dev.pugmark.unwind.StackEnd;
+import it.unimi.dsi.fastutil.ints.IntArrays;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -22,13 +23,14 @@ public final class Profile {
     private static final StackEnd[] ENDS = StackEnd.values();
 
     /** Its labels are the ids of locations, or below 0 the reason that heads a cut stack. */
-    private final CallTree tree = new CallTree();
+    private final CallTree tree = new CallTree(1 << 12);
 
     private final Counts counts = new Counts();
     private final List<Context> contexts = new ArrayList<>();
     private final Map<Context, Integer> contextNumbers = new HashMap<>();
     private final boolean inline;
     private @Nullable Location[] locations = new Location[1024];
+    private int[] lastPath = {};
     private @Nullable Summary summary;
 
     private Profile(boolean inline) {
@@ -47,7 +49,7 @@ public final class Profile {
 
     /** Expands inlined frames and merges the frames to which {@code naming} gives equal values. */
     public <N> NamedProfile<N> named(Function<CodeFrame, N> naming) {
-        CallTree named = new CallTree();
+        CallTree named = new CallTree(tree.size());
         List<N> names = new ArrayList<>();
         Map<N, Integer> numbers = new HashMap<>();
         ToIntFunction<CodeFrame> number = frame -> numbers.computeIfAbsent(naming.apply(frame), name -> {
@@ -108,9 +110,15 @@ public final class Profile {
     }
 
     private int insert(int[] labels, int from, int to) {
+        lastPath = IntArrays.grow(lastPath, to - from);
         int node = CallTree.ROOT;
         for (int at = from; at < to; at++) {
-            node = tree.child(node, labels[at]);
+            // A stack mostly shares its outer frames with the one before, and that spares the hash table.
+            int last = lastPath[at - from];
+            node = last != CallTree.ROOT && tree.label(last) == labels[at] && tree.parent(last) == node
+                    ? last
+                    : tree.child(node, labels[at]);
+            lastPath[at - from] = node;
         }
         return node;
     }

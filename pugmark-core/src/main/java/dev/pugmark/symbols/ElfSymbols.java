@@ -49,6 +49,7 @@ public final class ElfSymbols {
     /** {@code code} is the file with the program's content: a separate debug file lacks it. */
     public void addTo(SymbolTable.Builder table, ElfFile code) {
         table.namesFrom(this::nameAt);
+        table.expect(entries.length() / entrySize);
         Section descriptors = elf.machine() == Machines.PPC64 ? code.sectionWithContent(".opd") : null;
         for (int at = entrySize; at <= entries.length() - entrySize; at += entrySize) {
             add(at, table, code, descriptors);

@@ -8,12 +8,23 @@ public final class Kallsyms {
     /** No size is given, so a symbol runs to the next. The last one of a stretch must not run on for ever. */
     private static final long LONGEST_SYMBOL = 1 << 20;
 
+    private static final int SHORT_LINE = 40;
+    /** For each byte, its value as a hex digit, or -1. */
+    private static final byte[] DIGITS = new byte[256];
+
+    static {
+        for (int i = 0; i < DIGITS.length; i++) {
+            DIGITS[i] = (byte) (HexFormat.isHexDigit(i) ? HexFormat.fromHexDigit(i) : -1);
+        }
+    }
+
     private final Bytes text;
     private final SymbolTable table;
 
     public Kallsyms(Bytes text) {
         this.text = text;
         SymbolTable.Builder builder = new SymbolTable.Builder();
+        builder.expect(text.length() / SHORT_LINE);
         builder.namesFrom(this::nameAt);
         byte[] block = new byte[1 << 16];
         int at = text.length() >= 3 && text.u8(0) == 0xef ? 3 : 0; // A byte order mark.
@@ -75,8 +86,8 @@ public final class Kallsyms {
     private static void readLine(byte[] block, int start, int end, int base, SymbolTable.Builder builder) {
         long address = 0;
         int at = start;
-        for (; at < end && HexFormat.isHexDigit(block[at]); at++) {
-            address = address << 4 | HexFormat.fromHexDigit(block[at]);
+        for (int digit; at < end && (digit = DIGITS[block[at] & 0xff]) >= 0; at++) {
+            address = address << 4 | digit;
         }
         if (address == 0 || at + 3 >= end || block[at] != ' ' || block[at + 2] != ' ' || block[at + 3] == '$') {
             return;

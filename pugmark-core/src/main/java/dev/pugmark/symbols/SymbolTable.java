@@ -2,10 +2,9 @@ package dev.pugmark.symbols;
 
 import static java.util.Objects.requireNonNull;
 
-import it.unimi.dsi.fastutil.ints.IntArrayList;
-import it.unimi.dsi.fastutil.longs.LongArrayList;
 import it.unimi.dsi.fastutil.longs.LongArrays;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.function.IntFunction;
@@ -33,19 +32,15 @@ public final class SymbolTable {
     private final @Nullable Symbol[] made;
 
     private SymbolTable(Builder builder) {
-        starts = builder.starts.elements();
-        sizes = builder.sizes.elements();
-        ranks = builder.ranks.elements();
-        nameKeys = builder.nameKeys.elements();
+        starts = builder.starts;
+        sizes = builder.sizes;
+        ranks = builder.ranks;
+        nameKeys = builder.nameKeys;
         nameSources = builder.nameSources;
-        order = new int[builder.starts.size()];
+        order = new int[builder.count];
         made = new Symbol[order.length];
-        boolean sorted = true;
-        for (int i = 0; i < order.length; i++) {
-            order[i] = i;
-            sorted &= i == 0 || starts[i - 1] <= starts[i];
-        }
-        if (!sorted) {
+        Arrays.setAll(order, i -> i);
+        if (!builder.sorted) {
             LongArrays.radixSortIndirect(order, starts, 0, order.length, true);
         }
     }
@@ -83,13 +78,17 @@ public final class SymbolTable {
             }
             // Looking further back is only of use for symbols inside another.
             last = firstAlias(last) - 1;
-            while (last >= 0 && step < MAX_NESTED && address - starts[order[last]] >= sizes[order[last]]) {
+            while (last >= 0 && step < MAX_NESTED && !coversBySize(order[last], address)) {
                 last--;
                 step++;
             }
             last = last < 0 ? last : firstAbove(starts[order[last]]) - 1;
         }
         return null;
+    }
+
+    private boolean coversBySize(int entry, long address) {
+        return (ranks[entry] & SIZED) != 0 && address - starts[entry] < sizes[entry];
     }
 
     private int firstAbove(long address) {
@@ -160,12 +159,22 @@ public final class SymbolTable {
 
     /** Gathers symbols in any order. */
     public static final class Builder {
-        private final LongArrayList starts = new LongArrayList();
-        private final LongArrayList sizes = new LongArrayList();
-        private final IntArrayList ranks = new IntArrayList();
-        private final LongArrayList nameKeys = new LongArrayList();
+        private long[] starts = {};
+        private long[] sizes = {};
+        private int[] ranks = {};
+        private long[] nameKeys = {};
+        private int count;
+        private boolean sorted = true;
         private final List<String> plainNames = new ArrayList<>();
         private final List<IntFunction<String>> nameSources = new ArrayList<>(List.of(plainNames::get));
+
+        /** Makes room for this many more. */
+        public void expect(int more) {
+            starts = Arrays.copyOf(starts, count + more);
+            sizes = Arrays.copyOf(sizes, count + more);
+            ranks = Arrays.copyOf(ranks, count + more);
+            nameKeys = Arrays.copyOf(nameKeys, count + more);
+        }
 
         /** Sets where the names of the following {@link #add(long, long, int, int)} calls are read from. */
         public void namesFrom(IntFunction<String> source) {
@@ -187,10 +196,14 @@ public final class SymbolTable {
         }
 
         private void append(long start, long size, int rank, long nameKey) {
-            starts.add(start);
-            sizes.add(size);
-            ranks.add(rank);
-            nameKeys.add(nameKey);
+            if (count == starts.length) {
+                expect(Math.max(16, count));
+            }
+            sorted &= count == 0 || starts[count - 1] <= start;
+            starts[count] = start;
+            sizes[count] = size;
+            ranks[count] = rank;
+            nameKeys[count++] = nameKey;
         }
     }
 }

@@ -21,12 +21,13 @@ final class StackTree<N extends Comparable<N>> {
         void visit(int depth, int name, long self, long total);
     }
 
-    private final CallTree tree = new CallTree();
+    private final CallTree tree;
     private final List<N> names;
     private long[] self = {};
 
     StackTree(Selection selection, Function<CodeFrame, N> ofFrame, Function<String, N> ofThread) {
         NamedProfile<N> profile = selection.profile().named(ofFrame);
+        tree = new CallTree(profile.tree().size() + profile.contexts().size());
         names = new ArrayList<>(profile.names());
         Map<N, Integer> threadLabels = new HashMap<>();
         int[] roots = new int[profile.contexts().size()];
