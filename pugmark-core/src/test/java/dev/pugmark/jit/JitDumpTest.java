@@ -92,7 +92,7 @@ class JitDumpTest {
         }
         JitDump dump = built.read();
         for (int i = 0; i < 5000; i++) {
-            long address = 0x1000 + random.nextInt(1100);
+            long address = 0x1000L + random.nextInt(1100);
             long time = random.nextInt(2100);
             String expected = null;
             for (JitDump.Load load : dump.loads()) {
