@@ -26,6 +26,7 @@ final class Commands {
             new Entry("unwind-info", "Print or check the unwind rules of an ELF file", () -> new UnwindInfoCommand()),
             new Entry("stat", "Count events of a command, processes or CPUs", () -> new StatCommand()),
             new Entry("mem record", "Sample memory accesses", () -> new MemRecordCommand()),
+            new Entry("mem report", "Show which code touches which data", () -> new MemReportCommand()),
             new Entry("list", "List this machine's events, or explain one", () -> new ListCommand()),
             new Entry("doctor", "Find out what can be measured here, and how to allow more", () -> new DoctorCommand()),
             new Entry("flow", "Print what ran, from an Intel PT trace", () -> new FlowCommand()),

@@ -5,12 +5,15 @@ import dev.pugmark.perfdata.Input;
 import dev.pugmark.perfdata.PerfData;
 import dev.pugmark.pipeline.AnalysisOptions;
 import dev.pugmark.profile.Profile;
+import dev.pugmark.profile.Subject;
 import dev.pugmark.records.SampleType;
 import dev.pugmark.report.BranchKeys;
 import dev.pugmark.report.GraphOptions;
 import dev.pugmark.report.Report;
 import dev.pugmark.report.ReportOptions;
 import dev.pugmark.report.SortKey;
+import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -19,7 +22,7 @@ import picocli.CommandLine.Option;
 @Command(
         description = "Shows where the time goes: a table of functions, with call graphs if stacks were recorded.",
         sortOptions = false)
-final class ReportCommand implements Action {
+class ReportCommand implements Action {
     private static final long DEFAULT_TIME_QUANTUM = 100_000_000;
 
     @Mixin
@@ -33,7 +36,7 @@ final class ReportCommand implements Action {
             names = {"-s", "--sort"},
             paramLabel = "KEYS",
             description =
-                    "Group by these: comm, pid, tid, tgid, cpu, dso, symbol, srcline, srcfile, time. Default: comm,dso,symbol.")
+                    "Group by these: comm, pid, tid, tgid, cpu, dso, symbol, srcline, srcfile, time; for memory samples symbol_daddr, dso_daddr, daddr, dcacheline, page, phys_daddr, phys_page, data_page_size, code_page_size, node, mem, op, snoop, tlb, locked, blocked, local_weight, latency. Default: comm,dso,symbol.")
     private @Nullable String sort;
 
     private boolean children = true;
@@ -54,7 +57,7 @@ final class ReportCommand implements Action {
             paramLabel = "STYLE",
             description =
                     "graph, fractal, flat, folded or none; a threshold in percent; caller or callee; function, address or srcline; percent, period or count. Default: graph,0.5.")
-    private String graph = "";
+    private @Nullable String graph;
 
     @Option(
             names = {"-G", "--inverted"},
@@ -114,45 +117,69 @@ final class ReportCommand implements Action {
 
     @Override
     public int run(Console console) {
-        ReportOptions report = branchStack ? reportOptions().ofBranches(BranchKeys.parse(sort)) : reportOptions();
         Input input = recording.input(console);
         AnalysisOptions options = analysis.options(input);
         try (PerfData data = input.open()) {
             if (header.printInsteadOfSamples(data, console)) {
                 return 0;
             }
+            ReportOptions report = reportOptions(data);
             Profile profile = Progress.during(console, data, true, () -> Profile.of(data, options, report.detail()));
-            if (branchStack
-                    && data.header().events().list().stream()
-                            .noneMatch(event -> event.attr().samples(SampleType.BRANCH_STACK))) {
+            if (subject() == Subject.BRANCHES && !samples(data, SampleType.BRANCH_STACK)) {
                 throw new PugmarkException(
                         input.name() + " has no branch stacks. Record with -b, or for a trace give --itrace=i1000il");
             }
+            if (subject() == Subject.ACCESSES && !samples(data, SampleType.ADDR | SampleType.PHYS_ADDR)) {
+                throw new PugmarkException(
+                        input.name() + " has no data addresses. Record with pugmark mem record, or record -d");
+            }
             Report.print(profile, report, console.out());
+            printAfterTable(profile, options, console);
             analysis.remarkOn(profile.summary(), console);
         }
         return 0;
     }
 
-    private ReportOptions reportOptions() {
+    Subject subject() {
+        return branchStack ? Subject.BRANCHES : Subject.SAMPLES;
+    }
+
+    List<SortKey> defaultKeys(PerfData data) {
+        return SortKey.DEFAULT;
+    }
+
+    void printAfterTable(Profile profile, AnalysisOptions options, Console console) {}
+
+    static boolean samples(PerfData data, long fields) {
+        return data.header().events().list().stream()
+                .anyMatch(event -> event.attr().samples(fields));
+    }
+
+    private ReportOptions reportOptions(PerfData data) {
         if (percentLimit != null && !(percentLimit >= 0 && percentLimit <= 100)) {
             throw new PugmarkException("--percent-limit takes a number from 0 to 100, not " + percentLimit);
         }
         if (separator != null && (separator.isEmpty() || separator.equals("."))) {
             throw new PugmarkException("--field-separator cannot be empty or a dot");
         }
+        boolean ofSamples = subject() == Subject.SAMPLES;
+        String style =
+                subject() == Subject.BRANCHES || (!ofSamples && graph == null) ? "none" : Objects.toString(graph, "");
         return new ReportOptions(
-                sort == null || branchStack ? SortKey.DEFAULT : SortKey.parse(sort),
-                children,
+                subject() == Subject.BRANCHES
+                        ? BranchKeys.parse(sort)
+                        : sort == null ? defaultKeys(data) : SortKey.parse(sort),
+                children && ofSamples,
                 GraphOptions.parse(
-                        inverted ? graph + ",caller" : graph,
+                        inverted ? style + ",caller" : style,
                         percentLimit != null ? percentLimit : GraphOptions.DEFAULT.threshold()),
                 percentLimit != null ? percentLimit : 0,
                 showSamples,
                 showPeriod,
-                percentage == Percentage.RELATIVE,
+                percentage == Percentage.RELATIVE || !ofSamples,
                 timeQuantum == null ? DEFAULT_TIME_QUANTUM : TimeRanges.duration("--time-quantum", timeQuantum),
                 separator,
-                quiet);
+                quiet,
+                subject());
     }
 }

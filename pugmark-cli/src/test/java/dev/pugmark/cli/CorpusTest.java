@@ -145,6 +145,9 @@ class CorpusTest {
             raw-callchain-branch-3.4.data | comm,cpu,time,event
             remmap-3.4.data | comm,pid,ip,dso
             lbr-4.14.data | ip,brstack
+            user-events-6.6.data | event,trace
+            tracepoint-damon-5.12.data.zst | trace
+            pipe-uprobe.data | event,trace
             amd-branch-spec-5.19.data | brstack
             pebs-weight-struct-5.17.data.zst | addr,weight,ins_lat
             ../unwind/x86_64-cfi/perf.data.zst | tid,uregs

@@ -164,6 +164,17 @@ public final class ElfFile {
         return -1;
     }
 
+    /** Whether a segment covers a link-time address, with content or with zeros. */
+    public boolean loads(long address) {
+        for (Segment segment : segments) {
+            if (segment.type() == Segment.LOAD
+                    && Long.compareUnsigned(address - segment.address(), segment.memorySize()) < 0) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     public @Nullable BuildId buildId() {
         for (Section section : sections) {
             BuildId id = section.type() == Section.NOTE ? buildIdAt(section.offset(), section.size()) : null;

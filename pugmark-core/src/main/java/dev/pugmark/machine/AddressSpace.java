@@ -22,6 +22,11 @@ public final class AddressSpace {
         return index < mappings.size() && mappings.get(index).contains(address) ? mappings.get(index) : null;
     }
 
+    /** The index of the mapping that holds the address, or of the next one. */
+    public int indexAtOrAfter(long address) {
+        return firstEndingAfter(mappings, address);
+    }
+
     static int firstEndingAfter(List<Mapping> sorted, long address) {
         int low = 0;
         int high = sorted.size();

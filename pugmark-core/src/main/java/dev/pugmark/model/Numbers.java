@@ -22,6 +22,12 @@ public final class Numbers {
                 + padded(Long.toString(allDigits ? fraction : fraction / 1000), allDigits ? 9 : 6, '0');
     }
 
+    /** As {@code 4K} or {@code 2M}; {@code N/A} for 0. */
+    public static String pageSize(long bytes) {
+        int unit = bytes <= 0 ? 0 : Math.min(4, Long.numberOfTrailingZeros(bytes) / 10);
+        return bytes == 0 ? "N/A" : Long.toString(bytes >>> (10 * unit)) + "BKMGT".charAt(unit);
+    }
+
     public static String padded(String text, int width, char fill) {
         return text.length() >= width ? text : String.valueOf(fill).repeat(width - text.length()) + text;
     }

@@ -27,6 +27,7 @@ public final class Header {
     private final Map<String, BuildId> buildIdsByPath = new ConcurrentHashMap<>();
     private volatile Map<Long, Tracepoint> tracepoints = Map.of();
     private volatile @Nullable Bytes kallsyms;
+    private volatile @Nullable MemoryNodes memoryNodes;
     private final ByteArrayOutputStream splitRecord = new ByteArrayOutputStream();
 
     Header(Remarks remarks) {
@@ -64,6 +65,15 @@ public final class Header {
         features.readList(Feature.KEPT_FILES, in -> Map.entry(Features.string(in), in.slice(in.i64())))
                 .forEach(file -> files.put(file.getKey(), file.getValue()));
         return files;
+    }
+
+    public MemoryNodes memoryNodes() {
+        MemoryNodes known = memoryNodes;
+        if (known == null) {
+            known = MemoryNodes.of(features);
+            memoryNodes = known;
+        }
+        return known;
     }
 
     public boolean usesMonotonicClock() {

@@ -2,6 +2,7 @@ package dev.pugmark.perfdata;
 
 import dev.pugmark.bytes.Bytes;
 import dev.pugmark.records.RecordType;
+import java.nio.ByteBuffer;
 import java.util.PriorityQueue;
 import org.jspecify.annotations.Nullable;
 
@@ -13,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 public final class RecordSorter {
     private final RecordReader reader;
     private final Events events;
-    private final boolean trustRounds;
+
     private final RawRecord merged = new RawRecord();
     private final PriorityQueue<Run> waiting = new PriorityQueue<>();
 
@@ -24,6 +25,9 @@ public final class RecordSorter {
     /** The run being given out; it is out of the queue while it stays the earliest. */
     private @Nullable Run draining;
 
+    private boolean trustRounds;
+    private @Nullable MadeRecords made;
+    private @Nullable Event madeFor;
     private long runCount;
     private long latest;
     private long latestBeforeRound;
@@ -50,6 +54,23 @@ public final class RecordSorter {
         return draining != null || (!waiting.isEmpty() && waiting.element().time <= safeUntil) || reader.isReady();
     }
 
+    /** The event of a sample that was given to {@link #insert}; null for the file's own records. */
+    public @Nullable Event madeFor() {
+        return current == merged ? madeFor : null;
+    }
+
+    /** Holds all records until the end, since {@link #insert} can bring older ones than the rounds allow. */
+    public void expectLateRecords() {
+        trustRounds = false;
+    }
+
+    /** Adds a sample that a decoder made. One without a time comes after all others. */
+    public void insert(ByteBuffer sample, Event event) {
+        made = made == null ? new MadeRecords(sample.order()) : made;
+        made.add(sample, merged);
+        enqueue(merged, orderOf(merged, event), event);
+    }
+
     public boolean next() {
         if (takeEarliest()) {
             return true;
@@ -59,7 +80,7 @@ public final class RecordSorter {
             RawRecord record = reader.record();
             long recordTime = RecordType.isKernel(record.type) ? timeOf(record) : 0;
             if (recordTime > 0) {
-                enqueue(record, recordTime);
+                enqueue(record, recordTime, null);
                 continue;
             }
             if (record.type == RecordType.FINISHED_ROUND && trustRounds) {
@@ -77,10 +98,10 @@ public final class RecordSorter {
         return takeEarliest();
     }
 
-    private void enqueue(RawRecord record, long recordTime) {
+    private void enqueue(RawRecord record, long recordTime, @Nullable Event event) {
         Run run = growing;
         if (run == null || run.bytes != record.bytes || run.end != record.at || recordTime < run.lastTime) {
-            run = new Run(record.bytes, record.at, recordTime, runCount++);
+            run = new Run(record.bytes, record.at, recordTime, runCount++, event);
             growing = run;
             waiting.add(run);
         }
@@ -98,12 +119,13 @@ public final class RecordSorter {
             run = waiting.remove();
         }
         time = run.time;
+        madeFor = run.madeFor;
         int at = run.at;
         run.at += run.bytes.u16(at + 6);
         draining = null;
         if (run.at < run.end) {
             merged.pointAt(run.bytes, run.at);
-            run.time = timeOf(merged);
+            run.time = run.madeFor == null ? timeOf(merged) : orderOf(merged, run.madeFor);
             if (run.time <= safeUntil && (waiting.isEmpty() || run.compareTo(waiting.element()) < 0)) {
                 draining = run;
             } else {
@@ -115,8 +137,16 @@ public final class RecordSorter {
         return true;
     }
 
+    private static long orderOf(RawRecord made, Event event) {
+        long madeTime = timeOf(made, event);
+        return madeTime > 0 ? madeTime : Long.MAX_VALUE;
+    }
+
     private long timeOf(RawRecord record) {
-        Event event = events.of(record.bytes, record.at, record.type, record.size);
+        return timeOf(record, events.of(record.bytes, record.at, record.type, record.size));
+    }
+
+    private static long timeOf(RawRecord record, @Nullable Event event) {
         // Without sample ids, mappings have no time, and only the order of the file ties them to the samples.
         if (event == null || event.layout().sampleIdSize() == 0) {
             return 0;
@@ -128,12 +158,14 @@ public final class RecordSorter {
     private static final class Run implements Comparable<Run> {
         final Bytes bytes;
         final long sequence;
+        final @Nullable Event madeFor;
         int at;
         int end;
         long time;
         long lastTime;
 
-        Run(Bytes bytes, int at, long time, long sequence) {
+        Run(Bytes bytes, int at, long time, long sequence, @Nullable Event madeFor) {
+            this.madeFor = madeFor;
             this.bytes = bytes;
             this.at = at;
             this.time = time;

@@ -82,6 +82,7 @@ public final class Pipeline<R> implements AutoCloseable {
             this.consumer = consumer;
             Locator locator = new Locator(images, options.inline());
             sample = new ResolvedSample(
+                    data.header(),
                     locator,
                     new StackBuilder(data, options.unwind(), locator, new CodeMaps(unwindTables, data.remarks())));
             qualities.add(quality);

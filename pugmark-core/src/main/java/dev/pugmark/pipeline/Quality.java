@@ -34,6 +34,7 @@ public final class Quality {
     private final Map<Cut, Long> cuts = new HashMap<>();
     private long[] samples = new long[0];
     private long[] periods = new long[0];
+    private final Map<Event, Long> withoutPhysicalAddress = new HashMap<>();
     private long passed;
     private long examined;
     private long complete;
@@ -52,6 +53,15 @@ public final class Quality {
     /** The samples that passed the filters. */
     public long passed() {
         return passed;
+    }
+
+    /** For each event that was to record physical addresses, the samples that have none. */
+    public Map<Event, Long> withoutPhysicalAddress() {
+        return Collections.unmodifiableMap(withoutPhysicalAddress);
+    }
+
+    void countWithoutPhysicalAddress(Event event) {
+        withoutPhysicalAddress.merge(event, 1L, Long::sum);
     }
 
     void countPassed() {
@@ -129,6 +139,7 @@ public final class Quality {
         for (int event = 0; event < other.samples.length; event++) {
             countSamples(event, other.samples[event], other.periods[event]);
         }
+        other.withoutPhysicalAddress.forEach((event, count) -> withoutPhysicalAddress.merge(event, count, Long::sum));
         passed += other.passed;
         examined += other.examined;
         complete += other.complete;

@@ -6,14 +6,17 @@ import dev.pugmark.flow.samples.TraceSample;
 import dev.pugmark.image.Location;
 import dev.pugmark.machine.Task;
 import dev.pugmark.perfdata.Event;
+import dev.pugmark.perfdata.Header;
 import dev.pugmark.records.SampleLayout;
 import dev.pugmark.records.SampleReader;
+import dev.pugmark.records.SampleType;
 import org.jspecify.annotations.Nullable;
 
 /** The sample that a worker stands on; reused from sample to sample. Its location and stack are found on demand. */
 public final class ResolvedSample {
     private final SampleReader fields = new SampleReader();
     private final Stack stack = new Stack();
+    private final Header header;
     private final Locator locator;
     private final StackBuilder stackBuilder;
     private Event recorded;
@@ -26,9 +29,14 @@ public final class ResolvedSample {
     private int branch;
 
     @SuppressWarnings("NullAway.Init") // Nobody sees a sample before moveTo.
-    ResolvedSample(Locator locator, StackBuilder stackBuilder) {
+    ResolvedSample(Header header, Locator locator, StackBuilder stackBuilder) {
+        this.header = header;
         this.locator = locator;
         this.stackBuilder = stackBuilder;
+    }
+
+    public Header header() {
+        return header;
     }
 
     public SampleReader fields() {
@@ -115,6 +123,11 @@ public final class ResolvedSample {
         }
         task = batch.tasks[index];
         fields.read(batch.bytes[index], batch.at[index], recorded.layout());
+        if (fields.pid == -1 && task.pid() != -1) {
+            // A decoded sample's thread is known only from the records around it.
+            fields.pid = task.pid();
+            fields.tid = task.tid();
+        }
         Batch.Extra extra = batch.extras[index];
         event = extra == null ? recorded : extra.event();
         deferred = extra == null ? null : extra.deferred();
@@ -125,6 +138,11 @@ public final class ResolvedSample {
 
     /** Only what a consumer asked for counts towards the quality of the result. */
     void countIn(Quality quality) {
+        if (fields.physicalAddress == 0
+                && layout().has(SampleType.PHYS_ADDR)
+                && (fields.address != 0 || !layout().has(SampleType.ADDR))) {
+            quality.countWithoutPhysicalAddress(event);
+        }
         if (hasStack) {
             quality.count(stack);
         } else if (location != null && (traced == null || traced.ip != 0)) {

@@ -30,6 +30,7 @@ final class Sequencer {
     private final RecordSorter records;
     private final Events events;
     private final Machine machine;
+    private final SpeFeed spe;
     private final Losses losses = new Losses();
     private final SampleReader sample = new SampleReader();
     private final DeferredSamples deferred = new DeferredSamples();
@@ -47,6 +48,7 @@ final class Sequencer {
         records = data.inTimeOrder();
         events = data.header().events();
         machine = new Machine(images);
+        spe = new SpeFeed(data, records, machine);
         decodesTrace = !options.itrace().choices().isEmpty();
         newTrace = () -> new TraceSequencer(data, options, images, machine);
     }
@@ -72,6 +74,7 @@ final class Sequencer {
         while (full.isEmpty() && !ended) {
             if (!records.next()) {
                 ended = true;
+                spe.finish();
                 while (!deferred.isEmpty()) {
                     emit(deferred.releaseOldestThread(), null, null);
                 }
@@ -104,6 +107,7 @@ final class Sequencer {
         } else {
             machine.apply(record);
             losses.apply(record);
+            spe.take(record);
             if (record.type == RecordType.AUXTRACE_INFO
                     && decodesTrace
                     && trace == null
@@ -117,6 +121,12 @@ final class Sequencer {
     }
 
     private void takeSample(RawRecord record) {
+        Event madeFor = records.madeFor();
+        if (madeFor != null) {
+            sample.read(record.bytes, record.at, madeFor.layout());
+            add(record.bytes, record.at, madeFor, spe.taskOf(sample), null);
+            return;
+        }
         Event event = events.of(record.bytes, record.at, RecordType.SAMPLE, record.size);
         if (event == null) {
             losses.countUnknownEvent();

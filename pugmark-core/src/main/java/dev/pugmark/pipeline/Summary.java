@@ -4,6 +4,9 @@ import dev.pugmark.model.Numbers;
 import dev.pugmark.perfdata.BuildIdEntry;
 import dev.pugmark.perfdata.Event;
 import dev.pugmark.perfdata.PerfData;
+import dev.pugmark.records.AttrField;
+import dev.pugmark.records.EventAttr;
+import dev.pugmark.records.EventNames;
 import dev.pugmark.records.RecordType;
 import dev.pugmark.unwind.StackEnd;
 import java.util.ArrayList;
@@ -21,6 +24,7 @@ public record Summary(PerfData data, Quality quality, Losses losses, List<BuildI
         addLosses(lines);
         addCuts(lines);
         addUnnamed(lines);
+        addAbsentAddresses(lines);
         if (quality.withFailedDebugInfo() > 0) {
             lines.add(share(quality.withFailedDebugInfo()) + " have frames whose debug information is damaged");
         }
@@ -74,6 +78,26 @@ public record Summary(PerfData data, Quality quality, Losses losses, List<BuildI
         if (unknown.length() > 0) {
             lines.add("skipped records of unknown types: " + unknown);
         }
+    }
+
+    private void addAbsentAddresses(List<String> lines) {
+        for (Event event : data.header().events().list()) {
+            Long count = quality.withoutPhysicalAddress().get(event);
+            if (count != null) {
+                lines.add("the physical address is absent (0) in " + Numbers.count(count, "sample") + " of "
+                        + event.name() + ": " + whyAbsent(event));
+            }
+        }
+    }
+
+    private static String whyAbsent(Event event) {
+        if (event.attr().type() == EventAttr.TYPE_SOFTWARE && event.attr().config() == EventNames.PAGE_FAULTS) {
+            return "this event fires before the page is mapped. Record minor-faults, which fires after";
+        }
+        // Only a decoded event has no size.
+        return event.attr().is(AttrField.SIZE)
+                ? "no page was mapped there at that moment, or the event gives no data address"
+                : "SPE gives it only with pa_enable=1, which needs root. Record with --phys-data";
     }
 
     private void addCuts(List<String> lines) {

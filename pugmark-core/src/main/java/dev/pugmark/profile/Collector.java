@@ -5,6 +5,7 @@ import dev.pugmark.machine.Task;
 import dev.pugmark.pipeline.ResolvedSample;
 import dev.pugmark.pipeline.SampleConsumer;
 import dev.pugmark.pipeline.Stack;
+import dev.pugmark.records.SampleReader;
 import dev.pugmark.records.SampleType;
 import dev.pugmark.unwind.StackEnd;
 import it.unimi.dsi.fastutil.booleans.BooleanArrays;
@@ -42,16 +43,28 @@ final class Collector implements SampleConsumer<Collector.Collected> {
 
     @Override
     public void accept(ResolvedSample sample) {
-        if (detail.branches()) {
-            addBranches(sample);
-            return;
+        switch (detail.subject()) {
+            case SAMPLES -> addSample(sample, sample.fields().period);
+            case BRANCHES -> addBranches(sample);
+            case ACCESSES -> addAccess(sample);
         }
+    }
+
+    private void addAccess(ResolvedSample sample) {
+        SampleReader fields = sample.fields();
+        boolean isWeighted = sample.layout().has(SampleType.WEIGHT | SampleType.WEIGHT_STRUCT);
+        if (fields.address != 0 || !sample.layout().has(SampleType.ADDR)) {
+            addSample(sample, isWeighted ? Math.max(1, fields.weight) : fields.period);
+        }
+    }
+
+    private void addSample(ResolvedSample sample, long weight) {
         if (detail.stacks() && sample.layout().has(SampleType.CALLCHAIN | SampleType.STACK_USER)) {
             addStack(sample);
         } else {
             add(sample.location());
         }
-        finishSample(sample, sample.count(), sample.fields().period);
+        finishSample(sample, sample.count(), weight);
     }
 
     private void addBranches(ResolvedSample sample) {

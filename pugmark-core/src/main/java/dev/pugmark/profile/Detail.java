@@ -10,7 +10,6 @@ import java.util.function.Function;
  * @param timeQuantum the length of a stretch of time in nanoseconds; 0 to keep no times
  * @param lines whether source lines will be asked for, so that they can be read on all threads
  * @param values further keys, computed from each sample
- * @param branches whether each entry of a branch stack counts, instead of its sample
  */
 public record Detail(
         boolean stacks,
@@ -19,16 +18,6 @@ public record Detail(
         long timeQuantum,
         boolean lines,
         List<Function<ResolvedSample, String>> values,
-        boolean branches) {
-    public static final Detail STACKS = new Detail(true, false, false, 0, false, List.of());
-
-    public Detail(
-            boolean stacks,
-            boolean threads,
-            boolean cpus,
-            long timeQuantum,
-            boolean lines,
-            List<Function<ResolvedSample, String>> values) {
-        this(stacks, threads, cpus, timeQuantum, lines, values, false);
-    }
+        Subject subject) {
+    public static final Detail STACKS = new Detail(true, false, false, 0, false, List.of(), Subject.SAMPLES);
 }

@@ -4,6 +4,7 @@ import java.util.List;
 
 /** The name that perf gives an event whose recording does not name it. */
 public final class EventNames {
+    public static final int PAGE_FAULTS = 2;
     public static final int DUMMY = 9;
 
     private static final List<String> HARDWARE = List.of(

@@ -5,6 +5,7 @@ import dev.pugmark.model.TextBuffer;
 import dev.pugmark.perfdata.Event;
 import dev.pugmark.profile.NamedProfile;
 import dev.pugmark.profile.Profile;
+import dev.pugmark.profile.Subject;
 import java.util.Comparator;
 import java.util.List;
 
@@ -25,7 +26,8 @@ public final class Hottest {
                 false,
                 0,
                 null,
-                false);
+                false,
+                Subject.SAMPLES);
         NamedProfile<Place> named = profile.named(frame -> Place.of(frame, options));
         if (named.contexts().isEmpty()) {
             return "No samples: the program ran for too short a time, or only waited. Give it more work, or raise -F.\n";

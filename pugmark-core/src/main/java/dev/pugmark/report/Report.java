@@ -6,6 +6,7 @@ import dev.pugmark.perfdata.Event;
 import dev.pugmark.pipeline.Summary;
 import dev.pugmark.profile.NamedProfile;
 import dev.pugmark.profile.Profile;
+import dev.pugmark.profile.Subject;
 import dev.pugmark.records.SampleType;
 import java.io.OutputStream;
 import java.util.ArrayList;
@@ -71,7 +72,7 @@ public final class Report {
                     .put(" of event '")
                     .name(event.name())
                     .put("'\n");
-            out.put("# Event count (approx.): ")
+            out.put(options.subject() == Subject.ACCESSES ? "# Total weight : " : "# Event count (approx.): ")
                     .unsigned(table.period(), 0, ' ')
                     .put("\n#\n");
             printTitles(columns, widths);

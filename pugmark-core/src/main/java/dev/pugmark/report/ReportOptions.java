@@ -2,6 +2,7 @@ package dev.pugmark.report;
 
 import dev.pugmark.pipeline.ResolvedSample;
 import dev.pugmark.profile.Detail;
+import dev.pugmark.profile.Subject;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
@@ -25,49 +26,7 @@ public record ReportOptions(
         long timeQuantum,
         @Nullable String separator,
         boolean quiet,
-        boolean branches) {
-
-    /** A report on samples, and not on the entries of their branch stacks. */
-    public ReportOptions(
-            List<SortKey> keys,
-            boolean children,
-            GraphOptions graph,
-            double percentLimit,
-            boolean showSamples,
-            boolean showPeriod,
-            boolean relative,
-            long timeQuantum,
-            @Nullable String separator,
-            boolean quiet) {
-        this(
-                keys,
-                children,
-                graph,
-                percentLimit,
-                showSamples,
-                showPeriod,
-                relative,
-                timeQuantum,
-                separator,
-                quiet,
-                false);
-    }
-
-    /** The same report on the entries of the branch stacks. */
-    public ReportOptions ofBranches(List<SortKey> branchKeys) {
-        return new ReportOptions(
-                branchKeys,
-                false,
-                GraphOptions.parse("none", 0),
-                percentLimit,
-                showSamples,
-                showPeriod,
-                true,
-                timeQuantum,
-                separator,
-                quiet,
-                true);
-    }
+        Subject subject) {
 
     /** What the profile behind such a report must keep. */
     public Detail detail() {
@@ -84,7 +43,7 @@ public record ReportOptions(
                 has(SortKey.TIME) ? timeQuantum : 0,
                 has(SortKey.SRCLINE) || has(SortKey.SRCFILE) || graph.label() == GraphOptions.Label.SRCLINE,
                 values,
-                branches);
+                subject);
     }
 
     boolean has(SortKey key) {

@@ -13,6 +13,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A column of a report. Its text comes from a frame, from a context, or from each sample. */
@@ -48,7 +49,8 @@ public record SortKey(
             frame("function", "Function", frame -> frame.nameOrStart() + (frame.isInlined() ? " (inlined)" : ""));
 
     public static final List<SortKey> DEFAULT = List.of(COMM, DSO, SYMBOL);
-    private static final List<SortKey> ALL = List.of(COMM, PID, TID, TGID, CPU, DSO, SYMBOL, SRCLINE, SRCFILE, TIME);
+    private static final List<SortKey> OF_CODE =
+            List.of(COMM, PID, TID, TGID, CPU, DSO, SYMBOL, SRCLINE, SRCFILE, TIME);
 
     /** Reads a list such as {@code dso,sym}. As in perf, the start of a name will do, and a first + adds to the default. */
     public static List<SortKey> parse(String list) {
@@ -63,13 +65,15 @@ public record SortKey(
     }
 
     private static SortKey named(String word) {
-        for (SortKey key : ALL) {
+        List<SortKey> all =
+                Stream.concat(OF_CODE.stream(), MemoryKeys.ALL.stream()).toList();
+        for (SortKey key : all) {
             if (!word.isEmpty() && key.name.startsWith(word)) {
                 return key;
             }
         }
         throw new PugmarkException("the sort key '" + word + "' is not supported; choose from "
-                + ALL.stream().map(SortKey::name).collect(Collectors.joining(", ")));
+                + all.stream().map(SortKey::name).collect(Collectors.joining(", ")));
     }
 
     private static SortKey context(String name, String title, Function<Context, String> text) {

@@ -3,16 +3,21 @@ package dev.pugmark.script;
 import dev.pugmark.image.Location;
 import dev.pugmark.model.Numbers;
 import dev.pugmark.model.TextBuffer;
+import dev.pugmark.perfdata.Event;
 import dev.pugmark.perfdata.Feature;
 import dev.pugmark.perfdata.Header;
 import dev.pugmark.perfdata.Tracepoint;
 import dev.pugmark.pipeline.ResolvedSample;
+import dev.pugmark.records.DataSource;
 import dev.pugmark.records.EventAttr;
+import dev.pugmark.records.Misc;
 import dev.pugmark.records.SampleReader;
 import dev.pugmark.symbols.Symbol;
 import java.util.Collections;
 import java.util.EnumSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -42,6 +47,7 @@ final class RareFields {
     private static final List<Long> PAGE_FAULT_EVENTS = List.of(2L, 5L, 6L);
 
     private final Header header;
+    private final Map<Event, TracepointText> tracepoints = new HashMap<>();
     private @Nullable RegisterNames registerNames;
 
     RareFields(Header header) {
@@ -52,7 +58,9 @@ final class RareFields {
         SampleReader values = sample.fields();
         Tracepoint tracepoint = fields.contains(Field.TRACE) ? header.tracepointOf(sample.event()) : null;
         if (tracepoint != null) {
-            TracepointText.print(tracepoint, values.bytes.slice(values.rawAt, values.rawSize), out);
+            out.name(tracepoints
+                    .computeIfAbsent(sample.event(), _ -> new TracepointText(tracepoint))
+                    .of(values.bytes.slice(values.rawAt, values.rawSize), address -> kernelSymbol(sample, address)));
         }
         if (fields.contains(Field.ADDR)) {
             out.hex(values.address, 16);
@@ -64,7 +72,7 @@ final class RareFields {
             }
         }
         if (fields.contains(Field.DATA_SRC)) {
-            out.hex(values.dataSource, 16).put(' ');
+            out.hex(values.dataSource, 16).put(' ').put(DataSource.describe(values.dataSource));
         }
         if (fields.contains(Field.WEIGHT)) {
             out.unsigned(values.weight, 16, ' ');
@@ -99,10 +107,10 @@ final class RareFields {
             out.hex(values.physicalAddress, 16);
         }
         if (fields.contains(Field.DATA_PAGE_SIZE)) {
-            out.put(' ').put(pageSize(values.dataPageSize));
+            out.put(' ').put(Numbers.pageSize(values.dataPageSize));
         }
         if (fields.contains(Field.CODE_PAGE_SIZE)) {
-            out.put(' ').put(pageSize(values.codePageSize));
+            out.put(' ').put(Numbers.pageSize(values.codePageSize));
         }
     }
 
@@ -152,9 +160,10 @@ final class RareFields {
         return sample.locator().anywhere(sample.task(), sample.fields().mode(), address, sample.fields().time);
     }
 
-    private static String pageSize(long bytes) {
-        int unit = bytes <= 0 ? 0 : Math.min(4, Long.numberOfTrailingZeros(bytes) / 10);
-        return bytes == 0 ? "N/A" : Long.toString(bytes >>> (10 * unit)) + "BKMGT".charAt(unit);
+    private static @Nullable String kernelSymbol(ResolvedSample sample, long address) {
+        Location location = sample.locator().at(sample.task(), Misc.KERNEL, address, sample.fields().time);
+        Symbol symbol = location.symbol();
+        return symbol == null ? null : symbol.name() + "+0x" + Long.toHexString(location.offsetInSymbol());
     }
 
     private static Set<Field> all() {

@@ -13,6 +13,8 @@ import dev.pugmark.records.MmapRecord;
 import dev.pugmark.records.RecordType;
 import dev.pugmark.records.SampleReader;
 import dev.pugmark.records.SampleType;
+import dev.pugmark.spe.SpePacket;
+import dev.pugmark.spe.SpeSamples;
 import java.io.OutputStream;
 import java.nio.ByteOrder;
 import java.util.HexFormat;
@@ -26,6 +28,7 @@ public final class RecordDump {
     private final TextBuffer out = new TextBuffer();
     private final SampleReader sample = new SampleReader();
     private final SampleDump samples;
+    private boolean isSpe;
 
     private RecordDump(PerfData data) {
         this.data = data;
@@ -82,6 +85,11 @@ public final class RecordDump {
             samples.print(sample, event.layout());
         } else {
             out.name(fields(raw.type, record)).put('\n');
+            isSpe |= raw.type == RecordType.AUXTRACE_INFO && record.i32(8) == SpeSamples.AUXTRACE_TYPE;
+            if (raw.type == RecordType.AUXTRACE && isSpe) {
+                SpePacket.list(
+                        raw.payload(), line -> out.put(". SPE ").put(line).put('\n'));
+            }
             if (raw.type == RecordType.CALLCHAIN_DEFERRED) {
                 samples.printChain(record, 24, record.cursor(24).checkedCount(record.i64(16), 8));
             }

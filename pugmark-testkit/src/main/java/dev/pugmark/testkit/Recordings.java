@@ -31,6 +31,8 @@ public final class Recordings {
     private final ByteOrder order;
     private final ByteArrayOutputStream data = new ByteArrayOutputStream();
     private long sampleType = 0x1a7;
+    private int eventType = 1;
+    private int cpu;
     private long branchSampleType;
     private long registers;
     private long flags = 1L << 18;
@@ -48,6 +50,24 @@ public final class Recordings {
         sampleType |= moreSampleType;
         branchSampleType = branchType;
         registers = registerMask;
+        return this;
+    }
+
+    /** Sets the attr's type, which is that of a software event. */
+    public Recordings withType(int type) {
+        eventType = type;
+        return this;
+    }
+
+    /** Sets the CPU of the side-band records that follow. */
+    public Recordings onCpu(int number) {
+        cpu = number;
+        return this;
+    }
+
+    /** Bytes that follow a record, outside its size. */
+    public Recordings payload(byte[] bytes) {
+        data.writeBytes(bytes);
         return this;
     }
 
@@ -110,7 +130,7 @@ public final class Recordings {
     /** A record of the kernel, with its sample id. */
     public Recordings sideBand(int type, int misc, int pid, int tid, Object... fields) {
         time += 1000;
-        return record(type, misc, fields, pid, tid, time, 0, 0);
+        return record(type, misc, fields, pid, tid, time, cpu, 0);
     }
 
     /** Fields are written by their Java type; a string is padded to 8 bytes. */
@@ -156,7 +176,7 @@ public final class Recordings {
     private byte[] attr() {
         long bitFields = order == ByteOrder.LITTLE_ENDIAN ? flags : Long.reverse(flags);
         return encode(
-                1,
+                eventType,
                 ATTR_SIZE,
                 0L,
                 1000L,

@@ -1,0 +1,52 @@
+package dev.pugmark.cli;
+
+import dev.pugmark.perfdata.PerfData;
+import dev.pugmark.pipeline.AnalysisOptions;
+import dev.pugmark.profile.Profile;
+import dev.pugmark.profile.Subject;
+import dev.pugmark.records.SampleType;
+import dev.pugmark.report.MemoryKeys;
+import dev.pugmark.report.SharedPages;
+import dev.pugmark.report.SortKey;
+import java.util.ArrayList;
+import java.util.List;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+        description = "Shows which code touches which data. Rows are weighted by latency where the samples have one.",
+        sortOptions = false)
+final class MemReportCommand extends ReportCommand {
+    @Option(
+            names = {"-p", "--phys-data"},
+            description = "Add the physical page to the default keys.")
+    private boolean physical;
+
+    @Override
+    List<SortKey> defaultKeys(PerfData data) {
+        List<SortKey> keys =
+                new ArrayList<>(MemoryKeys.defaults(data.wholeHeader().events().list()));
+        if (physical && keys.stream().noneMatch(key -> key.name().equals("phys_page"))) {
+            keys.addAll(SortKey.parse("phys_page"));
+        }
+        return keys;
+    }
+
+    @Override
+    Subject subject() {
+        return Subject.ACCESSES;
+    }
+
+    @Override
+    void printAfterTable(Profile profile, AnalysisOptions options, Console console) {
+        PerfData data = profile.summary().data();
+        if (!samples(data, SampleType.PHYS_ADDR)) {
+            return;
+        }
+        if (data.input().path() == null) {
+            console.remark("the list of shared physical pages needs a second pass; save the pipe to a file to get it");
+        } else {
+            console.print(SharedPages.of(data.input().open(), options));
+        }
+    }
+}

@@ -1,0 +1,129 @@
+package dev.pugmark.spe;
+
+import dev.pugmark.bytes.Bytes;
+import dev.pugmark.model.Numbers;
+import dev.pugmark.perfdata.Event;
+import dev.pugmark.perfdata.Feature;
+import dev.pugmark.perfdata.PerfData;
+import dev.pugmark.perfdata.RecordSorter;
+import dev.pugmark.records.AttrField;
+import dev.pugmark.records.EventAttr;
+import dev.pugmark.records.Misc;
+import dev.pugmark.records.RecordType;
+import dev.pugmark.records.SampleType;
+import dev.pugmark.records.TimeConversion;
+import java.nio.ByteBuffer;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Turns each SPE record into an ordinary sample record, which then takes its place in time among the others. */
+public final class SpeSamples {
+    public static final int AUXTRACE_TYPE = 4;
+    private static final int SAMPLE_SIZE = 80;
+    private static final long FIELDS = SampleType.IP
+            | SampleType.TID
+            | SampleType.ADDR
+            | SampleType.CPU
+            | SampleType.PERIOD
+            | SampleType.WEIGHT
+            | SampleType.DATA_SRC
+            | SampleType.PHYS_ADDR;
+    private static final int ARM_LIMITED = 0x41;
+
+    private final PerfData data;
+    private final RecordSorter sorter;
+    private final Event event;
+    private final boolean isTimed;
+    private final boolean armDesigned;
+    private final ByteBuffer sample;
+    private @Nullable TimeConversion clock;
+    private long damaged;
+
+    /** {@code info} is the AUXTRACE_INFO record, and {@code clock} the last TIME_CONV before it. */
+    public SpeSamples(PerfData data, RecordSorter sorter, Bytes info, @Nullable TimeConversion clock) {
+        this.data = data;
+        this.sorter = sorter;
+        this.clock = clock;
+        // The first version has two words, and starts with the PMU's type; later ones start with their number and size.
+        long pmu = info.i64(info.length() <= 32 ? 16 : 32);
+        EventAttr traced = data.header().events().list().stream()
+                .map(Event::attr)
+                .filter(attr -> attr.type() == pmu)
+                .findFirst()
+                .orElse(EventAttr.ZERO);
+        isTimed = traced.samples(SampleType.TIME);
+        String midr = Objects.toString(data.header().features().text(Feature.CPUID), "");
+        armDesigned = midr.matches("0x\\p{XDigit}{1,15}|0x0\\p{XDigit}{15}")
+                && (Long.decode(midr) >>> 24 & 0xff) == ARM_LIMITED;
+        long cpu = traced.samples(SampleType.CPU) ? 0 : SampleType.CPU;
+        EventAttr attr = EventAttr.ZERO
+                .with(AttrField.TYPE, EventAttr.TYPE_HARDWARE)
+                .with(AttrField.CONFIG, 1)
+                .with(AttrField.SAMPLE_PERIOD, Math.max(1, traced.get(AttrField.SAMPLE_PERIOD)))
+                .with(AttrField.SAMPLE_TYPE, (FIELDS & ~cpu) | (isTimed ? SampleType.TIME : 0))
+                .with(AttrField.SAMPLE_ID_ALL, 1);
+        event = data.header().events().addSynthesized(attr, "instructions");
+        sample = ByteBuffer.allocate(SAMPLE_SIZE).order(data.order());
+        sorter.expectLateRecords();
+    }
+
+    public void setClock(TimeConversion conversion) {
+        clock = conversion;
+    }
+
+    /** Takes an AUXTRACE record. A sample's pid is -1, as is its tid if only the context switches can tell. */
+    public void decode(Bytes header, Bytes buffer) {
+        SpeRecord record = null;
+        for (SpePacket packet = new SpePacket(buffer); packet.next(); ) {
+            if (packet.kind == SpePacket.Kind.BAD || packet.kind == SpePacket.Kind.CUT) {
+                damaged++;
+                record = null;
+            } else if (packet.kind != SpePacket.Kind.PADDING) {
+                record = record == null ? new SpeRecord() : record;
+                record.take(packet);
+                if (packet.kind == SpePacket.Kind.TIMESTAMP || packet.kind == SpePacket.Kind.END) {
+                    emit(record, header.i32(36), header.i32(40));
+                    record = null;
+                }
+            }
+        }
+        damaged += record == null ? 0 : 1;
+    }
+
+    public void finish() {
+        if (damaged > 0) {
+            data.remarks()
+                    .add("skipped " + Numbers.count(damaged, "piece")
+                            + " of the SPE data that are cut off or not understood; report -D lists the packets");
+        }
+    }
+
+    private void emit(SpeRecord record, int bufferTid, int cpu) {
+        if (record.pc == 0) {
+            damaged++;
+            return;
+        }
+        if (isTimed && (record.timestamp == 0 || clock == null)) {
+            data.remarks()
+                    .add(
+                            "some SPE records have no time, so they are matched with the threads and mappings at the end. Record with ts_enable=1");
+        }
+        sample.clear()
+                .putInt(RecordType.SAMPLE)
+                .putShort((short) (record.exceptionLevel == 0 ? Misc.USER : Misc.KERNEL))
+                .putShort((short) 0);
+        sample.putLong(record.pc).putInt(-1).putInt(record.context != -1 ? record.context : cpu < 0 ? bufferTid : -1);
+        if (isTimed) {
+            sample.putLong(clock == null || record.timestamp == 0 ? 0 : clock.nanoseconds(record.timestamp));
+        }
+        sample.putLong(record.address);
+        if (event.attr().samples(SampleType.CPU)) {
+            sample.putInt(cpu).putInt(0);
+        }
+        sample.putLong(event.layout().defaultPeriod())
+                .putLong(record.totalLatency)
+                .putLong(record.dataSource(armDesigned))
+                .putLong(record.physicalAddress);
+        sorter.insert(sample.putShort(6, (short) sample.position()).flip(), event);
+    }
+}
