@@ -114,8 +114,11 @@ final class FlowCommand implements Action {
         for (String image : images) {
             given.add(GivenImage.parse(image));
         }
-        Trace.Depth depth =
-                format == Format.TEXT || format == Format.CALLS ? Trace.Depth.FLOW_AND_TIME : Trace.Depth.FLOW;
+        Trace.Depth depth = switch (format) {
+            case TEXT, CALLS -> Trace.Depth.FLOW_AND_TIME;
+            case IP, PACKETS -> Trace.Depth.FLOW;
+            case COUNT -> function == null ? Trace.Depth.COUNT : Trace.Depth.FLOW;
+        };
         if (raw != null) {
             return print(Traces.ofRawPt(MappedFile.open(raw), rawConfig(), symbols, given, depth), List.of(), console);
         }

@@ -3,6 +3,7 @@ package dev.pugmark.flow;
 import dev.pugmark.bytes.Bytes;
 import dev.pugmark.image.Image;
 import dev.pugmark.image.Location;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * while it is traced is another {@code Code} after each patch. Safe for use by many threads.
  */
 public final class Code {
+    private static final int MAX_SHORTCUTS = 50_000;
     private final long start;
     private final long size;
     private final Bytes bytes;
@@ -21,6 +23,7 @@ public final class Code {
     private volatile @Nullable Block[] blocks = new Block[16];
 
     private int blockCount;
+    private final AtomicInteger shortcutCount = new AtomicInteger();
 
     private Code(long start, long size, Bytes bytes, Image image, long offset, String whyMissing) {
         this.start = start;
@@ -83,8 +86,13 @@ public final class Code {
         }
     }
 
-    synchronized int blockCount() {
-        return blockCount;
+    /** What it keeps, in units of the size of a block. */
+    synchronized int weight() {
+        return blockCount + 3 * shortcutCount.get();
+    }
+
+    boolean hasRoomForShortcut() {
+        return shortcutCount.get() < MAX_SHORTCUTS && shortcutCount.incrementAndGet() <= MAX_SHORTCUTS;
     }
 
     private synchronized @Nullable Block read(long address, BlockReader reader) {

@@ -77,7 +77,7 @@ public final class CodeStore {
         long count = 0;
         for (List<Code> codes : byMapping.values()) {
             for (Code code : codes) {
-                count += code.blockCount();
+                count += code.weight();
             }
         }
         return count;

@@ -54,6 +54,23 @@ public final class FlowBatch {
         instructions += block.count;
     }
 
+    public void add(Shortcut path) {
+        int count = path.blocks.length;
+        if (size + count > blocks.length) {
+            grow();
+        }
+        System.arraycopy(path.blocks, 0, blocks, size, count);
+        System.arraycopy(path.targets, 0, targets, size, count);
+        size += count;
+        instructions += path.instructions;
+    }
+
+    /** For {@link Trace.Depth#COUNT}: one entry stands for all the blocks. */
+    public void addCount(Shortcut path) {
+        add(path.end, NOT_TAKEN);
+        instructions += path.instructions - path.end.count;
+    }
+
     public void mark(Mark kind, long first, long second, @Nullable Object detail) {
         if (markCount == marks.length) {
             marks = Arrays.copyOf(marks, markCount * 2);

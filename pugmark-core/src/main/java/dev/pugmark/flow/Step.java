@@ -30,6 +30,8 @@ public final class Step {
     public long time;
     /** The time that was last known before the last instruction of the run's first block. */
     public long earlierTime;
+    /** Whether the time and the cycles were measured at the last instruction of the run's first block. */
+    public boolean isTimed;
     /** The cycles that this stream has counted so far; 0 if it counts none. */
     public long cycles;
 
@@ -53,6 +55,7 @@ public final class Step {
         task = run.task;
         time = run.time;
         earlierTime = from == run.from ? run.earlierTime : run.time;
+        isTimed = run.isTimed && from == run.from;
         cycles = run.cycles;
     }
 

@@ -13,6 +13,7 @@ public final class StreamCursor {
     private int nextMark;
     private long instructions;
     private long lastStepTime;
+    private boolean isTimed;
     private boolean isRunning;
 
     public StreamCursor(Trace.Source stream) {
@@ -51,6 +52,7 @@ public final class StreamCursor {
                 // Two chunks can overlap by a few ticks, as the times between exact ones are estimates.
                 step.time = Math.max(step.time, mark.first);
                 step.cycles += mark.second;
+                isTimed = true;
                 return null;
             }
             case OWNER -> {
@@ -71,6 +73,7 @@ public final class StreamCursor {
         step.first = mark.first;
         step.second = mark.second;
         step.detail = mark.detail;
+        isTimed = false;
         lastStepTime = step.time;
         return step;
     }
@@ -85,6 +88,8 @@ public final class StreamCursor {
         step.instructions = instructionsAfter - instructions;
         step.endsTrace = mark != null && mark.kind == Mark.END;
         step.earlierTime = lastStepTime;
+        step.isTimed = isTimed;
+        isTimed = false;
         lastStepTime = step.time;
         nextBlock = step.to;
         instructions = instructionsAfter;

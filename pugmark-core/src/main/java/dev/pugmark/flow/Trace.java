@@ -32,6 +32,8 @@ public record Trace(List<Source> streams, boolean hasTimes) {
 
     /** How much is asked of a decoder. */
     public enum Depth {
+        /** As {@link #FLOW}, but of a run only {@link Step#instructions} can be used. */
+        COUNT,
         /** Every instruction; times only as far as they decide whose code ran. */
         FLOW,
         FLOW_AND_TIME,

@@ -69,7 +69,7 @@ public final class Traces {
                 -1,
                 -1,
                 List.of(new PtStream.Segment(TraceBytes.of(file), 0, null)),
-                new PtStream.Setup(config, depth, depth != Trace.Depth.FLOW, _ -> owner));
+                new PtStream.Setup(config, depth, depth == Trace.Depth.FLOW_AND_TIME, _ -> owner));
         if (!stream.hasPsb()) {
             boolean isRecording = file.size() >= 8
                     && file.slice(0, 8, ByteOrder.LITTLE_ENDIAN).string(0).equals("PERFILE2");

@@ -38,6 +38,9 @@ final class AddressFollower implements Follower {
     public void interrupt(long from, long to, boolean disables) {
         report(Mark.ADDRESS, from, 0);
         report(disables ? Mark.INTERRUPTED_END : Mark.INTERRUPT, from, to);
+        if (!disables) {
+            report(Mark.ADDRESS, to, 0);
+        }
     }
 
     @Override

@@ -6,6 +6,7 @@ import dev.pugmark.flow.Block;
 import dev.pugmark.flow.Code;
 import dev.pugmark.flow.CodeSpace;
 import dev.pugmark.flow.FlowBatch;
+import dev.pugmark.flow.Shortcut;
 import dev.pugmark.flow.X86Blocks;
 import dev.pugmark.isa.BranchKind;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +22,7 @@ final class CodeCursor {
     Block block;
 
     private final Output out;
+    private final boolean onlyCounts;
     private final @Nullable Code[] recent = new Code[RECENT_CODE];
     private int recentCount;
     private @Nullable CodeSpace space;
@@ -30,7 +32,8 @@ final class CodeCursor {
     private int returnTop;
     private int returnCount;
 
-    CodeCursor(Output out) {
+    CodeCursor(Output out, boolean onlyCounts) {
+        this.onlyCounts = onlyCounts;
         this.out = out;
     }
 
@@ -96,6 +99,19 @@ final class CodeCursor {
             address = at.end;
             block = at.following();
         }
+    }
+
+    void pass(Shortcut path) {
+        if (onlyCounts) {
+            out.batch.addCount(path);
+        } else {
+            out.batch.add(path);
+        }
+        for (long returnAddress : path.returnAddresses) {
+            pushReturn(returnAddress);
+        }
+        block = path.end;
+        address = path.end.start;
     }
 
     void passSilent(Block at) {

@@ -8,6 +8,7 @@ import dev.pugmark.flow.Code;
 import dev.pugmark.flow.FlowBatch;
 import dev.pugmark.flow.Gap;
 import dev.pugmark.flow.Mark;
+import dev.pugmark.flow.Shortcut;
 import dev.pugmark.flow.X86Blocks;
 import dev.pugmark.isa.BranchKind;
 import java.util.HashSet;
@@ -34,41 +35,50 @@ final class CodeFollower implements Follower {
     private int silentBlocks;
     private @Nullable Block loopMark;
 
-    CodeFollower(Output out, PtConfig config) {
+    CodeFollower(Output out, PtConfig config, boolean onlyCounts) {
         this.out = out;
         this.config = config;
-        cursor = new CodeCursor(out);
+        cursor = new CodeCursor(out, onlyCounts);
     }
 
     @Override
     public int branches(long bits, int count) {
-        int left = count;
-        if (isRunning && out.needsStamp() && reachDecision(Packet.TNT_8) != null) {
+        if (out.needsStamp() && isRunning && reachDecision(Packet.TNT_8) != null) {
             out.stamp();
         }
+        int left = count;
         while (left > 0 && isRunning) {
-            Block at = cursor.block;
-            if (at == null || at.kind != BranchKind.CONDITIONAL) {
-                if (out.batch.isFull()) {
-                    return left;
-                }
-                at = reachDecision(Packet.TNT_8);
-                if (at == null) {
-                    break;
-                }
-                if (at.kind == BranchKind.RETURN) {
-                    compressedReturn(at, (bits >>> --left & 1) != 0);
-                    continue;
-                }
-                if (at.kind != BranchKind.CONDITIONAL) {
-                    awaitsTip = true;
-                    return left;
-                }
+            Block at = cursor.block();
+            int some = Math.min(left, Shortcut.MAX_BITS);
+            Shortcut path = at == null || at.kind == BranchKind.RETURN
+                    ? null
+                    : at.shortcut((int) (bits >>> (left - some)), some);
+            if (path != null && path.usedBits > 0) {
+                cursor.pass(path);
+                left -= path.usedBits;
+            } else if (out.batch.isFull() || !takeBit((bits >>> (left - 1) & 1) != 0)) {
+                return left;
+            } else {
+                left--;
             }
-            cursor.pass(at, (bits >>> --left & 1) != 0);
         }
         hasSkippedBits = !isRunning;
         return 0;
+    }
+
+    /** False if a TIP is needed first. */
+    private boolean takeBit(boolean isTaken) {
+        Block at = reachDecision(Packet.TNT_8);
+        if (at == null) {
+            return true;
+        } else if (at.kind == BranchKind.RETURN) {
+            compressedReturn(at, isTaken);
+        } else if (at.kind == BranchKind.CONDITIONAL) {
+            cursor.pass(at, isTaken);
+        } else {
+            awaitsTip = true;
+        }
+        return !awaitsTip;
     }
 
     private void compressedReturn(Block at, boolean isTaken) {

@@ -3,6 +3,7 @@ package dev.pugmark.pt;
 import dev.pugmark.flow.FlowBatch;
 import dev.pugmark.flow.Gap;
 import dev.pugmark.flow.Mark;
+import dev.pugmark.flow.Trace;
 import dev.pugmark.flow.X86Blocks;
 import dev.pugmark.model.Numbers;
 import org.jspecify.annotations.Nullable;
@@ -50,7 +51,7 @@ final class PtDecoder {
         out = new Output(packets, clock, setup.owners(), segment.bytes().origin());
         events = new SideEvents(out);
         follower = switch (setup.depth()) {
-            case FLOW, FLOW_AND_TIME -> new CodeFollower(out, config);
+            case COUNT, FLOW, FLOW_AND_TIME -> new CodeFollower(out, config, setup.depth() == Trace.Depth.COUNT);
             case ADDRESSES -> new AddressFollower(out, false);
             case SYNC_POINTS -> new AddressFollower(out, true);
         };
@@ -219,7 +220,7 @@ final class PtDecoder {
         if (isAborting && config.has(Erratum.BRANCH_BEFORE_ABORT) && follower instanceof CodeFollower code) {
             code.distrustLastBranch(address);
         }
-        if (owner != null && isEnabled) {
+        if (owner != null && isEnabled && (!isAborting || follower.isRunning())) {
             follower.arrive(address, owner);
         }
         if (owner == null || isAborting) {

@@ -100,10 +100,18 @@ public final class PtRecording {
                 (int) Long.compress(attr.config(), periodBits) & 0xf,
                 Info.TSC_PER_CRYSTAL_NUMERATOR.in(info),
                 Info.TSC_PER_CRYSTAL_DENOMINATOR.in(info),
-                (int) Info.NOMINAL_RATIO.in(info),
+                nominalRatioOf(info),
                 new PtConfig.TimeScale(
                         (int) Info.TIME_SHIFT.in(info) & 63, Info.TIME_MULTIPLIER.in(info), Info.TIME_ZERO.in(info)),
                 Info.FILTER_LENGTH.in(info) == 0 ? List.of() : filtersOf(info.string(16 + 8L * Info.values().length)));
+    }
+
+    /** Where it was not recorded, it follows from the TSC's frequency, as the bus runs at 100 MHz. */
+    private static int nominalRatioOf(Bytes info) {
+        double ticksPerNanosecond = Math.scalb(1.0, (int) Info.TIME_SHIFT.in(info) & 63)
+                / (double) Math.max(1, Info.TIME_MULTIPLIER.in(info));
+        return (int)
+                (Info.NOMINAL_RATIO.in(info) != 0 ? Info.NOMINAL_RATIO.in(info) : Math.round(10 * ticksPerNanosecond));
     }
 
     /** The text is the kernel's, as in "filter 0x1000/0x200@/bin/ls,stop 0x2000/0x10". */

@@ -10,9 +10,9 @@ import dev.pugmark.flow.calls.CallStacks;
 import dev.pugmark.image.Location;
 import dev.pugmark.machine.Task;
 import java.util.Collections;
-import java.util.IdentityHashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -29,16 +29,18 @@ final class ExactCounts implements SampleSource, CallStack.Observer {
     /** A stack, as the chain of its calls. */
     private static final class Node {
         final @Nullable Node caller;
+        final Location function;
         final Location site;
         final long siteAddress;
         final long returnAddress;
         final int depth;
         final boolean hasLostCallers;
-        final Map<Location, Node> callees = new IdentityHashMap<>(2);
+        final Map<Location, Node> callees = new LinkedHashMap<>(2);
 
         Node(@Nullable Node caller, CallStack.Frame frame, boolean hasLostCallers) {
             this.caller = caller;
             this.hasLostCallers = hasLostCallers;
+            function = frame.function;
             site = frame.site;
             siteAddress = frame.siteAddress;
             returnAddress = frame.returnAddress;
@@ -174,10 +176,36 @@ final class ExactCounts implements SampleSource, CallStack.Observer {
         Node caller = (Node) requireNonNull(stack.frame(stack.depth() - 2).label);
         Node node = caller.callees.get(frame.site);
         if (node == null) {
-            node = new Node(caller, frame, caller.hasLostCallers);
+            node = recursionLike(caller, frame);
+            node = node != null ? node : new Node(caller, frame, caller.hasLostCallers);
             caller.callees.put(frame.site, node);
         }
         frame.label = node;
+    }
+
+    /**
+     * A function that calls itself from two places has twice as many stacks at each depth, all with the same names. So
+     * recursive calls from one function to another count as the first of them.
+     */
+    private static @Nullable Node recursionLike(Node caller, CallStack.Frame frame) {
+
+        Node outer = caller;
+        while (outer.caller != null && !isSameFunction(outer.function, frame.function)) {
+            outer = outer.caller;
+        }
+        Node first = null;
+        for (Node other : outer.caller == null ? List.<Node>of() : caller.callees.values()) {
+            if (isSameFunction(other.function, frame.function)
+                    && other.site.symbol() == frame.site.symbol()
+                    && other.site.inlined().equals(frame.site.inlined())) {
+                first = other;
+            }
+        }
+        return first;
+    }
+
+    private static boolean isSameFunction(Location one, Location other) {
+        return one == other || (one.symbol() != null && one.symbol() == other.symbol());
     }
 
     @Override

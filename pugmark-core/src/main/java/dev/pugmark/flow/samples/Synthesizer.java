@@ -104,7 +104,7 @@ final class Synthesizer implements SampleSource {
             TraceSample sample = branch(step, BranchFlag.of(block), block.last, to, endsTrace, buffer);
             if (sample != null) {
                 sample.block = block;
-                if (index == step.from) {
+                if (index == step.from && step.isTimed) {
                     tellCycles(step, sample);
                 }
             }
@@ -145,7 +145,7 @@ final class Synthesizer implements SampleSource {
         if (isLast) {
             sample.flag = BranchFlag.of(block);
             sample.endsTrace = endsTrace;
-            if (index == step.from) {
+            if (index == step.from && step.isTimed) {
                 tellCycles(step, sample);
             }
         }

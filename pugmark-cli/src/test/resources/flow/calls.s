@@ -1,0 +1,59 @@
+# The code that CallsTest traces. It is never run.
+.macro function name
+    .type \name, @function
+\name:
+.endm
+.macro end name
+    .size \name, . - \name
+.endm
+
+    .globl _start
+function _start
+    call outer
+resume:
+    call forward
+    call dispatch
+after_dispatch:
+    nop
+last:
+    hlt
+end _start
+
+function outer
+    call inner
+    ret
+end outer
+
+function inner
+    nop
+    jmp *%rax
+end inner
+
+function forward
+    jmp leaf
+end forward
+
+function leaf
+    nop
+leaf_return:
+    ret
+end leaf
+
+function dispatch
+    call thunk
+after_thunk:
+    ret
+end dispatch
+
+function thunk
+    call 1f
+2:  pause
+    jmp 2b
+1:  mov %rax, (%rsp)
+    ret
+end thunk
+
+function handler
+    nop
+    iretq
+end handler

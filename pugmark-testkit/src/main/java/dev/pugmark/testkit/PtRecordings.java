@@ -1,0 +1,87 @@
+package dev.pugmark.testkit;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.HexFormat;
+
+/** Writes a recording of Intel PT in pipe form, in which one tick of the TSC is one nanosecond. */
+public final class PtRecordings {
+    private static final int PMU = 8;
+    private static final long TSC_BIT = 0x400;
+    /** IP, TID, TIME and CPU. */
+    private static final long SAMPLE_TYPE = 0x87;
+    /** exclude_kernel, sample_id_all and context_switch. */
+    private static final long FLAGS = 1 << 5 | 1 << 18 | 1 << 26;
+
+    private final PtPackets out = new PtPackets();
+    private final boolean isPerCpu;
+    private long time;
+    private int cpu;
+
+    public PtRecordings(boolean isPerCpu, boolean isSnapshot) {
+        this.isPerCpu = isPerCpu;
+        out.raw(HexFormat.of().formatHex("PERFILE2".getBytes(UTF_8))).number(16, 8);
+        record(64, 0, pair(PMU, 64), TSC_BIT | 1, 1, SAMPLE_TYPE, 0, FLAGS, 0, 0, 1);
+        record(70, 0, 1, PMU, 0, 1, 0, 1, TSC_BIT, 0x800, 2, isSnapshot ? 1 : 0, isPerCpu ? 1 : 0);
+    }
+
+    /** Sets the time and the CPU of the records that follow. */
+    public PtRecordings at(long nanoseconds, int onCpu) {
+        time = nanoseconds;
+        cpu = onCpu;
+        return this;
+    }
+
+    /** The process starts a program, whose file it maps whole. */
+    public PtRecordings exec(int pid, Path program, long address) {
+        sideBand(3, 1 << 13, pid, program.getFileName().toString(), pair(pid, pid));
+        return sideBand(1, 2, pid, program.toString(), pair(pid, pid), address, 1 << 20, 0);
+    }
+
+    public PtRecordings switchTo(int pid) {
+        return sideBand(14, 0, pid, "");
+    }
+
+    public PtRecordings switchFrom(int pid) {
+        return sideBand(14, 1 << 13, pid, "");
+    }
+
+    /** The kernel found the buffer full at an offset. */
+    public PtRecordings truncated(int pid, long offset) {
+        return sideBand(11, 0, pid, "", 0, offset, 1);
+    }
+
+    public PtRecordings buffer(int pid, long offset, byte[] packets) {
+        int size = (packets.length + 7) & -8;
+        record(71, 0, size, offset, time, pair(isPerCpu ? cpu : 0, pid), pair(isPerCpu ? cpu : -1, 0));
+        out.raw(HexFormat.of().formatHex(Arrays.copyOf(packets, size)));
+        return this;
+    }
+
+    public byte[] toBytes() {
+        return out.toBytes();
+    }
+
+    private PtRecordings sideBand(int type, int misc, int pid, String text, long... words) {
+        byte[] name = text.getBytes(UTF_8);
+        byte[] padded = Arrays.copyOf(name, text.isEmpty() ? 0 : (name.length + 8) & -8);
+        out.number(type, 4).number(misc, 2).number(8 + 8L * words.length + padded.length + 24, 2);
+        Arrays.stream(words).forEach(word -> out.number(word, 8));
+        out.raw(HexFormat.of().formatHex(padded))
+                .number(pair(pid, pid), 8)
+                .number(time, 8)
+                .number(cpu, 8);
+        return this;
+    }
+
+    private void record(int type, int misc, long... words) {
+        out.number(type, 4).number(misc, 2).number(8 + 8L * words.length, 2);
+        Arrays.stream(words).forEach(word -> out.number(word, 8));
+    }
+
+    private static long pair(int low, int high) {
+        return (long) high << 32 | Integer.toUnsignedLong(low);
+    }
+}
