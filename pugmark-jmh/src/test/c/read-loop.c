@@ -6,7 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { ROUNDS = 10, CALLS = 500000 };
+enum { ROUNDS = 1000, CALLS = 3000 };
 
 static int fd;
 static volatile uint64_t sink;
@@ -34,13 +34,18 @@ static void instructions(void) {
     }
 }
 
+// Prints the fastest round, which other work on the machine has disturbed least.
 static void measure(const char *name, void (*loop)(void)) {
-    struct timespec start, end;
-    loop();
-    clock_gettime(CLOCK_MONOTONIC, &start);
-    for (int round = 0; round < ROUNDS; round++) loop();
-    clock_gettime(CLOCK_MONOTONIC, &end);
-    printf("C %-24s %8.1f ns/op\n", name, ((end.tv_sec - start.tv_sec) * 1e9 + end.tv_nsec - start.tv_nsec) / ROUNDS / CALLS);
+    double least = 1e18;
+    for (int round = 0; round < ROUNDS; round++) {
+        struct timespec start, end;
+        clock_gettime(CLOCK_MONOTONIC, &start);
+        loop();
+        clock_gettime(CLOCK_MONOTONIC, &end);
+        double nanos = (end.tv_sec - start.tv_sec) * 1e9 + end.tv_nsec - start.tv_nsec;
+        if (nanos < least) least = nanos;
+    }
+    printf("C %-24s min %8.1f ns/op\n", name, least / CALLS);
 }
 
 int main(void) {

@@ -39,6 +39,7 @@ final class Capture implements AutoCloseable {
             Consumer<String> remarks,
             Session session,
             Buffers buffers,
+            Prologue prologue,
             Destination destination,
             @Nullable CacheFolder cache) {
         this.options = options;
@@ -48,8 +49,8 @@ final class Capture implements AutoCloseable {
         events = session.events();
         Workload workload = session.workload();
         commandPid = workload == null ? -1 : workload.pid();
-        prologue = new Prologue(options, events.list(), remarks);
-        Vdso vdso = Vdso.ofThisProcess();
+        this.prologue = prologue;
+        Vdso vdso = prologue.vdso();
         keeper = new Keeper(cache, prologue.kernel(), vdso);
         EventSpec first = events.list().getFirst().spec();
         // Every sample starts with the header, the identifier if there is one, and the address.

@@ -3,6 +3,7 @@ package dev.pugmark.linux.record;
 import dev.pugmark.linux.event.EventSpec;
 import dev.pugmark.linux.host.KernelFiles;
 import dev.pugmark.linux.keep.RunningKernel;
+import dev.pugmark.linux.keep.Vdso;
 import dev.pugmark.linux.open.OpenEvent;
 import dev.pugmark.linux.sys.Kernel;
 import dev.pugmark.linux.write.RecordSink;
@@ -27,6 +28,7 @@ final class Prologue {
     private final List<OpenEvent> events;
     private final Map<Integer, byte[]> sections;
     private final @Nullable RunningKernel kernel;
+    private final @Nullable Vdso vdso = Vdso.ofThisProcess();
 
     Prologue(RecordOptions options, List<OpenEvent> events, Consumer<String> remarks) {
         this.options = options;
@@ -61,6 +63,11 @@ final class Prologue {
     @Nullable
     RunningKernel kernel() {
         return kernel;
+    }
+
+    @Nullable
+    Vdso vdso() {
+        return vdso;
     }
 
     SyntheticRecords newRecords() {

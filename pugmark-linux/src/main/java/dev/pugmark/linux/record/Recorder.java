@@ -38,6 +38,7 @@ public final class Recorder {
     private final Kernel kernel;
     private final AtomicBoolean switchAsked = new AtomicBoolean();
     private volatile @Nullable Buffers buffers;
+    private volatile @Nullable Prologue prologue;
     private volatile @Nullable Workload command;
     private volatile boolean stopping;
     private volatile boolean signalled;
@@ -79,7 +80,11 @@ public final class Recorder {
                 SignalCatcher signals = new SignalCatcher(caughtSignals(), this::onSignal)) {
             command = session.workload();
             try {
-                session.start(() -> buffers = new Buffers(kernel, session.events(), options));
+                session.start(() -> {
+                    buffers = new Buffers(kernel, session.events(), options);
+                    // Made before the command starts, so that this work does not compete with it.
+                    prologue = new Prologue(options, session.events().list(), remarks);
+                });
                 Result result = record(session, requireNonNull(buffers), destination, cache);
                 signals.awaitSharedInterrupt(result.status());
                 return result;
@@ -102,7 +107,8 @@ public final class Recorder {
         Workload workload = session.workload();
         List<Integer> running = new ArrayList<>(options.scope.processes());
         running.addAll(options.scope.threads());
-        try (Capture capture = new Capture(options, remarks, session, rings, destination, cache)) {
+        try (Capture capture =
+                new Capture(options, remarks, session, rings, requireNonNull(prologue), destination, cache)) {
             capture.begin(running);
             for (RecorderExtension extension : options.extensions) {
                 extension.started(
