@@ -212,6 +212,7 @@ class CorpusTest {
                 "bZ|comm,tid,cpu,ip,addr"
             })
     void samplesEqualPerfs(String itrace, String fields) {
+// In a stack perf names each frame, although no name is asked for.
         Path folder = Prerequisites.corpus("intel-pt/static-c");
         Run perf = Run.in(
                         folder,
@@ -226,7 +227,7 @@ class CorpusTest {
                         fields,
                         "--no-inline")
                 .succeeded();
-        assertSame(run("script", recording(folder), "--itrace=" + itrace, "-F", fields, "--no-inline"), perf.out());
+        assertSame(run("script", recording(folder), "--itrace=" + itrace, "-F", fields, "--no-inline"), perf.out().replaceAll("(?m)^(\t *\\w+) .*", "$1"));
     }
 
     @Test
