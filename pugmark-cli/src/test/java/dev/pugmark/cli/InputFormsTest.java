@@ -172,7 +172,7 @@ class InputFormsTest {
     @Test
     void badFilesGetOneMessageWithTheOffset() throws IOException {
         byte[] badRecord = samples(3).toFile();
-        badRecord[248 + 6] = 3;
+        badRecord[256 + 6] = 3;
         byte[] badTable = samples(3).toFile();
         badTable[39] = 0x7f;
         Map<String, byte[]> files = Map.of(
@@ -182,7 +182,7 @@ class InputFormsTest {
                 "some other text, long enough".getBytes(UTF_8),
                 "offset 0x9: it ends inside its header",
                 Arrays.copyOf(badRecord, 9),
-                "offset 0xf8: a record claims a size of 3",
+                "offset 0x100: a record claims a size of 3",
                 badRecord,
                 "offset 0x68: the event table needs",
                 badTable);

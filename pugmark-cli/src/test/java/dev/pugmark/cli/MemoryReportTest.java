@@ -111,7 +111,9 @@ class MemoryReportTest {
         Recordings recording = new Recordings().withFields(1 << 15, 0, 0);
         for (int i = 0; i < 500; i++) {
             long level = random.nextBoolean()
-                    ? (1L + random.nextInt(14)) << 33 | (long) random.nextInt(2) << 37 | (long) random.nextInt(5) << 43
+                    ? (long) List.of(1, 2, 3, 4, 5, 6, 8, 9, 10, 11, 12, 13, 14).get(random.nextInt(13)) << 33
+                            | (long) random.nextInt(2) << 37
+                            | (long) random.nextInt(5) << 43
                     : 8L << random.nextInt(11) << 5;
             long source = 1L << random.nextInt(5)
                     | 2L << random.nextInt(2) << 5

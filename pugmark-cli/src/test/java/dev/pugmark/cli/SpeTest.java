@@ -54,14 +54,28 @@ class SpeTest {
     @ParameterizedTest
     @ValueSource(ints = {1, 2, 3})
     void randomRecordsDecodeAsInPerf(int seed) {
-        Path file = recording(new Random(seed), seed != 1);
-        String fields = "comm,tid,cpu,time,addr,weight,ip,phys_addr,dso";
+        Path file = recording(new Random(seed), true);
+        String fields = "tid,cpu,time,addr,weight,ip,phys_addr";
+        // The newest perf gives these samples no data address; Debian 12's does, after an empty sample.
         List<String> expected = squeezed(
-                Run.in(folder, Prerequisites.newPerf(), "script", "--itrace=i1i", "--ns", "-i", file, "-F", fields));
+                Run.in(folder, Prerequisites.tool("perf"), "script", "--itrace=i1i", "--ns", "-i", file, "-F", fields));
         assertThat(squeezed(Pugmark.run("script", "--ns", "-i", file, "-F", fields)))
                 .hasSize(400)
-                .isEqualTo(expected)
-                .anyMatch(line -> line.contains("(/late)"));
+                .isEqualTo(expected.stream()
+                        .filter(line -> !line.endsWith(" 0 0 0 0"))
+                        .toList());
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void samplesGetTheThreadAndMappingsOfTheirMoment(boolean hasContexts) {
+        List<String> places =
+                squeezed(Pugmark.run("script", "-i", recording(new Random(1), hasContexts), "-F", "comm,cpu,ip,dso"))
+                        .stream()
+                        .map(line -> line.replaceAll(" \\w+ \\(", " ("))
+                        .toList();
+        assertThat(places.subList(0, 200)).containsOnly("ten [000] (/early)", "eleven [001] (/other)");
+        assertThat(places.subList(200, 400)).containsOnly("ten [001] (/late)", "eleven [000] (/other)");
     }
 
     @Test
@@ -80,7 +94,11 @@ class SpeTest {
     private Path recording(Random random, boolean hasContexts) {
         Recordings made = new Recordings()
                 .withType(8)
+                .withFields(1 << 3 | 1 << 14 | 1 << 16 | 1 << 19, 0, 0)
                 .withFlag(26)
+                .withFeature(6, 8, "aarch64")
+                .withFeature(7, 2, 2)
+                .withFeature(9, 24, "0x00000000410fd0c0")
                 .record(79, 0, 1L, 20L, 1_000_000_000L)
                 .record(70, 0, 4, 0, 8L, 1L);
         made.comm(10, 10, "ten")

@@ -9,8 +9,13 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.stream.LongStream;
 
 /**
@@ -32,6 +37,7 @@ public final class Recordings {
     private final ByteArrayOutputStream data = new ByteArrayOutputStream();
     private long sampleType = 0x1a7;
     private int eventType = 1;
+    private final SortedMap<Integer, byte[]> features = new TreeMap<>();
     private int cpu;
     private long branchSampleType;
     private long registers;
@@ -68,6 +74,12 @@ public final class Recordings {
     /** Bytes that follow a record, outside its size. */
     public Recordings payload(byte[] bytes) {
         data.writeBytes(bytes);
+        return this;
+    }
+
+    /** A header section of the file form. */
+    public Recordings withFeature(int number, Object... fields) {
+        features.put(number, encode(fields));
         return this;
     }
 
@@ -124,13 +136,14 @@ public final class Recordings {
 
     public Recordings sample(int mode, int pid, int tid, long ip, long[] chain, Object... moreFields) {
         time += 1000;
-        return record(9, mode, ip, pid, tid, time, tid % 2, 0, 1000L, (long) chain.length, chain, moreFields);
+        return record(
+                9, mode, identifier(), ip, pid, tid, time, tid % 2, 0, 1000L, (long) chain.length, chain, moreFields);
     }
 
     /** A record of the kernel, with its sample id. */
     public Recordings sideBand(int type, int misc, int pid, int tid, Object... fields) {
         time += 1000;
-        return record(type, misc, fields, pid, tid, time, cpu, 0);
+        return record(type, misc, fields, pid, tid, time, cpu, 0, identifier());
     }
 
     /** Fields are written by their Java type; a string is padded to 8 bytes. */
@@ -145,7 +158,16 @@ public final class Recordings {
     }
 
     public byte[] toFile() {
-        long dataAt = HEADER_SIZE + ATTR_SIZE + 16;
+        long idsAt = HEADER_SIZE + ATTR_SIZE + 16;
+        long dataAt = idsAt + 8;
+        long[] present = new long[4];
+        List<Long> table = new ArrayList<>();
+        long featureAt = dataAt + data.size() + 16L * features.size();
+        for (Map.Entry<Integer, byte[]> feature : features.entrySet()) {
+            present[feature.getKey() / 64] |= 1L << feature.getKey();
+            table.addAll(List.of(featureAt, (long) feature.getValue().length));
+            featureAt += feature.getValue().length;
+        }
         return encode(
                 0x32454c4946524550L,
                 (long) HEADER_SIZE,
@@ -154,11 +176,15 @@ public final class Recordings {
                 ATTR_SIZE + 16L,
                 dataAt,
                 (long) data.size(),
-                new long[6],
+                new long[2],
+                present,
                 attr(),
-                0L,
-                0L,
-                data.toByteArray());
+                idsAt,
+                8L,
+                1L,
+                data.toByteArray(),
+                table.toArray(),
+                features.values().toArray());
     }
 
     public byte[] toPipe() {
@@ -171,6 +197,10 @@ public final class Recordings {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+    }
+
+    private long[] identifier() {
+        return (sampleType & 1 << 16) == 0 ? new long[0] : new long[] {1};
     }
 
     private byte[] attr() {
