@@ -14,6 +14,7 @@ import dev.pugmark.flow.print.AddressListing;
 import dev.pugmark.flow.print.CallListing;
 import dev.pugmark.flow.print.InstructionListing;
 import dev.pugmark.image.SymbolOptions;
+import dev.pugmark.model.Remarks;
 import dev.pugmark.perfdata.Input;
 import dev.pugmark.perfdata.PerfData;
 import dev.pugmark.pipeline.FlowFilter;
@@ -120,7 +121,13 @@ final class FlowCommand implements Action {
             case COUNT -> function == null ? Trace.Depth.COUNT : Trace.Depth.FLOW;
         };
         if (raw != null) {
-            return print(Traces.ofRawPt(MappedFile.open(raw), rawConfig(), symbols, given, depth), List.of(), console);
+            Remarks remarks = new Remarks();
+            int status = print(
+                    Traces.ofRawPt(MappedFile.open(raw), rawConfig(), symbols, given, depth, remarks),
+                    List.of(),
+                    console);
+            remarks.list().forEach(console::remark);
+            return status;
         }
         Input input = recording.input(console);
         List<SampleFilter.TimeRange> ranges = TimeRanges.parse(times, input);
@@ -139,7 +146,7 @@ final class FlowCommand implements Action {
                 raw != null && !(pids + tids + cpus + times).isEmpty(),
                 "raw packets name no thread, CPU or time in seconds, so --pid, --tid, --cpu and --time need a recording");
         refuseIf(
-                raw != null && images.isEmpty() && format != Format.PACKETS,
+                raw != null && images.isEmpty() && vmlinux == null && format != Format.PACKETS,
                 "the packets say only which way branches went; name the code with --image FILE, or use --format packets");
         refuseIf(
                 format == Format.PACKETS && (function != null || !(pids + times).isEmpty()),

@@ -65,6 +65,7 @@ public final class Training {
         LiveTraining.run(silent);
         analyse(args[0] + "/primes.data.zst", List.of("--symfs", args[0]), silent);
         analyseThisMachine(silent);
+        FlowTraining.run(silent);
         Demangler.demangle("_ZNKSt6vectorIPKcSaIS1_EE4sizeEv.cold");
         for (Commands.Entry entry : Commands.ALL) {
             Main.run(List.of((entry.name() + " --help").split(" ")), silent);

@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * One version of the code at a range of addresses, with the blocks that have been read from it. Code that is patched
  * while it is traced is another {@code Code} after each patch. Safe for use by many threads.
  */
+@SuppressWarnings("ReferenceEquality") // Readers are constants.
 public final class Code {
     private static final int MAX_SHORTCUTS = 50_000;
     private final long start;

@@ -14,7 +14,6 @@ import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the bytes behind mappings, and keeps the blocks read from them. Safe for use by many threads. */
@@ -24,10 +23,13 @@ public final class CodeStore {
 
     private static final int LOOKUPS_BETWEEN_CHECKS = 1024;
 
+    private static final int CORE_FILE = 4;
+
     private final Images images;
     private final Remarks remarks;
     private final List<Code> given;
-    private final Map<Mapping, List<Code>> byMapping = new IdentityHashMap<>();
+    private final IdentityHashMap<Mapping, List<Code>> byMapping = new IdentityHashMap<>();
+    private final IdentityHashMap<Code, IdentityHashMap<Mapping, Code>> renamed = new IdentityHashMap<>();
     private int lookups;
 
     /** The {@code given} code goes before any that the recording names. */
@@ -41,7 +43,7 @@ public final class CodeStore {
     public Code at(@Nullable Mapping mapping, long address) {
         for (Code code : given.reversed()) {
             if (code.contains(address)) {
-                return code;
+                return mapping == null ? code : namedBy(mapping, code);
             }
         }
         if (mapping == null) {
@@ -59,6 +61,23 @@ public final class CodeStore {
         }
         return Code.missing(
                 address, 1, mapping.image(), mapping.offsetOf(address), "the file has no code for this address");
+    }
+
+    /** A dump of memory has no symbols, so it takes those of what was mapped there. */
+    private synchronized Code namedBy(Mapping mapping, Code code) {
+        Binary own = code.image().names().code();
+        if (own != null && own.elf().type() != CORE_FILE) {
+            return code;
+        }
+        return renamed.computeIfAbsent(code, _ -> new IdentityHashMap<>()).computeIfAbsent(mapping, _ -> {
+            long start = code.contains(mapping.start()) ? mapping.start() : code.start();
+            return Code.of(
+                    start,
+                    mapping.end() - start,
+                    code.bytes().slice(start - code.start()),
+                    mapping.image(),
+                    mapping.offsetOf(start));
+        });
     }
 
     private synchronized List<Code> codeOf(Mapping mapping) {

@@ -24,7 +24,9 @@ import dev.pugmark.records.SampleType;
 import dev.pugmark.unwind.StackEnd;
 import dev.pugmark.unwind.UnwindMethod;
 import java.util.ArrayDeque;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -41,7 +43,7 @@ final class TraceSequencer {
     private final PerfData data;
     private final AnalysisOptions options;
     private final Traces traces;
-    private final Event[] events = new Event[TraceSample.Kind.values().length];
+    private final Map<TraceSample.Kind, Event> events = new EnumMap<>(TraceSample.Kind.class);
     private final Queue<SampleBuffer> spare = new ConcurrentLinkedQueue<>();
     private final ArrayDeque<Batch> recorded = new ArrayDeque<>();
     private final ArrayDeque<Batch> ready = new ArrayDeque<>();
@@ -131,8 +133,7 @@ final class TraceSequencer {
                         .with(AttrField.TYPE, isCounter ? EventAttr.TYPE_HARDWARE : EventAttr.TYPE_SYNTHESIZED)
                         .with(AttrField.CONFIG, kind == TraceSample.Kind.BRANCH ? 4 : 1)
                         .with(AttrField.SAMPLE_TYPE, fields | (kind == TraceSample.Kind.INSTRUCTION ? history : 0));
-                events[kind.ordinal()] =
-                        data.header().events().addSynthesized(attr, kind.label() + (isCounter ? level : ""));
+                events.put(kind, data.header().events().addSynthesized(attr, kind.label() + (isCounter ? level : "")));
             }
         }
     }
@@ -143,7 +144,7 @@ final class TraceSequencer {
         for (int i = 0; i < buffer.size(); i++) {
             TraceSample sample = buffer.get(i);
             batch = isShared ? addRecorded(batch, sample.time) : batch;
-            batch.add(sample, events[sample.kind.ordinal()]);
+            batch.add(sample, requireNonNull(events.get(sample.kind)));
         }
         batch = hasEnded ? addRecorded(batch, Long.MAX_VALUE) : batch;
         batch.onDone = isShared ? null : () -> spare.add(buffer);

@@ -14,6 +14,7 @@ import dev.pugmark.flow.TraceBytes;
 import dev.pugmark.flow.TraceRecords;
 import dev.pugmark.image.Images;
 import dev.pugmark.image.SymbolOptions;
+import dev.pugmark.machine.AddressSpace;
 import dev.pugmark.machine.Machine;
 import dev.pugmark.model.Remarks;
 import dev.pugmark.perfdata.Input;
@@ -24,6 +25,7 @@ import dev.pugmark.pt.PtConfig;
 import dev.pugmark.pt.PtRecording;
 import dev.pugmark.pt.PtStream;
 import dev.pugmark.records.EventAttr;
+import dev.pugmark.records.Misc;
 import dev.pugmark.records.RecordType;
 import java.io.ByteArrayInputStream;
 import java.nio.ByteBuffer;
@@ -60,10 +62,17 @@ public final class Traces {
 
     /** A file of Intel PT packets. Its times are the TSC's ticks. */
     public static Trace ofRawPt(
-            MappedFile file, PtConfig config, SymbolOptions symbols, List<GivenImage> given, Trace.Depth depth) {
+            MappedFile file,
+            PtConfig config,
+            SymbolOptions symbols,
+            List<GivenImage> given,
+            Trace.Depth depth,
+            Remarks remarks) {
         PerfData nothing = emptyRecording(file.name());
-        CodeStore store = storeOf(new Images(nothing, symbols), nothing.remarks(), given);
-        Owner owner = Owner.unknown(address -> store.at(null, address));
+        Images images = new Images(nothing, symbols);
+        CodeStore store = storeOf(images, remarks, given);
+        AddressSpace kernel = new Machine(images).task(-1, -1, Misc.KERNEL).kernel();
+        Owner owner = Owner.unknown(address -> store.at(address < 0 ? kernel.find(address) : null, address));
         PtStream stream = new PtStream(
                 file.name(),
                 -1,

@@ -12,6 +12,7 @@ import dev.pugmark.isa.BranchKind;
 import org.jspecify.annotations.Nullable;
 
 /** A place in the code, and the steps from it that need no packet. */
+@SuppressWarnings("ReferenceEquality") // A new space only empties a cache.
 final class CodeCursor {
     private static final int RETURN_STACK_SIZE = 64;
     private static final int RECENT_CODE = 4;

@@ -10,6 +10,7 @@ import dev.pugmark.flow.Gap;
 import dev.pugmark.flow.Mark;
 import dev.pugmark.flow.Shortcut;
 import dev.pugmark.flow.X86Blocks;
+import dev.pugmark.image.Image;
 import dev.pugmark.isa.BranchKind;
 import java.util.HashSet;
 import java.util.Set;
@@ -24,6 +25,9 @@ final class CodeFollower implements Follower {
     private final Output out;
     private final PtConfig config;
     private final CodeCursor cursor;
+    /** Those that the present gap has been reported for. It goes on while the flow stays in them. */
+    private final Set<Image> missingImages = new HashSet<>();
+
     private X86Blocks nextMode = X86Blocks.BITS_64;
     private boolean isRunning;
     private boolean awaitsTip;
@@ -249,6 +253,17 @@ final class CodeFollower implements Follower {
     }
 
     private void begin(Mark kind, long address) {
+        if (!missingImages.isEmpty()) {
+            out.stamp();
+            cursor.moveTo(address);
+            if (!cursor.code().whyMissing().isEmpty()
+                    && missingImages.contains(cursor.code().image())) {
+                return;
+            }
+            if (cursor.code().whyMissing().isEmpty()) {
+                missingImages.clear();
+            }
+        }
         out.mark(kind, address, out.offset());
         isRunning = true;
         hasSkippedBits = false;
@@ -346,6 +361,9 @@ final class CodeFollower implements Follower {
     private void reportMissingCode() {
         Code code = cursor.code();
         boolean isThere = code.whyMissing().isEmpty();
+        if (!isThere) {
+            missingImages.add(code.image());
+        }
         fail(new Gap(
                 isThere ? Gap.Cause.MISMATCH : Gap.Cause.NO_CODE,
                 out.offset(),

@@ -145,22 +145,18 @@ final class PacketReader {
             return cycles(header);
         }
         at++;
-        switch (header) {
-            case 0x00:
-                return Packet.PAD;
-            case 0x59:
-                return sized(Packet.MTC, 1);
-            case 0x19:
-                return sized(Packet.TSC, 7);
-            case 0x02:
-                return extended(window[at++] & 0xff);
-            case 0x99:
-                return mode();
-            case 0xd9:
-                return trigger();
-            default:
-                break;
-        }
+        return switch (header) {
+            case 0x00 -> Packet.PAD;
+            case 0x59 -> sized(Packet.MTC, 1);
+            case 0x19 -> sized(Packet.TSC, 7);
+            case 0x02 -> extended(window[at++] & 0xff);
+            case 0x99 -> mode();
+            case 0xd9 -> trigger();
+            default -> withFieldInHeader(header);
+        };
+    }
+
+    private Packet withFieldInHeader(int header) {
         if ((header & 1) == 0) {
             return insideBlock(header);
         }

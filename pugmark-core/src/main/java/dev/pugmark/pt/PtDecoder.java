@@ -103,6 +103,7 @@ final class PtDecoder {
         previous = packet;
     }
 
+    @SuppressWarnings("IfChainToSwitch") // Most packets come here, and the commonest is tested first.
     private boolean takeTiming(Packet packet) {
         if (!keepsTime) {
             return packet == Packet.CYC || packet == Packet.MTC || packet == Packet.TSC || packet == Packet.TMA;

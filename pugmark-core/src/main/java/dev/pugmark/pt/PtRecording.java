@@ -28,7 +28,7 @@ public final class PtRecording {
     public static final int TYPE = 1;
 
     /** The words of AUXTRACE_INFO, in order. Older recorders write only the first ones. */
-    public enum Info {
+    private enum Word {
         PMU_TYPE,
         TIME_SHIFT,
         TIME_MULTIPLIER,
@@ -47,6 +47,7 @@ public final class PtRecording {
         NOMINAL_RATIO,
         FILTER_LENGTH;
 
+        @SuppressWarnings("EnumOrdinal") // The order is the layout.
         long in(Bytes record) {
             int at = 16 + 8 * ordinal();
             return record.contains(at, 8) ? record.i64(at) : 0;
@@ -61,10 +62,10 @@ public final class PtRecording {
     public static Trace trace(TraceRecords records, Trace.Depth depth, Timeline timeline) {
         Bytes info = records.info();
         EventAttr attr = attrOf(records);
-        boolean hasTimes = (attr.config() & Info.TSC_BIT.in(info)) != 0 && Info.TIME_MULTIPLIER.in(info) != 0;
+        boolean hasTimes = (attr.config() & Word.TSC_BIT.in(info)) != 0 && Word.TIME_MULTIPLIER.in(info) != 0;
         PtConfig config =
                 configOf(info, attr, records.data().header().features().text(Feature.CPUID));
-        boolean isSnapshot = Info.IS_SNAPSHOT.in(info) != 0;
+        boolean isSnapshot = Word.IS_SNAPSHOT.in(info) != 0;
         List<Trace.Source> streams = new ArrayList<>();
         for (TraceRecords.Queue queue : records.queues()) {
             LongFunction<Owner> owners = timeline.ownersOf(queue.cpu(), queue.tid(), attr.is(AttrField.EXCLUDE_KERNEL));
@@ -80,7 +81,7 @@ public final class PtRecording {
 
     public static EventAttr attrOf(TraceRecords records) {
         PerfData data = records.data();
-        long pmuType = Info.PMU_TYPE.in(records.info());
+        long pmuType = Word.PMU_TYPE.in(records.info());
         for (Event event : data.header().events().list()) {
             if (event.attr().type() == pmuType) {
                 return event.attr();
@@ -93,25 +94,25 @@ public final class PtRecording {
     private static PtConfig configOf(Bytes info, EventAttr attr, @Nullable String cpuid) {
         String[] cpu = (cpuid == null ? "" : cpuid).split("[,-]", -1);
         int radix = cpuid != null && cpuid.contains("-") ? 16 : 10;
-        long periodBits = Info.MTC_PERIOD_BITS.in(info);
+        long periodBits = Word.MTC_PERIOD_BITS.in(info);
         return new PtConfig(
                 cpu.length > 2 ? (int) number(cpu[1], 10) : 0,
                 cpu.length > 2 ? (int) number(cpu[2], radix) : 0,
                 (int) Long.compress(attr.config(), periodBits) & 0xf,
-                Info.TSC_PER_CRYSTAL_NUMERATOR.in(info),
-                Info.TSC_PER_CRYSTAL_DENOMINATOR.in(info),
+                Word.TSC_PER_CRYSTAL_NUMERATOR.in(info),
+                Word.TSC_PER_CRYSTAL_DENOMINATOR.in(info),
                 nominalRatioOf(info),
                 new PtConfig.TimeScale(
-                        (int) Info.TIME_SHIFT.in(info) & 63, Info.TIME_MULTIPLIER.in(info), Info.TIME_ZERO.in(info)),
-                Info.FILTER_LENGTH.in(info) == 0 ? List.of() : filtersOf(info.string(16 + 8L * Info.values().length)));
+                        (int) Word.TIME_SHIFT.in(info) & 63, Word.TIME_MULTIPLIER.in(info), Word.TIME_ZERO.in(info)),
+                Word.FILTER_LENGTH.in(info) == 0 ? List.of() : filtersOf(info.string(16 + 8L * Word.values().length)));
     }
 
     /** Where it was not recorded, it follows from the TSC's frequency, as the bus runs at 100 MHz. */
     private static int nominalRatioOf(Bytes info) {
-        double ticksPerNanosecond = Math.scalb(1.0, (int) Info.TIME_SHIFT.in(info) & 63)
-                / (double) Math.max(1, Info.TIME_MULTIPLIER.in(info));
+        double ticksPerNanosecond = Math.scalb(1.0, (int) Word.TIME_SHIFT.in(info) & 63)
+                / (double) Math.max(1, Word.TIME_MULTIPLIER.in(info));
         return (int)
-                (Info.NOMINAL_RATIO.in(info) != 0 ? Info.NOMINAL_RATIO.in(info) : Math.round(10 * ticksPerNanosecond));
+                (Word.NOMINAL_RATIO.in(info) != 0 ? Word.NOMINAL_RATIO.in(info) : Math.round(10 * ticksPerNanosecond));
     }
 
     /** The text is the kernel's, as in "filter 0x1000/0x200@/bin/ls,stop 0x2000/0x10". */

@@ -20,7 +20,7 @@ public final class PtPackets {
 
     public PtPackets number(long value, int size) {
         for (int i = 0; i < size; i++) {
-            out.write((int) (value >>> 8 * i));
+            out.write((int) (value >>> (8 * i)));
         }
         return this;
     }

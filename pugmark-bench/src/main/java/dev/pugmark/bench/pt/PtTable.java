@@ -6,6 +6,7 @@ import dev.pugmark.flow.Flow;
 import dev.pugmark.flow.GivenImage;
 import dev.pugmark.flow.Trace;
 import dev.pugmark.image.SymbolOptions;
+import dev.pugmark.model.Remarks;
 import dev.pugmark.pipeline.ParallelFlow;
 import dev.pugmark.pipeline.Traces;
 import dev.pugmark.pt.PtConfig;
@@ -112,7 +113,8 @@ public final class PtTable {
                 PtConfig.ofCpu(0, 0),
                 SymbolOptions.DEFAULT,
                 List.of(GivenImage.parse(image)),
-                Trace.Depth.COUNT);
+                Trace.Depth.COUNT,
+                new Remarks());
         try (Flow flow = new ParallelFlow(raw, jobs)) {
             long count = flow.countInstructions();
             if (count != expected) {

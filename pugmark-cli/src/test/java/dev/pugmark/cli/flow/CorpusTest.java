@@ -117,6 +117,31 @@ class CorpusTest {
     }
 
     @Test
+    void kernelCallsKeepTheirStackThroughRetpolinesAndReturnThunks() {
+        Path folder = Prerequisites.corpus("kernel-syscall/mixed");
+        List<Object> input = List.of(
+                "--pt",
+                folder.resolve("trace.pt"),
+                "--image",
+                folder.resolve("kcore.zst"),
+                "--image",
+                folder.resolve("program"),
+                "--kallsyms",
+                folder.resolve("kallsyms.zst"));
+        List<String> lines = run("flow", input, "--format", "calls").lines().toList();
+        assertThat(lines)
+                .anyMatch(line -> line.contains("native_apic_mem_write"))
+                .noneMatch(line -> line.contains("return_thunk"));
+        // Only a task switch can lose the callers.
+        long switches =
+                lines.stream().filter(line -> line.contains(" __switch_to {")).count();
+        assertThat(lines.stream()
+                        .filter(line -> line.contains("callers unknown"))
+                        .count())
+                .isLessThanOrEqualTo(switches);
+    }
+
+    @Test
     void theKernelOnDiskGivesAnErrorToActOnAndNoLoop() {
         Path corpus = Prerequisites.corpus("kernel-syscall");
         Function<String, Run> decode = name -> Pugmark.run(
@@ -212,7 +237,7 @@ class CorpusTest {
                 "bZ|comm,tid,cpu,ip,addr"
             })
     void samplesEqualPerfs(String itrace, String fields) {
-// In a stack perf names each frame, although no name is asked for.
+        // In a stack perf names each frame, although no name is asked for.
         Path folder = Prerequisites.corpus("intel-pt/static-c");
         Run perf = Run.in(
                         folder,
@@ -227,7 +252,9 @@ class CorpusTest {
                         fields,
                         "--no-inline")
                 .succeeded();
-        assertSame(run("script", recording(folder), "--itrace=" + itrace, "-F", fields, "--no-inline"), perf.out().replaceAll("(?m)^(\t *\\w+) .*", "$1"));
+        assertSame(
+                run("script", recording(folder), "--itrace=" + itrace, "-F", fields, "--no-inline"),
+                perf.out().replaceAll("(?m)^(\t *\\w+) .*", "$1"));
     }
 
     @Test

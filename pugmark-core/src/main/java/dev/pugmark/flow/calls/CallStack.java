@@ -24,6 +24,11 @@ public final class CallStack {
     /** How many frames are searched after a branch that fits none. */
     private static final int SEARCH_DEPTH = 1 << 10;
 
+    /** The most that a retpoline's call skips. */
+    private static final int RETPOLINE_SIZE = 32;
+
+    private static final int RETPOLINE_INSTRUCTIONS = 4;
+
     /** How a frame began or ended. */
     public enum Change {
         /** A call, or the return that fits it. */
@@ -203,26 +208,26 @@ public final class CallStack {
         if (from.isNearCall() || (from.kind == BranchKind.FAR_CALL && address != from.end)) {
             push(to, address, from.lastLocation(), from.last, from.end, from.kind == BranchKind.FAR_CALL, Change.PLAIN);
         } else if (from.kind == BranchKind.RETURN) {
-            returnTo(from, address, to);
+            returnTo(address, to);
         } else if (from.kind == BranchKind.FAR_RETURN) {
             farReturnTo(address, to);
-        } else if (!isIn(top().function, to)) {
-            boolean couldUnwind = from.kind == BranchKind.INDIRECT_JUMP && to.offsetInSymbol() != 0;
+        } else if (!isIn(top().function, to) && !hasSuffix(to, "_return_thunk")) {
+            // The jump to a return thunk is how a hardened function returns.
+            boolean couldUnwind =
+                    from.kind == BranchKind.INDIRECT_JUMP && (to.offsetInSymbol() != 0 || hasSuffix(to, ".cold"));
             if (!couldUnwind || !unwindInto(to)) {
                 replaceTop(to, address);
             }
         }
     }
 
-    private void returnTo(Block from, long address, Location to) {
+    private void returnTo(long address, Location to) {
         Frame top = top();
         if (depth > 1 && top.returnAddress == address) {
             pop(Change.PLAIN);
         } else if (depth > 1
-                && top.entry == from.start
-                && !top.isFar
-                && isIn(top.site, top.function)
-                && top.function.offsetInSymbol() + (symbol == null ? 1 : 0) != 0) {
+                && instructions - top.instructionsBefore <= RETPOLINE_INSTRUCTIONS
+                && Long.compareUnsigned(top.entry - top.returnAddress, RETPOLINE_SIZE) < 0) {
             // A retpoline calls ahead in its own code, overwrites the return address and returns: it is a jump.
             pop(Change.PLAIN);
             if (!isIn(top().function, to)) {
@@ -337,6 +342,11 @@ public final class CallStack {
                 && part != null
                 && part.rawName().startsWith(whole.rawName())
                 && part.rawName().startsWith(".cold", whole.rawName().length());
+    }
+
+    private static boolean hasSuffix(Location place, String suffix) {
+        Symbol named = place.symbol();
+        return named != null && named.rawName().endsWith(suffix);
     }
 
     private static boolean isIn(Location function, Location place) {

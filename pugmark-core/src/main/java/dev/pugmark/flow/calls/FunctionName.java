@@ -3,13 +3,12 @@ package dev.pugmark.flow.calls;
 import dev.pugmark.image.Location;
 import dev.pugmark.symbols.Symbol;
 import java.util.IdentityHashMap;
-import java.util.Map;
 import java.util.function.Predicate;
 
 /** Tells the function that the user named. A C++ function can be named without its parameters. */
 public final class FunctionName implements Predicate<Location> {
     private final String name;
-    private final Map<Symbol, Boolean> verdicts = new IdentityHashMap<>();
+    private final IdentityHashMap<Symbol, Boolean> verdicts = new IdentityHashMap<>();
     private boolean wasSeen;
 
     public FunctionName(String name) {

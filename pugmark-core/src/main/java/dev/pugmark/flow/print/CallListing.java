@@ -16,7 +16,6 @@ import dev.pugmark.model.TextBuffer;
 import dev.pugmark.symbols.Symbol;
 import java.io.OutputStream;
 import java.util.IdentityHashMap;
-import java.util.Map;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -30,7 +29,7 @@ public final class CallListing implements CallStack.Observer {
     private final LineStart start;
     private final OutputStream out;
     private final TextBuffer text = new TextBuffer();
-    private final Map<Object, byte[]> names = new IdentityHashMap<>();
+    private final IdentityHashMap<Object, byte[]> names = new IdentityHashMap<>();
     private int cpu;
 
     /** The stack whose newest frame has a line that is begun, but not ended. */

@@ -14,7 +14,6 @@ import dev.pugmark.flow.calls.CallStacks;
 import dev.pugmark.flow.samples.Itrace.Choice;
 import dev.pugmark.flow.samples.TraceSample.Kind;
 import java.util.IdentityHashMap;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Makes the samples that {@code --itrace} asks for, in the order in which things happened. */
@@ -47,7 +46,7 @@ final class Synthesizer implements SampleSource {
     private final boolean samplesCalls;
     private final boolean samplesReturns;
     private final @Nullable CallStacks stacks;
-    private final Map<Trace.Source, Progress> streams = new IdentityHashMap<>();
+    private final IdentityHashMap<Trace.Source, Progress> streams = new IdentityHashMap<>();
     private Progress progress = new Progress(0);
     private @Nullable CallStack stack;
     private @Nullable Step run;
@@ -172,7 +171,7 @@ final class Synthesizer implements SampleSource {
 
     private void tellCycles(Step step, TraceSample sample) {
         int kind = sample.kind == Kind.BRANCH ? 1 : 0;
-        if (step.cycles != progress.toldCycles[kind]) {
+        if (step.cycles != progress.toldCycles[kind] && progress.instructions != progress.toldInstructions[kind]) {
             sample.cycles = step.cycles - progress.toldCycles[kind];
             sample.instructions = progress.instructions - progress.toldInstructions[kind];
             progress.toldCycles[kind] = step.cycles;
@@ -207,7 +206,15 @@ final class Synthesizer implements SampleSource {
             stack.mark(step);
         }
         switch (mark) {
-            case BEGIN -> branch(step, BranchFlag.BEGIN, 0, step.first, false, buffer);
+            case BEGIN -> {
+                branch(step, BranchFlag.BEGIN, 0, step.first, false, buffer);
+                for (int kind = 0; kind < 2; kind++) {
+                    // Cycles in which nothing ran say nothing of the instructions that follow.
+                    if (progress.instructions == progress.toldInstructions[kind]) {
+                        progress.toldCycles[kind] = step.cycles;
+                    }
+                }
+            }
             case INTERRUPT, INTERRUPTED_END -> {
                 boolean endsTrace = mark == Mark.INTERRUPTED_END;
                 BranchFlag flag = progress.isAborting
