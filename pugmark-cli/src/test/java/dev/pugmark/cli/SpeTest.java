@@ -55,14 +55,14 @@ class SpeTest {
     @ValueSource(ints = {1, 2, 3})
     void randomRecordsDecodeAsInPerf(int seed) {
         Path file = recording(new Random(seed), true);
-        String fields = "tid,cpu,time,addr,weight,ip,phys_addr";
+        String fields = "tid,cpu,time,addr,weight,ip,sym,phys_addr";
         // The newest perf gives these samples no data address; Debian 12's does, after an empty sample.
         List<String> expected = squeezed(
                 Run.in(folder, Prerequisites.tool("perf"), "script", "--itrace=i1i", "--ns", "-i", file, "-F", fields));
         assertThat(squeezed(Pugmark.run("script", "--ns", "-i", file, "-F", fields)))
                 .hasSize(400)
                 .isEqualTo(expected.stream()
-                        .filter(line -> !line.endsWith(" 0 0 0 0"))
+                        .filter(line -> !line.endsWith(" 0 0 0 [unknown] 0"))
                         .toList());
     }
 
