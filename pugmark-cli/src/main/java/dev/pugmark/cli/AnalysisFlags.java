@@ -87,7 +87,7 @@ final class AnalysisFlags {
     private String times = "";
 
     @Option(
-            names = {"-d", "--dsos", "--dso"},
+            names = {"--dsos", "--dso"},
             paramLabel = "NAMES",
             description = "Only samples in these binaries.")
     private String dsos = "";
@@ -134,6 +134,10 @@ final class AnalysisFlags {
                 inline,
                 filter,
                 chosen.with(new X86Disassembler()));
+    }
+
+    void onlyIn(String binaries) {
+        dsos = binaries;
     }
 
     /** Says what the result lacks, and why. */

@@ -1,7 +1,10 @@
 package dev.pugmark.cli;
 
+import dev.pugmark.bytes.Failures;
 import dev.pugmark.perfdata.Input;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.PushbackInputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
@@ -26,18 +29,26 @@ final class InputOption {
     }
 
     Input input(Console console) {
-        if ("-".equals(name) || (name == null && console.inIsPipe() && hasInput(console))) {
-            return Input.of(console.in(), "standard input");
-        }
-        return Input.of(Path.of(name == null ? "perf.data" : name));
+        InputStream piped =
+                "-".equals(name) ? console.in() : name == null && console.inIsPipe() ? unlessEmpty(console) : null;
+        return piped != null ? Input.of(piped, "standard input") : Input.of(Path.of(name == null ? "perf.data" : name));
     }
 
-    /** Scripts and test runners leave an idle pipe on standard input, which must not hide a perf.data that is there. */
-    private static boolean hasInput(Console console) {
+    /** As in perf, a pipe wins over perf.data. But scripts leave empty ones behind, so wait and see whether it has data. */
+    private static @Nullable InputStream unlessEmpty(Console console) {
         try {
-            return console.in().available() > 0 || !Files.exists(Path.of("perf.data"));
+            if (console.in().available() == 0 && Files.exists(Path.of("perf.data"))) {
+                console.remark("standard input is a pipe, so it is read first; -i perf.data names the file");
+            }
+            PushbackInputStream in = new PushbackInputStream(console.in());
+            int first = in.read();
+            if (first < 0) {
+                return null;
+            }
+            in.unread(first);
+            return in;
         } catch (IOException e) {
-            return false;
+            throw Failures.of("cannot read standard input", e);
         }
     }
 }

@@ -1,6 +1,7 @@
 package dev.pugmark.cli;
 
 import dev.pugmark.PugmarkException;
+import java.nio.file.InvalidPathException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -28,6 +29,11 @@ public final class Main {
             return 0;
         } catch (PugmarkException e) {
             return fail(console, e.getMessage(), e);
+        } catch (InvalidPathException e) {
+            return fail(
+                    console,
+                    "the name " + e.getInput() + " cannot be used in this locale; set LC_ALL to a UTF-8 one",
+                    e);
         } catch (OutOfMemoryError e) {
             return fail(console, "out of memory; allow more, as in PUGMARK_JAVA_OPTS=-Xmx8g", e);
         } catch (InternalError e) {

@@ -17,6 +17,7 @@ import dev.pugmark.profile.Detail;
 import dev.pugmark.profile.Profile;
 import dev.pugmark.report.Hottest;
 import dev.pugmark.unwind.UnwindMethod;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -69,6 +70,9 @@ final class ProfileCommand implements RunsProgram {
         if (page.toAbsolutePath().normalize().equals(output.toAbsolutePath().normalize())) {
             throw new PugmarkException("--html and -o name the same file, " + page);
         }
+        if (output.toString().equals("-") || (Files.exists(output) && !Files.isRegularFile(output))) {
+            throw new PugmarkException("profile reads its recording back, so -o must name a file, not " + output);
+        }
         ResultFile.check(page, null);
         AnalysisOptions analysis = new AnalysisOptions(
                 SymbolOptions.DEFAULT, jobs.count(), UnwindMethod.all(), !noInline, SampleFilter.NONE);
@@ -81,9 +85,14 @@ final class ProfileCommand implements RunsProgram {
         }
         try (PerfData data = PerfData.open(output)) {
             Profile profile = Progress.during(console, data, true, () -> Profile.of(data, analysis, Detail.STACKS));
-            ResultFile.write(page, out -> Format.FLAMEGRAPH.write(Selection.of(profile, null, Weight.SAMPLES), out));
-            console.print(Hottest.of(profile, rows));
-            profile.summary().remarks().forEach(console::remark);
+            try {
+                console.print(Hottest.of(profile, rows));
+                profile.summary().remarks().forEach(console::remark);
+            } finally {
+                // Also when the reader of the table has gone.
+                ResultFile.write(
+                        page, out -> Format.FLAMEGRAPH.write(Selection.of(profile, null, Weight.SAMPLES), out));
+            }
         }
         console.remark("wrote " + output + " and " + page + "; pugmark report shows the callers");
         return status;

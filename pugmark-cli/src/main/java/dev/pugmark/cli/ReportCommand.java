@@ -9,9 +9,11 @@ import dev.pugmark.profile.Subject;
 import dev.pugmark.records.SampleType;
 import dev.pugmark.report.BranchKeys;
 import dev.pugmark.report.GraphOptions;
+import dev.pugmark.report.Overview;
 import dev.pugmark.report.Report;
 import dev.pugmark.report.ReportOptions;
 import dev.pugmark.report.SortKey;
+import dev.pugmark.script.RecordDump;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -104,6 +106,13 @@ class ReportCommand implements Action {
                     "Count the branches in the samples' branch stacks. Sort keys: dso_from, dso_to, symbol_from, symbol_to, mispredict, cycles.")
     private boolean branchStack;
 
+    // Here and not with --dsos, since perf script has another -d.
+    @Option(names = "-d", paramLabel = "NAMES", description = "The same as --dsos.")
+    private @Nullable String binaries;
+
+    @Option(names = "--stats", description = "Print only the counts of the records.")
+    private boolean stats;
+
     @Mixin
     private final HeaderFlags header = new HeaderFlags();
 
@@ -117,10 +126,19 @@ class ReportCommand implements Action {
 
     @Override
     public int run(Console console) {
+        if (binaries != null) {
+            analysis.onlyIn(binaries);
+        }
         Input input = recording.input(console);
         AnalysisOptions options = analysis.options(input);
         try (PerfData data = input.open()) {
             if (header.printInsteadOfSamples(data, console)) {
+                return 0;
+            }
+            if (stats) {
+                Overview overview = Overview.of(data, options.jobs());
+                console.print(RecordDump.counts(data));
+                overview.summary().remarks().forEach(console::remark);
                 return 0;
             }
             ReportOptions report = reportOptions(data);
@@ -135,6 +153,9 @@ class ReportCommand implements Action {
             }
             Report.print(profile, report, console.out());
             printAfterTable(profile, options, console);
+            if (report.detail().cpus() && !samples(data, SampleType.CPU)) {
+                console.remark("the samples do not name their CPU. Record with --sample-cpu, -a or -C");
+            }
             analysis.remarkOn(profile.summary(), console);
         }
         return 0;

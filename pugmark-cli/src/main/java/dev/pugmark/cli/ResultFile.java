@@ -25,6 +25,10 @@ final class ResultFile {
                 throw new PugmarkException("cannot write " + target + ": "
                         + (Files.isDirectory(target) ? "it is a folder" : "its folder does not exist"));
             }
+            if (!Files.isWritable(Files.exists(target) && !Files.isRegularFile(target) ? target : folder)
+                    && !isDescriptor(target)) {
+                throw new PugmarkException("cannot write " + target + ": permission denied");
+            }
             if (input != null && Files.exists(target) && Files.isSameFile(target, input)) {
                 throw new PugmarkException("cannot write " + target + ": it is the recording. Choose another name");
             }
@@ -35,9 +39,9 @@ final class ResultFile {
 
     static void write(Path target, Consumer<OutputStream> content) {
         try {
-            // A device or a pipe cannot be replaced.
-            if (Files.exists(target) && !Files.isRegularFile(target)) {
-                try (OutputStream out = Files.newOutputStream(target, StandardOpenOption.WRITE)) {
+            // A device, a pipe or a file that the shell opened cannot be replaced.
+            if (isDescriptor(target) || (Files.exists(target) && !Files.isRegularFile(target))) {
+                try (OutputStream out = Files.newOutputStream(target, StandardOpenOption.APPEND)) {
                     content.accept(out);
                 }
                 return;
@@ -56,6 +60,12 @@ final class ResultFile {
         } catch (IOException e) {
             throw Failures.of("cannot write " + target, e);
         }
+    }
+
+    private static boolean isDescriptor(Path target) {
+        return target.toString().startsWith("/dev/std")
+                || target.startsWith("/dev/fd")
+                || target.startsWith("/proc/self/fd");
     }
 
     private static void keepPermissions(Path former, Path replacement) throws IOException {

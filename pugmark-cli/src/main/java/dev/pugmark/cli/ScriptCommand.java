@@ -1,5 +1,6 @@
 package dev.pugmark.cli;
 
+import dev.pugmark.PugmarkException;
 import dev.pugmark.perfdata.Input;
 import dev.pugmark.perfdata.PerfData;
 import dev.pugmark.pipeline.AnalysisOptions;
@@ -49,6 +50,9 @@ final class ScriptCommand implements Action {
 
     @Override
     public int run(Console console) {
+        if (maxStack < 0) {
+            throw new PugmarkException("--max-stack takes a number of frames, not " + maxStack);
+        }
         FieldChoice choice = new FieldChoice(trace.fieldsBefore(fields));
         Input input = recording.input(console);
         AnalysisOptions options = ScriptTraceFlags.withCallDepth(analysis.options(input, trace.itrace()), choice);

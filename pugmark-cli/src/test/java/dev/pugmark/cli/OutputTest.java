@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -97,6 +98,45 @@ class OutputTest {
         Pugmark.run("export", "--format", "folded", "-i", good, "-o", former).succeeded();
         assertThat(former).hasContent(":1;[unknown] 1");
         assertThat(folder.toFile().list()).containsExactlyInAnyOrder("out", "bad", "good");
+    }
+
+    @Test
+    void anExportToTheShellsOwnFileAddsToIt() {
+        Path recording = new Recordings().sample(USER, 1, 1).writeTo(folder.resolve("perf.data"));
+        Run.in(
+                        folder,
+                        Stream.concat(
+                                        Stream.of("sh", "-c", "echo before > log; \"$@\" >> log", "-"),
+                                        Pugmark.command(
+                                                "export", "--format", "folded", "-i", recording, "-o", "/dev/stdout")
+                                                .stream())
+                                .toArray())
+                .succeeded();
+        assertThat(folder.resolve("log")).hasContent("before\n:1;[unknown] 1");
+    }
+
+    @Test
+    void aFunctionCanBeChosenWithoutItsParameters() {
+        Recordings recording = new Recordings()
+                .sideBand(17, 0, 1, 1, 0x9000L, 0x40, (short) 1, (short) 0, "_Z5allocmPFvPvE")
+                .sample(KERNEL, 1, 0x9000);
+        assertThat(run("report -S alloc", recording).out()).contains("alloc(unsigned long, void (*)(void*))");
+        assertThat(run("report --stats", recording).out()).containsPattern("SAMPLE events: +1");
+    }
+
+    @Test
+    void everyLinkInTheManualLeadsToAFile() throws IOException {
+        try (Stream<Path> pages = Stream.concat(
+                Stream.of(Prerequisites.root().resolve("README.md")),
+                Files.list(Prerequisites.root().resolve("docs")))) {
+            assertThat(pages)
+                    .isNotEmpty()
+                    .allSatisfy(page -> assertThat(Pattern.compile("]\\(([\\w./-]+)[#)]")
+                                    .matcher(Files.readString(page))
+                                    .results()
+                                    .map(link -> page.resolveSibling(link.group(1))))
+                            .allMatch(Files::exists));
+        }
     }
 
     @Test

@@ -56,6 +56,31 @@ class ProfileTest {
                 .isEqualTo(perfs);
     }
 
+    @Test
+    void aBinaryWithoutABuildIdThatIsOverwrittenGetsNoWrongNames() throws IOException {
+        Programs.build(folder, "work", "-Wl,--build-id=none");
+        Programs.build(folder, "other", "-O0", "-Wl,--build-id=none");
+        Programs.recordWithPerf(folder, "probe.data", "true");
+        pugmark("record", "--", "./work").succeeded();
+        assertThat(pugmark("report").out()).contains("[.] spin");
+
+        pugmark("record", "--", "sh", "-c", "./work; cp other work").succeeded();
+        Run report = pugmark("report", "-i", Files.copy(folder.resolve("perf.data"), folder.resolve("copy.data")));
+        assertThat(report.out()).doesNotContain("spin", "leaf");
+        assertThat(report.err()).contains("has changed since it was mapped");
+    }
+
+    @Test
+    void largeUnpackedSectionsAreKeptAndGiveTheSameReport() throws IOException {
+        Prerequisites.installed("/usr/lib/debug/.build-id", "libc6-dbg");
+        Programs.build(folder, "work");
+        Programs.recordWithPerf(folder, "perf.data", "./work");
+        Run first = pugmark("report", "-s", "srcline").succeeded();
+        assertThat(first.out()).contains("strlen");
+        assertThat(folder.resolve("cache")).isDirectoryContaining("glob:**.unpacked");
+        assertThat(pugmark("report", "-s", "srcline").out()).isEqualTo(first.out());
+    }
+
     /** Start-up is left out: perf stops unwinding in the dynamic linker. So are stubs, which it names its own way. */
     private static List<String> samplesInProgram(Run script) {
         return Stream.of(script.succeeded().out().split("\n\n", -1))

@@ -5,8 +5,6 @@ import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
-import java.nio.file.attribute.PosixFilePermissions;
-import java.util.Set;
 
 /** Scratch space on disk that is private to the user and gone when closed, or when the process is killed. */
 public final class TemporaryFiles {
@@ -14,19 +12,10 @@ public final class TemporaryFiles {
 
     public static FileChannel open() throws IOException {
         // Files.createTempFile would first seed a secure random generator, which takes 30 ms.
-        Path path = folder().resolve("pugmark-" + Long.toHexString(System.nanoTime()) + "-"
-                + Thread.currentThread().threadId());
-        Set<StandardOpenOption> options = Set.of(
-                StandardOpenOption.CREATE_NEW,
+        return PrivateFiles.create(
+                PrivateFiles.temporaryName(folder().resolve("scratch")),
                 StandardOpenOption.READ,
-                StandardOpenOption.WRITE,
                 StandardOpenOption.DELETE_ON_CLOSE);
-        return path.getFileSystem().supportedFileAttributeViews().contains("posix")
-                ? FileChannel.open(
-                        path,
-                        options,
-                        PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")))
-                : FileChannel.open(path, options);
     }
 
     public static PugmarkException failure(String subject, IOException cause) {

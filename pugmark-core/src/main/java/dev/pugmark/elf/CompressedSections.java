@@ -4,7 +4,7 @@ import dev.pugmark.bytes.Bytes;
 import dev.pugmark.bytes.BytesInputStream;
 import dev.pugmark.bytes.Compression;
 import dev.pugmark.bytes.Failures;
-import dev.pugmark.bytes.MappedFile;
+import dev.pugmark.bytes.UnpackCache;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteOrder;
@@ -15,7 +15,7 @@ import java.util.zip.InflaterInputStream;
 final class CompressedSections {
     private static final int ZLIB = 1;
     private static final int ZSTD = 2;
-    /** Larger sections go through a temporary file, since direct memory is capped at the size of the heap. */
+    /** Larger sections go through a file, since direct memory is capped at the size of the heap. */
     private static final long IN_MEMORY_LIMIT = 1 << 20;
 
     private CompressedSections() {}
@@ -38,12 +38,17 @@ final class CompressedSections {
             throw stream.damaged(0, name + " claims " + Long.toUnsignedString(size) + " bytes; the limit is 2 GiB");
         }
         String origin = stream.origin() + " (" + name + ")";
-        InputStream packed = new BytesInputStream(stream);
-        try (InputStream in = method == ZSTD ? Compression.ZSTD.decompress(packed) : new Zlib(packed)) {
-            Bytes content = size <= IN_MEMORY_LIMIT
-                    ? Bytes.copyOf(in.readNBytes((int) size), stream.order(), origin)
-                    : MappedFile.spool(in, origin).requireWhole().slice(0, size, stream.order());
-            return content.slice(0, size);
+        UnpackCache.Source source = () -> method == ZSTD
+                ? Compression.ZSTD.decompress(new BytesInputStream(stream))
+                : new Zlib(new BytesInputStream(stream));
+        try {
+            if (size > IN_MEMORY_LIMIT) {
+                return UnpackCache.unpack(stream, size, origin, source);
+            }
+            try (InputStream in = source.open()) {
+                return Bytes.copyOf(in.readNBytes((int) size), stream.order(), origin)
+                        .slice(0, size);
+            }
         } catch (IOException e) {
             throw stream.damaged(0, "cannot decompress " + name + ": " + Failures.reason(e));
         }

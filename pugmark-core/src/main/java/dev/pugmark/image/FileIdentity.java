@@ -1,6 +1,7 @@
 package dev.pugmark.image;
 
 import dev.pugmark.perfdata.Feature;
+import dev.pugmark.perfdata.Features;
 import dev.pugmark.perfdata.PerfData;
 import dev.pugmark.records.MmapRecord;
 import java.io.IOException;
@@ -54,10 +55,32 @@ final class FileIdentity {
         }
         if (status != null
                 && (isOtherInode(status, mmap)
+                        || wasWrittenSinceMapped(status, mmap)
                         || (end != null && status.modified().isAfter(end)))) {
-            return "has changed since it was recorded";
+            return "has changed since it was mapped";
         }
         return null;
+    }
+
+    /** Whether the file now at the path is known not to be the very one that was mapped. */
+    boolean isOtherFile(String path, MmapRecord mmap) {
+        Status status = status(path);
+        return status != null
+                && isOtherInode(status, mmap)
+                && ThisMachine.isNamedIn(data.header().features());
+    }
+
+    private record State(String path, long inode, long modified) {}
+
+    private boolean wasWrittenSinceMapped(Status status, MmapRecord mmap) {
+        for (State state : data.header()
+                .features()
+                .readList(Feature.FILE_STATES, in -> new State(Features.string(in), in.i64(), in.i64()))) {
+            if (state.inode() == mmap.inode() && state.path().equals(mmap.path())) {
+                return !status.modified().equals(Instant.EPOCH.plusNanos(state.modified()));
+            }
+        }
+        return false;
     }
 
     /** On another device, as through an overlay, inodes cannot be compared. */

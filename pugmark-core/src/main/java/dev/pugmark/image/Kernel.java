@@ -2,6 +2,7 @@ package dev.pugmark.image;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.bytes.Bytes;
+import dev.pugmark.bytes.CacheFolder;
 import dev.pugmark.bytes.MappedFile;
 import dev.pugmark.elf.ElfFile;
 import dev.pugmark.model.BuildId;
@@ -190,7 +191,7 @@ final class Kernel {
             saved.add(recording + "/kcore_dir/kallsyms");
         }
         if (request.id() != null) {
-            saved.add(BuildIdCache.kallsyms(BuildIdCache.defaultFolder(), request.id(), request.referenceAddress())
+            saved.add(BuildIdCache.kallsyms(CacheFolder.defaultFolder(), request.id(), request.referenceAddress())
                     .toString());
             saved.addAll(places.caches(request.id(), "kallsyms"));
         }

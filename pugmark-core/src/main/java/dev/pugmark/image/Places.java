@@ -1,5 +1,6 @@
 package dev.pugmark.image;
 
+import dev.pugmark.bytes.CacheFolder;
 import dev.pugmark.model.BuildId;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -37,10 +38,10 @@ final class Places {
     List<String> caches(BuildId id, String perfName) {
         List<String> places = new ArrayList<>();
         if (perfName.equals("elf") || perfName.equals("vdso")) {
-            places.add(BuildIdCache.binary(BuildIdCache.defaultFolder(), id).toString());
+            places.add(BuildIdCache.binary(CacheFolder.defaultFolder(), id).toString());
         }
         String perfCache =
-                Objects.requireNonNullElse(System.getenv("PERF_BUILDID_DIR"), BuildIdCache.home() + "/.debug");
+                Objects.requireNonNullElse(System.getenv("PERF_BUILDID_DIR"), CacheFolder.home() + "/.debug");
         for (String root : symfs == null ? List.of(perfCache) : List.of(symfs + "/.debug", perfCache)) {
             String entry = root + byId(id);
             // Before Linux 4.8 the entry was the file itself.
@@ -52,7 +53,7 @@ final class Places {
     List<String> debugFiles(BuildId id) {
         List<String> places = anywhere(DEBUG_ROOT + byId(id) + ".debug");
         places.addAll(caches(id, "debug"));
-        places.add(BuildIdCache.home() + "/.cache/debuginfod_client/" + id + "/debuginfo");
+        places.add(CacheFolder.home() + "/.cache/debuginfod_client/" + id + "/debuginfo");
         return places;
     }
 

@@ -49,6 +49,15 @@ final class UserBinaries {
         }
         EmbeddedSymbols stored = embedded.get().get(mmap.path());
         if (elf != null) {
+            if (mmap.buildId() == null
+                    && id != null
+                    && elf.file().name().equals(path)
+                    && identity.isOtherFile(path, mmap)) {
+                data.remarks()
+                        .add(
+                                path
+                                        + " has the build id that perf noted when it ended, but is not the file that was mapped. If it was replaced during the recording, its names are wrong");
+            }
             return debugFiles.namesOf(elf, path, elf::addressOf);
         }
         if (stored != null) {

@@ -61,7 +61,11 @@ public record SampleFilter(
 
     /** A C++ function can be named without its parameters, whose commas a list could not hold. */
     private boolean isChosen(String name) {
-        int parameters = name.lastIndexOf('(');
-        return symbols.contains(name) || (parameters > 0 && symbols.contains(name.substring(0, parameters)));
+        for (int at = name.indexOf('(', 1); at > 0; at = name.indexOf('(', at + 1)) {
+            if (symbols.contains(name.substring(0, at))) {
+                return true;
+            }
+        }
+        return symbols.contains(name);
     }
 }

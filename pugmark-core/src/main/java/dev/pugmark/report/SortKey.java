@@ -56,7 +56,7 @@ public record SortKey(
     public static List<SortKey> parse(String list) {
         Map<String, SortKey> keys = new LinkedHashMap<>();
         for (String word : (list.startsWith("+") ? "comm,dso,symbol," + list.substring(1) : list).split("[, ]+", -1)) {
-            if (!word.startsWith("overhead")) {
+            if (!word.equals("overhead") && !word.equals("overhead_children")) {
                 SortKey key = named(word.toLowerCase(Locale.ROOT));
                 keys.put(key.name, key);
             }

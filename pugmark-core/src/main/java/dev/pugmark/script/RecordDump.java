@@ -42,7 +42,7 @@ public final class RecordDump {
                 dump.print(records.record(), records.time());
                 dump.out.flushIfLarge(stream);
             }
-            dump.printCounts();
+            dump.out.put(counts(data));
         } finally {
             // What came before the damage is what the user is looking for.
             dump.out.flushTo(stream);
@@ -176,7 +176,9 @@ public final class RecordDump {
         return value == 0 ? "0" : "0x" + Long.toHexString(value);
     }
 
-    private void printCounts() {
+    /** The records read so far by type, as {@code perf report --stats} prints them. */
+    public static String counts(PerfData data) {
+        TextBuffer out = new TextBuffer();
         SortedMap<Integer, Long> counts = data.inFileOrder().counts();
         long total = counts.values().stream().mapToLong(Long::longValue).sum();
         out.put("\nAggregated stats:\n")
@@ -188,5 +190,6 @@ public final class RecordDump {
                 .put(" events: ")
                 .decimal(count, 10)
                 .put('\n'));
+        return out.toString();
     }
 }

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import dev.pugmark.PugmarkException;
 import dev.pugmark.bytes.Failures;
 import dev.pugmark.cli.Console;
+import dev.pugmark.linux.process.Inheritance;
 import dev.pugmark.linux.stat.StatLayout;
 import dev.pugmark.linux.sys.DescriptorStream;
 import java.io.FileOutputStream;
@@ -16,8 +17,8 @@ import java.nio.file.Path;
 import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
+import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -63,9 +64,10 @@ final class StatOutput {
         if (json || separator != null) {
             return separator != null ? StatLayout.separated(separator) : StatLayout.json();
         }
-        Map<String, String> environment = System.getenv();
-        String locale = environment.getOrDefault(
-                "LC_ALL", environment.getOrDefault("LC_NUMERIC", environment.getOrDefault("LANG", "")));
+        String locale = "";
+        for (String name : List.of("LC_ALL", "LC_NUMERIC", "LANG")) {
+            locale = locale.isEmpty() ? Inheritance.variable(name) : locale;
+        }
         return StatLayout.table(!plainDigits && locale.startsWith("en_"));
     }
 

@@ -3,6 +3,7 @@ package dev.pugmark.linux.keep;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.pugmark.bytes.CacheFolder;
 import dev.pugmark.bytes.Failures;
 import dev.pugmark.bytes.MappedFile;
 import dev.pugmark.elf.ElfFile;

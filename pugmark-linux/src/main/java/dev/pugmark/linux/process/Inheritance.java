@@ -15,9 +15,10 @@ import java.util.Set;
 
 /**
  * The state in which this process was started, which the JVM has since changed and a command must get back. What the
- * JVM leaves no trace of comes from the launcher, in two system properties.
+ * JVM leaves no trace of comes from the launcher, in system properties.
  */
-final class Inheritance {
+public final class Inheritance {
+    private static final String HIDDEN = "PUGMARK_HIDDEN_";
     private static final long OPEN_FILES = Limit.OPEN_FILES.soft();
 
     private Inheritance() {}
@@ -56,13 +57,25 @@ final class Inheritance {
         return given;
     }
 
-    /** Our environment with {@code changes}, as bytes, since values need not be text in any encoding. */
+    /** A variable as the user had it; empty if they had none. */
+    public static String variable(String name) {
+        return System.getenv().getOrDefault(isHidden(name) ? HIDDEN + name : name, "");
+    }
+
+    /** The launcher keeps some variables from our JVM, and passes their values under other names. */
+    private static boolean isHidden(String name) {
+        return List.of(System.getProperty("pugmark.hidden", "").split(",", -1)).contains(name);
+    }
+
+    /** The user's environment with {@code changes}, as bytes, since values need not be text in any encoding. */
     static List<byte[]> environment(Map<String, String> changes) {
         List<byte[]> entries = new ArrayList<>();
         for (byte[] entry : split(KernelFiles.bytes("/proc/self/environ"))) {
             String text = new String(entry, ISO_8859_1);
-            if (!changes.containsKey(text.substring(0, Math.max(0, text.indexOf('='))))) {
-                entries.add(entry);
+            int start = text.startsWith(HIDDEN) ? HIDDEN.length() : 0;
+            String name = text.substring(start, Math.max(start, text.indexOf('=')));
+            if (!changes.containsKey(name) && (start > 0 || !isHidden(name))) {
+                entries.add(Arrays.copyOfRange(entry, start, entry.length));
             }
         }
         for (Map.Entry<String, String> change : changes.entrySet()) {

@@ -1,7 +1,7 @@
 package dev.pugmark.linux.record;
 
+import dev.pugmark.bytes.CacheFolder;
 import dev.pugmark.linux.event.EventSpec;
-import dev.pugmark.linux.keep.CacheFolder;
 import dev.pugmark.linux.keep.Keeper;
 import dev.pugmark.linux.keep.Vdso;
 import dev.pugmark.linux.open.OpenEvents;
@@ -115,6 +115,7 @@ final class Capture implements AutoCloseable {
         destination.sink().endRound();
         Map<Integer, byte[]> sections = new TreeMap<>();
         sections.put(Feature.BUILD_ID, SyntheticRecords.buildIdSection(keeper.buildIds(), prologue.kernel()));
+        scanner.fileStates().addTo(sections);
         destination.finish(sections, remarks);
         earlierBytes += destination.size();
     }

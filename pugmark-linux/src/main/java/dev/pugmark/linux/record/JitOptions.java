@@ -1,5 +1,7 @@
 package dev.pugmark.linux.record;
 
+import dev.pugmark.linux.process.Inheritance;
+
 /** Sets a recording up so that the code which its command compiles at run time gets names and callers. */
 public final class JitOptions {
     /** Every JVM reads it, also one that a script or a build tool starts, and no other program does. */
@@ -18,7 +20,7 @@ public final class JitOptions {
     private JitOptions() {}
 
     public static void addTo(RecordOptions options) {
-        String own = options.environment.getOrDefault(VARIABLE, System.getenv().getOrDefault(VARIABLE, ""));
+        String own = options.environment.getOrDefault(VARIABLE, Inheritance.variable(VARIABLE));
         // The later of two options wins, so the user's own come last.
         options.environment.put(VARIABLE, own.isBlank() ? JVM_OPTIONS : JVM_OPTIONS + " " + own);
         if (options.clock == null) {

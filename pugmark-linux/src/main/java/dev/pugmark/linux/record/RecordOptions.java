@@ -1,8 +1,8 @@
 package dev.pugmark.linux.record;
 
+import dev.pugmark.bytes.CacheFolder;
 import dev.pugmark.linux.event.EventGroup;
 import dev.pugmark.linux.event.Sysfs;
-import dev.pugmark.linux.keep.CacheFolder;
 import dev.pugmark.linux.open.Scope;
 import java.nio.channels.WritableByteChannel;
 import java.nio.file.Path;

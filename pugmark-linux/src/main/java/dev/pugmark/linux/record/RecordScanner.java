@@ -27,6 +27,7 @@ final class RecordScanner {
     private final @Nullable Vdso vdso;
     private final Set<Integer> processes = new HashSet<>();
     private final Map<Integer, List<MappedBinary>> idle = new HashMap<>();
+    private final FileStates fileStates = new FileStates();
     private final int pidOffset;
     private final boolean wholeMachine;
     private boolean existing;
@@ -73,6 +74,10 @@ final class RecordScanner {
 
     long lastMappingNanos() {
         return lastMappingNanos;
+    }
+
+    FileStates fileStates() {
+        return fileStates;
     }
 
     long samples() {
@@ -149,6 +154,9 @@ final class RecordScanner {
         processes.add(map.pid());
         if (map.path().startsWith("/") && !map.path().startsWith("//")) {
             lastMappingNanos = System.nanoTime();
+            if (map.buildId() == null) {
+                fileStates.note(map);
+            }
             MappedBinary binary = new MappedBinary(
                     map.pid(), map.start(), map.start() + map.length(), map.path(), map.buildId(), map.inode());
             if (existing && wholeMachine) {

@@ -3,8 +3,8 @@ package dev.pugmark.linux.record;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.PugmarkException;
+import dev.pugmark.bytes.CacheFolder;
 import dev.pugmark.linux.event.EventGroup;
-import dev.pugmark.linux.keep.CacheFolder;
 import dev.pugmark.linux.open.Opener;
 import dev.pugmark.linux.open.Scope;
 import dev.pugmark.linux.open.Session;

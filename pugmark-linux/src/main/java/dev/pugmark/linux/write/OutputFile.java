@@ -2,6 +2,7 @@ package dev.pugmark.linux.write;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.bytes.Failures;
+import dev.pugmark.bytes.PrivateFiles;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;

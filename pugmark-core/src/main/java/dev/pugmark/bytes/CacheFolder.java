@@ -1,9 +1,6 @@
-package dev.pugmark.linux.keep;
+package dev.pugmark.bytes;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.image.BuildIdCache;
-import dev.pugmark.linux.host.KernelFiles;
-import dev.pugmark.linux.write.PrivateFiles;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -13,6 +10,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
 
@@ -21,7 +19,7 @@ public final class CacheFolder {
     private static final long DEFAULT_MEGABYTES = 2048;
 
     /** Writes a copy's content. */
-    interface Content {
+    public interface Content {
         void writeTo(FileChannel out) throws IOException;
     }
 
@@ -40,28 +38,44 @@ public final class CacheFolder {
         String megabytes = System.getenv().getOrDefault("PUGMARK_CACHE_MB", "");
         try {
             long limit = megabytes.isEmpty() ? DEFAULT_MEGABYTES : Integer.parseUnsignedInt(megabytes);
-            return new CacheFolder(BuildIdCache.defaultFolder(), limit << 20);
+            return new CacheFolder(CacheFolder.defaultFolder(), limit << 20);
         } catch (NumberFormatException e) {
             throw new PugmarkException("PUGMARK_CACHE_MB is '" + megabytes + "'; set it to a number of megabytes", e);
         }
+    }
+
+    public static Path defaultFolder() {
+        String chosen = System.getenv("PUGMARK_CACHE");
+        if (chosen != null && !chosen.isEmpty()) {
+            return Path.of(chosen);
+        }
+        String caches = System.getenv("XDG_CACHE_HOME");
+        Path base = caches == null || caches.isEmpty() ? home().resolve(".cache") : Path.of(caches);
+        return base.resolve("pugmark").resolve("build-id");
+    }
+
+    /** The JVM takes its home from the password file, but users and perf go by {@code $HOME}. */
+    public static Path home() {
+        String home = System.getenv("HOME");
+        return Path.of(home == null || home.isEmpty() ? System.getProperty("user.home") : home);
     }
 
     public Path path() {
         return folder;
     }
 
-    long limit() {
+    public long limit() {
         return limit;
     }
 
     /** Marks a copy as just used, and says whether it is there. */
-    boolean touch(Path copy) {
+    public boolean touch(Path copy) {
         inUse.add(copy);
         return copy.toFile().setLastModified(System.currentTimeMillis());
     }
 
     /** Adds a copy if it passes the check. Readers never see a part of one. */
-    boolean store(Path copy, Content content, Predicate<Path> check) throws IOException {
+    public boolean store(Path copy, Content content, Predicate<Path> check) throws IOException {
         PrivateFiles.createFolders(folder);
         Path temporary = PrivateFiles.temporaryName(copy);
         try {
@@ -81,16 +95,16 @@ public final class CacheFolder {
     }
 
     /** Removes the least recently used copies until the rest fit; this recording's own go last. */
-    void trim() throws IOException {
+    public void trim() throws IOException {
         if (!grown) {
             return;
         }
         record Copy(Path path, long size, long used) {}
         List<Copy> copies = new ArrayList<>();
         long total = 0;
-        for (String name : KernelFiles.names(folder)) {
+        for (String name : Objects.requireNonNullElse(folder.toFile().list(), new String[0])) {
             // The user may have pointed us at a folder that holds other things.
-            if (name.matches("[0-9a-f]{8,}(\\.elf|-[0-9a-f]+\\.kallsyms(\\.boot)?)|\\.pugmark-.*\\.tmp")) {
+            if (name.matches("[0-9a-f]{8,}(\\.elf|\\.unpacked|-[0-9a-f]+\\.kallsyms(\\.boot)?)|\\.pugmark-.*\\.tmp")) {
                 Path path = folder.resolve(name);
                 long used =
                         inUse.contains(path) ? Long.MAX_VALUE : path.toFile().lastModified();

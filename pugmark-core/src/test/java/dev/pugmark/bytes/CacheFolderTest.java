@@ -1,4 +1,4 @@
-package dev.pugmark.linux.keep;
+package dev.pugmark.bytes;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
