@@ -2,7 +2,6 @@ package dev.pugmark.bytes;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.pugmark.linux.host.KernelFiles;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -30,7 +29,7 @@ class CacheFolderTest {
         assertThat(cache.store(folder.resolve("eeeeeeee.elf"), out -> out.write(ByteBuffer.allocate(100)), _ -> false))
                 .isFalse();
         cache.trim();
-        assertThat(KernelFiles.names(folder))
+        assertThat(folder.toFile().list())
                 .containsExactly("aaaaaaaa.elf", "cccccccc.elf", "dddddddd.elf", "notes.txt");
     }
 }
