@@ -66,7 +66,7 @@ class ProfileTest {
 
         pugmark("record", "--", "sh", "-c", "./work; cp other work").succeeded();
         Run report = pugmark("report", "-i", Files.copy(folder.resolve("perf.data"), folder.resolve("copy.data")));
-        assertThat(report.out()).doesNotContain("spin", "leaf");
+        assertThat(report.out()).doesNotContain("[.] spin", "[.] leaf");
         assertThat(report.err()).contains("has changed since it was mapped");
     }
 

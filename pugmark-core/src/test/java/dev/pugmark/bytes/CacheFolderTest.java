@@ -30,6 +30,6 @@ class CacheFolderTest {
                 .isFalse();
         cache.trim();
         assertThat(folder.toFile().list())
-                .containsExactly("aaaaaaaa.elf", "cccccccc.elf", "dddddddd.elf", "notes.txt");
+                .containsExactlyInAnyOrder("aaaaaaaa.elf", "cccccccc.elf", "dddddddd.elf", "notes.txt");
     }
 }
