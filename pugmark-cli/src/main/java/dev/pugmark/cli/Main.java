@@ -1,6 +1,7 @@
 package dev.pugmark.cli;
 
 import dev.pugmark.PugmarkException;
+import java.lang.reflect.Field;
 import java.nio.file.InvalidPathException;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,8 +19,30 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] args) {
+        startPreparing();
         // Nothing is buffered and there are no hooks; exit would spend 10 ms looking for a logger.
         Runtime.getRuntime().halt(run(List.of(args), Console.system()));
+    }
+
+    static void startPreparing() {
+        Thread.ofPlatform().daemon().start(Main::prepareReflection);
+    }
+
+    /**
+     * The JVM writes a class for each kind of annotation and of field that picocli touches, and the AOT cache cannot
+     * hold those. On a second core they are ready by the time that picocli asks.
+     */
+    private static void prepareReflection() {
+        AnalysisFlags flags = new AnalysisFlags();
+        for (Field field : AnalysisFlags.class.getDeclaredFields()) {
+            if (field.getAnnotations().length > 0 && field.trySetAccessible()) {
+                try {
+                    field.set(flags, field.get(flags));
+                } catch (IllegalAccessException e) {
+                    return; // It was only to save time.
+                }
+            }
+        }
     }
 
     public static int run(List<String> args, Console console) {
@@ -64,12 +87,20 @@ public final class Main {
                 return execute(entry, args.subList(words.size(), args.size()), console);
             }
         }
-        console.remark("there is no command " + args.getFirst() + "; pugmark --help lists those that there are");
+        List<String> longer = Commands.ALL.stream()
+                .map(Commands.Entry::name)
+                .filter(name -> name.startsWith(args.getFirst() + " "))
+                .toList();
+        console.remark(
+                !longer.isEmpty()
+                        ? "say " + String.join(" or ", longer)
+                        : "there is no command " + args.getFirst() + "; pugmark --help lists those that there are");
         return BAD_USAGE;
     }
 
     private static int execute(Commands.Entry entry, List<String> args, Console console) {
-        // Otherwise picocli loads the JDBC and time classes, only to offer converters for them.
+        // Otherwise picocli searches every jar for Groovy, and loads the JDBC and time classes to offer converters.
+        System.setProperty("picocli.disable.closures", "true");
         System.setProperty("picocli.converters.excludes", "java.(sql|time).*");
         Action action = entry.factory().get();
         CommandLine parser = new CommandLine(action)

@@ -1,5 +1,6 @@
 package dev.pugmark.cli;
 
+import dev.pugmark.model.Numbers;
 import dev.pugmark.perfdata.PerfData;
 import dev.pugmark.pipeline.AnalysisOptions;
 import dev.pugmark.profile.Profile;
@@ -40,6 +41,12 @@ final class MemReportCommand extends ReportCommand {
     @Override
     void printAfterTable(Profile profile, AnalysisOptions options, Console console) {
         PerfData data = profile.summary().data();
+        long without = profile.summary().quality().passed() - profile.samples();
+        if (without > 0) {
+            console.remark(
+                    "left out " + Numbers.count(without, "sample")
+                            + " without a data address: only accesses to memory have one, and only with faults, breakpoints, PEBS, IBS or SPE as the event");
+        }
         if (!samples(data, SampleType.PHYS_ADDR)) {
             return;
         }

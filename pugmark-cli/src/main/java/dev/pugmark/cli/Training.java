@@ -2,13 +2,17 @@ package dev.pugmark.cli;
 
 import dev.pugmark.cli.live.LiveTraining;
 import dev.pugmark.demangle.Demangler;
+import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.net.URISyntaxException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.jar.JarEntry;
+import java.util.jar.JarFile;
 
 /** Runs the common commands once, so that the build can save what the JVM learned as its AOT cache. */
 public final class Training {
@@ -30,6 +34,22 @@ public final class Training {
             words.addAll(List.of("-i", recording, "--jobs", "2"));
             words.addAll(command.startsWith("info") ? List.of() : flags);
             Main.run(words, silent);
+        }
+    }
+
+    /** One class that is not in the cache makes the JVM open and index all jars. */
+    private static void loadAnalysisClasses() throws IOException, ReflectiveOperationException, URISyntaxException {
+        try (JarFile core = new JarFile(new File(Demangler.class
+                .getProtectionDomain()
+                .getCodeSource()
+                .getLocation()
+                .toURI()))) {
+            for (String name : core.stream().map(JarEntry::getName).toList()) {
+                if (name.matches(
+                        "dev/pugmark/(bytes|demangle|dwarf|elf|image|perfdata|pipeline|symbols|unwind)/[\\w$/]+\\.class")) {
+                    Class.forName(name.replace(".class", "").replace('/', '.'));
+                }
+            }
         }
     }
 
@@ -59,13 +79,17 @@ public final class Training {
         }
     }
 
-    public static void main(String[] args) throws IOException {
+    public static void main(String[] args) throws IOException, ReflectiveOperationException, URISyntaxException {
         Console silent = new Console(
                 InputStream.nullInputStream(), OutputStream.nullOutputStream(), OutputStream.nullOutputStream());
         LiveTraining.run(silent);
         analyse(args[0] + "/primes.data.zst", List.of("--symfs", args[0]), silent);
         analyseThisMachine(silent);
         FlowTraining.run(silent);
+        Main.startPreparing();
+        // Without its binary, for the remarks.
+        Main.run(List.of("report", "-i", args[0] + "/primes.data.zst"), silent);
+        loadAnalysisClasses();
         Demangler.demangle("_ZNKSt6vectorIPKcSaIS1_EE4sizeEv.cold");
         for (Commands.Entry entry : Commands.ALL) {
             Main.run(List.of((entry.name() + " --help").split(" ")), silent);

@@ -84,10 +84,9 @@ class SpeTest {
         long accesses = Pugmark.run("script", "-i", file, "-F", "addr").lines().stream()
                 .filter(line -> !line.strip().equals("0"))
                 .count();
-        assertThat(Pugmark.run("mem", "report", "-i", file, "-s", "mem")
-                        .succeeded()
-                        .out())
-                .contains("# Samples: " + accesses + " ", "L1 hit", "L1 miss", "L3 miss");
+        Run report = Pugmark.run("mem", "report", "-i", file, "-s", "mem").succeeded();
+        assertThat(report.err()).contains("left out " + (400 - accesses) + " samples without a data address");
+        assertThat(report.out()).contains("# Samples: " + accesses + " ", "L1 hit", "L1 miss", "L3 miss");
     }
 
     /** Two CPUs, whose threads change places half way, when a new file is mapped too. The trace is written last. */

@@ -155,7 +155,9 @@ public record Summary(PerfData data, Quality quality, Losses losses, List<BuildI
 
     private static List<Map.Entry<String, Long>> ranked(Map<String, Long> counts) {
         List<Map.Entry<String, Long>> entries = new ArrayList<>(counts.entrySet());
-        entries.sort(Map.Entry.<String, Long>comparingByValue().reversed().thenComparing(Map.Entry.comparingByKey()));
+        entries.sort((a, b) -> a.getValue().equals(b.getValue())
+                ? a.getKey().compareTo(b.getKey())
+                : b.getValue().compareTo(a.getValue()));
         return entries;
     }
 

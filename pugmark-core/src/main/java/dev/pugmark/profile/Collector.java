@@ -7,6 +7,7 @@ import dev.pugmark.pipeline.SampleConsumer;
 import dev.pugmark.pipeline.Stack;
 import dev.pugmark.records.SampleReader;
 import dev.pugmark.records.SampleType;
+import dev.pugmark.symbols.Symbol;
 import dev.pugmark.unwind.StackEnd;
 import it.unimi.dsi.fastutil.booleans.BooleanArrays;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
@@ -126,6 +127,11 @@ final class Collector implements SampleConsumer<Collector.Collected> {
             seen = BooleanArrays.grow(seen, location.id() + 1);
             seen[location.id()] = true;
             newLocations.add(location);
+            // Names and lines are worked out now, on all threads, and not at the end on one.
+            Symbol symbol = location.symbol();
+            if (symbol != null) {
+                symbol.name();
+            }
             if (detail.lines()) {
                 location.source(0);
             }

@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.function.ToIntFunction;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A recording's samples added up by context and stack. The frames are locations; {@link #named} gives them names. */
@@ -41,6 +42,11 @@ public final class Profile {
         Profile profile = new Profile(options.inline());
         profile.summary = Pipeline.run(data, options, () -> new Collector(detail), profile::add);
         return profile;
+    }
+
+    /** How many were counted. */
+    public long samples() {
+        return IntStream.range(0, counts.size()).mapToLong(counts::samples).sum();
     }
 
     public Summary summary() {
