@@ -20,10 +20,11 @@ public final class SymbolTable {
     public static final int TYPED = 4;
     public static final int STRONG = 2;
     public static final int GLOBAL = 1;
-    /** How many labels and nested symbols a look-up steps over to find the function around them. */
-    private static final int MAX_NESTED = 64;
 
     private final int[] order;
+    /** For each place in the order, that of the sized symbol up to there which ends last; -1 if there is none. */
+    private final int[] furthestReaching;
+
     private final long[] starts;
     private final long[] sizes;
     private final int[] ranks;
@@ -43,6 +44,7 @@ public final class SymbolTable {
         if (!builder.sorted) {
             LongArrays.radixSortIndirect(order, starts, 0, order.length, true);
         }
+        furthestReaching = findFurthestReaching();
     }
 
     public boolean isEmpty() {
@@ -71,24 +73,33 @@ public final class SymbolTable {
 
     private @Nullable Symbol find(long address, boolean onlySized) {
         int last = firstAbove(address) - 1;
-        for (int step = 0; last >= 0 && step < MAX_NESTED; step++) {
-            Symbol symbol = bestAlias(last);
-            if (Long.compareUnsigned(address - symbol.start(), symbol.size()) < 0 && (symbol.isSized() || !onlySized)) {
-                return symbol;
-            }
-            // Looking further back is only of use for symbols inside another.
-            last = firstAlias(last) - 1;
-            while (last >= 0 && step < MAX_NESTED && !coversBySize(order[last], address)) {
-                last--;
-                step++;
-            }
-            last = last < 0 ? last : firstAbove(starts[order[last]]) - 1;
+        Symbol nearest = last < 0 ? null : bestAlias(last);
+        if (nearest == null || (covers(nearest, address) && (nearest.isSized() || !onlySized))) {
+            return nearest;
         }
-        return null;
+        // A label or a nested symbol lies between the address and the start of its function.
+        int outer = furthestReaching[last];
+        Symbol around = outer < 0 ? null : bestAlias(firstAbove(starts[order[outer]]) - 1);
+        return around != null && covers(around, address) ? around : null;
     }
 
-    private boolean coversBySize(int entry, long address) {
-        return (ranks[entry] & SIZED) != 0 && address - starts[entry] < sizes[entry];
+    private static boolean covers(Symbol symbol, long address) {
+        return Long.compareUnsigned(address - symbol.start(), symbol.size()) < 0;
+    }
+
+    private int[] findFurthestReaching() {
+        int[] found = new int[order.length];
+        int furthest = -1;
+        long reach = Long.MIN_VALUE;
+        for (int i = 0; i < order.length; i++) {
+            int entry = order[i];
+            if ((ranks[entry] & SIZED) != 0 && starts[entry] + sizes[entry] >= reach) {
+                reach = starts[entry] + sizes[entry];
+                furthest = i;
+            }
+            found[i] = furthest;
+        }
+        return found;
     }
 
     private int firstAbove(long address) {
