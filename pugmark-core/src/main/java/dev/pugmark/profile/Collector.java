@@ -105,7 +105,7 @@ final class Collector implements SampleConsumer<Collector.Collected> {
         Stack stack = sample.stack();
         StackEnd end = stack.end();
         if (end != null && end != StackEnd.ROOT) {
-            labels.add(~end.ordinal());
+            labels.add(-end.code());
         }
         for (int i = stack.size() - 1; i > 0; i--) {
             add(stack.location(i));

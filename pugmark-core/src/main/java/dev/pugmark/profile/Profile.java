@@ -17,11 +17,13 @@ import java.util.Map;
 import java.util.function.Function;
 import java.util.function.ToIntFunction;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A recording's samples added up by context and stack. The frames are locations; {@link #named} gives them names. */
 public final class Profile {
-    private static final StackEnd[] ENDS = StackEnd.values();
+    private static final int LAST_END =
+            Stream.of(StackEnd.values()).mapToInt(StackEnd::code).max().orElseThrow();
 
     /** Its labels are the ids of locations, or below 0 the reason that heads a cut stack. */
     private final CallTree tree = new CallTree(1 << 12);
@@ -62,15 +64,15 @@ public final class Profile {
             names.add(name);
             return names.size() - 1;
         });
-        int[][] expansions = new int[locations.length + ENDS.length][];
+        int[][] expansions = new int[locations.length + LAST_END][];
         int[] nodes = new int[tree.size()];
         for (int node = 1; node < nodes.length; node++) {
             int label = tree.label(node);
-            if (expansions[label + ENDS.length] == null) {
-                expansions[label + ENDS.length] = expand(label, number);
+            if (expansions[label + LAST_END] == null) {
+                expansions[label + LAST_END] = expand(label, number);
             }
             int at = nodes[tree.parent(node)];
-            for (int name : expansions[label + ENDS.length]) {
+            for (int name : expansions[label + LAST_END]) {
                 at = named.child(at, name);
             }
             nodes[node] = at;
@@ -85,7 +87,7 @@ public final class Profile {
     /** The frames of a label, outermost first. */
     private int[] expand(int label, ToIntFunction<CodeFrame> number) {
         if (label < 0) {
-            return new int[] {number.applyAsInt(new CodeFrame.CutRoot(ENDS[~label]))};
+            return new int[] {number.applyAsInt(new CodeFrame.CutRoot(requireNonNull(StackEnd.forCode(-label))))};
         }
         Location location = requireNonNull(locations[label]);
         int inlined = inline ? location.inlined().size() : 0;
