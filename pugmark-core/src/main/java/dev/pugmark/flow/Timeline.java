@@ -51,7 +51,7 @@ public final class Timeline {
             case RecordType.MMAP, RecordType.MMAP2 -> {
                 MmapRecord mmap = MmapRecord.read(record.content());
                 if (mmap.isExecutable()) {
-                    note(mmap.pid(), mmap.tid(), time);
+                    note(mmap.pid(), mmap.pid() == -1 ? -1 : mmap.tid(), time);
                 }
             }
             case RecordType.KSYMBOL -> note(-1, -1, time);

@@ -72,6 +72,28 @@ class X86DecoderTest {
     }
 
     @Test
+    void agreesWithObjdumpOnTheKernelsArchitectureCode() throws IOException {
+        ElfFile vmlinux = ElfFile.open(Prerequisites.corpus("kernel-syscall/vmlinux.zst"));
+        Section text = requireNonNull(vmlinux.section(".text"));
+        Path file = Files.write(
+                folder.resolve("vmlinux"),
+                vmlinux.file()
+                        .slice(0, vmlinux.file().size(), vmlinux.order())
+                        .toArray(0, vmlinux.file().size()));
+        List<String> listing = Run.in(
+                        folder,
+                        Prerequisites.tool("objdump"),
+                        "-d",
+                        "-j",
+                        ".text",
+                        "--insn-width=16",
+                        "--stop-address=0xffffffff81100000",
+                        file)
+                .lines();
+        assertThat(compare(listing, vmlinux.content(text), text.address(), 64)).isGreaterThan(200_000);
+    }
+
+    @Test
     void anInstructionThatIsCutOffHasNoLength() {
         Bytes call = Bytes.copyOf(new byte[] {(byte) 0xe8, 1, 0, 0, 0}, ByteOrder.LITTLE_ENDIAN, "code");
         assertThat(new X86Decoder(64).decode(call, 0)).isEqualTo(5);
@@ -95,7 +117,7 @@ class X86DecoderTest {
                     || (text.startsWith("f") && parts.group(2).contains("9b"))) {
                 continue;
             }
-            long address = Long.parseLong(parts.group(1), 16);
+            long address = Long.parseUnsignedLong(parts.group(1), 16);
             int length = decoder.decode(code, (int) (address - base));
             boolean agrees =
                     length == (parts.group(2).strip().length() + 1) / 3 && decoder.branchKind() == kindOf(text);

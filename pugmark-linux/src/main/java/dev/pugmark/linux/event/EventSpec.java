@@ -27,6 +27,8 @@ public record EventSpec(
 
     /** The name as the user typed it, where that stands for several events. */
     public static final String TYPED = "typed";
+    /** The names of the terms that were given, parted by commas. */
+    public static final String TERMS = "terms";
 
     /** perf 6.1 refuses a file with a larger attr, so a larger one is used only for the fields that need it. */
     private static final int USUAL_ATTR_SIZE = 128;

@@ -53,7 +53,8 @@ final class Terms {
     }
 
     static EventSpec apply(EventSpec event, Map<String, String> terms, @Nullable Pmu pmu) {
-        EventSpec result = event;
+        EventSpec result =
+                terms.isEmpty() ? event : event.withSetting(EventSpec.TERMS, String.join(",", terms.keySet()));
         for (Map.Entry<String, String> term : terms.entrySet()) {
             result = apply(result, term.getKey(), term.getValue(), pmu);
         }

@@ -43,7 +43,7 @@ final class ArmSpe implements TraceSource {
 
     /** The first version of the description, which every perf reads; the core's model is in the header. */
     @Override
-    public void describe(EventSpec event, boolean perCpu, Encoder out) {
-        out.u32(AUXTRACE_KIND).u32(0).u64(event.attr().type()).u64(perCpu ? 1 : 0);
+    public void describe(EventSpec event, Setting setting, Encoder out) {
+        out.u32(AUXTRACE_KIND).u32(0).u64(event.attr().type()).u64(setting.perCpu() ? 1 : 0);
     }
 }

@@ -39,7 +39,7 @@ final class Buffers implements AutoCloseable {
                 pageSize);
         List<OpenEvent> traced = new ArrayList<>(events.list());
         traced.removeIf(event -> TraceSource.of(event.spec()) == null);
-        traces = source == null ? null : new TraceBuffers(source, traced, rings.list(), options.auxPages, pageSize);
+        traces = source == null ? null : new TraceBuffers(source, traced, rings.list(), options, pageSize);
         rings.redirect();
         List<Descriptor> watched = new ArrayList<>();
         for (RingSet.Sharing sharing : sharings) {
@@ -56,6 +56,10 @@ final class Buffers implements AutoCloseable {
 
     long traceBytes() {
         return traceBytes;
+    }
+
+    void snapshotTrace(RecordSink sink, boolean isLast) {
+        traceBytes += traces == null ? 0 : traces.snapshot(sink, isLast);
     }
 
     void describeTrace(RecordSink sink) {

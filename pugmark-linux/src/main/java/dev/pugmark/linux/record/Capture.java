@@ -91,8 +91,13 @@ final class Capture implements AutoCloseable {
                 : QUIET_TICK_MILLIS;
     }
 
+    void snapshotTrace() {
+        buffers.snapshotTrace(destination.sink(), false);
+    }
+
     void end() {
         events.disable();
+        buffers.snapshotTrace(destination.sink(), true);
         buffers.drain(scanner, destination.sink(), true);
         addUnreportedLosses();
         keeper.close();

@@ -56,6 +56,12 @@ public final class RecordOptions {
     /** Keep only the newest records, and write them at the end or at each switch of output. */
     public boolean overwrite;
 
+    /** Let the AUX area be overwritten, and write it out only when asked to, and at the end. */
+    public boolean snapshot;
+
+    /** The code to trace, in the syntax of {@code record --filter}. */
+    public String addressFilter = "";
+
     public Path output = Path.of("perf.data");
 
     /** If set, the recording goes here in pipe form, and the command's standard output goes to standard error. */

@@ -37,6 +37,7 @@ public final class Recorder {
     private final Consumer<String> remarks;
     private final Kernel kernel;
     private final AtomicBoolean switchAsked = new AtomicBoolean();
+    private final AtomicBoolean snapshotAsked = new AtomicBoolean();
     private volatile @Nullable Buffers buffers;
     private volatile @Nullable Prologue prologue;
     private volatile @Nullable Workload command;
@@ -103,6 +104,12 @@ public final class Recorder {
         wake();
     }
 
+    /** In snapshot mode, has the newest trace written. Any thread may call it. */
+    public void snapshot() {
+        snapshotAsked.set(true);
+        wake();
+    }
+
     private Result record(Session session, Buffers rings, Destination destination, @Nullable CacheFolder cache) {
         Workload workload = session.workload();
         List<Integer> running = new ArrayList<>(options.scope.processes());
@@ -118,6 +125,9 @@ public final class Recorder {
                 workload.whenEnded(this::stop);
             }
             while (!isOver(rings)) {
+                if (snapshotAsked.getAndSet(false) && !session.isDelayed()) {
+                    capture.snapshotTrace();
+                }
                 capture.advance(switchAsked.getAndSet(false));
                 rings.poller().await((int) session.enableIfDue(capture.tickMillis()));
             }
@@ -143,7 +153,7 @@ public final class Recorder {
 
     private List<Signal> caughtSignals() {
         List<Signal> signals = new ArrayList<>(List.of(Signal.INT, Signal.TERM, Signal.HUP));
-        if (options.switchOutput != null) {
+        if (options.switchOutput != null || options.snapshot) {
             signals.add(Signal.USR2);
         }
         return options.catchSignals ? signals : List.of();
@@ -151,7 +161,8 @@ public final class Recorder {
 
     private void onSignal(Signal signal) {
         if (signal == Signal.USR2) {
-            switchAsked.set(true);
+            snapshotAsked.set(options.snapshot);
+            switchAsked.set(options.switchOutput != null);
             wake();
             return;
         }

@@ -46,6 +46,11 @@ final class SamplingPlan {
         boolean deferred = false;
         long sampled = 0;
         boolean traced = TraceSource.of(groups.getFirst().leader()) != null;
+        TraceSource source = TraceSource.of(groups.getFirst().leader());
+        if ((options.snapshot || !options.addressFilter.isEmpty())
+                && (source == null || !source.takesSnapshotsAndFilters())) {
+            throw new PugmarkException("-S and --filter need -e intel_pt//");
+        }
         if (traced && (options.overwrite || options.compression != 0)) {
             throw new PugmarkException("a trace cannot be recorded with --overwrite or -z");
         }

@@ -28,13 +28,18 @@ final class TraceBuffers implements AutoCloseable {
     private record Area(AuxRing ring, int index, Target target) {}
 
     private final TraceSource source;
+    private final RecordOptions options;
     private final EventSpec event;
     private final MemorySegment firstPage;
     private final List<Area> areas = new ArrayList<>();
     private final ByteBuffer staging;
+    /** Snapshots have no place in a stream; this gives them rising offsets. */
+    private long snapshotBytes;
 
-    /** The trace's events must own their rings. With {@code pages} 0, areas are as large as the limit allows. */
-    TraceBuffers(TraceSource source, List<OpenEvent> events, List<Ring> rings, int pages, int pageSize) {
+    /** The trace's events must own their rings. Where no size is given, areas are as large as the limit allows. */
+    TraceBuffers(TraceSource source, List<OpenEvent> events, List<Ring> rings, RecordOptions options, int pageSize) {
+        this.options = options;
+        int pages = options.auxPages;
         this.source = source;
         event = events.getFirst().spec();
         firstPage = rings.getFirst().page();
@@ -47,6 +52,12 @@ final class TraceBuffers implements AutoCloseable {
                 if (pages != 0 || tried <= 2 || !e.smallerMayWork()) {
                     throw e;
                 }
+            }
+        }
+        for (OpenEvent traced : events) {
+            String filter = traced.spec().setting(TraceSource.FILTER);
+            if (!filter.isEmpty()) {
+                traced.instances().forEach(instance -> instance.descriptor().setFilter(filter));
             }
         }
         staging = ByteBuffer.allocateDirect(
@@ -69,34 +80,48 @@ final class TraceBuffers implements AutoCloseable {
                     .endRecord(0);
         }
         source.describe(
-                event, areas.getFirst().target().cpu() != Target.ANY, out.beginRecord(RecordType.AUXTRACE_INFO, 0));
+                event,
+                new TraceSource.Setting(options, areas.getFirst().target().cpu() != Target.ANY, firstPage),
+                out.beginRecord(RecordType.AUXTRACE_INFO, 0));
         return out.endRecord(0).toBuffer();
     }
 
     /** Empties each area once, and gives the bytes of trace. */
     long drain(RecordSink sink) {
         long total = 0;
-        for (Area area : areas) {
+        for (Area area : options.snapshot ? List.<Area>of() : areas) {
             long offset = area.ring().position();
-            int length =
-                    area.ring().drainTo(MemorySegment.ofBuffer(staging.clear()).asSlice(RECORD_SIZE));
-            if (length > 0) {
-                int padded = (length + 7) & -8;
-                Target target = area.target();
-                staging.put(RECORD_SIZE + length, new byte[padded - length]);
-                staging.putInt(RecordType.AUXTRACE).putShort((short) 0).putShort((short) RECORD_SIZE);
-                staging.putLong(padded)
-                        .putLong(offset)
-                        .putLong(source.reference())
-                        .putInt(area.index());
-                staging.putInt(target.cpu() == Target.ANY ? target.thread() : -1)
-                        .putInt(target.cpu())
-                        .putInt(0);
-                sink.trace(staging.clear().limit(RECORD_SIZE + padded));
-                total += length;
-            }
+            total += write(area, offset, area.ring().drainTo(payload()), sink);
         }
         return total;
+    }
+
+    /** In snapshot mode, writes what each area holds, and gives the bytes of trace. */
+    long snapshot(RecordSink sink, boolean isLast) {
+        long before = snapshotBytes;
+        for (Area area : options.snapshot ? areas : List.<Area>of()) {
+            snapshotBytes += write(area, snapshotBytes, area.ring().snapshotTo(payload(), !isLast), sink);
+        }
+        return snapshotBytes - before;
+    }
+
+    private MemorySegment payload() {
+        return MemorySegment.ofBuffer(staging.clear()).asSlice(RECORD_SIZE);
+    }
+
+    private int write(Area area, long offset, int length, RecordSink sink) {
+        if (length > 0) {
+            int padded = (length + 7) & -8;
+            Target target = area.target();
+            staging.put(RECORD_SIZE + length, new byte[padded - length]);
+            staging.putInt(RecordType.AUXTRACE).putShort((short) 0).putShort((short) RECORD_SIZE);
+            staging.putLong(padded).putLong(offset).putLong(source.reference()).putInt(area.index());
+            staging.putInt(target.cpu() == Target.ANY ? target.thread() : -1)
+                    .putInt(target.cpu())
+                    .putInt(0);
+            sink.trace(staging.clear().limit(RECORD_SIZE + padded));
+        }
+        return length;
     }
 
     @Override
@@ -112,7 +137,8 @@ final class TraceBuffers implements AutoCloseable {
             for (OpenEvent.Instance instance : traced.instances()) {
                 for (int index = 0; index < rings.size(); index++) {
                     if (rings.get(index).owner().equals(instance.descriptor())) {
-                        areas.add(new Area(new AuxRing(rings.get(index), pages), index, instance.target()));
+                        areas.add(new Area(
+                                new AuxRing(rings.get(index), pages, options.snapshot), index, instance.target()));
                     }
                 }
             }

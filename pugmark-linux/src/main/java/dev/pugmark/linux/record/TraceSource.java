@@ -4,6 +4,7 @@ import dev.pugmark.PugmarkException;
 import dev.pugmark.linux.event.EventSpec;
 import dev.pugmark.linux.event.Pmu;
 import dev.pugmark.linux.write.Encoder;
+import java.lang.foreign.MemorySegment;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -11,11 +12,17 @@ import org.jspecify.annotations.Nullable;
 interface TraceSource {
 
     /** PMUs that write to an AUX area, and for which there is no source yet. */
-    List<String> NOT_BUILT = List.of("intel_pt", "intel_bts", "cs_etm", "hisi_ptt");
+    List<String> NOT_BUILT = List.of("intel_bts", "cs_etm", "hisi_ptt");
+
+    /** The setting of an event that holds its address filters, as the kernel takes them. */
+    String FILTER = "address-filter";
+
+    /** How a trace is being recorded. {@code page} is the first page of the event's ring. */
+    record Setting(RecordOptions options, boolean perCpu, MemorySegment page) {}
 
     /** The source for an event; null if it writes ordinary samples. */
     static @Nullable TraceSource of(EventSpec event) {
-        for (TraceSource source : List.<TraceSource>of(new ArmSpe())) {
+        for (TraceSource source : List.<TraceSource>of(new ArmSpe(), new IntelPt())) {
             if (source.handles(event.pmu())) {
                 return source;
             }
@@ -34,7 +41,11 @@ interface TraceSource {
     EventSpec configure(EventSpec event, Pmu pmu, RecordOptions options);
 
     /** The body of the AUXTRACE_INFO record: the kind of trace, and what its decoder needs. */
-    void describe(EventSpec event, boolean perCpu, Encoder out);
+    void describe(EventSpec event, Setting setting, Encoder out);
+
+    default boolean takesSnapshotsAndFilters() {
+        return false;
+    }
 
     /** A rising number that orders chunks of trace. */
     default long reference() {

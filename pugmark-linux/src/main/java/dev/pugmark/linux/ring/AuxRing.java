@@ -10,8 +10,14 @@ public final class AuxRing implements AutoCloseable {
     private final Mapping mapping;
     private final MemorySegment data;
 
-    public AuxRing(Ring ring, int pages) {
-        mapping = ring.owner().mapAux(pages, true);
+    private final Descriptor owner;
+    private boolean hasWrapped;
+    private long lastHead;
+
+    /** With {@code overwritten} the kernel never waits for a reader, and only {@link #snapshotTo} can be used. */
+    public AuxRing(Ring ring, int pages, boolean overwritten) {
+        owner = ring.owner();
+        mapping = owner.mapAux(pages, !overwritten);
         page = ring.page();
         data = mapping.memory();
     }
@@ -31,6 +37,24 @@ public final class AuxRing implements AutoCloseable {
         long length = Math.min(head - position(), capacity());
         Ring.copy(data, head - length, target, 0, length);
         ControlPage.release(page, ControlPage.AUX_TAIL, head);
+        return (int) length;
+    }
+
+    /** Copies all that the area holds, oldest first, and gives how much. The event is stopped meanwhile, or for good. */
+    public int snapshotTo(MemorySegment target, boolean resumes) {
+        owner.disable();
+        // In this mode Intel PT's head is only a place in the area, so a wrap shows only in the bytes after it.
+        long head = ControlPage.acquire(page, ControlPage.AUX_HEAD);
+        hasWrapped |= head >= capacity() || head < lastHead;
+        lastHead = head;
+        for (long at = (head + 7) & -8; at < capacity() && !hasWrapped; at += 8) {
+            hasWrapped = data.get(JAVA_LONG, at) != 0;
+        }
+        long length = hasWrapped ? capacity() : head;
+        Ring.copy(data, hasWrapped ? head : 0, target, 0, length);
+        if (resumes) {
+            owner.enable();
+        }
         return (int) length;
     }
 

@@ -54,6 +54,13 @@ public final class Descriptor implements AutoCloseable {
         control(Kernel.Control.SET_OUTPUT, owner.fd());
     }
 
+    /** Limits a trace to ranges of addresses. */
+    public void setFilter(String filter) {
+        try (Arena arena = Arena.ofConfined()) {
+            control(Kernel.Control.SET_FILTER, arena.allocateFrom(filter).address());
+        }
+    }
+
     void pauseOutput(boolean paused) {
         control(Kernel.Control.PAUSE_OUTPUT, paused ? 1 : 0);
     }

@@ -43,6 +43,7 @@ public interface Kernel {
         ENABLE,
         DISABLE,
         SET_OUTPUT,
+        SET_FILTER,
         ID,
         PAUSE_OUTPUT
     }

@@ -82,6 +82,7 @@ final class LinuxKernel implements Kernel {
             case DISABLE -> platform.plainRequest(1);
 
             case SET_OUTPUT -> platform.plainRequest(5);
+            case SET_FILTER -> platform.writeRequest(6, Long.BYTES);
             case ID -> platform.readRequest(7, Long.BYTES);
             case PAUSE_OUTPUT -> platform.writeRequest(9, Integer.BYTES);
         };
