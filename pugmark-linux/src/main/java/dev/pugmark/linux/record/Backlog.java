@@ -26,6 +26,7 @@ final class Backlog implements AutoCloseable {
         RECORDS,
         TRACE,
         ROUND,
+        ACTION,
         END
     }
 
@@ -35,10 +36,15 @@ final class Backlog implements AutoCloseable {
         final int length;
         private byte @Nullable [] bytes;
         private long spilledAt;
+        private @Nullable Runnable action;
 
         private Item(Kind kind, int length) {
             this.kind = kind;
             this.length = length;
+        }
+
+        void runAction() {
+            requireNonNull(action).run();
         }
 
         byte[] bytes() {
@@ -55,6 +61,12 @@ final class Backlog implements AutoCloseable {
 
     Backlog(long memoryLimit) {
         this.memoryLimit = memoryLimit;
+    }
+
+    void add(Runnable action) {
+        Item item = new Item(Kind.ACTION, 0);
+        item.action = action;
+        items.add(item);
     }
 
     void add(Kind kind) {

@@ -1,12 +1,19 @@
 package dev.pugmark.linux.record;
 
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import dev.pugmark.PugmarkException;
+import dev.pugmark.linux.event.EventSpec;
 import dev.pugmark.linux.open.OpenEvent;
 import dev.pugmark.linux.open.OpenEvents;
+import dev.pugmark.linux.ring.ControlPage;
 import dev.pugmark.linux.ring.Descriptor;
 import dev.pugmark.linux.ring.Poller;
+import dev.pugmark.linux.ring.Ring;
 import dev.pugmark.linux.ring.RingSet;
 import dev.pugmark.linux.sys.Kernel;
 import dev.pugmark.linux.write.RecordSink;
+import dev.pugmark.records.AttrField;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
@@ -19,6 +26,9 @@ import org.jspecify.annotations.Nullable;
 final class Buffers implements AutoCloseable {
     /** Beside a trace the rings carry little, and the locked memory is better spent on the AUX areas. */
     private static final int RING_BYTES_WITH_TRACE = 256 << 10;
+
+    /** The header, address, ids and time, the chain's length, the registers' ABI, and the copy's two sizes. */
+    private static final int FEWEST_WORDS_BESIDE_A_COPY = 8;
 
     private final List<RingSet.Sharing> sharings;
     private final RingSet rings;
@@ -41,6 +51,9 @@ final class Buffers implements AutoCloseable {
         traced.removeIf(event -> TraceSource.of(event.spec()) == null);
         traces = source == null ? null : new TraceBuffers(source, traced, rings.list(), options, pageSize);
         rings.redirect();
+        for (OpenEvent event : events.list()) {
+            requireRoomForASample(event.spec(), rings.list().getFirst().capacity());
+        }
         List<Descriptor> watched = new ArrayList<>();
         for (RingSet.Sharing sharing : sharings) {
             watched.addAll(sharing.overwrite() ? List.of() : sharing.descriptors());
@@ -48,6 +61,18 @@ final class Buffers implements AutoCloseable {
         poller = new Poller(kernel, watched);
         staging = arena.allocate(rings.list().getFirst().capacity(), 8);
         view = staging.asByteBuffer().order(ByteOrder.nativeOrder());
+    }
+
+    /**
+     * The kernel disables a trace's event when its AUX area fills, and does not always leave a record of that. So each
+     * event whose trace has begun is enabled after every drain, which does nothing to one that runs.
+     */
+    void resumeTrace() {
+        for (Ring ring : traces == null ? List.<Ring>of() : rings.list()) {
+            if (ring.page().get(JAVA_LONG, ControlPage.AUX_TAIL) != 0) {
+                ring.owner().enable();
+            }
+        }
     }
 
     Poller poller() {
@@ -94,5 +119,19 @@ final class Buffers implements AutoCloseable {
         }
         rings.close();
         arena.close();
+    }
+
+    /** A sample always takes the whole size of its stack copy, however little of the stack is in use. */
+    private static void requireRoomForASample(EventSpec event, int capacity) {
+        long copy = event.attr().get(AttrField.SAMPLE_STACK_USER);
+        long least = copy
+                + (long) Long.BYTES
+                        * (FEWEST_WORDS_BESIDE_A_COPY
+                                + Long.bitCount(event.attr().get(AttrField.SAMPLE_REGS_USER)));
+        if (least >= capacity) {
+            throw new PugmarkException("a sample of " + event.name() + " with " + copy
+                    + " bytes of stack does not fit in a ring of " + capacity + " bytes; use larger rings (-m "
+                    + (Long.highestOneBit(least) >> 7) + "K or more), or a smaller SIZE in --call-graph");
+        }
     }
 }

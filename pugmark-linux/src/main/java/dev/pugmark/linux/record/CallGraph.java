@@ -55,8 +55,10 @@ public record CallGraph(Mode mode, int size, boolean deferred) {
         return switch (mode) {
             case NONE -> event;
             case FP ->
-                withLinkRegister(
-                        chained.with(AttrField.SAMPLE_MAX_STACK, size).with(AttrField.DEFER_CALLCHAIN, deferred));
+                withLinkRegister((event.attr().is(AttrField.SAMPLE_MAX_STACK)
+                                ? chained
+                                : chained.with(AttrField.SAMPLE_MAX_STACK, size))
+                        .with(AttrField.DEFER_CALLCHAIN, deferred));
             case DWARF -> withStackCopy(chained).with(AttrField.EXCLUDE_CALLCHAIN_USER, 1);
             case AUTO -> withStackCopy(chained);
             case LBR ->

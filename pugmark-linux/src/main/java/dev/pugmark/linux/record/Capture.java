@@ -63,6 +63,7 @@ final class Capture implements AutoCloseable {
     void begin(Collection<Integer> running) {
         prologue.write(destination.sink(), scanner, running, commandPid);
         buffers.describeTrace(destination.sink());
+        destination.endPrologue();
         destination.publish();
     }
 
@@ -72,6 +73,7 @@ final class Capture implements AutoCloseable {
         if (buffers.drain(scanner, destination.sink(), false) && !options.overwrite) {
             destination.sink().endRound();
         }
+        buffers.resumeTrace();
         if (switchNow || destination.isFull()) {
             buffers.drain(scanner, destination.sink(), true);
             finishFile();

@@ -19,6 +19,7 @@ final class Destination implements AutoCloseable {
     private final ChannelWriter writer;
     private final UnwindingSink sink;
     private final long startNanos = System.nanoTime();
+    private volatile long prologueBytes = Long.MAX_VALUE;
 
     Destination(RecordOptions options) {
         this.options = options;
@@ -48,8 +49,14 @@ final class Destination implements AutoCloseable {
         return writer.size();
     }
 
+    /** A size limit counts from here, since the prologue alone may be over it. */
+    void endPrologue() {
+        sink.afterQueued(() -> prologueBytes = size());
+    }
+
     boolean isFull() {
-        return options.switchOutput != null && options.switchOutput.isDue(size(), System.nanoTime() - startNanos);
+        long recorded = Math.max(0, size() - prologueBytes);
+        return options.switchOutput != null && options.switchOutput.isDue(recorded, System.nanoTime() - startNanos);
     }
 
     void publish() {

@@ -147,6 +147,7 @@ final class LiveUnwinding {
                         .put(item.bytes())
                         .flip());
             case ROUND -> feedRound();
+            case ACTION -> item.runAction();
             case END -> ended = true;
         }
     }

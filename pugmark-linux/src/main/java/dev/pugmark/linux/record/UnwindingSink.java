@@ -77,6 +77,15 @@ final class UnwindingSink implements RecordSink, AutoCloseable {
         }
     }
 
+    /** Runs {@code action} once all records given so far, but for samples, have passed this stage. */
+    void afterQueued(Runnable action) {
+        if (backlog == null) {
+            action.run();
+        } else {
+            backlog.add(action);
+        }
+    }
+
     @Override
     public void endRound() {
         if (backlog == null) {

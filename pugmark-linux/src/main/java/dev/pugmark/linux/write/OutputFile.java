@@ -6,6 +6,7 @@ import dev.pugmark.bytes.PrivateFiles;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
@@ -31,6 +32,10 @@ public final class OutputFile implements AutoCloseable {
             throw new PugmarkException("cannot write " + path + ": it is a folder; name a file with -o");
         }
         regular = (!Files.exists(path) || Files.isRegularFile(path)) && !isStream(path);
+        if (regular && hasFormer() && Files.isDirectory(old(), LinkOption.NOFOLLOW_LINKS)) {
+            throw new PugmarkException("cannot keep the former " + path + " as " + old()
+                    + ", which is a folder; move that away, or name another file with -o");
+        }
         try {
             if (regular) {
                 temporary = PrivateFiles.temporaryName(path);
@@ -55,9 +60,13 @@ public final class OutputFile implements AutoCloseable {
             return;
         }
         try {
-            if (Files.exists(path) && Files.size(path) > 0) {
-                Files.move(path, Path.of(path + ".old"), StandardCopyOption.ATOMIC_MOVE);
+            if (hasFormer()) {
+                Files.move(path, old(), StandardCopyOption.ATOMIC_MOVE);
             }
+        } catch (IOException e) {
+            throw Failures.of("cannot keep the former " + path + " as " + old(), e);
+        }
+        try {
             Files.move(temporary, path, StandardCopyOption.ATOMIC_MOVE);
             temporary = null;
         } catch (IOException e) {
@@ -89,6 +98,14 @@ public final class OutputFile implements AutoCloseable {
         } catch (IOException e) {
             throw Failures.of("cannot write " + path, e);
         }
+    }
+
+    private boolean hasFormer() {
+        return path.toFile().length() > 0;
+    }
+
+    private Path old() {
+        return Path.of(path + ".old");
     }
 
     /** These names lead to a file when output is redirected, but must never be renamed. */

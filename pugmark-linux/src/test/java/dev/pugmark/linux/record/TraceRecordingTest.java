@@ -83,12 +83,14 @@ class TraceRecordingTest {
                 .isTrue();
     }
 
-    /** Writes a third of the trace into the first AUX area at each poll. */
+    /** Writes a third of the trace into the first AUX area at each poll, then stops as at a truncation until enabled. */
     private static final class SpeKernel implements Kernel {
         private final Kernel real = Kernel.real();
         private final MemorySegment area = Arena.ofAuto().allocate(real.pageSize(), 8);
         private final List<MemorySegment> others = new ArrayList<>();
         private MemorySegment page;
+        private int tracedFd = -1;
+        private boolean truncated;
         private int written;
         private long head;
 
@@ -104,6 +106,7 @@ class TraceRecordingTest {
         @Override
         public long map(int fd, long offset, long length, boolean writable) {
             if (offset != 0) {
+                tracedFd = others.isEmpty() ? fd : tracedFd;
                 others.add(others.isEmpty() ? area : Arena.ofAuto().allocate(length, 8));
                 return others.getLast().address();
             }
@@ -121,7 +124,7 @@ class TraceRecordingTest {
 
         @Override
         public int poll(MemorySegment descriptors, int count, int timeoutMillis) {
-            for (int end = Math.min(RECORDS, written + RECORDS / 3); written < end; written++) {
+            for (int end = Math.min(RECORDS, written + (truncated ? 0 : RECORDS / 3)); written < end; written++) {
                 // Packets: the instruction's address, the data's address, and the time that ends a record.
                 ByteBuffer record = ByteBuffer.allocate(27).order(ByteOrder.LITTLE_ENDIAN);
                 record.put((byte) 0xb0).putLong(0x400000).put((byte) 0xb2).putLong(0x7000_0000L + 64L * written);
@@ -131,6 +134,7 @@ class TraceRecordingTest {
                 }
             }
             page.set(JAVA_LONG, ControlPage.AUX_HEAD, head);
+            truncated = true;
             return real.poll(descriptors, count, timeoutMillis);
         }
 
@@ -141,6 +145,10 @@ class TraceRecordingTest {
 
         @Override
         public int control(int fd, Control request, long argument) {
+            if (fd == tracedFd && request == Control.ENABLE) {
+                // With no room made, the kernel would stop the event again at once.
+                truncated = page.get(JAVA_LONG, ControlPage.AUX_TAIL) != head;
+            }
             return real.control(fd, request, argument);
         }
 
