@@ -1,5 +1,6 @@
 package dev.pugmark.counters;
 
+import dev.pugmark.PugmarkException;
 import dev.pugmark.linux.count.CounterSet;
 import dev.pugmark.linux.count.Kernels;
 import dev.pugmark.linux.count.Tally;
@@ -7,6 +8,7 @@ import dev.pugmark.linux.event.EventCatalog;
 import dev.pugmark.linux.event.EventGroup;
 import dev.pugmark.linux.event.EventParser;
 import dev.pugmark.linux.event.EventSpec;
+import dev.pugmark.linux.event.ToolEvent;
 import dev.pugmark.linux.open.OpenEvents;
 import dev.pugmark.linux.open.Opener;
 import dev.pugmark.linux.sys.Kernel;
@@ -36,9 +38,11 @@ public final class Counters implements AutoCloseable {
     private final CounterSet set;
     private final List<Tally> tallies;
     private final List<String> remarks;
+    private final Runnable beforeClosing;
     private final Cleaner.Cleanable closer;
 
-    Counters(OpenEvents events, Subject subject, Kernel kernel, List<String> remarks) {
+    Counters(OpenEvents events, Subject subject, Kernel kernel, List<String> remarks, Runnable beforeClosing) {
+        this.beforeClosing = beforeClosing;
         this.events = events;
         this.remarks = List.copyOf(remarks);
         set = new CounterSet(events);
@@ -62,7 +66,7 @@ public final class Counters implements AutoCloseable {
         List<String> remarks = new ArrayList<>();
         OpenEvents open = subject.open(new Opener(kernel, remarks::add), parse(subject, events), false);
         try {
-            Counters counters = new Counters(open, subject, kernel, remarks);
+            Counters counters = new Counters(open, subject, kernel, remarks, () -> {});
             counters.resume();
             return counters;
         } catch (RuntimeException e) {
@@ -71,7 +75,11 @@ public final class Counters implements AutoCloseable {
         }
     }
 
-    /** The counts since the start. */
+    /**
+     * The counts since the start.
+     *
+     * @throws PugmarkException if a pinned event ({@code :D}) has lost its counter; {@link #resume} asks for one again
+     */
     public Counts read() {
         return readInto(new Counts(tallies, new long[CounterSet.WIDTH * set.size()]));
     }
@@ -122,7 +130,11 @@ public final class Counters implements AutoCloseable {
     /** Releases the descriptors and mappings. Counters that are never closed release them when they are collected. */
     @Override
     public void close() {
-        closer.clean();
+        try {
+            beforeClosing.run();
+        } finally {
+            closer.clean();
+        }
     }
 
     static List<EventGroup> parse(Subject subject, String... events) {
@@ -133,6 +145,7 @@ public final class Counters implements AutoCloseable {
         List<EventGroup> groups = new ArrayList<>();
         for (EventGroup group : new EventParser(catalog).parse(String.join(",", events))) {
             groups.add(CounterSet.readable(group).map(event -> {
+                ToolEvent.refuse(event);
                 // A fall-back renames an event, but the caller goes on using the name that it gave.
                 EventSpec named = event.setting(EventSpec.TYPED).isEmpty()
                         ? event.withSetting(EventSpec.TYPED, event.name())

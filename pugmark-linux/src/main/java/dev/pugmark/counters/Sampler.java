@@ -3,6 +3,7 @@ package dev.pugmark.counters;
 import dev.pugmark.linux.count.Kernels;
 import dev.pugmark.linux.count.SamplePump;
 import dev.pugmark.linux.event.EventGroup;
+import dev.pugmark.linux.event.EventSpec;
 import dev.pugmark.linux.open.OpenEvents;
 import dev.pugmark.linux.open.Opener;
 import dev.pugmark.linux.sys.Kernel;
@@ -17,7 +18,8 @@ import java.util.OptionalLong;
 import java.util.function.Consumer;
 
 /**
- * Samples an event, and hands each sample to a callback on a thread of its own.
+ * Samples an event, and hands each sample to a callback on a thread of its own. It runs until it is closed, even if
+ * nothing refers to it.
  *
  * {@snippet :
  * try (var sampler = Sampler.of("cpu-clock").frequency(1000).start(sample -> seen.add(sample))) {
@@ -39,7 +41,7 @@ public final class Sampler implements AutoCloseable {
         return new Builder(event);
     }
 
-    /** The sampled event's counters, through which it can also be paused. Closing the sampler closes them. */
+    /** The sampled event's counters, through which it can also be paused. Closing either closes both. */
     public Counters counters() {
         return counters;
     }
@@ -50,24 +52,26 @@ public final class Sampler implements AutoCloseable {
     }
 
     /**
-     * Stops sampling, and returns when the callback has had every sample. If the callback threw, it got no more, and
-     * that exception is thrown here.
+     * Stops sampling, and returns when the callback has had every sample, even on an interrupted thread. If the
+     * callback threw, it got no more, and that exception is thrown here.
      */
     @Override
     public void close() {
-        try (counters) {
-            pump.close();
-        }
+        counters.close();
     }
 
-    /** What to sample. The default is the calling thread, 1,000 times a second. */
+    /**
+     * What to sample. The default is the calling thread, at the rate of the event's {@code period} or {@code freq} term, or
+     * else 1,000 times a second.
+     */
     public static final class Builder {
         private static final int MONOTONIC_CLOCK = 1;
+        private static final int USUAL_FREQUENCY = 1000;
 
         private final String event;
         private Subject subject = Subject.thisThread();
-        private boolean byFrequency = true;
-        private long rate = 1000;
+        private boolean byFrequency;
+        private long rate;
         private long fields = SampleType.IP | SampleType.TID | SampleType.TIME | SampleType.CPU;
         private int pages;
 
@@ -123,7 +127,8 @@ public final class Sampler implements AutoCloseable {
             try {
                 events = subject.open(new Opener(kernel, remarks::add), groups, true);
                 pump.attach(events, pages);
-                Counters counters = new Counters(events, subject, kernel, remarks);
+                Counters counters = new Counters(events, subject, kernel, remarks, pump::close);
+                pump.keepReachable(counters);
                 counters.resume();
                 return new Sampler(counters, pump);
             } catch (RuntimeException e) {
@@ -142,15 +147,27 @@ public final class Sampler implements AutoCloseable {
                         || (!groups.isEmpty() && group.leader().cpus().isEmpty())) {
                     throw new IllegalArgumentException("a sampler takes one event, and " + event + " is several");
                 }
-                groups.add(group.map(spec -> spec.with(AttrField.FREQ, byFrequency)
-                        .with(AttrField.SAMPLE_PERIOD, rate)
-                        // With PERIOD in the sample, a software event ignores its period and samples every time.
-                        .with(AttrField.SAMPLE_TYPE, fields | (byFrequency ? SampleType.PERIOD : 0))
-                        .plus(AttrField.READ_FORMAT, SampleType.READ_LOST)
-                        .with(AttrField.USE_CLOCKID, 1)
-                        .with(AttrField.CLOCKID, MONOTONIC_CLOCK)));
+                groups.add(group.map(this::withRate)
+                        .map(spec -> spec
+                                // With PERIOD in the sample, a software event ignores its period and samples every
+                                // time.
+                                .with(
+                                        AttrField.SAMPLE_TYPE,
+                                        fields | (spec.attr().is(AttrField.FREQ) ? SampleType.PERIOD : 0))
+                                .plus(AttrField.READ_FORMAT, SampleType.READ_LOST)
+                                .with(AttrField.USE_CLOCKID, 1)
+                                .with(AttrField.CLOCKID, MONOTONIC_CLOCK)));
             }
             return groups;
+        }
+
+        private EventSpec withRate(EventSpec spec) {
+            if (rate != 0) {
+                return spec.with(AttrField.FREQ, byFrequency).with(AttrField.SAMPLE_PERIOD, rate);
+            }
+            return spec.isSampling()
+                    ? spec
+                    : spec.with(AttrField.FREQ, 1).with(AttrField.SAMPLE_PERIOD, USUAL_FREQUENCY);
         }
 
         private Builder rate(boolean frequency, long value) {

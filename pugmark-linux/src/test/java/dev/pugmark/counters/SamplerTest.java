@@ -4,7 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.pugmark.linux.Live;
+import dev.pugmark.linux.SimulatedKernel;
 import dev.pugmark.linux.sys.Kernel;
+import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -12,6 +14,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -97,5 +100,85 @@ class SamplerTest {
         });
         Live.touchPages(10);
         assertThatThrownBy(sampler::close).hasMessage("mine");
+    }
+
+    @Test
+    void theCountOfAnInheritedSubjectIsExactOnAnyNumberOfCpus() {
+        for (Subject subject : List.of(Subject.thisThread().withChildren(), Subject.thisProcess())) {
+            AtomicLong samples = new AtomicLong();
+            Sampler sampler =
+                    Sampler.of("minor-faults").subject(subject).period(1).start(_ -> samples.incrementAndGet());
+            Live.touchPages(2000);
+            sampler.counters().pause();
+            Count count = sampler.counters().read().get(0);
+            sampler.close();
+            assertThat(count.isEstimate()).isFalse();
+            assertThat(count.value()).isEqualTo(samples.get() + sampler.lost());
+        }
+    }
+
+    @Test
+    void aThreadsHardwareEventIsEnabledOnceForAllCpus() {
+        SimulatedKernel kernel = new SimulatedKernel();
+        kernel.onOpen = event -> {
+            event.value = 5;
+            event.enabled = 1_000_000;
+            event.running = 10;
+        };
+        try (Sampler sampler = kernel.under(() -> Sampler.of("cycles")
+                .subject(Subject.thisThread().withChildren())
+                .ringPages(1)
+                .start(_ -> {}))) {
+            long cpus = kernel.open().size();
+            assertThat(sampler.counters().read().get(0)).isEqualTo(new Count("cycles", 5 * cpus, 1_000_000, 10 * cpus));
+        }
+    }
+
+    @Test
+    void closingOnAnInterruptedThreadStillDeliversEverySample() {
+        AtomicLong samples = new AtomicLong();
+        Sampler sampler = Sampler.of("minor-faults").period(1).start(_ -> {
+            LockSupport.parkNanos(100_000);
+            samples.incrementAndGet();
+        });
+        Live.touchPages(500);
+        Thread.currentThread().interrupt();
+        sampler.close();
+        assertThat(Thread.interrupted()).isTrue();
+        assertThat(samples.get()).isGreaterThanOrEqualTo(500);
+    }
+
+    @Test
+    void theEventsOwnPeriodHoldsUnlessTheBuilderSetsOne() {
+        assertThat(periods(Sampler.of("minor-faults/period=100/"))).containsExactly(100L);
+        assertThat(periods(Sampler.of("minor-faults/period=100/").period(7))).containsExactly(7L);
+    }
+
+    @Test
+    void closingTheCountersFirstEndsTheSamplerInGoodOrder() {
+        AtomicLong samples = new AtomicLong();
+        try (Sampler sampler = Sampler.of("minor-faults").period(1).start(_ -> samples.incrementAndGet())) {
+            Live.touchPages(500);
+            sampler.counters().close();
+            assertThat(samples.get()).isGreaterThanOrEqualTo(500);
+        }
+    }
+
+    @Test
+    void aSamplerThatNothingRefersToIsNotCollected() {
+        var counters =
+                new WeakReference<>(Sampler.of("minor-faults").start(_ -> {}).counters());
+        System.gc();
+        try (Counters kept = counters.get()) {
+            assertThat(kept).isNotNull();
+        }
+    }
+
+    private static Set<Long> periods(Sampler.Builder builder) {
+        Set<Long> periods = new HashSet<>();
+        Sampler sampler = builder.start(sample -> periods.add(sample.period()));
+        Live.touchPages(500);
+        sampler.close();
+        return periods;
     }
 }

@@ -8,7 +8,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.pugmark.linux.SimulatedKernel;
 import dev.pugmark.linux.ring.ControlPage;
+import dev.pugmark.testkit.Prerequisites;
 import java.lang.foreign.MemorySegment;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
@@ -131,5 +134,35 @@ class UserModeReadTest {
         closer.join();
         assertThat(event.mapped).isFalse();
         assertThatThrownBy(counters::read).isInstanceOf(IllegalStateException.class);
+    }
+
+    @Test
+    void aReschedulingDuringTheSystemCallVoidsItsTimes() {
+        publish(ControlPage.CAN_READ_COUNTER, 1, 48, 100);
+        kernel.onRead = () -> publish(ControlPage.CAN_READ_COUNTER, 1, 48, 100);
+        counters.read();
+        counters.read();
+        assertThat(kernel.reads).isEqualTo(2);
+    }
+
+    @Test
+    void aPinnedEventThatLostItsCounterIsNotZero() {
+        for (Subject subject :
+                List.of(Subject.thisThread(), Subject.thisThread().withChildren())) {
+            try (Counters pinned = kernel.under(() -> Counters.open(subject, "cycles:D"))) {
+                kernel.open().getLast().evicted = true;
+                assertThatThrownBy(pinned::read).hasMessageContaining("cycles:D is pinned");
+            }
+        }
+    }
+
+    @Test
+    void anEventOfAnotherPmuGetsNoAdviceOnRdpmc() {
+        Prerequisites.require(Files.exists(Path.of("/sys/bus/event_source/devices/msr")), "there is no msr PMU");
+        try (Counters msr = kernel.under(() -> Counters.open("msr/tsc/"))) {
+            assertThat(msr.readPath().reason())
+                    .contains("only the kernel can read it")
+                    .doesNotContain("sudo");
+        }
     }
 }

@@ -30,6 +30,7 @@ public final class SimulatedKernel implements Kernel, CounterInstructions {
         public long value;
         public long enabled;
         public long running;
+        public boolean evicted;
         public boolean mapped;
         public boolean closed;
 
@@ -44,6 +45,7 @@ public final class SimulatedKernel implements Kernel, CounterInstructions {
     public java.util.function.ToIntFunction<EventAttr> refusal = _ -> 0;
 
     public Consumer<SimulatedEvent> onOpen = _ -> {};
+    public Runnable onRead = () -> {};
     public int groupLimit = 4;
     public int reads;
     public java.util.function.IntToLongFunction hardware = _ -> 0;
@@ -76,6 +78,10 @@ public final class SimulatedKernel implements Kernel, CounterInstructions {
     public long read(int fd, long address, int length) {
         reads++;
         SimulatedEvent event = events.get(fd);
+        onRead.run();
+        if (event.evicted) {
+            return 0;
+        }
         boolean grouped = (event.attr.get(AttrField.READ_FORMAT) & SampleType.READ_GROUP) != 0;
         long[] words = LongStream.concat(
                         LongStream.of(grouped ? event.group.size() : event.value, event.enabled, event.running),

@@ -28,12 +28,20 @@ import picocli.CommandLine.Parameters;
 @Command(description = "Lists the events that this machine has, or explains one.", sortOptions = false)
 public final class ListCommand implements Action {
     private static final Map<EventCatalog.Kind, String> LABELS = Map.of(
-            EventCatalog.Kind.HARDWARE, "Hardware event",
-            EventCatalog.Kind.SOFTWARE, "Software event",
-            EventCatalog.Kind.CACHE, "Hardware cache event",
-            EventCatalog.Kind.PMU, "Kernel PMU event",
-            EventCatalog.Kind.VENDOR, "Vendor event",
-            EventCatalog.Kind.TRACEPOINT, "Tracepoint event");
+            EventCatalog.Kind.HARDWARE,
+            "Hardware event",
+            EventCatalog.Kind.SOFTWARE,
+            "Software event",
+            EventCatalog.Kind.CACHE,
+            "Hardware cache event",
+            EventCatalog.Kind.TOOL,
+            "Tool event",
+            EventCatalog.Kind.PMU,
+            "Kernel PMU event",
+            EventCatalog.Kind.VENDOR,
+            "Vendor event",
+            EventCatalog.Kind.TRACEPOINT,
+            "Tracepoint event");
     private static final Map<String, String> SHORT_KINDS =
             Map.of("hw", "hardware", "sw", "software", "hwcache", "cache");
     private static final Set<AttrField> IN_HEX =
@@ -53,7 +61,7 @@ public final class ListCommand implements Action {
 
     @Parameters(
             paramLabel = "FILTER",
-            description = "hw, sw, cache, pmu, vendor or tracepoint; or part of a name, with * and ?.")
+            description = "hw, sw, cache, tool, pmu, vendor or tracepoint; or part of a name, with * and ?.")
     List<String> filters = new ArrayList<>();
 
     @Override

@@ -177,6 +177,34 @@ class RecordCommandTest {
     }
 
     @Test
+    void aFolderInThePlaceOfTheOldFileIsFoundBeforeTheCommandStarts() throws IOException {
+        Files.writeString(folder.resolve("perf.data"), "former");
+        Files.createDirectory(folder.resolve("perf.data.old"));
+        assertThat(sandbox.sh("pugmark record -N touch started").err()).contains("perf.data.old, which is a folder");
+        assertThat(KernelFiles.names(folder)).containsExactly("perf.data", "perf.data.old", "workload");
+        assertThat(folder.resolve("perf.data")).hasContent("former");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"fp", "auto"})
+    void thePrologueDoesNotCountTowardsTheSizeOfASwitchedFile(String stacks) {
+        sandbox.sh("pugmark record -N -e cpu-clock:u -F 10 --switch-output=1K --call-graph " + stacks + " sleep 1")
+                .succeeded();
+        assertThat(KernelFiles.names(folder))
+                .filteredOn(name -> name.startsWith("perf.data"))
+                .hasSizeBetween(1, 2);
+    }
+
+    @Test
+    void anEventsOwnDepthOutlastsTheFlag() {
+        sandbox.sh("pugmark record -N -g -e cpu-clock/max-stack=5/u true").succeeded();
+        assertThat(Run.in(folder, Prerequisites.newPerf(), "evlist", "-i", "perf.data", "-v")
+                        .succeeded()
+                        .out())
+                .contains("sample_max_stack: 5");
+    }
+
+    @Test
     void aKilledRecorderLeavesAReadableFile() {
         sandbox.sh(
                 "pugmark record -N -e task-clock/name=mine/ -- sh -c './workload spin 200; sleep 0.5; kill -9 $PPID'");
@@ -269,6 +297,8 @@ class RecordCommandTest {
                 "-G x|add -a",
                 "--switch-output=3q|not understood",
                 "-z99|1 to 22",
+                "-e cpu-clock:u -m 1 --call-graph dwarf,65528|does not fit in a ring",
+                "-e duration_time|only pugmark stat",
                 "--kcore|--kcore is not supported",
                 "-o /proc/none/x|cannot write"
             })

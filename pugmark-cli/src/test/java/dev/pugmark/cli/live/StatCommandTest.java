@@ -10,7 +10,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.function.UnaryOperator;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -129,5 +132,20 @@ class StatCommandTest {
                 .isEqualTo(127);
         assertThat(log).hasContent("former");
         assertThat(Pugmark.run("stat", "--log-fd", "987", "true").err()).contains("descriptor 987");
+    }
+
+    @Test
+    void theToolEventsEqualTheTimesBelowTheTable() {
+        String table = sandbox.sh("LC_ALL=C pugmark stat -e duration_time,user_time,system_time ./workload spin 50")
+                .succeeded()
+                .err();
+        Map.of("duration_time", "time elapsed", "user_time", "user", "system_time", "sys")
+                .forEach((event, footing) -> {
+                    Matcher both = Pattern.compile(
+                                    "(?s)(\\d+) ns +" + event + ".* (\\d+)\\.(\\d{9}) seconds " + footing)
+                            .matcher(table);
+                    assertThat(both.find()).as(table).isTrue();
+                    assertThat(Long.parseLong(both.group(1))).isEqualTo(Long.parseLong(both.group(2) + both.group(3)));
+                });
     }
 }

@@ -19,6 +19,7 @@ final class CounterPage {
     // Where the kernel does not export its clock, times are carried forward from the last system call. That holds for
     // as long as the page's sequence number stays, since the event has then been running throughout.
     private int anchorSequence = NO_ANCHOR;
+    private int sequenceBeforeCall;
     private long anchorEnabled;
     private long anchorRunning;
 
@@ -59,16 +60,21 @@ final class CounterPage {
         }
     }
 
-    int sequence() {
+    private int sequence() {
         int sequence = page.get(JAVA_INT, ControlPage.LOCK);
         VarHandle.acquireFence();
         return sequence;
     }
 
+    /** Comes before the system call, so that a rescheduling at any moment until {@link #anchor} voids the anchor. */
+    void beginAnchor() {
+        sequenceBeforeCall = sequence();
+    }
+
     /** Notes the times that a system call has just given. */
     void anchor(long enabled, long running) {
         long now = System.nanoTime();
-        anchorSequence = sequence();
+        anchorSequence = sequenceBeforeCall;
         anchorEnabled = enabled - now;
         anchorRunning = running - now;
     }

@@ -1,5 +1,6 @@
 package dev.pugmark.linux.count;
 
+import dev.pugmark.PugmarkException;
 import dev.pugmark.linux.event.EventGroup;
 import dev.pugmark.linux.event.EventSpec;
 import dev.pugmark.linux.event.Pmu;
@@ -8,7 +9,6 @@ import dev.pugmark.linux.host.Permissions;
 import dev.pugmark.linux.open.OpenEvent;
 import dev.pugmark.linux.open.OpenEvents;
 import dev.pugmark.linux.open.Target;
-import dev.pugmark.linux.ring.Descriptor;
 import dev.pugmark.linux.ring.MappingRefusedException;
 import dev.pugmark.linux.sys.Kernel;
 import dev.pugmark.records.AttrField;
@@ -17,9 +17,11 @@ import dev.pugmark.records.SampleType;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.ArrayList;
-import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Reads open events into an array that holds, for each event, its count and its times enabled and running. */
@@ -53,8 +55,14 @@ public final class CounterSet implements AutoCloseable {
         this.events = events;
         List<GroupReader> all = new ArrayList<>();
         for (OpenEvent event : events.list()) {
-            for (int i = 0; event.isLeader() && i < event.instances().size(); i++) {
-                all.add(reader(event, event.instances().get(i).target()));
+            Map<Target, List<Target>> bySubject = new LinkedHashMap<>();
+            for (OpenEvent.Instance instance : event.isLeader() ? event.instances() : List.<OpenEvent.Instance>of()) {
+                Target target = instance.target();
+                Target subject = target.thread() == Target.ANY ? target : new Target(target.thread(), Target.ANY);
+                bySubject.computeIfAbsent(subject, _ -> new ArrayList<>()).add(target);
+            }
+            for (List<Target> targets : bySubject.values()) {
+                all.add(new GroupReader(events.list(), event, targets));
             }
         }
         readers = all.toArray(new GroupReader[0]);
@@ -83,10 +91,13 @@ public final class CounterSet implements AutoCloseable {
 
     /** Reads in user mode from now on, where possible. The events must count the calling thread and nothing else. */
     public void tryUserMode(Kernel kernel) {
-        whyNotUserMode = "software events have no hardware counter";
+
         try {
             for (GroupReader reader : readers) {
-                if (reader.isHardware()) {
+                String obstacle = reader.whyNoCounter();
+                if (obstacle != null) {
+                    whyNotUserMode = obstacle;
+                } else {
                     String missing = kernel.instructions().whyMissing();
                     if (missing != null) {
                         whyNotUserMode = missing;
@@ -111,7 +122,7 @@ public final class CounterSet implements AutoCloseable {
         return events.list().size();
     }
 
-    /** Reads the totals over all targets. */
+    /** Reads the totals over all targets. A pinned event that has lost its counter is an error. */
     public void read(long[] values) {
         if (userMode && Thread.currentThread() == creator) {
             readOwn(values);
@@ -122,17 +133,27 @@ public final class CounterSet implements AutoCloseable {
             values[i] = 0;
         }
         for (GroupReader reader : readers) {
-            reader.addTo(values);
+            if (!reader.addTo(values)) {
+                throw new PugmarkException(reader.whyEvicted());
+            }
         }
     }
 
-    /** Reads what was counted on one CPU. */
-    public long[] readCpu(int cpu) {
+    /**
+     * Reads what was counted on one CPU, or on all for {@link Target#ANY}. A pinned group that has lost its counter is
+     * given as never having run, and {@code causes} is told why.
+     */
+    public long[] readCpu(int cpu, Consumer<String> causes) {
         long[] values = new long[WIDTH * size()];
+        List<GroupReader> evicted = new ArrayList<>();
         for (GroupReader reader : readers) {
-            if (reader.cpu() == cpu) {
-                reader.addTo(values);
+            if ((cpu == Target.ANY || reader.cpu() == cpu) && !reader.addTo(values)) {
+                evicted.add(reader);
             }
+        }
+        for (GroupReader reader : evicted) {
+            reader.clear(values);
+            causes.accept(reader.whyEvicted());
         }
         return values;
     }
@@ -154,7 +175,7 @@ public final class CounterSet implements AutoCloseable {
         boolean anyCounter = false;
         for (GroupReader reader : readers) {
             if (reader.pages().isEmpty()) {
-                return "software events have no hardware counter; the other groups are read directly where possible";
+                return whyNotUserMode + "; the other groups are read directly where possible";
             }
             for (CounterPage page : reader.pages()) {
                 if (!page.isAllowed()) {
@@ -192,30 +213,12 @@ public final class CounterSet implements AutoCloseable {
         try {
             requireOpen();
             for (GroupReader reader : readers) {
-                if (!reader.readInUserMode(values)) {
-                    reader.readAndAnchor(values);
+                if (!reader.readInUserMode(values) && !reader.readAndAnchor(values)) {
+                    throw new PugmarkException(reader.whyEvicted());
                 }
             }
         } finally {
             IN_USER_MODE.setRelease(this, false);
         }
-    }
-
-    private GroupReader reader(OpenEvent leader, Target target) {
-        List<Descriptor> descriptors = new ArrayList<>();
-        int[] slots = new int[size()];
-        boolean hardware = true;
-        for (int i = 0; i < slots.length; i++) {
-            OpenEvent member = events.list().get(i);
-            Descriptor descriptor = member.leader().equals(leader) ? member.on(target) : null;
-            if (descriptor != null) {
-                slots[descriptors.size()] = WIDTH * i;
-                descriptors.add(descriptor);
-                hardware &= !member.spec().isSoftware();
-            }
-        }
-        boolean groupFormat = (leader.spec().attr().get(AttrField.READ_FORMAT) & SampleType.READ_GROUP) != 0;
-        return new GroupReader(
-                descriptors, Arrays.copyOf(slots, descriptors.size()), groupFormat, hardware, target.cpu());
     }
 }

@@ -12,6 +12,7 @@ import dev.pugmark.records.RecordType;
 import dev.pugmark.records.SampleLayout;
 import dev.pugmark.records.SampleReader;
 import java.lang.foreign.MemorySegment;
+import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -36,7 +37,10 @@ public final class SamplePump implements AutoCloseable {
     private final CompletableFuture<Integer> threadId = new CompletableFuture<>();
     private final AtomicLong lost = new AtomicLong();
     private final AtomicBoolean closing = new AtomicBoolean();
+    private final CompletableFuture<Boolean> ended = new CompletableFuture<>();
     private final Thread thread;
+    private volatile boolean stopped;
+    private volatile @Nullable Object owner;
     private volatile @Nullable Throwable failure;
 
     public SamplePump(Kernel kernel, BiConsumer<SampleReader, EventAttr> callback) {
@@ -61,23 +65,37 @@ public final class SamplePump implements AutoCloseable {
         return lost.get();
     }
 
+    /** Keeps {@code owner} from being collected, and so from closing the events, for as long as the thread runs. */
+    public void keepReachable(Object owner) {
+        this.owner = owner;
+    }
+
+    /** Waits, even if interrupted, until the callback has had every sample. The first call throws what it threw. */
     @Override
     public void close() {
-        if (closing.getAndSet(true)) {
-            return;
+        boolean first = !closing.getAndSet(true);
+        if (first) {
+            source.complete(Optional.empty());
+            source.join().ifPresent(this::stop);
         }
-        source.complete(Optional.empty());
-        source.join().ifPresent(open -> {
-            open.events().disable();
-            open.poller().wake();
-        });
         if (!Thread.currentThread().equals(thread)) {
-            try {
-                thread.join();
-            } catch (InterruptedException e) {
-                Thread.currentThread().interrupt();
-            }
+            ended.join();
         }
+        if (first) {
+            rethrowFailure();
+        }
+    }
+
+    private void stop(Source open) {
+        try {
+            open.events().disable();
+        } finally {
+            stopped = true;
+            open.poller().wake();
+        }
+    }
+
+    private void rethrowFailure() {
         switch (failure) {
             case RuntimeException e -> throw e;
             case Error e -> throw e;
@@ -86,6 +104,15 @@ public final class SamplePump implements AutoCloseable {
     }
 
     private void run() {
+        try {
+            pump();
+        } finally {
+            Reference.reachabilityFence(owner);
+            ended.complete(true);
+        }
+    }
+
+    private void pump() {
         threadId.complete(kernel.threadId());
         Source open = source.join().orElse(null);
         if (open == null) {
@@ -98,7 +125,7 @@ public final class SamplePump implements AutoCloseable {
                     ByteBuffer.allocateDirect(open.rings().list().getFirst().capacity());
             Bytes records = Bytes.of(staging, ByteOrder.nativeOrder(), "a ring", 0);
             for (boolean last = false; !last; poller.await(last ? 0 : TICK_MILLIS)) {
-                last = closing.get();
+                last = stopped;
                 for (Ring ring : open.rings().list()) {
                     deliver(records, ring.drainTo(MemorySegment.ofBuffer(staging)), layout, attr);
                 }

@@ -4,6 +4,7 @@ import dev.pugmark.linux.event.EventSpec;
 import dev.pugmark.linux.open.OpenEvent;
 import dev.pugmark.linux.open.Target;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 
 /**
@@ -54,6 +55,17 @@ public record Tally(String name, List<OpenEvent> events, List<Integer> members) 
         return Math.max(values[members.getFirst() * CounterSet.WIDTH + CounterSet.ENABLED], running(values));
     }
 
+    /** Replaces the count with an exact one that was measured otherwise, over {@code nanos}. */
+    public void set(long[] values, long count, long nanos) {
+        for (int member : members) {
+            Arrays.fill(values, member * CounterSet.WIDTH, (member + 1) * CounterSet.WIDTH, 0);
+        }
+        int first = members.getFirst() * CounterSet.WIDTH;
+        values[first + CounterSet.VALUE] = count;
+        values[first + CounterSet.ENABLED] = nanos;
+        values[first + CounterSet.RUNNING] = nanos;
+    }
+
     /** Whether the two counted during the same moments, so that their ratio means something. */
     public boolean ranWith(Tally other, long[] values) {
         if (running(values) == 0 || other.running(values) == 0) {
@@ -65,7 +77,7 @@ public record Tally(String name, List<OpenEvent> events, List<Integer> members) 
 
     private boolean followsThreads() {
         List<OpenEvent.Instance> instances = events.getFirst().instances();
-        return instances.isEmpty() || instances.getFirst().target().cpu() == Target.ANY;
+        return instances.isEmpty() || instances.getFirst().target().thread() != Target.ANY;
     }
 
     private boolean lacksPmuOf(OpenEvent event) {

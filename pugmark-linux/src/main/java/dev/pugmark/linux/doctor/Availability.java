@@ -20,7 +20,7 @@ public final class Availability {
             case HARDWARE, CACHE ->
                 sysfs.isLive() ? opens(catalog, entry.name()) : !sysfs.cores().isEmpty();
             case VENDOR -> !sysfs.cores().isEmpty() || System.getenv("LIBPFM_FORCE_PMU") != null;
-            case SOFTWARE, PMU, TRACEPOINT -> true;
+            case SOFTWARE, TOOL, PMU, TRACEPOINT -> true;
         };
     }
 

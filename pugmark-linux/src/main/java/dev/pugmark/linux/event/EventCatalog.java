@@ -17,6 +17,7 @@ public final class EventCatalog {
         HARDWARE,
         SOFTWARE,
         CACHE,
+        TOOL,
         PMU,
         VENDOR,
         TRACEPOINT
@@ -61,6 +62,9 @@ public final class EventCatalog {
             }
             entries.add(new Entry(kind, event.name(), other));
         }
+        for (ToolEvent tool : ToolEvent.values()) {
+            entries.add(new Entry(Kind.TOOL, tool.eventName(), "for stat only"));
+        }
         for (Pmu pmu : sysfs.pmus()) {
             for (String alias : pmu.aliases()) {
                 entries.add(new Entry(Kind.PMU, pmu.name() + "/" + alias + "/", pmu.file("events/" + alias)));
@@ -77,6 +81,10 @@ public final class EventCatalog {
 
     /** The events that a bare name stands for: one on each PMU that has it. */
     List<EventSpec> find(String name, Map<String, String> terms) {
+        EventSpec tool = ToolEvent.find(name);
+        if (tool != null) {
+            return List.of(tool);
+        }
         EventSpec generic =
                 Terms.isRaw(name) ? EventSpec.of(name, EventAttr.TYPE_RAW, Terms.raw(name)) : GenericEvents.find(name);
         if (generic != null) {

@@ -85,9 +85,11 @@ final class Terms {
         if (config != null || COMMON.contains(term)) {
             long value = number(text, term);
             return switch (term) {
-                case "period" -> event.with(AttrField.FREQ, 0).with(AttrField.SAMPLE_PERIOD, value);
-                case "freq" -> event.with(AttrField.FREQ, 1).with(AttrField.SAMPLE_PERIOD, value);
-                case "max-stack" -> event.with(AttrField.SAMPLE_MAX_STACK, value);
+                case "period" ->
+                    event.with(AttrField.FREQ, 0).with(AttrField.SAMPLE_PERIOD, within(term, value, 1, Long.MAX_VALUE));
+                case "freq" ->
+                    event.with(AttrField.FREQ, 1).with(AttrField.SAMPLE_PERIOD, within(term, value, 1, Long.MAX_VALUE));
+                case "max-stack" -> event.with(AttrField.SAMPLE_MAX_STACK, within(term, value, 0, 0xffff));
                 default -> event.with(requireNonNull(config), value);
             };
         }
@@ -104,5 +106,13 @@ final class Terms {
         candidates.addAll(pmu == null ? List.of() : pmu.aliases());
         throw new PugmarkException("unknown term '" + term + "' in " + event.name() + Names.suggestion(term, candidates)
                 + "; its terms are " + String.join(", ", known));
+    }
+
+    private static long within(String term, long value, long least, long most) {
+        if (value < least || value > most) {
+            throw new PugmarkException(term + "=" + Long.toUnsignedString(value)
+                    + " is out of range; give a number from " + least + " to " + most);
+        }
+        return value;
     }
 }

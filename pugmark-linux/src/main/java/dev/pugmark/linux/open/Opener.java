@@ -73,6 +73,9 @@ public final class Opener {
                 }
             }
             EventSpec next = fallBack(event, -result, givenUp);
+            if (next == null && result == -Errno.EINVAL && cannotLeaveOutTheKernel(wanted, event, target)) {
+                throw refusal(wanted, target, leader, Errno.EACCES);
+            }
             if (next == null) {
                 throw refusal(event.named(wanted.name()), target, leader, -result);
             }
@@ -92,6 +95,19 @@ public final class Opener {
         return event.isSoftware() || event.has(EventSpec.Trait.GUEST_OR_HOST_CHOSEN)
                 ? List.of(event)
                 : List.of(event.with(AttrField.EXCLUDE_GUEST, 1), event.with(AttrField.EXCLUDE_GUEST, 0));
+    }
+
+    /**
+     * Whether only our retreat to user mode was invalid, as on msr and other PMUs that cannot tell modes apart. The
+     * processor's own PMUs can, and mean by EINVAL that they lack the event.
+     */
+    private boolean cannotLeaveOutTheKernel(EventSpec wanted, EventSpec tried, Target target) {
+        return tried.attr().is(AttrField.EXCLUDE_KERNEL)
+                && !wanted.attr().is(AttrField.EXCLUDE_KERNEL)
+                && wanted.attr().type() > EventAttr.TYPE_BREAKPOINT
+                && wanted.cpus().isEmpty()
+                && Diagnosis.probe(kernel, tried.with(AttrField.FREQ, 0).with(AttrField.SAMPLE_PERIOD, 0), target)
+                        == Errno.EINVAL;
     }
 
     private @Nullable EventSpec fallBack(EventSpec event, int errno, List<String> givenUp) {

@@ -5,6 +5,7 @@ import dev.pugmark.linux.event.EventGroup;
 import dev.pugmark.linux.event.EventParser;
 import dev.pugmark.linux.event.EventSpec;
 import dev.pugmark.linux.event.Pmu;
+import dev.pugmark.linux.event.ToolEvent;
 import dev.pugmark.linux.host.Cpus;
 import dev.pugmark.linux.host.Permissions;
 import dev.pugmark.records.AttrField;
@@ -101,6 +102,7 @@ final class SamplingPlan {
     }
 
     private EventSpec sampled(EventSpec plain) {
+        ToolEvent.refuse(plain);
         TraceSource source = TraceSource.of(plain);
         if (source != null) {
             Pmu pmu = options.sysfs.matching(plain.pmu()).getFirst();

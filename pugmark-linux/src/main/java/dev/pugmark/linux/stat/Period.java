@@ -23,7 +23,8 @@ record Period(List<Tally> tallies, Map<Integer, long[]> values, long nanos) {
         values.forEach((cpu, now) -> {
             long[] before = earlier.on(cpu);
             long[] difference = new long[now.length];
-            Arrays.setAll(difference, i -> now[i] - before[i]);
+            // Totals fall only when a pinned event loses its counter.
+            Arrays.setAll(difference, i -> Math.max(0, now[i] - before[i]));
             differences.put(cpu, difference);
         });
         return new Period(tallies, differences, nanos - earlier.nanos);

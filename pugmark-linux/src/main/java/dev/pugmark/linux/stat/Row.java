@@ -3,6 +3,7 @@ package dev.pugmark.linux.stat;
 import dev.pugmark.linux.count.Tally;
 import dev.pugmark.linux.event.EventSpec;
 import dev.pugmark.linux.open.Target;
+import dev.pugmark.records.AttrField;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -50,12 +51,15 @@ record Row(
         double[] counts = new double[runs.size()];
         long enabled = 0;
         long running = 0;
+        boolean evicted = false;
         for (int run = 0; run < counts.length; run++) {
             counts[run] = runs.get(run).estimate(event, cpu);
             enabled += tally.enabled(runs.get(run).on(cpu));
             running += tally.running(runs.get(run).on(cpu));
+            evicted |= tally.events().getFirst().leader().spec().attr().is(AttrField.PINNED)
+                    && tally.running(runs.get(run).on(cpu)) == 0;
         }
-        State state = running > 0
+        State state = running > 0 && !evicted
                 ? State.COUNTED
                 : tally.events().getFirst().refusal() != null ? State.NOT_SUPPORTED : State.NOT_COUNTED;
         Spread spread = Spread.of(counts);

@@ -7,6 +7,7 @@ import dev.pugmark.linux.count.CounterSet;
 import dev.pugmark.linux.count.Kernels;
 import dev.pugmark.linux.count.Tally;
 import dev.pugmark.linux.event.EventGroup;
+import dev.pugmark.linux.event.ToolEvent;
 import dev.pugmark.linux.host.Cpus;
 import dev.pugmark.linux.open.OpenRefusedException;
 import dev.pugmark.linux.open.Opener;
@@ -44,6 +45,7 @@ public final class Stat {
     private final Consumer<String> remarks;
     private final Opener opener;
     private final Semaphore wakeUps = new Semaphore(0);
+    private final Set<String> causes = new LinkedHashSet<>();
     private volatile @Nullable Workload command;
     private volatile boolean signalled;
     private @Nullable Exit exit;
@@ -145,16 +147,36 @@ public final class Stat {
         boolean commandEnded =
                 options.scope.isCommand() && workload != null && workload.exit().isDone();
         long end = commandEnded ? requireNonNull(workload).awaitExit().endNanos() : System.nanoTime();
+        long nanos = Math.max(1, end - session.startNanos());
+        Exit whole = commandEnded && options.intervalMillis == 0 && options.delayMillis == 0
+                ? requireNonNull(workload).awaitExit()
+                : null;
         Map<Integer, long[]> values = new TreeMap<>();
-        for (int cpu : options.perCpu ? options.scope.cpus() : List.<Integer>of()) {
-            values.put(cpu, counters.readCpu(cpu));
+        for (int cpu : options.perCpu ? options.scope.cpus() : List.of(Target.ANY)) {
+            long[] counts = counters.readCpu(cpu, cause -> causes.add("not counted: " + cause));
+            setToolEvents(tallies, counts, nanos, whole);
+            values.put(cpu, counts);
         }
-        if (!options.perCpu) {
-            long[] all = new long[CounterSet.WIDTH * counters.size()];
-            counters.read(all);
-            values.put(Target.ANY, all);
+        return new Period(tallies, values, nanos);
+    }
+
+    /** {@code whole} is the end of a command whose whole run these counts cover. */
+    private void setToolEvents(List<Tally> tallies, long[] counts, long nanos, @Nullable Exit whole) {
+        for (Tally tally : tallies) {
+            ToolEvent tool = ToolEvent.of(tally.spec());
+            if (tool == ToolEvent.DURATION_TIME) {
+                tally.set(counts, nanos, nanos);
+            } else if (tool != null && whole != null) {
+                tally.set(
+                        counts,
+                        1000 * (tool == ToolEvent.USER_TIME ? whole.userMicros() : whole.systemMicros()),
+                        nanos);
+            } else if (tool != null) {
+                tally.set(counts, 0, 0);
+                causes.add(
+                        "not counted: user_time and system_time cover a command's whole run, so they cannot be used with -p, -t, -a, -C, -D or -I; use task-clock");
+            }
         }
-        return new Period(tallies, values, Math.max(1, end - session.startNanos()));
     }
 
     private void printInterval(Period interval, long endNanos, int number) {
@@ -195,7 +217,7 @@ public final class Stat {
     }
 
     private void remarkOnMissing(Period run) {
-        Set<String> causes = new LinkedHashSet<>();
+
         for (Tally tally : run.tallies()) {
             OpenRefusedException refusal = tally.events().getFirst().refusal();
             if (refusal != null) {

@@ -66,6 +66,18 @@ class OpenerTest {
         assertThat(open(sampled("cpu-clock")).name()).isEqualTo("cpu-clock:u");
     }
 
+    @Test
+    void aPmuThatCannotLeaveOutTheKernelIsForbiddenAndNotInvalid() {
+        kernel.refusal = attr -> attr.is(AttrField.EXCLUDE_KERNEL) ? Errno.EINVAL : Errno.EACCES;
+        assertThatThrownBy(() -> open(EventSpec.of("msr/tsc/", 12, 0)))
+                .isInstanceOfSatisfying(
+                        OpenRefusedException.class, e -> assertThat(e.errno()).isEqualTo(Errno.EACCES));
+        assertThatThrownBy(() -> open(sampled("LLC-loads")))
+                .isInstanceOfSatisfying(
+                        OpenRefusedException.class,
+                        e -> assertThat(e.isUnsupported()).isTrue());
+    }
+
     @ParameterizedTest
     @CsvSource({
         "13, 3, false, perf_event_paranoid=2",

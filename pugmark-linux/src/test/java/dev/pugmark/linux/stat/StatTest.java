@@ -6,7 +6,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.pugmark.linux.FakeSysfs;
 import dev.pugmark.linux.SimulatedKernel;
 import dev.pugmark.linux.event.EventParser;
+import dev.pugmark.records.AttrField;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -15,6 +17,7 @@ import org.junit.jupiter.api.io.TempDir;
 class StatTest {
     private final SimulatedKernel kernel = new SimulatedKernel();
     private final StatOptions options = new StatOptions();
+    private final List<String> remarks = new ArrayList<>();
     private EventParser parser = new EventParser();
 
     /** Each event has counted 600 more than the one before, while running for {@code running} of 1,000 ns. */
@@ -25,9 +28,10 @@ class StatTest {
             event.value = 600L * ((int) event.attr.config() + 1);
             event.enabled = 1000;
             event.running = running;
+            event.evicted = event.attr.is(AttrField.PINNED);
         };
         StringBuilder out = new StringBuilder();
-        kernel.under(() -> new Stat(options, layout, out::append, _ -> {}).run());
+        kernel.under(() -> new Stat(options, layout, out::append, remarks::add).run());
         return out.toString();
     }
 
@@ -69,5 +73,27 @@ class StatTest {
                 .isEqualTo("1200,,cycles,500,50.00,,\n2400,,instructions,500,50.00,,\n");
         assertThatThrownBy(() -> stat("{cycles,instructions}", 500, StatLayout.json()))
                 .hasMessageContaining("does not fit in its group");
+    }
+
+    @Test
+    void aCommandHasOneDescriptorForAllCpusSoItsCountIsNotScaled() {
+        assertThat(stat("cycles", 1000, StatLayout.separated(","))).isEqualTo("600,,cycles,1000,100.00,,\n");
+        assertThat(kernel.events).hasSize(1);
+    }
+
+    @Test
+    void aPinnedEventThatLostItsCounterSaysSoAndTheOthersCount() {
+        assertThat(stat("cycles:D,instructions", 1000, StatLayout.separated(",")))
+                .contains("<not counted>,,cycles:D", "1200,,instructions");
+        assertThat(remarks).singleElement().asString().contains("cycles:D is pinned");
+    }
+
+    @Test
+    void aCommandsTimesAreNotGivenForAnInterval() {
+        options.intervalMillis = 60_000;
+        assertThat(stat("duration_time,user_time", 1000, StatLayout.separated(",")))
+                .containsPattern("\\d,ns,duration_time")
+                .contains("<not counted>,ns,user_time");
+        assertThat(remarks).singleElement().asString().contains("whole run");
     }
 }
