@@ -130,8 +130,8 @@ final class Buffers implements AutoCloseable {
                                 + Long.bitCount(event.attr().get(AttrField.SAMPLE_REGS_USER)));
         if (least >= capacity) {
             throw new PugmarkException("a sample of " + event.name() + " with " + copy
-                    + " bytes of stack does not fit in a ring of " + capacity + " bytes; use larger rings (-m "
-                    + (Long.highestOneBit(least) >> 7) + "K or more), or a smaller SIZE in --call-graph");
+                    + " bytes of stack does not fit in a ring of " + capacity + " bytes; use larger rings, such as -m "
+                    + (Long.highestOneBit(least) >> 7) + "K, or a smaller SIZE in --call-graph");
         }
     }
 }
