@@ -99,6 +99,10 @@ public final class TextBuffer {
         return this;
     }
 
+    public byte[] toBytes(int from) {
+        return Arrays.copyOfRange(bytes, from, length);
+    }
+
     public byte[] toBytes() {
         return Arrays.copyOf(bytes, length);
     }

@@ -1,5 +1,7 @@
 package dev.pugmark.pipeline;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.pugmark.bytes.Bytes;
 import dev.pugmark.flow.Block;
 import dev.pugmark.flow.samples.TraceSample;
@@ -75,6 +77,13 @@ public final class ResolvedSample {
         branch = index;
     }
 
+    /** Makes a sample that stands for a run of branches one of them. */
+    public void moveInRun(int index) {
+        requireNonNull(traced).moveInRun(index);
+        TraceSequencer.read(traced, fields);
+        location = null;
+    }
+
     /** Where the branch of a sample from a trace went. */
     public Location targetLocation() {
         return locator.anywhere(task, fields.mode(), fields.address, fields.time);
@@ -145,7 +154,7 @@ public final class ResolvedSample {
         }
         if (hasStack) {
             quality.count(stack);
-        } else if (location != null && (traced == null || traced.ip != 0)) {
+        } else if (location != null && (traced == null || traced.kind == TraceSample.Kind.INSTRUCTION)) {
             quality.count(location);
         }
     }

@@ -141,10 +141,16 @@ final class TraceSequencer {
     private void merge(SampleBuffer buffer) {
         Batch batch = new Batch();
         boolean isShared = !recorded.isEmpty();
+        TraceSample.Kind kind = null;
+        Event event = null;
         for (int i = 0; i < buffer.size(); i++) {
             TraceSample sample = buffer.get(i);
             batch = isShared ? addRecorded(batch, sample.time) : batch;
-            batch.add(sample, requireNonNull(events.get(sample.kind)));
+            if (event == null || sample.kind != kind) {
+                kind = sample.kind;
+                event = requireNonNull(events.get(kind));
+            }
+            batch.add(sample, event);
         }
         batch = hasEnded ? addRecorded(batch, Long.MAX_VALUE) : batch;
         batch.onDone = isShared ? null : () -> spare.add(buffer);

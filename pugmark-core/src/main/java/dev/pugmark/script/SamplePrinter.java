@@ -3,6 +3,7 @@ package dev.pugmark.script;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.pugmark.flow.Disassembler;
+import dev.pugmark.flow.FlowBatch;
 import dev.pugmark.flow.samples.TraceSample;
 import dev.pugmark.image.Location;
 import dev.pugmark.model.Numbers;
@@ -44,6 +45,9 @@ final class SamplePrinter implements SampleConsumer<TextBuffer> {
     private final Map<Set<Field>, FramePrinter> framePrinters = new HashMap<>();
     private final RareFields rareFields;
     private TextBuffer out = new TextBuffer();
+    private final BranchTexts branchTexts = new BranchTexts();
+    private @Nullable Style lastStyle;
+    private int lastEvent;
     private String comm = "";
     private byte[] commText = {};
 
@@ -57,10 +61,11 @@ final class SamplePrinter implements SampleConsumer<TextBuffer> {
 
     @Override
     public void accept(ResolvedSample sample) {
-        Style style = styles.get(sample.event());
-        if (style == null) {
-            style = styleOf(sample.event());
-            styles.put(sample.event(), style);
+        Style style = lastStyle;
+        if (style == null || sample.event().index() != lastEvent) {
+            style = styles.computeIfAbsent(sample.event(), this::styleOf);
+            lastStyle = style;
+            lastEvent = sample.event().index();
         }
         TraceSample traced = sample.traced();
         if (traced != null) {
@@ -88,13 +93,43 @@ final class SamplePrinter implements SampleConsumer<TextBuffer> {
     }
 
     private void printTraced(ResolvedSample sample, TraceSample traced, Style style) {
-        Set<Field> fields = style.fields();
         if (traced.kind == TraceSample.Kind.ERROR) {
             TraceFields.printError(traced, out);
             return;
         }
+        int start = out.length();
         printThread(sample, style);
         printMoment(sample.fields(), style);
+        if (traced.runBlocks.length == 0) {
+            printTracedCode(sample, traced, style);
+            return;
+        }
+        byte[] head = out.toBytes(start);
+        out.truncate(start);
+        for (int i = 0; i < traced.runBlocks.length; i++) {
+            if (traced.runTargets[i] != FlowBatch.NOT_TAKEN) {
+                printInRun(sample, traced, i, head, style);
+            }
+        }
+    }
+
+    private void printInRun(ResolvedSample sample, TraceSample run, int index, byte[] head, Style style) {
+        if (head.length > 0) {
+            out.put(head);
+        }
+        byte[] known = branchTexts.get(run.runBlocks[index], run.runTargets[index], run.task.user());
+        if (known != null) {
+            out.put(known);
+            return;
+        }
+        int start = out.length();
+        sample.moveInRun(index);
+        printTracedCode(sample, run, style);
+        branchTexts.put(run.runBlocks[index], run.target, run.task.user(), out.toBytes(start));
+    }
+
+    private void printTracedCode(ResolvedSample sample, TraceSample traced, Style style) {
+        Set<Field> fields = style.fields();
         TraceFields.printBeforeCode(sample, traced, fields, out);
         boolean isBranch = traced.kind == TraceSample.Kind.BRANCH;
         if (!isBranch && fields.contains(Field.ADDR)) {

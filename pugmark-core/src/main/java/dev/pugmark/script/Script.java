@@ -18,7 +18,7 @@ public final class Script {
         Queue<TextBuffer> spare = new ConcurrentLinkedQueue<>();
         return Pipeline.run(
                 data,
-                analysis,
+                BranchTexts.withRuns(analysis, options.fields()),
                 () -> new SamplePrinter(
                         data.header(), options, analysis.itrace().disassembler(), spare),
                 text -> {

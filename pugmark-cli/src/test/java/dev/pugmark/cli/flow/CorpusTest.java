@@ -232,6 +232,7 @@ class CorpusTest {
                 "i1000ig|ip",
                 "i1000il4|ip,brstack",
                 "i1i|ip,insn,insnlen",
+                "b|ip,addr",
                 "c|ip,addr",
                 "r|ip,addr",
                 "bZ|comm,tid,cpu,ip,addr"

@@ -52,7 +52,9 @@ public record Itrace(
         CONTROL_FLOW,
         NO_TIMES,
         /** The depth of each call, for indenting. */
-        CALL_DEPTH
+        CALL_DEPTH,
+        /** The consumer takes many branches as one sample; see {@link TraceSample#runBlocks}. */
+        BRANCH_RUNS
     }
 
     private static Itrace of(Set<Choice> choices, int stackDepth) {

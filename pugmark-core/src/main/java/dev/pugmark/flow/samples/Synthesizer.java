@@ -13,6 +13,7 @@ import dev.pugmark.flow.calls.CallStack;
 import dev.pugmark.flow.calls.CallStacks;
 import dev.pugmark.flow.samples.Itrace.Choice;
 import dev.pugmark.flow.samples.TraceSample.Kind;
+import java.util.Arrays;
 import java.util.IdentityHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -39,7 +40,10 @@ final class Synthesizer implements SampleSource {
         }
     }
 
+    private static final int MAX_RUN = 256;
+
     private final Flow flow;
+    private final boolean makesRuns;
     private final Itrace itrace;
     private final boolean samplesInstructions;
     private final boolean samplesAllBranches;
@@ -62,12 +66,17 @@ final class Synthesizer implements SampleSource {
         stacks = itrace.stackDepth() > 0 || itrace.has(Choice.CALL_DEPTH)
                 ? new CallStacks(CallStacks.UNOBSERVED, _ -> false)
                 : null;
+        makesRuns = itrace.has(Choice.BRANCH_RUNS) && samplesAllBranches && !samplesInstructions && stacks == null;
     }
 
     @Override
     public boolean fill(SampleBuffer buffer) {
         while (!buffer.isFull()) {
             Step step = run;
+            if (step != null && makesRuns && step.to - nextBlock > 2 && !progress.isInTransaction) {
+                takeRun(step, buffer);
+                continue;
+            }
             if (step != null && nextBlock < step.to) {
                 takeBlock(step, nextBlock++, buffer);
                 continue;
@@ -85,6 +94,17 @@ final class Synthesizer implements SampleSource {
             }
         }
         return true;
+    }
+
+    /** Leaves the step's last block, which may end the trace. */
+    private void takeRun(Step step, SampleBuffer buffer) {
+        int end = Math.min(step.to - 1, nextBlock + MAX_RUN);
+        TraceSample sample =
+                buffer.add(Kind.BRANCH, step.task, step.stream.cpu(), step.time, step.blocks[nextBlock].last);
+        sample.runBlocks = Arrays.copyOfRange(step.blocks, nextBlock, end);
+        sample.runTargets = Arrays.copyOfRange(step.targets, nextBlock, end);
+        buffer.countFrames(4 * (end - nextBlock));
+        nextBlock = end;
     }
 
     private void takeBlock(Step step, int index, SampleBuffer buffer) {

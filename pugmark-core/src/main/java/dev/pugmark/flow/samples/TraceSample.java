@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** One sample that is made from a trace. Reused. */
 public final class TraceSample {
     private static final int KEPT_FRAMES = 256;
+    private static final Block[] NO_BLOCKS = {};
 
     /** What it stands for, with the name of its event. */
     public enum Kind {
@@ -65,6 +66,11 @@ public final class TraceSample {
     public long instructions;
     public int callDepth;
 
+    /** If not empty, it stands for the branches that these blocks took, which share its thread and time. */
+    public Block[] runBlocks = NO_BLOCKS;
+
+    public long[] runTargets = {};
+
     /** The callers, innermost first. */
     public int callerCount;
 
@@ -96,9 +102,19 @@ public final class TraceSample {
         block = null;
         text = null;
         cycles = 0;
+        runBlocks = NO_BLOCKS;
         callerCount = 0;
         hasLostCallers = false;
         branchCount = 0;
+    }
+
+    /** Becomes one branch of its run. */
+    public void moveInRun(int index) {
+        Block branch = runBlocks[index];
+        block = branch;
+        ip = branch.last;
+        target = runTargets[index];
+        flag = BranchFlag.of(branch);
     }
 
     void reserveCallers(int count) {
