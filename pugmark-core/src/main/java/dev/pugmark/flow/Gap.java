@@ -25,6 +25,10 @@ public record Gap(
                 "trace and code disagree",
                 6,
                 "the file is another build, is loaded at another address, or the code was changed as it ran, as a kernel's is at boot"),
+        UNSEEN_CALL(
+                "return after a gap",
+                10,
+                "the trace leaves out the address of a return whose call was in an earlier gap; close that gap, or record with noretcomp"),
         OVERFLOW(
                 "overflow",
                 7,

@@ -19,6 +19,8 @@ public final class ParallelFlow implements Flow {
     /** A chunk that gives more than this is finished by the reader, as it goes; so memory is bounded. */
     private static final int BATCHES_PER_JOB = 48;
 
+    private static final int CHUNKS_PER_LANE = 2;
+
     /** The batches of a chunk that have not been read yet. */
     private static final class Decoded {
         final ArrayDeque<FlowBatch> batches = new ArrayDeque<>();
@@ -100,7 +102,16 @@ public final class ParallelFlow implements Flow {
 
     private boolean chooseLane() {
         submit();
-        while (!submitted.isEmpty() && (readable.isEmpty() || submitted.element().time < readable.element().time)) {
+        while (!submitted.isEmpty()
+                && (readable.isEmpty() || (hasSeveralLanes && submitted.element().time < readable.element().time))) {
+            Lane behind = submitted.element().lane;
+            if (behind.decoded.size() >= CHUNKS_PER_LANE) {
+                // Its clock is ahead of its own chunks, so waiting for its turn would gather all of them.
+                readable.removeIf(waiting -> waiting.lane == behind);
+                current = behind;
+                turnEnds = Long.MAX_VALUE;
+                return true;
+            }
             Turn turn = submitted.remove();
             if (turn.lane.decoded.isEmpty()) {
                 readable.add(new Turn(Math.max(turn.time, turn.lane.cursor.time()), turn.lane, null));

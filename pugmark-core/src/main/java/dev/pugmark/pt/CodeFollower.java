@@ -30,6 +30,7 @@ final class CodeFollower implements Follower {
 
     private X86Blocks nextMode = X86Blocks.BITS_64;
     private boolean isRunning;
+    private boolean hadGap;
     private boolean awaitsTip;
     private boolean hasDeferredTips;
     private boolean hasSkippedBits;
@@ -89,8 +90,17 @@ final class CodeFollower implements Follower {
         long target = cursor.topReturn();
         if (!isTaken) {
             mismatch(at, "a TIP or a taken TNT bit", "a TNT bit that is not taken");
+        } else if (target == 0 && hadGap) {
+            cursor.passPart(at, at.count - 1);
+            fail(new Gap(
+                    Gap.Cause.UNSEEN_CALL,
+                    out.offset(),
+                    at.last,
+                    at.code,
+                    at,
+                    "the call that it returns from was not decoded"));
         } else if (target == 0) {
-            mismatch(at, "a TIP, as the call that it returns from was not decoded", "a TNT");
+            mismatch(at, "a TIP, as no call is open", "a TNT");
         } else {
             cursor.popReturn();
             out.batch.add(at, target);
@@ -237,6 +247,7 @@ final class CodeFollower implements Follower {
 
     @Override
     public void forget() {
+        hadGap = true;
         isRunning = false;
         awaitsTip = false;
         cursor.clearReturns();

@@ -160,7 +160,8 @@ class CorpusTest {
                         "vmlinux.zst",
                         "instruction 'call",
                         "expected a TIP, found a TNT",
-                        "rewrites its code at boot");
+                        "rewrites its code at boot",
+                        "1 gap (return after a gap)");
         assertThat(decode.apply("mixed").succeeded().err()).contains("gaps (trace and code disagree)");
     }
 
