@@ -20,7 +20,8 @@ public final class Race {
         }
     }
 
-    private static final long LIMIT_SECONDS = 120;
+    private static final long LIMIT_SECONDS = 45;
+    private static final long LONG_SECONDS = 10;
 
     private final Path folder;
     private final int rounds;
@@ -30,12 +31,12 @@ public final class Race {
         this.rounds = rounds;
     }
 
-    /** Output is discarded. A command that fails is an error; one that passes the time limit is not run again. */
+    /** Output is discarded. A command that fails is an error; a long one runs once, and counts as the limit at most. */
     public List<Time> run(List<List<String>> commands) {
         double[][] seconds = new double[commands.size()][rounds];
         for (int round = 0; round < rounds; round++) {
             for (int i = 0; i < commands.size(); i++) {
-                seconds[i][round] = round > 0 && seconds[i][0] >= LIMIT_SECONDS ? seconds[i][0] : time(commands.get(i));
+                seconds[i][round] = round > 0 && seconds[i][0] >= LONG_SECONDS ? seconds[i][0] : time(commands.get(i));
             }
         }
         List<Time> times = new ArrayList<>();

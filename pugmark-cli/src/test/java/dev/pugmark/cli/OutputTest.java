@@ -126,10 +126,8 @@ class OutputTest {
 
     @Test
     void everyLinkInTheManualLeadsToAFile() throws IOException {
-        try (Stream<Path> pages = Stream.concat(
-                Stream.of(Prerequisites.root().resolve("README.md")),
-                Files.list(Prerequisites.root().resolve("docs")))) {
-            assertThat(pages)
+        try (Stream<Path> pages = Files.list(Prerequisites.root().resolve("docs"))) {
+            assertThat(Stream.concat(Stream.of(Prerequisites.root().resolve("README.md")), pages))
                     .isNotEmpty()
                     .allSatisfy(page -> assertThat(Pattern.compile("]\\(([\\w./-]+)[#)]")
                                     .matcher(Files.readString(page))

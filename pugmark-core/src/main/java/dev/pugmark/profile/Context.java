@@ -29,6 +29,6 @@ public record Context(Event event, String comm, int pid, int tid, int cpu, long 
                 && this.cpu == cpu
                 && this.time == time
                 && this.comm.equals(comm)
-                && (this.values == values || this.values.equals(values));
+                && (values.isEmpty() ? this.values.isEmpty() : this.values.equals(values));
     }
 }

@@ -14,6 +14,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Function;
 import java.util.function.ToIntFunction;
 import java.util.stream.IntStream;
@@ -105,7 +106,7 @@ public final class Profile {
         int contextNumber = 0;
         for (int i = 0; i < batch.contexts().size(); i++) {
             Context context = batch.contexts().get(i);
-            if (context != lastContext) {
+            if (!Objects.equals(context, lastContext)) {
                 lastContext = context;
                 contextNumber = numberOf(context);
             }

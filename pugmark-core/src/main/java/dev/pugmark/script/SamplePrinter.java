@@ -28,6 +28,7 @@ import org.jspecify.annotations.Nullable;
 /** One thread's text for samples: the fields of a line, in perf's order and widths. */
 final class SamplePrinter implements SampleConsumer<TextBuffer> {
     /** How the samples of one event are printed. */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
     private record Style(
             Set<Field> fields,
             boolean showsStack,
