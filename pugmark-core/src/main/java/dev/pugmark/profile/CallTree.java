@@ -9,15 +9,15 @@ public final class CallTree {
     /** Two longs a slot, the key and its node, so that a look-up touches one cache line. */
     private long[] slots;
 
-    private int[] parents;
-    private int[] labels;
+    /** For each node, its parent in the upper half and its label in the lower. */
+    private long[] keys;
+
     private int size = 1;
 
     /** It grows past the expected number of nodes if it must. */
     public CallTree(int expected) {
         slots = new long[Integer.highestOneBit(3 * expected + 3) * 2];
-        parents = new int[expected + 1];
-        labels = new int[expected + 1];
+        keys = new long[expected + 1];
     }
 
     public int size() {
@@ -25,11 +25,21 @@ public final class CallTree {
     }
 
     public int parent(int node) {
-        return parents[node];
+        return (int) (keys[node] >>> 32);
     }
 
     public int label(int node) {
-        return labels[node];
+        return (int) keys[node];
+    }
+
+    /** Whether the labels from the root to the node are {@code labels[from..to)}. */
+    boolean hasPath(int node, int[] labels, int from, int to) {
+        int at = node;
+        int index = to - 1;
+        for (long key; index >= from && at != ROOT && (int) (key = keys[at]) == labels[index]; index--) {
+            at = (int) (key >>> 32);
+        }
+        return index < from && at == ROOT;
     }
 
     /** The child with this label, which is made if there is none. */
@@ -41,12 +51,10 @@ public final class CallTree {
     }
 
     private int add(int slot, long key) {
-        if (size == parents.length) {
-            parents = Arrays.copyOf(parents, size * 2);
-            labels = Arrays.copyOf(labels, size * 2);
+        if (size == keys.length) {
+            keys = Arrays.copyOf(keys, size * 2);
         }
-        parents[size] = (int) (key >>> 32);
-        labels[size] = (int) key;
+        keys[size] = key;
         slots[slot] = key;
         slots[slot + 1] = size;
         if (size * 3L > slots.length) {

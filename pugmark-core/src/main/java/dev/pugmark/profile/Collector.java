@@ -13,6 +13,7 @@ import it.unimi.dsi.fastutil.booleans.BooleanArrays;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +26,7 @@ final class Collector implements SampleConsumer<Collector.Collected> {
             long[] counts,
             long[] periods,
             int[] ends,
+            int[] hashes,
             int[] labels,
             List<Location> newLocations) {}
 
@@ -33,7 +35,10 @@ final class Collector implements SampleConsumer<Collector.Collected> {
     private final LongArrayList counts = new LongArrayList();
     private final LongArrayList periods = new LongArrayList();
     private final IntArrayList ends = new IntArrayList();
-    private final IntArrayList labels = new IntArrayList();
+    private final IntArrayList hashes = new IntArrayList();
+    private int[] labels = new int[1024];
+    private int labelCount;
+    private int hash;
     private List<Context> contexts = new ArrayList<>();
     private List<Location> newLocations = new ArrayList<>();
     private @Nullable Context last;
@@ -77,7 +82,9 @@ final class Collector implements SampleConsumer<Collector.Collected> {
     }
 
     private void finishSample(ResolvedSample sample, long count, long period) {
-        ends.add(labels.size());
+        ends.add(labelCount);
+        hashes.add(hash);
+        hash = 0;
         counts.add(count);
         periods.add(period);
         contexts.add(contextOf(sample));
@@ -90,14 +97,16 @@ final class Collector implements SampleConsumer<Collector.Collected> {
                 counts.toLongArray(),
                 periods.toLongArray(),
                 ends.toIntArray(),
-                labels.toIntArray(),
+                hashes.toIntArray(),
+                Arrays.copyOf(labels, labelCount),
                 newLocations);
         contexts = new ArrayList<>();
         newLocations = new ArrayList<>();
         counts.clear();
         periods.clear();
         ends.clear();
-        labels.clear();
+        hashes.clear();
+        labelCount = 0;
         return batch;
     }
 
@@ -105,7 +114,7 @@ final class Collector implements SampleConsumer<Collector.Collected> {
         Stack stack = sample.stack();
         StackEnd end = stack.end();
         if (end != null && end != StackEnd.ROOT) {
-            labels.add(-end.code());
+            addLabel(-end.code());
         }
         for (int i = stack.size() - 1; i > 0; i--) {
             add(stack.location(i));
@@ -121,8 +130,16 @@ final class Collector implements SampleConsumer<Collector.Collected> {
         add(sampled);
     }
 
+    private void addLabel(int label) {
+        if (labelCount == labels.length) {
+            labels = Arrays.copyOf(labels, labelCount * 2);
+        }
+        labels[labelCount++] = label;
+        hash = Integer.rotateLeft((hash + label + 1) * 0x9e3779b1, 13);
+    }
+
     private void add(Location location) {
-        labels.add(location.id());
+        addLabel(location.id());
         if (location.id() >= seen.length || !seen[location.id()]) {
             seen = BooleanArrays.grow(seen, location.id() + 1);
             seen[location.id()] = true;

@@ -5,8 +5,8 @@ import java.util.Arrays;
 /** The samples and period of each pair of a context and a stack, in the order in which the pairs were first seen. */
 public final class Counts {
     private final CallTree pairs = new CallTree(1 << 10);
-    private long[] samples = new long[64];
-    private long[] periods = new long[64];
+    /** Samples and period side by side, so that an entry is in one cache line. */
+    private long[] sums = new long[128];
 
     public int size() {
         return pairs.size() - 1;
@@ -21,20 +21,24 @@ public final class Counts {
     }
 
     public long samples(int index) {
-        return samples[index];
+        return sums[2 * index];
     }
 
     public long period(int index) {
-        return periods[index];
+        return sums[2 * index + 1];
     }
 
-    void add(int context, int node, long sampleCount, long period) {
+    /** The entry of a pair, which is made if there is none. */
+    int indexOf(int context, int node) {
         int index = pairs.child(node, context) - 1;
-        if (index == samples.length) {
-            samples = Arrays.copyOf(samples, index * 2);
-            periods = Arrays.copyOf(periods, index * 2);
+        if (2 * index == sums.length) {
+            sums = Arrays.copyOf(sums, sums.length * 2);
         }
-        samples[index] += sampleCount;
-        periods[index] += period;
+        return index;
+    }
+
+    void add(int index, long sampleCount, long period) {
+        sums[2 * index] += sampleCount;
+        sums[2 * index + 1] += period;
     }
 }

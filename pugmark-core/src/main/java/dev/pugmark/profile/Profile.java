@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A recording's samples added up by context and stack. The frames are locations; {@link #named} gives them names. */
 public final class Profile {
+    private static final int RECENT_BITS = 19;
     private static final int LAST_END =
             Stream.of(StackEnd.values()).mapToInt(StackEnd::code).max().orElseThrow();
 
@@ -34,6 +35,9 @@ public final class Profile {
     private final Map<Context, Integer> contextNumbers = new HashMap<>();
     private final boolean inline;
     private @Nullable Location[] locations = new Location[1024];
+    /** By the hash of a stack, its entry plus one. */
+    private final int[] recent = new int[1 << RECENT_BITS];
+
     private int[] lastPath = {};
     private @Nullable Summary summary;
 
@@ -80,7 +84,7 @@ public final class Profile {
         }
         Counts merged = new Counts();
         for (int i = 0; i < counts.size(); i++) {
-            merged.add(counts.context(i), nodes[counts.node(i)], counts.samples(i), counts.period(i));
+            merged.add(merged.indexOf(counts.context(i), nodes[counts.node(i)]), counts.samples(i), counts.period(i));
         }
         return new NamedProfile<>(named, names, contexts, merged);
     }
@@ -111,11 +115,26 @@ public final class Profile {
                 contextNumber = numberOf(context);
             }
             counts.add(
-                    contextNumber,
-                    insert(labels, i == 0 ? 0 : batch.ends()[i - 1], batch.ends()[i]),
+                    entryOf(
+                            contextNumber,
+                            batch.hashes()[i],
+                            labels,
+                            i == 0 ? 0 : batch.ends()[i - 1],
+                            batch.ends()[i]),
                     batch.counts()[i],
                     batch.periods()[i]);
         }
+    }
+
+    /** Walking down the tree misses the cache at every frame. A stack that was seen before is only checked. */
+    private int entryOf(int context, int hash, int[] labels, int from, int to) {
+        int slot = (hash + context) * 0x9e3779b1 >>> (32 - RECENT_BITS);
+        int entry = recent[slot] - 1;
+        if (entry < 0 || counts.context(entry) != context || !tree.hasPath(counts.node(entry), labels, from, to)) {
+            entry = counts.indexOf(context, insert(labels, from, to));
+            recent[slot] = entry + 1;
+        }
+        return entry;
     }
 
     private int insert(int[] labels, int from, int to) {
