@@ -2,6 +2,7 @@ package dev.pugmark.cli;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.export.disassembly.X86Disassembler;
+import dev.pugmark.flow.GivenImage;
 import dev.pugmark.flow.samples.Itrace;
 import dev.pugmark.image.SymbolOptions;
 import dev.pugmark.perfdata.Event;
@@ -9,9 +10,11 @@ import dev.pugmark.perfdata.Input;
 import dev.pugmark.pipeline.AnalysisOptions;
 import dev.pugmark.pipeline.SampleFilter;
 import dev.pugmark.pipeline.Summary;
+import dev.pugmark.records.RecordType;
 import dev.pugmark.records.SampleType;
 import dev.pugmark.unwind.UnwindMethod;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
@@ -40,6 +43,12 @@ final class AnalysisFlags {
 
     @Option(names = "--guestkallsyms", paramLabel = "FILE", description = "As --kallsyms, for guests.")
     private @Nullable Path guestKallsyms;
+
+    @Option(
+            names = "--image",
+            paramLabel = "FILE[:OFFSET:SIZE][@ADDRESS]",
+            description = "For a hardware trace: code that ran, as for flow. Repeatable.")
+    private List<String> images = new ArrayList<>();
 
     @Mixin
     private final JobsOption jobs = new JobsOption();
@@ -133,7 +142,8 @@ final class AnalysisFlags {
                 unwind == null ? UnwindMethod.all() : UnwindMethod.parse(unwind),
                 inline,
                 filter,
-                chosen.with(new X86Disassembler()));
+                chosen.with(new X86Disassembler()),
+                images.stream().map(GivenImage::parse).toList());
     }
 
     void onlyIn(String binaries) {
@@ -149,7 +159,9 @@ final class AnalysisFlags {
                     "--cpu cannot choose among samples that do not name their CPU. Record with --sample-cpu, -a or -C");
         }
         boolean filtered = !(comms + pids + tids + cpus + times + dsos + symbols).isEmpty();
-        if (summary.quality().passed() == 0) {
+        // A trace's own remarks say why it gave nothing.
+        boolean isTrace = summary.data().inFileOrder().counts().containsKey(RecordType.AUXTRACE);
+        if (summary.quality().passed() == 0 && (filtered || !isTrace)) {
             console.remark(
                     filtered
                             ? "no sample passes the filters"

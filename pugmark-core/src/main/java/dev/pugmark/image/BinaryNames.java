@@ -38,7 +38,7 @@ record BinaryNames(Binary binary, boolean hasCode, LongUnaryOperator addresses, 
                 ? "it is stripped, and no debug file for it is in " + debugPlaces.get()
                         + ". Install its debug package, or build it without stripping"
                 : "no symbol of " + binary.elf().file().name()
-                        + " covers them. They may be in linker stubs or padding, or be false frames"
+                        + " covers them. They may be in linker stubs or padding, or, with record -g, be false frames"
                         + " from a walk without frame pointers, which record --call-graph auto avoids";
     }
 

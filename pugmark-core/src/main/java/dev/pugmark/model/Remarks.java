@@ -1,5 +1,7 @@
 package dev.pugmark.model;
 
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.TreeSet;
 
@@ -8,6 +10,7 @@ public final class Remarks {
     private static final int LIMIT = 1000;
 
     private final TreeSet<String> texts = new TreeSet<>();
+    private final List<String> series = new ArrayList<>();
 
     public synchronized void add(String text) {
         texts.add(text);
@@ -16,7 +19,14 @@ public final class Remarks {
         }
     }
 
+    /** For a series that one thread makes, and whose order means something. It follows the others. */
+    public synchronized void addInOrder(String text) {
+        series.add(text);
+    }
+
     public synchronized List<String> list() {
-        return List.copyOf(texts);
+        List<String> all = new ArrayList<>(texts);
+        all.addAll(series);
+        return Collections.unmodifiableList(all);
     }
 }

@@ -25,7 +25,6 @@ import dev.pugmark.unwind.StackEnd;
 import dev.pugmark.unwind.UnwindMethod;
 import java.util.ArrayDeque;
 import java.util.EnumMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
@@ -57,7 +56,7 @@ final class TraceSequencer {
     TraceSequencer(PerfData data, AnalysisOptions options, Images images, Machine machine) {
         this.data = data;
         this.options = options;
-        traces = new Traces(data, images, machine, List.of());
+        traces = new Traces(data, images, machine, options.givenCode());
     }
 
     /** Takes in any record but a sample, after the machine has. */
@@ -111,7 +110,7 @@ final class TraceSequencer {
         Flow chosen = itrace.has(Itrace.Choice.EXACT) ? FlowFilter.narrowByTime(whole, options.filter()) : whole;
         flow = new GapLog(chosen, trace.hasTimes(), itrace.disassembler(), line -> {
             if (gapLines++ < GAPS_SHOWN && (hasEnded || !itrace.has(Itrace.Choice.ERRORS))) {
-                data.remarks().add(line);
+                data.remarks().addInOrder(line);
             }
         });
         source = SampleSource.of(flow, itrace);

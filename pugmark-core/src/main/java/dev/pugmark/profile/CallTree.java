@@ -36,8 +36,8 @@ public final class CallTree {
     boolean hasPath(int node, int[] labels, int from, int to) {
         int at = node;
         int index = to - 1;
-        for (long key; index >= from && at != ROOT && (int) (key = keys[at]) == labels[index]; index--) {
-            at = (int) (key >>> 32);
+        for (; index >= from && at != ROOT && label(at) == labels[index]; index--) {
+            at = parent(at);
         }
         return index < from && at == ROOT;
     }

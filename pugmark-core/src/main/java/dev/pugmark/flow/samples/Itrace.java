@@ -80,7 +80,7 @@ public record Itrace(
                 case 'i' -> {
                     choices.add(Choice.INSTRUCTIONS);
                     if (part.group(1) != null) {
-                        String unit = Objects.requireNonNullElse(part.group(2), "us");
+                        String unit = Objects.requireNonNullElse(part.group(2), "ns");
                         period = Long.parseLong(part.group(1))
                                 * (unit.equals("ms") ? 1_000_000 : unit.equals("us") ? 1000 : 1);
                         periodIsTime = !unit.equals("i") && period > 0;
