@@ -128,7 +128,7 @@ public final class Profile {
 
     /** Walking down the tree misses the cache at every frame. A stack that was seen before is only checked. */
     private int entryOf(int context, int hash, int[] labels, int from, int to) {
-        int slot = (hash + context) * 0x9e3779b1 >>> (32 - RECENT_BITS);
+        int slot = ((hash + context) * 0x9e3779b1) >>> (32 - RECENT_BITS);
         int entry = recent[slot] - 1;
         if (entry < 0 || counts.context(entry) != context || !tree.hasPath(counts.node(entry), labels, from, to)) {
             entry = counts.indexOf(context, insert(labels, from, to));
