@@ -3,6 +3,8 @@ package dev.pugmark.flow;
 import dev.pugmark.bytes.Bytes;
 import dev.pugmark.image.Image;
 import dev.pugmark.image.Location;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
@@ -13,6 +15,10 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("ReferenceEquality") // Readers are constants.
 public final class Code {
     private static final int MAX_SHORTCUTS = 50_000;
+
+    /** How far an instruction can reach past its first byte. */
+    private static final int MAX_OVERHANG = 14;
+
     private final long start;
     private final long size;
     private final Bytes bytes;
@@ -52,6 +58,10 @@ public final class Code {
         return start;
     }
 
+    long size() {
+        return size;
+    }
+
     public Bytes bytes() {
         return bytes;
     }
@@ -67,6 +77,71 @@ public final class Code {
 
     public boolean contains(long address) {
         return Long.compareUnsigned(address - start, size) < 0;
+    }
+
+    /** The parts of this that nothing in {@code above} covers. Of those, a later one wins. */
+    List<Code> visibleUnder(List<Code> above) {
+        List<Code> parts = new ArrayList<>();
+        // Places are counted from the start, and unsigned.
+        for (long from = 0; Long.compareUnsigned(from, size) < 0; ) {
+            long address = start + from;
+            long length = size - from;
+            Code cover = topAt(above, address);
+            if (cover != null) {
+                from += minUnsigned(length, cover.start + cover.size - address);
+                continue;
+            }
+            for (Code other : above) {
+                length = other.size == 0 ? length : minUnsigned(length, other.start - address);
+            }
+            if (length == size) {
+                return List.of(this);
+            }
+            if (!whyMissing.isEmpty()) {
+                parts.add(missing(address, length, image, offset + from, whyMissing));
+            } else {
+                long edge = from + length == size ? 0 : Math.min(length, MAX_OVERHANG);
+                if (length > edge) {
+                    parts.add(of(address, length - edge, bytes.slice(from), image, offset + from));
+                }
+                if (edge > 0) {
+                    parts.add(edgeUnder(above, from + length - edge, (int) edge));
+                }
+            }
+            from += length;
+        }
+        return parts;
+    }
+
+    /** An instruction that starts just before other code takes its last bytes from that. */
+    private Code edgeUnder(List<Code> above, long from, int length) {
+        byte[] joined = new byte[length + MAX_OVERHANG];
+        int count = 0;
+        for (; count < joined.length; count++) {
+            long address = start + from + count;
+            Code cover = topAt(above, address);
+            Code source = cover == null ? this : cover;
+            if (!source.bytes.contains(address - source.start, 1)) {
+                break;
+            }
+            joined[count] = source.bytes.i8((int) (address - source.start));
+        }
+        Bytes copy = Bytes.copyOf(joined, bytes.order(), bytes.origin()).slice(0, count);
+        return of(start + from, length, copy, image, offset + from);
+    }
+
+    /** The last of {@code codes} that has the address. */
+    static @Nullable Code topAt(List<Code> codes, long address) {
+        for (Code code : codes.reversed()) {
+            if (code.contains(address)) {
+                return code;
+            }
+        }
+        return null;
+    }
+
+    static long minUnsigned(long one, long other) {
+        return Long.compareUnsigned(one, other) <= 0 ? one : other;
     }
 
     public Location locate(long address) {

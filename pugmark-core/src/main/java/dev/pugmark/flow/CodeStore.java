@@ -27,24 +27,27 @@ public final class CodeStore {
 
     private final Images images;
     private final Remarks remarks;
-    private final List<Code> given;
+    /** No two overlap, so whoever holds a {@link Code} may use it for every address in it. */
+    private final List<Code> given = new ArrayList<>();
+
     private final IdentityHashMap<Mapping, List<Code>> byMapping = new IdentityHashMap<>();
     private final IdentityHashMap<Code, IdentityHashMap<Mapping, Code>> renamed = new IdentityHashMap<>();
     private int lookups;
 
-    /** The {@code given} code goes before any that the recording names. */
+    /** The {@code given} code goes before any that the recording names, and a later one before an earlier. */
     public CodeStore(Images images, Remarks remarks, List<Code> given) {
         this.images = images;
         this.remarks = remarks;
-        this.given = given;
+        for (int i = 0; i < given.size(); i++) {
+            this.given.addAll(given.get(i).visibleUnder(given.subList(i + 1, given.size())));
+        }
     }
 
     /** {@code mapping} is the one that covers the address, if any does. */
     public Code at(@Nullable Mapping mapping, long address) {
-        for (Code code : given.reversed()) {
-            if (code.contains(address)) {
-                return mapping == null ? code : namedBy(mapping, code);
-            }
+        Code top = Code.topAt(given, address);
+        if (top != null) {
+            return mapping == null ? top : namedBy(mapping, top);
         }
         if (mapping == null) {
             return Code.missing(
@@ -73,7 +76,7 @@ public final class CodeStore {
             long start = code.contains(mapping.start()) ? mapping.start() : code.start();
             return Code.of(
                     start,
-                    mapping.end() - start,
+                    Code.minUnsigned(mapping.end() - start, code.start() + code.size() - start),
                     code.bytes().slice(start - code.start()),
                     mapping.image(),
                     mapping.offsetOf(start));
@@ -86,7 +89,10 @@ public final class CodeStore {
         }
         List<Code> known = byMapping.get(mapping);
         if (known == null) {
-            known = read(mapping);
+            known = new ArrayList<>();
+            for (Code code : read(mapping)) {
+                known.addAll(code.visibleUnder(given));
+            }
             byMapping.put(mapping, known);
         }
         return known;

@@ -78,6 +78,7 @@ public final class Traces {
                 -1,
                 -1,
                 List.of(new PtStream.Segment(TraceBytes.of(file), 0, null)),
+                PtStream.Ends.WHOLE,
                 new PtStream.Setup(config, depth, depth == Trace.Depth.FLOW_AND_TIME, _ -> owner));
         if (!stream.hasPsb()) {
             boolean isRecording = file.size() >= 8
@@ -117,9 +118,11 @@ public final class Traces {
         Trace trace = PtRecording.trace(records, depth, timeline);
         if (trace.streams().isEmpty()) {
             data.remarks()
-                    .add(
-                            name
-                                    + " was recorded with Intel PT, but holds no trace bytes. In snapshot mode, a snapshot has to be asked for");
+                    .add(name
+                            + " was recorded with Intel PT, but holds no trace bytes"
+                            + (PtRecording.isSnapshot(records)
+                                    ? ". In snapshot mode, a snapshot has to be asked for"
+                                    : ""));
         }
         return trace;
     }

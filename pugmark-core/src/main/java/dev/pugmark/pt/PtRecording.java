@@ -65,7 +65,8 @@ public final class PtRecording {
         boolean hasTimes = (attr.config() & Word.TSC_BIT.in(info)) != 0 && Word.TIME_MULTIPLIER.in(info) != 0;
         PtConfig config =
                 configOf(info, attr, records.data().header().features().text(Feature.CPUID));
-        boolean isSnapshot = Word.IS_SNAPSHOT.in(info) != 0;
+        boolean isSnapshot = isSnapshot(records);
+        PtStream.Ends ends = new PtStream.Ends(isSnapshot, records.isCut());
         List<Trace.Source> streams = new ArrayList<>();
         for (TraceRecords.Queue queue : records.queues()) {
             LongFunction<Owner> owners = timeline.ownersOf(queue.cpu(), queue.tid(), attr.is(AttrField.EXCLUDE_KERNEL));
@@ -74,9 +75,24 @@ public final class PtRecording {
                     queue.cpu(),
                     queue.tid(),
                     isSnapshot ? joinSnapshots(queue) : joinBuffers(queue),
+                    ends,
                     new PtStream.Setup(config, depth, hasTimes, owners)));
         }
+        if (streams.isEmpty() && ends.isCut()) {
+            // No buffer is left, but the gap needs a stream to lie in.
+            streams.add(new PtStream(
+                    records.data().input().name(),
+                    -1,
+                    -1,
+                    List.of(new PtStream.Segment(new TraceBytes(0), 0, null)),
+                    ends,
+                    new PtStream.Setup(config, depth, hasTimes, timeline.ownersOf(-1, -1, true))));
+        }
         return new Trace(streams, hasTimes);
+    }
+
+    public static boolean isSnapshot(TraceRecords records) {
+        return Word.IS_SNAPSHOT.in(records.info()) != 0;
     }
 
     public static EventAttr attrOf(TraceRecords records) {

@@ -37,20 +37,34 @@ public final class PtStream implements Trace.Source {
      */
     public record Setup(PtConfig config, Trace.Depth depth, boolean keepsTime, LongFunction<Owner> owners) {}
 
+    /**
+     * What is known of a stream's two ends.
+     *
+     * @param startsAnywhere whether bytes before the first PSB are to be expected, as in a snapshot
+     * @param isCut whether its file ends early
+     */
+    public record Ends(boolean startsAnywhere, boolean isCut) {
+        public static final Ends WHOLE = new Ends(false, false);
+    }
+
     private final String name;
     private final int cpu;
     private final int tid;
     private final List<Segment> segments;
     private final Setup setup;
+    private final Ends ends;
+    private boolean hasBegun;
+    private boolean hasEnded;
     private int segmentIndex;
     /** Of the next chunk's PSB; -1 before the segment's first. */
     private long position = -1;
 
-    public PtStream(String name, int cpu, int tid, List<Segment> segments, Setup setup) {
+    public PtStream(String name, int cpu, int tid, List<Segment> segments, Ends ends, Setup setup) {
         this.name = name;
         this.cpu = cpu;
         this.tid = tid;
         this.segments = segments;
+        this.ends = ends;
         this.setup = setup;
     }
 
@@ -71,11 +85,25 @@ public final class PtStream implements Trace.Source {
 
     @Override
     public void printPackets(OutputStream out, Consumer<Gap> gaps) {
+        Gap head = skippedHead();
+        if (head != null) {
+            gaps.accept(head);
+        }
         PacketListing.print(segments, setup.config(), out, gaps);
+        if (ends.isCut()) {
+            gaps.accept(missingTail());
+        }
     }
 
     @Override
     public @Nullable Chunk nextChunk() {
+        if (!hasBegun) {
+            hasBegun = true;
+            Gap head = skippedHead();
+            if (head != null) {
+                return new Loss(head);
+            }
+        }
         while (segmentIndex < segments.size()) {
             Segment segment = segments.get(segmentIndex);
             TraceBytes bytes = segment.bytes();
@@ -96,7 +124,36 @@ public final class PtStream implements Trace.Source {
                         "there is no PSB to start from in " + Numbers.count(bytes.size(), "byte")));
             }
         }
+        if (ends.isCut() && !hasEnded) {
+            hasEnded = true;
+            return new Loss(missingTail());
+        }
         return null;
+    }
+
+    /** Only the first segment counts: the others follow a loss, which is a gap already. */
+    private @Nullable Gap skippedHead() {
+        if (ends.startsAnywhere()) {
+            return null;
+        }
+        TraceBytes bytes = segments.getFirst().bytes();
+        long skipped = findPsb(bytes, 0);
+        // Fewer bytes than a PSB has cannot hide one.
+        if (skipped < PacketReader.PSB_SIZE || skipped >= bytes.size()) {
+            return null;
+        }
+        return Gap.at(
+                Gap.Cause.DAMAGE,
+                bytes.origin(),
+                Numbers.count(skipped, "byte") + " before the first PSB were skipped");
+    }
+
+    private Gap missingTail() {
+        TraceBytes last = segments.getLast().bytes();
+        return Gap.at(
+                Gap.Cause.DAMAGE,
+                last.origin() + last.size(),
+                "the recording ends early, so any trace after this is missing");
     }
 
     /** Whether there is anything to decode. */
