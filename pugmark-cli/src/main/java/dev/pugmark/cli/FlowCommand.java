@@ -1,5 +1,7 @@
 package dev.pugmark.cli;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.pugmark.PugmarkException;
 import dev.pugmark.bytes.MappedFile;
 import dev.pugmark.export.disassembly.X86Disassembler;
@@ -7,7 +9,9 @@ import dev.pugmark.flow.Disassembler;
 import dev.pugmark.flow.Flow;
 import dev.pugmark.flow.GapLog;
 import dev.pugmark.flow.GivenImage;
+import dev.pugmark.flow.Step;
 import dev.pugmark.flow.Trace;
+import dev.pugmark.flow.calls.CallStacks;
 import dev.pugmark.flow.calls.FunctionName;
 import dev.pugmark.flow.calls.InsideFunction;
 import dev.pugmark.flow.print.AddressListing;
@@ -26,6 +30,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -186,35 +191,61 @@ final class FlowCommand implements Action {
                 Set.of());
         FunctionName wanted = function == null ? null : new FunctionName(function);
         Disassembler disassembler = new X86Disassembler();
+        FlowFilter chooser = new FlowFilter(trace, filter);
+        CallListing calls = format == Format.CALLS ? new CallListing(trace.hasTimes(), wanted, console.out()) : null;
+        CallStacks stacks = wanted == null || calls != null ? null : new CallStacks(CallStacks.UNOBSERVED, wanted);
+        // What is inside a call depends on all that its thread did before, at any time and on any CPU.
+        Consumer<Step> skipped = calls != null ? calls::skip : stacks != null ? stacks::skip : _ -> {};
         try (GapLog gaps = new GapLog(
-                FlowFilter.narrow(new ParallelFlow(trace, jobs.count()), trace, filter),
+                chooser.narrow(new ParallelFlow(trace, jobs.count()), skipped),
                 trace.hasTimes(),
                 disassembler,
                 console::remark)) {
-            Flow flow = wanted == null ? gaps : new InsideFunction(gaps, wanted);
+            InsideFunction inside = stacks == null ? null : new InsideFunction(gaps, stacks);
+            Flow flow = inside == null ? gaps : inside;
             switch (format) {
                 case TEXT ->
                     new InstructionListing(disassembler, trace.hasTimes(), showsSource, console.out()).print(flow);
                 case IP -> AddressListing.print(flow, console.out());
-                case CALLS -> new CallListing(trace.hasTimes(), wanted, console.out()).print(gaps);
+                case CALLS -> requireNonNull(calls).print(flow);
                 case COUNT -> console.print(flow.countInstructions() + "\n");
                 case PACKETS -> printPackets(trace, filter, gaps, console);
             }
             gaps.summarize();
-            if (wanted != null && !wanted.wasSeen()) {
+            if (format != Format.PACKETS && chooser.matchedNothing()) {
+                remarkNoMatch(console);
+            } else if (wanted != null && !wanted.wasSeen()) {
                 console.remark("no function named " + function + " ran; --format calls shows those that did");
+            } else if (wanted != null && ((inside != null && inside.isEmpty()) || (calls != null && calls.isEmpty()))) {
+                console.remark(function + " ran, but not within" + choices());
             }
             return strict && !gaps.isEmpty() ? 1 : 0;
         }
     }
 
-    private static void printPackets(Trace trace, SampleFilter filter, GapLog gaps, Console console) {
+    private void remarkNoMatch(Console console) {
+        console.remark("nothing in the trace matches" + choices() + "; leave that out to see what it holds");
+    }
+
+    /** The flags that narrow the flow, each after a space. */
+    private String choices() {
+        return flag("--pid", pids) + flag("--tid", tids) + flag("--cpu", cpus) + flag("--time", times);
+    }
+
+    private static String flag(String name, String value) {
+        return value.isEmpty() ? "" : " " + name + " " + value;
+    }
+
+    private void printPackets(Trace trace, SampleFilter filter, GapLog gaps, Console console) {
         List<Trace.Source> streams = new ArrayList<>(trace.streams());
         refuseIf(
                 !filter.tids().isEmpty() && streams.stream().anyMatch(stream -> stream.cpu() >= 0),
                 "these packets were recorded per CPU, so choose among them with --cpu");
         streams.removeIf(stream -> (!filter.cpus().isEmpty() && !filter.cpus().contains(stream.cpu()))
                 || (!filter.tids().isEmpty() && !filter.tids().contains(stream.tid())));
+        if (streams.isEmpty() && !choices().isEmpty()) {
+            remarkNoMatch(console);
+        }
         for (Trace.Source stream : streams) {
             if (streams.size() > 1) {
                 console.print("# " + stream.name() + "\n");

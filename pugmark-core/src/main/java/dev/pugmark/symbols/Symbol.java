@@ -1,6 +1,7 @@
 package dev.pugmark.symbols;
 
 import dev.pugmark.demangle.Demangler;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A named range of addresses. */
@@ -9,10 +10,16 @@ public final class Symbol {
     private final long size;
     private final boolean sized;
     private final String rawName;
+    private final @Nullable SymbolTable table;
     private @Nullable String name;
 
     /** @param sized false if the size is only the distance to the next symbol */
     public Symbol(long start, long size, boolean sized, String rawName) {
+        this(start, size, sized, rawName, null);
+    }
+
+    Symbol(long start, long size, boolean sized, String rawName, @Nullable SymbolTable table) {
+        this.table = table;
         this.start = start;
         this.size = size;
         this.sized = sized;
@@ -34,6 +41,11 @@ public final class Symbol {
     /** As in the table, before demangling. */
     public String rawName() {
         return rawName;
+    }
+
+    /** The raw names of all symbols that start here, this one included. They are read anew at each call. */
+    public List<String> rawAliases() {
+        return table == null ? List.of(rawName) : table.namesAt(start);
     }
 
     public String name() {

@@ -71,6 +71,15 @@ public final class SymbolTable {
         return OptionalLong.empty();
     }
 
+    /** The raw names at the start of a symbol of this table. */
+    synchronized List<String> namesAt(long start) {
+        List<String> names = new ArrayList<>();
+        for (int i = firstAbove(start) - 1; i >= 0 && starts[order[i]] == start; i--) {
+            names.add(nameOf(order[i]));
+        }
+        return names;
+    }
+
     private @Nullable Symbol find(long address, boolean onlySized) {
         int last = firstAbove(address) - 1;
         Symbol nearest = last < 0 ? null : bestAlias(last);
@@ -147,7 +156,7 @@ public final class SymbolTable {
         boolean sized = (ranks[entry] & SIZED) != 0;
         long toNext = next < order.length ? starts[order[next]] - starts[entry] : -1;
         long size = sized || Long.compareUnsigned(sizes[entry], toNext) < 0 ? sizes[entry] : toNext;
-        return new Symbol(starts[entry], size, sized, nameOf(entry));
+        return new Symbol(starts[entry], size, sized, nameOf(entry), this);
     }
 
     private String nameOf(int entry) {

@@ -42,7 +42,9 @@ public final class CallStack {
         /** Inferred: the function was left without a return, as by longjmp or an exception. */
         UNWOUND,
         /** Inferred: after a gap or a change of stacks, what called the function is not known. */
-        LOST
+        LOST,
+        /** The function began before the part of the flow that is shown, or goes on after it. */
+        HIDDEN
     }
 
     /** Is told of each frame while it is the innermost. */
@@ -102,6 +104,11 @@ public final class CallStack {
     private boolean isBranchJudged;
     private long interruptedAt;
 
+    private int cpu;
+    private boolean isHidden;
+    private long instructionsWhenShown;
+    private long timeWhenShown;
+
     CallStack(Observer observer, Predicate<Location> wanted) {
         this.observer = observer;
         this.wanted = wanted;
@@ -133,6 +140,53 @@ public final class CallStack {
         return task;
     }
 
+    public int cpu() {
+        return cpu;
+    }
+
+    /** The instructions of the innermost call, since the stack was last hidden. */
+    public long shownInstructions() {
+        return instructions - Math.max(top().instructionsBefore, instructionsWhenShown);
+    }
+
+    /** The time of the innermost call, since the stack was last hidden. */
+    public long shownTime() {
+        return Math.max(0, time - Math.max(top().startTime, timeWhenShown));
+    }
+
+    /** Ends the open frames for the observer alone, which hears no more until {@link #show}. */
+    void hide() {
+        if (isHidden || previous == null) {
+            return;
+        }
+        int open = depth;
+        long before = instructions;
+        instructions += previous.count;
+        time = previousTime;
+        for (; depth > 0; depth--) {
+            observer.leaving(this, Change.HIDDEN);
+        }
+        depth = open;
+        instructions = before;
+        isHidden = true;
+    }
+
+    /** If the stack is hidden, tells the observer of the frames in which the block that has just arrived runs. */
+    public void show() {
+        if (isHidden) {
+            isHidden = false;
+            instructionsWhenShown = instructions;
+            time = previousTime;
+            timeWhenShown = time;
+            int open = depth;
+            depth = 0;
+            while (depth < open) {
+                depth++;
+                observer.entered(this, Change.HIDDEN);
+            }
+        }
+    }
+
     /** Whether frame 0 has callers that were once known, or would be but for a gap. */
     public boolean hasLostCallers() {
         return hasLostCallers;
@@ -148,6 +202,7 @@ public final class CallStack {
         Block from = previous;
         previous = block;
         task = step.task;
+        cpu = step.stream.cpu();
         time = previousTime;
         previousTime = step.time;
         if (from == null) {
@@ -169,6 +224,7 @@ public final class CallStack {
     public void mark(Step step) {
         Mark mark = requireNonNull(step.mark);
         Block from = previous;
+        cpu = step.stream.cpu();
         switch (mark) {
             case GAP -> pending = Break.GAP;
             case END -> pending = pending == Break.NONE ? Break.STOPPED : pending;
@@ -404,7 +460,9 @@ public final class CallStack {
             wantedDepth = depth;
         }
         depth++;
-        observer.entered(this, how);
+        if (!isHidden) {
+            observer.entered(this, how);
+        }
     }
 
     private void popTo(int newDepth, Change how) {
@@ -414,7 +472,9 @@ public final class CallStack {
     }
 
     private void pop(Change how) {
-        observer.leaving(this, how);
+        if (!isHidden) {
+            observer.leaving(this, how);
+        }
         depth--;
         symbol = depth == 0 ? null : top().function.symbol();
         // What a function jumps to is still a part of its call.

@@ -1,5 +1,6 @@
 package dev.pugmark.flow.calls;
 
+import dev.pugmark.flow.Mark;
 import dev.pugmark.flow.Step;
 import dev.pugmark.image.Location;
 import java.util.Map;
@@ -36,6 +37,22 @@ public final class CallStacks {
             last = stacks.computeIfAbsent(lastKey, _ -> new CallStack(observer, wanted));
         }
         return last;
+    }
+
+    /** Follows a step that is not shown, so that the stacks are right at the next one that is. */
+    public void skip(Step step) {
+        if (step.mark == Mark.EVENT) {
+            return;
+        }
+        CallStack stack = of(step);
+        stack.hide();
+        if (step.mark != null) {
+            stack.mark(step);
+            return;
+        }
+        for (int i = step.from; i < step.to; i++) {
+            stack.arrive(step.blocks[i], step);
+        }
     }
 
     /** Ends the frames that are still open. */

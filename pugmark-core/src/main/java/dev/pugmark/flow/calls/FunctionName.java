@@ -5,7 +5,7 @@ import dev.pugmark.symbols.Symbol;
 import java.util.IdentityHashMap;
 import java.util.function.Predicate;
 
-/** Tells the function that the user named. A C++ function can be named without its parameters. */
+/** Tells the function that the user named, by any of its aliases. A C++ function can be named without its parameters. */
 public final class FunctionName implements Predicate<Location> {
     private final String name;
     private final IdentityHashMap<Symbol, Boolean> verdicts = new IdentityHashMap<>();
@@ -28,9 +28,15 @@ public final class FunctionName implements Predicate<Location> {
     }
 
     private boolean isNamed(Symbol symbol) {
-        return symbol.rawName().equals(name)
-                || symbol.name().equals(name)
-                || symbol.name().startsWith(name + "(")
-                || symbol.rawName().startsWith(name + "@@");
+        for (String raw : symbol.rawAliases()) {
+            String readable = raw.equals(symbol.rawName()) ? symbol.name() : Symbol.readable(raw);
+            if (raw.equals(name)
+                    || readable.equals(name)
+                    || readable.startsWith(name + "(")
+                    || raw.startsWith(name + "@@")) {
+                return true;
+            }
+        }
+        return false;
     }
 }

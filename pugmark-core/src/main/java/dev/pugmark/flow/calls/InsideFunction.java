@@ -2,8 +2,6 @@ package dev.pugmark.flow.calls;
 
 import dev.pugmark.flow.Flow;
 import dev.pugmark.flow.Step;
-import dev.pugmark.image.Location;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The part of a flow that runs inside the calls of one function, callees included. */
@@ -14,9 +12,15 @@ public final class InsideFunction implements Flow {
     private @Nullable Step part;
     private int next;
 
-    public InsideFunction(Flow whole, Predicate<Location> function) {
+    /** {@code stacks} look for the function, and are told by the caller of any steps that {@code whole} lacks. */
+    public InsideFunction(Flow whole, CallStacks stacks) {
         this.whole = whole;
-        stacks = new CallStacks(CallStacks.UNOBSERVED, function);
+        this.stacks = stacks;
+    }
+
+    /** Whether no instruction so far was inside the function. */
+    public boolean isEmpty() {
+        return part == null;
     }
 
     @Override

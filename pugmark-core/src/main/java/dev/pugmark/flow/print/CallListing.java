@@ -30,7 +30,7 @@ public final class CallListing implements CallStack.Observer {
     private final OutputStream out;
     private final TextBuffer text = new TextBuffer();
     private final IdentityHashMap<Object, byte[]> names = new IdentityHashMap<>();
-    private int cpu;
+    private boolean isEmpty = true;
 
     /** The stack whose newest frame has a line that is begun, but not ended. */
     private @Nullable CallStack unfinished;
@@ -46,13 +46,23 @@ public final class CallListing implements CallStack.Observer {
         this.out = out;
     }
 
+    /** Takes in a step that the flow leaves out. */
+    public void skip(Step step) {
+        stacks.skip(step);
+    }
+
+    /** Whether no call has been printed. */
+    public boolean isEmpty() {
+        return isEmpty;
+    }
+
     public void print(Flow flow) {
         for (Step step; (step = flow.next()) != null; ) {
             CallStack stack = stacks.of(step);
-            cpu = step.stream.cpu();
             if (step.mark == null) {
                 for (int i = step.from; i < step.to; i++) {
                     stack.arrive(step.blocks[i], step);
+                    stack.show();
                 }
             } else {
                 stack.mark(step);
@@ -71,6 +81,7 @@ public final class CallListing implements CallStack.Observer {
     public void entered(CallStack stack, Change how) {
         if (isShown(stack)) {
             beginLine(stack, stack.time(), stack.task(), 0).put(nameOf(stack.top().function));
+            isEmpty = false;
             unfinished = stack;
             unfinishedEntry = how;
         }
@@ -88,12 +99,10 @@ public final class CallListing implements CallStack.Observer {
         } else {
             beginLine(stack, stack.time(), stack.task(), 0).put("} ").put(nameOf(frame.function));
         }
-        long count = stack.instructions() - frame.instructionsBefore;
+        long count = stack.shownInstructions();
         text.put("  ").decimal(count, 0).put(count == 1 ? " instruction" : " instructions");
         if (frame.startTime != 0) {
-            text.put(", ")
-                    .decimal(Math.max(0, stack.time() - frame.startTime), 0)
-                    .put(hasTimes ? " ns" : " ticks");
+            text.put(", ").decimal(stack.shownTime(), 0).put(hasTimes ? " ns" : " ticks");
         }
         text.put(isLeaf ? entryNote(unfinishedEntry) : "").put(exitNote(how)).put('\n');
     }
@@ -109,7 +118,7 @@ public final class CallListing implements CallStack.Observer {
         }
         text.flushIfLarge(out);
         int level = Math.max(0, stack.depth() - 1 - (showsAll ? 0 : stack.wantedDepth()) + extraIndent);
-        text.put(start.of(time, cpu, task)).repeat(' ', 2 * Math.min(level, MAX_INDENT));
+        text.put(start.of(time, stack.cpu(), task)).repeat(' ', 2 * Math.min(level, MAX_INDENT));
         return level > MAX_INDENT ? text.put('<').decimal(level, 0).put("> ") : text;
     }
 
@@ -134,6 +143,7 @@ public final class CallListing implements CallStack.Observer {
             case TAIL -> "  [jumped to]";
             case INTERRUPT -> "  [interrupt]";
             case EDGE -> "  [call not traced]";
+            case HIDDEN -> "  [began earlier]";
             case LOST -> "  [? callers unknown]";
         };
     }
@@ -143,6 +153,7 @@ public final class CallListing implements CallStack.Observer {
             case PLAIN, TAIL, INTERRUPT -> "";
             case EDGE -> "  [return not traced]";
             case UNWOUND -> "  [? left without a return]";
+            case HIDDEN -> "  [continues]";
             case LOST -> "  [? end unknown]";
         };
     }
