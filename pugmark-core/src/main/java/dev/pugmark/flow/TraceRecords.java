@@ -21,14 +21,6 @@ import org.jspecify.annotations.Nullable;
 public final class TraceRecords {
     private static final long AUX_TRUNCATED = 1;
 
-    /** The reader tells of missing records only in its remarks, with these words. */
-    private static final List<String> SIGNS_OF_A_CUT = List.of(
-            " is truncated: ",
-            " is unfinished: ",
-            " are not a whole record",
-            " breaks off (",
-            " cannot be decompressed past ");
-
     /** The payload of an AUXTRACE record, at an offset in its stream. */
     public record Buffer(long offset, long reference, Bytes bytes) {}
 
@@ -95,14 +87,7 @@ public final class TraceRecords {
 
     /** Whether records are missing at the end. Call it after the last record. */
     public boolean isCut() {
-        for (String remark : data.remarks().list()) {
-            for (String sign : SIGNS_OF_A_CUT) {
-                if (remark.contains(sign)) {
-                    return true;
-                }
-            }
-        }
-        return false;
+        return data.remarks().inputIsCut();
     }
 
     /** Call it after the last record. */

@@ -11,12 +11,23 @@ public final class Remarks {
 
     private final TreeSet<String> texts = new TreeSet<>();
     private final List<String> series = new ArrayList<>();
+    private boolean inputIsCut;
 
     public synchronized void add(String text) {
         texts.add(text);
         if (texts.size() > LIMIT) {
             texts.pollLast();
         }
+    }
+
+    /** For a remark that records are missing at the end of the input. */
+    public synchronized void addCut(String text) {
+        inputIsCut = true;
+        add(text);
+    }
+
+    public synchronized boolean inputIsCut() {
+        return inputIsCut;
     }
 
     /** For a series that one thread makes, and whose order means something. It follows the others. */

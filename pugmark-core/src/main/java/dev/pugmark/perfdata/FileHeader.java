@@ -49,7 +49,7 @@ final class FileHeader {
         BitSet present = featureBits(fixed);
         boolean unfinished = dataSize == 0 && !startsFeatureTable(dataAt, present);
         if (unfinished || !file.contains(dataAt, dataSize)) {
-            remarks.add(file.name()
+            remarks.addCut(file.name()
                     + (unfinished
                             ? " is unfinished: its recorder was killed or is still running"
                             : " is truncated: it has " + (file.size() - dataAt) + " of its "

@@ -100,8 +100,8 @@ public final class Input {
             }
             size += file.size();
             if (file.cutReason() != null) {
-                remarks.add(file.name() + " cannot be decompressed past byte " + file.size() + " (" + file.cutReason()
-                        + "); what came before is used");
+                remarks.addCut(file.name() + " cannot be decompressed past byte " + file.size() + " ("
+                        + file.cutReason() + "); what came before is used");
             }
         }
         if (mapped.size() == 1

@@ -209,7 +209,7 @@ public final class RecordReader implements AutoCloseable {
 
     private void remarkOnRest(Supply supply) {
         if (supply.limit > supply.position) {
-            remarks.add(supply.window.origin() + ": offset 0x" + Long.toHexString(supply.offset()) + ": the last "
+            remarks.addCut(supply.window.origin() + ": offset 0x" + Long.toHexString(supply.offset()) + ": the last "
                     + (supply.limit - supply.position)
                     + " bytes are not a whole record; all records before them are used");
         }

@@ -26,7 +26,7 @@ final class StreamSupply extends BufferedSupply {
             room.put(block, 0, Math.max(count, 0));
             return count >= 0;
         } catch (IOException e) {
-            remarks.add(window.origin() + " breaks off (" + Failures.reason(e) + "); what came before is used");
+            remarks.addCut(window.origin() + " breaks off (" + Failures.reason(e) + "); what came before is used");
             return false;
         }
     }
