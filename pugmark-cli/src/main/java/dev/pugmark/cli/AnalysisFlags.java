@@ -2,9 +2,7 @@ package dev.pugmark.cli;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.export.disassembly.X86Disassembler;
-import dev.pugmark.flow.GivenImage;
 import dev.pugmark.flow.samples.Itrace;
-import dev.pugmark.image.SymbolOptions;
 import dev.pugmark.perfdata.Event;
 import dev.pugmark.perfdata.Input;
 import dev.pugmark.pipeline.AnalysisOptions;
@@ -13,8 +11,6 @@ import dev.pugmark.pipeline.Summary;
 import dev.pugmark.records.RecordType;
 import dev.pugmark.records.SampleType;
 import dev.pugmark.unwind.UnwindMethod;
-import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
@@ -23,32 +19,8 @@ import picocli.CommandLine.Option;
 /** The flags of every command that names samples. */
 final class AnalysisFlags {
 
-    @Option(
-            names = "--symfs",
-            paramLabel = "DIR",
-            description = "Look for binaries under DIR, as a tree or a flat folder.")
-    private @Nullable Path symfs;
-
-    @Option(
-            names = {"-k", "--vmlinux"},
-            paramLabel = "FILE",
-            description = "The kernel's ELF file.")
-    private @Nullable Path vmlinux;
-
-    @Option(names = "--kallsyms", paramLabel = "FILE", description = "A copy of the recorded machine's /proc/kallsyms.")
-    private @Nullable Path kallsyms;
-
-    @Option(names = "--guestvmlinux", paramLabel = "FILE", description = "As --vmlinux, for guests.")
-    private @Nullable Path guestVmlinux;
-
-    @Option(names = "--guestkallsyms", paramLabel = "FILE", description = "As --kallsyms, for guests.")
-    private @Nullable Path guestKallsyms;
-
-    @Option(
-            names = "--image",
-            paramLabel = "FILE[:OFFSET:SIZE][@ADDRESS]",
-            description = "For a hardware trace: code that ran, as for flow. Repeatable.")
-    private List<String> images = new ArrayList<>();
+    @Mixin
+    private final SymbolFlags sources = new SymbolFlags();
 
     @Mixin
     private final JobsOption jobs = new JobsOption();
@@ -77,23 +49,8 @@ final class AnalysisFlags {
             description = "Only threads with these names.")
     private String comms = "";
 
-    @Option(names = "--pid", paramLabel = "IDS", description = "Only these processes.")
-    private String pids = "";
-
-    @Option(names = "--tid", paramLabel = "IDS", description = "Only these threads.")
-    private String tids = "";
-
-    @Option(
-            names = {"-C", "--cpu"},
-            paramLabel = "CPUS",
-            description = "Only these CPUs, as in 0,2-3.")
-    private String cpus = "";
-
-    @Option(
-            names = "--time",
-            paramLabel = "RANGES",
-            description = "Only these times: START,STOP in seconds, or 10%%/2, or 0%%-30%%.")
-    private String times = "";
+    @Mixin
+    private final FilterFlags scope = new FilterFlags();
 
     @Option(
             names = {"--dsos", "--dso"},
@@ -128,22 +85,15 @@ final class AnalysisFlags {
     AnalysisOptions options(Input input, Itrace standard) {
         Itrace chosen =
                 ignoresTrace ? Itrace.OFF : itrace == null || itrace.isEmpty() ? standard : Itrace.parse(itrace);
-        SampleFilter filter = new SampleFilter(
-                Lists.names(comms),
-                Lists.numbers("--pid", pids),
-                Lists.numbers("--tid", tids),
-                Lists.numbers("--cpu", cpus),
-                TimeRanges.parse(times, input),
-                Lists.names(dsos),
-                Lists.names(symbols));
+        SampleFilter filter = scope.filter(TimeRanges.parse(scope.times, input), comms, dsos, symbols);
         return new AnalysisOptions(
-                new SymbolOptions(symfs, vmlinux, kallsyms, guestVmlinux, guestKallsyms),
+                sources.options(),
                 jobs.count(),
                 unwind == null ? UnwindMethod.all() : UnwindMethod.parse(unwind),
                 inline,
                 filter,
                 chosen.with(new X86Disassembler()),
-                images.stream().map(GivenImage::parse).toList());
+                sources.images());
     }
 
     void onlyIn(String binaries) {
@@ -154,11 +104,12 @@ final class AnalysisFlags {
     void remarkOn(Summary summary, Console console) {
         summary.remarks().forEach(console::remark);
         List<Event> events = summary.data().header().events().list();
-        if (!cpus.isEmpty() && events.stream().noneMatch(event -> event.attr().samples(SampleType.CPU))) {
+        if (!scope.cpus.isEmpty()
+                && events.stream().noneMatch(event -> event.attr().samples(SampleType.CPU))) {
             throw new PugmarkException(
                     "--cpu cannot choose among samples that do not name their CPU. Record with --sample-cpu, -a or -C");
         }
-        boolean filtered = !(comms + pids + tids + cpus + times + dsos + symbols).isEmpty();
+        boolean filtered = !(comms + scope.given() + dsos + symbols).isEmpty();
         // A trace's own remarks say why it gave nothing.
         boolean isTrace = summary.data().inFileOrder().counts().containsKey(RecordType.AUXTRACE);
         if (summary.quality().passed() == 0 && (filtered || !isTrace)) {

@@ -29,7 +29,6 @@ import dev.pugmark.pt.PtConfig;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -58,12 +57,6 @@ final class FlowCommand implements Action {
             description = "The CPU that wrote the raw packets, in decimal, for its errata.")
     private @Nullable String cpuModel;
 
-    @Option(
-            names = "--image",
-            paramLabel = "FILE[:OFFSET:SIZE][@ADDRESS]",
-            description = "Code that ran, with numbers in hex. An ELF file alone is at its link address. Repeatable.")
-    private List<String> images = new ArrayList<>();
-
     @Option(names = "--format", paramLabel = "KIND", description = "text (the default), ip, calls, packets or count.")
     private Format format = Format.TEXT;
 
@@ -76,38 +69,14 @@ final class FlowCommand implements Action {
             description = "Only the calls of this function, callees included.")
     private @Nullable String function;
 
-    @Option(names = "--pid", paramLabel = "IDS", description = "Only these processes.")
-    private String pids = "";
-
-    @Option(names = "--tid", paramLabel = "IDS", description = "Only these threads.")
-    private String tids = "";
-
-    @Option(
-            names = {"-C", "--cpu"},
-            paramLabel = "CPUS",
-            description = "Only these CPUs, as in 0,2-3.")
-    private String cpus = "";
-
-    @Option(names = "--time", paramLabel = "RANGES", description = "Only these times: START,STOP in seconds.")
-    private String times = "";
+    @Mixin
+    private final FilterFlags scope = new FilterFlags();
 
     @Option(names = "--strict", description = "Exit with status 1 if the flow has a gap.")
     private boolean strict;
 
-    @Option(
-            names = "--symfs",
-            paramLabel = "DIR",
-            description = "Look for binaries under DIR, as a tree or a flat folder.")
-    private @Nullable Path symfs;
-
-    @Option(
-            names = {"-k", "--vmlinux"},
-            paramLabel = "FILE",
-            description = "The kernel's ELF file.")
-    private @Nullable Path vmlinux;
-
-    @Option(names = "--kallsyms", paramLabel = "FILE", description = "A copy of the recorded machine's /proc/kallsyms.")
-    private @Nullable Path kallsyms;
+    @Mixin
+    private final SymbolFlags sources = new SymbolFlags();
 
     @Mixin
     private final JobsOption jobs = new JobsOption();
@@ -115,11 +84,8 @@ final class FlowCommand implements Action {
     @Override
     public int run(Console console) {
         checkFlags();
-        SymbolOptions symbols = new SymbolOptions(symfs, vmlinux, kallsyms, null, null);
-        List<GivenImage> given = new ArrayList<>();
-        for (String image : images) {
-            given.add(GivenImage.parse(image));
-        }
+        SymbolOptions symbols = sources.options();
+        List<GivenImage> given = sources.images();
         Trace.Depth depth = switch (format) {
             case TEXT, CALLS -> Trace.Depth.FLOW_AND_TIME;
             case IP, PACKETS -> Trace.Depth.FLOW;
@@ -135,7 +101,7 @@ final class FlowCommand implements Action {
             return status;
         }
         Input input = recording.input(console);
-        List<SampleFilter.TimeRange> ranges = TimeRanges.parse(times, input);
+        List<SampleFilter.TimeRange> ranges = TimeRanges.parse(scope.times, input);
         try (PerfData data = input.open()) {
             int status = print(Traces.of(data, symbols, given, depth), ranges, console);
             data.remarks().list().forEach(console::remark);
@@ -148,15 +114,15 @@ final class FlowCommand implements Action {
         refuseIf(raw != null && recording.isGiven(), "--pt and -i both name the input; give one of them");
         refuseIf(raw == null && cpuModel != null, "--pt-cpu is for --pt: a recording names its CPU");
         refuseIf(
-                raw != null && !(pids + tids + cpus + times).isEmpty(),
+                raw != null && !scope.given().isEmpty(),
                 "raw packets name no thread, CPU or time in seconds, so --pid, --tid, --cpu and --time need a recording");
         refuseIf(
-                raw != null && images.isEmpty() && vmlinux == null && format != Format.PACKETS,
+                raw != null && !sources.namesCode() && format != Format.PACKETS,
                 "the packets say only which way branches went; name the code with --image FILE, or use --format packets");
         refuseIf(
-                format == Format.PACKETS && (function != null || !(pids + times).isEmpty()),
+                format == Format.PACKETS && (function != null || !(scope.pids + scope.times).isEmpty()),
                 "--format packets can be narrowed only by --cpu, or by --tid in a recording made per thread");
-        refuseIf(times.contains("%"), "flow takes --time in seconds, as START,STOP");
+        refuseIf(scope.times.contains("%"), "flow takes --time in seconds, as START,STOP");
         refuseIf(showsSource && format != Format.TEXT, "--source goes with --format text");
     }
 
@@ -181,14 +147,7 @@ final class FlowCommand implements Action {
         refuseIf(
                 !ranges.isEmpty() && !trace.hasTimes(),
                 "--time cannot choose in a trace without times. Record with intel_pt/tsc/");
-        SampleFilter filter = new SampleFilter(
-                Set.of(),
-                Lists.numbers("--pid", pids),
-                Lists.numbers("--tid", tids),
-                Lists.numbers("--cpu", cpus),
-                ranges,
-                Set.of(),
-                Set.of());
+        SampleFilter filter = scope.filter(ranges, "", "", "");
         FunctionName wanted = function == null ? null : new FunctionName(function);
         Disassembler disassembler = new X86Disassembler();
         FlowFilter chooser = new FlowFilter(trace, filter);
@@ -217,23 +176,14 @@ final class FlowCommand implements Action {
             } else if (wanted != null && !wanted.wasSeen()) {
                 console.remark("no function named " + function + " ran; --format calls shows those that did");
             } else if (wanted != null && ((inside != null && inside.isEmpty()) || (calls != null && calls.isEmpty()))) {
-                console.remark(function + " ran, but not within" + choices());
+                console.remark(function + " ran, but not within" + scope.given());
             }
             return strict && !gaps.isEmpty() ? 1 : 0;
         }
     }
 
     private void remarkNoMatch(Console console) {
-        console.remark("nothing in the trace matches" + choices() + "; leave that out to see what it holds");
-    }
-
-    /** The flags that narrow the flow, each after a space. */
-    private String choices() {
-        return flag("--pid", pids) + flag("--tid", tids) + flag("--cpu", cpus) + flag("--time", times);
-    }
-
-    private static String flag(String name, String value) {
-        return value.isEmpty() ? "" : " " + name + " " + value;
+        console.remark("nothing in the trace matches" + scope.given() + "; leave that out to see what it holds");
     }
 
     private void printPackets(Trace trace, SampleFilter filter, GapLog gaps, Console console) {
@@ -243,7 +193,7 @@ final class FlowCommand implements Action {
                 "these packets were recorded per CPU, so choose among them with --cpu");
         streams.removeIf(stream -> (!filter.cpus().isEmpty() && !filter.cpus().contains(stream.cpu()))
                 || (!filter.tids().isEmpty() && !filter.tids().contains(stream.tid())));
-        if (streams.isEmpty() && !choices().isEmpty()) {
+        if (streams.isEmpty() && !scope.given().isEmpty()) {
             remarkNoMatch(console);
         }
         for (Trace.Source stream : streams) {

@@ -20,7 +20,7 @@ final class InputOption {
 
     @Option(
             names = {"-f", "--force"},
-            description = "Accepted for perf's sake: a file's owner never matters here.")
+            description = "Use a --vmlinux of another build than the recorded one. A file's owner never matters here.")
     @SuppressWarnings("UnusedVariable")
     private boolean force;
 

@@ -33,8 +33,12 @@ public final class Main {
      * hold those. On a second core they are ready by the time that picocli asks.
      */
     private static void prepareReflection() {
-        AnalysisFlags flags = new AnalysisFlags();
-        for (Field field : AnalysisFlags.class.getDeclaredFields()) {
+        prepareReflection(new AnalysisFlags());
+        prepareReflection(new SymbolFlags());
+    }
+
+    private static void prepareReflection(Object flags) {
+        for (Field field : flags.getClass().getDeclaredFields()) {
             if (field.getAnnotations().length > 0 && field.trySetAccessible()) {
                 try {
                     field.set(flags, field.get(flags));

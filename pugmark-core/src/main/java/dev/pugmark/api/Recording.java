@@ -63,7 +63,7 @@ public final class Recording implements AutoCloseable {
 
     /** As {@link #open(Path)}, looking for binaries under {@code symfs} too, as a tree or a flat folder. */
     public static Recording open(Path path, Path symfs) {
-        return new Recording(Input.of(path), new SymbolOptions(symfs, null, null, null, null));
+        return new Recording(Input.of(path), SymbolOptions.under(symfs));
     }
 
     /** The names of its events, in the order of the file. */

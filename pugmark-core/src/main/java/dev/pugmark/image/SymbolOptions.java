@@ -11,8 +11,14 @@ public record SymbolOptions(
         @Nullable Path vmlinux,
         @Nullable Path kallsyms,
         @Nullable Path guestVmlinux,
-        @Nullable Path guestKallsyms) {
-    public static final SymbolOptions DEFAULT = new SymbolOptions(null, null, null, null, null);
+        @Nullable Path guestKallsyms,
+        @Nullable Path kcore,
+        KernelHints hints) {
+    public static final SymbolOptions DEFAULT = under(null);
+
+    public static SymbolOptions under(@Nullable Path symfs) {
+        return new SymbolOptions(symfs, null, null, null, null, null, KernelHints.NONE);
+    }
 
     /** A file is taken as typed first, then under {@code symfs}. One that is in neither place is an error. */
     public SymbolOptions {
@@ -21,6 +27,7 @@ public record SymbolOptions(
         }
         vmlinux = find("--vmlinux", vmlinux, symfs);
         kallsyms = find("--kallsyms", kallsyms, symfs);
+        kcore = find("--kcore", kcore, symfs);
         guestVmlinux = find("--guestvmlinux", guestVmlinux, symfs);
         guestKallsyms = find("--guestkallsyms", guestKallsyms, symfs);
     }

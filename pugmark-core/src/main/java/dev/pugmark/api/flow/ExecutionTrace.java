@@ -58,7 +58,7 @@ public final class ExecutionTrace {
 
     /** Looks for binaries under a folder, as a tree or flat. */
     public ExecutionTrace withSymfs(Path folder) {
-        return new ExecutionTrace(input, new SymbolOptions(folder, null, null, null, null), images, jobs, remarks);
+        return new ExecutionTrace(input, SymbolOptions.under(folder), images, jobs, remarks);
     }
 
     /** Adds code that goes before the recording's mappings, named as {@code FILE[:OFFSET:SIZE][@ADDRESS]} in hex. */

@@ -1,0 +1,22 @@
+package dev.pugmark.image;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the user says of the recorded kernel's boot.
+ *
+ * @param kaslr the traced address minus the one in vmlinux
+ * @param isForced whether a vmlinux of another build is accepted
+ * @param assumptions each {@code NAME=VALUE}, or a file of them
+ */
+public record KernelHints(
+        OptionalLong kaslr,
+        boolean isForced,
+        List<String> assumptions,
+        @Nullable String bootOptions,
+        @Nullable Path cpuinfo) {
+    public static final KernelHints NONE = new KernelHints(OptionalLong.empty(), false, List.of(), null, null);
+}
