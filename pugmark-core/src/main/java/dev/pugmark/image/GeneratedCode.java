@@ -188,6 +188,11 @@ public final class GeneratedCode {
         }
 
         @Override
+        public Bytes generatedCodeAt(long offset) {
+            return file.codeAt(offset);
+        }
+
+        @Override
         public Symbol symbolAt(long address) {
             JitDump.Load load = file.loadAt(address);
             return new Symbol(load.fileOffset(), load.size(), true, load.name());

@@ -51,6 +51,11 @@ public final class Image {
         });
     }
 
+    /** The pass that it belongs to. */
+    public Images owner() {
+        return owner;
+    }
+
     public Kind kind() {
         return kind;
     }

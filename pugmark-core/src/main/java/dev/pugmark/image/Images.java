@@ -169,6 +169,10 @@ public final class Images {
         return all;
     }
 
+    public PerfData data() {
+        return data;
+    }
+
     Remarks remarks() {
         return data.remarks();
     }

@@ -44,6 +44,11 @@ public final class Location {
         return offset;
     }
 
+    /** The address that symbols and debug information use; -1 if there is none. */
+    public long address() {
+        return address;
+    }
+
     public @Nullable Symbol symbol() {
         return symbol;
     }

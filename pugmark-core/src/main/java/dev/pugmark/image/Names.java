@@ -1,5 +1,6 @@
 package dev.pugmark.image;
 
+import dev.pugmark.bytes.Bytes;
 import dev.pugmark.model.SourceFrame;
 import dev.pugmark.symbols.Symbol;
 import dev.pugmark.symbols.SymbolTable;
@@ -30,6 +31,11 @@ public interface Names {
     /** The file with the code, if it was found. */
     default @Nullable Binary code() {
         return null;
+    }
+
+    /** Code that was made at run time, from an offset to the end of its function; empty if no copy was kept. */
+    default Bytes generatedCodeAt(long offset) {
+        return Bytes.EMPTY;
     }
 
     /** Only symbols, with addresses that lie {@code bias} after the offsets. */

@@ -43,6 +43,8 @@ public final class JitDump {
     private final boolean usesCpuClock;
     private final long unreadBytes;
     private final int lineShift;
+    private final MappedFile file;
+    private final ByteOrder order;
 
     public JitDump(MappedFile file) {
         int magic = file.size() < HEADER_SIZE
@@ -51,7 +53,8 @@ public final class JitDump {
         if (magic != MAGIC && magic != Integer.reverseBytes(MAGIC)) {
             throw new DamagedInputException(file.name(), 0, "this is not a jitdump file");
         }
-        ByteOrder order = magic == MAGIC ? ByteOrder.LITTLE_ENDIAN : ByteOrder.BIG_ENDIAN;
+        this.file = file;
+        order = magic == MAGIC ? ByteOrder.LITTLE_ENDIAN : ByteOrder.BIG_ENDIAN;
         Bytes header = file.slice(0, HEADER_SIZE, order);
         usesCpuClock = (header.i64(32) & 1) != 0;
         unreadBytes = Math.max(0, file.size() - readRecords(file, Math.max(HEADER_SIZE, header.u32(8)), order));
@@ -96,6 +99,12 @@ public final class JitDump {
             }
         }
         return loads.get(low);
+    }
+
+    /** The machine code from an offset that {@link #fileOffsetOf} gave to the end of its function. */
+    public Bytes codeAt(long fileOffset) {
+        Load load = loadAt(fileOffset);
+        return file.slice(load.fileOffset(), load.size(), order).slice(fileOffset - load.fileOffset());
     }
 
     /** Null also where the function's table is damaged, as those of Node.js 20 are. */

@@ -1,13 +1,19 @@
 package dev.pugmark.export.disassembly;
 
+import com.github.icedland.iced.x86.FlowControl;
 import com.github.icedland.iced.x86.dec.ByteArrayCodeReader;
 import com.github.icedland.iced.x86.dec.Decoder;
 import com.github.icedland.iced.x86.fmt.StringOutput;
 import com.github.icedland.iced.x86.fmt.gas.GasFormatter;
+import dev.pugmark.bytes.Bytes;
 import dev.pugmark.flow.Block;
 import dev.pugmark.flow.Disassembler;
 import dev.pugmark.image.Location;
+import dev.pugmark.isa.BranchKind;
 import dev.pugmark.symbols.Symbol;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** AT&amp;T syntax, as objdump prints it. Its large tables are loaded only when the first instruction is asked for. */
@@ -22,6 +28,52 @@ public final class X86Disassembler implements Disassembler {
         if (instruction.isInvalid()) {
             return "(unknown) " + Disassembler.BYTES.text(block, address, length);
         }
+        boolean isDirectBranch = address == block.last && block.kind.isDirect() && block.code.contains(block.target);
+        return isDirectBranch ? format(instruction) + describe(block.code.locate(block.target)) : format(instruction);
+    }
+
+    /** A byte that starts no instruction is listed alone. */
+    synchronized List<Instruction> list(int bits, Bytes code, long start) {
+        List<Instruction> instructions = new ArrayList<>();
+        ByteArrayCodeReader reader = new ByteArrayCodeReader(code.toArray(0, code.length()));
+        Decoder decoder = new Decoder(bits, reader, start);
+        for (int at = 0; at < code.length(); at += instructions.getLast().length()) {
+            reader.setPosition(at);
+            decoder.setIP(start + at);
+            var decoded = decoder.decode();
+            instructions.add(
+                    decoded.isInvalid()
+                            ? new Instruction(
+                                    start + at,
+                                    1,
+                                    BranchKind.NONE,
+                                    0,
+                                    "(unknown) " + HexFormat.of().toHexDigits(code.i8(at)))
+                            : new Instruction(
+                                    start + at,
+                                    decoded.getLength(),
+                                    kindOf(
+                                            decoded.getFlowControl(),
+                                            decoded.isCallNear() || decoded.isJmpShortOrNear()),
+                                    decoded.getNearBranchTarget(),
+                                    format(decoded)));
+        }
+        return instructions;
+    }
+
+    private static BranchKind kindOf(int flowControl, boolean isNear) {
+        return switch (flowControl) {
+            case FlowControl.CONDITIONAL_BRANCH -> BranchKind.CONDITIONAL;
+            case FlowControl.UNCONDITIONAL_BRANCH -> isNear ? BranchKind.JUMP : BranchKind.FAR_JUMP;
+            case FlowControl.CALL -> isNear ? BranchKind.CALL : BranchKind.FAR_CALL;
+            case FlowControl.INDIRECT_BRANCH -> BranchKind.INDIRECT_JUMP;
+            case FlowControl.INDIRECT_CALL -> BranchKind.INDIRECT_CALL;
+            case FlowControl.RETURN -> BranchKind.RETURN;
+            default -> BranchKind.NONE;
+        };
+    }
+
+    private String format(com.github.icedland.iced.x86.Instruction instruction) {
         if (formatter == null) {
             formatter = new GasFormatter();
             formatter.getOptions().setUppercaseHex(false);
@@ -30,8 +82,7 @@ public final class X86Disassembler implements Disassembler {
         }
         StringOutput text = new StringOutput();
         formatter.format(instruction, text);
-        boolean isDirectBranch = address == block.last && block.kind.isDirect() && block.code.contains(block.target);
-        return isDirectBranch ? text + describe(block.code.locate(block.target)) : text.toString();
+        return text.toString();
     }
 
     private static String describe(Location target) {
