@@ -74,6 +74,17 @@ public final class Input {
         return files.size() == 1 ? files.getFirst() : null;
     }
 
+    /** For those who need several passes: a pipe is first copied to a temporary file. */
+    public Input repeatable() {
+        try {
+            return stream == null
+                    ? this
+                    : new Input(name, null, List.of(MappedFile.spool(Compression.unwrap(stream), name)), null);
+        } catch (IOException e) {
+            throw Failures.of("cannot read " + name, e);
+        }
+    }
+
     /** Begins a pass over the recording. */
     public PerfData open() {
         return stream == null ? openFiles(files) : openStream(stream);

@@ -18,6 +18,16 @@ public sealed interface CodeFrame {
     /** A function at a location. {@code depth} counts the inlined functions inside it that were expanded. */
     record At(Location location, int depth, boolean isInlined) implements CodeFrame {
         @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof At at && location == at.location && depth == at.depth;
+        }
+
+        @Override
+        public int hashCode() {
+            return location.id() * 31 + depth;
+        }
+
+        @Override
         public @Nullable String function() {
             if (isInlined) {
                 return location.inlined().get(depth);

@@ -1,7 +1,9 @@
 package dev.pugmark.profile;
 
+import dev.pugmark.flow.samples.TraceSample;
 import dev.pugmark.image.Location;
 import dev.pugmark.machine.Task;
+import dev.pugmark.perfdata.Event;
 import dev.pugmark.pipeline.ResolvedSample;
 import dev.pugmark.pipeline.SampleConsumer;
 import dev.pugmark.pipeline.Stack;
@@ -19,7 +21,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns a worker's samples into the flat arrays that a {@link Profile} takes in. */
 final class Collector implements SampleConsumer<Collector.Collected> {
-    /** The stack of sample {@code i} is in {@code labels}, outermost first, up to {@code ends[i]}. */
+    /**
+     * The stack of sample {@code i} is in {@code labels}, outermost first, up to {@code ends[i]}.
+     *
+     * @param moments for a log, each sample's time, data address and physical address
+     * @param counted the event whose counts are exact
+     */
     @SuppressWarnings("ArrayRecordComponent") // Handed over once, never compared.
     record Collected(
             List<Context> contexts,
@@ -28,7 +35,9 @@ final class Collector implements SampleConsumer<Collector.Collected> {
             int[] ends,
             int[] hashes,
             int[] labels,
-            List<Location> newLocations) {}
+            List<Location> newLocations,
+            long[] moments,
+            @Nullable Event counted) {}
 
     private final Detail detail;
     private boolean[] seen = new boolean[1024];
@@ -43,7 +52,12 @@ final class Collector implements SampleConsumer<Collector.Collected> {
     private List<Location> newLocations = new ArrayList<>();
     private @Nullable Context last;
 
-    Collector(Detail detail) {
+    private final boolean logs;
+    private final LongArrayList moments = new LongArrayList();
+    private @Nullable Event counted;
+
+    Collector(Detail detail, boolean logs) {
+        this.logs = logs;
         this.detail = detail;
     }
 
@@ -88,6 +102,17 @@ final class Collector implements SampleConsumer<Collector.Collected> {
         counts.add(count);
         periods.add(period);
         contexts.add(contextOf(sample));
+        TraceSample traced = sample.traced();
+        if (traced != null && traced.isSum) {
+            counted = sample.event();
+        }
+        if (logs) {
+            // In a sample from a trace, the address is a branch's target.
+            boolean isData = traced == null;
+            moments.add(sample.layout().has(SampleType.TIME) ? sample.fields().time : 0);
+            moments.add(isData && sample.layout().has(SampleType.ADDR) ? sample.fields().address : 0);
+            moments.add(isData && sample.layout().has(SampleType.PHYS_ADDR) ? sample.fields().physicalAddress : 0);
+        }
     }
 
     @Override
@@ -99,7 +124,10 @@ final class Collector implements SampleConsumer<Collector.Collected> {
                 ends.toIntArray(),
                 hashes.toIntArray(),
                 Arrays.copyOf(labels, labelCount),
-                newLocations);
+                newLocations,
+                moments.toLongArray(),
+                counted);
+        moments.clear();
         contexts = new ArrayList<>();
         newLocations = new ArrayList<>();
         counts.clear();

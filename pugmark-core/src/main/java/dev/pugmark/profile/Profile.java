@@ -3,11 +3,13 @@ package dev.pugmark.profile;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.image.Location;
+import dev.pugmark.perfdata.Event;
 import dev.pugmark.perfdata.PerfData;
 import dev.pugmark.pipeline.AnalysisOptions;
 import dev.pugmark.pipeline.Pipeline;
 import dev.pugmark.pipeline.Summary;
 import dev.pugmark.unwind.StackEnd;
+import it.unimi.dsi.fastutil.ints.IntArrayList;
 import it.unimi.dsi.fastutil.ints.IntArrays;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -41,19 +43,41 @@ public final class Profile {
     private int[] lastPath = {};
     private @Nullable Summary summary;
 
+    private final SampleLog log = new SampleLog();
+    private @Nullable Event counted;
+
     private Profile(boolean inline) {
         this.inline = inline;
     }
 
     public static Profile of(PerfData data, AnalysisOptions options, Detail detail) {
+        return of(data, options, detail, false);
+    }
+
+    /** As {@link #of}, but each sample is also kept in {@link #log}. */
+    public static Profile withLog(PerfData data, AnalysisOptions options, Detail detail) {
+        return of(data, options, detail, true);
+    }
+
+    private static Profile of(PerfData data, AnalysisOptions options, Detail detail, boolean logs) {
         Profile profile = new Profile(options.inline());
-        profile.summary = Pipeline.run(data, options, () -> new Collector(detail), profile::add);
+        profile.summary = Pipeline.run(data, options, () -> new Collector(detail, logs), profile::add);
         return profile;
     }
 
     /** How many were counted. */
     public long samples() {
         return IntStream.range(0, counts.size()).mapToLong(counts::samples).sum();
+    }
+
+    /** Empty unless the profile was made {@link #withLog}. */
+    public SampleLog log() {
+        return log;
+    }
+
+    /** Whether the event's counts are not samples, but every instruction of a trace. */
+    public boolean isExact(Event event) {
+        return event == counted;
     }
 
     public Summary summary() {
@@ -83,10 +107,12 @@ public final class Profile {
             nodes[node] = at;
         }
         Counts merged = new Counts();
+        IntArrayList entries = new IntArrayList(counts.size());
         for (int i = 0; i < counts.size(); i++) {
-            merged.add(merged.indexOf(counts.context(i), nodes[counts.node(i)]), counts.samples(i), counts.period(i));
+            entries.add(merged.indexOf(counts.context(i), nodes[counts.node(i)]));
+            merged.add(entries.getInt(i), counts.samples(i), counts.period(i));
         }
-        return new NamedProfile<>(named, names, contexts, merged);
+        return new NamedProfile<>(named, names, contexts, merged, entries);
     }
 
     /** The frames of a label, outermost first. */
@@ -105,7 +131,9 @@ public final class Profile {
 
     private void add(Collector.Collected batch) {
         batch.newLocations().forEach(this::remember);
+        counted = batch.counted() == null ? counted : batch.counted();
         int[] labels = batch.labels();
+        long[] moments = batch.moments();
         Context lastContext = null;
         int contextNumber = 0;
         for (int i = 0; i < batch.contexts().size(); i++) {
@@ -114,15 +142,18 @@ public final class Profile {
                 lastContext = context;
                 contextNumber = numberOf(context);
             }
-            counts.add(
-                    entryOf(
-                            contextNumber,
-                            batch.hashes()[i],
-                            labels,
-                            i == 0 ? 0 : batch.ends()[i - 1],
-                            batch.ends()[i]),
-                    batch.counts()[i],
-                    batch.periods()[i]);
+            int entry = entryOf(
+                    contextNumber, batch.hashes()[i], labels, i == 0 ? 0 : batch.ends()[i - 1], batch.ends()[i]);
+            counts.add(entry, batch.counts()[i], batch.periods()[i]);
+            if (moments.length > 0) {
+                log.add(
+                        entry,
+                        moments[3 * i],
+                        batch.counts()[i],
+                        batch.periods()[i],
+                        moments[3 * i + 1],
+                        moments[3 * i + 2]);
+            }
         }
     }
 

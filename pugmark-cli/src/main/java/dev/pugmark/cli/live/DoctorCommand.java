@@ -1,19 +1,17 @@
 package dev.pugmark.cli.live;
 
-import com.fasterxml.jackson.core.JsonFactory;
-import com.fasterxml.jackson.core.JsonGenerator;
 import dev.pugmark.cli.Action;
 import dev.pugmark.cli.Console;
 import dev.pugmark.linux.doctor.Doctor;
 import dev.pugmark.linux.doctor.Finding;
 import dev.pugmark.linux.event.Sysfs;
 import dev.pugmark.linux.sys.Kernel;
+import dev.pugmark.model.Json;
 import dev.pugmark.model.Printable;
-import java.io.IOException;
-import java.io.StringWriter;
-import java.io.UncheckedIOException;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -40,21 +38,13 @@ public final class DoctorCommand implements Action {
     }
 
     private static String json(List<Finding> findings) {
-        StringWriter text = new StringWriter();
-        try (JsonGenerator out = new JsonFactory().createGenerator(text).useDefaultPrettyPrinter()) {
-            out.writeStartObject();
-            for (Finding finding : findings) {
-                out.writeObjectFieldStart(finding.id());
-                out.writeStringField("title", finding.title());
-                out.writeStringField("verdict", verdict(finding));
-                out.writeStringField("detail", finding.detail());
-                out.writeEndObject();
-            }
-            out.writeEndObject();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
+        Map<String, Object> members = new LinkedHashMap<>();
+        for (Finding finding : findings) {
+            members.put(
+                    finding.id(),
+                    Json.object("title", finding.title(), "verdict", verdict(finding), "detail", finding.detail()));
         }
-        return text + "\n";
+        return Json.of(members) + "\n";
     }
 
     private static String verdict(Finding finding) {

@@ -64,11 +64,7 @@ class ListAndDoctorTest {
                 .contains("not supported");
         assertThat(Pugmark.run("list", "hw").succeeded().out().contains(" cycles "))
                 .isEqualTo(hardware);
-        assertThat(Pugmark.run("doctor", "--json")
-                        .succeeded()
-                        .out()
-                        .replaceAll("\"title\" : \".*\",", "")
-                        .replaceAll("\\s", ""))
+        assertThat(Pugmark.run("doctor", "--json").succeeded().out().replaceAll("\"title\":\"[^\"]*\",", ""))
                 .contains(
                         "\"hardware_counters\":{\"verdict\":\"" + (hardware ? "yes" : "no"),
                         "\"user_mode\":{\"verdict\":\"yes",

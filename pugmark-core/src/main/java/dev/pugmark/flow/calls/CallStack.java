@@ -44,7 +44,30 @@ public final class CallStack {
         /** Inferred: after a gap or a change of stacks, what called the function is not known. */
         LOST,
         /** The function began before the part of the flow that is shown, or goes on after it. */
-        HIDDEN
+        HIDDEN;
+
+        /** How a frame that began so is described; empty if there is nothing to say. */
+        public String atEntry() {
+            return switch (this) {
+                case PLAIN, UNWOUND -> "";
+                case TAIL -> "jumped to";
+                case INTERRUPT -> "interrupt";
+                case EDGE -> "call not traced";
+                case HIDDEN -> "began earlier";
+                case LOST -> "? callers unknown";
+            };
+        }
+
+        /** As {@link #atEntry}, for a frame that ended so. */
+        public String atExit() {
+            return switch (this) {
+                case PLAIN, TAIL, INTERRUPT -> "";
+                case EDGE -> "return not traced";
+                case UNWOUND -> "? left without a return";
+                case HIDDEN -> "continues";
+                case LOST -> "? end unknown";
+            };
+        }
     }
 
     /** Is told of each frame while it is the innermost. */

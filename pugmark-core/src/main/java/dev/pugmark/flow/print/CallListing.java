@@ -104,7 +104,9 @@ public final class CallListing implements CallStack.Observer {
         if (frame.startTime != 0) {
             text.put(", ").decimal(stack.shownTime(), 0).put(hasTimes ? " ns" : " ticks");
         }
-        text.put(isLeaf ? entryNote(unfinishedEntry) : "").put(exitNote(how)).put('\n');
+        text.put(isLeaf ? inBrackets(unfinishedEntry.atEntry()) : "")
+                .put(inBrackets(how.atExit()))
+                .put('\n');
     }
 
     private boolean isShown(CallStack stack) {
@@ -114,7 +116,7 @@ public final class CallListing implements CallStack.Observer {
     private TextBuffer beginLine(CallStack stack, long time, Task task, int extraIndent) {
         if (unfinished != null) {
             unfinished = null;
-            text.put(" {").put(entryNote(unfinishedEntry)).put('\n');
+            text.put(" {").put(inBrackets(unfinishedEntry.atEntry())).put('\n');
         }
         text.flushIfLarge(out);
         int level = Math.max(0, stack.depth() - 1 - (showsAll ? 0 : stack.wantedDepth()) + extraIndent);
@@ -137,24 +139,7 @@ public final class CallListing implements CallStack.Observer {
         return name;
     }
 
-    private static String entryNote(Change how) {
-        return switch (how) {
-            case PLAIN, UNWOUND -> "";
-            case TAIL -> "  [jumped to]";
-            case INTERRUPT -> "  [interrupt]";
-            case EDGE -> "  [call not traced]";
-            case HIDDEN -> "  [began earlier]";
-            case LOST -> "  [? callers unknown]";
-        };
-    }
-
-    private static String exitNote(Change how) {
-        return switch (how) {
-            case PLAIN, TAIL, INTERRUPT -> "";
-            case EDGE -> "  [return not traced]";
-            case UNWOUND -> "  [? left without a return]";
-            case HIDDEN -> "  [continues]";
-            case LOST -> "  [? end unknown]";
-        };
+    private static String inBrackets(String note) {
+        return note.isEmpty() ? "" : "  [" + note + "]";
     }
 }

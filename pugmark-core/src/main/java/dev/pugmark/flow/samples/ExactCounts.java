@@ -93,7 +93,10 @@ final class ExactCounts implements SampleSource, CallStack.Observer {
 
     private boolean hasEnded;
 
-    ExactCounts(Flow flow) {
+    private final long windowLength;
+
+    ExactCounts(Flow flow, Itrace itrace) {
+        windowLength = itrace.periodIsTime() ? itrace.period() : WINDOW_NANOSECONDS;
         this.flow = flow;
     }
 
@@ -115,10 +118,8 @@ final class ExactCounts implements SampleSource, CallStack.Observer {
 
     private void countWindow() {
         Step step = held != null ? held : flow.next();
-        long window = step == null ? 0 : step.time / WINDOW_NANOSECONDS;
-        for (;
-                step != null && step.time / WINDOW_NANOSECONDS <= window && tallies.size() < MAX_TALLIES;
-                step = flow.next()) {
+        long window = step == null ? 0 : step.time / windowLength;
+        for (; step != null && step.time / windowLength <= window && tallies.size() < MAX_TALLIES; step = flow.next()) {
             CallStack stack = stacks.of(step);
             if (step.mark == null) {
                 count(step, stack);

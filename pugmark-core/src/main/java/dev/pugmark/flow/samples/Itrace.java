@@ -61,6 +61,13 @@ public record Itrace(
         return new Itrace(choices, 1, false, stackDepth, 0, Trace.Depth.FLOW, Disassembler.BYTES);
     }
 
+    /** Exact counts are given out for each stretch of this many nanoseconds, and not for the usual, longer ones. */
+    public Itrace countedEvery(long nanoseconds) {
+        return has(Choice.EXACT)
+                ? new Itrace(choices, nanoseconds, true, stackDepth, branchDepth, depth, disassembler)
+                : this;
+    }
+
     public static Itrace parse(String text) {
         Set<Choice> choices = EnumSet.noneOf(Choice.class);
         long period = DEFAULT_PERIOD_NANOSECONDS;

@@ -5,7 +5,7 @@ import dev.pugmark.flow.Flow;
 /** Makes samples from a flow. */
 public interface SampleSource {
     static SampleSource of(Flow flow, Itrace itrace) {
-        return itrace.has(Itrace.Choice.EXACT) ? new ExactCounts(flow) : new Synthesizer(flow, itrace);
+        return itrace.has(Itrace.Choice.EXACT) ? new ExactCounts(flow, itrace) : new Synthesizer(flow, itrace);
     }
 
     /** Adds the next samples. False if no more will come. */

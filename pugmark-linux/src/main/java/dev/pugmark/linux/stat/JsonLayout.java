@@ -1,8 +1,8 @@
 package dev.pugmark.linux.stat;
 
-import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import dev.pugmark.linux.event.EventSpec;
 import dev.pugmark.linux.open.Target;
+import dev.pugmark.model.Json;
 import java.util.StringJoiner;
 
 /** perf's JSON lines, with its spacing. */
@@ -31,7 +31,6 @@ final class JsonLayout extends StatLayout {
     }
 
     private static String text(String key, String value) {
-        return "\"" + key + "\" : \""
-                + new String(JsonStringEncoder.getInstance().quoteAsString(value)) + "\"";
+        return "\"" + key + "\" : " + Json.of(value);
     }
 }
