@@ -28,6 +28,11 @@
       <version>4.7.7</version>
     </dependency>
     <dependency>
+      <groupId>org.jline</groupId>
+      <artifactId>jline-terminal-ffm</artifactId>
+      <version>4.6.0</version>
+    </dependency>
+    <dependency>
       <groupId>dev.pugmark</groupId>
       <artifactId>pugmark-testkit</artifactId>
     </dependency>

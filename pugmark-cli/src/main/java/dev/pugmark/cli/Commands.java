@@ -18,6 +18,8 @@ final class Commands {
             new Entry("profile", "Run a program and show where its time goes", () -> new ProfileCommand()),
             new Entry("record", "Sample a command or running processes into perf.data", () -> new RecordCommand()),
             new Entry("report", "Show where the time goes", () -> new ReportCommand()),
+            new Entry("annotate", "Show a function's hot lines and instructions", () -> new AnnotateCommand()),
+            new Entry("top", "Show where the time goes, live", () -> new TopCommand()),
             new Entry("script", "Print every sample", () -> new ScriptCommand()),
             new Entry("export", "Write folded stacks or a flame graph", () -> new ExportCommand()),
             new Entry("info", "Show what a recording holds", () -> new InfoCommand()),

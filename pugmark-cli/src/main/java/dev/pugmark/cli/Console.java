@@ -88,6 +88,14 @@ public final class Console {
         return isSystem && Boolean.getBoolean("pugmark.stdout.terminal");
     }
 
+    /** Whether keys can be read from, and a screen drawn on, a terminal. */
+    @SuppressWarnings("SystemConsoleNull") // It is null again since Java 25.
+    public boolean isInteractive() {
+        String type = System.getenv().getOrDefault("TERM", "");
+        java.io.Console terminal = isSystem && !type.isEmpty() && !type.equals("dumb") ? System.console() : null;
+        return terminal != null && terminal.isTerminal();
+    }
+
     /** Whether standard input is a pipe, which perf reads when no file is named. */
     public boolean inIsPipe() {
         return isSystem && isPipe("/dev/stdin");

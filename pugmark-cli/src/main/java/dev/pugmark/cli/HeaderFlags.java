@@ -18,6 +18,10 @@ final class HeaderFlags {
             description = "Print the raw records.")
     private boolean dump;
 
+    boolean isGiven() {
+        return header || headerOnly || dump;
+    }
+
     /** Prints what was asked for. Returns true if nothing else is to be printed. */
     boolean printInsteadOfSamples(PerfData data, Console console) {
         if (header || headerOnly) {

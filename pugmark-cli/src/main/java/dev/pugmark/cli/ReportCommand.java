@@ -1,13 +1,20 @@
 package dev.pugmark.cli;
 
 import dev.pugmark.PugmarkException;
+import dev.pugmark.cli.terminal.Browser;
+import dev.pugmark.cli.terminal.Feed;
+import dev.pugmark.cli.terminal.Screen;
+import dev.pugmark.export.annotate.Annotator;
+import dev.pugmark.export.annotate.TakenBranches;
 import dev.pugmark.perfdata.Input;
 import dev.pugmark.perfdata.PerfData;
 import dev.pugmark.pipeline.AnalysisOptions;
+import dev.pugmark.profile.Detail;
 import dev.pugmark.profile.Profile;
 import dev.pugmark.profile.Subject;
 import dev.pugmark.records.SampleType;
 import dev.pugmark.report.BranchKeys;
+import dev.pugmark.report.Explorer;
 import dev.pugmark.report.GraphOptions;
 import dev.pugmark.report.Overview;
 import dev.pugmark.report.Report;
@@ -16,6 +23,7 @@ import dev.pugmark.report.SortKey;
 import dev.pugmark.script.RecordDump;
 import java.util.List;
 import java.util.Objects;
+import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -30,9 +38,11 @@ class ReportCommand implements Action {
     @Mixin
     private final InputOption recording = new InputOption();
 
-    @Option(names = "--stdio", description = "Print plain text, as is always done.")
-    @SuppressWarnings("UnusedVariable")
+    @Option(names = "--stdio", description = "Print plain text, as is done when the output is no terminal.")
     private boolean stdio;
+
+    @Option(names = "--tui", description = "Be interactive, as is done in a terminal, or fail.")
+    private boolean tui;
 
     @Option(
             names = {"-s", "--sort"},
@@ -110,6 +120,12 @@ class ReportCommand implements Action {
     @Option(names = "-d", paramLabel = "NAMES", description = "The same as --dsos.")
     private @Nullable String binaries;
 
+    @Option(names = "--max-stack", paramLabel = "N", description = "Count only the innermost N frames of each stack.")
+    private int maxStack = Integer.MAX_VALUE;
+
+    @Option(names = "--no-demangle", description = "Show names as the symbol tables have them.")
+    private boolean mangled;
+
     @Option(names = "--stats", description = "Print only the counts of the records.")
     private boolean stats;
 
@@ -118,6 +134,9 @@ class ReportCommand implements Action {
 
     @Mixin
     private final AnalysisFlags analysis = new AnalysisFlags();
+
+    @Mixin
+    private final AnnotateFlags code = new AnnotateFlags();
 
     private enum Percentage {
         ABSOLUTE,
@@ -129,7 +148,19 @@ class ReportCommand implements Action {
         if (binaries != null) {
             analysis.onlyIn(binaries);
         }
-        Input input = recording.input(console);
+        // Flags that shape or add plain text ask for it.
+        boolean interactive = !stdio
+                && !quiet
+                && !stats
+                && separator == null
+                && !header.isGiven()
+                && subject() != Subject.ACCESSES
+                && console.isInteractive();
+        if (tui && !interactive) {
+            throw new PugmarkException(
+                    "--tui needs a terminal for both input and output, and no flag that asks for plain text");
+        }
+        Input input = interactive ? recording.input(console).rereadable() : recording.input(console);
         AnalysisOptions options = analysis.options(input);
         try (PerfData data = input.open()) {
             if (header.printInsteadOfSamples(data, console)) {
@@ -142,7 +173,8 @@ class ReportCommand implements Action {
                 return 0;
             }
             ReportOptions report = reportOptions(data);
-            Profile profile = Progress.during(console, data, true, () -> Profile.of(data, options, report.detail()));
+            Detail detail = interactive ? Explorer.detail(report) : report.detail();
+            Profile profile = Progress.during(console, data, true, () -> Profile.of(data, options, detail));
             if (subject() == Subject.BRANCHES && !samples(data, SampleType.BRANCH_STACK)) {
                 throw new PugmarkException(
                         input.name() + " has no branch stacks. Record with -b, or for a trace give --itrace=i1000il");
@@ -151,14 +183,31 @@ class ReportCommand implements Action {
                 throw new PugmarkException(
                         input.name() + " has no data addresses. Record with pugmark mem record, or record -d");
             }
-            Report.print(profile, report, console.out());
-            printAfterTable(profile, options, console);
+            OptionalInt browsed =
+                    interactive && profile.samples() > 0 ? browse(profile, report, options) : OptionalInt.empty();
+            if (browsed.isEmpty()) {
+                Report.print(profile, report, console.out());
+                printAfterTable(profile, options, console);
+            }
             if (report.detail().cpus() && !samples(data, SampleType.CPU)) {
                 console.remark("the samples do not name their CPU. Record with --sample-cpu, -a or -C");
             }
             analysis.remarkOn(profile.summary(), console);
+            return browsed.orElse(0);
         }
-        return 0;
+    }
+
+    /** The exit status; none if the terminal cannot show a screen. */
+    private OptionalInt browse(Profile profile, ReportOptions report, AnalysisOptions options) {
+        PerfData data = profile.summary().data();
+        Annotator annotator = code.annotator(options.givenCode(), () -> TakenBranches.of(data, options));
+        Feed feed = Feed.of(
+                Feed.Snapshot.of(profile, report, report.relative()),
+                data.input().name(),
+                profile.summary().remarks());
+        try (Screen screen = Screen.open()) {
+            return screen == null ? OptionalInt.empty() : OptionalInt.of(Browser.run(screen, feed, report, annotator));
+        }
     }
 
     Subject subject() {
@@ -183,6 +232,9 @@ class ReportCommand implements Action {
         if (separator != null && (separator.isEmpty() || separator.equals("."))) {
             throw new PugmarkException("--field-separator cannot be empty or a dot");
         }
+        if (maxStack < 1) {
+            throw new PugmarkException("--max-stack needs a number above zero");
+        }
         boolean ofSamples = subject() == Subject.SAMPLES;
         String style =
                 subject() == Subject.BRANCHES || (!ofSamples && graph == null) ? "none" : Objects.toString(graph, "");
@@ -201,6 +253,7 @@ class ReportCommand implements Action {
                 timeQuantum == null ? DEFAULT_TIME_QUANTUM : TimeRanges.duration("--time-quantum", timeQuantum),
                 separator,
                 quiet,
-                subject());
+                subject(),
+                new ReportOptions.Frames(maxStack, !mangled));
     }
 }

@@ -65,6 +65,15 @@ public final class Profile {
         return profile;
     }
 
+    /** From batches that were kept. A batch names only the locations that are new, so {@code all} has the others. */
+    static Profile of(boolean inline, List<Location> all, List<Collector.Collected> batches, Summary summary) {
+        Profile profile = new Profile(inline);
+        all.forEach(profile::remember);
+        batches.forEach(profile::add);
+        profile.summary = summary;
+        return profile;
+    }
+
     /** How many were counted. */
     public long samples() {
         return IntStream.range(0, counts.size()).mapToLong(counts::samples).sum();

@@ -9,7 +9,6 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.StringJoiner;
-import org.jspecify.annotations.Nullable;
 
 /** Prints the call graph under a row, as perf draws it. */
 final class Graph {
@@ -19,14 +18,10 @@ final class Graph {
 
     private final NamedProfile<Place> profile;
     private final GraphOptions options;
-    private final int[][] paths;
+    private final Splitter splitter;
     private final int step;
     private final long total;
     private final boolean rowNamesFirstFrame;
-    /** For each place, a number that is equal where the label is. */
-    private final int[] labels;
-
-    private final @Nullable Branch[] byLabel;
     private final TextBuffer out;
 
     Graph(
@@ -38,19 +33,17 @@ final class Graph {
             TextBuffer out) {
         this.profile = profile;
         this.options = report.graph();
-        this.paths = paths;
+        splitter = new Splitter(profile, paths);
         this.step = callerFirst ? 1 : -1;
         this.total = total;
         this.out = out;
         rowNamesFirstFrame = !callerFirst
                 && report.keys().getFirst().name().equals(SortKey.SYMBOL.name())
                 && options.label() == GraphOptions.Label.FUNCTION;
-        labels = Table.number(profile.names(), place -> List.of(place.label(), place.image()));
-        byLabel = new Branch[labels.length];
     }
 
     void print(LongArrayList stacks, long rowPeriod) {
-        List<Branch> roots = split(stacks, 0);
+        List<Branch> roots = splitter.split(stacks, 0);
         int before = out.length();
         if (options.style() == GraphOptions.Style.FLAT || options.style() == GraphOptions.Style.FOLDED) {
             printChains(roots);
@@ -146,51 +139,16 @@ final class Graph {
         chain.add(start.label);
         long[] items = start.items.elements();
         for (int distance = step; ; distance += step) {
-            int place = placeAt(items[0], distance);
+            int place = splitter.placeAt(items[0], distance);
             for (int i = 1; i < start.items.size() && place >= 0; i++) {
-                int other = placeAt(items[i], distance);
-                place = other >= 0 && labels[other] == labels[place] ? place : -1;
+                int other = splitter.placeAt(items[i], distance);
+                place = other >= 0 && splitter.haveSameLabel(other, place) ? place : -1;
             }
             if (place < 0) {
-                return split(start.items, distance);
+                return splitter.split(start.items, distance);
             }
             chain.add(profile.names().get(place).label());
         }
-    }
-
-    /** -1 past the end of the stack. */
-    private int placeAt(long item, int distance) {
-        int[] path = paths[Branch.entry(item)];
-        int position = Branch.position(item) + distance;
-        return position >= 0 && position < path.length ? path[position] : -1;
-    }
-
-    /** Groups stacks by the frame that lies {@code distance} further on; the largest group first. */
-    private List<Branch> split(LongArrayList items, int distance) {
-        List<Branch> branches = new ArrayList<>();
-        for (int i = 0; i < items.size(); i++) {
-            long item = items.getLong(i);
-            int place = placeAt(item, distance);
-            if (place >= 0) {
-                Branch branch = byLabel[labels[place]];
-                if (branch == null) {
-                    branch = new Branch(profile.names().get(place).label());
-                    byLabel[labels[place]] = branch;
-                    branches.add(branch);
-                }
-                int entry = Branch.entry(item);
-                branch.items.add(Branch.item(entry, Branch.position(item) + distance));
-                branch.samples += profile.counts().samples(entry);
-                branch.period += profile.counts().period(entry);
-            }
-        }
-        for (Branch branch : branches) {
-            byLabel[labels[placeAt(branch.items.getLong(0), 0)]] = null;
-        }
-        branches.sort((first, second) -> first.period != second.period
-                ? Long.compare(second.period, first.period)
-                : first.label.compareTo(second.label));
-        return branches;
     }
 
     private boolean isShown(long period, long whole) {

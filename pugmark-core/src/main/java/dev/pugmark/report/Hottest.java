@@ -27,7 +27,8 @@ public final class Hottest {
                 0,
                 null,
                 false,
-                Subject.SAMPLES);
+                Subject.SAMPLES,
+                ReportOptions.Frames.DEFAULT);
         NamedProfile<Place> named = profile.named(frame -> Place.of(frame, options));
         if (named.contexts().isEmpty()) {
             return "No samples: the program ran for too short a time, or only waited. Give it more work, or raise -F.\n";

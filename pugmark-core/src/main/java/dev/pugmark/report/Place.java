@@ -6,6 +6,7 @@ import dev.pugmark.image.Image;
 import dev.pugmark.image.Location;
 import dev.pugmark.profile.CodeFrame;
 import dev.pugmark.profile.SourceText;
+import dev.pugmark.symbols.Symbol;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -18,19 +19,26 @@ import org.jspecify.annotations.Nullable;
  * @param label its text in a graph
  * @param image keeps equal labels of different binaries apart
  */
-record Place(@Nullable List<String> cells, String label, String image) {
+record Place(@Nullable List<String> cells, String label, String image, boolean isInlined) {
     static Place of(CodeFrame frame, ReportOptions options) {
         if (!(frame instanceof CodeFrame.At at)) {
-            return new Place(null, requireNonNull(frame.function()), "");
+            return new Place(null, requireNonNull(frame.function()), "", false);
         }
+        String function = options.frames().demangle() ? at.function() : mangledName(at);
         List<String> cells = new ArrayList<>();
         for (SortKey key : options.keys()) {
             if (key.ofFrame() != null) {
-                cells.add(key.ofFrame().apply(at));
+                cells.add(
+                        key.name().equals(SortKey.SYMBOL.name())
+                                ? SortKey.symbol(at, function)
+                                : key.ofFrame().apply(at));
             }
         }
         return new Place(
-                cells, label(at, options.graph().label()), at.location().image().shortName());
+                cells,
+                label(at, function, options.graph().label()),
+                at.location().image().shortName(),
+                at.isInlined());
     }
 
     @Override
@@ -46,9 +54,17 @@ record Place(@Nullable List<String> cells, String label, String image) {
         return label.hashCode() * 31 + Objects.hashCode(cells);
     }
 
-    private static String label(CodeFrame.At frame, GraphOptions.Label kind) {
+    private static @Nullable String mangledName(CodeFrame.At frame) {
         Location location = frame.location();
-        String function = frame.function();
+        Symbol symbol = location.symbol();
+        return frame.isInlined()
+                ? location.image().names().inlinedAt(location.address()).get(frame.depth())
+                : symbol == null ? null : symbol.rawName();
+    }
+
+    private static String label(CodeFrame.At frame, @Nullable String function, GraphOptions.Label kind) {
+        Location location = frame.location();
+
         if (function == null) {
             String hex = "0x" + Long.toHexString(location.offset());
             return location.image().kind() == Image.Kind.UNKNOWN

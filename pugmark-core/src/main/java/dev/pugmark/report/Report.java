@@ -1,6 +1,5 @@
 package dev.pugmark.report;
 
-import dev.pugmark.model.Numbers;
 import dev.pugmark.model.TextBuffer;
 import dev.pugmark.perfdata.Event;
 import dev.pugmark.pipeline.Summary;
@@ -14,14 +13,10 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
-import java.util.function.Function;
 
 /** Prints a table for each event that has samples. */
 public final class Report {
-    /** A longer cell pushes the rest of its own row along, so that one C++ name does not widen them all. */
     private static final int WIDEST_COLUMN = 120;
-
-    private record Column(String title, int minimumWidth, boolean isNumber, Function<Row, String> text) {}
 
     private final NamedProfile<Place> profile;
     private final Summary summary;
@@ -64,8 +59,7 @@ public final class Report {
         long total = options.relative() ? table.period() : summary.quality().period(event);
         List<Row> rows = new ArrayList<>(table.rows());
         rows.removeIf(row -> row.totalPeriod * 100.0 < options.percentLimit() * total);
-        List<Column> columns = columns(children, total);
-        int[] widths = widths(columns, rows);
+        Columns columns = new Columns(options, children, total, rows, WIDEST_COLUMN);
         if (!options.quiet()) {
             out.put("# Samples: ")
                     .put(abbreviated(table.samples()))
@@ -75,12 +69,18 @@ public final class Report {
             out.put(options.subject() == Subject.ACCESSES ? "# Total weight : " : "# Event count (approx.): ")
                     .unsigned(table.period(), 0, ' ')
                     .put("\n#\n");
-            printTitles(columns, widths);
+            columns.putTitles("# ", out);
+            out.put('\n');
+            if (options.separator() == null) {
+                columns.putRule(out);
+                out.put("\n#\n");
+            }
         }
         Graph graph =
                 hasStacks && options.graph().style() != GraphOptions.Style.NONE ? graph(table, children, total) : null;
         for (Row row : rows) {
-            printLine("  ", columns, widths, column -> column.text().apply(row));
+            columns.putRow("  ", row, out);
+            out.put('\n');
             if (graph != null && row.stacks != null) {
                 graph.print(row.stacks, row.totalPeriod);
                 row.stacks = null;
@@ -97,70 +97,6 @@ public final class Report {
                 Math.max(options.percentLimit(), style.style() == GraphOptions.Style.FRACTAL ? 0 : style.threshold());
         int[][] paths = table.collectStacks(row -> row.totalPeriod * 100.0 >= smallest * total, callerFirst);
         return new Graph(profile, options, paths, callerFirst, total, out);
-    }
-
-    private List<Column> columns(boolean children, long total) {
-        List<Column> columns = new ArrayList<>();
-        if (children) {
-            columns.add(new Column("Children", 8, true, row -> Numbers.percent(row.totalPeriod, total)));
-        }
-        columns.add(new Column(children ? "Self" : "Overhead", 8, true, row -> Numbers.percent(row.selfPeriod, total)));
-        if (options.showSamples()) {
-            columns.add(new Column("Samples", 12, true, row -> Long.toString(row.selfSamples)));
-        }
-        if (options.showPeriod()) {
-            columns.add(new Column("Period", 12, true, row -> Long.toUnsignedString(row.selfPeriod)));
-        }
-        for (int i = 0; i < options.keys().size(); i++) {
-            int cell = i;
-            columns.add(new Column(options.keys().get(i).title(), 0, false, row -> row.cells.get(cell)));
-        }
-        return columns;
-    }
-
-    private static int[] widths(List<Column> columns, List<Row> rows) {
-        int[] widths = new int[columns.size()];
-        for (int i = 0; i < widths.length; i++) {
-            Column column = columns.get(i);
-            widths[i] = Math.max(column.minimumWidth(), column.title().length());
-            for (int row = 0; row < rows.size() && !column.isNumber(); row++) {
-                widths[i] = Math.max(
-                        widths[i],
-                        Math.min(
-                                WIDEST_COLUMN,
-                                column.text().apply(rows.get(row)).length()));
-            }
-        }
-        return widths;
-    }
-
-    private void printTitles(List<Column> columns, int[] widths) {
-        printLine("# ", columns, widths, Column::title);
-        if (options.separator() == null) {
-            for (int i = 0; i < widths.length; i++) {
-                out.put(i == 0 ? "# " : "  ").repeat('.', widths[i]);
-            }
-            out.put("\n#\n");
-        }
-    }
-
-    private void printLine(String start, List<Column> columns, int[] widths, Function<Column, String> texts) {
-        String separator = options.separator();
-        for (int i = 0; i < widths.length; i++) {
-            String text = texts.apply(columns.get(i));
-            if (separator != null) {
-                // As in perf, a separator inside a name becomes a dot.
-                out.put(i > 0 ? separator : start.strip().isEmpty() ? "" : start)
-                        .put(columns.get(i).isNumber() ? text : text.strip().replace(separator, "."));
-            } else if (columns.get(i).isNumber()) {
-                out.put(i == 0 ? start : "  ")
-                        .repeat(' ', widths[i] - text.length())
-                        .put(text);
-            } else {
-                out.put("  ").put(text).repeat(' ', i == widths.length - 1 ? 0 : widths[i] - text.length());
-            }
-        }
-        out.put('\n');
     }
 
     private static String abbreviated(long count) {

@@ -26,7 +26,12 @@ public record ReportOptions(
         long timeQuantum,
         @Nullable String separator,
         boolean quiet,
-        Subject subject) {
+        Subject subject,
+        Frames frames) {
+    /** How much of each stack counts, and how its functions are named. */
+    public record Frames(int maxStack, boolean demangle) {
+        public static final Frames DEFAULT = new Frames(Integer.MAX_VALUE, true);
+    }
 
     /** What the profile behind such a report must keep. */
     public Detail detail() {

@@ -9,6 +9,11 @@ import org.jspecify.annotations.Nullable;
 final class Row {
     final Context context;
     final List<String> cells;
+    /** The first entry and place that were counted in it. */
+    final int entry;
+
+    final int place;
+
     long selfSamples;
     long selfPeriod;
     long totalPeriod;
@@ -18,7 +23,9 @@ final class Row {
     @Nullable
     LongArrayList stacks;
 
-    Row(Context context, List<String> cells) {
+    Row(Context context, List<String> cells, int entry, int place) {
+        this.entry = entry;
+        this.place = place;
         this.context = context;
         this.cells = cells;
     }

@@ -89,7 +89,10 @@ public record SortKey(
     }
 
     static String symbol(CodeFrame.At frame) {
-        String function = frame.function();
+        return symbol(frame, frame.function());
+    }
+
+    static String symbol(CodeFrame.At frame, @Nullable String function) {
         String level = "[" + level(frame.location().image().mode()) + "] ";
         if (function == null) {
             return level + "0x"

@@ -5,9 +5,11 @@ import dev.pugmark.perfdata.Event;
 import dev.pugmark.profile.CallTree;
 import dev.pugmark.profile.Context;
 import dev.pugmark.profile.NamedProfile;
+import dev.pugmark.records.SampleType;
 import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -21,6 +23,7 @@ final class Table {
     private final ReportOptions options;
     private final Event event;
     private final boolean children;
+    private final Zoom zoom;
     /** Numbers that are equal where the cells are: for each place, and for each context. */
     private final int[] placeCells;
 
@@ -31,18 +34,31 @@ final class Table {
     private long period;
 
     Table(NamedProfile<Place> profile, ReportOptions options, Event event, boolean children) {
+        this(profile, options, event, children, Zoom.NONE);
+    }
+
+    Table(NamedProfile<Place> profile, ReportOptions options, Event event, boolean children, Zoom zoom) {
+        this.zoom = zoom;
         this.profile = profile;
         this.options = options;
         this.event = event;
         this.children = children;
-        placeCells = number(profile.names(), Place::cells);
+        placeCells = number(profile.names(), place -> zoom.allows(place) ? place.cells() : null);
         contextCells = number(profile.contexts(), context -> cells(context, null));
         for (int entry = 0; entry < profile.counts().size(); entry++) {
-            if (profile.contextOf(entry).event() == event) {
+            if (has(entry)) {
                 count(entry);
             }
         }
         rows.sort(this::compare);
+    }
+
+    boolean hasChildren() {
+        return children;
+    }
+
+    boolean hasStacks() {
+        return event.attr().samples(SampleType.CALLCHAIN | SampleType.STACK_USER);
     }
 
     List<Row> rows() {
@@ -68,11 +84,63 @@ final class Table {
             if (profile.contextOf(entry).event() == event
                     && (children
                             || row(entry, profile.tree().label(profile.counts().node(entry))).stacks != null)) {
-                paths[entry] = profile.path(profile.counts().node(entry));
+                paths[entry] = pathOf(entry);
                 collect(entry, paths[entry], callerFirst);
             }
         }
         return paths;
+    }
+
+    /**
+     * The stacks that count for one row, each at the row's outermost frame or else its innermost. Their frames are put
+     * in {@code paths}.
+     */
+    LongArrayList stacksOf(Row row, boolean outermost, int[][] paths) {
+        LongArrayList items = new LongArrayList();
+        long key = keyOf(row.entry, row.place);
+        for (int entry = 0; entry < paths.length; entry++) {
+            int found = -1;
+            int leaf = has(entry) ? profile.counts().node(entry) : CallTree.ROOT;
+            int end = leaf == CallTree.ROOT || children
+                    ? beyond(leaf)
+                    : profile.tree().parent(leaf);
+            for (int node = leaf, depth = 0;
+                    node != end && (outermost || found < 0);
+                    node = profile.tree().parent(node), depth++) {
+                found = keyOf(entry, profile.tree().label(node)) == key ? depth : found;
+            }
+            if (found >= 0) {
+                paths[entry] = paths[entry] != null ? paths[entry] : pathOf(entry);
+                items.add(Branch.item(entry, paths[entry].length - 1 - found));
+            }
+        }
+        return items;
+    }
+
+    private boolean has(int entry) {
+        return profile.contextOf(entry).event() == event && zoom.allows(profile.contextOf(entry));
+    }
+
+    /** The first node above a leaf that {@code --max-stack} leaves out. Inlined frames do not count. */
+    private int beyond(int leaf) {
+        int node = options.frames().maxStack() == Integer.MAX_VALUE ? CallTree.ROOT : leaf;
+        for (int left = options.frames().maxStack();
+                left > 0 && node != CallTree.ROOT;
+                node = profile.tree().parent(node)) {
+            left -= profile.nameOf(node).isInlined() ? 0 : 1;
+        }
+        return node;
+    }
+
+    private int[] pathOf(int entry) {
+        int leaf = profile.counts().node(entry);
+        int[] path = profile.path(leaf);
+        int end = beyond(leaf);
+        return end == CallTree.ROOT ? path : Arrays.copyOfRange(path, profile.path(end).length, path.length);
+    }
+
+    private long keyOf(int entry, int place) {
+        return (long) contextCells[profile.counts().context(entry)] << 32 | placeCells[place];
     }
 
     /** A row's own samples bring their whole stack; those of its callees, the part from the row's frame on. */
@@ -98,12 +166,15 @@ final class Table {
         CallTree tree = profile.tree();
         long entryPeriod = profile.counts().period(entry);
         int leaf = profile.counts().node(entry);
-        Row self = row(entry, tree.label(leaf));
-        self.selfSamples += profile.counts().samples(entry);
-        self.selfPeriod += entryPeriod;
-        samples += profile.counts().samples(entry);
-        period += entryPeriod;
-        for (int node = leaf; node != CallTree.ROOT; node = children ? tree.parent(node) : CallTree.ROOT) {
+        if (placeCells[tree.label(leaf)] >= 0) {
+            Row self = row(entry, tree.label(leaf));
+            self.selfSamples += profile.counts().samples(entry);
+            self.selfPeriod += entryPeriod;
+            samples += profile.counts().samples(entry);
+            period += entryPeriod;
+        }
+        int end = children ? beyond(leaf) : tree.parent(leaf);
+        for (int node = leaf; node != end; node = tree.parent(node)) {
             Row row = placeCells[tree.label(node)] < 0 ? null : row(entry, tree.label(node));
             if (row != null && row.lastEntry != entry) {
                 row.lastEntry = entry;
@@ -113,12 +184,14 @@ final class Table {
     }
 
     private Row row(int entry, int place) {
-        long key = (long) contextCells[profile.counts().context(entry)] << 32 | placeCells[place];
+        long key = keyOf(entry, place);
         Row row = rowsByCells.get(key);
         if (row == null) {
             row = new Row(
                     profile.contextOf(entry),
-                    cells(profile.contextOf(entry), profile.names().get(place).cells()));
+                    cells(profile.contextOf(entry), profile.names().get(place).cells()),
+                    entry,
+                    place);
             rowsByCells.put(key, row);
             rows.add(row);
         }

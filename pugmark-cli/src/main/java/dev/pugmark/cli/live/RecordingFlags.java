@@ -187,7 +187,7 @@ final class RecordingFlags {
     }
 
     /** The flag's value; 0 if it was not given. */
-    private static long positive(String flag, @Nullable String text) {
+    static long positive(String flag, @Nullable String text) {
         try {
             long value = text == null ? 0 : Long.decode(text);
             if (text == null || value > 0) {

@@ -21,6 +21,7 @@ final class Spawner {
     private static final int SET_MASK = 8;
     private static final int SIG_IGN = 1;
     private static final int STANDARD_OUTPUT = 1;
+    private static final int READ_AND_WRITE = 2;
 
     /** Larger than any C library's spawn attributes, file actions, signal set and signal action. */
     static final int OPAQUE_SIZE = 512;
@@ -34,7 +35,7 @@ final class Spawner {
     static synchronized int spawn(List<byte[]> arguments, Launch launch, LongConsumer startTime) {
         try (Arena arena = Arena.ofConfined()) {
             long attributes = attributes(arena);
-            long actions = actions(arena, launch.outputToError());
+            long actions = actions(arena, launch);
             long limit = Limit.OPEN_FILES.soft();
             Map<Signal, Long> handlers = new EnumMap<>(Signal.class);
             try {
@@ -75,10 +76,15 @@ final class Spawner {
         return attributes;
     }
 
-    private static long actions(Arena arena, boolean outputToError) {
+    private static long actions(Arena arena, Launch launch) {
         long actions = arena.allocate(OPAQUE_SIZE, 8).address();
         Libc.invoke("posix_spawn_file_actions_init", actions);
-        if (outputToError) {
+        if (launch.isSilenced()) {
+            long nothing = arena.allocateFrom("/dev/null").address();
+            for (int fd = 0; fd <= 2; fd++) {
+                Libc.invoke("posix_spawn_file_actions_addopen", actions, fd, nothing, READ_AND_WRITE, 0);
+            }
+        } else if (launch.outputToError()) {
             Libc.invoke("posix_spawn_file_actions_adddup2", actions, 2, STANDARD_OUTPUT);
         }
         Set<Integer> given = Inheritance.descriptors();

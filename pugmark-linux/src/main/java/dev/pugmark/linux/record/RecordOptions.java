@@ -67,6 +67,9 @@ public final class RecordOptions {
     /** If set, the recording goes here in pipe form, and the command's standard output goes to standard error. */
     public @Nullable WritableByteChannel stream;
 
+    /** Whether the command gets /dev/null for its standard streams, because the terminal shows something else. */
+    public boolean silencesCommand;
+
     /** If set, the recording is cut into files whose names end in the time. */
     public @Nullable SwitchOutput switchOutput;
 

@@ -70,7 +70,8 @@ public final class Recorder {
                 new Scope(scope.processes(), scope.threads(), scope.cpus(), scope.inherit() && !options.perThread),
                 options.command.isEmpty()
                         ? null
-                        : new Launch(options.command, options.environment, options.stream != null),
+                        : new Launch(
+                                options.command, options.environment, options.stream != null, options.silencesCommand),
                 !options.perThread,
                 options.delayMillis,
                 false);

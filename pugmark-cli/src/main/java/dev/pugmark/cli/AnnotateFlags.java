@@ -1,0 +1,28 @@
+package dev.pugmark.cli;
+
+import dev.pugmark.export.annotate.Annotator;
+import dev.pugmark.export.annotate.Disassembly;
+import dev.pugmark.export.annotate.SourceFiles;
+import dev.pugmark.export.annotate.TakenBranches;
+import dev.pugmark.flow.GivenImage;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** The flags of the commands that can show a function's code. */
+final class AnnotateFlags {
+    @Mixin
+    private final SourceFlags source = new SourceFlags();
+
+    @Option(
+            names = "--objdump",
+            paramLabel = "PROGRAM",
+            description = "The objdump for code that is not x86. Default: one that is found.")
+    private @Nullable String objdump;
+
+    Annotator annotator(List<GivenImage> given, Supplier<TakenBranches> taken) {
+        return new Annotator(source.files(SourceFiles.Use.SHOW), new Disassembly(objdump, given), taken);
+    }
+}

@@ -1,0 +1,194 @@
+package dev.pugmark.cli;
+
+import dev.pugmark.PugmarkException;
+import dev.pugmark.cli.live.TopFlags;
+import dev.pugmark.cli.terminal.Browser;
+import dev.pugmark.cli.terminal.Feed;
+import dev.pugmark.cli.terminal.LiveFeed;
+import dev.pugmark.cli.terminal.Screen;
+import dev.pugmark.export.annotate.Annotator;
+import dev.pugmark.export.annotate.TakenBranches;
+import dev.pugmark.linux.process.CommandNotRunException;
+import dev.pugmark.linux.process.Signal;
+import dev.pugmark.linux.process.SignalCatcher;
+import dev.pugmark.linux.record.RecordOptions;
+import dev.pugmark.model.Numbers;
+import dev.pugmark.model.Printable;
+import dev.pugmark.model.Remarks;
+import dev.pugmark.perfdata.Event;
+import dev.pugmark.profile.RollingProfile;
+import dev.pugmark.profile.Subject;
+import dev.pugmark.records.SampleType;
+import dev.pugmark.report.Explorer;
+import dev.pugmark.report.GraphOptions;
+import dev.pugmark.report.Outline;
+import dev.pugmark.report.ReportOptions;
+import dev.pugmark.report.SortKey;
+import dev.pugmark.report.Zoom;
+import java.math.BigDecimal;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+        description =
+                "Shows where the time goes right now, in the whole machine, in running processes or in a command.",
+        sortOptions = false)
+final class TopCommand implements RunsProgram {
+    private static final int PLAIN_TICK_MILLIS = 50;
+    private static final double SHORTEST_SECONDS = 0.1;
+    private static final double LONGEST_SECONDS = 86_400;
+
+    @Mixin
+    private final TopFlags recording = new TopFlags();
+
+    @Option(
+            names = {"-d", "--refresh"},
+            paramLabel = "SECONDS",
+            description = "The time between two tables. Default: 1.")
+    private double refresh = 1;
+
+    @Option(
+            names = "--window",
+            paramLabel = "SECONDS",
+            description = "Count the samples of this long a time. Default: 10.")
+    private double window = 10;
+
+    @Option(
+            names = {"-z", "--zero"},
+            description = "Count only the samples since the last table.")
+    private boolean zero;
+
+    @Option(
+            names = {"-s", "--sort"},
+            paramLabel = "KEYS",
+            description = "Group by these, as for report. Default: dso,symbol.")
+    private String sort = "dso,symbol";
+
+    @Option(names = "--no-children", description = "Count only each function's own samples.")
+    private boolean noChildren;
+
+    @Option(names = "--no-inline", description = "Do not show inlined functions.")
+    private boolean noInline;
+
+    @Option(
+            names = {"-n", "--show-nr-samples"},
+            description = "Add a column with the number of samples.")
+    private boolean showSamples;
+
+    @Option(names = "--stdio", description = "Print plain tables, as is done when the output is no terminal.")
+    private boolean stdio;
+
+    @Option(
+            names = {"-E", "--entries"},
+            paramLabel = "N",
+            description = "The rows of a plain table. Default: 20.")
+    private int entries = 20;
+
+    @Mixin
+    private final AnnotateFlags code = new AnnotateFlags();
+
+    @Mixin
+    private final SymbolFlags symbols = new SymbolFlags();
+
+    @Override
+    public int run(Console console) {
+        if (entries < 1) {
+            throw new PugmarkException("-E needs a number above zero");
+        }
+        long interval = nanos("-d", refresh);
+        ReportOptions report = new ReportOptions(
+                SortKey.parse(sort),
+                !noChildren,
+                GraphOptions.DEFAULT,
+                0,
+                showSamples,
+                false,
+                true,
+                interval,
+                null,
+                false,
+                Subject.SAMPLES,
+                ReportOptions.Frames.DEFAULT);
+        RollingProfile rolling = new RollingProfile(
+                symbols.options(), !noInline, Explorer.detail(report), zero ? interval : nanos("--window", window));
+        Annotator annotator = code.annotator(symbols.images(), () -> TakenBranches.NONE);
+        Remarks remarks = new Remarks();
+        RecordOptions options = recording.options(remarks::add);
+        Screen screen = !stdio && console.isInteractive() ? Screen.open() : null;
+        options.silencesCommand = screen != null;
+        options.sampleFields |= report.detail().cpus() ? SampleType.CPU : 0;
+        LiveFeed feed = new LiveFeed(options, rolling, report, interval, nameOf(options), remarks);
+        AtomicInteger signalled = new AtomicInteger();
+        int status;
+        // The screen closes first, so that the terminal is back while the command ends.
+        try (feed;
+                SignalCatcher _ = new SignalCatcher(List.of(Signal.INT, Signal.TERM, Signal.HUP), signal -> {
+                    signalled.set(128 + signal.number());
+                    feed.stop();
+                });
+                screen) {
+            feed.awaitStart();
+            status = screen != null ? Browser.run(screen, feed, report, annotator) : printTables(feed, report, console);
+        } catch (CommandNotRunException e) {
+            console.remark(e.getMessage());
+            return e.status();
+        }
+        feed.remarks().forEach(console::remark);
+        return signalled.get() != 0 ? signalled.get() : status != 0 ? status : feed.status();
+    }
+
+    private int printTables(LiveFeed feed, ReportOptions report, Console console) {
+        for (boolean isLast = false; !isLast && !feed.isOver(); ) {
+            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(PLAIN_TICK_MILLIS));
+            isLast = feed.hasEnded();
+            Feed.Snapshot snapshot = feed.poll();
+            if (snapshot != null) {
+                snapshot.explorer()
+                        .events()
+                        .forEach(event -> console.print(table(snapshot, event, report, feed.name())));
+            }
+        }
+        return 0;
+    }
+
+    private String table(Feed.Snapshot snapshot, Event event, ReportOptions report, String name) {
+        boolean children = report.children() && event.attr().samples(SampleType.CALLCHAIN | SampleType.STACK_USER);
+        Outline outline = snapshot.explorer()
+                .outline(event, Zoom.NONE, children, true, snapshot.totals().applyAsLong(event));
+        StringBuilder text = new StringBuilder("# ");
+        text.append(Printable.of(Numbers.count(outline.samples(), "sample") + " of " + event.name() + ": " + name));
+        text.append("\n# ").append(outline.titles()).append('\n');
+        outline.rows().stream()
+                .limit(entries)
+                .forEach(row -> text.append("  ").append(row.text()).append('\n'));
+        return text.append('\n').toString();
+    }
+
+    private String nameOf(RecordOptions options) {
+        String subject = options.scope.isCpuWide()
+                ? Numbers.count(options.scope.cpus().size(), "CPU")
+                : options.scope.isCommand()
+                        ? options.command.getFirst()
+                        : Stream.concat(options.scope.processes().stream(), options.scope.threads().stream())
+                                .map(String::valueOf)
+                                .collect(Collectors.joining(","));
+        return "the last "
+                + BigDecimal.valueOf(zero ? refresh : window)
+                        .stripTrailingZeros()
+                        .toPlainString() + " s of " + subject;
+    }
+
+    private static long nanos(String flag, double seconds) {
+        if (!(seconds >= SHORTEST_SECONDS && seconds <= LONGEST_SECONDS)) {
+            throw new PugmarkException(flag + " takes from 0.1 to 86400 seconds, not " + seconds);
+        }
+        return (long) (seconds * 1e9);
+    }
+}

@@ -1,0 +1,171 @@
+package dev.pugmark.cli.terminal;
+
+import dev.pugmark.bytes.Failures;
+import dev.pugmark.linux.record.RecordOptions;
+import dev.pugmark.linux.record.Recorder;
+import dev.pugmark.model.Remarks;
+import dev.pugmark.perfdata.Input;
+import dev.pugmark.perfdata.PerfData;
+import dev.pugmark.profile.Profile;
+import dev.pugmark.profile.RollingProfile;
+import dev.pugmark.report.ReportOptions;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.channels.Channels;
+import java.nio.channels.Pipe;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Records into a pipe on one thread, and reads that on another. */
+public final class LiveFeed implements Feed, AutoCloseable {
+    private static final long FIRST_LOOK_NANOS = 300_000_000;
+    private static final long CLOSING_MILLIS = 3000;
+
+    private final RollingProfile rolling;
+    private final ReportOptions report;
+    private final long intervalNanos;
+    private final String name;
+    private final Remarks recorderRemarks;
+    private final Recorder recorder;
+    private final Thread recording;
+    private final Thread reading;
+    private final CompletableFuture<Boolean> started = new CompletableFuture<>();
+    private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
+    private volatile boolean isStopped;
+    private volatile int status;
+    private long dueNanos = System.nanoTime() + FIRST_LOOK_NANOS;
+    private boolean gaveLast;
+
+    /** Starts at once. {@code name} says what is watched, and {@code remarks} takes the recorder's. */
+    public LiveFeed(
+            RecordOptions options,
+            RollingProfile rolling,
+            ReportOptions report,
+            long intervalNanos,
+            String name,
+            Remarks remarks) {
+        this.rolling = rolling;
+        this.report = report;
+        this.intervalNanos = intervalNanos;
+        this.name = name;
+        recorderRemarks = remarks;
+        Pipe pipe;
+        try {
+            pipe = Pipe.open();
+        } catch (IOException e) {
+            throw Failures.of("cannot make a pipe", e);
+        }
+        options.stream = pipe.sink();
+        Recorder made = new Recorder(options, remarks::add);
+        recorder = made;
+        recording = start(pipe.sink(), () -> status = made.run().status());
+        reading = start(pipe.source(), () -> {
+            PerfData data = Input.of(Channels.newInputStream(pipe.source()), "the recording")
+                    .open();
+            started.complete(true);
+            rolling.follow(data);
+        });
+    }
+
+    /** The first failure is noted before the pipe closes, so it is the cause and not what the other thread makes of it. */
+    private Thread start(Closeable end, Runnable work) {
+        return Thread.ofPlatform().daemon().name("pugmark-top").start(() -> {
+            try (end) {
+                try {
+                    work.run();
+                } catch (RuntimeException | Error e) {
+                    failure.compareAndSet(null, e);
+                    started.complete(false);
+                }
+            } catch (IOException e) {
+                failure.compareAndSet(null, Failures.of("cannot close a pipe", e));
+            }
+        });
+    }
+
+    /** Throws what kept the recording from starting. */
+    public void awaitStart() {
+        started.join();
+        throwFailure();
+    }
+
+    @Override
+    public @Nullable Snapshot poll() {
+        boolean ended = hasEnded();
+        throwFailure();
+        if (gaveLast || (!ended && System.nanoTime() - dueNanos < 0)) {
+            return null;
+        }
+        gaveLast = ended;
+        Profile profile = rolling.snapshot();
+        Snapshot snapshot = profile == null ? null : Snapshot.of(profile, report, true);
+        dueNanos = System.nanoTime() + (profile == null ? FIRST_LOOK_NANOS : intervalNanos);
+        return snapshot;
+    }
+
+    public boolean hasEnded() {
+        return !reading.isAlive();
+    }
+
+    /** That of the command, if it ended by itself. */
+    public int status() {
+        return status;
+    }
+
+    /** Any thread may call it. */
+    public void stop() {
+        isStopped = true;
+        recorder.stop();
+    }
+
+    @Override
+    public String name() {
+        return name + (hasEnded() ? " (ended)" : "");
+    }
+
+    @Override
+    public List<String> remarks() {
+        return Stream.concat(recorderRemarks.list().stream(), rolling.remarks().stream())
+                .toList();
+    }
+
+    @Override
+    public boolean isLive() {
+        return !hasEnded();
+    }
+
+    @Override
+    public boolean isOver() {
+        return isStopped;
+    }
+
+    @Override
+    public void clear() {
+        if (isLive()) {
+            rolling.clear();
+            dueNanos = System.nanoTime();
+        }
+    }
+
+    /** A command that ignores SIGTERM is left running. */
+    @Override
+    public void close() {
+        stop();
+        try {
+            recording.join(CLOSING_MILLIS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private void throwFailure() {
+        switch (failure.get()) {
+            case RuntimeException e -> throw e;
+            case Error e -> throw e;
+            case null, default -> {}
+        }
+    }
+}

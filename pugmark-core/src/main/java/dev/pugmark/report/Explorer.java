@@ -1,0 +1,85 @@
+package dev.pugmark.report;
+
+import dev.pugmark.image.Location;
+import dev.pugmark.perfdata.Event;
+import dev.pugmark.profile.CodeFrame;
+import dev.pugmark.profile.Context;
+import dev.pugmark.profile.Detail;
+import dev.pugmark.profile.NamedProfile;
+import dev.pugmark.profile.Profile;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** A report that is looked at a part at a time. Its numbers are those of {@link Report}. For one thread. */
+public final class Explorer {
+    /** A thread under its last name. */
+    public record ThreadShare(int tid, String comm, long period) {}
+
+    private final NamedProfile<Place> profile;
+    private final ReportOptions options;
+    private final Map<Place, Location> locations = new HashMap<>();
+
+    /** {@code profile} must have been made with {@link #detail}. */
+    public Explorer(Profile profile, ReportOptions options) {
+        this.options = options;
+        this.profile = profile.named(frame -> {
+            Place place = Place.of(frame, options);
+            if (frame instanceof CodeFrame.At at) {
+                locations.putIfAbsent(place, at.location());
+            }
+            return place;
+        });
+    }
+
+    /** As for a printed report, but always with threads and stacks, which a key may call for. */
+    public static Detail detail(ReportOptions options) {
+        Detail printed = options.detail();
+        return new Detail(
+                true,
+                true,
+                printed.cpus(),
+                printed.timeQuantum(),
+                printed.lines(),
+                printed.values(),
+                printed.subject());
+    }
+
+    /** Those that have samples, in the order of the recording. */
+    public List<Event> events() {
+        return profile.contexts().stream()
+                .map(Context::event)
+                .distinct()
+                .sorted(Comparator.comparingInt(Event::index))
+                .toList();
+    }
+
+    /** The busiest first. */
+    public List<ThreadShare> threads(Event event) {
+        Map<Integer, ThreadShare> threads = new TreeMap<>();
+        for (int entry = 0; entry < profile.counts().size(); entry++) {
+            Context context = profile.contextOf(entry);
+            if (context.event() == event) {
+                threads.merge(
+                        context.tid(),
+                        new ThreadShare(
+                                context.tid(), context.comm(), profile.counts().period(entry)),
+                        (old, added) -> new ThreadShare(old.tid(), added.comm(), old.period() + added.period()));
+            }
+        }
+        return threads.values().stream()
+                .sorted(Comparator.comparingLong(ThreadShare::period).reversed())
+                .toList();
+    }
+
+    /**
+     * @param callees whether a row unfolds into what it calls, or into its callers
+     * @param total the period that is 100%
+     */
+    public Outline outline(Event event, Zoom zoom, boolean children, boolean callees, long total) {
+        return new Outline(
+                profile, options, new Table(profile, options, event, children, zoom), locations, callees, total);
+    }
+}

@@ -1,0 +1,64 @@
+package dev.pugmark.report;
+
+import dev.pugmark.profile.NamedProfile;
+import it.unimi.dsi.fastutil.longs.LongArrayList;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Groups stacks by the frame that lies some way further on. */
+final class Splitter {
+    private final NamedProfile<Place> profile;
+    private final int[][] paths;
+    /** For each place, a number that is equal where the label is. */
+    private final int[] labels;
+
+    private final @Nullable Branch[] byLabel;
+
+    /** {@code paths} has the frames of each entry that is asked about, outermost first. */
+    Splitter(NamedProfile<Place> profile, int[][] paths) {
+        this.profile = profile;
+        this.paths = paths;
+        labels = Table.number(profile.names(), place -> List.of(place.label(), place.image()));
+        byLabel = new Branch[labels.length];
+    }
+
+    /** -1 past the end of the stack. */
+    int placeAt(long item, int distance) {
+        int[] path = paths[Branch.entry(item)];
+        int position = Branch.position(item) + distance;
+        return position >= 0 && position < path.length ? path[position] : -1;
+    }
+
+    boolean haveSameLabel(int place, int other) {
+        return labels[place] == labels[other];
+    }
+
+    /** The largest group first. */
+    List<Branch> split(LongArrayList items, int distance) {
+        List<Branch> branches = new ArrayList<>();
+        for (int i = 0; i < items.size(); i++) {
+            long item = items.getLong(i);
+            int place = placeAt(item, distance);
+            if (place >= 0) {
+                Branch branch = byLabel[labels[place]];
+                if (branch == null) {
+                    branch = new Branch(profile.names().get(place).label());
+                    byLabel[labels[place]] = branch;
+                    branches.add(branch);
+                }
+                int entry = Branch.entry(item);
+                branch.items.add(Branch.item(entry, Branch.position(item) + distance));
+                branch.samples += profile.counts().samples(entry);
+                branch.period += profile.counts().period(entry);
+            }
+        }
+        for (Branch branch : branches) {
+            byLabel[labels[placeAt(branch.items.getLong(0), 0)]] = null;
+        }
+        branches.sort((first, second) -> first.period != second.period
+                ? Long.compare(second.period, first.period)
+                : first.label.compareTo(second.label));
+        return branches;
+    }
+}
