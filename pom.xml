@@ -99,6 +99,8 @@
         <configuration>
           <argLine>--enable-native-access=ALL-UNNAMED -XX:+UseSerialGC</argLine>
           <useModulePath>false</useModulePath>
+          <!-- No test may ask the developer's servers. -->
+          <excludedEnvironmentVariables>DEBUGINFOD_URLS</excludedEnvironmentVariables>
           <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
           <systemPropertyVariables>
             <pugmark.root>${maven.multiModuleProjectDirectory}</pugmark.root>

@@ -17,6 +17,7 @@ class ArchitectureTest {
             "",
             "model",
             "bytes",
+            "archive",
             "records",
             "elf",
             "arch",

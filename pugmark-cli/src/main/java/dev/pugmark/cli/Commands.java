@@ -22,6 +22,7 @@ final class Commands {
             new Entry("top", "Show where the time goes, live", () -> new TopCommand()),
             new Entry("script", "Print every sample", () -> new ScriptCommand()),
             new Entry("export", "Write folded stacks or a flame graph", () -> new ExportCommand()),
+            new Entry("archive", "Pack a recording with the files that it needs", () -> new ArchiveCommand()),
             new Entry("info", "Show what a recording holds", () -> new InfoCommand()),
             new Entry("evlist", "List a recording's events", () -> new EvlistCommand()),
             new Entry("buildid-list", "List a recording's build ids", () -> new BuildIdListCommand()),

@@ -4,8 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.bytes.Failures;
+import dev.pugmark.bytes.PrivateFiles;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.nio.channels.Channels;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -38,6 +40,15 @@ final class ResultFile {
     }
 
     static void write(Path target, Consumer<OutputStream> content) {
+        write(target, false, content);
+    }
+
+    /** Only its owner can read it, from the moment it exists. */
+    static void writePrivate(Path target, Consumer<OutputStream> content) {
+        write(target, true, content);
+    }
+
+    private static void write(Path target, boolean isPrivate, Consumer<OutputStream> content) {
         try {
             // A device, a pipe or a file that the shell opened cannot be replaced.
             if (isDescriptor(target) || (Files.exists(target) && !Files.isRegularFile(target))) {
@@ -49,8 +60,12 @@ final class ResultFile {
             Path real = Files.exists(target) ? target.toRealPath() : target;
             Path partial = real.resolveSibling("." + real.getFileName() + "." + Long.toHexString(System.nanoTime()));
             try {
-                try (OutputStream out = Files.newOutputStream(partial, StandardOpenOption.CREATE_NEW)) {
-                    keepPermissions(real, partial);
+                try (OutputStream out = isPrivate
+                        ? Channels.newOutputStream(PrivateFiles.create(partial))
+                        : Files.newOutputStream(partial, StandardOpenOption.CREATE_NEW)) {
+                    if (!isPrivate) {
+                        keepPermissions(real, partial);
+                    }
                     content.accept(out);
                 }
                 Files.move(partial, real, StandardCopyOption.ATOMIC_MOVE);

@@ -104,7 +104,8 @@ public final class CacheFolder {
         long total = 0;
         for (String name : Objects.requireNonNullElse(folder.toFile().list(), new String[0])) {
             // The user may have pointed us at a folder that holds other things.
-            if (name.matches("[0-9a-f]{8,}(\\.elf|\\.unpacked|-[0-9a-f]+\\.kallsyms(\\.boot)?)|\\.pugmark-.*\\.tmp")) {
+            if (name.matches(
+                    "[0-9a-f]{8,}(\\.elf|\\.unpacked|\\.fetched|\\.missed|-[0-9a-f]+\\.kallsyms(\\.boot)?)|\\.pugmark-.*\\.tmp")) {
                 Path path = folder.resolve(name);
                 long used =
                         inUse.contains(path) ? Long.MAX_VALUE : path.toFile().lastModified();

@@ -9,6 +9,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
+import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
@@ -35,10 +36,17 @@ public final class MappedFile {
 
     /** As {@link #open}, but a compressed file that breaks off yields what came before: see {@link #cutReason}. */
     public static MappedFile openRecovering(Path path) {
-        String name = path.toString();
+        // A file inside an archive cannot be mapped where it lies.
+        boolean isPacked = !path.getFileSystem().equals(FileSystems.getDefault());
+        String name = isPacked ? path.getFileSystem() + ":" + path : path.toString();
         try {
             if (!Files.readAttributes(path, BasicFileAttributes.class).isRegularFile()) {
                 throw new PugmarkException("cannot read " + name + ": it is not a regular file");
+            }
+            if (isPacked) {
+                try (InputStream in = Compression.unwrap(Files.newInputStream(path))) {
+                    return spool(in, name);
+                }
             }
             try (FileChannel channel = FileChannel.open(path)) {
                 ByteBuffer start = ByteBuffer.allocate(Compression.MAGIC_LENGTH);

@@ -3,6 +3,8 @@ package dev.pugmark.flow;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.PugmarkException;
+import dev.pugmark.archive.Archive;
+import dev.pugmark.archive.Role;
 import dev.pugmark.bytes.Bytes;
 import dev.pugmark.bytes.MappedFile;
 import dev.pugmark.elf.ElfFile;
@@ -17,6 +19,7 @@ import java.util.List;
 import java.util.OptionalLong;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Code that the user names, as {@code FILE[:OFFSET:SIZE][@ADDRESS]} with numbers in hex.
@@ -46,10 +49,48 @@ public record GivenImage(Path file, long offset, long size, OptionalLong address
                         : OptionalLong.of(Long.parseUnsignedLong(parts.group(4), 16)));
     }
 
+    /** Those that an archive carries, if there is one, and then the {@code given}, which so lie on top. */
+    public static List<GivenImage> withArchived(List<GivenImage> given, @Nullable Archive archive) {
+        List<GivenImage> all = new ArrayList<>();
+        for (Archive.Entry entry : archive == null ? List.<Archive.Entry>of() : archive.all(Role.IMAGE)) {
+            Matcher parts = Pattern.compile("\\d+ " + HEX + ":" + HEX + "(?:@" + HEX + ")?")
+                    .matcher(entry.key());
+            if (!parts.matches()) {
+                throw new PugmarkException(
+                        "the archive does not say where the code of " + entry.origin() + " lies; it is damaged");
+            }
+            all.add(new GivenImage(
+                    entry.file(),
+                    Long.parseUnsignedLong(parts.group(1), 16),
+                    Long.parseUnsignedLong(parts.group(2), 16),
+                    parts.group(3) == null
+                            ? OptionalLong.empty()
+                            : OptionalLong.of(Long.parseUnsignedLong(parts.group(3), 16))));
+        }
+        all.addAll(given);
+        return all;
+    }
+
+    /** All but the file, as an archive notes it after a serial number. */
+    public String placement() {
+        return Long.toHexString(offset) + ":" + Long.toHexString(size)
+                + (address.isEmpty() ? "" : "@" + Long.toHexString(address.getAsLong()));
+    }
+
+    /** As the user typed it, even if that was when the archive was made. */
+    public String nameIn(@Nullable Archive archive) {
+        for (Archive.Entry entry : archive == null ? List.<Archive.Entry>of() : archive.all(Role.IMAGE)) {
+            if (entry.file().equals(file)) {
+                return entry.origin();
+            }
+        }
+        return file.toString();
+    }
+
     public List<Code> load(Images images) {
         MappedFile mapped = MappedFile.open(file);
         ElfFile elf = ElfFile.isElf(mapped) ? new ElfFile(mapped) : null;
-        Image image = images.given(file, elf);
+        Image image = images.given(nameIn(images.data().input().archive()), elf);
         if (elf != null && size == -1) {
             return loadSegments(elf, image);
         }

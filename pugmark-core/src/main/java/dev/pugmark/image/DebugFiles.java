@@ -1,5 +1,6 @@
 package dev.pugmark.image;
 
+import dev.pugmark.archive.Role;
 import dev.pugmark.bytes.Bytes;
 import dev.pugmark.bytes.MappedFile;
 import dev.pugmark.dwarf.DebugInfo;
@@ -19,9 +20,11 @@ import org.jspecify.annotations.Nullable;
 /** Finds the separate debug file of a binary, and the file that dwz moved the shared part of that to. */
 final class DebugFiles {
     private final Places places;
+    private final Stores stores;
     private final Remarks remarks;
 
-    DebugFiles(Places places, Remarks remarks) {
+    DebugFiles(Places places, Stores stores, Remarks remarks) {
+        this.stores = stores;
         this.places = places;
         this.remarks = remarks;
     }
@@ -30,9 +33,37 @@ final class DebugFiles {
     BinaryNames namesOf(ElfFile elf, String recordedPath, LongUnaryOperator addresses) {
         Search search = new Search();
         boolean complete = DebugInfo.isIn(elf) && elf.sectionWithContent(".symtab") != null;
-        ElfFile debugFile = complete ? null : find(elf, recordedPath, search);
+        ElfFile debugFile =
+                complete ? null : stores.elf(Role.DEBUG, keyOf(elf), () -> findOrFetch(elf, recordedPath, search));
         return new BinaryNames(
                 new Binary(elf, debugFile, this::supplementOf, remarks), true, addresses, search::places);
+    }
+
+    Stores stores() {
+        return stores;
+    }
+
+    /** For a binary that is itself missing. */
+    @Nullable
+    ElfFile withId(BuildId id) {
+        return stores.elf(Role.DEBUG, id.hex(), () -> {
+            Search search = new Search();
+            ElfFile local = search.elf(places.debugFiles(id), Search.mustHave(id));
+            return local != null ? local : stores.fetch(id, "debuginfo", search);
+        });
+    }
+
+    /** What a binary's debug file is called in an archive. Without a build id it is the link, with its checksum. */
+    private static String keyOf(ElfFile elf) {
+        BuildId id = elf.buildId();
+        Bytes link = elf.content(".gnu_debuglink");
+        return id != null ? id.hex() : link.length() <= 4 ? "" : link.string(0) + " " + link.u32(link.length() - 4);
+    }
+
+    private @Nullable ElfFile findOrFetch(ElfFile elf, String recordedPath, Search search) {
+        ElfFile local = find(elf, recordedPath, search);
+        BuildId id = elf.buildId();
+        return local != null || id == null ? local : stores.fetch(id, "debuginfo", search);
     }
 
     private @Nullable ElfFile find(ElfFile elf, String recordedPath, Search search) {
@@ -71,18 +102,24 @@ final class DebugFiles {
             candidates.addAll(places.debugFiles(id));
         }
         Search search = new Search();
-        // A DWARF 5 supplement has no build id of its own.
-        ElfFile found = search.elf(
-                candidates,
-                elf -> id == null || elf.buildId() == null
-                        ? null
-                        : Search.mustHave(id).apply(elf));
+        ElfFile found = stores.elf(Role.DEBUG, wanted.path() + "\0" + id, () -> {
+            ElfFile local = search.elf(candidates, elf -> objectionToSupplement(elf, id));
+            return local != null || id == null ? local : stores.fetch(id, "debuginfo", search);
+        });
         if (found == null) {
             remarks.add(debugFile.file().name() + " keeps part of its debug information in " + wanted.path() + ": "
                     + search.failure("it was not found")
                     + ". Install the whole debug package to see all inlined functions");
         }
         return found;
+    }
+
+    /** A DWARF 5 supplement has no build id of its own, but it says what it is. */
+    private static @Nullable String objectionToSupplement(ElfFile elf, @Nullable BuildId id) {
+        if (id != null && elf.buildId() != null) {
+            return Search.mustHave(id).apply(elf);
+        }
+        return elf.sectionWithContent(".debug_sup") == null ? "is not a supplementary debug file" : null;
     }
 
     private static String realFolder(ElfFile file) {

@@ -1,6 +1,7 @@
 package dev.pugmark.image;
 
 import dev.pugmark.PugmarkException;
+import dev.pugmark.archive.Role;
 import dev.pugmark.bytes.Bytes;
 import dev.pugmark.bytes.MappedFile;
 import dev.pugmark.jit.JitDump;
@@ -156,9 +157,13 @@ public final class GeneratedCode {
         if (kept != null && kept.length() > 0) {
             return MappedFile.of(kept);
         }
+        return images.stores().file(Role.JIT, path, () -> findOutside(path, kept != null, search));
+    }
+
+    private @Nullable MappedFile findOutside(String path, boolean isStale, Search search) {
         List<String> candidates = new ArrayList<>(places.underSymfs(path));
         Features features = data.header().features();
-        if (kept != null) {
+        if (isStale) {
             search.reject(
                     "this code was made at run time, and " + path + " was left by an earlier process with its id");
         } else if (ThisMachine.isNamedIn(features) || !features.has(Feature.OSRELEASE)) {

@@ -31,6 +31,7 @@ public final class Images {
     private final PerfData data;
     private final SymbolOptions options;
     private final Places places;
+    private final Stores stores;
     private final DebugFiles debugFiles;
     private final Lazy<Map<String, EmbeddedSymbols>> embedded;
     private final UserBinaries binaries;
@@ -42,9 +43,10 @@ public final class Images {
 
     public Images(PerfData data, SymbolOptions options) {
         this.data = data;
-        this.options = options;
+        this.options = ArchivedFlags.fillIn(options, data.input().archive());
         places = new Places(options);
-        debugFiles = new DebugFiles(places, data.remarks());
+        stores = new Stores(data);
+        debugFiles = new DebugFiles(places, stores, data.remarks());
         embedded = new Lazy<>(() -> EmbeddedSymbols.of(data.header().features()));
         binaries = new UserBinaries(data, places, debugFiles, embedded);
         for (int mode = 0; mode < unmapped.length; mode++) {
@@ -76,8 +78,7 @@ public final class Images {
     }
 
     /** The image of a file that the user names as code; {@code elf} is null if it is not one. */
-    public Image given(Path file, @Nullable ElfFile elf) {
-        String path = file.toString();
+    public Image given(String path, @Nullable ElfFile elf) {
         return new Image(
                 this,
                 Image.Kind.USER,
@@ -87,7 +88,7 @@ public final class Images {
                 null,
                 () -> elf == null
                         ? Names.OfTable.none("it is not an ELF file")
-                        : debugFiles.namesOf(elf, file.toAbsolutePath().toString(), elf::addressOf));
+                        : debugFiles.namesOf(elf, Path.of(path).toAbsolutePath().toString(), elf::addressOf));
     }
 
     /** A kernel's image, from its mapping; null where the recording has none. */
@@ -171,6 +172,10 @@ public final class Images {
 
     public PerfData data() {
         return data;
+    }
+
+    public Stores stores() {
+        return stores;
     }
 
     Remarks remarks() {

@@ -10,10 +10,12 @@ import java.nio.file.Path;
 public final class Provenance {
     private Provenance() {}
 
-    /** Whether the header names this host and kernel, and the file, if there is one, is the user's or root's. */
+    /** Whether it came in no archive, the header names this host and kernel, and the file, if there is one, is the user's or root's. */
     public static boolean isOwn(PerfData data) {
         Path file = data.input().path();
-        return ThisMachine.isNamedIn(data.header().features()) && (file == null || belongsToUser(file));
+        return data.input().archive() == null
+                && ThisMachine.isNamedIn(data.header().features())
+                && (file == null || belongsToUser(file));
     }
 
     /** Whether the code is from an own recording, and its file is where it ran or where a recorder put a copy. */

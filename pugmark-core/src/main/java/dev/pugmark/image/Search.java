@@ -62,6 +62,11 @@ final class Search {
         }
     }
 
+    /** For a place that is no folder. */
+    void alsoAsked(String service) {
+        places.add(service);
+    }
+
     void reject(String reason) {
         rejections.add(reason);
     }

@@ -1,5 +1,6 @@
 package dev.pugmark.image;
 
+import dev.pugmark.archive.Role;
 import dev.pugmark.elf.ElfFile;
 import dev.pugmark.elf.Segment;
 import dev.pugmark.model.BuildId;
@@ -37,16 +38,17 @@ final class UserBinaries {
         String path = mmap.path().endsWith(DELETED)
                 ? mmap.path().substring(0, mmap.path().length() - DELETED.length())
                 : mmap.path();
-        if (mmap.buildId() == null && id != null && identity.wasReplacedWhileRecording(path, mmap)) {
+        if (mmap.buildId() == null
+                && id != null
+                && data.input().archive() == null
+                && identity.wasReplacedWhileRecording(path, mmap)) {
             return Names.OfTable.none(
                     "the file was replaced while it was being recorded, and the recording has only the later one's build id."
                             + " Record with pugmark record, which notes and keeps the one that runs");
         }
         Search search = new Search();
-        ElfFile elf = id != null ? findById(mmap, path, id, search) : findWithoutId(mmap, path, search);
-        if (elf == null && path.equals("[vdso]")) {
-            elf = ownVdso(mmap, id, search);
-        }
+        ElfFile elf =
+                debugFiles.stores().elf(Role.BINARY, Stores.keyOf(mmap, id), () -> findFile(mmap, path, id, search));
         EmbeddedSymbols stored = embedded.get().get(mmap.path());
         if (elf != null) {
             if (mmap.buildId() == null
@@ -73,6 +75,14 @@ final class UserBinaries {
                 ? fromDebugFile
                 : Names.OfTable.none(search.failure("the file was not found")
                         + ". Put the recorded build in a folder and give that with --symfs DIR");
+    }
+
+    private @Nullable ElfFile findFile(MmapRecord mmap, String path, @Nullable BuildId id, Search search) {
+        ElfFile elf = id != null ? findById(mmap, path, id, search) : findWithoutId(mmap, path, search);
+        if (elf == null && path.equals("[vdso]")) {
+            elf = ownVdso(mmap, id, search);
+        }
+        return elf != null || id == null ? elf : debugFiles.stores().fetch(id, "executable", search);
     }
 
     private @Nullable ElfFile findById(MmapRecord mmap, String path, BuildId id, Search search) {
@@ -118,7 +128,7 @@ final class UserBinaries {
 
     /** A debug file has lost its file offsets, but with one segment of code the mapping can only be that one. */
     private @Nullable Names fromDebugFileAlone(String path, BuildId id, long textOffset) {
-        ElfFile debug = new Search().elf(places.debugFiles(id), Search.mustHave(id));
+        ElfFile debug = debugFiles.withId(id);
         List<Segment> code = debug == null
                 ? List.of()
                 : debug.segments().stream()

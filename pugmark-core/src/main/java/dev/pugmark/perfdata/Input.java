@@ -1,6 +1,8 @@
 package dev.pugmark.perfdata;
 
 import dev.pugmark.PugmarkException;
+import dev.pugmark.archive.Archive;
+import dev.pugmark.archive.Role;
 import dev.pugmark.bytes.Bytes;
 import dev.pugmark.bytes.Compression;
 import dev.pugmark.bytes.Failures;
@@ -28,6 +30,8 @@ public final class Input {
     private final @Nullable Path path;
     private final List<MappedFile> files;
     private final @Nullable InputStream stream;
+    private @Nullable Archive archive;
+    private boolean isUrgent;
 
     private Input(String name, @Nullable Path path, List<MappedFile> files, @Nullable InputStream stream) {
         this.name = name;
@@ -36,7 +40,7 @@ public final class Input {
         this.stream = stream;
     }
 
-    /** A file, a folder that {@code perf record --threads} or {@code --kcore} wrote, or a named pipe. */
+    /** A file, a folder that {@code perf record --threads} or {@code --kcore} wrote, an archive, or a named pipe. */
     public static Input of(Path path) {
         try {
             BasicFileAttributes attributes = Files.readAttributes(path, BasicFileAttributes.class);
@@ -45,7 +49,9 @@ public final class Input {
             }
             List<MappedFile> files =
                     attributes.isDirectory() ? mapFolder(path) : List.of(MappedFile.openRecovering(path));
-            return new Input(path.toString(), path, files, null);
+            return attributes.isDirectory() || !Archive.isArchive(files.getFirst())
+                    ? new Input(path.toString(), path, files, null)
+                    : ofArchive(path);
         } catch (NoSuchFileException e) {
             throw new PugmarkException(
                     "cannot read " + path
@@ -58,6 +64,38 @@ public final class Input {
 
     public static Input of(InputStream stream, String name) {
         return new Input(name, null, List.of(), stream);
+    }
+
+    /** A stream whose writer loses samples if it is kept waiting, so nothing may be downloaded while it is read. */
+    public static Input ofUrgent(InputStream stream, String name) {
+        Input input = of(stream, name);
+        input.isUrgent = true;
+        return input;
+    }
+
+    private static Input ofArchive(Path path) {
+        Archive archive = Archive.open(path);
+        List<MappedFile> files = new ArrayList<>();
+        for (Archive.Entry entry : archive.all(Role.RECORDING)) {
+            files.add(MappedFile.open(entry.file()));
+        }
+        Input input = new Input(path.toString(), path, files, null);
+        input.archive = archive;
+        return input;
+    }
+
+    /** Null unless the recording came in one. */
+    public @Nullable Archive archive() {
+        return archive;
+    }
+
+    public boolean isUrgent() {
+        return isUrgent;
+    }
+
+    /** The files that make up the recording; none for a pipe. */
+    public List<MappedFile> files() {
+        return files;
     }
 
     public String name() {
@@ -127,6 +165,7 @@ public final class Input {
             }
         }
         if (mapped.size() == 1
+                && archive == null
                 && header.features().has(Feature.DIR_FORMAT)
                 && (path == null || !Files.isDirectory(path))) {
             remarks.add(name + " is one file of a recording that is a folder; give -i the folder to read all of it");

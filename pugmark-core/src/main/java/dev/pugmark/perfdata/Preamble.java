@@ -2,6 +2,7 @@ package dev.pugmark.perfdata;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.pugmark.PugmarkException;
 import dev.pugmark.bytes.DamagedInputException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -13,6 +14,10 @@ record Preamble(ByteOrder order, long headerSize) {
     private static final long LARGEST_HEADER = 4096;
 
     static Preamble read(byte[] start, String name) {
+        if (start.length >= 4 && start[0] == 'P' && start[1] == 'K' && start[2] == 3) {
+            throw new PugmarkException(
+                    name + " is an archive, which cannot be read from a pipe; save it, and name it with -i FILE");
+        }
         if (start.length == 0) {
             throw new DamagedInputException(name, 0, "it is empty, so the recorder never started. Record again");
         }

@@ -129,7 +129,8 @@ public final class Traces {
 
     private static CodeStore storeOf(Images images, Remarks remarks, List<GivenImage> given) {
         List<Code> code = new ArrayList<>();
-        for (GivenImage image : given) {
+        for (GivenImage image :
+                GivenImage.withArchived(given, images.data().input().archive())) {
             code.addAll(image.load(images));
         }
         return new CodeStore(images, remarks, code);

@@ -63,7 +63,7 @@ public final class LiveFeed implements Feed, AutoCloseable {
         recorder = made;
         recording = start(pipe.sink(), () -> status = made.run().status());
         reading = start(pipe.source(), () -> {
-            PerfData data = Input.of(Channels.newInputStream(pipe.source()), "the recording")
+            PerfData data = Input.ofUrgent(Channels.newInputStream(pipe.source()), "the recording")
                     .open();
             started.complete(true);
             rolling.follow(data);

@@ -39,6 +39,8 @@ public final class Screen implements AutoCloseable {
 
     /** Null if the terminal cannot show a whole screen. It is not touched before {@link #enter}. */
     public static @Nullable Screen open() {
+        // Otherwise lines are drawn in the VT100's own character set, which some terminals show as letters.
+        System.setProperty("org.jline.utils.disableAlternateCharset", "true");
         try {
             Terminal terminal = TerminalBuilder.builder()
                     .system(true)

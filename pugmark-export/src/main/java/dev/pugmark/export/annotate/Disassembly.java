@@ -77,7 +77,9 @@ public final class Disassembly {
         }
         boolean isKernel = image.kind() == Image.Kind.KERNEL;
         List<Code> overlays = new ArrayList<>();
-        for (GivenImage code : isKernel ? given : List.<GivenImage>of()) {
+        for (GivenImage code : isKernel
+                ? GivenImage.withArchived(given, image.owner().data().input().archive())
+                : List.<GivenImage>of()) {
             overlays.addAll(code.load(image.owner()));
         }
         Mapping mapping = new Mapping(offset, offset + function.size(), offset, image, true, null, 0);

@@ -3,10 +3,14 @@ package dev.pugmark.export.annotate;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.pugmark.PugmarkException;
+import dev.pugmark.archive.Archive;
+import dev.pugmark.archive.Role;
 import dev.pugmark.bytes.CacheFolder;
+import dev.pugmark.bytes.Compression;
 import dev.pugmark.image.Binary;
 import dev.pugmark.image.Image;
 import dev.pugmark.image.Provenance;
+import dev.pugmark.image.Stores;
 import dev.pugmark.model.Numbers;
 import java.io.File;
 import java.io.IOException;
@@ -95,6 +99,10 @@ public final class SourceFiles {
                 .orElse(null);
     }
 
+    public boolean isOff() {
+        return use == Use.NONE;
+    }
+
     /** All that {@link #find} has given, by name: a command that embeds them lists them. */
     public List<Source> found() {
         return List.copyOf(read.values());
@@ -111,6 +119,13 @@ public final class SourceFiles {
 
     private @Nullable Source search(Image image, String name) {
         try {
+            Archive archive = image.owner().data().input().archive();
+            Archive.Entry packed = archive == null ? null : archive.find(Role.SOURCE, Stores.sourceKey(image, name));
+            if (packed != null) {
+                try (InputStream in = Compression.unwrap(Files.newInputStream(packed.file()))) {
+                    return read(name, packed.file().getFileSystem() + ":" + packed.file(), in);
+                }
+            }
             Path file = inGivenFolders(name);
             if (file != null) {
                 return readLocal(image, name, file);
@@ -119,6 +134,12 @@ public final class SourceFiles {
             boolean isThere = file != null && Files.isRegularFile(file) && isSource(file);
             if (file != null && isThere && (use == Use.SHOW || isOwnSource(image, file))) {
                 return readLocal(image, name, file);
+            }
+            Path fetched = image.owner().stores().fetchSource(image, name);
+            if (fetched != null) {
+                try (InputStream in = Files.newInputStream(fetched)) {
+                    return read(name, name + " (from debuginfod)", in);
+                }
             }
             note(
                     name,

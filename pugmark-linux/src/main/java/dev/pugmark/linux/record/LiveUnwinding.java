@@ -77,7 +77,7 @@ final class LiveUnwinding {
     void run() {
         AnalysisOptions options =
                 new AnalysisOptions(SymbolOptions.DEFAULT, 1, UnwindMethod.all(), false, SampleFilter.NONE);
-        Pipeline.run(Input.of(new Feed(), "the recording").open(), options, Samples::new, this::commit);
+        Pipeline.run(Input.ofUrgent(new Feed(), "the recording").open(), options, Samples::new, this::commit);
         flush();
         next.endRound();
     }

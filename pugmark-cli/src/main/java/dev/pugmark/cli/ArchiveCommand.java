@@ -1,0 +1,148 @@
+package dev.pugmark.cli;
+
+import dev.pugmark.PugmarkException;
+import dev.pugmark.archive.ArchiveWriter;
+import dev.pugmark.archive.Item;
+import dev.pugmark.archive.Role;
+import dev.pugmark.bytes.Failures;
+import dev.pugmark.export.annotate.SourceFiles;
+import dev.pugmark.export.archive.Contents;
+import dev.pugmark.flow.samples.Itrace;
+import dev.pugmark.image.Stores;
+import dev.pugmark.model.Printable;
+import dev.pugmark.perfdata.Input;
+import dev.pugmark.perfdata.PerfData;
+import dev.pugmark.pipeline.AnalysisOptions;
+import dev.pugmark.pipeline.SampleFilter;
+import dev.pugmark.unwind.UnwindMethod;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+        description =
+                "Writes one file with a recording and the binaries, debug files and sources that it needs. Every command opens it with -i.",
+        sortOptions = false)
+final class ArchiveCommand implements Action {
+    @Mixin
+    private final InputOption recording = new InputOption();
+
+    @Option(
+            names = {"-o", "--output"},
+            paramLabel = "FILE",
+            description = "The archive to write; - for standard output.")
+    private @Nullable String output;
+
+    @Option(names = "--list", description = "Only list what would go in.")
+    private boolean onlyLists;
+
+    @Option(
+            names = "--local-files",
+            description = "Take binaries from this machine's folders although the recording is from elsewhere.")
+    private boolean localFiles;
+
+    @Mixin
+    private final SourceFlags source = new SourceFlags();
+
+    @Mixin
+    private final SymbolFlags symbols = new SymbolFlags();
+
+    @Mixin
+    private final JobsOption jobs = new JobsOption();
+
+    @Override
+    public int run(Console console) {
+        if (output == null && !onlyLists) {
+            throw new PugmarkException("name the archive with -o FILE, or see what would go in with --list");
+        }
+        boolean isPiped = !onlyLists && "-".equals(output);
+        if (isPiped && console.outIsTerminal()) {
+            throw new PugmarkException("-o - would write an archive to the terminal; pipe it, or name a file");
+        }
+        Path file = onlyLists || isPiped || output == null ? null : Path.of(output);
+        SourceFiles sources = source.files(SourceFiles.Use.EMBED);
+        AnalysisOptions options = new AnalysisOptions(
+                symbols.options(),
+                jobs.count(),
+                UnwindMethod.all(),
+                true,
+                SampleFilter.NONE,
+                Itrace.EXACT,
+                symbols.images());
+        Input input = recording.input(console);
+        if (file != null) {
+            ResultFile.check(file, input.path());
+        }
+        Contents contents;
+        try (PerfData data = input.rereadable().open()) {
+            contents = Progress.during(console, data, true, () -> Contents.of(data, options, sources, localFiles));
+        }
+        List<Item> items = contents.items();
+        if (file != null) {
+            refuseToReplaceOneOf(items, file);
+            ResultFile.writePrivate(file, out -> write(items, out));
+        }
+        if (isPiped) {
+            write(items, console.out());
+            console.err().print(list(items));
+        } else {
+            console.print(list(items));
+        }
+        contents.remarks().forEach(console::remark);
+        if (file != null) {
+            console.remark(
+                    "wrote " + file + " (" + kilobytes(file.toFile().length()) + "); any command opens it with -i");
+        }
+        return 0;
+    }
+
+    private static void refuseToReplaceOneOf(List<Item> items, Path file) {
+        for (Item item : Files.exists(file) ? items : List.<Item>of()) {
+            try {
+                if (Files.isSameFile(file, Path.of(item.origin()))) {
+                    throw new PugmarkException(
+                            "cannot write " + file + ": it is one of the files to be archived. Choose another name");
+                }
+            } catch (IOException | InvalidPathException e) {
+                // It is no file of this machine, as the vDSO is not.
+            }
+        }
+    }
+
+    private void write(List<Item> items, OutputStream out) {
+        try {
+            ArchiveWriter.write(items, out);
+        } catch (IOException e) {
+            throw Failures.of("cannot write " + output, e);
+        }
+    }
+
+    private static String list(List<Item> items) {
+        return items.stream()
+                .map(item -> "%-14s%12s  %s\n"
+                        .formatted(
+                                item.role().label(),
+                                item.role() == Role.SETTING
+                                        ? item.key()
+                                        : kilobytes(item.content().size()),
+                                Printable.of(describe(item))))
+                .distinct()
+                .collect(Collectors.joining());
+    }
+
+    private static String describe(Item item) {
+        return Stores.isDownload(item.origin()) ? item.key().replace('\0', ' ') + " (from debuginfod)" : item.origin();
+    }
+
+    private static String kilobytes(long bytes) {
+        return (bytes + 1023) / 1024 + " kB";
+    }
+}

@@ -1,0 +1,179 @@
+package dev.pugmark.image;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.pugmark.bytes.CacheFolder;
+import dev.pugmark.model.BuildId;
+import dev.pugmark.model.Remarks;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.HttpURLConnection;
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.net.URLEncoder;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Fetches files by build id from the servers of {@code $DEBUGINFOD_URLS}, into the cache. Thread-safe. */
+final class Debuginfod {
+    private static final long USUAL_TIMEOUT_SECONDS = 90;
+    private static final long CONNECT_SECONDS = 10;
+    /** A server that sends less than this within the timeout is given up. */
+    private static final long LEAST_PROGRESS = 100_000;
+    /** How long a server's word that it lacks a file is believed. */
+    private static final long MISS_MILLIS = 600_000;
+
+    private final List<String> servers;
+    private final boolean mayDownload;
+    private final Remarks remarks;
+    private final Set<String> failed = ConcurrentHashMap.newKeySet();
+
+    private Debuginfod(List<String> servers, boolean mayDownload, Remarks remarks) {
+        this.servers = servers;
+        this.mayDownload = mayDownload;
+        this.remarks = remarks;
+    }
+
+    /** Without {@code mayDownload} it gives only what was fetched before. */
+    static Debuginfod of(String urls, boolean mayDownload, Remarks remarks) {
+        return new Debuginfod(List.of(urls.strip().split("\\s+", -1)), mayDownload, remarks);
+    }
+
+    /** Whether a file is one that was fetched. */
+    static boolean isDownload(String file) {
+        return file.startsWith(CacheFolder.defaultFolder() + "/") && file.endsWith(".fetched");
+    }
+
+    /** {@code part} is debuginfo or executable. */
+    @Nullable
+    Path elf(BuildId id, String part) {
+        return fetch(id, part, file -> new Search().elf(file.toString(), Search.mustHave(id)) != null);
+    }
+
+    @Nullable
+    Path source(BuildId id, String absolutePath) {
+        String path = URLEncoder.encode(absolutePath, UTF_8).replace("%2F", "/").replace("+", "%20");
+        // The server would remove the dots too, but a proxy before it could take them to leave the protocol's paths.
+        String normal =
+                URI.create("/" + path.replaceFirst("^/+", "")).normalize().toString();
+        return normal.startsWith("/..") ? null : fetch(id, "source" + normal, _ -> true);
+    }
+
+    private @Nullable Path fetch(BuildId id, String part, Predicate<Path> check) {
+        CacheFolder cache = CacheFolder.usual();
+        Path file = cache.path().resolve(digest(id + "/" + part) + ".fetched");
+        if (Files.isRegularFile(file)) {
+            cache.touch(file);
+            return file;
+        }
+        for (String server : mayDownload ? servers : List.<String>of()) {
+            String url = server.replaceFirst("/+$", "") + "/buildid/" + id + "/" + part;
+            Path miss = cache.path().resolve(digest(url) + ".missed");
+            if (failed.contains(server)
+                    || System.currentTimeMillis() - miss.toFile().lastModified() < MISS_MILLIS) {
+                continue;
+            }
+            try {
+                boolean found = download(url, cache, file, check);
+                if (!found) {
+                    cache.store(miss, _ -> {}, _ -> true);
+                }
+                cache.trim();
+                if (found) {
+                    return file;
+                }
+            } catch (IOException | URISyntaxException | IllegalArgumentException e) {
+                failed.add(server);
+                remarks.add("debuginfod: " + shown(server) + " is not asked again in this run: " + e.getMessage()
+                        + ". Check DEBUGINFOD_URLS, or unset it");
+            }
+        }
+        return null;
+    }
+
+    private boolean download(String url, CacheFolder cache, Path file, Predicate<Path> check)
+            throws IOException, URISyntaxException {
+        if (!url.startsWith("http://") && !url.startsWith("https://")) {
+            throw new IOException("only http and https are supported");
+        }
+        long timeout = setting("DEBUGINFOD_TIMEOUT", USUAL_TIMEOUT_SECONDS);
+        long limit = Math.min(cache.limit(), setting("DEBUGINFOD_MAXSIZE", Long.MAX_VALUE));
+        HttpURLConnection connection = (HttpURLConnection) new URI(url).toURL().openConnection();
+        try {
+            connection.setRequestProperty("User-Agent", "pugmark");
+            connection.setConnectTimeout((int) TimeUnit.SECONDS.toMillis(Math.min(timeout, CONNECT_SECONDS)));
+            connection.setReadTimeout((int) Math.min(Integer.MAX_VALUE, TimeUnit.SECONDS.toMillis(timeout)));
+            int status = connection.getResponseCode();
+            if (status == HttpURLConnection.HTTP_NOT_FOUND) {
+                return false;
+            }
+            if (status != HttpURLConnection.HTTP_OK) {
+                throw new IOException("it answered with status " + status);
+            }
+            if (connection.getContentLengthLong() > limit) {
+                remarks.add("debuginfod: " + shown(url)
+                        + " is too large for DEBUGINFOD_MAXSIZE or PUGMARK_CACHE_MB, and is not fetched");
+                return false;
+            }
+            boolean stored = cache.store(file, out -> copy(connection, out, limit, timeout), check);
+            if (!stored) {
+                remarks.add("debuginfod: " + shown(url) + " is not an ELF file with that build id, and is not used");
+            }
+            return stored;
+        } finally {
+            connection.disconnect();
+        }
+    }
+
+    private static void copy(HttpURLConnection from, FileChannel out, long limit, long timeout) throws IOException {
+        byte[] block = new byte[1 << 16];
+        long checkedSize = 0;
+        long checkedNanos = System.nanoTime();
+        InputStream in = from.getInputStream();
+        for (int count; (count = in.read(block)) >= 0; ) {
+            for (ByteBuffer rest = ByteBuffer.wrap(block, 0, count); rest.hasRemaining(); ) {
+                out.write(rest);
+            }
+            if (out.position() - checkedSize >= LEAST_PROGRESS) {
+                checkedSize = out.position();
+                checkedNanos = System.nanoTime();
+            }
+            if (out.position() > limit || System.nanoTime() - checkedNanos > TimeUnit.SECONDS.toNanos(timeout)) {
+                throw new IOException(
+                        out.position() > limit ? "it sent more than " + limit + " bytes" : "it is too slow");
+            }
+        }
+        if (out.position() < from.getContentLengthLong()) {
+            throw new IOException("its answer broke off");
+        }
+    }
+
+    private static long setting(String variable, long usual) {
+        String text = System.getenv().getOrDefault(variable, "");
+        return text.matches("0*[1-9]\\d{0,17}") ? Long.parseLong(text) : usual;
+    }
+
+    /** Remarks end up in pages that are passed on, so a password in a URL is left out. */
+    private static String shown(String url) {
+        return url.replaceFirst("//[^/]*@", "//");
+    }
+
+    private static String digest(String text) {
+        try {
+            return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(text.getBytes(UTF_8)), 0, 20);
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+}

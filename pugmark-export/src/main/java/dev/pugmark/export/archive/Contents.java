@@ -1,0 +1,205 @@
+package dev.pugmark.export.archive;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.pugmark.PugmarkException;
+import dev.pugmark.archive.Archive;
+import dev.pugmark.archive.Item;
+import dev.pugmark.archive.Role;
+import dev.pugmark.bytes.Bytes;
+import dev.pugmark.bytes.DamagedInputException;
+import dev.pugmark.bytes.MappedFile;
+import dev.pugmark.export.annotate.Extent;
+import dev.pugmark.export.annotate.SourceFiles;
+import dev.pugmark.flow.GivenImage;
+import dev.pugmark.image.ArchivedFlags;
+import dev.pugmark.image.Image;
+import dev.pugmark.image.Location;
+import dev.pugmark.image.Provenance;
+import dev.pugmark.image.Stores;
+import dev.pugmark.model.Numbers;
+import dev.pugmark.model.Remarks;
+import dev.pugmark.model.SourceFrame;
+import dev.pugmark.perfdata.Input;
+import dev.pugmark.perfdata.PerfData;
+import dev.pugmark.pipeline.AnalysisOptions;
+import dev.pugmark.pipeline.Pipeline;
+import dev.pugmark.pipeline.Summary;
+import it.unimi.dsi.fastutil.objects.Object2LongOpenHashMap;
+import java.io.IOException;
+import java.nio.ByteOrder;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** All that an archive of a recording is to hold. */
+public final class Contents {
+    /** Of this many functions every source file is taken, as annotate shows them; of the others, those of the samples. */
+    private static final int WHOLE_FUNCTIONS = 200;
+
+    private final Input input;
+    private final AnalysisOptions options;
+    private final boolean takesLocalFiles;
+    private final Map<String, Item> items = new LinkedHashMap<>();
+    private final SortedSet<String> withheld = new TreeSet<>();
+    private final Remarks remarks = new Remarks();
+    private @Nullable Summary summary;
+
+    private Contents(Input input, AnalysisOptions options, boolean takesLocalFiles) {
+        this.input = input;
+        this.options = options;
+        this.takesLocalFiles = takesLocalFiles;
+    }
+
+    /**
+     * Reads the recording once, to see what it needs.
+     *
+     * @param trusted whether the user allows files of this machine even if the recording is someone else's
+     */
+    public static Contents of(PerfData data, AnalysisOptions options, SourceFiles sources, boolean trusted) {
+        List<Visitor> visitors = new ArrayList<>();
+        Summary summary = Pipeline.run(
+                data,
+                options,
+                () -> {
+                    visitors.add(new Visitor());
+                    return visitors.getLast();
+                },
+                _ -> {});
+        Object2LongOpenHashMap<Location> places = new Object2LongOpenHashMap<>();
+        visitors.forEach(visitor -> visitor.places.forEach(places::addTo));
+        Contents contents = new Contents(data.input(), options, trusted || Provenance.isOwn(data));
+        contents.summary = summary;
+        contents.addGiven();
+        List<Item> sourceItems = sourcesOf(places, sources);
+        if (!places.isEmpty()) {
+            places.keySet().iterator().next().image().owner().stores().used().forEach(contents::addFound);
+        }
+        sourceItems.forEach(contents::add);
+        sources.remarks().forEach(contents.remarks::add);
+        return contents;
+    }
+
+    public List<Item> items() {
+        return List.copyOf(items.values());
+    }
+
+    /** What is left out, or will be missing from a report. */
+    public List<String> remarks() {
+        List<String> lines = new ArrayList<>(requireNonNull(summary).remarks());
+        lines.addAll(remarks.list());
+        if (!withheld.isEmpty()) {
+            lines.add("left out " + Numbers.count(withheld.size(), "file")
+                    + " of this machine, named only by a recording" + " or a link that may be someone else's: "
+                    + String.join(", ", withheld) + ". --local-files lets them in");
+        }
+        return lines;
+    }
+
+    private void addGiven() {
+        for (MappedFile file : input.files()) {
+            // In a folder from someone else, a part of the recording could be a link to anything.
+            Path folder = input.path();
+            if (folder != null && Files.isDirectory(folder) && !takesLocalFiles && !isInside(file.name(), folder)) {
+                throw new PugmarkException(
+                        file.name() + " is a link that leaves " + folder + "; --local-files lets it in");
+            }
+            add(new Item(Role.RECORDING, Integer.toString(items.size()), file));
+        }
+        ArchivedFlags.itemsOf(ArchivedFlags.fillIn(options.symbols(), input.archive()), input.path(), remarks)
+                .forEach(this::add);
+        for (GivenImage image : GivenImage.withArchived(options.givenCode(), input.archive())) {
+            add(new Item(
+                    Role.IMAGE,
+                    items.size() + " " + image.placement(),
+                    image.nameIn(input.archive()),
+                    MappedFile.open(image.file())));
+        }
+    }
+
+    private void addFound(Item item) {
+        Archive archive = input.archive();
+        Path symfs = options.symbols().symfs();
+        String origin = item.origin();
+        // Anyone may make a map's name in /tmp a link.
+        boolean isLink = item.role() == Role.JIT && Files.isSymbolicLink(Path.of(origin));
+        if ((archive != null && archive.holds(origin))
+                || Stores.isDownload(origin)
+                || (symfs != null && isInside(origin, symfs))
+                || (input.path() != null && isInside(origin, input.path()))
+                || (takesLocalFiles && !isLink)) {
+            add(item);
+        } else if (!items.containsKey(item.role() + item.key())) {
+            withheld.add(origin);
+        }
+    }
+
+    private void add(Item item) {
+        items.putIfAbsent(item.role() + item.key(), item);
+    }
+
+    private static boolean isInside(String file, Path folder) {
+        try {
+            return Path.of(file).toRealPath().startsWith(folder.toRealPath());
+        } catch (IOException | InvalidPathException e) {
+            return false;
+        }
+    }
+
+    private static List<Item> sourcesOf(Object2LongOpenHashMap<Location> places, SourceFiles sources) {
+        Map<String, Item> found = new TreeMap<>();
+        Map<String, MappedFile> texts = new HashMap<>();
+        BiConsumer<Image, @Nullable SourceFrame> take = (image, frame) -> {
+            String name = frame == null ? null : frame.file();
+            SourceFiles.Source source = name == null ? null : sources.find(image, name);
+            if (source != null) {
+                MappedFile text = texts.computeIfAbsent(
+                        source.origin(),
+                        origin -> MappedFile.of(
+                                Bytes.copyOf(source.text().getBytes(UTF_8), ByteOrder.LITTLE_ENDIAN, origin)));
+                found.computeIfAbsent(Stores.sourceKey(image, source.name()), key -> new Item(Role.SOURCE, key, text));
+            }
+        };
+        Map<Extent, Long> functions = new HashMap<>();
+        for (Location place : sources.isOff() ? Set.<Location>of() : places.keySet()) {
+            for (int depth = 0; depth <= place.inlined().size(); depth++) {
+                take.accept(place.image(), place.source(depth));
+            }
+            Extent function = places.getLong(place) > 0 && place.source(0) != null ? Extent.around(place) : null;
+            if (function != null) {
+                functions.merge(function, places.getLong(place), Long::sum);
+            }
+        }
+        functions.keySet().stream()
+                .sorted(Comparator.comparingLong((Extent function) -> -functions.getOrDefault(function, 0L))
+                        .thenComparing(Extent::name))
+                .limit(WHOLE_FUNCTIONS)
+                .forEach(function -> sourcesOf(function, take));
+        return List.copyOf(found.values());
+    }
+
+    private static void sourcesOf(Extent function, BiConsumer<Image, @Nullable SourceFrame> take) {
+        long start = function.first().address();
+        try {
+            for (long at = 0; at < function.size(); at++) {
+                List<SourceFrame> frames = function.image().names().sourceAt(start + at);
+                take.accept(function.image(), frames.isEmpty() ? null : frames.getFirst());
+            }
+        } catch (DamagedInputException e) {
+            // Whoever asks for those lines is told.
+        }
+    }
+}
