@@ -164,6 +164,20 @@ public final class Bytes {
         return new String(toArray(at, indexOf(0, at, at + maxLength) - at), UTF_8);
     }
 
+    /** Where {@code pattern} next occurs, or -1. */
+    public int find(byte[] pattern, int from) {
+        for (int at = from; at <= length() - pattern.length; at++) {
+            int same = 0;
+            while (same < pattern.length && i8(at + same) == pattern[same]) {
+                same++;
+            }
+            if (same == pattern.length) {
+                return at;
+            }
+        }
+        return -1;
+    }
+
     public Cursor cursor(long at) {
         return new Cursor(this, at);
     }

@@ -90,6 +90,15 @@ public final class MappedFile {
         }
     }
 
+    /** Treats bytes in memory as a file, decompressing them first if they are compressed. */
+    public static MappedFile unpacking(Bytes bytes) {
+        try (InputStream in = Compression.unwrap(new BytesInputStream(bytes))) {
+            return spool(in, bytes.origin()).requireWhole();
+        } catch (IOException e) {
+            throw Failures.of("cannot read " + bytes.origin(), e);
+        }
+    }
+
     /** Treats bytes in memory as a file. */
     public static MappedFile of(Bytes bytes) {
         return new MappedFile(MemorySegment.ofBuffer(bytes.asBuffer()), bytes.origin(), null);

@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 public final class ElfFile {
     public static final int RELOCATABLE = 1;
     public static final int EXECUTABLE = 2;
+    public static final int CORE = 4;
     private static final int MAGIC = 0x7f454c46;
     private static final int EXTENDED_INDEX = 0xffff;
 

@@ -17,7 +17,7 @@ public final class Code {
     private static final int MAX_SHORTCUTS = 50_000;
 
     /** How far an instruction can reach past its first byte. */
-    private static final int MAX_OVERHANG = 14;
+    static final int MAX_OVERHANG = 14;
 
     private final long start;
     private final long size;
@@ -77,6 +77,17 @@ public final class Code {
 
     public boolean contains(long address) {
         return Long.compareUnsigned(address - start, size) < 0;
+    }
+
+    Code part(long from, long length) {
+        return whyMissing.isEmpty()
+                ? withBytes(from, length, bytes.slice(from - start))
+                : missing(from, length, image, offset + from - start, whyMissing);
+    }
+
+    /** Other bytes under the same names. */
+    public Code withBytes(long from, long length, Bytes other) {
+        return of(from, length, other, image, offset + from - start);
     }
 
     /** The parts of this that nothing in {@code above} covers. Of those, a later one wins. */

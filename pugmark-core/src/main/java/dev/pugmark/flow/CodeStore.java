@@ -3,17 +3,18 @@ package dev.pugmark.flow;
 import dev.pugmark.bytes.Bytes;
 import dev.pugmark.bytes.MappedFile;
 import dev.pugmark.elf.ElfFile;
-import dev.pugmark.elf.Segment;
 import dev.pugmark.image.Binary;
 import dev.pugmark.image.Image;
 import dev.pugmark.image.Images;
 import dev.pugmark.machine.Mapping;
 import dev.pugmark.model.Remarks;
 import dev.pugmark.records.Misc;
+import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the bytes behind mappings, and keeps the blocks read from them. Safe for use by many threads. */
@@ -23,10 +24,10 @@ public final class CodeStore {
 
     private static final int LOOKUPS_BETWEEN_CHECKS = 1024;
 
-    private static final int CORE_FILE = 4;
-
     private final Images images;
-    private final Remarks remarks;
+    private final KernelCode kernel;
+    private final Pokes pokes = new Pokes();
+    private final Long2ObjectOpenHashMap<Optional<Code>> unnamedPages = new Long2ObjectOpenHashMap<>();
     /** No two overlap, so whoever holds a {@link Code} may use it for every address in it. */
     private final List<Code> given = new ArrayList<>();
 
@@ -37,10 +38,39 @@ public final class CodeStore {
     /** The {@code given} code goes before any that the recording names, and a later one before an earlier. */
     public CodeStore(Images images, Remarks remarks, List<Code> given) {
         this.images = images;
-        this.remarks = remarks;
+        kernel = new KernelCode(images, remarks);
         for (int i = 0; i < given.size(); i++) {
             this.given.addAll(given.get(i).visibleUnder(given.subList(i + 1, given.size())));
         }
+    }
+
+    /** Takes in a TEXT_POKE record. */
+    public void poke(Bytes record, long time) {
+        int before = record.u16(16);
+        pokes.add(
+                time, record.i64(8), copy(record.slice(20, before)), copy(record.slice(20L + before, record.u16(18))));
+    }
+
+    /** A record's bytes do not outlive it. */
+    private static Bytes copy(Bytes bytes) {
+        return Bytes.copyOf(bytes.toArray(0, bytes.length()), bytes.order(), bytes.origin());
+    }
+
+    /** What TEXT_POKE records say, by time. */
+    public Pokes pokes() {
+        return pokes;
+    }
+
+    /** Puts the host kernel's text, as it is thought to have run, in the place of that on disk. */
+    public synchronized void useInferredKernel(Bytes text) {
+        kernel.useInferred(text);
+        byMapping.clear();
+    }
+
+    /** As it was at a time. */
+    public Code at(@Nullable Mapping mapping, long address, long time) {
+        Code code = at(mapping, address);
+        return code.image().mode() == Misc.GUEST_KERNEL ? code : pokes.over(code, address, time);
     }
 
     /** {@code mapping} is the one that covers the address, if any does. */
@@ -50,12 +80,15 @@ public final class CodeStore {
             return mapping == null ? top : namedBy(mapping, top);
         }
         if (mapping == null) {
-            return Code.missing(
-                    address,
-                    1,
-                    images.unmapped(address < 0 ? Misc.KERNEL : Misc.USER),
-                    address,
-                    "no image covers this address");
+            Code unnamed = address < 0 ? unnamedPage(address & -4096) : null;
+            return unnamed != null && unnamed.contains(address)
+                    ? unnamed
+                    : Code.missing(
+                            address,
+                            1,
+                            images.unmapped(address < 0 ? Misc.KERNEL : Misc.USER),
+                            address,
+                            "no image covers this address");
         }
         for (Code code : codeOf(mapping)) {
             if (code.contains(address)) {
@@ -63,13 +96,25 @@ public final class CodeStore {
             }
         }
         return Code.missing(
-                address, 1, mapping.image(), mapping.offsetOf(address), "the file has no code for this address");
+                address,
+                1,
+                mapping.image(),
+                mapping.offsetOf(address),
+                mapping.image().kind() == Image.Kind.KERNEL
+                        ? "the kernel's code that was given does not cover it; that of modules and BPF is only in live text, which record --kcore saves"
+                        : "the file has no code for this address");
+    }
+
+    private synchronized @Nullable Code unnamedPage(long page) {
+        return unnamedPages
+                .computeIfAbsent(page, _ -> Optional.ofNullable(kernel.unnamedPage(page)))
+                .orElse(null);
     }
 
     /** A dump of memory has no symbols, so it takes those of what was mapped there. */
     private synchronized Code namedBy(Mapping mapping, Code code) {
         Binary own = code.image().names().code();
-        if (own != null && own.elf().type() != CORE_FILE) {
+        if (own != null && own.elf().type() != ElfFile.CORE) {
             return code;
         }
         return renamed.computeIfAbsent(code, _ -> new IdentityHashMap<>()).computeIfAbsent(mapping, _ -> {
@@ -111,13 +156,15 @@ public final class CodeStore {
     private List<Code> read(Mapping mapping) {
         Image image = mapping.image();
         long size = mapping.end() - mapping.start();
-        Binary binary = image.names().code();
+        List<Code> inKernel = image.kind() == Image.Kind.KERNEL ? kernel.of(mapping) : List.of();
+        if (!inKernel.isEmpty()) {
+            return inKernel;
+        }
+        Binary binary = image.kind() == Image.Kind.KERNEL ? null : image.names().code();
         if (binary == null) {
             return List.of(Code.missing(mapping.start(), size, image, mapping.offset(), whyMissing(image)));
         }
-        if (image.kind() == Image.Kind.KERNEL) {
-            return readKernel(mapping, binary.elf());
-        }
+
         MappedFile file = binary.elf().file();
         if (!file.contains(mapping.offset(), 1)) {
             return List.of();
@@ -127,26 +174,11 @@ public final class CodeStore {
         return List.of(Code.of(mapping.start(), size, bytes, image, mapping.offset()));
     }
 
-    private List<Code> readKernel(Mapping mapping, ElfFile elf) {
-        remarks.add(
-                "kernel code is read from " + elf.file().name()
-                        + ", but a kernel rewrites its code at boot, so the flow can be wrong even where there is no gap. Give a copy of the live text with --image");
-        long slide = mapping.start() - mapping.image().names().addressOf(mapping.offset());
-        List<Code> codes = new ArrayList<>();
-        for (Segment segment : elf.segments()) {
-            if (segment.type() == Segment.LOAD && segment.isExecutable()) {
-                long start = segment.address() + slide;
-                codes.add(Code.of(
-                        start, segment.fileSize(), elf.content(segment), mapping.image(), mapping.offsetOf(start)));
-            }
-        }
-        return codes;
-    }
-
     private static String whyMissing(Image image) {
         return switch (image.kind()) {
             case GENERATED -> "the code was made at run time, and the recording has no copy of it";
-            case KERNEL -> "the recording has no copy of the kernel's code";
+            case KERNEL ->
+                "the recording has no copy of the kernel's code. Give --kcore FILE or --vmlinux FILE, or record with --kcore";
             default -> image.names().whyUnnamed();
         };
     }

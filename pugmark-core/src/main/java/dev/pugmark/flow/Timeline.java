@@ -55,6 +55,7 @@ public final class Timeline {
                 }
             }
             case RecordType.KSYMBOL -> note(-1, -1, time);
+            case RecordType.TEXT_POKE -> store.poke(record.content(), time);
             case RecordType.COMM ->
                 note(record.content().i32(8), record.content().i32(12), time);
             case RecordType.FORK ->
@@ -138,7 +139,8 @@ public final class Timeline {
     private Owner ownerAt(int tid, long time, long latestEnd) {
         int kernelIndex = kernel.indexAt(time);
         AddressSpace kernelSpace = kernel.get(kernelIndex);
-        long until = Math.min(latestEnd, kernel.endOf(kernelIndex));
+        long until = Math.min(
+                Math.min(latestEnd, kernel.endOf(kernelIndex)), store.pokes().nextChange(time));
         History<Identity> thread = threads.get(tid);
         if (thread == null) {
             Task unknown = new Task(
@@ -148,7 +150,7 @@ public final class Timeline {
                     AddressSpace.EMPTY,
                     kernelSpace,
                     AddressSpace.EMPTY);
-            return new Owner(unknown, address -> store.at(kernelSpace.find(address), address), until);
+            return new Owner(unknown, address -> store.at(kernelSpace.find(address), address, time), until);
         }
         int threadIndex = thread.indexAt(time);
         Identity identity = thread.get(threadIndex);
@@ -163,7 +165,8 @@ public final class Timeline {
                             mapping != null
                                     ? mapping
                                     : (address < 0 ? process.get(spaceIndex) : kernelSpace).find(address),
-                            address);
+                            address,
+                            time);
                 },
                 Math.min(until, Math.min(thread.endOf(threadIndex), process.endOf(spaceIndex))));
     }

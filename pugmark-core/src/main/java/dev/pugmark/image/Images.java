@@ -17,6 +17,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
@@ -39,6 +40,8 @@ public final class Images {
     private final Map<List<Object>, BuildIdEntry> mappedIds = new LinkedHashMap<>();
     private final AtomicInteger locationCount = new AtomicInteger();
     private final Map<Boolean, Kernel> kernels = new HashMap<>();
+    private final Map<Image, Kernel> kernelsByImage = new ConcurrentHashMap<>();
+    private volatile @Nullable Image hostImage;
     private final Image[] unmapped = new Image[Misc.MODE_MASK + 1];
 
     public Images(PerfData data, SymbolOptions options) {
@@ -108,15 +111,37 @@ public final class Images {
                         mmap == null || reference.isEmpty() ? 0 : mmap.fileOffset(),
                         mmap == null ? 0 : mmap.start() + mmap.length(),
                         isGuest ? options.guestVmlinux() : options.vmlinux(),
-                        isGuest ? options.guestKallsyms() : options.kallsyms()));
+                        isGuest ? options.guestKallsyms() : options.kallsyms(),
+                        isGuest ? null : options.kcore(),
+                        isGuest ? KernelHints.NONE : options.hints()));
         kernels.put(isGuest, kernel);
-        return new Image(
+        Image image = new Image(
                 this, Image.Kind.KERNEL, isGuest ? Misc.GUEST_KERNEL : Misc.KERNEL, name, name, id, kernel::names);
+        kernelsByImage.put(image, kernel);
+        if (!isGuest) {
+            hostImage = image;
+        }
+        return image;
+    }
+
+    /** Null unless the image is a kernel itself. Any thread may ask. */
+    public @Nullable Kernel kernelOf(Image image) {
+        return kernelsByImage.get(image);
+    }
+
+    /** Null if neither the recording nor the user names one. Any thread may ask. */
+    public @Nullable Image hostImage() {
+        return hostImage;
+    }
+
+    public @Nullable Kernel hostKernel() {
+        Image image = hostImage;
+        return image == null ? null : kernelOf(image);
     }
 
     /** Whether the user gave the host kernel's symbols, so that they apply even where no mapping is recorded. */
     public boolean isKernelGiven() {
-        return options.vmlinux() != null || options.kallsyms() != null;
+        return options.vmlinux() != null || options.kallsyms() != null || options.kcore() != null;
     }
 
     public Image module(MmapRecord mmap) {

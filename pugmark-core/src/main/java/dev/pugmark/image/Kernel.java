@@ -1,22 +1,19 @@
 package dev.pugmark.image;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.pugmark.PugmarkException;
-import dev.pugmark.bytes.Bytes;
-import dev.pugmark.bytes.CacheFolder;
-import dev.pugmark.bytes.MappedFile;
 import dev.pugmark.elf.ElfFile;
+import dev.pugmark.elf.Section;
+import dev.pugmark.elf.Segment;
 import dev.pugmark.model.BuildId;
 import dev.pugmark.perfdata.Feature;
-import dev.pugmark.perfdata.Features;
 import dev.pugmark.perfdata.PerfData;
 import dev.pugmark.records.MmapRecord;
 import dev.pugmark.symbols.EmbeddedSymbols;
 import dev.pugmark.symbols.Kallsyms;
 import dev.pugmark.symbols.SymbolTable;
-import java.nio.ByteOrder;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -25,15 +22,32 @@ import java.util.OptionalLong;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the names of one kernel and its modules. Nothing is used unless it is known to be that kernel's. */
-final class Kernel {
+/** Finds the names and the code of one kernel and its modules. Nothing is used unless it is known to be that kernel's. */
+public final class Kernel {
+    /** x86 kernels are moved by multiples of this. */
+    public static final long KASLR_STEP = 1 << 21;
+
     private final PerfData data;
     private final Places places;
     private final DebugFiles debugFiles;
     private final Supplier<Map<String, EmbeddedSymbols>> embedded;
     private final Request request;
-    private final Search search = new Search();
-    private final Lazy<Optional<Kallsyms>> kallsyms = new Lazy<>(() -> Optional.ofNullable(findKallsyms()));
+    private final KallsymsSearch kallsymsSearch;
+    private final Lazy<Optional<Kallsyms>> kallsyms;
+    private final Lazy<Optional<Vmlinux>> vmlinux = new Lazy<>(() -> Optional.ofNullable(openVmlinux()));
+    private final Lazy<Optional<ElfFile>> liveText = new Lazy<>(() -> Optional.ofNullable(findLiveText()));
+    private final Lazy<Optional<BinaryNames>> ownNames = new Lazy<>(() -> Optional.ofNullable(readOwnNames()));
+    private final Lazy<Slide> statedSlide = new Lazy<>(this::findSlide);
+    private volatile @Nullable Slide tracedSlide;
+
+    /**
+     * What KASLR moved the kernel by: a traced address minus the one in vmlinux.
+     *
+     * @param source what tells it; empty if nothing does
+     */
+    public record Slide(long offset, String source) {
+        public static final Slide UNKNOWN = new Slide(0, "");
+    }
 
     /**
      * What the recording and the user say of a kernel.
@@ -48,7 +62,9 @@ final class Kernel {
             long referenceAddress,
             long end,
             @Nullable Path vmlinux,
-            @Nullable Path kallsyms) {}
+            @Nullable Path kallsyms,
+            @Nullable Path kcore,
+            KernelHints hints) {}
 
     Kernel(
             PerfData data,
@@ -61,17 +77,47 @@ final class Kernel {
         this.debugFiles = debugFiles;
         this.embedded = embedded;
         this.request = request;
+        kallsymsSearch = new KallsymsSearch(data, places, request);
+        kallsyms = new Lazy<>(() -> Optional.ofNullable(kallsymsSearch.find()));
+    }
+
+    public KernelHints hints() {
+        return request.hints();
+    }
+
+    public @Nullable Vmlinux vmlinux() {
+        return vmlinux.get().orElse(null);
+    }
+
+    /** A core file with the code as it ran. */
+    public @Nullable ElfFile liveText() {
+        return liveText.get().orElse(null);
+    }
+
+    public Slide slide() {
+        return Objects.requireNonNullElseGet(tracedSlide, statedSlide);
+    }
+
+    /** Must come before the first name is asked for. */
+    public void useSlide(Slide found) {
+        tracedSlide = found;
     }
 
     Names names() {
-        ElfFile vmlinux = request.vmlinux() != null
-                ? givenVmlinux(request.vmlinux())
-                : request.kallsyms() == null ? findVmlinux() : null;
-        if (vmlinux != null) {
-            long[] bias = {0};
-            BinaryNames names = debugFiles.namesOf(vmlinux, "vmlinux", address -> address + bias[0]);
-            bias[0] = bias(names.binary().symbols());
-            return names;
+        Vmlinux file = request.vmlinux() != null || request.kallsyms() == null ? vmlinux() : null;
+        if (file != null) {
+            if (slide().equals(Slide.UNKNOWN)) {
+                data.remarks()
+                        .add(
+                                "the kernel's symbols are used at their own addresses: nothing says where it was loaded. If it was moved, give --kaslr HEX");
+            }
+            Optional<BinaryNames> own = ownNames.get();
+            return own.isPresent()
+                    ? own.get()
+                    : new Names.OfTable(
+                            file.standIn().table(),
+                            file.standIn().bias() - slide().offset(),
+                            file.standIn().whyUnnamed());
         }
         Optional<Kallsyms> table = kallsyms.get();
         if (table.isPresent()) {
@@ -87,7 +133,8 @@ final class Kernel {
         return stored != null
                 ? new Names.OfTable(
                         stored.table(), 0, "the symbols stored in the recording do not cover them. " + remedy)
-                : Names.OfTable.none(search.failure("no symbols of this kernel were found") + ". " + remedy);
+                : Names.OfTable.none(
+                        kallsymsSearch.search.failure("no symbols of this kernel were found") + ". " + remedy);
     }
 
     /** A module's offsets count from the start of its mapping. */
@@ -118,7 +165,7 @@ final class Kernel {
     private long bias(SymbolTable table) {
         OptionalLong linked =
                 request.referenceAddress() == 0 ? OptionalLong.empty() : table.addressOf(request.reference());
-        if (linked.isEmpty() && (request.vmlinux() != null || request.kallsyms() != null)) {
+        if (linked.isEmpty() && request.kallsyms() != null) {
             data.remarks()
                     .add("the kernel's symbols are used at their own addresses: "
                             + (request.referenceAddress() == 0
@@ -128,12 +175,88 @@ final class Kernel {
         return linked.isPresent() ? linked.getAsLong() - request.referenceAddress() : 0;
     }
 
+    private @Nullable BinaryNames readOwnNames() {
+        Vmlinux file = vmlinux();
+        BinaryNames names =
+                file == null ? null : debugFiles.namesOf(file.elf(), "vmlinux", address -> address - slide().offset());
+        return names == null || names.binary().isStripped() ? null : names;
+    }
+
+    private Slide findSlide() {
+        Vmlinux file = vmlinux();
+        if (request.hints().kaslr().isPresent()) {
+            return new Slide(request.hints().kaslr().getAsLong(), "--kaslr");
+        } else if (file == null) {
+            return Slide.UNKNOWN;
+        }
+        OptionalLong linked =
+                request.referenceAddress() == 0 ? OptionalLong.empty() : linkAddressOf(request.reference(), file);
+        if (linked.isPresent()) {
+            return new Slide(request.referenceAddress() - linked.getAsLong(), "the recording");
+        }
+        OptionalLong listed =
+                kallsyms.get().map(found -> found.table().addressOf("_stext")).orElse(OptionalLong.empty());
+        linked = linkAddressOf("_stext", file);
+        // A System.map has the link addresses, and so says nothing.
+        if (listed.isPresent() && linked.isPresent() && !listed.equals(linked)) {
+            return new Slide(listed.getAsLong() - linked.getAsLong(), "kallsyms");
+        }
+        ElfFile live = liveText();
+        Section text = file.elf().section(".text");
+        for (Segment segment : live == null || text == null ? List.<Segment>of() : live.segments()) {
+            long offset = segment.address() - file.textAddress();
+            if (segment.fileSize() >= requireNonNull(text).size()
+                    && offset % KASLR_STEP == 0
+                    && offset >= 0
+                    && offset < 1 << 30) {
+                return new Slide(offset, "the live text");
+            }
+        }
+        return Slide.UNKNOWN;
+    }
+
+    private OptionalLong linkAddressOf(String name, Vmlinux file) {
+        Optional<BinaryNames> own = ownNames.get();
+        if (own.isPresent()) {
+            return own.get().binary().symbols().addressOf(name);
+        }
+        OptionalLong found = file.standIn().table().addressOf(name);
+        return found.isPresent()
+                ? OptionalLong.of(found.getAsLong() - file.standIn().bias())
+                : found;
+    }
+
+    private @Nullable ElfFile findLiveText() {
+        return request.isGuest()
+                ? null
+                : KcoreSearch.find(
+                        data,
+                        request,
+                        () -> kallsyms.get()
+                                .filter(_ -> kallsymsSearch.isRunning())
+                                .orElse(null));
+    }
+
+    private @Nullable Vmlinux openVmlinux() {
+        ElfFile elf = request.vmlinux() != null ? givenVmlinux(request.vmlinux()) : findVmlinux();
+        return elf == null
+                ? null
+                : new Vmlinux(
+                        elf,
+                        elf.sectionWithContent(".symtab") == null
+                                ? kallsyms.get().orElse(null)
+                                : null);
+    }
+
     private ElfFile givenVmlinux(Path path) {
-        ElfFile elf = ElfFile.open(path);
+        ElfFile elf = Vmlinux.open(path);
         String objection =
                 request.id() == null ? null : Search.mustHave(request.id()).apply(elf);
-        if (objection != null) {
-            throw new PugmarkException(path + " " + objection + ". Give the vmlinux of the kernel that was recorded");
+        if (objection != null && !request.hints().isForced()) {
+            throw new PugmarkException(path + " " + objection
+                    + ". Give the vmlinux of the kernel that was recorded, or add --force to use this one");
+        } else if (objection != null) {
+            data.remarks().add(path + " " + objection + ", so the kernel's names and code may be wrong");
         }
         return elf;
     }
@@ -153,87 +276,5 @@ final class Kernel {
                         elf -> elf.sectionWithContent(".symtab") == null
                                 ? "is stripped"
                                 : Search.mustHave(id).apply(elf));
-    }
-
-    private @Nullable Kallsyms findKallsyms() {
-        if (request.kallsyms() != null) {
-            Kallsyms given = read(request.kallsyms());
-            if (given.table().isEmpty()) {
-                throw new PugmarkException(
-                        request.kallsyms()
-                                + " has no line with an address, a type and a name. Copy /proc/kallsyms as root: for others its addresses are 0");
-            }
-            return given;
-        }
-        if (request.isGuest()) {
-            return null;
-        }
-        Bytes stored = data.header().kallsyms();
-        if (stored != null) {
-            return new Kallsyms(stored);
-        }
-        for (String place : savedKallsyms()) {
-            Path path = search.file(place);
-            Kallsyms saved = path == null || !Files.isReadable(path) ? null : read(path);
-            if (saved != null
-                    && request.referenceAddress() != 0
-                    && saved.table().addressOf(request.reference()).isPresent()) {
-                return saved;
-            }
-        }
-        return runningKallsyms();
-    }
-
-    private List<String> savedKallsyms() {
-        List<String> saved = new ArrayList<>();
-        Path recording = data.input().path();
-        if (recording != null && Files.isDirectory(recording)) {
-            saved.add(recording + "/kcore_dir/kallsyms");
-        }
-        if (request.id() != null) {
-            saved.add(BuildIdCache.kallsyms(CacheFolder.defaultFolder(), request.id(), request.referenceAddress())
-                    .toString());
-            saved.addAll(places.caches(request.id(), "kallsyms"));
-        }
-        return saved;
-    }
-
-    private @Nullable Kallsyms runningKallsyms() {
-        Path path = search.file(ThisMachine.KALLSYMS);
-        BuildId running = ThisMachine.kernelBuildId();
-        Features features = data.header().features();
-        boolean unlabelled = request.id() == null && !features.has(Feature.OSRELEASE);
-        boolean sameKernel = request.id() != null
-                ? running != null && running.matches(request.id())
-                : ThisMachine.isNamedIn(features);
-        if (path == null || !Files.isReadable(path) || !(sameKernel || unlabelled)) {
-            search.reject("the recording is not of the running kernel");
-            return null;
-        }
-        Kallsyms live = read(path);
-        if (live.table().isEmpty() || request.referenceAddress() == 0) {
-            search.reject(
-                    "kernel addresses " + (live.table().isEmpty() ? "are" : "were")
-                            + " hidden from this user (sudo sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1 shows them)");
-            return null;
-        }
-        if (live.table().addressOf(request.reference()).orElse(0) != request.referenceAddress()
-                || (unlabelled
-                        && live.table().addressOf("_etext").orElse(0) != request.end()
-                        && live.table().addressOf("_edata").orElse(0) != request.end())) {
-            search.reject("the recording is not of this boot");
-            return null;
-        }
-        if (unlabelled) {
-            data.remarks()
-                    .add(
-                            "the recording does not name its kernel; it is taken to be the running one, which starts and ends at the same addresses");
-        }
-        return live;
-    }
-
-    private static Kallsyms read(Path path) {
-        MappedFile file = MappedFile.open(path);
-        return new Kallsyms(file.slice(0, file.size(), ByteOrder.LITTLE_ENDIAN));
     }
 }

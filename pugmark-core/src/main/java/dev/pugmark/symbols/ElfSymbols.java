@@ -4,6 +4,7 @@ import dev.pugmark.bytes.Bytes;
 import dev.pugmark.elf.ElfFile;
 import dev.pugmark.elf.Machines;
 import dev.pugmark.elf.Section;
+import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** One symbol section of an ELF file. */
@@ -40,6 +41,18 @@ public final class ElfSymbols {
             }
         }
         return null;
+    }
+
+    /** Gives the name and the value of each symbol that lies in a section. */
+    public void forEach(ObjLongConsumer<String> action) {
+        for (int at = entrySize; at <= entries.length() - entrySize; at += entrySize) {
+            int sectionIndex = entries.u16(at + (wide ? 6 : 14));
+            if (entries.i32(at) != 0
+                    && sectionIndex != 0
+                    && sectionIndex < elf.sections().size()) {
+                action.accept(nameAt(entries.i32(at)), wide ? entries.i64(at + 8) : entries.u32(at + 4));
+            }
+        }
     }
 
     String name(long index) {

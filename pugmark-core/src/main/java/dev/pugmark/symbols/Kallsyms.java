@@ -1,12 +1,13 @@
 package dev.pugmark.symbols;
 
 import dev.pugmark.bytes.Bytes;
+import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.HexFormat;
 
 /** The text of {@code /proc/kallsyms} or a {@code System.map}: a line has an address, a type, a name and maybe a module. */
 public final class Kallsyms {
     /** No size is given, so a symbol runs to the next. The last one of a stretch must not run on for ever. */
-    private static final long LONGEST_SYMBOL = 1 << 20;
+    static final long LONGEST_SYMBOL = 1 << 20;
 
     private static final int SHORT_LINE = 40;
     /** For each byte, its value as a hex digit, or -1. */
@@ -59,6 +60,19 @@ public final class Kallsyms {
             at = lineEnd + 1;
         }
         return false;
+    }
+
+    /** The sorted addresses of the symbols in modules, BPF programs and trampolines. */
+    public long[] loadedAddresses(boolean onlyFunctions) {
+        LongArrayList addresses = new LongArrayList();
+        for (int at = 0, end; at < text.length(); at = end + 1) {
+            end = text.indexOf('\n', at, text.length());
+            int type = text.indexOf(' ', at, end) + 1;
+            if (type < end && text.u8(end - 1) == ']' && (!onlyFunctions || "tTwW".indexOf(text.u8(type)) >= 0)) {
+                addresses.add(HexFormat.fromHexDigitsToLong(text.string(at, type - 1 - at)));
+            }
+        }
+        return addresses.longStream().sorted().distinct().toArray();
     }
 
     /** Returns how many bytes of the block were whole lines. */

@@ -8,6 +8,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.function.IntFunction;
+import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Symbols by address. Names are read and aliases chosen only for the symbols that are asked for. Thread-safe. */
@@ -59,6 +60,13 @@ public final class SymbolTable {
     /** As {@link #at}, but only symbols whose size is known: no labels. */
     public @Nullable Symbol sizedAt(long address) {
         return find(address, true);
+    }
+
+    /** Gives each raw name with its address. */
+    public void forEach(ObjLongConsumer<String> action) {
+        for (int entry : order) {
+            action.accept(nameOf(entry), starts[entry]);
+        }
     }
 
     /** The start of the first symbol with this raw name. It reads the names in order, so ask for few. */

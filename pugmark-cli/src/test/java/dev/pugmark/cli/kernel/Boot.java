@@ -1,21 +1,22 @@
 package dev.pugmark.cli.kernel;
 
-import java.io.ByteArrayOutputStream;
-import java.nio.ByteBuffer;
-import java.nio.file.Files;
-import java.util.HashMap;
-import java.io.IOException;
-import java.util.Map;
-import java.util.NavigableMap;
-import java.nio.file.Path;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.pugmark.testkit.Prerequisites;
 import dev.pugmark.testkit.PtPackets;
 import dev.pugmark.testkit.Run;
-import java.util.TreeMap;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
 import java.net.UnixDomainSocketAddress;
+import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
 
 /**
  * Boots a kernel under QEMU and logs every instruction of a workload. It leaves in its folder: {@code trace.pt}, {@code truth},
@@ -32,7 +33,8 @@ final class Boot {
         this.folder = folder;
         this.qemu = qemu;
         String console = awaitConsole("READY");
-        Files.writeString(folder.resolve("cpuinfo"), console.substring(console.indexOf("processor"), console.indexOf("READY")));
+        Files.writeString(
+                folder.resolve("cpuinfo"), console.substring(console.indexOf("processor"), console.indexOf("READY")));
         monitor = SocketChannel.open(UnixDomainSocketAddress.of(folder.resolve("monitor")));
         awaitPrompt();
     }
@@ -40,13 +42,38 @@ final class Boot {
     /** {@code image} is a vmlinuz, or a vmlinux, which boots without KASLR. */
     static void run(Path folder, Path image, Path vmlinux, String cpu, String options) throws IOException {
         Path source = Prerequisites.root().resolve("pugmark-cli/src/test/resources/kernel/workload.c");
-        Run.in(folder, Prerequisites.tool("gcc"), "-O1", "-w", "-static", source, "-o", "init").succeeded();
-        Run.in(folder, "sh", "-c", "echo init | " + Prerequisites.tool("cpio") + " --quiet -o -H newc > initrd").succeeded();
+        Run.in(folder, Prerequisites.tool("gcc"), "-O1", "-w", "-static", source, "-o", "init")
+                .succeeded();
+        Run.in(folder, "sh", "-c", "echo init | " + Prerequisites.tool("cpio") + " --quiet -o -H newc > initrd")
+                .succeeded();
         // With -icount the guest's clock follows its instructions, so logging does not flood it with timer interrupts.
-        Process qemu = new ProcessBuilder(Prerequisites.tool("qemu-system-x86_64"), "-cpu", cpu, "-m", "256", "-nodefaults", "-display", "none",
-                "-no-reboot", "-icount", "shift=2,sleep=off", "-kernel", image.toString(), "-initrd", "initrd", "-serial", "stdio",
-                "-monitor", "unix:monitor,server,nowait", "-D", "log", "-append", "console=ttyS0 quiet panic=-1 cryptomgr.notests " + options)
-                .directory(folder.toFile()).redirectError(folder.resolve("errors").toFile()).start();
+        Process qemu = new ProcessBuilder(
+                        Prerequisites.tool("qemu-system-x86_64"),
+                        "-cpu",
+                        cpu,
+                        "-m",
+                        "256",
+                        "-nodefaults",
+                        "-display",
+                        "none",
+                        "-no-reboot",
+                        "-icount",
+                        "shift=2,sleep=off",
+                        "-kernel",
+                        image.toString(),
+                        "-initrd",
+                        "initrd",
+                        "-serial",
+                        "stdio",
+                        "-monitor",
+                        "unix:monitor,server,nowait",
+                        "-D",
+                        "log",
+                        "-append",
+                        "console=ttyS0 quiet panic=-1 cryptomgr.notests " + options)
+                .directory(folder.toFile())
+                .redirectError(folder.resolve("errors").toFile())
+                .start();
         try {
             new Boot(folder, qemu).trace(vmlinux);
         } finally {
@@ -92,12 +119,25 @@ final class Boot {
     }
 
     static byte[] coreFile(Map<Long, byte[]> memory) {
-        PtPackets out = new PtPackets().raw("7f454c46 020101 000000000000000000 0400 3e00 01000000").number(0, 8).number(64, 8).number(0, 8)
-                .raw("00000000 4000 3800").number(memory.size(), 2).raw("0000 0000 0000");
+        PtPackets out = new PtPackets()
+                .raw("7f454c46 020101 000000000000000000 0400 3e00 01000000")
+                .number(0, 8)
+                .number(64, 8)
+                .number(0, 8)
+                .raw("00000000 4000 3800")
+                .number(memory.size(), 2)
+                .raw("0000 0000 0000");
         long offset = 64 + 56L * memory.size();
         for (Map.Entry<Long, byte[]> part : memory.entrySet()) {
             int size = part.getValue().length;
-            out.number(1, 4).number(7, 4).number(offset, 8).number(part.getKey(), 8).number(0, 8).number(size, 8).number(size, 8).number(1, 8);
+            out.number(1, 4)
+                    .number(7, 4)
+                    .number(offset, 8)
+                    .number(part.getKey(), 8)
+                    .number(0, 8)
+                    .number(size, 8)
+                    .number(size, 8)
+                    .number(1, 8);
             offset += size;
         }
         ByteArrayOutputStream file = new ByteArrayOutputStream();
@@ -108,7 +148,9 @@ final class Boot {
 
     private Map<String, Long> symbols(Path elf) {
         Map<String, Long> symbols = new HashMap<>();
-        for (String line : Run.in(folder, Prerequisites.tool("nm"), "-p", "--defined-only", elf).succeeded().lines()) {
+        for (String line : Run.in(folder, Prerequisites.tool("nm"), "-p", "--defined-only", elf)
+                .succeeded()
+                .lines()) {
             symbols.put(line.substring(19), Long.parseUnsignedLong(line.substring(0, 16), 16));
         }
         return symbols;

@@ -1,26 +1,26 @@
 package dev.pugmark.cli.kernel;
 
-import java.util.ArrayDeque;
-import java.util.Arrays;
-import java.io.BufferedReader;
-import java.util.stream.Collectors;
-import java.util.Deque;
-import java.nio.file.Files;
-import java.util.HashMap;
-import java.io.IOException;
-import it.unimi.dsi.fastutil.longs.LongArrayList;
-import java.util.Map;
-import java.util.NavigableMap;
-import java.nio.file.Path;
-import dev.pugmark.testkit.PtPackets;
-import java.util.Set;
+import com.github.icedland.iced.x86.Code;
 import com.github.icedland.iced.x86.FlowControl;
 import com.github.icedland.iced.x86.Instruction;
 import com.github.icedland.iced.x86.Mnemonic;
 import com.github.icedland.iced.x86.Register;
 import com.github.icedland.iced.x86.dec.ByteArrayCodeReader;
 import com.github.icedland.iced.x86.dec.Decoder;
-import com.github.icedland.iced.x86.Code;
+import dev.pugmark.testkit.PtPackets;
+import it.unimi.dsi.fastutil.longs.LongArrayList;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /** The instructions in QEMU's log, and the Intel PT packets that a processor would write for them. iced-x86 reads the code. */
 final class LoggedRun {
@@ -31,6 +31,7 @@ final class LoggedRun {
     private final LongArrayList addresses = new LongArrayList();
     /** For the index of a handler's first instruction, the one that was interrupted. */
     private final Map<Integer, Long> interrupts = new HashMap<>();
+
     private final PtPackets packets = new PtPackets();
     private final StringBuilder bits = new StringBuilder();
     private final Deque<Long> returns = new ArrayDeque<>();
@@ -55,7 +56,8 @@ final class LoggedRun {
                         addresses.popLong();
                     }
                     interrupts.putIfAbsent(addresses.size(), address);
-                } else if ((line.startsWith("Stopped execution") || line.startsWith("cpu_io_recompile")) && !addresses.isEmpty()) {
+                } else if ((line.startsWith("Stopped execution") || line.startsWith("cpu_io_recompile"))
+                        && !addresses.isEmpty()) {
                     addresses.popLong();
                 }
             }
@@ -66,14 +68,21 @@ final class LoggedRun {
     /** The first kernel address after user code that KASLR could have made of a link address. */
     long lowestAddressLike(long linked) {
         for (int i = 1; ; i++) {
-            if (addresses.getLong(i - 1) > 0 && addresses.getLong(i) < 0 && (addresses.getLong(i) - linked) % KASLR_STEP == 0) {
+            if (addresses.getLong(i - 1) > 0
+                    && addresses.getLong(i) < 0
+                    && (addresses.getLong(i) - linked) % KASLR_STEP == 0) {
                 return addresses.getLong(i);
             }
         }
     }
 
     Set<Long> kernelPages() {
-        return addresses.longStream().filter(address -> address < 0).map(address -> address & -4096).boxed().collect(Collectors.toSet());
+        return addresses
+                .longStream()
+                .filter(address -> address < 0)
+                .map(address -> address & -4096)
+                .boxed()
+                .collect(Collectors.toSet());
     }
 
     void write(NavigableMap<Long, byte[]> memory, Path trace, Path truth) throws IOException {
@@ -89,7 +98,9 @@ final class LoggedRun {
             }
             list.append(Long.toHexString(address)).append('\n');
             Long interrupted = interrupts.get(i + 1);
-            encode(known.computeIfAbsent(address, _ -> decode(memory, address)), interrupted == null ? addresses.getLong(i + 1) : interrupted);
+            encode(
+                    known.computeIfAbsent(address, _ -> decode(memory, address)),
+                    interrupted == null ? addresses.getLong(i + 1) : interrupted);
             if (interrupted != null) {
                 flush().fup(interrupted).tip(addresses.getLong(i + 1));
             }
@@ -119,7 +130,10 @@ final class LoggedRun {
             }
         } else if (instruction.getMnemonic() == Mnemonic.MOV && instruction.getOp0Register() == Register.CR3) {
             flush().raw("0243").number(0x100, 6);
-        } else if (flow != FlowControl.NEXT && flow != FlowControl.EXCEPTION && flow != FlowControl.UNCONDITIONAL_BRANCH && !instruction.isCallNear()) {
+        } else if (flow != FlowControl.NEXT
+                && flow != FlowControl.EXCEPTION
+                && flow != FlowControl.UNCONDITIONAL_BRANCH
+                && !instruction.isCallNear()) {
             flush().tip(next);
         }
     }
@@ -141,6 +155,7 @@ final class LoggedRun {
     private static Instruction decode(NavigableMap<Long, byte[]> memory, long address) {
         Map.Entry<Long, byte[]> part = memory.floorEntry(address);
         int at = (int) (address - part.getKey());
-        return new Decoder(64, new ByteArrayCodeReader(Arrays.copyOfRange(part.getValue(), at, at + 15)), address).decode();
+        return new Decoder(64, new ByteArrayCodeReader(Arrays.copyOfRange(part.getValue(), at, at + 15)), address)
+                .decode();
     }
 }

@@ -1,0 +1,99 @@
+package dev.pugmark.flow;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.pugmark.bytes.Bytes;
+import dev.pugmark.elf.ElfFile;
+import dev.pugmark.elf.Segment;
+import dev.pugmark.image.Image;
+import dev.pugmark.image.Images;
+import dev.pugmark.image.Kernel;
+import dev.pugmark.image.Vmlinux;
+import dev.pugmark.machine.Mapping;
+import dev.pugmark.model.Remarks;
+import dev.pugmark.records.Misc;
+import java.nio.ByteOrder;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The best code that there is for kernel addresses: live text, else inferred text, else the file on disk. */
+final class KernelCode {
+    private final Images images;
+    private final Remarks remarks;
+    private volatile @Nullable Bytes inferred;
+
+    KernelCode(Images images, Remarks remarks) {
+        this.images = images;
+        this.remarks = remarks;
+    }
+
+    void useInferred(Bytes text) {
+        inferred = text;
+    }
+
+    /** For the kernel, a module or a generated function; empty if there is none. */
+    List<Code> of(Mapping mapping) {
+        Image image = mapping.image();
+        Kernel kernel = images.kernelOf(image);
+        Kernel host = image.mode() == Misc.KERNEL ? images.hostKernel() : null;
+        ElfFile live = host == null ? null : host.liveText();
+        Vmlinux vmlinux = kernel == null || live != null ? null : kernel.vmlinux();
+        List<Code> codes = new ArrayList<>();
+        if (live != null) {
+            for (Segment segment : live.segments()) {
+                long start = Long.compareUnsigned(segment.address(), mapping.start()) > 0
+                        ? segment.address()
+                        : mapping.start();
+                if (mapping.contains(start) && covers(segment, start)) {
+                    codes.add(part(live, segment, start, mapping.end(), image, mapping.offsetOf(start)));
+                }
+            }
+        } else if (kernel != null && vmlinux != null) {
+            Bytes text = kernel.equals(host) ? inferred : null;
+            if (text != null) {
+                long start = vmlinux.textAddress() + kernel.slide().offset();
+                return List.of(Code.of(start, text.length(), text, image, mapping.offsetOf(start)));
+            }
+            remarks.add(
+                    "kernel code is read from " + vmlinux.elf().file().name()
+                            + ", but a kernel rewrites its code at boot (alternatives, static keys, ftrace), so it may differ from what ran. Record with --kcore, or give a copy of the live text with --kcore FILE");
+            for (Segment segment : vmlinux.elf().segments()) {
+                if (segment.type() == Segment.LOAD && segment.isExecutable()) {
+                    long start = segment.address() + kernel.slide().offset();
+                    codes.add(Code.of(
+                            start, segment.fileSize(), vmlinux.elf().content(segment), image, mapping.offsetOf(start)));
+                }
+            }
+        }
+        return codes;
+    }
+
+    /** Live text that no mapping names, such as a thunk. It is one page, since other code may be mapped around it. */
+    @Nullable
+    Code unnamedPage(long page) {
+        Kernel host = images.hostKernel();
+        ElfFile live = host == null ? null : host.liveText();
+        for (Segment segment : live == null ? List.<Segment>of() : live.segments()) {
+            if (covers(segment, page)) {
+                return part(requireNonNull(live), segment, page, page + 4096, images.unmapped(Misc.KERNEL), page);
+            }
+        }
+        return null;
+    }
+
+    private static boolean covers(Segment segment, long address) {
+        return segment.type() == Segment.LOAD
+                && Long.compareUnsigned(address - segment.address(), segment.fileSize()) < 0;
+    }
+
+    private static Code part(ElfFile live, Segment segment, long start, long end, Image image, long offset) {
+        long skipped = start - segment.address();
+        Bytes bytes = live.file()
+                .slice(
+                        segment.offset() + skipped,
+                        Code.minUnsigned(segment.fileSize() - skipped, 1 << 30),
+                        ByteOrder.LITTLE_ENDIAN);
+        return Code.of(start, end - start, bytes, image, offset);
+    }
+}

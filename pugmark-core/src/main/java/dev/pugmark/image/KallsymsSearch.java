@@ -1,0 +1,132 @@
+package dev.pugmark.image;
+
+import dev.pugmark.PugmarkException;
+import dev.pugmark.bytes.Bytes;
+import dev.pugmark.bytes.CacheFolder;
+import dev.pugmark.bytes.MappedFile;
+import dev.pugmark.model.BuildId;
+import dev.pugmark.perfdata.Feature;
+import dev.pugmark.perfdata.Features;
+import dev.pugmark.perfdata.PerfData;
+import dev.pugmark.symbols.Kallsyms;
+import java.nio.ByteOrder;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the kallsyms of the boot that was recorded. */
+final class KallsymsSearch {
+    final Search search = new Search();
+    private final PerfData data;
+    private final Places places;
+    private final Kernel.Request request;
+    private volatile boolean isRunning;
+
+    KallsymsSearch(PerfData data, Places places, Kernel.Request request) {
+        this.data = data;
+        this.places = places;
+        this.request = request;
+    }
+
+    /** Whether {@link #find} found that the recorded boot is the running one. */
+    boolean isRunning() {
+        return isRunning;
+    }
+
+    @Nullable
+    Kallsyms find() {
+        if (request.kallsyms() != null) {
+            Kallsyms given = read(request.kallsyms());
+            if (given.table().isEmpty()) {
+                throw new PugmarkException(
+                        request.kallsyms()
+                                + " has no line with an address, a type and a name. Copy /proc/kallsyms as root: for others its addresses are 0");
+            }
+            return given;
+        }
+        if (request.isGuest()) {
+            return null;
+        }
+        Bytes stored = data.header().kallsyms();
+        if (stored != null) {
+            return new Kallsyms(stored);
+        }
+        Bytes kept = data.header().keptFiles().get(ThisMachine.KALLSYMS);
+        if (kept != null) {
+            return read(MappedFile.unpacking(kept));
+        }
+        for (String place : savedKallsyms()) {
+            Path path = search.file(place);
+            Kallsyms saved = path == null || !Files.isReadable(path) ? null : read(path);
+            if (saved != null
+                    && (request.referenceAddress() == 0
+                            ? place.startsWith(request.kcore() + "/")
+                            : saved.table().addressOf(request.reference()).isPresent())) {
+                return saved;
+            }
+        }
+        return runningKallsyms();
+    }
+
+    private List<String> savedKallsyms() {
+        List<String> saved = new ArrayList<>();
+        if (request.kcore() != null && Files.isDirectory(request.kcore())) {
+            saved.add(request.kcore() + "/kallsyms");
+        }
+        Path recording = data.input().path();
+        if (recording != null && Files.isDirectory(recording)) {
+            saved.add(recording + "/kcore_dir/kallsyms");
+        }
+        if (request.id() != null) {
+            saved.add(BuildIdCache.kallsyms(CacheFolder.defaultFolder(), request.id(), request.referenceAddress())
+                    .toString());
+            saved.addAll(places.caches(request.id(), "kallsyms"));
+        }
+        return saved;
+    }
+
+    private @Nullable Kallsyms runningKallsyms() {
+        Path path = search.file(ThisMachine.KALLSYMS);
+        BuildId running = ThisMachine.kernelBuildId();
+        Features features = data.header().features();
+        boolean unlabelled = request.id() == null && !features.has(Feature.OSRELEASE);
+        boolean sameKernel = request.id() != null
+                ? running != null && running.matches(request.id())
+                : ThisMachine.isNamedIn(features);
+        if (path == null || !Files.isReadable(path) || !(sameKernel || unlabelled)) {
+            search.reject("the recording is not of the running kernel");
+            return null;
+        }
+        Kallsyms live = read(path);
+        if (live.table().isEmpty() || request.referenceAddress() == 0) {
+            search.reject(
+                    "kernel addresses " + (live.table().isEmpty() ? "are" : "were")
+                            + " hidden from this user (sudo sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1 shows them)");
+            return null;
+        }
+        if (live.table().addressOf(request.reference()).orElse(0) != request.referenceAddress()
+                || (unlabelled
+                        && live.table().addressOf("_etext").orElse(0) != request.end()
+                        && live.table().addressOf("_edata").orElse(0) != request.end())) {
+            search.reject("the recording is not of this boot");
+            return null;
+        }
+        if (unlabelled) {
+            data.remarks()
+                    .add(
+                            "the recording does not name its kernel; it is taken to be the running one, which starts and ends at the same addresses");
+        }
+        isRunning = true;
+        return live;
+    }
+
+    private static Kallsyms read(Path path) {
+        return read(MappedFile.open(path));
+    }
+
+    private static Kallsyms read(MappedFile file) {
+        return new Kallsyms(file.slice(0, file.size(), ByteOrder.LITTLE_ENDIAN));
+    }
+}

@@ -1,0 +1,81 @@
+package dev.pugmark.image;
+
+import dev.pugmark.PugmarkException;
+import dev.pugmark.bytes.MappedFile;
+import dev.pugmark.elf.BootImage;
+import dev.pugmark.elf.ElfFile;
+import dev.pugmark.elf.Section;
+import dev.pugmark.symbols.BuiltInKallsyms;
+import dev.pugmark.symbols.ElfSymbols;
+import dev.pugmark.symbols.Kallsyms;
+import dev.pugmark.symbols.SymbolTable;
+import java.nio.file.Path;
+import java.util.OptionalLong;
+import java.util.function.ObjLongConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** A kernel as it lies on disk: a vmlinux, or the one inside a vmlinuz. */
+public final class Vmlinux {
+    private final ElfFile elf;
+    private final @Nullable Kallsyms kallsyms;
+    private final Lazy<Names.OfTable> standIn = new Lazy<>(this::findStandIn);
+
+    /** {@code kallsyms} stands in for the symbols of a stripped file. */
+    Vmlinux(ElfFile elf, @Nullable Kallsyms kallsyms) {
+        this.elf = elf;
+        this.kallsyms = kallsyms;
+    }
+
+    public static ElfFile open(Path path) {
+        MappedFile file = MappedFile.open(path);
+        if (BootImage.isOne(file)) {
+            return new ElfFile(BootImage.unpack(file));
+        } else if (!ElfFile.isElf(file)) {
+            throw new PugmarkException(path
+                    + " is neither an ELF file nor an x86 vmlinuz. Give the vmlinux from the kernel's debug package");
+        }
+        return new ElfFile(file);
+    }
+
+    public ElfFile elf() {
+        return elf;
+    }
+
+    /** The link address of {@code _stext}, or 0. */
+    public long textAddress() {
+        Section text = elf.section(".text");
+        return text == null ? 0 : text.address();
+    }
+
+    /** The symbols for a stripped file; its bias leads from a link address to theirs. */
+    Names.OfTable standIn() {
+        return standIn.get();
+    }
+
+    /** Gives every name with its link address, labels and data too. */
+    public void forEachSymbol(ObjLongConsumer<String> action) {
+        ElfSymbols own = ElfSymbols.of(elf, Section.SYMTAB);
+        if (own != null) {
+            own.forEach(action);
+        } else {
+            standIn()
+                    .table()
+                    .forEach((name, address) ->
+                            action.accept(name, address - standIn().bias()));
+        }
+    }
+
+    private Names.OfTable findStandIn() {
+        OptionalLong text =
+                kallsyms == null ? OptionalLong.empty() : kallsyms.table().addressOf("_stext");
+        if (kallsyms != null && text.isPresent()) {
+            return new Names.OfTable(
+                    kallsyms.table(), text.getAsLong() - textAddress(), "no symbol of kallsyms covers them");
+        }
+        SymbolTable builtIn = BuiltInKallsyms.of(elf);
+        return new Names.OfTable(
+                builtIn == null ? SymbolTable.EMPTY : builtIn,
+                0,
+                elf.file().name() + " has no symbol for them. Give its System.map with --kallsyms FILE");
+    }
+}
