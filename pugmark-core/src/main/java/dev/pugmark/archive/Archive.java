@@ -1,5 +1,6 @@
 package dev.pugmark.archive;
 
+import java.util.zip.CRC32;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.pugmark.PugmarkException;
@@ -79,8 +80,15 @@ public final class Archive {
     private void readManifest(FileSystem zip) throws IOException {
         List<String> lines;
         try (InputStream in = Files.newInputStream(zip.getPath(MANIFEST))) {
-            lines = new String(in.readNBytes(MAX_MANIFEST_BYTES), UTF_8).lines().toList();
-        }
+byte[] bytes = in.readNBytes(MAX_MANIFEST_BYTES);
+// The zip file system does not check this; the other files have zstd's checksum.
+CRC32 checksum = new CRC32();
+checksum.update(bytes);
+if (!Files.getAttribute(zip.getPath(MANIFEST), "zip:crc").equals(checksum.getValue())) {
+throw new IOException("the manifest has another checksum");
+}
+lines = new String(bytes, UTF_8).lines().toList();
+}
         if (lines.isEmpty() || !lines.getFirst().startsWith(FORMAT)) {
             throw new NoSuchFileException(MANIFEST);
         }
@@ -94,7 +102,10 @@ public final class Archive {
                 throw new IOException("a line of the manifest names no file");
             }
             Role role = Role.labelled(fields[0]);
-            if (role != null) {
+            if (role != null && !fields[1].matches(role.label() + "/[^/]+")) {
+throw new IOException("a file is not in its role's folder");
+}
+if (role != null) {
                 Entry entry = new Entry(
                         role,
                         URLDecoder.decode(fields[2], UTF_8),

@@ -1,0 +1,105 @@
+package dev.pugmark.cli;
+
+import java.util.stream.Collectors;
+import java.time.Duration;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+import java.nio.file.Path;
+import java.util.function.Predicate;
+import dev.pugmark.testkit.Prerequisites;
+import dev.pugmark.testkit.Run;
+import java.util.stream.Stream;
+import static org.assertj.core.api.Assertions.assertThat;
+/** A shell in a tmux server of the test's own, in which {@code pugmark} runs Pugmark. */
+final class Tmux implements AutoCloseable {
+    private static final Duration PATIENCE = Duration.ofSeconds(60);
+
+    private final Path folder;
+    private final String settings;
+    private int commands;
+
+    Tmux(Path folder) throws IOException {
+        this.folder = folder;
+        String java = Pugmark.command().stream().map(word -> "'" + word + "'").collect(Collectors.joining(" "));
+        Files.writeString(folder.resolve("pugmark"), "#!/bin/sh\necho $$ >pid\nexec " + java + " \"$@\"\n");
+        folder.resolve("pugmark").toFile().setExecutable(true);
+        tmux("-u", "-f", "/dev/null", "new-session", "-d", "-x", 120, "-y", 30,
+                "PS1='$ ' PATH=.:$PATH LC_ALL=C.UTF-8 HISTFILE= PUGMARK_CACHE=cache exec bash --norc --noediting");
+        settings = terminalSettings();
+    }
+
+    /** Starts a command line. */
+    void start(String line) {
+        commands++;
+        type(line + "; echo \"ended " + commands + " with $?.\"");
+        press("Enter");
+    }
+
+    void type(String text) {
+        tmux("send-keys", "-l", text);
+    }
+
+    /** By tmux's names. */
+    void press(String... keys) {
+        for (String key : keys) {
+            tmux("send-keys", key);
+        }
+    }
+
+    void resize(int columns, int rows) {
+        tmux("resize-window", "-x", columns, "-y", rows);
+    }
+
+    /** Of the last Pugmark that was started. */
+    ProcessHandle process() throws IOException {
+        return ProcessHandle.of(Long.parseLong(Files.readString(folder.resolve("pid")).strip())).orElseThrow();
+    }
+
+    /** The lines of the screen, once it shows all of these. */
+    List<String> await(String... texts) {
+        return await(lines -> Stream.of(texts).allMatch(String.join("\n", lines)::contains));
+    }
+
+    List<String> await(Predicate<List<String>> wanted) {
+        long deadline = System.nanoTime() + PATIENCE.toNanos();
+        for (List<String> before = List.of(); ; LockSupport.parkNanos(40_000_000)) {
+            List<String> lines = tmux("capture-pane", "-p").lines().toList();
+            // Twice the same, so that it is not half drawn.
+            if (lines.equals(before) && wanted.test(lines)) {
+                return lines;
+            }
+            assertThat(deadline - System.nanoTime()).as("the screen stayed at:%n%s", String.join("\n", lines)).isPositive();
+            before = lines;
+        }
+    }
+
+    /** Waits for the command to end, and checks that the terminal is as it was. */
+    List<String> awaitEnd(int status) {
+        List<String> lines = await("ended " + commands + " with ");
+        assertThat(String.join("\n", lines)).contains("ended " + commands + " with " + status + ".");
+        assertThat(ask("#{alternate_on} #{cursor_flag} #{keypad_cursor_flag} #{wrap_flag}")).isEqualTo("0 1 0 1");
+        assertThat(terminalSettings()).isEqualTo(settings);
+        return lines;
+    }
+
+    String ask(String format) {
+        return tmux("display-message", "-p", format).strip();
+    }
+
+    @Override
+    public void close() {
+        tmux("kill-server");
+    }
+
+    private String terminalSettings() {
+        return Run.in(folder, "stty", "-g", "-F", ask("#{pane_tty}")).succeeded().out();
+    }
+
+    private String tmux(Object... words) {
+        return Run.in(folder, Stream.concat(Stream.of(Prerequisites.tool("tmux"), "-S", folder.resolve("socket")), Stream.of(words)).toArray())
+                .succeeded()
+                .out();
+    }
+}
