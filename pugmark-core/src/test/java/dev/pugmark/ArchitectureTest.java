@@ -34,6 +34,8 @@ class ArchitectureTest {
             "unwind",
             "flow",
             "pt",
+            "etm",
+            "coresight",
             "spe",
             "pipeline",
             "profile",

@@ -17,6 +17,7 @@ import dev.pugmark.flow.calls.InsideFunction;
 import dev.pugmark.flow.print.AddressListing;
 import dev.pugmark.flow.print.CallListing;
 import dev.pugmark.flow.print.InstructionListing;
+import dev.pugmark.flow.print.RangeListing;
 import dev.pugmark.image.SymbolOptions;
 import dev.pugmark.model.Remarks;
 import dev.pugmark.perfdata.Input;
@@ -35,11 +36,14 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(description = "Prints what ran, instruction by instruction, from an Intel PT trace.", sortOptions = false)
+@Command(
+        description = "Prints what ran, instruction by instruction, from an Intel PT or Arm CoreSight trace.",
+        sortOptions = false)
 final class FlowCommand implements Action {
     private enum Format {
         TEXT,
         IP,
+        RANGES,
         CALLS,
         PACKETS,
         COUNT
@@ -57,7 +61,13 @@ final class FlowCommand implements Action {
             description = "The CPU that wrote the raw packets, in decimal, for its errata.")
     private @Nullable String cpuModel;
 
-    @Option(names = "--format", paramLabel = "KIND", description = "text (the default), ip, calls, packets or count.")
+    @Mixin
+    private final CoreSightFlags arm = new CoreSightFlags();
+
+    @Option(
+            names = "--format",
+            paramLabel = "KIND",
+            description = "text (the default), ip, ranges, calls, packets or count.")
     private Format format = Format.TEXT;
 
     @Option(names = "--source", description = "With text, print the source line whenever it changes.")
@@ -89,6 +99,7 @@ final class FlowCommand implements Action {
         Trace.Depth depth = switch (format) {
             case TEXT, CALLS -> Trace.Depth.FLOW_AND_TIME;
             case IP, PACKETS -> Trace.Depth.FLOW;
+            case RANGES -> Trace.Depth.RANGES;
             case COUNT -> function == null ? Trace.Depth.COUNT : Trace.Depth.FLOW;
         };
         if (raw != null) {
@@ -100,10 +111,23 @@ final class FlowCommand implements Action {
             remarks.list().forEach(console::remark);
             return status;
         }
+        if (arm.snapshot != null) {
+            Remarks remarks = new Remarks();
+            try {
+                return print(
+                        arm.narrow(
+                                Traces.ofArmSnapshot(arm.snapshot, arm.buffer, symbols, given, depth, remarks),
+                                remarks),
+                        List.of(),
+                        console);
+            } finally {
+                remarks.list().forEach(console::remark);
+            }
+        }
         Input input = recording.input(console);
         List<SampleFilter.TimeRange> ranges = TimeRanges.parse(scope.times, input);
         try (PerfData data = input.open()) {
-            int status = print(Traces.of(data, symbols, given, depth), ranges, console);
+            int status = print(arm.narrow(Traces.of(data, symbols, given, depth), data.remarks()), ranges, console);
             data.remarks().list().forEach(console::remark);
             return status;
         }
@@ -112,6 +136,11 @@ final class FlowCommand implements Action {
     private void checkFlags() {
 
         refuseIf(raw != null && recording.isGiven(), "--pt and -i both name the input; give one of them");
+        refuseIf(
+                arm.snapshot != null && (raw != null || recording.isGiven()),
+                "--arm-snapshot and " + (raw != null ? "--pt" : "-i") + " both name the input; give one of them");
+        refuseIf(arm.snapshot == null && arm.buffer != null, "--buffer is for --arm-snapshot");
+        refuseIf(raw != null && arm.namesTraceId(), "--trace-id is for CoreSight traces");
         refuseIf(raw == null && cpuModel != null, "--pt-cpu is for --pt: a recording names its CPU");
         refuseIf(
                 raw != null && !scope.given().isEmpty(),
@@ -146,7 +175,7 @@ final class FlowCommand implements Action {
     private int print(Trace trace, List<SampleFilter.TimeRange> ranges, Console console) {
         refuseIf(
                 !ranges.isEmpty() && !trace.hasTimes(),
-                "--time cannot choose in a trace without times. Record with intel_pt/tsc/");
+                "--time cannot choose in a trace without times. Record with intel_pt/tsc/, or with cs_etm/timestamp/ where the trace unit uses the system counter");
         SampleFilter filter = scope.filter(ranges, "", "", "");
         FunctionName wanted = function == null ? null : new FunctionName(function);
         Disassembler disassembler = new X86Disassembler();
@@ -165,6 +194,7 @@ final class FlowCommand implements Action {
             switch (format) {
                 case TEXT ->
                     new InstructionListing(disassembler, trace.hasTimes(), showsSource, console.out()).print(flow);
+                case RANGES -> new RangeListing(trace.streams().size() > 1, console.out()).print(flow);
                 case IP -> AddressListing.print(flow, console.out());
                 case CALLS -> requireNonNull(calls).print(flow);
                 case COUNT -> console.print(flow.countInstructions() + "\n");

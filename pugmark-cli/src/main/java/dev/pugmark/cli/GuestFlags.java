@@ -13,4 +13,12 @@ final class GuestFlags {
     @Option(names = "--guestkallsyms", paramLabel = "FILE", description = "As --kallsyms, for guests.")
     @Nullable
     Path kallsyms;
+
+    @Option(
+            names = "--guestmount",
+            paramLabel = "DIR",
+            description =
+                    "Each guest's files, as DIR/PID/proc/kallsyms and so on; PID is the host's process that runs it.")
+    @Nullable
+    Path mount;
 }

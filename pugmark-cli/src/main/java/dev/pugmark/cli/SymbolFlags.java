@@ -81,6 +81,7 @@ final class SymbolFlags {
                 kallsyms,
                 guest.vmlinux,
                 guest.kallsyms,
+                guest.mount,
                 kcore,
                 new KernelHints(kaslrOffset(), isForced(), assumptions, bootOptions, cpuinfo));
     }

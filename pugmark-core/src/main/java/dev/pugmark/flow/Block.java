@@ -48,7 +48,12 @@ public final class Block {
         INTERRUPT_RETURN,
         ENTER_GUEST,
         SWITCH_PAGE_TABLES,
-        WRITE_TO_TRACE
+        WRITE_TO_TRACE,
+        /** A direct call from A32 to T32 code, or back. */
+        SWITCH_INSTRUCTION_SET,
+        INSTRUCTION_BARRIER,
+        WAIT,
+        START_TRANSACTION
     }
 
     Block(Code code, BlockReader reader, long start, byte[] lengths, BranchKind kind, Effect effect, long target) {
@@ -103,7 +108,7 @@ public final class Block {
     public @Nullable Block taken() {
         Block known = taken;
         if (known == null) {
-            known = code.blockAt(target, reader);
+            known = code.blockAt(target, effect == Effect.SWITCH_INSTRUCTION_SET ? reader.interworking() : reader);
             taken = known;
         }
         return known;

@@ -1,12 +1,19 @@
 package dev.pugmark.flow;
 
-import java.util.HexFormat;
+import dev.pugmark.image.Location;
+import dev.pugmark.symbols.Symbol;
 
 /** Puts an instruction into words. */
 public interface Disassembler {
     /** Where no disassembler is at hand: the bytes, in hex. */
-    Disassembler BYTES =
-            (block, address, length) -> HexFormat.ofDelimiter(" ").formatHex(block.bytesAt(address, length));
+    Disassembler BYTES = (block, address, length) -> block.reader.describe(block, address, length);
 
     String text(Block block, long address, int length);
+
+    /** What follows the address in a direct branch, as in " &lt;main+0x10&gt;"; empty if the target has no name. */
+    static String nameOfTarget(Location target) {
+        Symbol symbol = target.symbol();
+        long offset = target.offsetInSymbol();
+        return symbol == null ? "" : " <" + symbol.name() + (offset == 0 ? "" : "+0x" + Long.toHexString(offset)) + ">";
+    }
 }

@@ -71,6 +71,51 @@ public final class FlowBatch {
         instructions += path.instructions - path.end.count;
     }
 
+    /** For {@link Trace.Depth#COUNT}: instructions that ran, of which {@code some} holds any. */
+    public void addCount(Block some, long count) {
+        if (!endsWithBlock()) {
+            add(some, NOT_TAKEN);
+            instructions -= some.count;
+        }
+        instructions += count;
+    }
+
+    /** Says where the last block went, once that is known. */
+    public void amendTarget(long target) {
+        if (size > 0) {
+            targets[size - 1] = target;
+        }
+    }
+
+    /** The number of the mark that was written last. */
+    public int lastMark() {
+        return markCount - 1;
+    }
+
+    public void amendMark(int number, Mark kind, long second) {
+        marks[number].kind = kind;
+        marks[number].second = second;
+    }
+
+    /** A {@link Mark#TIME} from a trace that tells the time of a block after the block. */
+    public void stampLastBlock(long time, long cycles) {
+        boolean endsWithBlock = endsWithBlock();
+        mark(Mark.TIME, time, cycles, null);
+        if (endsWithBlock) {
+            marks[markCount - 1].position--;
+            marks[markCount - 1].instructionsBefore -= blocks[size - 1].count;
+        }
+    }
+
+    /** Whether a decoder must stop even where that is not convenient. */
+    public boolean isOverfull() {
+        return size + markCount >= 16 * FULL;
+    }
+
+    private boolean endsWithBlock() {
+        return size > 0 && (markCount == 0 || marks[markCount - 1].position < size);
+    }
+
     public void mark(Mark kind, long first, long second, @Nullable Object detail) {
         if (markCount == marks.length) {
             marks = Arrays.copyOf(marks, markCount * 2);

@@ -28,12 +28,13 @@ public record Gap(
         UNSEEN_CALL(
                 "return after a gap",
                 10,
-                "the trace leaves out the address of a return whose call was in an earlier gap; close that gap, or record with noretcomp"),
+                "the trace leaves out the address of a return whose call was in an earlier gap; close that gap, or record with noretcomp (on Arm, without retstack)"),
         OVERFLOW(
                 "overflow",
                 7,
-                "the processor made packets faster than it could store them; record without cyc, with a larger mtc_period, or with an address filter"),
+                "the processor made packets faster than it could store them; record without cyc (on Arm, cycacc), with a larger mtc_period, or with an address filter"),
         LOST("lost data", 8, "the trace buffer filled up or was overwritten; record with a larger one, as in -m,64M"),
+        UNTRACED("path not traced", 8, "the trace unit only counted these instructions; trace without Q elements"),
         DAMAGE("damaged trace", 3, "the trace is cut or corrupt; copy or record it again");
 
         private final String label;

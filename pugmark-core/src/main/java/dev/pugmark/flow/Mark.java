@@ -7,7 +7,9 @@ public enum Mark {
      * block, or of the next mark.
      */
     TIME,
-    /** The detail is the {@link Task} that runs from here on. */
+    /** Orders the streams of a trace that has no times. Consumers never see it. */
+    TURN,
+    /** The detail is the {@link Task} that runs from here on; the first number is its exception level plus one, or 0. */
     OWNER,
     /** A {@link Chunk} starts in running code, at an address. Consumers see a {@link #BEGIN}, or nothing. */
     SYNC,
@@ -24,5 +26,12 @@ public enum Mark {
     /** The detail is a {@link TraceEvent}. */
     EVENT,
     /** An address that ran, from a decoder that reads no code. */
-    ADDRESS
+    ADDRESS,
+    /**
+     * Only at {@link Trace.Depth#RANGES}: the blocks that follow are one range, whatever branches they hold. Its end, 1 if
+     * its last instruction counts as executed, and as the detail what that instruction is called.
+     */
+    RANGE,
+    /** Only at {@link Trace.Depth#RANGES}: the detail is a line for the listing. */
+    NOTE
 }

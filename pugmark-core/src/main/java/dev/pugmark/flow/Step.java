@@ -2,12 +2,16 @@ package dev.pugmark.flow;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.pugmark.machine.Guest;
 import dev.pugmark.machine.Task;
 import org.jspecify.annotations.Nullable;
 
 /** One step of a {@link Flow}: a run of blocks, or one mark. Reused from step to step. */
 public final class Step {
-    /** Null for a run of blocks. {@link Mark#TIME}, {@link Mark#OWNER} and {@link Mark#SYNC} never get this far. */
+    /** Above every thread id that Linux gives out. */
+    private static final int FIRST_GUEST_KEY = 1 << 30;
+
+    /** Null for a run of blocks. {@link Mark#TIME}, {@link Mark#TURN}, {@link Mark#OWNER} and {@link Mark#SYNC} never get this far. */
     public @Nullable Mark mark;
 
     public long first;
@@ -26,6 +30,8 @@ public final class Step {
 
     public Trace.Source stream;
     public Task task = Owner.NOBODY;
+    /** Arm's exception level, from 0 to 3; -1 where the trace has none. */
+    public int level = -1;
     /** In nanoseconds; 0 if the trace has no times. */
     public long time;
     /** The time that was last known before the last instruction of the run's first block. */
@@ -53,6 +59,7 @@ public final class Step {
         endsTrace = run.endsTrace && to == run.to;
         stream = run.stream;
         task = run.task;
+        level = run.level;
         time = run.time;
         earlierTime = from == run.from ? run.earlierTime : run.time;
         isTimed = run.isTimed && from == run.from;
@@ -69,6 +76,10 @@ public final class Step {
 
     /** Tells threads apart. Every CPU has an idle thread of id 0, and threads that are not known have -1. */
     public int threadKey() {
+        Guest guest = task.guest();
+        if (guest != null) {
+            return FIRST_GUEST_KEY + guest.number();
+        }
         return task.tid() > 0 ? task.tid() : -2 - stream.cpu();
     }
 }

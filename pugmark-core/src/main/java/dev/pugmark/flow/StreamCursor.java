@@ -13,6 +13,7 @@ public final class StreamCursor {
     private int nextMark;
     private long instructions;
     private long lastStepTime;
+    private long turn;
     private boolean isTimed;
     private boolean isRunning;
 
@@ -20,8 +21,9 @@ public final class StreamCursor {
         step = new Step(stream);
     }
 
+    /** What decides which stream is read next. */
     public long time() {
-        return step.time;
+        return Math.max(step.time, turn);
     }
 
     /** Returns the batch that it stood in before. */
@@ -55,7 +57,12 @@ public final class StreamCursor {
                 isTimed = true;
                 return null;
             }
+            case TURN -> {
+                turn = mark.first;
+                return null;
+            }
             case OWNER -> {
+                step.level = (int) mark.first - 1;
                 step.task = (Task) requireNonNull(mark.detail);
                 return null;
             }

@@ -1,6 +1,7 @@
 package dev.pugmark.flow;
 
 import dev.pugmark.machine.AddressSpace;
+import dev.pugmark.machine.Guest;
 import dev.pugmark.machine.Machine;
 import dev.pugmark.machine.Mapping;
 import dev.pugmark.machine.Task;
@@ -11,6 +12,7 @@ import dev.pugmark.records.Misc;
 import dev.pugmark.records.MmapRecord;
 import dev.pugmark.records.RecordType;
 import dev.pugmark.records.SampleReader;
+import dev.pugmark.records.TimeConversion;
 import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
 import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
@@ -36,12 +38,13 @@ public final class Timeline {
     private final Int2ObjectOpenHashMap<History<AddressSpace>> processes = new Int2ObjectOpenHashMap<>();
     private final Int2ObjectOpenHashMap<History<Running>> cpus = new Int2ObjectOpenHashMap<>();
     private final History<AddressSpace> kernel = new History<>();
+    private boolean hasSwitches;
 
     public Timeline(Events events, Machine machine, CodeStore store) {
         this.machine = machine;
         this.events = events;
         this.store = store;
-        kernel.add(0, AddressSpace.EMPTY);
+        kernel.add(0, machine.task(-1, -1, Misc.KERNEL).kernel());
     }
 
     /** Takes in any record but a sample, after the machine has. */
@@ -71,6 +74,7 @@ public final class Timeline {
             return;
         }
         ids.readSampleId(record.bytes, record.at, event.layout());
+        hasSwitches |= record.type != RecordType.ITRACE_START;
         boolean isOut = record.type != RecordType.ITRACE_START && (record.misc() & Misc.SWITCH_OUT) != 0;
         Running next = new Running(ids.pid, ids.tid);
         if (record.type == RecordType.ITRACE_START || (isOut && record.type == RecordType.SWITCH_CPU_WIDE)) {
@@ -134,6 +138,75 @@ public final class Timeline {
             }
             return ownerAt(time == 0 && switches.size() > 1 ? -1 : switches.get(index).tid, at, until);
         };
+    }
+
+    public @Nullable TimeConversion clock() {
+        return machine.clock();
+    }
+
+    /** A thread that the trace itself names; -1 for one that is not known. */
+    public Owner ownerAt(int tid, long time) {
+        return ownerAt(tid, time, Long.MAX_VALUE);
+    }
+
+    /** For a trace that ran at some time in a span: the thread at the end, but with the code that it had unmapped by then. */
+    public Owner ownerDuring(int tid, long from, long to) {
+        Owner last = ownerAt(tid, to);
+        Task first = ownerAt(tid, from).task();
+        return new Owner(
+                last.task(),
+                address -> {
+                    Mapping gone = last.task().user().find(address) == null
+                            ? first.user().find(address)
+                            : null;
+                    return gone != null && gone.executable()
+                            ? store.at(gone, address)
+                            : last.code().at(address);
+                },
+                Long.MAX_VALUE);
+    }
+
+    /** The one thread that switch records show on a CPU in a span; -1 if they show none or several. */
+    public int onlyThreadOn(int cpu, long from, long to) {
+        History<Running> switches = cpus.get(cpu);
+        int only = -1;
+        for (int i = switches == null ? 0 : switches.indexAt(from);
+                hasSwitches && switches != null && i <= switches.indexAt(to);
+                i++) {
+            int tid = switches.get(i).tid;
+            if (tid != -1 && only != -1 && tid != only) {
+                return -1;
+            }
+            only = tid == -1 ? only : tid;
+        }
+        return only;
+    }
+
+    /** Whether a thread's mappings are known, and none of them ever has code at an address. */
+    public boolean neverHasCodeAt(int tid, long address) {
+        History<Identity> thread = threads.get(tid);
+        History<AddressSpace> spaces = thread == null ? null : processes.get(thread.get(thread.size() - 1).pid);
+        return spaces != null
+                && spaces.size() <= LOOK_AHEAD
+                && !spaces.get(spaces.size() - 1).mappings().isEmpty()
+                && find(spaces, 0, address) == null;
+    }
+
+    /** Whether the recording has switch records. */
+    public boolean hasSwitches() {
+        return hasSwitches;
+    }
+
+    /** A process in the guest that a thread runs, at its kernel's level or its own. Only the thread that read the records may ask. */
+    public Owner ownerInGuest(int tid, Guest guest, boolean isKernel) {
+        Task task = machine.taskInGuest(ownerAt(tid, Long.MAX_VALUE).task(), guest);
+        AddressSpace space = isKernel ? task.kernel() : task.user();
+        return new Owner(task, address -> store.at(space.find(address), address), Long.MAX_VALUE);
+    }
+
+    /** The code that the user gave, which is all there is where no mapping applies. */
+    public CodeSpace givenCode() {
+        return address -> store.at(null, address);
     }
 
     private Owner ownerAt(int tid, long time, long latestEnd) {

@@ -24,10 +24,14 @@ public final class TraceBytes {
 
     public static TraceBytes of(MappedFile file) {
         TraceBytes whole = new TraceBytes(0);
-        for (long at = 0; at < file.size(); at += PIECE) {
-            whole.append(file.slice(at, Math.min(PIECE, file.size() - at), ByteOrder.LITTLE_ENDIAN));
-        }
+        whole.append(file);
         return whole;
+    }
+
+    public void append(MappedFile file) {
+        for (long at = 0; at < file.size(); at += PIECE) {
+            append(file.slice(at, Math.min(PIECE, file.size() - at), ByteOrder.LITTLE_ENDIAN));
+        }
     }
 
     public void append(Bytes piece) {

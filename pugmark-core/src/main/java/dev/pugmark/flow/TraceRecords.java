@@ -10,16 +10,17 @@ import dev.pugmark.records.RecordType;
 import dev.pugmark.records.SampleReader;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /** Collects a recording's hardware trace: its description, its buffers by CPU or thread, and where data was lost. */
 public final class TraceRecords {
-    private static final long AUX_TRUNCATED = 1;
 
     /** The payload of an AUXTRACE record, at an offset in its stream. */
     public record Buffer(long offset, long reference, Bytes bytes) {}
@@ -27,11 +28,30 @@ public final class TraceRecords {
     /** One stream. {@code losses} are the offsets after which the kernel found its buffer full. */
     public record Queue(int cpu, int tid, List<Buffer> buffers, NavigableSet<Long> losses) {}
 
-    private record Loss(int cpu, int tid, long offset) {}
+    /** An AUX record: the kernel has written so many bytes of trace. */
+    public record Aux(int cpu, int tid, long time, long offset, long size, long flags) {
+        public boolean isTruncated() {
+            return (flags & 1) != 0;
+        }
+
+        /** Where it lies in its stream. In a buffer that is being overwritten, the offset is that of its end. */
+        public long start() {
+            return (flags & 2) != 0 ? offset - size : offset;
+        }
+
+        /** Whether CoreSight's formatter was not in the way. */
+        public boolean isRaw() {
+            return (flags & 0xff00) == 0x100;
+        }
+    }
+
+    /** An AUX_OUTPUT_HW_ID record. */
+    public record HardwareId(int cpu, long value) {}
 
     private final PerfData data;
     private final Map<Integer, Queue> queues = new TreeMap<>();
-    private final List<Loss> losses = new ArrayList<>();
+    private final List<Aux> written = new ArrayList<>();
+    private final Set<HardwareId> hardwareIds = new LinkedHashSet<>();
     private final SampleReader ids = new SampleReader();
     private @Nullable Bytes info;
     private @Nullable Spool spool;
@@ -44,15 +64,22 @@ public final class TraceRecords {
         switch (record.type) {
             case RecordType.AUXTRACE_INFO -> info = record.content();
             case RecordType.AUXTRACE -> takeBuffer(record.content(), record.payload());
-            case RecordType.AUX -> {
-                Bytes content = record.content();
-                Event event = data.header().events().of(record.bytes, record.at, record.type, record.size);
-                if ((content.i64(24) & AUX_TRUNCATED) != 0 && event != null) {
-                    ids.readSampleId(record.bytes, record.at, event.layout());
-                    losses.add(new Loss(ids.cpu, ids.tid, content.i64(8) + content.i64(16)));
-                }
-            }
+            case RecordType.AUX, RecordType.AUX_OUTPUT_HW_ID -> takeKernels(record);
             default -> {}
+        }
+    }
+
+    private void takeKernels(RawRecord record) {
+        Bytes content = record.content();
+        Event event = data.header().events().of(record.bytes, record.at, record.type, record.size);
+        if (event == null) {
+            return;
+        }
+        ids.readSampleId(record.bytes, record.at, event.layout());
+        if (record.type == RecordType.AUX) {
+            written.add(new Aux(ids.cpu, ids.tid, ids.time, content.i64(8), content.i64(16), content.i64(24)));
+        } else {
+            hardwareIds.add(new HardwareId(ids.cpu, content.i64(8)));
         }
     }
 
@@ -95,13 +122,31 @@ public final class TraceRecords {
         if (spool != null) {
             spool.close();
         }
-        for (Loss loss : losses) {
-            for (Queue queue : queues.values()) {
-                if (queue.cpu >= 0 ? queue.cpu == loss.cpu : queue.tid == loss.tid || queues.size() == 1) {
-                    queue.losses.add(loss.offset);
-                }
+        for (Aux aux : written) {
+            Queue queue = aux.isTruncated() ? queueOf(aux) : null;
+            if (queue != null) {
+                queue.losses.add(aux.offset + aux.size);
             }
         }
         return queues.values();
+    }
+
+    /** In time order. */
+    public List<Aux> written() {
+        return written;
+    }
+
+    public Set<HardwareId> hardwareIds() {
+        return hardwareIds;
+    }
+
+    /** Null if no bytes of its stream are in the recording. */
+    public @Nullable Queue queueOf(Aux aux) {
+        for (Queue queue : queues.values()) {
+            if (queue.cpu >= 0 ? queue.cpu == aux.cpu : queue.tid == aux.tid || queues.size() == 1) {
+                return queue;
+            }
+        }
+        return null;
     }
 }

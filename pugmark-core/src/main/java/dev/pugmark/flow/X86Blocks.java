@@ -26,6 +26,11 @@ public enum X86Blocks implements BlockReader {
     }
 
     @Override
+    public String label() {
+        return "X" + bits;
+    }
+
+    @Override
     public @Nullable Block read(Code code, long address) {
         X86Decoder decoder = new X86Decoder(bits);
         byte[] lengths = new byte[MAX_INSTRUCTIONS];

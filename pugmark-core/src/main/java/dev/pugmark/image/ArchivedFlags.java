@@ -39,6 +39,7 @@ public final class ArchivedFlags {
                 or(given.kallsyms(), archive, Role.KALLSYMS),
                 or(given.guestVmlinux(), archive, Role.GUEST_VMLINUX),
                 or(given.guestKallsyms(), archive, Role.GUEST_KALLSYMS),
+                given.guestMount(),
                 kcore != null || folder.isEmpty()
                         ? kcore
                         : folder.getFirst().file().getParent(),

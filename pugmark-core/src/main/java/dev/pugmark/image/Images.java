@@ -2,6 +2,7 @@ package dev.pugmark.image;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.pugmark.bytes.MappedFile;
 import dev.pugmark.elf.ElfFile;
 import dev.pugmark.model.BuildId;
 import dev.pugmark.model.Remarks;
@@ -38,13 +39,21 @@ public final class Images {
     private final UserBinaries binaries;
     private final Map<List<Object>, UserImage> files = new HashMap<>();
     private final Map<List<Object>, BuildIdEntry> mappedIds = new LinkedHashMap<>();
-    private final AtomicInteger locationCount = new AtomicInteger();
+    private final AtomicInteger locationCount;
+    private final String guestKernelName;
     private final Map<Boolean, Kernel> kernels = new HashMap<>();
-    private final Map<Image, Kernel> kernelsByImage = new ConcurrentHashMap<>();
+    private final Map<Image, Kernel> kernelsByImage;
     private volatile @Nullable Image hostImage;
     private final Image[] unmapped = new Image[Misc.MODE_MASK + 1];
 
     public Images(PerfData data, SymbolOptions options) {
+        this(data, options, null, GUEST_KERNEL);
+    }
+
+    private Images(PerfData data, SymbolOptions options, @Nullable Images host, String guestKernelName) {
+        locationCount = host == null ? new AtomicInteger() : host.locationCount;
+        kernelsByImage = host == null ? new ConcurrentHashMap<>() : host.kernelsByImage;
+        this.guestKernelName = guestKernelName;
         this.data = data;
         this.options = ArchivedFlags.fillIn(options, data.input().archive());
         places = new Places(options);
@@ -56,6 +65,28 @@ public final class Images {
             Names none = Names.OfTable.none(whyUnmapped(mode));
             unmapped[mode] = new Image(this, Image.Kind.UNKNOWN, mode, "[unknown]", "[unknown]", null, () -> none);
         }
+    }
+
+    /** What {@code --guestmount} has for each guest, by the host's process that runs it. */
+    public Map<Integer, GuestFiles> mountedGuests() {
+        return GuestFiles.under(options.guestMount());
+    }
+
+    /** The maker of one guest's images. */
+    public Images ofGuest(int pid, @Nullable GuestFiles files) {
+        return new Images(
+                data, files == null ? options : files.addTo(options), this, "[guest.kernel.kallsyms." + pid + "]");
+    }
+
+    /** The image of a file that a guest's process mapped, under its path in the guest. */
+    public Image guestFile(String path, @Nullable Path file) {
+        return new Image(this, Image.Kind.USER, Misc.GUEST_USER, path, Places.baseName(path), null, () -> {
+            if (file == null || !ElfFile.isElf(MappedFile.open(file))) {
+                return Names.OfTable.none("the guest's folder under --guestmount has no such ELF file");
+            }
+            ElfFile elf = ElfFile.open(file);
+            return debugFiles.namesOf(elf, path, elf::addressOf);
+        });
     }
 
     /** The image of a file that a process mapped. */
@@ -96,7 +127,7 @@ public final class Images {
 
     /** A kernel's image, from its mapping; null where the recording has none. */
     public Image kernel(boolean isGuest, @Nullable MmapRecord mmap) {
-        String name = isGuest ? GUEST_KERNEL : HOST_KERNEL;
+        String name = isGuest ? guestKernelName : HOST_KERNEL;
         String reference = mmap == null ? "" : mmap.path().substring(mmap.path().indexOf(']') + 1);
         BuildId id = mmap == null ? data.header().buildIdOf(name) : idOf(mmap, name);
         Kernel kernel = new Kernel(

@@ -12,18 +12,24 @@ public record SymbolOptions(
         @Nullable Path kallsyms,
         @Nullable Path guestVmlinux,
         @Nullable Path guestKallsyms,
+        @Nullable Path guestMount,
         @Nullable Path kcore,
         KernelHints hints) {
     public static final SymbolOptions DEFAULT = under(null);
 
     public static SymbolOptions under(@Nullable Path symfs) {
-        return new SymbolOptions(symfs, null, null, null, null, null, KernelHints.NONE);
+        return new SymbolOptions(symfs, null, null, null, null, null, null, KernelHints.NONE);
     }
 
     /** A file is taken as typed first, then under {@code symfs}. One that is in neither place is an error. */
     public SymbolOptions {
         if (symfs != null && !Files.isDirectory(symfs)) {
             throw new PugmarkException("--symfs " + symfs + " is not a folder; give the one that holds the binaries");
+        }
+        if (guestMount != null && !Files.isDirectory(guestMount)) {
+            throw new PugmarkException(
+                    "--guestmount " + guestMount
+                            + " is not a folder; give the one that holds each guest's files under the id of the process that runs it");
         }
         vmlinux = find("--vmlinux", vmlinux, symfs);
         kallsyms = find("--kallsyms", kallsyms, symfs);

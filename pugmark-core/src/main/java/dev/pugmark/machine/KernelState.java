@@ -2,6 +2,7 @@ package dev.pugmark.machine;
 
 import dev.pugmark.bytes.Bytes;
 import dev.pugmark.image.Images;
+import dev.pugmark.records.Misc;
 import dev.pugmark.records.MmapRecord;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -15,6 +16,7 @@ final class KernelState {
     private final boolean isGuest;
     private final Mappings mappings = new Mappings();
     private boolean hasKernel;
+    private @Nullable MmapRecord assumed;
 
     KernelState(Images images, boolean isGuest) {
         this.images = images;
@@ -24,10 +26,18 @@ final class KernelState {
     AddressSpace space() {
         if (!hasKernel && (isGuest || images.isKernelGiven())) {
             List<Mapping> modules = mappings.snapshot().mappings();
-            mapKernel(0, TOP, null);
+            mapKernel(0, TOP, assumed);
             modules.forEach(mappings::add);
         }
         return mappings.snapshot();
+    }
+
+    /** Where a guest's {@code _text} is, or 0, for a recording that does not say. */
+    void assumeStart(long text) {
+        assumed = text == 0
+                ? null
+                : new MmapRecord(
+                        Misc.GUEST_KERNEL, -1, -1, text, 0, text, null, 0, 0, 0, 0, Images.GUEST_KERNEL + "_text");
     }
 
     void map(MmapRecord mmap, long end) {

@@ -6,6 +6,7 @@ import dev.pugmark.perfdata.RawRecord;
 import dev.pugmark.records.Misc;
 import dev.pugmark.records.MmapRecord;
 import dev.pugmark.records.RecordType;
+import dev.pugmark.records.TimeConversion;
 import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
 import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
@@ -42,14 +43,15 @@ public final class Machine {
 
     private final Images images;
     private final KernelState kernel;
-    private final KernelState guestKernel;
+    private final Guests guests;
+    private @Nullable TimeConversion clock;
     private final Int2ObjectOpenHashMap<ThreadState> threads = new Int2ObjectOpenHashMap<>();
     private final ArrayDeque<ThreadState> exited = new ArrayDeque<>();
 
     public Machine(Images images) {
         this.images = images;
         kernel = new KernelState(images, false);
-        guestKernel = new KernelState(images, true);
+        guests = new Guests(images);
     }
 
     /** Takes in any record but a sample. */
@@ -59,6 +61,7 @@ public final class Machine {
             case RecordType.COMM -> rename(record.content(), record.misc());
             case RecordType.FORK -> fork(record.content(), record.misc());
             case RecordType.EXIT -> exit(record.content().i32(16));
+            case RecordType.TIME_CONV -> clock = TimeConversion.read(record.content());
             case RecordType.KSYMBOL -> kernel.symbol(record.content());
             default -> {}
         }
@@ -71,15 +74,36 @@ public final class Machine {
             thread.process.ranInUserMode();
         }
         AddressSpace user = thread.process.space();
+        AddressSpace guestKernel = guests.kernelOf(thread.pid);
         Task task = thread.task;
         if (task == null
                 || task.user() != user
                 || task.kernel() != kernel.space()
-                || task.guestKernel() != guestKernel.space()) {
-            task = new Task(thread.pid, tid, thread.comm, user, kernel.space(), guestKernel.space());
+                || task.guestKernel() != guestKernel) {
+            task = new Task(thread.pid, tid, thread.comm, user, kernel.space(), guestKernel);
             thread.task = task;
         }
         return task;
+    }
+
+    /** A process inside the guest that a thread of the host runs. */
+    public Task taskInGuest(Task host, Guest guest) {
+        AddressSpace guestKernel = guests.kernelOf(host.pid());
+        String name = "[guest/" + (host.pid() == -1 ? host.tid() : host.pid())
+                + (guest.pid() == -1 ? "" : "/" + guest.pid()) + "]";
+        return new Task(
+                host.pid(),
+                host.tid(),
+                name,
+                guests.processOf(host.pid(), guest.pid()),
+                guestKernel,
+                guestKernel,
+                guest);
+    }
+
+    /** How the processor's counter maps to the recording's clock; null if no record has said. */
+    public @Nullable TimeConversion clock() {
+        return clock;
     }
 
     /** A mapping that would wrap round ends at the top. */
@@ -91,7 +115,7 @@ public final class Machine {
         long end = endOf(mmap.start(), mmap.length());
         switch (mmap.mode()) {
             case Misc.KERNEL -> kernel.map(mmap, end);
-            case Misc.GUEST_KERNEL -> guestKernel.map(mmap, end);
+            case Misc.GUEST_KERNEL -> guests.map(mmap, end);
             case Misc.GUEST_USER, Misc.HYPERVISOR -> {}
             default -> thread(mmap.pid(), mmap.tid()).process.map(mmap, end);
         }

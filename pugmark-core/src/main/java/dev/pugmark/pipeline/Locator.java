@@ -33,7 +33,9 @@ public final class Locator {
 
     /** As {@link #at}, for an address that could be the kernel's or the process's, such as a branch target. */
     public Location anywhere(Task task, int sampleMode, long address, long time) {
-        if (Misc.isGuest(sampleMode)) {
+        if (task.guest() != null) {
+            return at(task, address < 0 ? Misc.GUEST_KERNEL : Misc.GUEST_USER, address, time);
+        } else if (Misc.isGuest(sampleMode)) {
             return at(task, sampleMode, address, time);
         }
         return at(

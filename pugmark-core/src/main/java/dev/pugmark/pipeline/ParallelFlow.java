@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 import dev.pugmark.flow.Chunk;
 import dev.pugmark.flow.Flow;
 import dev.pugmark.flow.FlowBatch;
+import dev.pugmark.flow.Gap;
+import dev.pugmark.flow.Mark;
 import dev.pugmark.flow.Step;
 import dev.pugmark.flow.StreamCursor;
 import dev.pugmark.flow.Trace;
@@ -60,6 +62,9 @@ public final class ParallelFlow implements Flow {
     private final PriorityQueue<Turn> readable = new PriorityQueue<>();
     private final boolean isSerial;
     private final boolean hasSeveralLanes;
+    private final Trace trace;
+    private boolean lackedCode;
+    private boolean isSilent = true;
     private @Nullable Lane current;
     /** The current lane keeps its turn up to this time. */
     private long turnEnds;
@@ -67,6 +72,7 @@ public final class ParallelFlow implements Flow {
     public ParallelFlow(Trace trace, int jobs) {
         pool = new OrderedPool<>(jobs, () -> spare);
         isSerial = jobs == 1;
+        this.trace = trace;
         hasSeveralLanes = trace.streams().size() > 1;
         for (int i = 0; i < trace.streams().size(); i++) {
             enqueueNextChunk(new Lane(i, trace.streams().get(i)), 0);
@@ -79,6 +85,10 @@ public final class ParallelFlow implements Flow {
             Lane lane = current;
             if (lane == null) {
                 if (!chooseLane()) {
+                    if (isSilent) {
+                        isSilent = false;
+                        trace.silence().explain(trace.streams(), lackedCode);
+                    }
                     return null;
                 }
             } else if (lane.cursor.isAtEndOfBatch()) {
@@ -89,6 +99,10 @@ public final class ParallelFlow implements Flow {
             } else {
                 Step step = lane.cursor.advance();
                 if (step != null) {
+                    if (isSilent) {
+                        isSilent = step.mark != null && step.mark != Mark.ADDRESS;
+                        lackedCode |= step.mark == Mark.GAP && step.gap().cause() == Gap.Cause.NO_CODE;
+                    }
                     return step;
                 }
             }

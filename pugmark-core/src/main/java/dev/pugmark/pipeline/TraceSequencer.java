@@ -183,7 +183,12 @@ final class TraceSequencer {
 
     /** Presents a sample from a trace as one that was read. */
     static void read(TraceSample sample, SampleReader fields) {
-        fields.misc = (sample.ip != 0 ? sample.ip : sample.target) < 0 ? Misc.KERNEL : Misc.USER;
+        boolean isKernel = (sample.ip != 0 ? sample.ip : sample.target) < 0;
+        if (sample.task.guest() == null) {
+            fields.misc = isKernel ? Misc.KERNEL : Misc.USER;
+        } else {
+            fields.misc = isKernel ? Misc.GUEST_KERNEL : Misc.GUEST_USER;
+        }
         fields.ip = sample.ip;
         fields.pid = sample.task.pid();
         fields.tid = sample.task.tid();

@@ -4,6 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.bytes.MappedFile;
+import dev.pugmark.coresight.CsEtmRecording;
+import dev.pugmark.coresight.Snapshot;
+import dev.pugmark.coresight.SnapshotTrace;
 import dev.pugmark.flow.Code;
 import dev.pugmark.flow.CodeStore;
 import dev.pugmark.flow.GivenImage;
@@ -11,6 +14,7 @@ import dev.pugmark.flow.Owner;
 import dev.pugmark.flow.Timeline;
 import dev.pugmark.flow.Trace;
 import dev.pugmark.flow.TraceBytes;
+import dev.pugmark.flow.TraceKind;
 import dev.pugmark.flow.TraceRecords;
 import dev.pugmark.image.Images;
 import dev.pugmark.image.SymbolOptions;
@@ -22,7 +26,6 @@ import dev.pugmark.perfdata.PerfData;
 import dev.pugmark.perfdata.RawRecord;
 import dev.pugmark.perfdata.RecordSorter;
 import dev.pugmark.pt.PtConfig;
-import dev.pugmark.pt.PtRecording;
 import dev.pugmark.pt.PtStream;
 import dev.pugmark.records.EventAttr;
 import dev.pugmark.records.Misc;
@@ -30,12 +33,18 @@ import dev.pugmark.records.RecordType;
 import java.io.ByteArrayInputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.StringJoiner;
+import org.jspecify.annotations.Nullable;
 
 /** Finds the trace in a recording or in a file of packets. This is where a kind of trace is chosen. */
 public final class Traces {
+    private static final List<TraceKind> KINDS = List.of(new PtKind(), new CsEtmRecording());
+
     private final PerfData data;
+
     private final TraceRecords records;
     private final Timeline timeline;
 
@@ -90,6 +99,21 @@ public final class Traces {
         return new Trace(List.of(stream), false);
     }
 
+    /** An Arm debug snapshot: one of its buffers, or all for null. Its times are the timestamps' ticks. */
+    public static Trace ofArmSnapshot(
+            Path folder,
+            @Nullable String buffer,
+            SymbolOptions symbols,
+            List<GivenImage> given,
+            Trace.Depth depth,
+            Remarks remarks) {
+        PerfData nothing = emptyRecording(folder.toString());
+        Images images = new Images(nothing, symbols);
+        Timeline timeline =
+                new Timeline(nothing.header().events(), new Machine(images), storeOf(images, remarks, given));
+        return new SnapshotTrace(Snapshot.read(folder), images, timeline, remarks).trace(buffer, depth);
+    }
+
     void take(RawRecord record, long time) {
         records.take(record);
         timeline.take(record, time);
@@ -97,34 +121,41 @@ public final class Traces {
 
     /** Of the event that was traced. */
     EventAttr attr() {
-        return PtRecording.attrOf(records);
+        return kind().attrOf(records);
     }
 
     static boolean canDecode(int type) {
-        return type == PtRecording.TYPE;
+        return kindOf(type) != null;
     }
 
     Trace trace(Trace.Depth depth) {
+        return kind().trace(records, depth, timeline);
+    }
+
+    private TraceKind kind() {
         String name = data.input().name();
         if (records.type() == 0) {
             throw new PugmarkException(
                     name
-                            + " has no hardware trace. Record one with -e intel_pt//u; for samples, use pugmark report or script");
+                            + " has no hardware trace. Record one with -e intel_pt//u or -e cs_etm//u; for samples, use pugmark report or script");
         }
-        if (!canDecode(records.type())) {
-            throw new PugmarkException(name + " has a hardware trace of type " + records.type()
-                    + ", and only Intel PT (type 1) can be decoded");
+        TraceKind kind = kindOf(records.type());
+        if (kind == null) {
+            StringJoiner known = new StringJoiner(" and ");
+            KINDS.forEach(other -> known.add(other.name() + " (type " + other.type() + ")"));
+            throw new PugmarkException(name + " has a hardware trace of type " + records.type() + ", and only " + known
+                    + " can be decoded");
         }
-        Trace trace = PtRecording.trace(records, depth, timeline);
-        if (trace.streams().isEmpty()) {
-            data.remarks()
-                    .add(name
-                            + " was recorded with Intel PT, but holds no trace bytes"
-                            + (PtRecording.isSnapshot(records)
-                                    ? ". In snapshot mode, a snapshot has to be asked for"
-                                    : ""));
+        return kind;
+    }
+
+    private static @Nullable TraceKind kindOf(int type) {
+        for (TraceKind kind : KINDS) {
+            if (kind.type() == type) {
+                return kind;
+            }
         }
-        return trace;
+        return null;
     }
 
     private static CodeStore storeOf(Images images, Remarks remarks, List<GivenImage> given) {

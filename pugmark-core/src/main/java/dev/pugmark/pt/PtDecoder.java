@@ -51,7 +51,8 @@ final class PtDecoder {
         out = new Output(packets, clock, setup.owners(), segment.bytes().origin());
         events = new SideEvents(out);
         follower = switch (setup.depth()) {
-            case COUNT, FLOW, FLOW_AND_TIME -> new CodeFollower(out, config, setup.depth() == Trace.Depth.COUNT);
+            case COUNT, FLOW, FLOW_AND_TIME, RANGES ->
+                new CodeFollower(out, config, setup.depth() == Trace.Depth.COUNT);
             case ADDRESSES -> new AddressFollower(out, false);
             case SYNC_POINTS -> new AddressFollower(out, true);
         };

@@ -3,9 +3,11 @@ package dev.pugmark.api.flow;
 import dev.pugmark.flow.Block;
 import dev.pugmark.flow.FlowBatch;
 import dev.pugmark.flow.Step;
+import dev.pugmark.machine.Guest;
 import dev.pugmark.machine.Task;
 import dev.pugmark.symbols.Symbol;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -16,6 +18,7 @@ public final class ExecutedRange {
     private final long target;
     private final Task task;
     private final int cpu;
+    private final int level;
     private final long time;
     private final boolean followsGap;
 
@@ -25,6 +28,7 @@ public final class ExecutedRange {
         this.task = run.task;
         this.cpu = run.stream.cpu();
         this.time = run.time;
+        this.level = run.level;
         this.followsGap = followsGap;
     }
 
@@ -73,6 +77,22 @@ public final class ExecutedRange {
     /** {@return the thread, or -1 if it is not known} */
     public int tid() {
         return task.tid();
+    }
+
+    /** {@return whether it ran inside a virtual machine; {@link #pid} and {@link #tid} are then the host's, which run that} */
+    public boolean isInGuest() {
+        return task.guest() != null;
+    }
+
+    /** {@return the process as its guest knows it; empty outside a guest, or if it was not traced} */
+    public OptionalInt guestPid() {
+        Guest guest = task.guest();
+        return guest == null || guest.pid() == -1 ? OptionalInt.empty() : OptionalInt.of(guest.pid());
+    }
+
+    /** {@return Arm's exception level, from 0 to 3; empty on other processors} */
+    public OptionalInt exceptionLevel() {
+        return level < 0 ? OptionalInt.empty() : OptionalInt.of(level);
     }
 
     /** {@return the CPU, or -1 in a trace that follows a thread} */

@@ -24,7 +24,7 @@ import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A recording with an Intel PT trace. Immutable.
+ * A recording with an Intel PT or Arm CoreSight trace. Immutable.
  *
  * {@snippet :
  * try (Stream<ExecutedRange> ranges = ExecutionTrace.open(Path.of("perf.data")).ranges()) {

@@ -265,7 +265,7 @@ public final class CallStack {
             }
             default -> {}
         }
-        if (mark != Mark.EVENT) {
+        if (mark != Mark.EVENT && mark != Mark.NOTE && mark != Mark.RANGE) {
             previousTime = step.time;
         }
     }
@@ -284,7 +284,11 @@ public final class CallStack {
     }
 
     private void judge(Block from, long address, Location to) {
-        if (from.isNearCall() || (from.kind == BranchKind.FAR_CALL && address != from.end)) {
+        if (address == from.end && from.reader.hasConditionalCalls()) {
+            if (!isIn(top().function, to)) {
+                replaceTop(to, address);
+            }
+        } else if (from.isNearCall() || (from.kind == BranchKind.FAR_CALL && address != from.end)) {
             push(to, address, from.lastLocation(), from.last, from.end, from.kind == BranchKind.FAR_CALL, Change.PLAIN);
         } else if (from.kind == BranchKind.RETURN) {
             returnTo(address, to);

@@ -8,9 +8,8 @@ import com.github.icedland.iced.x86.fmt.gas.GasFormatter;
 import dev.pugmark.bytes.Bytes;
 import dev.pugmark.flow.Block;
 import dev.pugmark.flow.Disassembler;
-import dev.pugmark.image.Location;
+import dev.pugmark.flow.X86Blocks;
 import dev.pugmark.isa.BranchKind;
-import dev.pugmark.symbols.Symbol;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
@@ -22,6 +21,9 @@ public final class X86Disassembler implements Disassembler {
 
     @Override
     public synchronized String text(Block block, long address, int length) {
+        if (!(block.reader instanceof X86Blocks)) {
+            return Disassembler.BYTES.text(block, address, length);
+        }
         Decoder decoder =
                 new Decoder(block.reader.bits(), new ByteArrayCodeReader(block.bytesAt(address, length)), address);
         var instruction = decoder.decode();
@@ -29,7 +31,9 @@ public final class X86Disassembler implements Disassembler {
             return "(unknown) " + Disassembler.BYTES.text(block, address, length);
         }
         boolean isDirectBranch = address == block.last && block.kind.isDirect() && block.code.contains(block.target);
-        return isDirectBranch ? format(instruction) + describe(block.code.locate(block.target)) : format(instruction);
+        return isDirectBranch
+                ? format(instruction) + Disassembler.nameOfTarget(block.code.locate(block.target))
+                : format(instruction);
     }
 
     /** A byte that starts no instruction is listed alone. */
@@ -83,11 +87,5 @@ public final class X86Disassembler implements Disassembler {
         StringOutput text = new StringOutput();
         formatter.format(instruction, text);
         return text.toString();
-    }
-
-    private static String describe(Location target) {
-        Symbol symbol = target.symbol();
-        long offset = target.offsetInSymbol();
-        return symbol == null ? "" : " <" + symbol.name() + (offset == 0 ? "" : "+0x" + Long.toHexString(offset)) + ">";
     }
 }

@@ -1,0 +1,207 @@
+package dev.pugmark.coresight;
+
+import dev.pugmark.etm.StreamBytes;
+import dev.pugmark.flow.TraceBytes;
+import it.unimi.dsi.fastutil.longs.LongArrayList;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes apart what CoreSight's formatter has put together: frames of 16 bytes that carry the streams of several sources,
+ * told apart by trace id. One pass notes where each stream's bytes are; they are picked out only when they are read.
+ */
+final class Frames {
+    private static final int FRAME = 16;
+    private static final int PIECE = 4096;
+    private static final int FRAME_SYNC = 0x7fffffff;
+    /** The bytes that could be ids. */
+    private static final long ID_BITS = 0x0001_0001_0001_0001L;
+
+    private static final VarHandle LONGS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+    private static final int IDS = 128;
+    /** Of the bytes before the first id. Like 0 and those from 0x70 on, it is no source's. */
+    private static final int NO_ID = 0x7f;
+
+    /** Frames in a row, of which the first goes on with the stream {@code firstId}. */
+    private record Piece(long start, int length, int firstId) {}
+
+    /** One source's bytes between two barriers. */
+    static final class Stream implements StreamBytes {
+        final int id;
+        /** Whether the driver has marked that trace was lost before it. */
+        final boolean followsBarrier;
+
+        private final TraceBytes frames;
+        private final List<Piece> pieces = new ArrayList<>();
+        private final LongArrayList starts = new LongArrayList();
+        private long size;
+
+        private Stream(int id, boolean followsBarrier, TraceBytes frames) {
+            this.id = id;
+            this.followsBarrier = followsBarrier;
+            this.frames = frames;
+        }
+
+        @Override
+        public long size() {
+            return size;
+        }
+
+        @Override
+        public void copyTo(long from, byte[] target, int count) {
+            int found = Arrays.binarySearch(starts.elements(), 0, starts.size(), from);
+            int index = found >= 0 ? found : -found - 2;
+            byte[] buffer = new byte[pieces.size() == 1 ? pieces.getFirst().length : PIECE];
+            for (int done = 0; done < count; index++) {
+                Piece piece = pieces.get(index);
+                frames.copyTo(piece.start, buffer, piece.length);
+                int skipped = (int) (from + done - starts.getLong(index));
+                int part = Math.min(count - done, extract(buffer, piece, id) - skipped);
+                System.arraycopy(buffer, skipped, target, done, part);
+                done += part;
+            }
+        }
+    }
+
+    private final TraceBytes frames;
+    private final List<Stream> streams = new ArrayList<>();
+    private final @Nullable Stream[] open = new Stream[IDS];
+    private final int[] counts = new int[IDS];
+    private int id = NO_ID;
+    private boolean hasPassedBarrier;
+
+    private Frames(TraceBytes frames) {
+        this.frames = frames;
+    }
+
+    /** In the order in which they begin. A barrier ends all streams, so one id can have several. */
+    static List<Stream> split(TraceBytes frames) {
+        Frames formatter = new Frames(frames);
+        byte[] buffer = new byte[(int) Math.min(PIECE, frames.size())];
+        for (long at = 0; frames.size() - at >= FRAME; ) {
+            int length = (int) Math.min(PIECE, frames.size() - at) & -FRAME;
+            frames.copyTo(at, buffer, length);
+            at += formatter.index(buffer, length, at);
+        }
+        return formatter.streams;
+    }
+
+    /** Returns how many bytes it has dealt with. */
+    private int index(byte[] buffer, int length, long start) {
+        int syncs = 0;
+        while (syncs < 4 && intAt(buffer, 4 * syncs) == FRAME_SYNC) {
+            syncs++;
+        }
+        if (syncs == 4) {
+            Arrays.fill(open, null);
+            id = NO_ID;
+            hasPassedBarrier = true;
+        }
+        if (syncs > 0) {
+            return 4 * syncs;
+        }
+        int firstId = id;
+        int at = 0;
+        while (at < length && countFrame(buffer, at)) {
+            at += FRAME;
+        }
+        Piece piece = new Piece(start, at, firstId);
+        for (int source = 1; source < 0x70; source++) {
+            if (counts[source] != 0) {
+                append(source, piece);
+            }
+        }
+        Arrays.fill(counts, 0);
+        return at;
+    }
+
+    private void append(int source, Piece piece) {
+        Stream stream = open[source];
+        if (stream == null) {
+            stream = new Stream(source, hasPassedBarrier, frames);
+            open[source] = stream;
+            streams.add(stream);
+        }
+        stream.pieces.add(piece);
+        stream.starts.add(stream.size);
+        stream.size += counts[source];
+    }
+
+    /** False if it is no frame, but a synchronisation. */
+    private boolean countFrame(byte[] frame, int at) {
+        if (!hasId(frame, at)) {
+            counts[id] += FRAME - 1;
+            return true;
+        } else if (intAt(frame, at) == FRAME_SYNC) {
+            return false;
+        }
+        for (int pair = 0; pair < 8; pair++) {
+            int even = frame[at + 2 * pair] & 0xff;
+            int odd = pair < 7 ? 1 : 0;
+            if ((even & 1) == 0) {
+                counts[id] += 1 + odd;
+            } else {
+                counts[isDelayed(frame[at + FRAME - 1], pair) ? id : even >> 1] += odd;
+                id = even >> 1;
+            }
+        }
+        return true;
+    }
+
+    /** Moves the bytes of one id to the front of the buffer, and returns their number. */
+    private static int extract(byte[] buffer, Piece piece, int wanted) {
+        int id = piece.firstId;
+        int count = 0;
+        for (int at = 0; at < piece.length; at += FRAME) {
+            int flags = buffer[at + FRAME - 1];
+            if (!hasId(buffer, at)) {
+                if (id == wanted) {
+                    long low = (long) LONGS.get(buffer, at) | spread(flags);
+                    long high = (long) LONGS.get(buffer, at + 8) | spread(flags >> 4);
+                    LONGS.set(buffer, count, low);
+                    LONGS.set(buffer, count + 8, high);
+                    count += FRAME - 1;
+                }
+                continue;
+            }
+            for (int pair = 0; pair < 8; pair++) {
+                int even = buffer[at + 2 * pair] & 0xff;
+                byte odd = buffer[at + 2 * pair + 1];
+                int oddId = (even & 1) == 0 || isDelayed(flags, pair) ? id : even >> 1;
+                if ((even & 1) != 0) {
+                    id = even >> 1;
+                } else if (id == wanted) {
+                    buffer[count++] = (byte) (even | (flags >> pair & 1));
+                }
+                if (pair < 7 && oddId == wanted) {
+                    buffer[count++] = odd;
+                }
+            }
+        }
+        return count;
+    }
+
+    /** An even byte is an id if its lowest bit is set. If it is data, that bit of it is among the flags. */
+    private static boolean hasId(byte[] frame, int at) {
+        return (((long) LONGS.get(frame, at) | (long) LONGS.get(frame, at + 8)) & ID_BITS) != 0;
+    }
+
+    /** Whether the byte after an id still belongs to the stream before. */
+    private static boolean isDelayed(int flags, int pair) {
+        return (flags >> pair & 1) != 0;
+    }
+
+    /** Four flags, each at the lowest bit of its even byte. */
+    private static long spread(int flags) {
+        return (flags & 15) * 0x0000_2000_4000_8001L & ID_BITS;
+    }
+
+    private static int intAt(byte[] bytes, int at) {
+        return (bytes[at] & 0xff) | (bytes[at + 1] & 0xff) << 8 | (bytes[at + 2] & 0xff) << 16 | bytes[at + 3] << 24;
+    }
+}

@@ -1,0 +1,147 @@
+package dev.pugmark.coresight;
+
+import dev.pugmark.PugmarkException;
+import dev.pugmark.bytes.MappedFile;
+import dev.pugmark.etm.ArmContext;
+import dev.pugmark.etm.Attribution;
+import dev.pugmark.etm.EtmConfig;
+import dev.pugmark.etm.EtmSegment;
+import dev.pugmark.etm.EtmStream;
+import dev.pugmark.etm.StreamBytes;
+import dev.pugmark.flow.Code;
+import dev.pugmark.flow.CodeSpace;
+import dev.pugmark.flow.Owner;
+import dev.pugmark.flow.Timeline;
+import dev.pugmark.flow.Trace;
+import dev.pugmark.flow.TraceBytes;
+import dev.pugmark.image.Images;
+import dev.pugmark.model.Printable;
+import dev.pugmark.model.Remarks;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.StringJoiner;
+import java.util.TreeMap;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The streams of an Arm debug snapshot. */
+public final class SnapshotTrace {
+    private final Snapshot snapshot;
+    private final Timeline timeline;
+
+    private final SnapshotMemory memory;
+    private final Streams streams;
+    private final Owners owners;
+
+    /** The {@code timeline} has no records; it names threads, and holds the code that the user gave. */
+    public SnapshotTrace(Snapshot snapshot, Images images, Timeline timeline, Remarks remarks) {
+        this.snapshot = snapshot;
+        this.timeline = timeline;
+
+        memory = new SnapshotMemory(snapshot.dumps(), images, remarks);
+        streams = new Streams(
+                snapshot.folder().toString(),
+                remarks,
+                "Name the dumps in the cores' .ini files, or give the code with --image FILE@ADDRESS");
+        owners = new Owners(timeline, false, remarks);
+    }
+
+    /** Of the buffer of that name, or of all for null. */
+    public Trace trace(@Nullable String name, Trace.Depth depth) {
+        List<Snapshot.Buffer> chosen = new ArrayList<>(snapshot.buffers());
+        chosen.removeIf(buffer -> name != null && !buffer.name().equals(name));
+        if (chosen.isEmpty()) {
+            StringJoiner names = new StringJoiner(", ", "; it has ", "").setEmptyValue("");
+            snapshot.buffers().forEach(buffer -> names.add(Printable.of(buffer.name())));
+            throw new PugmarkException(
+                    snapshot.folder() + " has no trace buffer" + (name == null ? "" : " named " + name) + names);
+        }
+        chosen.forEach(buffer -> add(buffer, depth));
+        owners.findGuests(streams.all());
+        return streams.toTrace(false);
+    }
+
+    private void add(Snapshot.Buffer buffer, Trace.Depth depth) {
+        List<Snapshot.Source> sources = new ArrayList<>(snapshot.sources());
+        sources.removeIf(source -> !source.buffers().contains(buffer.name()));
+        sources.forEach(source -> streams.declare(source.traceId()));
+        TraceBytes bytes = new TraceBytes(0);
+        for (Path file : buffer.files()) {
+            bytes.append(MappedFile.open(file));
+        }
+        String place = Printable.of(buffer.name());
+        if (buffer.format().equals("source_data")) {
+            if (sources.size() != 1) {
+                throw new PugmarkException("the buffer " + place + " of " + snapshot.folder()
+                        + " has no frames, so it needs exactly one source under [source_buffers], not "
+                        + sources.size());
+            }
+            add(place, sources.getFirst(), bytes.size() == 0 ? List.of() : List.of(StreamBytes.of(bytes)), depth);
+            return;
+        } else if (!buffer.format().equals("coresight")) {
+            throw new PugmarkException("the buffer " + place + " of " + snapshot.folder() + " has the format "
+                    + Printable.of(buffer.format()) + "; only coresight and source_data can be read");
+        }
+        Map<Integer, List<StreamBytes>> byId = new TreeMap<>();
+        for (Frames.Stream stream : Frames.split(bytes)) {
+            byId.computeIfAbsent(stream.id, _ -> new ArrayList<>()).add(stream);
+        }
+        for (Snapshot.Source source : sources) {
+            add(place, source, Objects.requireNonNullElse(byId.remove(source.traceId()), List.of()), depth);
+        }
+        byId.forEach((id, parts) -> parts.forEach(part -> streams.addUnknown(id, part.size())));
+    }
+
+    private void add(String buffer, Snapshot.Source source, List<StreamBytes> parts, Trace.Depth depth) {
+        String name = buffer + " id " + Streams.hex(source.traceId());
+        EtmConfig config = source.config();
+        if ((parts.isEmpty() && config != null)
+                || !streams.canDecode(
+                        name + " (" + Printable.of(source.name()) + ")", Printable.of(source.type()), config)
+                || config == null) {
+            return;
+        }
+        Owners.Field field = config.tracesVmid() && config.vmidIsContextId()
+                ? Owners.Field.VMID
+                : config.tracesContextId() ? Owners.Field.CONTEXT_ID : Owners.Field.NONE;
+        List<EtmSegment> segments = new ArrayList<>();
+        long origin = 0;
+        for (StreamBytes part : parts) {
+            Supplier<Attribution> threads =
+                    owners.of(part, field, new Owners.Stretch(-1, -1, 0, Long.MAX_VALUE, false));
+            String loss = segments.size() + 1 < parts.size() ? Streams.BARRIER : null;
+            segments.add(new EtmSegment(part, origin, 0, true, loss, () -> withMemory(threads.get(), source.core())));
+            origin += part.size();
+        }
+        streams.add(new EtmStream(
+                new EtmStream.Identity(name, source.core(), -1, source.traceId()),
+                segments,
+                new EtmStream.Setup(config, depth, ticks -> ticks)));
+    }
+
+    private Attribution withMemory(Attribution threads, int core) {
+        @Nullable CodeSpace[][] known = new CodeSpace[4][ArmContext.Security.values().length];
+        return (context, offset, time) -> {
+            @SuppressWarnings("EnumOrdinal") // Only a key.
+            int security = context.security().ordinal();
+            CodeSpace space = known[context.level()][security];
+            if (space == null) {
+                space = givenOr(memory.seenBy(core, context));
+                known[context.level()][security] = space;
+            }
+            return new Owner(threads.ownerOf(context, offset, time).task(), space, Long.MAX_VALUE);
+        };
+    }
+
+    /** Code that the user gave fills what the dumps lack. */
+    private CodeSpace givenOr(CodeSpace dumps) {
+        CodeSpace given = timeline.ownerAt(-1, 0).code();
+        return address -> {
+            Code code = dumps.at(address);
+            return code.whyMissing().isEmpty() ? code : given.at(address);
+        };
+    }
+}
