@@ -1,33 +1,35 @@
 package dev.pugmark.cli;
 
-import java.util.Arrays;
-import java.nio.ByteOrder;
-import java.util.stream.Collectors;
-import org.junit.jupiter.params.provider.CsvSource;
-import dev.pugmark.perfdata.Feature;
-import java.nio.file.Files;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.io.IOException;
-import java.io.InputStream;
-import java.util.Map;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.pugmark.bytes.MappedFile;
-import java.util.regex.Matcher;
-import java.util.NavigableMap;
 import dev.pugmark.model.Numbers;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
+import dev.pugmark.perfdata.Feature;
 import dev.pugmark.testkit.Prerequisites;
 import dev.pugmark.testkit.Recordings;
 import dev.pugmark.testkit.Run;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteOrder;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Set;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
+
 class AnnotateTest {
     private static final Pattern INSTRUCTION =
             Pattern.compile(" *(?:[\\d.]+% +(\\d+)(?: +([\\d.]+%))?)? +([-,`|+>^v ]*?) +(\\p{XDigit}+):  (.*)");
@@ -43,8 +45,9 @@ class AnnotateTest {
         Path recording = Programs.recordWithPerf(folder, "perf.data", "./work");
         Run run = Pugmark.run("annotate", "leaf", "-i", recording).succeeded();
         NavigableMap<Long, Line> lines = parse(run);
-        assertThat(lines.keySet()).containsExactlyElementsOf(objdump("objdump", program, "leaf").keySet());
-        Map<Long, Long> counts = Run.in(folder, "perf", "script", "-F", "ip").lines().stream()
+        assertThat(lines.keySet())
+                .containsExactlyElementsOf(objdump("objdump", program, "leaf").keySet());
+        Map<Long, Long> counts = Run.in(folder, "perf", "script", "-i", recording, "-F", "ip").lines().stream()
                 .collect(Collectors.groupingBy(ip -> Long.parseUnsignedLong(ip.strip(), 16), Collectors.counting()));
         lines.forEach((address, line) -> assertThat(line.count()).isEqualTo(counts.getOrDefault(address, 0L)));
         assertThat(run.out()).contains("work.c:4 (inlined spin)  static inline void spin", "<hidden>");
@@ -57,10 +60,13 @@ class AnnotateTest {
                 assertThat(line.arrows()).containsPattern("[,`+]");
             }
         });
-        assertThat(lines.keySet()).filteredOn(address -> lines.get(address).arrows().endsWith(">"))
-                .isNotEmpty().containsExactlyInAnyOrderElementsOf(targets);
+        assertThat(lines.keySet())
+                .filteredOn(address -> lines.get(address).arrows().endsWith(">"))
+                .isNotEmpty()
+                .containsExactlyInAnyOrderElementsOf(targets);
 
-        Run inlined = Pugmark.run("annotate", "spin", "-i", recording, "--no-source").succeeded();
+        Run inlined =
+                Pugmark.run("annotate", "spin", "-i", recording, "--no-source").succeeded();
         assertThat(inlined.out()).startsWith("# leaf in work").doesNotContain("static inline");
         assertThat(inlined.err()).contains("spin was inlined");
         Run absent = Pugmark.run("annotate", "lea", "-i", recording);
@@ -69,7 +75,9 @@ class AnnotateTest {
 
         // The unwind table still says where a function is.
         Run.in(folder, "strip", "work").succeeded();
-        assertThat(parse(Pugmark.run("annotate", "[work+0x" + Long.toHexString(lines.firstKey()) + "]", "-i", recording)).keySet())
+        assertThat(parse(Pugmark.run(
+                                "annotate", "[work+0x" + Long.toHexString(lines.firstKey()) + "]", "-i", recording))
+                        .keySet())
                 .isEqualTo(lines.keySet());
     }
 
@@ -79,18 +87,24 @@ class AnnotateTest {
         Path traced = Prerequisites.corpus("intel-pt/" + name);
         Path answer = traced.resolve("expected/instructions.txt");
         MappedFile file = MappedFile.open(Files.exists(answer) ? answer : Path.of(answer + ".zst"));
-        long[] flow = file.slice(0, file.size(), ByteOrder.LITTLE_ENDIAN).string(0).lines()
-                .mapToLong(ip -> Long.parseUnsignedLong(ip, 16)).toArray();
+        long[] flow = file.slice(0, file.size(), ByteOrder.LITTLE_ENDIAN)
+                .string(0)
+                .lines()
+                .mapToLong(ip -> Long.parseUnsignedLong(ip, 16))
+                .toArray();
         NavigableMap<Long, Line> lines;
         try (InputStream piped = Files.newInputStream(traced.resolve("perf.data"))) {
-            lines = parse(Pugmark.withInput(piped, "annotate", "-i", "-", "--symfs", traced.resolve("images"), "--percent-limit", 0));
+            lines = parse(Pugmark.withInput(
+                    piped, "annotate", "-i", "-", "--symfs", traced.resolve("images"), "--percent-limit", 0));
         }
         Map<Long, Long> counts = new HashMap<>();
         Map<Long, Long> jumps = new HashMap<>();
         for (int i = 0; i < flow.length; i++) {
             Long listed = lines.floorKey(flow[i]);
             counts.merge(flow[i], 1L, Long::sum);
-            if (listed != null && i + 1 < flow.length && lines.get(listed).text().matches("\\w+ 0x" + Long.toHexString(flow[i + 1]) + "\\b.*")) {
+            if (listed != null
+                    && i + 1 < flow.length
+                    && lines.get(listed).text().matches("\\w+ 0x" + Long.toHexString(flow[i + 1]) + "\\b.*")) {
                 jumps.merge(flow[i], 1L, Long::sum);
             }
         }
@@ -98,7 +112,9 @@ class AnnotateTest {
         lines.forEach((address, line) -> {
             assertThat(line.count()).as(line.text()).isEqualTo(counts.getOrDefault(address, 0L));
             boolean hasRate = line.count() > 0 && line.text().matches("(j(?!mp)|loop).*");
-            assertThat(line.taken()).as(line.text()).isEqualTo(hasRate ? Numbers.percent(jumps.getOrDefault(address, 0L), line.count()) : null);
+            assertThat(line.taken())
+                    .as(line.text())
+                    .isEqualTo(hasRate ? Numbers.percent(jumps.getOrDefault(address, 0L), line.count()) : null);
         });
     }
 
@@ -106,55 +122,90 @@ class AnnotateTest {
     @CsvSource({"arm64-cfi,aarch64", "s390x-cfi,s390x", "ppc64le-cfi,powerpc64le"})
     void otherArchitecturesUseAnObjdumpOrElseWords(String name, String cpu) throws IOException {
         Path corpus = Prerequisites.corpus("unwind/" + name);
-        Object[] command = {"annotate", "-i", corpus.resolve("perf.data.zst"), "--symfs", corpus.resolve("symfs"), "--percent-limit", 100, "--objdump"};
+        Object[] command = {
+            "annotate",
+            "-i",
+            corpus.resolve("perf.data.zst"),
+            "--symfs",
+            corpus.resolve("symfs"),
+            "--percent-limit",
+            100,
+            "--objdump"
+        };
         String objdump = Prerequisites.tool(cpu + "-linux-gnu-objdump");
         Run run = Pugmark.run(Arrays.copyOf(command, command.length - 1));
         String[] title = run.out().split("[ :]", 5);
         Path binary;
         try (Stream<Path> files = Files.walk(corpus.resolve("symfs"))) {
-            binary = files.filter(file -> file.getFileName().toString().matches(Pattern.quote(title[3]) + "(\\.zst)?")).findFirst().orElseThrow();
+            binary = files.filter(Files::isRegularFile)
+                    .filter(file -> file.getFileName().toString().matches(Pattern.quote(title[3]) + "(\\.zst)?"))
+                    .findFirst()
+                    .orElseThrow();
         }
         MappedFile content = MappedFile.open(binary);
-        Path copy = Files.write(folder.resolve("binary"), content.slice(0, content.size(), ByteOrder.LITTLE_ENDIAN).toArray(0, content.size()));
+        Path copy = Files.write(
+                folder.resolve("binary"),
+                content.slice(0, content.size(), ByteOrder.LITTLE_ENDIAN).toArray(0, content.size()));
         Map<Long, String> expected = objdump(objdump, copy, title[1]);
         Map<Long, Line> lines = parse(run);
         assertThat(lines.keySet()).isNotEmpty().isEqualTo(expected.keySet());
-        expected.forEach((address, text) -> assertThat(lines.get(address).text()).startsWith(text.split("\\s", 2)[0]));
+        expected.forEach(
+                (address, text) -> assertThat(lines.get(address).text()).startsWith(text.split("\\s", 2)[0]));
 
-        Run words = Pugmark.run(Stream.concat(Stream.of(command), Stream.of("false")).toArray());
+        Run words = Pugmark.run(
+                Stream.concat(Stream.of(command), Stream.of("false")).toArray());
         assertThat(words.err()).contains("instructions are shown as words");
-        assertThat(parse(words).values()).allMatch(line -> line.text().matches("\\p{XDigit}{4}.*"))
-                .anyMatch(line -> line.text().contains("branch 0x") && !line.arrows().isBlank());
+        assertThat(parse(words).values())
+                .allMatch(line -> line.text().matches("\\p{XDigit}{4}.*"))
+                .anyMatch(line ->
+                        line.text().contains("branch 0x") && !line.arrows().isBlank());
     }
 
     @Test
     void hostileSourceAndNamesStayText() throws IOException {
-        Files.writeString(folder.resolve("odd.c"), "volatile long n; int main(void) { while (++n < 50000000) {} /* \033[2J\007 */ }\n");
+        Files.writeString(
+                folder.resolve("odd.c"),
+                "volatile long n; int main(void) { while (++n < 50000000) {} /* \033[2J\007 */ }\n");
         Run.in(folder, Prerequisites.tool("gcc"), "-g", "odd.c", "-o", "odd").succeeded();
         Path recording = Programs.recordWithPerf(folder, "perf.data", "./odd");
         Run.in(folder, "objcopy", "--redefine-sym", "main=a\033[31m\nb", "odd").succeeded();
         assertThat(Pugmark.run("annotate", "-i", recording).succeeded().out())
-                .contains("# a\\x1b[31m\\x0ab in odd", "\\x1b[2J\\x07").doesNotContain("\033");
+                .contains("# a\\x1b[31m\\x0ab in odd", "\\x1b[2J\\x07")
+                .doesNotContain("\033");
     }
 
     @Test
     void withoutCodeTheSampledAddressesAreListed() throws IOException {
-        Files.writeString(folder.resolve("kallsyms"), "ffffffff81000000 T _text\nffffffff81000100 T busy\nffffffff81000200 T next\n");
-        Path recording = new Recordings().withFeature(Feature.ARCH, 8, "x86_64")
-                .sample(Recordings.KERNEL, 1, 0xffffffff81000104L).writeTo(folder.resolve("perf.data"));
-        assertThat(Pugmark.run("annotate", "busy", "-i", recording, "--kallsyms", folder.resolve("kallsyms")).succeeded().out())
-                .contains("Only the sampled addresses are listed: ").containsPattern("100.00% +1 +ffffffff81000104:");
+        Files.writeString(
+                folder.resolve("kallsyms"),
+                "ffffffff81000000 T _text\nffffffff81000100 T busy\nffffffff81000200 T next\n");
+        Path recording = new Recordings()
+                .withFeature(Feature.ARCH, 8, "x86_64")
+                .sample(Recordings.KERNEL, 1, 0xffffffff81000104L)
+                .writeTo(folder.resolve("perf.data"));
+        assertThat(Pugmark.run("annotate", "busy", "-i", recording, "--kallsyms", folder.resolve("kallsyms"))
+                        .succeeded()
+                        .out())
+                .contains("Only the sampled addresses are listed: ")
+                .containsPattern("100.00% +1 +ffffffff81000104:");
     }
 
     @Test
     void reportCanCutStacksAndKeepNamesMangled() throws IOException {
         Programs.build(folder, "work");
         Path recording = Programs.recordWithPerf(folder, "perf.data", "--call-graph", "dwarf,2048", "./work");
-        assertThat(Pugmark.run("report", "-i", recording, "-S", "spin", "--max-stack", 2).succeeded().out())
-                .contains("[.] first", "[.] second", "[.] leaf").doesNotContain("main");
+        assertThat(Pugmark.run("report", "-i", recording, "-S", "spin", "--max-stack", 2)
+                        .succeeded()
+                        .out())
+                .contains("[.] first", "[.] second", "[.] leaf")
+                .doesNotContain("main");
         Run.in(folder, "objcopy", "--redefine-sym", "leaf=_Z4leafl", "work").succeeded();
-        assertThat(Pugmark.run("report", "-i", recording).out()).contains("leaf(long)").doesNotContain("_Z4leafl");
-        assertThat(Pugmark.run("report", "-i", recording, "--no-demangle").out()).contains("_Z4leafl").doesNotContain("leaf(long)");
+        assertThat(Pugmark.run("report", "-i", recording).out())
+                .contains("leaf(long)")
+                .doesNotContain("_Z4leafl");
+        assertThat(Pugmark.run("report", "-i", recording, "--no-demangle").out())
+                .contains("_Z4leafl")
+                .doesNotContain("leaf(long)");
     }
 
     private static NavigableMap<Long, Line> parse(Run run) {
@@ -162,8 +213,13 @@ class AnnotateTest {
         for (String text : run.succeeded().lines()) {
             Matcher line = INSTRUCTION.matcher(text);
             if (line.matches()) {
-                lines.put(Long.parseUnsignedLong(line.group(4), 16),
-                        new Line(line.group(1) == null ? 0 : Long.parseLong(line.group(1)), line.group(2), line.group(3), line.group(5)));
+                lines.put(
+                        Long.parseUnsignedLong(line.group(4), 16),
+                        new Line(
+                                line.group(1) == null ? 0 : Long.parseLong(line.group(1)),
+                                line.group(2),
+                                line.group(3),
+                                line.group(5)));
             }
         }
         return lines;
@@ -171,9 +227,13 @@ class AnnotateTest {
 
     private Map<Long, String> objdump(String tool, Path binary, String function) {
         Map<Long, String> texts = new TreeMap<>();
-        for (String line : Run.in(folder, tool, "-z", "--no-show-raw-insn", "--disassemble=" + function, binary).succeeded().lines()) {
+        for (String line : Run.in(folder, tool, "-z", "--no-show-raw-insn", "--disassemble=" + function, binary)
+                .succeeded()
+                .lines()) {
             if (line.matches(" +\\p{XDigit}+:\t.*")) {
-                texts.put(Long.parseLong(line.substring(0, line.indexOf(':')).strip(), 16), line.substring(line.indexOf('\t') + 1));
+                texts.put(
+                        Long.parseLong(line.substring(0, line.indexOf(':')).strip(), 16),
+                        line.substring(line.indexOf('\t') + 1));
             }
         }
         return texts;

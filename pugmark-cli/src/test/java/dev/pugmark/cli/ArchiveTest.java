@@ -1,25 +1,26 @@
 package dev.pugmark.cli;
 
-import java.util.Arrays;
-import java.io.ByteArrayInputStream;
-import dev.pugmark.perfdata.Feature;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import java.util.Map;
-import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
-import dev.pugmark.testkit.Prerequisites;
-import java.util.Random;
-import dev.pugmark.testkit.Recordings;
-import dev.pugmark.testkit.Run;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.pugmark.perfdata.Feature;
+import dev.pugmark.testkit.Prerequisites;
+import dev.pugmark.testkit.Recordings;
+import dev.pugmark.testkit.Run;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class ArchiveTest {
     @TempDir
@@ -29,19 +30,41 @@ class ArchiveTest {
     void everyCommandGivesTheSameAfterTheFilesAreDeleted() throws IOException {
         Path build = Files.createDirectory(folder.resolve("build"));
         Programs.build(build, "work");
-        Run.in(build, "sh", "-c", "objcopy --only-keep-debug work work.debug && strip work && objcopy --add-gnu-debuglink=work.debug work").succeeded();
+        Run.in(
+                        build,
+                        "sh",
+                        "-c",
+                        "objcopy --only-keep-debug work work.debug && strip work && objcopy --add-gnu-debuglink=work.debug work")
+                .succeeded();
         Path recording = Programs.recordWithPerf(build, "perf.data", "--call-graph", "dwarf,2048", "./work");
-        List<String> commands = List.of("report", "report -s srcline", "script", "annotate leaf", "export --format folded", "evlist", "buildid-list");
+        List<String> commands = List.of(
+                "report",
+                "report -s srcline",
+                "script",
+                "annotate leaf",
+                "export --format folded",
+                "evlist",
+                "buildid-list");
         List<String> before = outputs(commands, "-i", recording);
         assertThat(before.get(3)).contains("static inline void spin");
 
         Path archive = Files.writeString(folder.resolve("work.pug"), "was readable by all");
-        assertThat(Pugmark.run("archive", "-i", recording, "-o", archive).succeeded().out())
-                .containsPattern("binary .*/work\n").containsPattern("debug .*/work.debug\n").containsPattern("source .*/work.c\n").contains("libc.so");
-        assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(archive))).isEqualTo("rw-------");
-        assertThat(Pugmark.run("archive", "-i", recording, "--list", "--no-source").succeeded().out()).doesNotContain("work.c");
+        assertThat(Pugmark.run("archive", "-i", recording, "-o", archive)
+                        .succeeded()
+                        .out())
+                .containsPattern("binary .*/work\n")
+                .containsPattern("debug .*/work.debug\n")
+                .containsPattern("source .*/work.c\n")
+                .contains("libc.so");
+        assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(archive)))
+                .isEqualTo("rw-------");
+        assertThat(Pugmark.run("archive", "-i", recording, "--list", "--no-source")
+                        .succeeded()
+                        .out())
+                .doesNotContain("work.c");
         for (Path precious : List.of(recording, build.resolve("work"))) {
-            assertThat(Pugmark.run("archive", "-i", recording, "-o", precious).err()).contains("Choose another name");
+            assertThat(Pugmark.run("archive", "-i", recording, "-o", precious).err())
+                    .contains("Choose another name");
         }
 
         Run.in(folder, "rm", "-r", build).succeeded();
@@ -49,7 +72,8 @@ class ArchiveTest {
         Pugmark.run("archive", "-i", archive, "-o", folder.resolve("again.pug")).succeeded();
         assertThat(outputs(commands, "-i", folder.resolve("again.pug"))).isEqualTo(before);
         try (dev.pugmark.api.Recording read = dev.pugmark.api.Recording.open(archive)) {
-            assertThat(read.samples().map(sample -> sample.frames().toString())).anyMatch(frames -> frames.contains("second"));
+            assertThat(read.samples().map(sample -> sample.frames().toString()))
+                    .anyMatch(frames -> frames.contains("second"));
         }
     }
 
@@ -57,11 +81,26 @@ class ArchiveTest {
     void jitMapsAndKernelSymbolsTravelAlsoFromAPipe() throws IOException {
         Path given = Files.createDirectory(folder.resolve("given"));
         Files.writeString(given.resolve("perf-77.map"), "1000 100 compiled\n");
-        Path kallsyms = Files.writeString(given.resolve("kallsyms"), "ffffffff81000000 T busy\nffffffff81000200 T next\n");
-        byte[] piped = new Recordings().mmap(Recordings.USER, 77, 0x1000, 0x1000, 0, "//anon")
-                .sample(Recordings.USER, 77, 0x1010).sample(Recordings.KERNEL, 77, 0xffffffff81000104L).toPipe();
+        Path kallsyms =
+                Files.writeString(given.resolve("kallsyms"), "ffffffff81000000 T busy\nffffffff81000200 T next\n");
+        byte[] piped = new Recordings()
+                .mmap(Recordings.USER, 77, 0x1000, 0x1000, 0, "//anon")
+                .sample(Recordings.USER, 77, 0x1010)
+                .sample(Recordings.KERNEL, 77, 0xffffffff81000104L)
+                .toPipe();
         Path archive = folder.resolve("a.pug");
-        Pugmark.withInput(new ByteArrayInputStream(piped), "archive", "-i", "-", "--symfs", given, "--kallsyms", kallsyms, "-o", archive).succeeded();
+        Pugmark.withInput(
+                        new ByteArrayInputStream(piped),
+                        "archive",
+                        "-i",
+                        "-",
+                        "--symfs",
+                        given,
+                        "--kallsyms",
+                        kallsyms,
+                        "-o",
+                        archive)
+                .succeeded();
         Run.in(folder, "rm", "-r", given).succeeded();
         assertThat(Pugmark.run("report", "-i", archive).succeeded().out()).contains("[.] compiled", "[k] busy");
     }
@@ -69,15 +108,50 @@ class ArchiveTest {
     @Test
     void tracesTakeTheirCodeAlong() {
         Path traced = Prerequisites.corpus("intel-pt/dynamic-c");
-        assertSameFromArchive(List.of("flow --format calls", "report", "annotate"), "-i", traced.resolve("perf.data"), "--symfs", traced.resolve("images"));
+        assertSameFromArchive(
+                List.of("flow --format calls", "report", "annotate"),
+                "-i",
+                traced.resolve("perf.data"),
+                "--symfs",
+                traced.resolve("images"));
         Path other = Prerequisites.corpus("intel-pt/static-c");
-        assertSameFromArchive(List.of("flow --format ip", "script"), "-i", other.resolve("perf.data"), "--image", other.resolve("images/hello"));
+        assertSameFromArchive(
+                List.of("flow --format ip", "script"),
+                "-i",
+                other.resolve("perf.data"),
+                "--image",
+                other.resolve("images/hello"));
+    }
+
+    @Test
+    void kernelsTakeTheirLiveTextAlong() throws IOException {
+        Path traced = Prerequisites.corpus("kernel-syscall/mixed");
+        List<String> commands = List.of("flow --format ip", "report", "annotate");
+        assertSameFromArchive(
+                commands,
+                "-i",
+                traced.resolve("perf.data"),
+                "--symfs",
+                traced,
+                "--kcore",
+                traced.resolve("kcore.zst"),
+                "--vmlinux",
+                traced.resolveSibling("vmlinux.zst"));
+        Path inside = Files.createDirectories(folder.resolve("recording/kcore_dir"));
+        Files.copy(traced.resolve("perf.data"), inside.resolveSibling("data"));
+        Files.copy(traced.resolve("kcore.zst"), inside.resolve("kcore"));
+        Files.copy(traced.resolve("kallsyms.zst"), inside.resolve("kallsyms"));
+        assertSameFromArchive(commands, "-i", inside.getParent(), "--symfs", traced);
+        assertThat(Pugmark.run("annotate", "-i", folder.resolve("trace.pug"), "--dsos", "[kernel.kallsyms]")
+                        .out())
+                .contains("executed instructions", "  mov ");
     }
 
     @Test
     void aRecordingFromElsewherePullsInNoLocalFile() throws IOException {
         Path program = Programs.build(folder, "work");
-        Path recording = new Recordings().withFeature(Feature.HOSTNAME, 8, "other")
+        Path recording = new Recordings()
+                .withFeature(Feature.HOSTNAME, 8, "other")
                 .mmap(Recordings.USER, 7, 0, 0x10000, 0, program.toString(), Programs.buildId(program))
                 .sample(Recordings.USER, 7, Programs.addressOf(program, "leaf"))
                 .writeTo(folder.resolve("perf.data"));
@@ -88,15 +162,19 @@ class ArchiveTest {
             assertThat(run.lines()).singleElement().asString().startsWith("recording");
             assertThat(run.err()).contains("left out 1 file of this machine", "--local-files", "--source-dir");
         }
-        assertThat(list(recording, "--local-files").out()).contains(program + "\n").doesNotContain("work.c");
+        assertThat(list(recording, "--local-files").out())
+                .contains(program + "\n")
+                .doesNotContain("work.c");
         assertThat(list(recording, "--source-dir", folder).out()).contains("work.c");
     }
 
     @Test
     void debugInformationPullsInOnlyThePlainSourcesOfTheProject() throws IOException {
-        Path project = Files.createDirectories(folder.resolve("project/.hidden")).getParent();
+        Path project =
+                Files.createDirectories(folder.resolve("project/.hidden")).getParent();
         StringBuilder source = new StringBuilder("volatile long n;\nint main(void) { while (n < 20000000) {\n");
-        for (String name : List.of("outside.c", "project/key.pem", "project/.hidden/a.c", "project/plain.h", "project/link.c")) {
+        for (String name :
+                List.of("outside.c", "project/key.pem", "project/.hidden/a.c", "project/plain.h", "project/link.c")) {
             if (name.endsWith("link.c")) {
                 Files.createSymbolicLink(folder.resolve(name), folder.resolve("outside.c"));
             } else {
@@ -108,7 +186,8 @@ class ArchiveTest {
         Run.in(project, Prerequisites.tool("gcc"), "-g", "main.c", "-o", "main").succeeded();
         Path recording = Programs.recordWithPerf(project, "perf.data", "./main");
         assertThat(sources(list(recording))).containsExactlyInAnyOrder("project/main.c", "project/plain.h");
-        assertThat(sources(list(recording, "--source-dir", project))).containsExactlyInAnyOrder("project/main.c", "project/plain.h", "project/.hidden/a.c");
+        assertThat(sources(list(recording, "--source-dir", project)))
+                .containsExactlyInAnyOrder("project/main.c", "project/plain.h", "project/.hidden/a.c");
     }
 
     @Test
@@ -143,10 +222,13 @@ class ArchiveTest {
     void damageIsNoticedOrHarmless() throws IOException {
         Path examples = Prerequisites.root().resolve("examples");
         Path archive = folder.resolve("a.pug");
-        Pugmark.run("archive", "-i", examples.resolve("primes.data.zst"), "--symfs", examples, "-o", archive).succeeded();
+        Pugmark.run("archive", "-i", examples.resolve("primes.data.zst"), "--symfs", examples, "-o", archive)
+                .succeeded();
         Run whole = Pugmark.run("report", "-i", archive).succeeded();
         byte[] bytes = Files.readAllBytes(archive);
-        assertThat(Pugmark.withInput(new ByteArrayInputStream(bytes), "report", "-i", "-").err()).contains("cannot be read from a pipe");
+        assertThat(Pugmark.withInput(new ByteArrayInputStream(bytes), "report", "-i", "-")
+                        .err())
+                .contains("cannot be read from a pipe");
         Random random = new Random(8);
         for (int i = 0; i < 150; i++) {
             byte[] damaged = Arrays.copyOf(bytes, i % 10 == 0 ? 1 + random.nextInt(bytes.length - 1) : bytes.length);
@@ -154,30 +236,42 @@ class ArchiveTest {
             damaged[at] = (byte) (damaged[at] ^ (1 << random.nextInt(8)));
             Run run = Pugmark.run("report", "-i", Files.write(folder.resolve("damaged" + i), damaged));
             assertThat(run.err()).as("round %d", i).doesNotContain("internal error", "out of memory");
-            assertThat(run.out().equals(whole.out()) || run.status() == 1 || run.err().contains("damaged;")).as(run.err()).isTrue();
+            assertThat(run.out().equals(whole.out())
+                            || run.status() == 1
+                            || run.err().contains("damaged;"))
+                    .as(run.err())
+                    .isTrue();
         }
     }
 
     private void assertSameFromArchive(List<String> commands, Object... flags) {
         Path archive = folder.resolve("trace.pug");
         outputs(List.of("archive -o " + archive), flags);
-        assertThat(outputs(commands, "-i", archive)).isEqualTo(outputs(commands, flags)).noneMatch(String::isEmpty);
+        assertThat(outputs(commands, "-i", archive))
+                .isEqualTo(outputs(commands, flags))
+                .noneMatch(String::isEmpty);
     }
 
     private static List<String> outputs(List<String> commands, Object... flags) {
         return commands.stream()
-                .map(command -> Pugmark.run(Stream.concat(Stream.of(command.split(" ")), Stream.of(flags)).toArray()).succeeded().out())
+                .map(command -> Pugmark.run(Stream.concat(Stream.of(command.split(" ")), Stream.of(flags))
+                                .toArray())
+                        .succeeded()
+                        .out())
                 .toList();
     }
 
     private static Run list(Path recording, Object... flags) {
-        return Pugmark.run(Stream.concat(Stream.of("archive", "--list", "-i", recording), Stream.of(flags)).toArray()).succeeded();
+        return Pugmark.run(Stream.concat(Stream.of("archive", "--list", "-i", recording), Stream.of(flags))
+                        .toArray())
+                .succeeded();
     }
 
     private List<String> sources(Run list) {
         return list.lines().stream()
                 .filter(line -> line.startsWith("source") && line.contains(folder.toString()))
-                .map(line -> line.substring(line.indexOf(folder + "/") + folder.toString().length() + 1))
+                .map(line -> line.substring(
+                        line.indexOf(folder + "/") + folder.toString().length() + 1))
                 .toList();
     }
 }

@@ -1,23 +1,24 @@
 package dev.pugmark.cli;
 
-import org.junit.jupiter.api.BeforeEach;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import java.util.Map;
-import java.nio.file.Path;
-import dev.pugmark.testkit.Recordings;
-import dev.pugmark.testkit.Run;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
+import dev.pugmark.testkit.Recordings;
+import dev.pugmark.testkit.Run;
+import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Against a server of the test's own, on loopback. */
 class DebuginfodTest {
@@ -36,10 +37,12 @@ class DebuginfodTest {
     void start() throws IOException {
         Path program = Programs.build(folder, "work");
         prefix = "/buildid/" + Programs.buildId(program);
-        new Recordings().mmap(Recordings.USER, 7, 0, 0x10000, 0, program.toString(), Programs.buildId(program))
+        new Recordings()
+                .mmap(Recordings.USER, 7, 0, 0x10000, 0, program.toString(), Programs.buildId(program))
                 .sample(Recordings.USER, 7, Programs.addressOf(program, "hidden"))
                 .writeTo(folder.resolve("perf.data"));
-        Run.in(folder, "sh", "-c", "objcopy --only-keep-debug work kept && strip work").succeeded();
+        Run.in(folder, "sh", "-c", "objcopy --only-keep-debug work kept && strip work")
+                .succeeded();
         debugFile = Files.readAllBytes(folder.resolve("kept"));
         server = HttpServer.create(new InetSocketAddress(InetAddress.getByName("127.0.0.1"), 0), 0);
         server.createContext("/", this::answer);
@@ -64,9 +67,13 @@ class DebuginfodTest {
         assertThat(run(true, "report").out()).contains("hidden");
         assertThat(asked).containsExactly(prefix + "/debuginfo");
         Run.in(folder, "rm", "work", "work.c").succeeded();
-        assertThat(run(true, "archive", "-o", "a.pug").lines()).filteredOn(line -> line.endsWith("(from debuginfod)")).hasSize(3);
+        assertThat(run(true, "archive", "-o", "a.pug").lines())
+                .filteredOn(line -> line.endsWith("(from debuginfod)"))
+                .hasSize(3);
         assertThat(asked).containsExactlyInAnyOrderElementsOf(served.keySet());
-        assertThat(Pugmark.run("annotate", "hidden", "-i", folder.resolve("a.pug")).out()).contains("static void hidden", "ret");
+        assertThat(Pugmark.run("annotate", "hidden", "-i", folder.resolve("a.pug"))
+                        .out())
+                .contains("static void hidden", "ret");
     }
 
     @Test
@@ -108,9 +115,16 @@ class DebuginfodTest {
         builder.command().addAll(List.of("-i", "perf.data"));
         builder.environment().put("PUGMARK_CACHE", folder.resolve("cache").toString());
         builder.environment().put("DEBUGINFOD_TIMEOUT", "5");
-        builder.environment().remove("DEBUGINFOD_URLS");
+
         if (withServer) {
-            builder.environment().put("DEBUGINFOD_URLS", "http://127.0.0.1:" + server.getAddress().getPort() + "/");
+            // Run empties the variable for every other test.
+            builder.command()
+                    .addAll(
+                            0,
+                            List.of(
+                                    "env",
+                                    "DEBUGINFOD_URLS=http://127.0.0.1:"
+                                            + server.getAddress().getPort() + "/"));
         }
         return Run.of(builder).succeeded();
     }

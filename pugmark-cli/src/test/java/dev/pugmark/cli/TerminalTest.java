@@ -1,15 +1,17 @@
 package dev.pugmark.cli;
 
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import java.nio.file.Path;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.pugmark.testkit.Recordings;
 import dev.pugmark.testkit.Run;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import org.junit.jupiter.api.io.TempDir;
+import java.util.List;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.api.io.TempDir;
+
 /** The screens, in a real terminal. */
 class TerminalTest {
     @TempDir
@@ -19,30 +21,35 @@ class TerminalTest {
     void reportExpandsSearchesAnnotatesAndResizes() throws IOException {
         Programs.build(folder, "work");
         Path recording = Programs.recordWithPerf(folder, "perf.data", "--call-graph", "dwarf,2048", "./work");
-        List<String> printed = Pugmark.run("report", "-i", recording, "-q", "-g", "none").lines();
+        List<String> printed =
+                Pugmark.run("report", "-i", recording, "-q", "-g", "none").lines();
         try (Tmux tmux = new Tmux(folder)) {
             tmux.start("pugmark report");
             List<String> screen = tmux.await("Children", "q quit");
             assertThat(words(screen.subList(2, 9), 1)).isEqualTo(words(printed.subList(0, 7), 0));
 
             tmux.type("/] second\r");
-            tmux.await(lines -> lines.getFirst().contains("matching") && lines.get(3).isEmpty());
+            tmux.await(lines ->
+                    lines.getFirst().contains("matching") && lines.get(3).isEmpty());
             tmux.press("Enter");
             assertThat(tmux.await("%  first").get(2)).startsWith("- ");
             tmux.press("c");
             assertThat(String.join("\n", tmux.await("(callers)", "%  main"))).doesNotContain("first");
 
             tmux.type("/] spin\ra");
-            tmux.await("leaf in work", "work.c:4 (inlined spin)  static inline void spin", "┌", "►");
+            tmux.await("leaf in work", "work.c:4 (inlined spin)  static inline void spin", ">   ");
             tmux.press("s");
             tmux.await(lines -> lines.stream().noneMatch(line -> line.contains("work.c")));
             tmux.press("q", "Escape");
-            tmux.await(lines -> lines.getFirst().endsWith("(callers): perf.data") && !lines.getFirst().contains("matching"));
+            tmux.await(lines -> lines.getFirst().endsWith("(callers): perf.data")
+                    && !lines.getFirst().contains("matching"));
 
             for (int[] size : new int[][] {{40, 8}, {2, 2}, {150, 40}}) {
                 tmux.resize(size[0], size[1]);
-                tmux.await(lines -> lines.size() == size[1] && (size[1] == 2
-                        || (lines.get(1).contains("Children") && lines.getLast().contains("Enter expand"))));
+                tmux.await(lines -> lines.size() == size[1]
+                        && (size[1] == 2
+                                || (lines.get(1).contains("Children")
+                                        && lines.getLast().contains("Enter expand"))));
             }
             tmux.press("C-z");
             tmux.await("Stopped");
@@ -50,7 +57,8 @@ class TerminalTest {
             tmux.start("fg");
             tmux.await("Children");
             tmux.press("q");
-            assertThat(tmux.awaitEnd(0)).anyMatch(line -> line.contains("$ pugmark report") || line.startsWith("pugmark report"));
+            assertThat(tmux.awaitEnd(0))
+                    .anyMatch(line -> line.contains("$ pugmark report") || line.startsWith("pugmark report"));
         }
     }
 
@@ -58,7 +66,8 @@ class TerminalTest {
     void zoomsAndHostileNamesAndSignals() throws IOException {
         String hostile = "\033]2;owned\007\033[2J\n界";
         Recordings recording = new Recordings()
-                .comm(7, 7, "pool").comm(7, 8, "pool")
+                .comm(7, 7, "pool")
+                .comm(7, 8, "pool")
                 .mmap(Recordings.USER, 7, 0x1000, 0x1000, 0, "/none/one.so")
                 .mmap(Recordings.USER, 7, 0x2000, 0x1000, 0, "/none/" + hostile);
         for (long ip : new long[] {0x1010, 0x1010, 0x1010, 0x2020}) {
@@ -90,7 +99,9 @@ class TerminalTest {
             tmux.awaitEnd(143);
 
             tmux.start("clear; pugmark report 2>/dev/null | head -4;  pugmark report --stdio -g none 2>/dev/null");
-            assertThat(tmux.awaitEnd(0)).filteredOn(line -> line.startsWith("# Total Lost")).hasSize(2);
+            assertThat(tmux.awaitEnd(0))
+                    .filteredOn(line -> line.startsWith("# Total Lost"))
+                    .hasSize(2);
         }
     }
 
@@ -122,8 +133,23 @@ class TerminalTest {
     void pipedTopPrintsTablesOfOnlyTheNewestSamples() throws IOException {
         buildWhereRecordingWorks();
         Files.copy(folder.resolve("work"), folder.resolve("later"), StandardCopyOption.COPY_ATTRIBUTES);
-        Run run = Run.in(folder, Pugmark.command("top", "-e", "cpu-clock:u", "-d", "0.2", "--window", "0.5", "-s", "comm", "--",
-                "sh", "-c", "for name in work later; do timeout 2 sh -c \"while ./$name; do :; done\"; done; exit 3").toArray());
+        Run run = Run.in(
+                folder,
+                Pugmark.command(
+                                "top",
+                                "-e",
+                                "cpu-clock:u",
+                                "-d",
+                                "0.2",
+                                "--window",
+                                "0.5",
+                                "-s",
+                                "comm",
+                                "--",
+                                "sh",
+                                "-c",
+                                "for name in work later; do timeout 2 sh -c \"while ./$name; do :; done\"; done; exit 3")
+                        .toArray());
         assertThat(run.status()).as(run.err()).isEqualTo(3);
         List<String> tables = List.of(run.out().strip().split("\n\n"));
         assertThat(tables).anyMatch(table -> table.contains("%  work"));
@@ -143,6 +169,8 @@ class TerminalTest {
     }
 
     private static List<String> words(List<String> lines, int from) {
-        return lines.stream().map(line -> line.substring(from).strip().replaceAll(" +", " ")).toList();
+        return lines.stream()
+                .map(line -> line.substring(from).strip().replaceAll(" +", " "))
+                .toList();
     }
 }

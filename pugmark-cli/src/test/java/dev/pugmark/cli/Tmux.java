@@ -1,20 +1,22 @@
 package dev.pugmark.cli;
 
-import java.util.stream.Collectors;
-import java.time.Duration;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import java.util.concurrent.locks.LockSupport;
-import java.nio.file.Path;
-import java.util.function.Predicate;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.pugmark.testkit.Prerequisites;
 import dev.pugmark.testkit.Run;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import static org.assertj.core.api.Assertions.assertThat;
+
 /** A shell in a tmux server of the test's own, in which {@code pugmark} runs Pugmark. */
 final class Tmux implements AutoCloseable {
-    private static final Duration PATIENCE = Duration.ofSeconds(60);
+    private static final Duration PATIENCE = Duration.ofSeconds(30);
 
     private final Path folder;
     private final String settings;
@@ -25,7 +27,16 @@ final class Tmux implements AutoCloseable {
         String java = Pugmark.command().stream().map(word -> "'" + word + "'").collect(Collectors.joining(" "));
         Files.writeString(folder.resolve("pugmark"), "#!/bin/sh\necho $$ >pid\nexec " + java + " \"$@\"\n");
         folder.resolve("pugmark").toFile().setExecutable(true);
-        tmux("-u", "-f", "/dev/null", "new-session", "-d", "-x", 120, "-y", 30,
+        tmux(
+                "-u",
+                "-f",
+                "/dev/null",
+                "new-session",
+                "-d",
+                "-x",
+                120,
+                "-y",
+                30,
                 "PS1='$ ' PATH=.:$PATH LC_ALL=C.UTF-8 HISTFILE= PUGMARK_CACHE=cache exec bash --norc --noediting");
         settings = terminalSettings();
     }
@@ -54,7 +65,9 @@ final class Tmux implements AutoCloseable {
 
     /** Of the last Pugmark that was started. */
     ProcessHandle process() throws IOException {
-        return ProcessHandle.of(Long.parseLong(Files.readString(folder.resolve("pid")).strip())).orElseThrow();
+        return ProcessHandle.of(
+                        Long.parseLong(Files.readString(folder.resolve("pid")).strip()))
+                .orElseThrow();
     }
 
     /** The lines of the screen, once it shows all of these. */
@@ -70,16 +83,20 @@ final class Tmux implements AutoCloseable {
             if (lines.equals(before) && wanted.test(lines)) {
                 return lines;
             }
-            assertThat(deadline - System.nanoTime()).as("the screen stayed at:%n%s", String.join("\n", lines)).isPositive();
+            assertThat(deadline - System.nanoTime())
+                    .as("the screen stayed at:%n%s", String.join("\n", lines))
+                    .isPositive();
             before = lines;
         }
     }
 
     /** Waits for the command to end, and checks that the terminal is as it was. */
     List<String> awaitEnd(int status) {
-        List<String> lines = await("ended " + commands + " with ");
+        List<String> lines = await(
+                screen -> screen.stream().anyMatch(line -> line.matches(".*ended " + commands + " with \\d+\\.")));
         assertThat(String.join("\n", lines)).contains("ended " + commands + " with " + status + ".");
-        assertThat(ask("#{alternate_on} #{cursor_flag} #{keypad_cursor_flag} #{wrap_flag}")).isEqualTo("0 1 0 1");
+        assertThat(ask("#{alternate_on} #{cursor_flag} #{keypad_cursor_flag} #{wrap_flag}"))
+                .isEqualTo("0 1 0 1");
         assertThat(terminalSettings()).isEqualTo(settings);
         return lines;
     }
@@ -94,11 +111,18 @@ final class Tmux implements AutoCloseable {
     }
 
     private String terminalSettings() {
-        return Run.in(folder, "stty", "-g", "-F", ask("#{pane_tty}")).succeeded().out();
+        return Run.in(folder, "stty", "-g", "-F", ask("#{pane_tty}"))
+                .succeeded()
+                .out();
     }
 
     private String tmux(Object... words) {
-        return Run.in(folder, Stream.concat(Stream.of(Prerequisites.tool("tmux"), "-S", folder.resolve("socket")), Stream.of(words)).toArray())
+        return Run.in(
+                        folder,
+                        Stream.concat(
+                                        Stream.of(Prerequisites.tool("tmux"), "-S", folder.resolve("socket")),
+                                        Stream.of(words))
+                                .toArray())
                 .succeeded()
                 .out();
     }

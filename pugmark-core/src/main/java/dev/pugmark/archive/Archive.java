@@ -1,6 +1,5 @@
 package dev.pugmark.archive;
 
-import java.util.zip.CRC32;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.pugmark.PugmarkException;
@@ -19,6 +18,7 @@ import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.zip.CRC32;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -80,15 +80,15 @@ public final class Archive {
     private void readManifest(FileSystem zip) throws IOException {
         List<String> lines;
         try (InputStream in = Files.newInputStream(zip.getPath(MANIFEST))) {
-byte[] bytes = in.readNBytes(MAX_MANIFEST_BYTES);
-// The zip file system does not check this; the other files have zstd's checksum.
-CRC32 checksum = new CRC32();
-checksum.update(bytes);
-if (!Files.getAttribute(zip.getPath(MANIFEST), "zip:crc").equals(checksum.getValue())) {
-throw new IOException("the manifest has another checksum");
-}
-lines = new String(bytes, UTF_8).lines().toList();
-}
+            byte[] bytes = in.readNBytes(MAX_MANIFEST_BYTES);
+            // The zip file system does not check this; the other files have zstd's checksum.
+            CRC32 checksum = new CRC32();
+            checksum.update(bytes);
+            if (!Files.getAttribute(zip.getPath(MANIFEST), "zip:crc").equals(checksum.getValue())) {
+                throw new IOException("the manifest has another checksum");
+            }
+            lines = new String(bytes, UTF_8).lines().toList();
+        }
         if (lines.isEmpty() || !lines.getFirst().startsWith(FORMAT)) {
             throw new NoSuchFileException(MANIFEST);
         }
@@ -103,9 +103,9 @@ lines = new String(bytes, UTF_8).lines().toList();
             }
             Role role = Role.labelled(fields[0]);
             if (role != null && !fields[1].matches(role.label() + "/[^/]+")) {
-throw new IOException("a file is not in its role's folder");
-}
-if (role != null) {
+                throw new IOException("a file is not in its role's folder");
+            }
+            if (role != null) {
                 Entry entry = new Entry(
                         role,
                         URLDecoder.decode(fields[2], UTF_8),

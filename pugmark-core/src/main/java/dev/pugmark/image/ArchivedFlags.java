@@ -31,12 +31,14 @@ public final class ArchivedFlags {
         }
         List<Archive.Entry> folder = archive.all(Role.KCORE_DIR);
         Path kcore = or(given.kcore(), archive, Role.KCORE);
+        Path kallsyms = or(given.kallsyms(), archive, Role.KALLSYMS);
+        Archive.Entry inFolder = archive.find(Role.KCORE_DIR, "kallsyms");
         KernelHints hints = given.hints();
         String kaslr = setting(archive, "kaslr");
         return new SymbolOptions(
                 given.symfs(),
                 or(given.vmlinux(), archive, Role.VMLINUX),
-                or(given.kallsyms(), archive, Role.KALLSYMS),
+                kallsyms != null || inFolder == null ? kallsyms : inFolder.file(),
                 or(given.guestVmlinux(), archive, Role.GUEST_VMLINUX),
                 or(given.guestKallsyms(), archive, Role.GUEST_KALLSYMS),
                 given.guestMount(),
@@ -68,7 +70,8 @@ public final class ArchivedFlags {
                 && Files.isDirectory(recording.resolve("kcore_dir"), LinkOption.NOFOLLOW_LINKS)) {
             kcore = recording.resolve("kcore_dir");
         }
-        if (kcore != null) {
+        // Of the running kernel, a pass copies only the code.
+        if (kcore != null && !kcore.toString().equals(LiveText.KCORE)) {
             addKcore(items, kcore, remarks);
         }
         addSetting(

@@ -23,6 +23,7 @@ final class KallsymsSearch {
     private final Places places;
     private final Kernel.Request request;
     private volatile boolean isRunning;
+    private @Nullable MappedFile lastOpened;
 
     KallsymsSearch(PerfData data, Places places, Kernel.Request request) {
         this.data = data;
@@ -122,8 +123,16 @@ final class KallsymsSearch {
         return live;
     }
 
-    private static Kallsyms read(Path path) {
-        return read(MappedFile.open(path));
+    /** The file in which {@link #find} found them; null if they are in the recording. */
+    @Nullable
+    MappedFile file() {
+        return lastOpened;
+    }
+
+    private Kallsyms read(Path path) {
+        MappedFile file = MappedFile.open(path);
+        lastOpened = file;
+        return read(file);
     }
 
     private static Kallsyms read(MappedFile file) {

@@ -3,6 +3,8 @@ package dev.pugmark.image;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.PugmarkException;
+import dev.pugmark.archive.Role;
+import dev.pugmark.bytes.MappedFile;
 import dev.pugmark.elf.ElfFile;
 import dev.pugmark.elf.Section;
 import dev.pugmark.elf.Segment;
@@ -78,7 +80,11 @@ public final class Kernel {
         this.embedded = embedded;
         this.request = request;
         kallsymsSearch = new KallsymsSearch(data, places, request);
-        kallsyms = new Lazy<>(() -> Optional.ofNullable(kallsymsSearch.find()));
+        kallsyms = new Lazy<>(() -> {
+            Kallsyms found = kallsymsSearch.find();
+            noteUse(Role.KALLSYMS, found == null ? null : kallsymsSearch.file());
+            return Optional.ofNullable(found);
+        });
     }
 
     public KernelHints hints() {
@@ -144,15 +150,15 @@ public final class Kernel {
             return new Names.OfTable(table.get().table(), mmap.start(), "no symbol of kallsyms covers them");
         }
         Search moduleSearch = new Search();
-        ElfFile file;
-        if (id == null) {
-            file = moduleSearch.elf(places.underSymfs(mmap.path()), _ -> null);
-        } else {
+        ElfFile file = debugFiles.stores().elf(Role.BINARY, Stores.keyOf(mmap, id), () -> {
+            if (id == null) {
+                return moduleSearch.elf(places.underSymfs(mmap.path()), _ -> null);
+            }
             List<String> candidates = places.anywhere(mmap.path());
             candidates.addAll(places.caches(id, "elf"));
             candidates.addAll(places.debugFiles(id));
-            file = moduleSearch.elf(candidates, Search.mustHave(id));
-        }
+            return moduleSearch.elf(candidates, Search.mustHave(id));
+        });
         if (file != null) {
             return debugFiles.namesOf(file, mmap.path(), offset -> offset).withoutCode();
         }
@@ -226,8 +232,15 @@ public final class Kernel {
                 : found;
     }
 
+    /** An archive takes the file along, and gives it back as if by its flag. */
+    private void noteUse(Role role, @Nullable MappedFile file) {
+        if (file != null && !request.isGuest()) {
+            debugFiles.stores().note(role, "", file);
+        }
+    }
+
     private @Nullable ElfFile findLiveText() {
-        return request.isGuest()
+        ElfFile live = request.isGuest()
                 ? null
                 : KcoreSearch.find(
                         data,
@@ -235,10 +248,13 @@ public final class Kernel {
                         () -> kallsyms.get()
                                 .filter(_ -> kallsymsSearch.isRunning())
                                 .orElse(null));
+        noteUse(Role.KCORE, live != null && live.file().name().equals(LiveText.KCORE) ? live.file() : null);
+        return live;
     }
 
     private @Nullable Vmlinux openVmlinux() {
         ElfFile elf = request.vmlinux() != null ? givenVmlinux(request.vmlinux()) : findVmlinux();
+        noteUse(Role.VMLINUX, elf == null ? null : elf.file());
         return elf == null
                 ? null
                 : new Vmlinux(

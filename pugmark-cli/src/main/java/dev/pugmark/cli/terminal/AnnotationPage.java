@@ -18,14 +18,15 @@ import org.jline.utils.AttributedStyle;
 
 /** One function's source and instructions. */
 final class AnnotationPage extends Page {
-    private static final String ASCII_ARROWS = ",`|-+>^v";
-    private static final String DRAWN_ARROWS = "┌└│─├►↑↓";
+    private static final String ASCII_ARROWS = ",`|-+";
+    /** JLine turns these into whatever the terminal has for lines. */
+    private static final String DRAWN_ARROWS = "┌└│─├";
 
     private final Browser browser;
     private final Event event;
     private final Zoom zoom;
     private final Extent extent;
-    private final boolean drawsLines = Screen.drawsLines();
+
     private List<Annotation.Line> lines = List.of();
     private String title = "";
     private String columnTitles = "";
@@ -101,7 +102,7 @@ final class AnnotationPage extends Page {
     String text(int index) {
         Annotation.Line line = lines.get(index);
         String arrows = line.arrows();
-        for (int i = 0; drawsLines && i < ASCII_ARROWS.length(); i++) {
+        for (int i = 0; i < ASCII_ARROWS.length(); i++) {
             arrows = arrows.replace(ASCII_ARROWS.charAt(i), DRAWN_ARROWS.charAt(i));
         }
         return line.numbers() + arrows + " " + line.text();

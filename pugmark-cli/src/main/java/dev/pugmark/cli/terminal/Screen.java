@@ -7,7 +7,6 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import org.jline.terminal.Attributes;
 import org.jline.terminal.Size;
 import org.jline.terminal.Terminal;
@@ -39,8 +38,6 @@ public final class Screen implements AutoCloseable {
 
     /** Null if the terminal cannot show a whole screen. It is not touched before {@link #enter}. */
     public static @Nullable Screen open() {
-        // Otherwise lines are drawn in the VT100's own character set, which some terminals show as letters.
-        System.setProperty("org.jline.utils.disableAlternateCharset", "true");
         try {
             Terminal terminal = TerminalBuilder.builder()
                     .system(true)
@@ -58,18 +55,6 @@ public final class Screen implements AutoCloseable {
         } catch (IOException | IllegalStateException e) {
             return null;
         }
-    }
-
-    /** Whether the user's locale, which the launcher hides from the JVM, has the characters for lines. */
-    static boolean drawsLines() {
-        String all = System.getProperty("pugmark.hidden", "").contains("LC_ALL") ? "PUGMARK_HIDDEN_LC_ALL" : "LC_ALL";
-        for (String variable : List.of(all, "LC_CTYPE", "LANG")) {
-            String locale = System.getenv().getOrDefault(variable, "");
-            if (!locale.isEmpty()) {
-                return locale.toLowerCase(Locale.ROOT).replace("-", "").contains("utf8");
-            }
-        }
-        return false;
     }
 
     synchronized void enter() {

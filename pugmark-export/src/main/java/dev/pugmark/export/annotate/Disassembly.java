@@ -11,6 +11,7 @@ import dev.pugmark.flow.CodeStore;
 import dev.pugmark.flow.GivenImage;
 import dev.pugmark.image.Binary;
 import dev.pugmark.image.Image;
+import dev.pugmark.image.Kernel;
 import dev.pugmark.image.Location;
 import dev.pugmark.machine.Mapping;
 import dev.pugmark.model.Remarks;
@@ -114,8 +115,14 @@ public final class Disassembly {
     private static @Nullable Isa isaOf(Extent function) {
         Binary binary = function.image().names().code();
         if (binary == null) {
-            return Isa.forName(Objects.toString(
-                    function.image().owner().data().header().features().text(Feature.ARCH), ""));
+            Kernel kernel = function.image().kind() == Image.Kind.KERNEL
+                    ? function.image().owner().hostKernel()
+                    : null;
+            ElfFile live = kernel == null ? null : kernel.liveText();
+            return live != null
+                    ? Isa.forElfMachine(live.machine())
+                    : Isa.forName(Objects.toString(
+                            function.image().owner().data().header().features().text(Feature.ARCH), ""));
         }
         Isa isa = Isa.forElfMachine(binary.elf().machine());
         long address = function.first().address();

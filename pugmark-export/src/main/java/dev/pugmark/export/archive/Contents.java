@@ -10,11 +10,14 @@ import dev.pugmark.archive.Role;
 import dev.pugmark.bytes.Bytes;
 import dev.pugmark.bytes.DamagedInputException;
 import dev.pugmark.bytes.MappedFile;
+import dev.pugmark.elf.ElfFile;
 import dev.pugmark.export.annotate.Extent;
 import dev.pugmark.export.annotate.SourceFiles;
 import dev.pugmark.flow.GivenImage;
 import dev.pugmark.image.ArchivedFlags;
 import dev.pugmark.image.Image;
+import dev.pugmark.image.Images;
+import dev.pugmark.image.Kernel;
 import dev.pugmark.image.Location;
 import dev.pugmark.image.Provenance;
 import dev.pugmark.image.Stores;
@@ -43,6 +46,7 @@ import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.BiConsumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** All that an archive of a recording is to hold. */
@@ -86,7 +90,14 @@ public final class Contents {
         contents.addGiven();
         List<Item> sourceItems = sourcesOf(places, sources);
         if (!places.isEmpty()) {
-            places.keySet().iterator().next().image().owner().stores().used().forEach(contents::addFound);
+            Images images = places.keySet().iterator().next().image().owner();
+            Kernel kernel = images.hostKernel();
+            if (kernel != null
+                    && places.keySet().stream().anyMatch(place -> place.image().kind() == Image.Kind.KERNEL)) {
+                // Samples do not need the kernel's code, but annotate will.
+                ElfFile _ = kernel.liveText();
+            }
+            images.stores().used().forEach(contents::addFound);
         }
         sourceItems.forEach(contents::add);
         sources.remarks().forEach(contents.remarks::add);
@@ -132,14 +143,14 @@ public final class Contents {
 
     private void addFound(Item item) {
         Archive archive = input.archive();
-        Path symfs = options.symbols().symfs();
+
         String origin = item.origin();
         // Anyone may make a map's name in /tmp a link.
         boolean isLink = item.role() == Role.JIT && Files.isSymbolicLink(Path.of(origin));
         if ((archive != null && archive.holds(origin))
                 || Stores.isDownload(origin)
-                || (symfs != null && isInside(origin, symfs))
-                || (input.path() != null && isInside(origin, input.path()))
+                || Stream.of(options.symbols().symfs(), options.symbols().kcore(), input.path())
+                        .anyMatch(named -> named != null && isInside(origin, named))
                 || (takesLocalFiles && !isLink)) {
             add(item);
         } else if (!items.containsKey(item.role() + item.key())) {

@@ -96,7 +96,7 @@ final class Objdump {
         Map<Long, String> texts = new HashMap<>();
         for (String line : lines) {
             Matcher parts = LINE.matcher(line);
-            if (parts.matches() && !parts.group(2).startsWith("<unknown>")) {
+            if (parts.matches() && !parts.group(2).matches("(<unknown>|\\.(long|short|word|inst)).*")) {
                 // Its names for targets are those of our file, and its comments repeat the operands.
                 String text = parts.group(2).replaceAll("\\s+(<\\.text.*|//.*|[;@] .*)", "");
                 texts.put(

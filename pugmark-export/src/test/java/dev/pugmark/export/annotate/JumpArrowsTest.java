@@ -1,9 +1,11 @@
 package dev.pugmark.export.annotate;
 
-import java.util.stream.IntStream;
-import java.util.Random;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.Random;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
 class JumpArrowsTest {
     @Test
     void shortJumpsLieInsideAndJumpsToOneTargetShareALane() {
@@ -14,7 +16,9 @@ class JumpArrowsTest {
     @Test
     void everyJumpAndTargetIsMarkedHoweverManyCross() {
         Random random = new Random(3);
-        int[] targets = IntStream.range(0, 300).map(_ -> random.nextInt(3) == 0 ? random.nextInt(300) : -1).toArray();
+        int[] targets = IntStream.range(0, 300)
+                .map(_ -> random.nextInt(3) == 0 ? random.nextInt(300) : -1)
+                .toArray();
         JumpArrows arrows = new JumpArrows(targets);
         for (int line = 0; line < targets.length; line++) {
             assertThat(arrows.at(line)).hasSize(9);
