@@ -1,7 +1,11 @@
 package dev.pugmark.export.disassembly;
 
 import dev.pugmark.bytes.Bytes;
+import dev.pugmark.isa.A32Decoder;
+import dev.pugmark.isa.A64Decoder;
+import dev.pugmark.isa.ArmInstruction;
 import dev.pugmark.isa.BranchKind;
+import dev.pugmark.isa.T32Decoder;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
@@ -18,7 +22,7 @@ final class Words {
             if (!code.contains(at, length)) {
                 break;
             }
-            Branch branch = branch(isa, code, at, length);
+            Branch branch = branch(isa, code, at, length, start + at);
             long target = branch.kind.isDirect() ? start + at + branch.distance : 0;
             instructions.add(new Instruction(start + at, length, branch.kind, target, hex(isa, code, at, length)));
             at += length;
@@ -34,7 +38,7 @@ final class Words {
         return switch (isa) {
             case S390 -> 2 + 2 * (((code.u8(at) >> 6) + 1) >> 1);
             case RISCV -> (code.u8(at) & 3) == 3 ? 4 : 2;
-            case T32 -> code.u16(at) >= 0xe800 ? 4 : 2;
+            case T32 -> T32Decoder.length(code.u16(at));
             // Primary opcode 1 is a prefix.
             case POWER -> code.contains(at, 8) && code.i32(at) >>> 26 == 1 ? 8 : 4;
             default -> 4;
@@ -53,13 +57,24 @@ final class Words {
         return words.toString();
     }
 
-    private static Branch branch(Isa isa, Bytes code, int at, int length) {
+    private static Branch branch(Isa isa, Bytes code, int at, int length, long address) {
         return switch (isa) {
+            case A64, A32, T32 -> arm(isa, code, at, length, address);
             case POWER -> power(code.i32(at));
             case S390 -> length == 2 ? Branch.NONE : s390(code, at, length);
             case RISCV -> length == 2 ? compressedRiscv(code.u16(at)) : riscv(code.i32(at));
             default -> Branch.NONE;
         };
+    }
+
+    private static Branch arm(Isa isa, Bytes code, int at, int length, long address) {
+        ArmInstruction decoded = new ArmInstruction();
+        switch (isa) {
+            case A64 -> A64Decoder.decode(code.i32(at), address, decoded);
+            case A32 -> A32Decoder.decode(code.i32(at), address, decoded);
+            default -> T32Decoder.decode(code.u16(at), length == 2 ? 0 : code.u16(at + 2), address, decoded);
+        }
+        return new Branch(decoded.kind, decoded.target - address);
     }
 
     private static Branch power(int word) {

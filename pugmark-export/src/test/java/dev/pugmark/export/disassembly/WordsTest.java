@@ -13,6 +13,7 @@ import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** Our lengths and branch targets against an objdump's. */
 class WordsTest {
@@ -44,6 +45,21 @@ class WordsTest {
                 Bytes.copyOf(code.array(), code.order(), "random"),
                 Prerequisites.tool("llvm-objdump"),
                 "[bj].*");
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"A32", "T32"})
+    void randomArmBranchesAgreeWithLlvm(Isa isa) {
+        Random random = new Random(2);
+        ByteBuffer code = ByteBuffer.allocate(8000).order(ByteOrder.LITTLE_ENDIAN);
+        while (code.hasRemaining()) {
+            // b and bl in A32; b.w and bl in T32, whose first half comes first.
+            code.putInt(
+                    isa == Isa.A32
+                            ? (random.nextInt() & 0x01ffffff) | 0xea000000
+                            : (random.nextInt() & 0x6fff07ff) | 0x9000f000);
+        }
+        compare(isa, Bytes.copyOf(code.array(), code.order(), "random"), Prerequisites.tool("llvm-objdump"), "b.*");
     }
 
     private static void compare(Isa isa, Bytes code, String objdump, String directBranch) {
