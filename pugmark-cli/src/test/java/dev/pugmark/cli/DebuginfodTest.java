@@ -44,7 +44,7 @@ class DebuginfodTest {
         Run.in(folder, "sh", "-c", "objcopy --only-keep-debug work kept && strip work")
                 .succeeded();
         debugFile = Files.readAllBytes(folder.resolve("kept"));
-        server = HttpServer.create(new InetSocketAddress(InetAddress.getByName("127.0.0.1"), 0), 0);
+        server = HttpServer.create(new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0), 0);
         server.createContext("/", this::answer);
         server.start();
     }

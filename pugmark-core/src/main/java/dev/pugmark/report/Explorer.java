@@ -75,6 +75,8 @@ public final class Explorer {
     }
 
     /**
+     * The table of one event.
+     *
      * @param callees whether a row unfolds into what it calls, or into its callers
      * @param total the period that is 100%
      */

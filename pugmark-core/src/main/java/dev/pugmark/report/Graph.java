@@ -142,7 +142,7 @@ final class Graph {
             int place = splitter.placeAt(items[0], distance);
             for (int i = 1; i < start.items.size() && place >= 0; i++) {
                 int other = splitter.placeAt(items[i], distance);
-                place = other >= 0 && splitter.haveSameLabel(other, place) ? place : -1;
+                place = other >= 0 && splitter.haveSameLabel(place, other) ? place : -1;
             }
             if (place < 0) {
                 return splitter.split(start.items, distance);

@@ -127,7 +127,7 @@ public final class Outline {
 
         /** For a row this is not worked out, so it may unfold into nothing. */
         public boolean mayHaveChildren() {
-            return branch == null && children == null
+            return (branch == null && children == null)
                     ? table.hasStacks()
                     : !children().isEmpty();
         }

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 /** Runs the screens: a stack of pages, and the keys that they share. */
 public final class Browser {
     /** As a shell reports a command that Ctrl-C ended. */
-    public static final int INTERRUPTED = 130;
+    private static final int INTERRUPTED = 130;
 
     /** How soon a new size or a new profile is noticed. */
     private static final int TICK_MILLIS = 100;
@@ -107,8 +107,8 @@ public final class Browser {
 
     private int loop() {
         for (int key = Key.CTRL_L; !feed.isOver(); key = screen.readKey(TICK_MILLIS)) {
-            if (key == Key.CTRL_C || key == Key.CLOSED) {
-                return INTERRUPTED;
+            if (screen.endStatus() != 0 || key == Key.CTRL_C || key == Key.CLOSED) {
+                return screen.endStatus() != 0 ? screen.endStatus() : INTERRUPTED;
             }
             if (key != Key.NONE) {
                 press(key);

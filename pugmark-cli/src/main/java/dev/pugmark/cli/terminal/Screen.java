@@ -6,7 +6,11 @@ import java.io.IOError;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import org.jline.terminal.Attributes;
 import org.jline.terminal.Size;
 import org.jline.terminal.Terminal;
@@ -14,18 +18,23 @@ import org.jline.terminal.TerminalBuilder;
 import org.jline.utils.AttributedString;
 import org.jline.utils.Display;
 import org.jline.utils.InfoCmp.Capability;
+import org.jline.utils.Signals;
 import org.jspecify.annotations.Nullable;
 
-/** The terminal, taken over. It is given back as it was found, also when a signal ends the JVM. */
+/** The terminal, taken over. It is given back as it was found, also when a signal comes. */
 public final class Screen implements AutoCloseable {
     private static final int SEQUENCE_MILLIS = 50;
     private static final int LONGEST_SEQUENCE = 16;
+    private static final long PATIENCE_MILLIS = 1000;
+    private static final Map<String, Integer> ENDING_SIGNALS = Map.of("HUP", 1, "INT", 2, "TERM", 15);
     private static final Size USUAL_SIZE = Size.of(80, 24);
 
     private final Terminal terminal;
     private final Attributes former;
     private final Display display;
-    private final Thread restorer = new Thread(this::leave);
+    private final Map<String, Object> formerHandlers = new HashMap<>();
+    private final CountDownLatch closed = new CountDownLatch(1);
+    private volatile int endStatus;
     private Size size = USUAL_SIZE;
     private boolean isTaken;
     private int unread = Key.NONE;
@@ -58,18 +67,20 @@ public final class Screen implements AutoCloseable {
     }
 
     synchronized void enter() {
-        Runtime.getRuntime().addShutdownHook(restorer);
+        // Not a shutdown hook: JLine's own would close the terminal while ours still wrote to it.
+        ENDING_SIGNALS.forEach((name, number) ->
+                formerHandlers.computeIfAbsent(name, _ -> Signals.register(name, () -> onSignal(number))));
         Attributes raw = new Attributes(former);
-        // Ctrl-C and Ctrl-Z come as keys, so that the terminal is put right before they take effect.
-        for (Attributes.LocalFlag flag : List.of(
-                Attributes.LocalFlag.ICANON,
-                Attributes.LocalFlag.ECHO,
-                Attributes.LocalFlag.IEXTEN,
-                Attributes.LocalFlag.ISIG)) {
+
+        for (Attributes.LocalFlag flag :
+                List.of(Attributes.LocalFlag.ICANON, Attributes.LocalFlag.ECHO, Attributes.LocalFlag.IEXTEN)) {
             raw.setLocalFlag(flag, false);
         }
         raw.setInputFlag(Attributes.InputFlag.IXON, false);
         raw.setInputFlag(Attributes.InputFlag.ICRNL, false);
+        // Ctrl-Z comes as a key, so that the terminal is put right first. Ctrl-\ would make the JVM print its threads.
+        raw.setControlChar(Attributes.ControlChar.VSUSP, 0);
+        raw.setControlChar(Attributes.ControlChar.VQUIT, 0);
         raw.setControlChar(Attributes.ControlChar.VMIN, 1);
         raw.setControlChar(Attributes.ControlChar.VTIME, 0);
         terminal.setAttributes(raw);
@@ -90,6 +101,11 @@ public final class Screen implements AutoCloseable {
         size = now;
         forget();
         return true;
+    }
+
+    /** The exit status that a signal has asked for; 0 if none has come. */
+    int endStatus() {
+        return endStatus;
     }
 
     int columns() {
@@ -139,7 +155,7 @@ public final class Screen implements AutoCloseable {
 
     /** Stops the job as Ctrl-Z would, and returns when it is continued. Java cannot send that signal itself. */
     void suspend() {
-        release();
+        leave();
         try {
             new ProcessBuilder("/bin/sh", "-c", "kill -TSTP 0").start().waitFor();
         } catch (IOException e) {
@@ -152,7 +168,9 @@ public final class Screen implements AutoCloseable {
 
     @Override
     public void close() {
-        release();
+        leave();
+        closed.countDown();
+        formerHandlers.forEach(Signals::unregister);
         try {
             terminal.close();
         } catch (IOException | IOError e) {
@@ -160,13 +178,19 @@ public final class Screen implements AutoCloseable {
         }
     }
 
-    private void release() {
-        leave();
+    /** The loop of keys ends by itself at its next turn. If it is in the middle of long work, that is cut short. */
+    private void onSignal(int number) {
+        endStatus = 128 + number;
         try {
-            Runtime.getRuntime().removeShutdownHook(restorer);
-        } catch (IllegalStateException e) {
-            // The JVM is ending already.
+            if (closed.await(PATIENCE_MILLIS, TimeUnit.MILLISECONDS)) {
+                return;
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
         }
+        leave();
+        ProcessHandle.current().children().forEach(ProcessHandle::destroy);
+        Runtime.getRuntime().halt(endStatus);
     }
 
     private synchronized void leave() {

@@ -25,6 +25,8 @@ public final class Annotation {
     private static final int HOTTEST_LINES = 5;
 
     /**
+     * One line of the listing.
+     *
      * @param instruction null for a line of source, or one that only says where samples fell
      * @param share of the function, from 0 to 1
      * @param target the line that it jumps to, or -1

@@ -66,8 +66,10 @@ class WordsTest {
         Map<Long, String> texts = new Objdump(objdump).texts(isa, code, START);
         List<Instruction> words = Words.of(isa, code, START);
         assertThat(words).filteredOn(word -> word.kind().isDirect()).hasSizeGreaterThan(1000);
-        // objdump loses step for a moment after a trap of two zero bytes.
-        assertThat(words).filteredOn(word -> !texts.containsKey(word.address())).hasSizeLessThan(words.size() / 500);
+        // Some words are data, such as the traceback table after each function on ppc64.
+        assertThat(words)
+                .filteredOn(word -> !texts.containsKey(word.address()))
+                .hasSizeLessThan(words.size() / (isa == Isa.POWER ? 5 : 500));
         for (Instruction word :
                 words.stream().filter(word -> texts.containsKey(word.address())).toList()) {
             String text = texts.get(word.address());
