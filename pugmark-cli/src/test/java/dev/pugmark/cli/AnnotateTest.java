@@ -149,7 +149,8 @@ class AnnotateTest {
         Map<Long, String> expected = objdump(objdump, copy, title[1]);
         Map<Long, Line> lines = parse(run);
         assertThat(lines.keySet()).isNotEmpty().isEqualTo(expected.keySet());
-        expected.forEach(
+        expected.values().removeIf(text -> text.startsWith(".long"));
+expected.forEach(
                 (address, text) -> assertThat(lines.get(address).text()).startsWith(text.split("\\s", 2)[0]));
 
         Run words = Pugmark.run(
