@@ -37,6 +37,8 @@ class ArchitectureTest {
             "etm",
             "coresight",
             "spe",
+            "patch",
+            "kernel",
             "pipeline",
             "profile",
             "script",

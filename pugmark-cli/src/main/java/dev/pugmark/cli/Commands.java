@@ -33,6 +33,12 @@ final class Commands {
             new Entry("list", "List this machine's events, or explain one", () -> new ListCommand()),
             new Entry("doctor", "Find out what can be measured here, and how to allow more", () -> new DoctorCommand()),
             new Entry("flow", "Print what ran, from an Intel PT trace", () -> new FlowCommand()),
+            new Entry(
+                    "explain", "Say where a trace and the code on disk disagree, and why", () -> new ExplainCommand()),
+            new Entry(
+                    "kernel patches",
+                    "List how the traced kernel had patched itself",
+                    () -> new KernelPatchesCommand()),
             new Entry("version", "Print the version", () -> new VersionCommand()));
 
     private Commands() {}

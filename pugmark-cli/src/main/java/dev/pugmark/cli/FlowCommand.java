@@ -3,30 +3,27 @@ package dev.pugmark.cli;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.bytes.MappedFile;
 import dev.pugmark.export.disassembly.X86Disassembler;
 import dev.pugmark.flow.Disassembler;
 import dev.pugmark.flow.Flow;
 import dev.pugmark.flow.GapLog;
-import dev.pugmark.flow.GivenImage;
 import dev.pugmark.flow.Step;
 import dev.pugmark.flow.Trace;
 import dev.pugmark.flow.calls.CallStacks;
 import dev.pugmark.flow.calls.FunctionName;
 import dev.pugmark.flow.calls.InsideFunction;
+import dev.pugmark.flow.calls.SystemCalls;
 import dev.pugmark.flow.print.AddressListing;
 import dev.pugmark.flow.print.CallListing;
 import dev.pugmark.flow.print.InstructionListing;
 import dev.pugmark.flow.print.RangeListing;
-import dev.pugmark.image.SymbolOptions;
+import dev.pugmark.flow.print.SystemCallListing;
 import dev.pugmark.model.Remarks;
-import dev.pugmark.perfdata.Input;
 import dev.pugmark.perfdata.PerfData;
 import dev.pugmark.pipeline.FlowFilter;
 import dev.pugmark.pipeline.ParallelFlow;
 import dev.pugmark.pipeline.SampleFilter;
 import dev.pugmark.pipeline.Traces;
-import dev.pugmark.pt.PtConfig;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -50,16 +47,7 @@ final class FlowCommand implements Action {
     }
 
     @Mixin
-    private final InputOption recording = new InputOption();
-
-    @Option(names = "--pt", paramLabel = "FILE", description = "Read a file of raw packets instead of a recording.")
-    private @Nullable Path raw;
-
-    @Option(
-            names = "--pt-cpu",
-            paramLabel = "FAMILY/MODEL",
-            description = "The CPU that wrote the raw packets, in decimal, for its errata.")
-    private @Nullable String cpuModel;
+    private final PtInputFlags source = new PtInputFlags();
 
     @Mixin
     private final CoreSightFlags arm = new CoreSightFlags();
@@ -79,6 +67,12 @@ final class FlowCommand implements Action {
             description = "Only the calls of this function, callees included.")
     private @Nullable String function;
 
+    @Option(
+            names = "--syscall",
+            paramLabel = "NAME[:N]",
+            description = "Only the calls of this system call, or the Nth, with interrupts set apart.")
+    private @Nullable String systemCall;
+
     @Mixin
     private final FilterFlags scope = new FilterFlags();
 
@@ -94,29 +88,22 @@ final class FlowCommand implements Action {
     @Override
     public int run(Console console) {
         checkFlags();
-        SymbolOptions symbols = sources.options();
-        List<GivenImage> given = sources.images();
+
         Trace.Depth depth = switch (format) {
             case TEXT, CALLS -> Trace.Depth.FLOW_AND_TIME;
-            case IP, PACKETS -> Trace.Depth.FLOW;
+            case IP -> Trace.Depth.FLOW;
+            case PACKETS -> Trace.Depth.ADDRESSES;
             case RANGES -> Trace.Depth.RANGES;
-            case COUNT -> function == null ? Trace.Depth.COUNT : Trace.Depth.FLOW;
+            case COUNT -> function == null && systemCall == null ? Trace.Depth.COUNT : Trace.Depth.FLOW;
         };
-        if (raw != null) {
-            Remarks remarks = new Remarks();
-            int status = print(
-                    Traces.ofRawPt(MappedFile.open(raw), rawConfig(), symbols, given, depth, remarks),
-                    List.of(),
-                    console);
-            remarks.list().forEach(console::remark);
-            return status;
-        }
+
         if (arm.snapshot != null) {
             Remarks remarks = new Remarks();
             try {
                 return print(
                         arm.narrow(
-                                Traces.ofArmSnapshot(arm.snapshot, arm.buffer, symbols, given, depth, remarks),
+                                Traces.ofArmSnapshot(
+                                        arm.snapshot, arm.buffer, sources.options(), sources.images(), depth, remarks),
                                 remarks),
                         List.of(),
                         console);
@@ -124,24 +111,26 @@ final class FlowCommand implements Action {
                 remarks.list().forEach(console::remark);
             }
         }
-        Input input = recording.input(console);
-        List<SampleFilter.TimeRange> ranges = TimeRanges.parse(scope.times, input);
-        try (PerfData data = input.open()) {
-            int status = print(arm.narrow(Traces.of(data, symbols, given, depth), data.remarks()), ranges, console);
-            data.remarks().list().forEach(console::remark);
-            return status;
-        }
+        return source.with(sources, console, input -> {
+            PerfData data = input.images().data();
+            return print(
+                    arm.narrow(input.open(depth), data.remarks()),
+                    TimeRanges.parse(scope.times, data.input()),
+                    console);
+        });
     }
 
     private void checkFlags() {
-
-        refuseIf(raw != null && recording.isGiven(), "--pt and -i both name the input; give one of them");
+        source.check();
+        Path raw = source.packets;
         refuseIf(
-                arm.snapshot != null && (raw != null || recording.isGiven()),
+                arm.snapshot != null && (raw != null || source.recording.isGiven()),
                 "--arm-snapshot and " + (raw != null ? "--pt" : "-i") + " both name the input; give one of them");
         refuseIf(arm.snapshot == null && arm.buffer != null, "--buffer is for --arm-snapshot");
         refuseIf(raw != null && arm.namesTraceId(), "--trace-id is for CoreSight traces");
-        refuseIf(raw == null && cpuModel != null, "--pt-cpu is for --pt: a recording names its CPU");
+        refuseIf(
+                systemCall != null && (function != null || format == Format.PACKETS),
+                "--syscall goes with neither --function nor --format packets");
         refuseIf(
                 raw != null && !scope.given().isEmpty(),
                 "raw packets name no thread, CPU or time in seconds, so --pid, --tid, --cpu and --time need a recording");
@@ -161,17 +150,6 @@ final class FlowCommand implements Action {
         }
     }
 
-    private PtConfig rawConfig() {
-        if (cpuModel == null) {
-            return PtConfig.ofCpu(0, 0);
-        }
-        refuseIf(
-                !cpuModel.matches("\\d{1,3}/\\d{1,3}(/\\d+)?"),
-                "--pt-cpu takes FAMILY/MODEL in decimal, as in 6/85, not " + cpuModel);
-        String[] parts = cpuModel.split("/", -1);
-        return PtConfig.ofCpu(Integer.parseInt(parts[0]), Integer.parseInt(parts[1]));
-    }
-
     private int print(Trace trace, List<SampleFilter.TimeRange> ranges, Console console) {
         refuseIf(
                 !ranges.isEmpty() && !trace.hasTimes(),
@@ -180,7 +158,9 @@ final class FlowCommand implements Action {
         FunctionName wanted = function == null ? null : new FunctionName(function);
         Disassembler disassembler = new X86Disassembler();
         FlowFilter chooser = new FlowFilter(trace, filter);
-        CallListing calls = format == Format.CALLS ? new CallListing(trace.hasTimes(), wanted, console.out()) : null;
+        CallListing calls = format == Format.CALLS && systemCall == null
+                ? new CallListing(trace.hasTimes(), wanted, console.out())
+                : null;
         CallStacks stacks = wanted == null || calls != null ? null : new CallStacks(CallStacks.UNOBSERVED, wanted);
         // What is inside a call depends on all that its thread did before, at any time and on any CPU.
         Consumer<Step> skipped = calls != null ? calls::skip : stacks != null ? stacks::skip : _ -> {};
@@ -191,14 +171,25 @@ final class FlowCommand implements Action {
                 console::remark)) {
             InsideFunction inside = stacks == null ? null : new InsideFunction(gaps, stacks);
             Flow flow = inside == null ? gaps : inside;
-            switch (format) {
-                case TEXT ->
-                    new InstructionListing(disassembler, trace.hasTimes(), showsSource, console.out()).print(flow);
-                case RANGES -> new RangeListing(trace.streams().size() > 1, console.out()).print(flow);
-                case IP -> AddressListing.print(flow, console.out());
-                case CALLS -> requireNonNull(calls).print(flow);
-                case COUNT -> console.print(flow.countInstructions() + "\n");
-                case PACKETS -> printPackets(trace, filter, gaps, console);
+            Consumer<Flow> printer = part -> {
+                switch (format) {
+                    case TEXT ->
+                        new InstructionListing(disassembler, trace.hasTimes(), showsSource, console.out()).print(part);
+                    case RANGES -> new RangeListing(trace.streams().size() > 1, console.out()).print(part);
+                    case IP -> AddressListing.print(part, console.out());
+                    case CALLS ->
+                        (systemCall == null
+                                        ? requireNonNull(calls)
+                                        : new CallListing(trace.hasTimes(), null, console.out()))
+                                .print(part);
+                    case COUNT -> console.print(part.countInstructions() + "\n");
+                    case PACKETS -> printPackets(trace, filter, gaps, console);
+                }
+            };
+            if (systemCall == null) {
+                printer.accept(flow);
+            } else {
+                printSystemCalls(new SystemCalls(systemCall), flow, printer, console);
             }
             gaps.summarize();
             if (format != Format.PACKETS && chooser.matchedNothing()) {
@@ -209,6 +200,20 @@ final class FlowCommand implements Action {
                 console.remark(function + " ran, but not within" + scope.given());
             }
             return strict && !gaps.isEmpty() ? 1 : 0;
+        }
+    }
+
+    /** The formats for programs have no headings, and so keep the interrupts in their places. */
+    private void printSystemCalls(SystemCalls chosen, Flow flow, Consumer<Flow> printer, Console console) {
+        String whyNone = chosen.forEach(flow, call -> {
+            if (format == Format.TEXT || format == Format.CALLS) {
+                SystemCallListing.print(chosen.name(), call, printer, console.out());
+            } else {
+                printer.accept(Flow.of(call.steps()));
+            }
+        });
+        if (whyNone != null) {
+            console.remark(whyNone);
         }
     }
 

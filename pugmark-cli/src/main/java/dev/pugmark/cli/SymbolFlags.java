@@ -26,7 +26,7 @@ final class SymbolFlags {
             names = "--image",
             paramLabel = "FILE[:OFFSET:SIZE][@ADDRESS]",
             description =
-                    "For a hardware trace: code that ran, with numbers in hex. An ELF file alone is at its link address. Repeatable.")
+                    "For a hardware trace: code that ran, with numbers in hex. An ELF file or objdump -d listing alone is at its link address. Repeatable.")
     private List<String> images = new ArrayList<>();
 
     @Option(
@@ -34,6 +34,12 @@ final class SymbolFlags {
             paramLabel = "FILE",
             description = "The kernel's ELF file, or its vmlinuz.")
     private @Nullable Path vmlinux;
+
+    @Option(
+            names = "--vmlinuz",
+            paramLabel = "FILE",
+            description = "Beside a vmlinux without relocations, the boot image, which has them.")
+    private @Nullable Path vmlinuz;
 
     @Option(names = "--kallsyms", paramLabel = "FILE", description = "A copy of the recorded machine's /proc/kallsyms.")
     private @Nullable Path kallsyms;
@@ -83,7 +89,7 @@ final class SymbolFlags {
                 guest.kallsyms,
                 guest.mount,
                 kcore,
-                new KernelHints(kaslrOffset(), isForced(), assumptions, bootOptions, cpuinfo));
+                new KernelHints(kaslrOffset(), isForced(), assumptions, bootOptions, cpuinfo, vmlinuz));
     }
 
     List<GivenImage> images() {

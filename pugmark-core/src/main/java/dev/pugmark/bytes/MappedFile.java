@@ -3,6 +3,7 @@ package dev.pugmark.bytes;
 import dev.pugmark.PugmarkException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.SequenceInputStream;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
@@ -13,6 +14,9 @@ import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The content of a file of any size, outside the heap. It is unmapped when the last view of it is collected. */
@@ -110,6 +114,14 @@ public final class MappedFile {
 
     public long size() {
         return content.byteSize();
+    }
+
+    public InputStream stream() {
+        List<InputStream> pieces = new ArrayList<>();
+        for (long at = 0; at < size(); at += 1 << 30) {
+            pieces.add(new BytesInputStream(slice(at, Math.min(1 << 30, size() - at), ByteOrder.LITTLE_ENDIAN)));
+        }
+        return new SequenceInputStream(Collections.enumeration(pieces));
     }
 
     /** Why decompression stopped early, if it did. */

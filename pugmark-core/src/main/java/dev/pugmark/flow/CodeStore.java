@@ -56,6 +56,11 @@ public final class CodeStore {
         return Bytes.copyOf(bytes.toArray(0, bytes.length()), bytes.order(), bytes.origin());
     }
 
+    /** Whether the user's own code covers an address. */
+    public boolean isGiven(long address) {
+        return Code.topAt(given, address) != null;
+    }
+
     /** What TEXT_POKE records say, by time. */
     public Pokes pokes() {
         return pokes;

@@ -7,16 +7,20 @@ import dev.pugmark.archive.Archive;
 import dev.pugmark.archive.Role;
 import dev.pugmark.bytes.Bytes;
 import dev.pugmark.bytes.MappedFile;
+import dev.pugmark.bytes.TextFiles;
 import dev.pugmark.elf.ElfFile;
 import dev.pugmark.elf.Segment;
 import dev.pugmark.image.Image;
 import dev.pugmark.image.Images;
+import dev.pugmark.image.Names;
+import dev.pugmark.symbols.SymbolTable;
 import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -88,11 +92,22 @@ public record GivenImage(Path file, long offset, long size, OptionalLong address
     }
 
     public List<Code> load(Images images) {
+        return load(images, _ -> OptionalLong.empty());
+    }
+
+    /** {@code kaslr} finds, for a kernel with these symbols, how far it was moved. It is asked if the user has not said. */
+    public List<Code> load(Images images, Function<SymbolTable, OptionalLong> kaslr) {
         MappedFile mapped = MappedFile.open(file);
+        if (size == -1 && TextFiles.isText(mapped)) {
+            return loadListing(new ObjdumpListing(mapped), images, kaslr);
+        }
         ElfFile elf = ElfFile.isElf(mapped) ? new ElfFile(mapped) : null;
         Image image = images.given(nameIn(images.data().input().archive()), elf);
         if (elf != null && size == -1) {
-            return loadSegments(elf, image);
+            return loadSegments(
+                    elf,
+                    image,
+                    elf.type() == ElfFile.CORE ? 0 : images.hints().kaslr().orElse(0));
         }
         if (!mapped.contains(offset, 1)) {
             throw new PugmarkException("--image " + file + " has only 0x" + Long.toHexString(mapped.size())
@@ -109,12 +124,40 @@ public record GivenImage(Path file, long offset, long size, OptionalLong address
         return List.of(Code.of(start, bytes.length(), bytes, image, offset));
     }
 
+    /** The address is that of its first instruction. */
+    private List<Code> loadListing(ObjdumpListing listing, Images images, Function<SymbolTable, OptionalLong> kaslr) {
+        String name = nameIn(images.data().input().archive());
+        long first = listing.runs.keySet().iterator().next();
+        OptionalLong slide = address.isPresent()
+                ? OptionalLong.of(address.getAsLong() - first)
+                : first >= 0
+                        ? OptionalLong.of(0)
+                        : images.hints().kaslr().isPresent() ? images.hints().kaslr() : kaslr.apply(listing.symbols);
+        if (slide.isEmpty()) {
+            images.data()
+                    .remarks()
+                    .add(
+                            name
+                                    + " is used at its own addresses. If the kernel was moved at boot, give the offset with --kaslr HEX");
+        }
+        Image image =
+                images.given(name, () -> new Names.OfTable(listing.symbols, 0, "the listing has no label for them"));
+        List<Code> codes = new ArrayList<>();
+        listing.runs.forEach((start, run) -> codes.add(Code.of(
+                start + slide.orElse(0),
+                run.size(),
+                Bytes.copyOf(run.toByteArray(), ByteOrder.LITTLE_ENDIAN, name),
+                image,
+                start)));
+        return codes;
+    }
+
     /** The address is that of the page in which the first segment begins, as in /proc/PID/maps. */
-    private List<Code> loadSegments(ElfFile elf, Image image) {
+    private List<Code> loadSegments(ElfFile elf, Image image, long kaslr) {
         List<Segment> loaded = new ArrayList<>(elf.segments());
         loaded.removeIf(segment -> segment.type() != Segment.LOAD || segment.fileSize() == 0);
         long slide = address.isEmpty() || loaded.isEmpty()
-                ? 0
+                ? (!loaded.isEmpty() && loaded.getFirst().address() < 0 ? kaslr : 0)
                 : address.getAsLong() - (loaded.getFirst().address() & -4096);
         List<Code> codes = new ArrayList<>();
         for (Segment segment : loaded) {

@@ -38,6 +38,12 @@ final class KernelCode {
         Kernel kernel = images.kernelOf(image);
         Kernel host = image.mode() == Misc.KERNEL ? images.hostKernel() : null;
         ElfFile live = host == null ? null : host.liveText();
+        Bytes text = kernel != null && kernel.equals(host) ? inferred : null;
+        if (kernel != null && text != null) {
+            long start = requireNonNull(kernel.vmlinux()).textAddress()
+                    + kernel.slide().offset();
+            return List.of(Code.of(start, text.length(), text, image, mapping.offsetOf(start)));
+        }
         Vmlinux vmlinux = kernel == null || live != null ? null : kernel.vmlinux();
         List<Code> codes = new ArrayList<>();
         if (live != null) {
@@ -50,11 +56,7 @@ final class KernelCode {
                 }
             }
         } else if (kernel != null && vmlinux != null) {
-            Bytes text = kernel.equals(host) ? inferred : null;
-            if (text != null) {
-                long start = vmlinux.textAddress() + kernel.slide().offset();
-                return List.of(Code.of(start, text.length(), text, image, mapping.offsetOf(start)));
-            }
+
             remarks.add(
                     "kernel code is read from " + vmlinux.elf().file().name()
                             + ", but a kernel rewrites its code at boot (alternatives, static keys, ftrace), so it may differ from what ran. Record with --kcore, or give a copy of the live text with --kcore FILE");

@@ -66,6 +66,29 @@ public final class Step {
         cycles = run.cycles;
     }
 
+    /** A run of its own, which outlives this one: the block at {@code index}, or an end of it. */
+    public Step single(int index, Block block) {
+        Step copy = new Step(stream);
+        copy.narrow(this, index, index + 1);
+        copy.blocks = new Block[] {block};
+        copy.targets = new long[] {targets[index]};
+        copy.from = 0;
+        copy.to = 1;
+        copy.instructions = block.count;
+        return copy;
+    }
+
+    public Step copyOfMark() {
+        Step copy = new Step(stream);
+        copy.narrow(this, 0, 0);
+        copy.blocks = new Block[0];
+        copy.mark = mark;
+        copy.first = first;
+        copy.second = second;
+        copy.detail = detail;
+        return copy;
+    }
+
     public Gap gap() {
         return (Gap) requireNonNull(detail);
     }

@@ -52,7 +52,8 @@ public final class ArchivedFlags {
                         hints.isForced() || setting(archive, "force") != null,
                         hints.assumptions(),
                         hints.bootOptions() != null ? hints.bootOptions() : setting(archive, "boot-options"),
-                        or(hints.cpuinfo(), archive, Role.CPUINFO)));
+                        or(hints.cpuinfo(), archive, Role.CPUINFO),
+                        hints.vmlinuz()));
     }
 
     /** What the options name, and the kcore_dir of a {@code recording} that is a folder. */

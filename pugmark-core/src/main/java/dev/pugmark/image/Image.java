@@ -4,6 +4,7 @@ import dev.pugmark.bytes.DamagedInputException;
 import dev.pugmark.model.BuildId;
 import dev.pugmark.symbols.Symbol;
 import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
+import java.util.function.LongFunction;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +27,7 @@ public final class Image {
     private final String shortName;
     private final @Nullable BuildId buildId;
     private final Lazy<Names> names;
+    private volatile LongFunction<@Nullable String> assumptions = _ -> null;
     private final Long2ObjectOpenHashMap<Location> locations = new Long2ObjectOpenHashMap<>();
 
     Image(
@@ -112,6 +114,16 @@ public final class Image {
         }
         Location at = locate(returnOffset);
         return symbol == null || at.symbol() != null ? at : before;
+    }
+
+    /** Says, for an offset, what guess the instruction there rests on. */
+    public void markAssumed(LongFunction<@Nullable String> guesses) {
+        assumptions = guesses;
+    }
+
+    /** Null where the code is certain. */
+    public @Nullable String assumptionAt(long offset) {
+        return assumptions.apply(offset);
     }
 
     void remark(String text) {

@@ -21,6 +21,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Makes the images of one pass over a recording. Call it from the thread that reads the records. */
@@ -113,16 +114,19 @@ public final class Images {
 
     /** The image of a file that the user names as code; {@code elf} is null if it is not one. */
     public Image given(String path, @Nullable ElfFile elf) {
-        return new Image(
-                this,
-                Image.Kind.USER,
-                Misc.USER,
+        return given(
                 path,
-                Places.baseName(path),
-                null,
                 () -> elf == null
                         ? Names.OfTable.none("it is not an ELF file")
                         : debugFiles.namesOf(elf, Path.of(path).toAbsolutePath().toString(), elf::addressOf));
+    }
+
+    public Image given(String path, Supplier<Names> names) {
+        return new Image(this, Image.Kind.USER, Misc.USER, path, Places.baseName(path), null, names);
+    }
+
+    public KernelHints hints() {
+        return options.hints();
     }
 
     /** A kernel's image, from its mapping; null where the recording has none. */

@@ -11,12 +11,14 @@ import org.jspecify.annotations.Nullable;
  * @param kaslr the traced address minus the one in vmlinux
  * @param isForced whether a vmlinux of another build is accepted
  * @param assumptions each {@code NAME=VALUE}, or a file of them
+ * @param vmlinuz has the relocations that a newer vmlinux lacks
  */
 public record KernelHints(
         OptionalLong kaslr,
         boolean isForced,
         List<String> assumptions,
         @Nullable String bootOptions,
-        @Nullable Path cpuinfo) {
-    public static final KernelHints NONE = new KernelHints(OptionalLong.empty(), false, List.of(), null, null);
+        @Nullable Path cpuinfo,
+        @Nullable Path vmlinuz) {
+    public static final KernelHints NONE = new KernelHints(OptionalLong.empty(), false, List.of(), null, null, null);
 }

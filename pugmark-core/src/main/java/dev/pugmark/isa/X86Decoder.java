@@ -39,6 +39,7 @@ public final class X86Decoder {
     private int opcode;
     private int modRm;
     private int sib;
+    private int ripRelativeAt;
     private long displacement;
     private long immediate;
 
@@ -55,6 +56,7 @@ public final class X86Decoder {
         }
         code.copyTo(offset, window, 0, available);
         readPrefixes();
+        ripRelativeAt = -1;
         char form = readOpcode();
         if (form == 'x' || form == 'P') {
             return 0;
@@ -199,6 +201,7 @@ public final class X86Decoder {
             displacement = signed(mod == 0 && rm == 6 ? 2 : mod);
             return;
         }
+        ripRelativeAt = bits == 64 && mod == 0 && rm == 5 ? at : -1;
         sib = rm == 4 ? next() : 4 << 3 | rm;
         displacement = signed(mod == 1 ? 1 : mod == 2 || (sib & 7) == 5 ? 4 : 0);
     }
@@ -318,6 +321,11 @@ public final class X86Decoder {
     /** The register that ModRM names as its second operand, or {@link #NO_REGISTER} if that is in memory. */
     public int operandRegister() {
         return modRm >= 0xc0 ? (modRm & 7) | (rex & 1) << 3 : NO_REGISTER;
+    }
+
+    /** Where in the instruction the {@link #displacement} from the next one stands; -1 if it has none. */
+    public int ripRelativeAt() {
+        return ripRelativeAt;
     }
 
     /** The base of a memory operand with a 32- or 64-bit address. */

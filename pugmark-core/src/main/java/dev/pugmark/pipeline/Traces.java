@@ -8,6 +8,7 @@ import dev.pugmark.coresight.CsEtmRecording;
 import dev.pugmark.coresight.Snapshot;
 import dev.pugmark.coresight.SnapshotTrace;
 import dev.pugmark.flow.Code;
+import dev.pugmark.flow.CodeSpace;
 import dev.pugmark.flow.CodeStore;
 import dev.pugmark.flow.GivenImage;
 import dev.pugmark.flow.Owner;
@@ -18,6 +19,8 @@ import dev.pugmark.flow.TraceKind;
 import dev.pugmark.flow.TraceRecords;
 import dev.pugmark.image.Images;
 import dev.pugmark.image.SymbolOptions;
+import dev.pugmark.kernel.Kaslr;
+import dev.pugmark.kernel.TraceInput;
 import dev.pugmark.machine.AddressSpace;
 import dev.pugmark.machine.Machine;
 import dev.pugmark.model.Remarks;
@@ -25,18 +28,23 @@ import dev.pugmark.perfdata.Input;
 import dev.pugmark.perfdata.PerfData;
 import dev.pugmark.perfdata.RawRecord;
 import dev.pugmark.perfdata.RecordSorter;
+import dev.pugmark.pt.PacketDump;
 import dev.pugmark.pt.PtConfig;
 import dev.pugmark.pt.PtStream;
 import dev.pugmark.records.EventAttr;
 import dev.pugmark.records.Misc;
 import dev.pugmark.records.RecordType;
+import dev.pugmark.symbols.SymbolTable;
 import java.io.ByteArrayInputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.StringJoiner;
+import java.util.function.BiFunction;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the trace in a recording or in a file of packets. This is where a kind of trace is chosen. */
@@ -45,6 +53,8 @@ public final class Traces {
 
     private final PerfData data;
 
+    private final Images images;
+    private final CodeStore store;
     private final TraceRecords records;
     private final Timeline timeline;
 
@@ -52,11 +62,17 @@ public final class Traces {
     Traces(PerfData data, Images images, Machine machine, List<GivenImage> given) {
         this.data = data;
         records = new TraceRecords(data);
-        timeline = new Timeline(data.header().events(), machine, storeOf(images, data.remarks(), given));
+        this.images = images;
+        store = storeOf(images, data.remarks(), given, _ -> OptionalLong.empty());
+        timeline = new Timeline(data.header().events(), machine, store);
     }
 
     /** Reads a recording to its end. */
     public static Trace of(PerfData data, SymbolOptions symbols, List<GivenImage> given, Trace.Depth depth) {
+        return read(data, symbols, given).open(depth);
+    }
+
+    public static TraceInput read(PerfData data, SymbolOptions symbols, List<GivenImage> given) {
         Images images = new Images(data, symbols);
         Machine machine = new Machine(images);
         Traces traces = new Traces(data, images, machine, given);
@@ -66,37 +82,47 @@ public final class Traces {
                 traces.take(sorter.record(), sorter.time());
             }
         }
-        return traces.trace(depth);
+        return traces.input();
     }
 
-    /** A file of Intel PT packets. Its times are the TSC's ticks. */
-    public static Trace ofRawPt(
-            MappedFile file,
-            PtConfig config,
-            SymbolOptions symbols,
-            List<GivenImage> given,
-            Trace.Depth depth,
-            Remarks remarks) {
-        PerfData nothing = emptyRecording(file.name());
+    /** A file of Intel PT packets, or a dump of them; {@code nothing} is an {@link #emptyRecording}. Its times are the TSC's ticks. */
+    public static TraceInput readPt(
+            PerfData nothing, MappedFile file, PtConfig config, SymbolOptions symbols, List<GivenImage> given) {
+        List<PtStream.Segment> packets =
+                List.of(new PtStream.Segment(TraceBytes.of(PacketDump.packetsOf(file, nothing.remarks())), 0, null));
+        BiFunction<Trace.Depth, CodeSpace, PtStream> streams = (depth, code) -> {
+            Owner owner = Owner.unknown(code);
+            return new PtStream(
+                    file.name(),
+                    -1,
+                    -1,
+                    packets,
+                    PtStream.Ends.WHOLE,
+                    new PtStream.Setup(config, depth, depth == Trace.Depth.FLOW_AND_TIME, _ -> owner));
+        };
         Images images = new Images(nothing, symbols);
-        CodeStore store = storeOf(images, remarks, given);
-        AddressSpace kernel = new Machine(images).task(-1, -1, Misc.KERNEL).kernel();
-        Owner owner = Owner.unknown(address -> store.at(address < 0 ? kernel.find(address) : null, address));
-        PtStream stream = new PtStream(
-                file.name(),
-                -1,
-                -1,
-                List.of(new PtStream.Segment(TraceBytes.of(file), 0, null)),
-                PtStream.Ends.WHOLE,
-                new PtStream.Setup(config, depth, depth == Trace.Depth.FLOW_AND_TIME, _ -> owner));
-        if (!stream.hasPsb()) {
+        PtStream bare = streams.apply(
+                Trace.Depth.ADDRESSES,
+                address -> Code.missing(address, 1, images.unmapped(Misc.USER), address, "no code is loaded yet"));
+        if (!bare.hasPsb()) {
             boolean isRecording = file.size() >= 8
                     && file.slice(0, 8, ByteOrder.LITTLE_ENDIAN).string(0).equals("PERFILE2");
             throw new PugmarkException(file.name()
                     + " has no PSB packet to start from, so it is not an Intel PT trace, or too short a piece of one"
                     + (isRecording ? ". Give a perf.data file with -i" : ""));
         }
-        return new Trace(List.of(stream), false);
+        CodeStore store = storeOf(images, nothing.remarks(), given, table -> Kaslr.find(List.of(bare), table::forEach));
+        AddressSpace kernel = new Machine(images).task(-1, -1, Misc.KERNEL).kernel();
+        CodeSpace code = address -> store.at(address < 0 ? kernel.find(address) : null, address);
+        return new TraceInput(images, store, depth -> new Trace(List.of(streams.apply(depth, code)), false));
+    }
+
+    /** For questions about the kernel that the user names. */
+    public static TraceInput withoutTrace(PerfData nothing, SymbolOptions symbols) {
+        Images images = new Images(nothing, symbols);
+        images.kernel(false, null);
+        return new TraceInput(
+                images, new CodeStore(images, nothing.remarks(), List.of()), _ -> new Trace(List.of(), false));
     }
 
     /** An Arm debug snapshot: one of its buffers, or all for null. Its times are the timestamps' ticks. */
@@ -109,8 +135,10 @@ public final class Traces {
             Remarks remarks) {
         PerfData nothing = emptyRecording(folder.toString());
         Images images = new Images(nothing, symbols);
-        Timeline timeline =
-                new Timeline(nothing.header().events(), new Machine(images), storeOf(images, remarks, given));
+        Timeline timeline = new Timeline(
+                nothing.header().events(),
+                new Machine(images),
+                storeOf(images, remarks, given, _ -> OptionalLong.empty()));
         return new SnapshotTrace(Snapshot.read(folder), images, timeline, remarks).trace(buffer, depth);
     }
 
@@ -129,7 +157,11 @@ public final class Traces {
     }
 
     Trace trace(Trace.Depth depth) {
-        return kind().trace(records, depth, timeline);
+        return input().open(depth);
+    }
+
+    private TraceInput input() {
+        return new TraceInput(images, store, depth -> kind().trace(records, depth, timeline));
     }
 
     private TraceKind kind() {
@@ -158,17 +190,18 @@ public final class Traces {
         return null;
     }
 
-    private static CodeStore storeOf(Images images, Remarks remarks, List<GivenImage> given) {
+    private static CodeStore storeOf(
+            Images images, Remarks remarks, List<GivenImage> given, Function<SymbolTable, OptionalLong> kaslr) {
         List<Code> code = new ArrayList<>();
         for (GivenImage image :
                 GivenImage.withArchived(given, images.data().input().archive())) {
-            code.addAll(image.load(images));
+            code.addAll(image.load(images, kaslr));
         }
         return new CodeStore(images, remarks, code);
     }
 
     /** Names are looked up as for a recording that says nothing of its machine. */
-    private static PerfData emptyRecording(String name) {
+    public static PerfData emptyRecording(String name) {
         byte[] preamble = ByteBuffer.allocate(16)
                 .order(ByteOrder.LITTLE_ENDIAN)
                 .put("PERFILE2".getBytes(UTF_8))

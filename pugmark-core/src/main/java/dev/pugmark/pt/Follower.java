@@ -28,6 +28,9 @@ interface Follower {
     /** A PTW without a FUP. Returns the address of the instruction that wrote it, or 0. */
     long findWrite();
 
+    /** A PIP. Outside a PSB+ it tells that the page tables were switched. */
+    default void pageTables(boolean wereSwitched) {}
+
     /** The width of the code from the next address on. */
     void setMode(X86Blocks mode);
 

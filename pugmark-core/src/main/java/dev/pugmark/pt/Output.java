@@ -7,6 +7,7 @@ import dev.pugmark.flow.FlowBatch;
 import dev.pugmark.flow.Gap;
 import dev.pugmark.flow.Mark;
 import dev.pugmark.flow.Owner;
+import dev.pugmark.flow.Pokes;
 import dev.pugmark.flow.TraceEvent;
 import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
@@ -19,12 +20,16 @@ final class Output {
     private final PtClock clock;
     private final LongFunction<Owner> owners;
     private final long origin;
+    private final Pokes rewrites;
+    private long nextRewrite;
     private @Nullable Owner owner;
+    private @Nullable CodeSpace code;
     private long stampedTicks = -1;
     private boolean isStale = true;
 
     @SuppressWarnings("NullAway.Init") // The decoder sets the batch before it reads a packet.
-    Output(PacketReader packets, PtClock clock, LongFunction<Owner> owners, long origin) {
+    Output(PacketReader packets, PtClock clock, LongFunction<Owner> owners, long origin, Pokes rewrites) {
+        this.rewrites = rewrites;
         this.packets = packets;
         this.clock = clock;
         this.owners = owners;
@@ -34,6 +39,14 @@ final class Output {
     /** Of the current packet, in the whole stream. */
     long offset() {
         return origin + packets.offset();
+    }
+
+    /** Code can be known to change at a place in the stream, where no record gives the time. */
+    void notePlace() {
+        if (offset() >= nextRewrite) {
+            nextRewrite = rewrites.nextChange(offset());
+            code = null;
+        }
     }
 
     void clockMoved() {
@@ -58,12 +71,18 @@ final class Output {
         }
         if (owner == null || time >= owner.until()) {
             owner = owners.apply(time);
+            code = null;
             batch.mark(Mark.OWNER, 0, 0, owner.task());
         }
     }
 
     CodeSpace code() {
-        return requireNonNull(owner).code();
+        if (code == null) {
+            CodeSpace owned = requireNonNull(owner).code();
+            long place = offset();
+            code = rewrites.isEmpty() ? owned : address -> rewrites.over(owned.at(address), address, place);
+        }
+        return code;
     }
 
     void mark(Mark kind, long first, long second) {

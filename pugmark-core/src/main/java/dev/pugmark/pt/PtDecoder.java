@@ -3,9 +3,9 @@ package dev.pugmark.pt;
 import dev.pugmark.flow.FlowBatch;
 import dev.pugmark.flow.Gap;
 import dev.pugmark.flow.Mark;
-import dev.pugmark.flow.Trace;
 import dev.pugmark.flow.X86Blocks;
 import dev.pugmark.model.Numbers;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Decodes one chunk: it keeps the state that lies between packets, and tells a {@link Follower} what they mean. */
@@ -39,7 +39,12 @@ final class PtDecoder {
     private int bitCount;
 
     /** Decodes from the PSB at {@code start} to the first one at or after {@code end}. */
-    PtDecoder(PtStream.Segment segment, long start, long end, PtStream.Setup setup) {
+    PtDecoder(
+            PtStream.Segment segment,
+            long start,
+            long end,
+            PtStream.Setup setup,
+            Function<Output, Follower> followers) {
         this.start = start;
         this.end = end;
         config = setup.config();
@@ -48,14 +53,9 @@ final class PtDecoder {
         packets = new PacketReader(segment.bytes(), config, start, (int) Math.min(end - start, 1 << 16));
         scout = packets.newScout();
         clock = new PtClock(config, segment.reference(), packets);
-        out = new Output(packets, clock, setup.owners(), segment.bytes().origin());
+        out = new Output(packets, clock, setup.owners(), segment.bytes().origin(), setup.rewrites());
         events = new SideEvents(out);
-        follower = switch (setup.depth()) {
-            case COUNT, FLOW, FLOW_AND_TIME, RANGES ->
-                new CodeFollower(out, config, setup.depth() == Trace.Depth.COUNT);
-            case ADDRESSES -> new AddressFollower(out, false);
-            case SYNC_POINTS -> new AddressFollower(out, true);
-        };
+        follower = followers.apply(out);
     }
 
     /** False once the chunk is finished. */
@@ -67,6 +67,7 @@ final class PtDecoder {
                 continue;
             }
             Packet packet = packets.nextUnpadded();
+            out.notePlace();
             if (packet == Packet.TNT_8 && !isInterrupted) {
                 takeBits();
             } else if (packet == Packet.TIP) {
@@ -140,6 +141,7 @@ final class PtDecoder {
                 fupOwner = fupOwner == null ? packet : fupOwner;
             }
             case MODE_TSX -> transaction();
+            case PIP -> follower.pageTables(true);
             case OVF -> overflow();
             case STOP -> stop();
             case CBR -> frequency();
@@ -349,7 +351,8 @@ final class PtDecoder {
                         takeTiming(packet);
                     }
                 }
-                case MODE_TSX, PIP, VMCS, MNT -> {}
+                case PIP -> follower.pageTables(false);
+                case MODE_TSX, VMCS, MNT -> {}
                 default -> {
                     packets.unread();
                     if (packet != Packet.OVF && packet != Packet.END && !isFinished) {

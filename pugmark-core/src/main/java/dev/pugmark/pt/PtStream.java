@@ -5,13 +5,16 @@ import dev.pugmark.flow.FlowBatch;
 import dev.pugmark.flow.Gap;
 import dev.pugmark.flow.Mark;
 import dev.pugmark.flow.Owner;
+import dev.pugmark.flow.Pokes;
 import dev.pugmark.flow.Trace;
 import dev.pugmark.flow.TraceBytes;
 import dev.pugmark.model.Numbers;
 import java.io.OutputStream;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.LongFunction;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The packets of one CPU or thread, cut into chunks at PSBs. The cuts depend on nothing but the bytes. */
@@ -34,8 +37,22 @@ public final class PtStream implements Trace.Source {
      *
      * @param keepsTime whether timing packets are read
      * @param owners who ran at a time, which is 0 where there is none
+     * @param rewrites changes to the code, by offset in the stream
      */
-    public record Setup(PtConfig config, Trace.Depth depth, boolean keepsTime, LongFunction<Owner> owners) {}
+    public record Setup(
+            PtConfig config, Trace.Depth depth, boolean keepsTime, LongFunction<Owner> owners, Pokes rewrites) {
+        public Setup(PtConfig config, Trace.Depth depth, boolean keepsTime, LongFunction<Owner> owners) {
+            this(config, depth, keepsTime, owners, new Pokes());
+        }
+
+        Follower follower(Output out) {
+            return switch (depth) {
+                case COUNT, FLOW, FLOW_AND_TIME, RANGES -> new CodeFollower(out, config, depth == Trace.Depth.COUNT);
+                case ADDRESSES -> new AddressFollower(out, false);
+                case SYNC_POINTS -> new AddressFollower(out, true);
+            };
+        }
+    }
 
     /**
      * What is known of a stream's two ends.
@@ -156,6 +173,33 @@ public final class PtStream implements Trace.Source {
                 "the recording ends early, so any trace after this is missing");
     }
 
+    /** To be filled before decoding starts. */
+    public Pokes rewrites() {
+        return setup.rewrites();
+    }
+
+    public boolean needsCode() {
+        return setup.depth() != Trace.Depth.ADDRESSES && setup.depth() != Trace.Depth.SYNC_POINTS;
+    }
+
+    /** A reader for what lies between each PSB and the next. It leaves {@link #nextChunk} as it is. */
+    public List<Supplier<PacketEvents>> stretches() {
+        Owner nobody = Owner.unknown(_ -> {
+            throw new IllegalStateException("packets alone need no code");
+        });
+        Setup bare = new Setup(setup.config(), setup.depth(), false, _ -> nobody);
+        List<Supplier<PacketEvents>> stretches = new ArrayList<>();
+        for (Segment segment : segments) {
+            for (long next = findPsb(segment.bytes(), 0); next < segment.bytes().size(); ) {
+                long start = next;
+                long end = findPsb(segment.bytes(), start + PacketReader.PSB_SIZE);
+                stretches.add(() -> PacketEvents.read(segment, start, end, bare));
+                next = end;
+            }
+        }
+        return stretches;
+    }
+
     /** Whether there is anything to decode. */
     public boolean hasPsb() {
         for (Segment segment : segments) {
@@ -222,7 +266,7 @@ public final class PtStream implements Trace.Source {
         @Override
         public boolean decode(FlowBatch batch) {
             if (decoder == null) {
-                decoder = new PtDecoder(segment, start, end, setup);
+                decoder = new PtDecoder(segment, start, end, setup, setup::follower);
             }
             return decoder.decode(batch);
         }

@@ -6,7 +6,6 @@ import dev.pugmark.flow.Flow;
 import dev.pugmark.flow.GivenImage;
 import dev.pugmark.flow.Trace;
 import dev.pugmark.image.SymbolOptions;
-import dev.pugmark.model.Remarks;
 import dev.pugmark.pipeline.ParallelFlow;
 import dev.pugmark.pipeline.Traces;
 import dev.pugmark.pt.PtConfig;
@@ -108,13 +107,13 @@ public final class PtTable {
 
     private static double decode(Path trace, String image, int jobs, long expected) {
         long start = System.nanoTime();
-        Trace raw = Traces.ofRawPt(
-                MappedFile.open(trace),
-                PtConfig.ofCpu(0, 0),
-                SymbolOptions.DEFAULT,
-                List.of(GivenImage.parse(image)),
-                Trace.Depth.COUNT,
-                new Remarks());
+        Trace raw = Traces.readPt(
+                        Traces.emptyRecording(trace.toString()),
+                        MappedFile.open(trace),
+                        PtConfig.ofCpu(0, 0),
+                        SymbolOptions.DEFAULT,
+                        List.of(GivenImage.parse(image)))
+                .open(Trace.Depth.COUNT);
         try (Flow flow = new ParallelFlow(raw, jobs)) {
             long count = flow.countInstructions();
             if (count != expected) {

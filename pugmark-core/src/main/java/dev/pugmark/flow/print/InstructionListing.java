@@ -4,6 +4,7 @@ import dev.pugmark.flow.Block;
 import dev.pugmark.flow.Disassembler;
 import dev.pugmark.flow.Flow;
 import dev.pugmark.flow.Step;
+import dev.pugmark.image.Kernel;
 import dev.pugmark.image.Location;
 import dev.pugmark.model.SourceFrame;
 import dev.pugmark.model.TextBuffer;
@@ -82,9 +83,16 @@ public final class InstructionListing {
                 scratch.name(symbol.name()).put("+0x").hex(location.offsetInSymbol(), 0);
             }
             scratch.repeat(' ', symbolStart + SYMBOL_WIDTH - scratch.length()).put("  ");
-            lines.instructions[i] = scratch.name(disassembler.text(block, address, block.length(i)))
-                    .put('\n')
-                    .toBytes();
+            scratch.name(disassembler.text(block, address, block.length(i)));
+            Kernel kernel = location.image().owner().kernelOf(location.image());
+            if (kernel != null && kernel.slide().offset() != 0) {
+                scratch.put("  # vmlinux ").hex(address - kernel.slide().offset(), 16);
+            }
+            String assumption = location.image().assumptionAt(location.offset());
+            if (assumption != null) {
+                scratch.put("  # assumed: ").name(assumption);
+            }
+            lines.instructions[i] = scratch.put('\n').toBytes();
             SourceFrame position = showsSource ? location.source(0) : null;
             lines.sources[i] = position == null ? "" : position.file() + ":" + position.line();
         }

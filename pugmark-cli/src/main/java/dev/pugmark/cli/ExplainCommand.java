@@ -1,0 +1,36 @@
+package dev.pugmark.cli;
+
+import dev.pugmark.PugmarkException;
+import dev.pugmark.export.disassembly.X86Disassembler;
+import dev.pugmark.kernel.Explanation;
+import dev.pugmark.pipeline.ParallelFlow;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+        description = "Says where an Intel PT trace and the code on disk first disagree, and why.",
+        sortOptions = false)
+final class ExplainCommand implements Action {
+    @Mixin
+    private final PtInputFlags trace = new PtInputFlags();
+
+    @Option(names = "--all", description = "List every earlier difference, not the first few.")
+    private boolean listsAll;
+
+    @Mixin
+    private final SymbolFlags sources = new SymbolFlags();
+
+    @Override
+    public int run(Console console) {
+        if (trace.packets != null && !sources.namesCode()) {
+            throw new PugmarkException(
+                    "the packets say only which way branches went; name the code with --vmlinux FILE, or with --image FILE, which may be an objdump -d listing");
+        }
+        return trace.with(sources, console, input -> {
+            console.print(new Explanation(input, new X86Disassembler())
+                    .write(decoded -> new ParallelFlow(decoded, 1), listsAll));
+            return 0;
+        });
+    }
+}

@@ -1,0 +1,55 @@
+package dev.pugmark.kernel;
+
+import dev.pugmark.patch.Choices;
+import dev.pugmark.patch.Decision;
+import dev.pugmark.patch.PatchSites;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A belief for every decision of a kernel. As choices, they give the values at the start of the trace. */
+final class Beliefs implements Choices {
+    final PatchSites sites;
+    final List<Belief> all = new ArrayList<>();
+
+    Beliefs(PatchSites sites) {
+        this.sites = sites;
+        for (Decision decision : sites.decisions.all()) {
+            all.add(new Belief(decision));
+        }
+    }
+
+    Belief about(Decision decision) {
+        return all.get(decision.id);
+    }
+
+    @Nullable
+    Belief named(String name) {
+        Decision decision = sites.decisions.named(name);
+        return decision == null ? null : about(decision);
+    }
+
+    @Nullable
+    Belief feature(int number) {
+        Decision decision = number < 0 ? null : sites.decisions.knownFeature(number);
+        return decision == null ? null : about(decision);
+    }
+
+    @Override
+    public int of(Decision decision) {
+        return about(decision).value;
+    }
+
+    int[] save() {
+        int[] values = new int[all.size()];
+        Arrays.setAll(values, id -> all.get(id).value);
+        return values;
+    }
+
+    void restore(int[] values) {
+        for (int id = 0; id < values.length; id++) {
+            all.get(id).value = values[id];
+        }
+    }
+}

@@ -1,0 +1,216 @@
+package dev.pugmark.kernel;
+
+import dev.pugmark.PugmarkException;
+import dev.pugmark.bytes.Bytes;
+import dev.pugmark.bytes.Cursor;
+import dev.pugmark.bytes.TextFiles;
+import dev.pugmark.image.KernelHints;
+import dev.pugmark.model.Numbers;
+import dev.pugmark.patch.Decision;
+import dev.pugmark.patch.Decisions;
+import dev.pugmark.patch.KernelFile;
+import dev.pugmark.patch.PatchSites;
+import dev.pugmark.perfdata.Feature;
+import dev.pugmark.perfdata.Features;
+import dev.pugmark.perfdata.Header;
+import dev.pugmark.perfdata.KeptFile;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Turns what is known of the recorded machine into priors: its CPU flags, its mitigations and its boot options. */
+final class BootFacts {
+    private static final double STATED = 16;
+    private static final double IMPLIED = 8;
+    private static final int FEATURE_COUNT = 22 * 32;
+
+    /** Models with indirect target selection and enhanced IBRS, each with its first such stepping. */
+    private static final Map<Integer, Integer> ITS_MODELS = Map.ofEntries(
+            Map.entry(0x55, 6),
+            Map.entry(0x8e, 12),
+            Map.entry(0x9e, 13),
+            Map.entry(0x7e, 0),
+            Map.entry(0x6a, 0),
+            Map.entry(0x6c, 0),
+            Map.entry(0xa5, 0),
+            Map.entry(0xa6, 0),
+            Map.entry(0x8c, 0),
+            Map.entry(0x8d, 0),
+            Map.entry(0xa7, 0));
+
+    private final Beliefs beliefs;
+    private final PatchSites sites;
+    private final Map<Belief, Priors.Prior> facts = new HashMap<>();
+    private String source = "";
+    private boolean isStated;
+
+    private BootFacts(Beliefs beliefs) {
+        this.beliefs = beliefs;
+        sites = beliefs.sites;
+    }
+
+    /** Later sources overrule earlier ones. */
+    static Map<Belief, Priors.Prior> of(Beliefs beliefs, Header header, KernelHints hints) {
+        BootFacts reader = new BootFacts(beliefs);
+        reader.readHeader(header.features());
+        reader.readOptions(hints.bootOptions() != null ? hints.bootOptions() : kept(header, KeptFile.BOOT_OPTIONS));
+        reader.readCpuInfo(
+                hints.cpuinfo() != null ? TextFiles.read(hints.cpuinfo()) : kept(header, KeptFile.CPU_INFO),
+                hints.cpuinfo());
+        reader.readMitigations(kept(header, KeptFile.MITIGATIONS));
+        return reader.facts;
+    }
+
+    private static String kept(Header header, String path) {
+        Bytes text = header.keptFiles().getOrDefault(path, Bytes.EMPTY);
+        return text.string(0, Math.min(text.length(), 1 << 16));
+    }
+
+    private void from(String newSource, boolean saysItOutright) {
+        source = newSource;
+        isStated = saysItOutright;
+    }
+
+    private void readHeader(Features features) {
+        Long cpus = features.read(Feature.NRCPUS, Cursor::u32);
+        if (cpus != null) {
+            from("the machine has " + Numbers.count(cpus, "CPU"), cpus > 1);
+            set("smp-locks", cpus == 1 ? "removed" : "kept");
+        }
+        Matcher cpu = Pattern.compile("GenuineIntel,6,(\\d{1,3}),(\\d{1,3})")
+                .matcher(Objects.toString(features.text(Feature.CPUID), ""));
+        if (cpu.matches()
+                && Integer.parseInt(cpu.group(2))
+                        >= ITS_MODELS.getOrDefault(Integer.parseInt(cpu.group(1)), Integer.MAX_VALUE)) {
+            from("usual for this CPU model", false);
+            set("its-thunks", "on");
+            set("return-thunk", "its_return_thunk");
+        }
+    }
+
+    private void readOptions(String options) {
+        for (String option : options.strip().split("\\s+", -1)) {
+            from("the boot option " + option, false);
+            String value = option.substring(option.indexOf('=') + 1);
+            switch (option.split("=", -1)[0]) {
+                case "mitigations" -> {
+                    if (value.equals("off")) {
+                        readSpectre(value);
+                        set(Priors.PAGE_TABLE_ISOLATION, false);
+                        set(sites.clearBuffersFeature, false);
+                    }
+                }
+                case "nospectre_v2" -> readSpectre("off");
+                case "spectre_v2" -> readSpectre(value);
+                case "nopti" -> set(Priors.PAGE_TABLE_ISOLATION, false);
+                case "preempt" ->
+                    beliefs.all.forEach(belief -> set(belief, Priors.preemptionValue(belief.decision, value)));
+                case "randomize_kstack_offset", "init_on_alloc", "init_on_free" ->
+                    set("key:" + option.split("=", -1)[0], value.matches("1|on|[yY].*") ? "on" : "off");
+                case "nosmp" -> set("smp-locks", "removed");
+                case "noreplace-smp" -> set("smp-locks", "kept");
+                case "indirect_target_selection" -> {
+                    if (value.equals("off")) {
+                        withoutAlignedThunks();
+                    }
+                }
+                default -> {}
+            }
+        }
+    }
+
+    /** Takes the boot option's value, or the kernel's own report in lower case. */
+    private void readSpectre(String mode) {
+        if (mode.equals("auto") || mode.equals("on")) {
+            return;
+        }
+        boolean isFenced = mode.contains("lfence") || mode.contains("amd");
+        set(sites.retpolineFeature, mode.contains("retpoline") || isFenced);
+        set(sites.fenceFeature, isFenced);
+        set(Priors.KERNEL_IBRS, mode.equals("ibrs") || mode.equals("mitigation: ibrs"));
+        if (isFenced || mode.equals("off")) {
+            withoutAlignedThunks();
+        }
+    }
+
+    private void withoutAlignedThunks() {
+        set("its-thunks", "off");
+        set("return-thunk", Decisions.NONE);
+    }
+
+    private void readCpuInfo(String text, @Nullable Path given) {
+        from("the CPU's flags", true);
+        Matcher flags =
+                Pattern.compile("^\\s*flags\\s*:(.*)$", Pattern.MULTILINE).matcher(text);
+        if (!flags.find()) {
+            if (given != null) {
+                throw new PugmarkException("--cpuinfo " + given
+                        + " has no line of flags. Give a copy of the recorded machine's /proc/cpuinfo");
+            }
+            return;
+        }
+        Matcher bugs = Pattern.compile("^\\s*bugs\\s*:(.*)$", Pattern.MULTILINE).matcher(text);
+        Set<String> shown = Set.copyOf(List.of(flags.group(1).strip().split("\\s+", -1)));
+        Set<String> shownBugs =
+                bugs.find() ? Set.copyOf(List.of(bugs.group(1).strip().split("\\s+", -1))) : null;
+        for (Belief belief : beliefs.all) {
+            String name = flagName(sites.file, belief.decision);
+            Set<String> line = belief.decision.subject < FEATURE_COUNT ? shown : shownBugs;
+            if (!name.isEmpty() && line != null) {
+                set(belief, line.contains(name) ? Decision.ON : Decision.OFF);
+            }
+        }
+    }
+
+    /** As /proc/cpuinfo shows it; empty for a feature that is never shown, and for any other decision. */
+    static String flagName(KernelFile file, Decision decision) {
+        long names = file.addressOf(decision.subject < FEATURE_COUNT ? "x86_cap_flags" : "x86_bug_flags");
+        // The number of feature words has grown, and the bugs are numbered after them.
+        boolean isKnown = decision.subject < 18 * 32
+                || file.describe(file.addressOf("x86_cap_flags") + 8L * FEATURE_COUNT - 8)
+                        .startsWith("x86_cap_flags");
+        return decision.kind != Decision.Kind.FEATURE || names == 0 || !isKnown
+                ? ""
+                : file.string(file.word(names + 8 * (decision.subject % FEATURE_COUNT), 8));
+    }
+
+    /** Lines of "vulnerability: state". */
+    private void readMitigations(String text) {
+        from("the kernel's report of its mitigations", true);
+        for (String line : text.toLowerCase(Locale.ROOT).lines().toList()) {
+            if (line.startsWith("spectre_v2: ")) {
+                readSpectre(line.substring("spectre_v2: ".length()).split("[;,]", -1)[0]);
+            } else if (line.startsWith("indirect_target_selection: ")) {
+                set("its-thunks", line.contains("aligned") ? "on" : "off");
+                from(source, line.contains("aligned"));
+                set("return-thunk", line.contains("aligned") ? "its_return_thunk" : Decisions.NONE);
+                from(source, true);
+            }
+        }
+        if (!text.isEmpty()) {
+            set(sites.clearBuffersFeature, text.contains("Clear CPU buffers") || text.contains("Clear Register File"));
+        }
+    }
+
+    private void set(int feature, boolean isOn) {
+        set(beliefs.feature(feature), isOn ? Decision.ON : Decision.OFF);
+    }
+
+    private void set(String name, String value) {
+        Belief belief = beliefs.named(name);
+        set(belief, belief == null ? -1 : belief.decision.numberOf(value));
+    }
+
+    private void set(@Nullable Belief belief, int value) {
+        if (belief != null && value >= 0) {
+            facts.put(belief, new Priors.Prior(value, isStated ? STATED : IMPLIED, source, isStated));
+        }
+    }
+}

@@ -1,0 +1,150 @@
+package dev.pugmark.kernel;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.pugmark.PugmarkException;
+import dev.pugmark.bytes.Bytes;
+import dev.pugmark.elf.ElfFile;
+import dev.pugmark.flow.CodeStore;
+import dev.pugmark.flow.Pokes;
+import dev.pugmark.image.Image;
+import dev.pugmark.image.Images;
+import dev.pugmark.image.Kernel;
+import dev.pugmark.image.KernelHints;
+import dev.pugmark.image.Vmlinux;
+import dev.pugmark.model.Numbers;
+import dev.pugmark.model.Remarks;
+import dev.pugmark.patch.KernelFile;
+import dev.pugmark.patch.PatchSites;
+import dev.pugmark.patch.Site;
+import dev.pugmark.pt.PtStream;
+import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
+import java.nio.ByteOrder;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** How the traced kernel had patched itself: read off its live text where there is some, and otherwise inferred from the trace. */
+public final class KernelPatches {
+    /** So many contradictions at the start can come from a processor that defers its TIPs. */
+    private static final int SUSPICIOUS = 3;
+
+    final Beliefs beliefs;
+    final CodeGraph graph;
+    final Kernel.Slide slide;
+    final LiveReading.@Nullable Audit audit;
+    int unexplained;
+
+    private final Image image;
+    private final Priors priors;
+    private final Targets targets;
+    private Long2ObjectOpenHashMap<Belief> dependents = new Long2ObjectOpenHashMap<>();
+
+    /** {@code images} must have a host kernel with a vmlinux. */
+    public KernelPatches(Images images, List<PtStream> streams, Pokes pokes) {
+        image = requireNonNull(images.hostImage());
+        Kernel kernel = requireNonNull(images.hostKernel());
+        Vmlinux vmlinux = requireNonNull(kernel.vmlinux());
+        KernelFile file = new KernelFile(vmlinux);
+        slide = locate(kernel, streams);
+        beliefs = new Beliefs(new PatchSites(file, relocationSource(kernel.hints(), vmlinux.elf()), slide.offset()));
+        graph = new CodeGraph(beliefs, image, pokes.addresses());
+        targets = new Targets(file, graph);
+        priors =
+                new Priors(beliefs, targets, BootFacts.of(beliefs, images.data().header(), kernel.hints()));
+        Assumptions.apply(kernel.hints().assumptions(), beliefs);
+        ElfFile live = kernel.liveText();
+        audit = live == null ? null : new LiveReading(beliefs, live).read(priors);
+        infer(Stretch.of(streams));
+    }
+
+    /** Where nothing states the offset, the trace must give it. */
+    public static Kernel.Slide locate(Kernel kernel, List<PtStream> streams) {
+        Vmlinux vmlinux = kernel.vmlinux();
+        if (vmlinux != null && kernel.slide().equals(Kernel.Slide.UNKNOWN)) {
+            Kaslr.find(streams, vmlinux::forEachSymbol)
+                    .ifPresent(offset -> kernel.useSlide(new Kernel.Slide(offset, "the entry points in the trace")));
+        }
+        return kernel.slide();
+    }
+
+    private static ElfFile relocationSource(KernelHints hints, ElfFile vmlinux) {
+        ElfFile source = hints.vmlinuz() == null ? vmlinux : Vmlinux.open(hints.vmlinuz());
+        if (!Objects.equals(source.buildId(), vmlinux.buildId())) {
+            throw new PugmarkException("--vmlinuz " + hints.vmlinuz() + " is another build than "
+                    + vmlinux.file().name() + ". Give the two files of one kernel");
+        }
+        return source;
+    }
+
+    private void infer(List<Stretch> stretches) {
+        Walker walker = new Walker(graph);
+        List<Stretch> head = stretches.subList(0, Math.min(2, stretches.size()));
+        int strictMisfits = solve(walker, head).unexplained();
+        if (strictMisfits >= SUSPICIOUS) {
+            walker.allowsDeferredTips = true;
+            walker.allowsDeferredTips = 2 * solve(walker, head).unexplained() < strictMisfits;
+        }
+        Solver solver = solve(walker, stretches);
+        unexplained = solver.unexplained();
+        solver.survey();
+        Proof proof = new Proof(beliefs, walker, priors, solver);
+        proof.settle();
+        proof.judge();
+        dependents = proof.dependents;
+    }
+
+    private Solver solve(Walker walker, List<Stretch> stretches) {
+        for (int round = 0; round < 2; round++) {
+            for (Belief belief : beliefs.all) {
+                belief.flips.clear();
+                belief.stretches.clear();
+                belief.sites.clear();
+                belief.value = belief.isFixed ? belief.value : priors.of(belief).value();
+            }
+        }
+        stretches.forEach(Stretch::forgetFailures);
+        Solver solver = new Solver(beliefs, walker, priors, targets);
+        solver.solve(stretches);
+        return solver;
+    }
+
+    /** Makes the decoder use the text that follows from the decisions, and says how sure that is. */
+    public void install(CodeStore store, Remarks remarks) {
+        store.useInferredKernel(beliefs.sites.textFor(beliefs));
+        image.markAssumed(address -> {
+            Belief belief = dependents.get(address);
+            return belief == null ? null : belief.setting();
+        });
+        for (Belief belief : beliefs.all) {
+            belief.flips.forEach(flip -> install(belief, flip));
+        }
+        remarks.add(new PatchListing(this).summary());
+        if (unexplained > 0) {
+            remarks.add(
+                    "kernel patches: no choice of them fits the trace in " + Numbers.count(unexplained, "place")
+                            + ". The vmlinux or an --assume may be wrong, or code was changed in a way that has no table, as by kprobes or a live patch. Record with --kcore");
+        }
+    }
+
+    private void install(Belief belief, Belief.Flip flip) {
+        Stretch stretch = flip.stretch();
+        for (Site site : belief.sites) {
+            byte[] before = site.textFor(decision -> beliefs.about(decision).valueAt(stretch, flip.event() - 1))
+                    .bytes();
+            byte[] after = site.textFor(decision -> beliefs.about(decision).valueAt(stretch, flip.event()))
+                    .bytes();
+            stretch.stream
+                    .rewrites()
+                    .add(
+                            stretch.events().offset(flip.event()),
+                            site.start + slide.offset(),
+                            bytesOf(before),
+                            bytesOf(after));
+        }
+    }
+
+    private static Bytes bytesOf(byte[] text) {
+        return Bytes.copyOf(text, ByteOrder.LITTLE_ENDIAN, "a patch site");
+    }
+}

@@ -1,0 +1,67 @@
+package dev.pugmark.kernel;
+
+import dev.pugmark.pt.PacketEvents;
+import dev.pugmark.pt.PtStream;
+import it.unimi.dsi.fastutil.ints.IntArrayList;
+import java.lang.ref.SoftReference;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+
+/** The packets from one PSB to the next. Nothing but the decisions ties it to the others. */
+final class Stretch {
+    /** How far from a place that nothing explains the trace is not held against anything. */
+    private static final int DOUBT = 32;
+
+    final PtStream stream;
+    final int number;
+
+    private final Supplier<PacketEvents> reader;
+    private final IntArrayList unexplained = new IntArrayList(0);
+    private SoftReference<PacketEvents> cached = new SoftReference<>(null);
+
+    private Stretch(PtStream stream, int number, Supplier<PacketEvents> reader) {
+        this.stream = stream;
+        this.number = number;
+        this.reader = reader;
+    }
+
+    static List<Stretch> of(List<PtStream> streams) {
+        List<Stretch> all = new ArrayList<>();
+        for (PtStream stream : streams) {
+            stream.stretches().forEach(reader -> all.add(new Stretch(stream, all.size(), reader)));
+        }
+        return all;
+    }
+
+    PacketEvents events() {
+        PacketEvents events = cached.get();
+        if (events == null) {
+            events = reader.get();
+            cached = new SoftReference<>(events);
+        }
+        return events;
+    }
+
+    void release() {
+        cached.clear();
+    }
+
+    void giveUpAt(int event) {
+        unexplained.add(event);
+    }
+
+    void forgetFailures() {
+        unexplained.clear();
+    }
+
+    /** Where to go on after a contradiction that is excused; -1 if it is not. */
+    int excuse(int event) {
+        for (int i = 0; i < unexplained.size(); i++) {
+            if (event <= unexplained.getInt(i) && event >= unexplained.getInt(i) - DOUBT) {
+                return unexplained.getInt(i);
+            }
+        }
+        return -1;
+    }
+}
