@@ -89,11 +89,12 @@ public final class Console {
     }
 
     /** Whether keys can be read from, and a screen drawn on, a terminal. */
-    @SuppressWarnings("SystemConsoleNull") // It is null again since Java 25.
     public boolean isInteractive() {
         String type = System.getenv().getOrDefault("TERM", "");
-        java.io.Console terminal = isSystem && !type.isEmpty() && !type.equals("dumb") ? System.console() : null;
-        return terminal != null && terminal.isTerminal();
+        return outIsTerminal()
+                && Boolean.getBoolean("pugmark.stdin.terminal")
+                && !type.isEmpty()
+                && !type.equals("dumb");
     }
 
     /** Whether standard input is a pipe, which perf reads when no file is named. */

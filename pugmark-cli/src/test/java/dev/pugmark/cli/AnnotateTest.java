@@ -10,12 +10,14 @@ import dev.pugmark.testkit.Recordings;
 import dev.pugmark.testkit.Run;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.HexFormat;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
@@ -150,7 +152,7 @@ class AnnotateTest {
         Map<Long, Line> lines = parse(run);
         assertThat(lines.keySet()).isNotEmpty().isEqualTo(expected.keySet());
         expected.values().removeIf(text -> text.startsWith(".long"));
-expected.forEach(
+        expected.forEach(
                 (address, text) -> assertThat(lines.get(address).text()).startsWith(text.split("\\s", 2)[0]));
 
         Run words = Pugmark.run(
@@ -189,6 +191,37 @@ expected.forEach(
                         .out())
                 .contains("Only the sampled addresses are listed: ")
                 .containsPattern("100.00% +1 +ffffffff81000104:");
+    }
+
+    @Test
+    void aJitdumpGivesItsCode() throws IOException {
+        byte[] function = HexFormat.of().parseHex("686f7400" + "48ffc875fbc3");
+        ByteBuffer dump = ByteBuffer.allocate(96 + function.length).order(ByteOrder.LITTLE_ENDIAN);
+        dump.putInt(0x4a695444).putInt(1).putInt(40).putInt(62).position(40);
+        dump.putInt(0)
+                .putInt(56 + function.length)
+                .putLong(0)
+                .putInt(7)
+                .putInt(7)
+                .putLong(0x5000)
+                .putLong(0x5000)
+                .putLong(6)
+                .putLong(1)
+                .put(function);
+        Files.write(folder.resolve("jit-7.dump"), dump.array());
+        Path recording = new Recordings()
+                .withFeature(Feature.ARCH, 8, "x86_64")
+                .mmap(Recordings.USER, 7, 0x1000, 0x1000, 0, "/gone/jit-7.dump")
+                .mmap(Recordings.USER, 7, 0x5000, 0x1000, 0, "//anon")
+                .sample(Recordings.USER, 7, 0x5003)
+                .writeTo(folder.resolve("perf.data"));
+        Pugmark.run("archive", "-i", recording, "--symfs", folder, "-o", folder.resolve("a.pug"))
+                .succeeded();
+        assertThat(parse(Pugmark.run("annotate", "hot", "-i", folder.resolve("a.pug")))
+                        .values())
+                .extracting(line ->
+                        line.count() + " " + line.arrows() + " " + line.text().split(" ", 2)[0])
+                .containsExactly("0 ,> dec", "1 `- jne", "0  ret");
     }
 
     @Test

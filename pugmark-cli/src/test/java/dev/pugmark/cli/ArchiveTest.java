@@ -3,6 +3,8 @@ package dev.pugmark.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.pugmark.archive.Archive;
+import dev.pugmark.archive.Role;
 import dev.pugmark.perfdata.Feature;
 import dev.pugmark.testkit.Prerequisites;
 import dev.pugmark.testkit.Recordings;
@@ -75,6 +77,32 @@ class ArchiveTest {
             assertThat(read.samples().map(sample -> sample.frames().toString()))
                     .anyMatch(frames -> frames.contains("second"));
         }
+    }
+
+    @Test
+    void theVdsoAndSharedDebugInformationGoIn() throws IOException {
+        Path build = Files.createDirectory(folder.resolve("build"));
+        Files.writeString(build.resolve("clock.c"), """
+        #include <time.h>
+        static inline void tick(struct timespec *t) { clock_gettime(CLOCK_MONOTONIC, t); }
+        int main(void) { struct timespec t; for (int i = 0; i < 3000000; i++) tick(&t); }
+        """);
+        Run.in(
+                        build,
+                        "sh",
+                        "-c",
+                        Prerequisites.tool("gcc") + " -O2 -g clock.c -o one && cp one two && "
+                                + Prerequisites.tool("dwz") + " -m shared.debug one two")
+                .succeeded();
+        Path recording = Programs.recordWithPerf(build, "perf.data", "--call-graph", "dwarf,1024", "./one");
+        List<String> before = outputs(List.of("report"), "-i", recording);
+        assertThat(before.getFirst()).contains("[vdso]", "tick (inlined)");
+        Path archive = folder.resolve("a.pug");
+        Pugmark.run("archive", "-i", recording, "-o", archive).succeeded();
+        Run.in(folder, "rm", "-r", build).succeeded();
+        assertThat(outputs(List.of("report"), "-i", archive)).isEqualTo(before);
+        assertThat(Archive.open(archive).all(Role.BINARY))
+                .anyMatch(entry -> entry.key().startsWith("[vdso]"));
     }
 
     @Test

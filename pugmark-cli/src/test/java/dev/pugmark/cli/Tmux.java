@@ -11,7 +11,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** A shell in a tmux server of the test's own, in which {@code pugmark} runs Pugmark. */
@@ -24,8 +23,17 @@ final class Tmux implements AutoCloseable {
 
     Tmux(Path folder) throws IOException {
         this.folder = folder;
-        String java = Pugmark.command().stream().map(word -> "'" + word + "'").collect(Collectors.joining(" "));
-        Files.writeString(folder.resolve("pugmark"), "#!/bin/sh\necho $$ >pid\nexec " + java + " \"$@\"\n");
+        List<String> java =
+                Pugmark.command().stream().map(word -> "'" + word + "'").toList();
+        // As the launcher does, it tells the JVM which streams are terminals.
+        Files.writeString(folder.resolve("pugmark"), """
+        #!/bin/sh
+        echo $$ >pid
+        [ -t 0 ] && in=true
+        [ -t 1 ] && out=true
+        exec %s -Dpugmark.stdin.terminal=$in -Dpugmark.stdout.terminal=$out %s "$@"
+        """.formatted(
+                        java.getFirst(), String.join(" ", java.subList(1, java.size()))));
         folder.resolve("pugmark").toFile().setExecutable(true);
         tmux(
                 "-u",
