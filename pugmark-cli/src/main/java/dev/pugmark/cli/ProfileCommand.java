@@ -2,18 +2,18 @@ package dev.pugmark.cli;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.export.Format;
-import dev.pugmark.export.Selection;
-import dev.pugmark.export.Weight;
+import dev.pugmark.export.annotate.SourceFiles;
+import dev.pugmark.export.stacks.Export;
+import dev.pugmark.export.stacks.Request;
 import dev.pugmark.image.SymbolOptions;
 import dev.pugmark.linux.process.CommandNotRunException;
 import dev.pugmark.linux.record.CallGraph;
 import dev.pugmark.linux.record.JitOptions;
 import dev.pugmark.linux.record.RecordOptions;
 import dev.pugmark.linux.record.Recorder;
-import dev.pugmark.perfdata.PerfData;
+import dev.pugmark.perfdata.Input;
 import dev.pugmark.pipeline.AnalysisOptions;
 import dev.pugmark.pipeline.SampleFilter;
-import dev.pugmark.profile.Detail;
 import dev.pugmark.profile.Profile;
 import dev.pugmark.report.Hottest;
 import dev.pugmark.unwind.UnwindMethod;
@@ -28,8 +28,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
-        description =
-                "Runs a program, prints its hottest functions, and writes perf.data and the flame graph profile.html.",
+        description = "Runs a program, prints its hottest functions, and writes perf.data and the viewer profile.html.",
         sortOptions = false)
 final class ProfileCommand implements RunsProgram {
     private static final int DEFAULT_FREQUENCY = 1000;
@@ -47,7 +46,7 @@ final class ProfileCommand implements RunsProgram {
             description = "The recording. Default: perf.data.")
     private Path output = Path.of("perf.data");
 
-    @Option(names = "--html", paramLabel = "FILE", description = "The flame graph. Default: profile.html.")
+    @Option(names = "--html", paramLabel = "FILE", description = "The viewer. Default: profile.html.")
     private Path page = Path.of("profile.html");
 
     @Option(names = "--top", paramLabel = "N", description = "How many functions to print. Default: 20.")
@@ -55,6 +54,9 @@ final class ProfileCommand implements RunsProgram {
 
     @Option(names = "--no-inline", description = "Count inlined code in the function that holds it.")
     private boolean noInline;
+
+    @Mixin
+    private final SourceFlags sources = new SourceFlags();
 
     @Mixin
     private final JobsOption jobs = new JobsOption();
@@ -74,6 +76,7 @@ final class ProfileCommand implements RunsProgram {
             throw new PugmarkException("profile reads its recording back, so -o must name a file, not " + output);
         }
         ResultFile.check(page, null);
+        SourceFiles sourceFiles = sources.files(SourceFiles.Use.EMBED);
         AnalysisOptions analysis = new AnalysisOptions(
                 SymbolOptions.DEFAULT, jobs.count(), UnwindMethod.all(), !noInline, SampleFilter.NONE);
         int status;
@@ -83,17 +86,17 @@ final class ProfileCommand implements RunsProgram {
             console.remark(e.getMessage());
             return e.status();
         }
-        try (PerfData data = PerfData.open(output)) {
-            Profile profile = Progress.during(console, data, true, () -> Profile.of(data, analysis, Detail.STACKS));
-            try {
-                console.print(Hottest.of(profile, rows));
-                profile.summary().remarks().forEach(console::remark);
-            } finally {
-                // Also when the reader of the table has gone.
-                ResultFile.write(
-                        page, out -> Format.FLAMEGRAPH.write(Selection.of(profile, null, Weight.SAMPLES), out));
-            }
+        Export viewer = Format.HTML.read(
+                new Request(Input.of(output), analysis, null, null, sourceFiles, ExportFlags.progressOn(console)));
+        Profile profile = viewer.selection().profile();
+        try {
+            console.print(Hottest.of(profile, rows));
+            profile.summary().remarks().forEach(console::remark);
+        } finally {
+            // Also when the reader of the table has gone.
+            ResultFile.write(page, viewer::write);
         }
+        viewer.remarks().forEach(console::remark);
         console.remark("wrote " + output + " and " + page + "; pugmark report shows the callers");
         return status;
     }

@@ -23,6 +23,8 @@ public final class Training {
             "script -F +srcline --ns --no-inline",
             "export --format folded",
             "export --format flamegraph",
+            "export --format html",
+            "export --format pprof",
             "info --json");
     private static final String BUSY = "i=0; while [ $i -lt 150 ]; do i=$((i+1)); env true; done";
 

@@ -108,7 +108,10 @@ class CorpusTest {
                 "report -n",
                 "report --no-children -s tid,cpu,srcline",
                 "export --format folded",
-                "export --format flamegraph")) {
+                "export --format flamegraph",
+                "export --format html",
+                "export --format firefox",
+                "export --format pprof")) {
             List<Run> runs = Stream.of(1, 2, 7)
                     .map(jobs -> Pugmark.run(Stream.concat(
                                             Stream.of(command.split(" ")), Stream.of("-i", path(file), "--jobs", jobs))

@@ -37,7 +37,10 @@ class OutputTest {
                 "info --json",
                 "buildid-list",
                 "export --format folded",
-                "export --format flamegraph"
+                "export --format flamegraph",
+                "export --format html",
+                "export --format firefox",
+                "export --format speedscope"
             })
     void namesStayText(String command) {
         List<Run> runs = Stream.of(HOSTILE, "plain")
@@ -62,7 +65,7 @@ class OutputTest {
             assertThat(hostile.lines().stream().map(line -> line.split(";", -1).length))
                     .containsExactlyInAnyOrder(2, 3);
         }
-        if (command.endsWith("flamegraph") || command.endsWith("json")) {
+        if (command.matches(".*(flamegraph|html|firefox|speedscope|json)")) {
             assertThat(hostile.out()).doesNotContain("<img");
         }
     }

@@ -38,6 +38,10 @@ public record SymbolOptions(
         guestKallsyms = find("--guestkallsyms", guestKallsyms, symfs);
     }
 
+    public SymbolOptions withSymfs(Path folder) {
+        return new SymbolOptions(folder, vmlinux, kallsyms, guestVmlinux, guestKallsyms, guestMount, kcore, hints);
+    }
+
     private static @Nullable Path find(String flag, @Nullable Path typed, @Nullable Path symfs) {
         if (typed == null || Files.exists(typed)) {
             return typed;

@@ -99,6 +99,17 @@ public final class TextBuffer {
         return this;
     }
 
+    /** For binary formats: seven bits a byte, the lowest first. */
+    public TextBuffer varint(long value) {
+        reserve(10);
+        long rest = value;
+        for (; (rest & ~0x7fL) != 0; rest >>>= 7) {
+            bytes[length++] = (byte) (rest | 0x80);
+        }
+        bytes[length++] = (byte) rest;
+        return this;
+    }
+
     public byte[] toBytes(int from) {
         return Arrays.copyOfRange(bytes, from, length);
     }

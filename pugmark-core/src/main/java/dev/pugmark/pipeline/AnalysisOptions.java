@@ -29,6 +29,10 @@ public record AnalysisOptions(
         return new AnalysisOptions(symbols, jobs, unwind, inline, filter, chosen, givenCode);
     }
 
+    public AnalysisOptions with(SymbolOptions other) {
+        return new AnalysisOptions(other, jobs, unwind, inline, filter, itrace, givenCode);
+    }
+
     public static AnalysisOptions defaults() {
         return new AnalysisOptions(SymbolOptions.DEFAULT, defaultJobs(), UnwindMethod.all(), true, SampleFilter.NONE);
     }

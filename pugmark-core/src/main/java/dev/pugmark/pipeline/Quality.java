@@ -107,31 +107,32 @@ public final class Quality {
         periods[event] += period;
     }
 
-    void count(Location location) {
-        examined++;
+    /** {@code times} is how many samples this one stands for. */
+    void count(Location location, long times) {
+        examined += times;
         if (location.symbol() == null) {
-            unnamedLeaves++;
-            countUnnamed(location.image());
+            unnamedLeaves += times;
+            countUnnamed(location.image(), times);
         }
     }
 
-    void count(Stack stack) {
-        examined++;
-        unnamedLeaves += stack.location(0).symbol() == null ? 1 : 0;
+    void count(Stack stack, long times) {
+        examined += times;
+        unnamedLeaves += stack.location(0).symbol() == null ? times : 0;
         boolean failed = false;
         for (int i = 0; i < stack.size(); i++) {
             Location location = stack.location(i);
             failed |= location.inliningFailed();
             if (location.symbol() == null) {
-                countUnnamed(location.image());
+                countUnnamed(location.image(), times);
             }
         }
-        withFailedDebugInfo += failed ? 1 : 0;
+        withFailedDebugInfo += failed ? times : 0;
         StackEnd end = stack.end();
         if (end == StackEnd.ROOT) {
-            complete++;
+            complete += times;
         } else if (end != null) {
-            cuts.merge(new Cut(end, stack.location(stack.size() - 1).image()), 1L, Long::sum);
+            cuts.merge(new Cut(end, stack.location(stack.size() - 1).image()), times, Long::sum);
         }
     }
 
@@ -149,11 +150,11 @@ public final class Quality {
         other.cuts.forEach((cut, count) -> cuts.merge(cut, count, Long::sum));
     }
 
-    private void countUnnamed(Image image) {
+    private void countUnnamed(Image image, long times) {
         Tally tally = tallyOf(image);
         if (tally.lastSample != examined) {
             tally.lastSample = examined;
-            tally.samples++;
+            tally.samples += times;
         }
     }
 

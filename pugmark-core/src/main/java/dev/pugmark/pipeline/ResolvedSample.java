@@ -153,9 +153,9 @@ public final class ResolvedSample {
             quality.countWithoutPhysicalAddress(event);
         }
         if (hasStack) {
-            quality.count(stack);
+            quality.count(stack, count());
         } else if (location != null && (traced == null || traced.kind == TraceSample.Kind.INSTRUCTION)) {
-            quality.count(location);
+            quality.count(location, count());
         }
     }
 }

@@ -10,7 +10,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Draws a function's jumps in the margin, in ASCII. Jumps to one target share a lane, and the shortest lie innermost. */
-final class JumpArrows {
+public final class JumpArrows {
     private static final int MAX_LANES = 8;
 
     private record Bundle(int target, List<Integer> sources, int top, int bottom) {}
@@ -19,7 +19,7 @@ final class JumpArrows {
     private final char[] heads;
 
     /** {@code targets} has the line that each line jumps to, or -1. */
-    JumpArrows(int[] targets) {
+    public JumpArrows(int[] targets) {
         heads = " ".repeat(targets.length).toCharArray();
         Map<Integer, List<Integer>> sources = new TreeMap<>();
         for (int line = 0; line < targets.length; line++) {
@@ -35,7 +35,7 @@ final class JumpArrows {
     }
 
     /** A jump that found no lane is only marked, with ^ or v. */
-    String at(int line) {
+    public String at(int line) {
         StringBuilder text = new StringBuilder();
         boolean joined = false;
         for (char[] lane : lanes.reversed()) {

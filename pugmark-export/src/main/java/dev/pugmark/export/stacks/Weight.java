@@ -1,4 +1,4 @@
-package dev.pugmark.export;
+package dev.pugmark.export.stacks;
 
 /** What a stack counts. */
 public enum Weight {

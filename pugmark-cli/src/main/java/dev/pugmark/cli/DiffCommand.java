@@ -1,0 +1,143 @@
+package dev.pugmark.cli;
+
+import dev.pugmark.PugmarkException;
+import dev.pugmark.export.diff.Change;
+import dev.pugmark.export.diff.ChangeText;
+import dev.pugmark.export.diff.Comparison;
+import dev.pugmark.export.page.DiffPage;
+import dev.pugmark.perfdata.Input;
+import dev.pugmark.perfdata.PerfData;
+import dev.pugmark.pipeline.AnalysisOptions;
+import dev.pugmark.profile.Detail;
+import dev.pugmark.profile.Profile;
+import dev.pugmark.profile.Subject;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        description = "Compares two recordings function by function, and tells changes from sampling noise.",
+        sortOptions = false)
+final class DiffCommand implements Action {
+    /** Apart from 1 and 2, so that a script can tell a regression from a failure to compare. */
+    private static final int REGRESSED = 3;
+
+    private static final int DEFAULT_ROWS = 30;
+
+    @Parameters(
+            paramLabel = "BEFORE AFTER",
+            hideParamSyntax = true,
+            arity = "0..2",
+            description = "The recordings. Default: perf.data.old and perf.data; one alone is compared with perf.data.")
+    private List<Path> files = new ArrayList<>();
+
+    @Option(names = "--absolute", description = "Compare events, not shares: for two recordings of the same work.")
+    private boolean absolute;
+
+    @Option(names = "--children", description = "Count a function's callees for it.")
+    private boolean children;
+
+    @Option(
+            names = "--fail-above",
+            paramLabel = "PERCENT",
+            description = "Exit with status 3 if a function grew by more than this many points, and beyond noise.")
+    private @Nullable String limit;
+
+    @Option(
+            names = {"-e", "--event"},
+            paramLabel = "NAME",
+            description = "The event to compare. Default: the first that both have.")
+    private @Nullable String event;
+
+    @Option(names = "--html", paramLabel = "FILE", description = "Also write a differential flame graph.")
+    private @Nullable Path page;
+
+    @Option(names = "--top", paramLabel = "N", description = "How many functions to print. Default: 30.")
+    private int rows = DEFAULT_ROWS;
+
+    @Option(names = "--json", description = "Print one JSON object, with all functions.")
+    private boolean json;
+
+    @Option(names = "--symfs-before", paramLabel = "DIR", description = "As --symfs, for the first recording alone.")
+    private @Nullable Path symfsBefore;
+
+    @Option(
+            names = {"-f", "--force"},
+            description = "Accepted for perf's sake: a file's owner never matters here.")
+    @SuppressWarnings("UnusedVariable")
+    private boolean force;
+
+    @Mixin
+    private final AnalysisFlags analysis = new AnalysisFlags();
+
+    @Override
+    public int run(Console console) {
+        double percent = parseLimit();
+        if (rows < 1) {
+            throw new PugmarkException("--top needs a number above zero");
+        }
+        Input first = open(files.isEmpty() ? Path.of("perf.data.old") : files.getFirst(), console);
+        Input second = open(files.size() < 2 ? Path.of("perf.data") : files.getLast(), console);
+        if (page != null) {
+            ResultFile.check(page, first.path());
+            ResultFile.check(page, second.path());
+        }
+        Comparison comparison = new Comparison(
+                read(first, symfsBefore, console), read(second, null, console), event, children, absolute);
+        if (page != null) {
+            ResultFile.write(page, out -> DiffPage.write(comparison, out));
+            console.remark("wrote " + page + ", which holds the names of functions and binaries, and no code");
+        }
+        comparison.remarks().forEach(console::remark);
+        List<Change> regressions = comparison.regressions(percent);
+        try {
+            console.print(json ? ChangeText.json(comparison) : ChangeText.table(comparison, rows));
+        } catch (Console.ClosedPipe e) {
+            // The status must not depend on whether the table was read.
+        }
+        for (Change change : regressions.subList(0, Math.min(rows, regressions.size()))) {
+            console.remark(change.function().name() + " changed by " + ChangeText.signed(change.change())
+                    + ", which is above --fail-above " + limit);
+        }
+        return regressions.isEmpty() ? 0 : REGRESSED;
+    }
+
+    private double parseLimit() {
+        if (limit == null) {
+            return Double.POSITIVE_INFINITY;
+        }
+        if (!limit.matches("(\\d+\\.?\\d*|\\.\\d+)%?")) {
+            throw new PugmarkException("--fail-above takes a percentage, as in 2.5; not " + limit);
+        }
+        return Double.parseDouble(limit.replace("%", ""));
+    }
+
+    private static Input open(Path file, Console console) {
+        if (file.toString().equals("-")) {
+            return Input.of(console.in(), "standard input");
+        }
+        if (!Files.exists(file)) {
+            throw new PugmarkException("cannot read " + file
+                    + ": no such file. Name two recordings, as in pugmark diff before.data after.data");
+        }
+        return Input.of(file);
+    }
+
+    private Profile read(Input input, @Nullable Path symfs, Console console) {
+        AnalysisOptions given = analysis.options(input);
+        AnalysisOptions options =
+                symfs == null ? given : given.with(given.symbols().withSymfs(symfs));
+        try (PerfData data = input.open()) {
+            Detail detail = new Detail(children || page != null, false, false, 0, false, List.of(), Subject.SAMPLES);
+            Profile profile = Progress.during(console, data, true, () -> Profile.of(data, options, detail));
+            profile.summary().remarks().forEach(remark -> console.remark(input.name() + ": " + remark));
+            return profile;
+        }
+    }
+}

@@ -1,0 +1,72 @@
+package dev.pugmark.cli;
+
+import dev.pugmark.PugmarkException;
+import dev.pugmark.export.Format;
+import dev.pugmark.export.annotate.SourceFiles;
+import dev.pugmark.export.stacks.Export;
+import dev.pugmark.export.stacks.Gzip;
+import dev.pugmark.export.stacks.Request;
+import dev.pugmark.export.stacks.Weight;
+import dev.pugmark.perfdata.Input;
+import dev.pugmark.pipeline.AnalysisOptions;
+import dev.pugmark.pipeline.Summary;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** The flags that {@code export} and {@code view} share, and the run that both make. */
+final class ExportFlags {
+    @Mixin
+    private final InputOption recording = new InputOption();
+
+    @Option(
+            names = {"-e", "--event"},
+            paramLabel = "NAME",
+            description = "The event to export, or that the viewer starts with. Default: the first that has samples.")
+    private @Nullable String event;
+
+    @Option(
+            names = "--weight",
+            paramLabel = "WEIGHT",
+            description = "What a stack counts: samples or period. Default: period in the viewer, else samples.")
+    private @Nullable Weight weight;
+
+    @Mixin
+    private final SourceFlags sources = new SourceFlags();
+
+    @Mixin
+    private final AnalysisFlags analysis = new AnalysisFlags();
+
+    /** With no file, to standard output. A file whose name ends in .gz is compressed. */
+    void export(Format format, @Nullable Path file, Console console) {
+        if (file == null && format.isBinary() && console.outIsTerminal()) {
+            throw new PugmarkException("this format is binary; name a file with -o FILE, or pipe it");
+        }
+        Input input = recording.input(console);
+        AnalysisOptions options = analysis.options(input);
+        if (file != null) {
+            ResultFile.check(file, input.path());
+        }
+        Export export = format.read(
+                new Request(input, options, event, weight, sources.files(SourceFiles.Use.EMBED), progressOn(console)));
+        if (file == null) {
+            export.write(console.out());
+        } else if (file.toString().endsWith(".gz") && !format.isCompressed()) {
+            ResultFile.write(file, out -> Gzip.write(out, export::write));
+        } else {
+            ResultFile.write(file, export::write);
+        }
+        Summary summary = export.selection().profile().summary();
+        if (export.hasCalls()) {
+            summary.remarks().forEach(console::remark);
+        } else {
+            analysis.remarkOn(summary, console);
+        }
+        export.remarks().forEach(console::remark);
+    }
+
+    static Request.Progress progressOn(Console console) {
+        return (data, pass) -> Progress.during(console, data, true, pass);
+    }
+}

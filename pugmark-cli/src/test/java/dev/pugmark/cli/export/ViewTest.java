@@ -1,0 +1,76 @@
+package dev.pugmark.cli.export;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.pugmark.cli.Pugmark;
+import dev.pugmark.testkit.Prerequisites;
+import dev.pugmark.testkit.Recordings;
+import dev.pugmark.testkit.Run;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** What goes into a page. The tests in pugmark-export/web use it in a browser. */
+class ViewTest {
+    private static final String SOURCE_LINE = "return n % divisor == 0;";
+
+    private final Path examples = Prerequisites.root().resolve("examples");
+
+    @TempDir
+    Path folder;
+
+    @Test
+    void someoneElsesRecordingPullsInNoSourceUnasked() throws IOException {
+        // The debug information says ./primes.c, which here is a file of the user's.
+        Files.writeString(folder.resolve("primes.c"), "private\n".repeat(50));
+        Run run = view(Map.of());
+        assertThat(folder.resolve("profile.html"))
+                .content()
+                .contains("is_prime")
+                .doesNotContain("private");
+        assertThat(run.err())
+                .contains("the page holds", "the disassembly of 5 functions; no source code", "--source-dir");
+    }
+
+    @Test
+    void embeddedSourcesAreListedAndCanBeLeftOut() {
+        assertThat(view(Map.of(), "--source-dir", examples).err())
+                .contains("source lines from " + examples.resolve("primes.c"));
+        assertThat(folder.resolve("profile.html")).content().contains(SOURCE_LINE);
+        view(Map.of(), "--source-dir", examples, "--no-source");
+        assertThat(folder.resolve("profile.html")).content().doesNotContain(SOURCE_LINE);
+    }
+
+    @Test
+    void theBrowserGetsThePagesAddress() throws IOException {
+        Path opened = folder.resolve("opened");
+        Run.in(folder, "mkfifo", opened).succeeded();
+        Path browser = Files.writeString(folder.resolve("browser"), "echo \"$1\" > opened\n");
+        assertThat(view(Map.of("BROWSER", "sh " + browser)).err()).contains("open it in a browser");
+        assertThat(view(Map.of("BROWSER", "sh " + browser), "--open", "-o", "a b.html")
+                        .err())
+                .contains("gave it to sh");
+        assertThat(Run.in(folder, "cat", opened).out()).endsWith("/a%20b.html\n");
+    }
+
+    @Test
+    void anEmptyPageSaysWhy() {
+        Path empty = new Recordings().comm(1, 1, "idle").writeTo(folder.resolve("empty.data"));
+        assertThat(Pugmark.run("view", "-i", empty, "-o", "-").succeeded().out())
+                .contains("the program ran for too short a time");
+    }
+
+    private Run view(Map<String, String> environment, Object... flags) {
+        Object[] words = Stream.concat(
+                        Stream.of("view", "-i", examples.resolve("primes.data.zst"), "--symfs", examples),
+                        Stream.of(flags))
+                .toArray();
+        ProcessBuilder builder = new ProcessBuilder(Pugmark.command(words)).directory(folder.toFile());
+        builder.environment().putAll(environment);
+        return Run.of(builder).succeeded();
+    }
+}

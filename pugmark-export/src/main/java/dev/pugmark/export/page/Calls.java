@@ -1,0 +1,207 @@
+package dev.pugmark.export.page;
+
+import dev.pugmark.export.stacks.Numbering;
+import dev.pugmark.export.stacks.Routine;
+import dev.pugmark.export.stacks.Threads;
+import dev.pugmark.flow.Gap;
+import dev.pugmark.flow.calls.Call;
+import dev.pugmark.flow.calls.FinishedCalls;
+import dev.pugmark.image.Location;
+import dev.pugmark.machine.Task;
+import dev.pugmark.model.Json;
+import dev.pugmark.model.Numbers;
+import dev.pugmark.model.Printable;
+import it.unimi.dsi.fastutil.ints.Int2IntOpenHashMap;
+import it.unimi.dsi.fastutil.ints.IntArrayList;
+import it.unimi.dsi.fastutil.ints.IntArrays;
+import it.unimi.dsi.fastutil.longs.LongArrayList;
+import it.unimi.dsi.fastutil.objects.Object2IntOpenHashMap;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+
+/** The calls of a trace, for the page's call timeline. Of too many, it keeps those that ran the most instructions. */
+final class Calls implements FinishedCalls.Sink {
+    private static final int MAX_CALLS = 400_000;
+    private static final int MAX_GAPS = 2000;
+
+    // A call's numbers, side by side in one list.
+    private static final int LANE = 0;
+    private static final int DEPTH = 1;
+    private static final int FUNCTION = 2;
+    private static final int NOTE = 3;
+    private static final int START = 4;
+    private static final int DURATION = 5;
+    private static final int POSITION = 6;
+    private static final int INSTRUCTIONS = 7;
+    private static final int WIDTH = 8;
+
+    private record Marker(int lane, long time, long position, String text) {}
+
+    private final Stacks stacks;
+    private final Threads threads;
+    private final boolean hasTimes;
+    private final int limit;
+    private final LongArrayList calls = new LongArrayList();
+    private final Int2IntOpenHashMap lanes = new Int2IntOpenHashMap();
+    private final IntArrayList threadOfLane = new IntArrayList();
+    private final Object2IntOpenHashMap<Location> functions = new Object2IntOpenHashMap<>();
+    private final Numbering<String> notes = new Numbering<>();
+    private final List<Marker> gaps = new ArrayList<>();
+    private long fewestInstructions;
+    private long callCount;
+    private long gapCount;
+    private long first = Long.MAX_VALUE;
+    private long last;
+
+    Calls(Stacks stacks, Threads threads, boolean hasTimes) {
+        this(stacks, threads, hasTimes, MAX_CALLS);
+    }
+
+    Calls(Stacks stacks, Threads threads, boolean hasTimes, int limit) {
+        this.stacks = stacks;
+        this.threads = threads;
+        this.hasTimes = hasTimes;
+        this.limit = limit;
+    }
+
+    @Override
+    public void finished(Call call) {
+        callCount++;
+        noteTime(call.start);
+        noteTime(call.end);
+        if (call.instructions < fewestInstructions) {
+            return;
+        }
+        if (!functions.containsKey(call.function)) {
+            functions.put(call.function, stacks.numberOf(Routine.of(call.function)));
+        }
+        calls.add(laneOf(call.task, call.thread));
+        calls.add(call.depth);
+        calls.add(functions.getInt(call.function));
+        calls.add(notes.of(call.note()));
+        calls.add(call.start);
+        calls.add(call.end - call.start);
+        calls.add(call.position);
+        calls.add(call.instructions);
+        while (size() > limit) {
+            dropShortest();
+        }
+    }
+
+    @Override
+    public void gap(Task task, int thread, long time, long position, Gap gap) {
+        noteTime(time);
+        if (gapCount++ < MAX_GAPS) {
+            gaps.add(
+                    new Marker(laneOf(task, thread), time, position, gap.cause().label() + ": " + gap.detail()));
+        }
+    }
+
+    /** 0 if there are no times. */
+    long firstTime() {
+        return Math.min(first, last);
+    }
+
+    long lastTime() {
+        return last;
+    }
+
+    long gapCount() {
+        return gapCount;
+    }
+
+    List<String> remarks() {
+        List<String> lines = new ArrayList<>();
+        if (size() < callCount) {
+            lines.add("the call timeline has " + size() + " of " + callCount + " calls: those of at least "
+                    + Numbers.count(fewestInstructions, "instruction")
+                    + ". Choose a part with --time or --tid, or use export --format perfetto, to see all");
+        }
+        if (gapCount > MAX_GAPS) {
+            lines.add("the call timeline marks the first " + MAX_GAPS + " of " + gapCount + " gaps");
+        }
+        return lines;
+    }
+
+    /** Calls are sorted by lane, depth and time, so that the page can search a row of the timeline. */
+    Object toData(long origin) {
+        int[] order = new int[size()];
+        Arrays.setAll(order, index -> index);
+        IntArrays.mergeSort(order, (one, other) -> Long.compare(rowOf(one), rowOf(other)));
+        Columns columns = stacks.columns;
+        int count = order.length;
+        return Json.object(
+                "hasTimes", hasTimes,
+                "lanes", threadOfLane,
+                "notes", notes.values(),
+                "gaps",
+                        Json.array(gaps.size(), index -> {
+                            Marker gap = gaps.get(index);
+                            return Json.object(
+                                    "lane",
+                                    gap.lane,
+                                    "time",
+                                    since(origin, gap.time),
+                                    "position",
+                                    gap.position,
+                                    "text",
+                                    Printable.of(gap.text));
+                        }),
+                "lane", columns.addSteps(count, index -> get(order[index], LANE)),
+                "depth", columns.addSteps(count, index -> get(order[index], DEPTH)),
+                "function", columns.add(count, index -> get(order[index], FUNCTION)),
+                "note", columns.add(count, index -> get(order[index], NOTE)),
+                "start", columns.addSteps(count, index -> since(origin, get(order[index], START))),
+                "duration",
+                        columns.add(count, index -> {
+                            long start = get(order[index], START);
+                            return since(origin, start + get(order[index], DURATION)) - since(origin, start);
+                        }),
+                "position", columns.addSteps(count, index -> get(order[index], POSITION)),
+                "instructions", columns.add(count, index -> get(order[index], INSTRUCTIONS)));
+    }
+
+    int size() {
+        return calls.size() / WIDTH;
+    }
+
+    private long since(long origin, long time) {
+        return hasTimes ? Math.max(0, time - origin) : 0;
+    }
+
+    private long rowOf(int call) {
+        return get(call, LANE) << 32 | get(call, DEPTH);
+    }
+
+    private long get(int call, int field) {
+        return calls.getLong(call * WIDTH + field);
+    }
+
+    private void noteTime(long time) {
+        if (hasTimes && time > 0) {
+            first = Math.min(first, time);
+            last = Math.max(last, time);
+        }
+    }
+
+    private int laneOf(Task task, int thread) {
+        if (!lanes.containsKey(thread)) {
+            lanes.put(thread, threadOfLane.size());
+            threadOfLane.add(threads.of(task));
+        }
+        return lanes.get(thread);
+    }
+
+    /** A caller has at least the instructions of its callee, so what is left still nests. */
+    private void dropShortest() {
+        fewestInstructions += fewestInstructions / 4 + 1;
+        int kept = 0;
+        for (int call = 0; call < size(); call++) {
+            if (get(call, INSTRUCTIONS) >= fewestInstructions) {
+                System.arraycopy(calls.elements(), call * WIDTH, calls.elements(), kept++ * WIDTH, WIDTH);
+            }
+        }
+        calls.size(kept * WIDTH);
+    }
+}

@@ -1,0 +1,37 @@
+package dev.pugmark.export.page;
+
+import dev.pugmark.export.stacks.Export;
+import dev.pugmark.export.stacks.Request;
+import dev.pugmark.export.stacks.Routine;
+import dev.pugmark.export.stacks.Selection;
+import dev.pugmark.export.stacks.Weight;
+import dev.pugmark.perfdata.Event;
+import dev.pugmark.pipeline.SampleFilter;
+import java.io.OutputStream;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The page with nothing but stacks: no times, addresses or code. It is small, and shows only names. */
+public record FlameGraph(Selection selection, SampleFilter filter) implements Export {
+    public static FlameGraph of(Request request) {
+        return new FlameGraph(
+                request.select(request.stacks(), Weight.SAMPLES),
+                request.options().filter());
+    }
+
+    @Override
+    public void write(OutputStream out) {
+        Banner banner = new Banner();
+        banner.add(selection, "");
+        Stacks stacks = new Stacks();
+        stacks.addSums(selection, selection.profile().named(Routine::of), true, 0);
+        Map<String, @Nullable Object> data = banner.toData("flamegraph", selection.title(), selection);
+        Event event = selection.event();
+        data.put("events", event == null ? List.of() : List.of(Stacks.describe(selection.profile(), event)));
+        data.put("whyEmpty", Banner.whyEmpty(selection, filter));
+        data.put("rows", stacks.sums());
+        stacks.addTo(data);
+        Page.write(data, stacks.columns, out);
+    }
+}

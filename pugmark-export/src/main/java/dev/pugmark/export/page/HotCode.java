@@ -1,0 +1,262 @@
+package dev.pugmark.export.page;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.pugmark.export.annotate.Disassembly;
+import dev.pugmark.export.annotate.Extent;
+import dev.pugmark.export.annotate.JumpArrows;
+import dev.pugmark.export.annotate.Listing;
+import dev.pugmark.export.annotate.SourceFiles;
+import dev.pugmark.export.disassembly.Instruction;
+import dev.pugmark.export.stacks.Numbering;
+import dev.pugmark.export.stacks.Request;
+import dev.pugmark.export.stacks.Routine;
+import dev.pugmark.image.Image;
+import dev.pugmark.image.Location;
+import dev.pugmark.model.Json;
+import dev.pugmark.model.Numbers;
+import dev.pugmark.model.Printable;
+import dev.pugmark.model.SourceFrame;
+import dev.pugmark.pipeline.Summary;
+import dev.pugmark.profile.CallTree;
+import dev.pugmark.profile.CodeFrame;
+import dev.pugmark.profile.NamedProfile;
+import it.unimi.dsi.fastutil.ints.IntArrayList;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The source line and the instruction of each site, with the text of the hottest functions. Only the lines around
+ * their code are embedded, not whole files.
+ */
+final class HotCode {
+    private static final int MAX_FUNCTIONS = 200;
+    private static final int MAX_INSTRUCTIONS = 40_000;
+    private static final int MAX_SOURCE_CHARACTERS = 2_000_000;
+    private static final int LONGEST_LINE = 400;
+    private static final int CONTEXT_LINES = 4;
+    /** A function with less than this share of every event, by itself and with its callees, gets no text. */
+    private static final double LEAST_SELF = 0.001;
+
+    private static final double LEAST_TOTAL = 0.02;
+
+    /** The sites in one real function. */
+    private static final class Body {
+        final Location first;
+        final IntArrayList sites = new IntArrayList();
+        double self;
+        double total;
+
+        Body(Location first) {
+            this.first = first;
+        }
+    }
+
+    private final List<CodeFrame> frames;
+    private final Stacks stacks;
+    private final SourceFiles sources;
+    private final Disassembly disassembly;
+    private final Numbering<String> files = new Numbering<>();
+    private final Map<Integer, SortedMap<Integer, String>> lines = new TreeMap<>();
+    private final Set<String> embedded = new TreeSet<>();
+    private final List<Object> listings = new ArrayList<>();
+    private final int[] listingOfSite;
+    /** In a listing with text, the number of the instruction; in one without, the offset from its address. */
+    private final long[] placeOfSite;
+
+    private int listed;
+    private int instructions;
+    private int sourceCharacters;
+
+    HotCode(NamedProfile<CodeFrame> named, Summary summary, Stacks stacks, Request request) {
+        frames = named.names();
+        this.stacks = stacks;
+        sources = request.sources();
+        disassembly = new Disassembly(null, request.options().givenCode());
+        listingOfSite = new int[frames.size()];
+        placeOfSite = new long[frames.size()];
+        for (Body body : bodies(named, summary)) {
+            add(body);
+        }
+    }
+
+    /** Sites after the profile's own, which are those of threads, have no code. */
+    Object toData() {
+        Columns columns = stacks.columns;
+        int count = frames.size();
+        Object file = columns.add(count, site -> fileOf(sourceOf(site)));
+        Object line = columns.add(count, site -> sourceOf(site) instanceof SourceFrame source ? source.line() : 0);
+        return Json.object(
+                "file", file,
+                "line", line,
+                "listing",
+                        columns.add(count, site -> frames.get(site) instanceof CodeFrame.At ? listingOfSite[site] : -1),
+                "place", columns.add(count, site -> placeOfSite[site]),
+                "files", files.values().stream().map(Printable::of).toList(),
+                "sources", lines,
+                "listings", listings);
+    }
+
+    /** What of the user's files is in the page. */
+    List<String> embedded() {
+        List<String> parts = new ArrayList<>();
+        if (listed > 0) {
+            parts.add("the disassembly of " + Numbers.count(listed, "function"));
+        }
+        embedded.forEach(origin -> parts.add("source lines from " + Printable.of(origin)));
+        return parts;
+    }
+
+    List<String> remarks() {
+        List<String> remarks = new ArrayList<>(sources.remarks());
+        remarks.addAll(disassembly.remarks());
+        return remarks;
+    }
+
+    /** The hottest first. Shares of different events are added, so that each event's hot code is there. */
+    private List<Body> bodies(NamedProfile<CodeFrame> named, Summary summary) {
+        CallTree tree = named.tree();
+        double[] self = new double[tree.size()];
+        for (int entry = 0; entry < named.counts().size(); entry++) {
+            long all = summary.quality().samples(named.contextOf(entry).event());
+            self[named.counts().node(entry)] += (double) named.counts().samples(entry) / Math.max(1, all);
+        }
+        Map<Object, Body> bodies = new LinkedHashMap<>();
+        @Nullable Body[] bodyOfSite = new Body[frames.size()];
+        for (int site = 0; site < frames.size(); site++) {
+            if (frames.get(site) instanceof CodeFrame.At at) {
+                Location location = at.location();
+                Object key = location.symbol() != null ? location.symbol() : Routine.of(location);
+                Body body = bodies.computeIfAbsent(key, _ -> new Body(location));
+                body.sites.add(site);
+                bodyOfSite[site] = body;
+            }
+        }
+        double[] total = self.clone();
+        for (int node = tree.size() - 1; node > CallTree.ROOT; node--) {
+            total[tree.parent(node)] += total[node];
+            Body body = bodyOfSite[tree.label(node)];
+            if (body != null) {
+                body.self += self[node];
+                body.total += named.nameOf(node) instanceof CodeFrame.At at && !at.isInlined() ? total[node] : 0;
+            }
+        }
+        List<Body> sorted = new ArrayList<>(bodies.values());
+        sorted.sort((one, other) -> Double.compare(heatOf(other), heatOf(one)));
+        return sorted;
+    }
+
+    private static double heatOf(Body body) {
+        return Math.max(body.self / LEAST_SELF, Math.min(body.total, 1) / LEAST_TOTAL);
+    }
+
+    private void add(Body body) {
+        boolean isHot = heatOf(body) >= 1 && listings.size() < MAX_FUNCTIONS;
+        Extent extent = isHot && instructions < MAX_INSTRUCTIONS ? Extent.around(body.first) : null;
+        Listing listing = extent == null ? null : disassembly.of(extent);
+        boolean hasText = listing != null && covers(listing, body);
+        long base = addressOf(body.first);
+        for (int site : body.sites) {
+            Location location = ((CodeFrame.At) frames.get(site)).location();
+            listingOfSite[site] = listings.size();
+            placeOfSite[site] = listing != null && hasText ? listing.indexOf(location) : addressOf(location) - base;
+            if (isHot) {
+                embedAround(location.image(), sourceOf(site));
+            }
+        }
+        Map<String, @Nullable Object> json = Json.object("function", stacks.numberOf(Routine.of(body.first)));
+        if (listing != null && hasText) {
+            addText(listing, json);
+        } else {
+            json.put("address", Long.toHexString(base));
+            if (isHot) {
+                json.put("why", Printable.of(whyNoText(listing)));
+            }
+        }
+        listings.add(json);
+    }
+
+    private String whyNoText(@Nullable Listing listing) {
+        if (listing == null && instructions < MAX_INSTRUCTIONS) {
+            return "neither a symbol nor an unwind table says where this code begins";
+        }
+        return listing == null || listing.whyEmpty().isEmpty()
+                ? "it is too large for the page; pugmark annotate shows it"
+                : listing.whyEmpty();
+    }
+
+    private boolean covers(Listing listing, Body body) {
+        for (int site : body.sites) {
+            if (listing.indexOf(((CodeFrame.At) frames.get(site)).location()) < 0) {
+                return false;
+            }
+        }
+        return listing.instructions().size() <= MAX_INSTRUCTIONS / 4;
+    }
+
+    private void addText(Listing listing, Map<String, @Nullable Object> json) {
+        List<Instruction> all = listing.instructions();
+        long base = all.getFirst().address();
+        int[] targets = all.stream()
+                .mapToInt(instruction -> instruction.isJump() ? listing.indexOf(instruction.target()) : -1)
+                .toArray();
+        JumpArrows arrows = new JumpArrows(targets);
+        List<Object> rows = new ArrayList<>();
+        for (Instruction instruction : all) {
+            Location location = listing.locationOf(instruction);
+            SourceFrame source = location.source(0);
+            embedAround(location.image(), source);
+            rows.add(List.of(
+                    instruction.address() - base,
+                    Printable.of(instruction.text()),
+                    fileOf(source),
+                    source == null ? 0 : source.line(),
+                    targets[rows.size()],
+                    arrows.at(rows.size())));
+        }
+        json.put("address", Long.toHexString(base));
+        json.put("instructions", rows);
+        instructions += all.size();
+        listed++;
+    }
+
+    private void embedAround(Image image, @Nullable SourceFrame position) {
+        if (position == null || position.line() < 1 || sourceCharacters > MAX_SOURCE_CHARACTERS) {
+            return;
+        }
+        SourceFiles.Source source = sources.find(image, requireNonNull(position.file()));
+        if (source == null) {
+            return;
+        }
+        long last = Math.min(source.lines().size(), (long) position.line() + CONTEXT_LINES);
+        for (int number = Math.max(1, position.line() - CONTEXT_LINES); number <= last; number++) {
+            SortedMap<Integer, String> known = lines.computeIfAbsent(fileOf(position), _ -> new TreeMap<>());
+            if (!known.containsKey(number)) {
+                String text = source.line(number).replace("\t", "    ");
+                text = Printable.of(text.length() > LONGEST_LINE ? text.substring(0, LONGEST_LINE) + "..." : text);
+                known.put(number, text);
+                sourceCharacters += text.length();
+                embedded.add(source.origin());
+            }
+        }
+    }
+
+    private @Nullable SourceFrame sourceOf(int site) {
+        return frames.get(site) instanceof CodeFrame.At at ? at.source() : null;
+    }
+
+    private int fileOf(@Nullable SourceFrame source) {
+        return source == null ? -1 : files.of(requireNonNull(source.file()));
+    }
+
+    private static long addressOf(Location location) {
+        return location.address() == -1 ? location.offset() : location.address();
+    }
+}

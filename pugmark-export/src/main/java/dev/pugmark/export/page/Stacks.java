@@ -1,0 +1,102 @@
+package dev.pugmark.export.page;
+
+import dev.pugmark.export.stacks.Numbering;
+import dev.pugmark.export.stacks.Routine;
+import dev.pugmark.export.stacks.Selection;
+import dev.pugmark.export.stacks.StackTree;
+import dev.pugmark.model.Json;
+import dev.pugmark.model.Printable;
+import dev.pugmark.perfdata.Event;
+import dev.pugmark.profile.NamedProfile;
+import dev.pugmark.profile.Profile;
+import it.unimi.dsi.fastutil.ints.IntArrayList;
+import it.unimi.dsi.fastutil.longs.LongArrayList;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.IntPredicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The functions, the tree of stacks and the samples of a page. A node of the tree is at a site: one place in one
+ * function. The page merges the nodes of a function as it draws, so the trees of two profiles can stand side by side.
+ */
+final class Stacks {
+    final Columns columns = new Columns();
+    private final Numbering<Routine> functions = new Numbering<>();
+    private final IntArrayList functionOfSite = new IntArrayList();
+    private final IntArrayList depthOfNode = new IntArrayList();
+    private final IntArrayList siteOfNode = new IntArrayList();
+    private final List<Object> series = new ArrayList<>();
+    private final IntArrayList nodeOfRow = new IntArrayList();
+    private final LongArrayList samplesOfRow = new LongArrayList();
+    private final LongArrayList periodOfRow = new LongArrayList();
+
+    int numberOf(Routine function) {
+        return functions.of(function);
+    }
+
+    /** Adds a site for each of the tree's names, in their order. Returns the page's node for each of the tree's. */
+    <N> int[] addTree(StackTree<N> tree, Function<N, Routine> functionOf) {
+        int firstSite = functionOfSite.size();
+        for (N name : tree.names()) {
+            functionOfSite.add(numberOf(functionOf.apply(name)));
+        }
+        int[] nodes = new int[tree.size()];
+        tree.walk(null, (depth, name, node) -> {
+            nodes[node] = siteOfNode.size();
+            depthOfNode.add(depth);
+            siteOfNode.add(firstSite + name);
+        });
+        return nodes;
+    }
+
+    /** Adds the selection's stacks with one row for each, as the page's event of that number. */
+    void addSums(Selection selection, NamedProfile<Routine> named, boolean underThreads, int event) {
+        IntPredicate wanted = entry -> named.contextOf(entry).event() == selection.event();
+        StackTree<Routine> tree = new StackTree<>(named, underThreads ? Routine::ofThread : null, wanted);
+        int[] nodes = addTree(tree, routine -> routine);
+        int first = nodeOfRow.size();
+        for (int entry = 0; entry < named.counts().size(); entry++) {
+            if (wanted.test(entry)) {
+                nodeOfRow.add(nodes[tree.nodeOf(entry)]);
+                samplesOfRow.add(named.counts().samples(entry));
+                periodOfRow.add(named.counts().period(entry));
+            }
+        }
+        addSeries(event, -1, "", first, nodeOfRow.size());
+    }
+
+    /** Says that some rows are of one event and thread, and touch one data object. */
+    void addSeries(int event, int thread, String object, int from, int to) {
+        series.add(Json.object("event", event, "thread", thread, "object", object, "from", from, "to", to));
+    }
+
+    /** The rows that {@link #addSums} added. */
+    Object sums() {
+        return Json.object(
+                "node", columns.add(nodeOfRow),
+                "samples", columns.add(samplesOfRow.size(), samplesOfRow::getLong),
+                "period", columns.add(periodOfRow.size(), periodOfRow::getLong));
+    }
+
+    /** Call it last, as the other parts of a page add functions. */
+    void addTo(Map<String, @Nullable Object> data) {
+        data.put("functions", Json.array(functions.size(), index -> {
+            Routine function = functions.values().get(index);
+            return List.of(function.name(), function.binary(), function.kind().label());
+        }));
+        data.put("siteFunction", columns.add(functionOfSite));
+        data.put("nodeDepth", columns.addSteps(depthOfNode.size(), depthOfNode::getInt));
+        data.put("nodeSite", columns.add(siteOfNode));
+        data.put("series", series);
+    }
+
+    static Object describe(Profile profile, Event event) {
+        return Json.object(
+                "name", Printable.of(event.name()),
+                "isTime", Selection.isTime(event),
+                "isExact", profile.isExact(event));
+    }
+}

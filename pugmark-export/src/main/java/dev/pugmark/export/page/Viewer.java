@@ -1,0 +1,212 @@
+package dev.pugmark.export.page;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.pugmark.export.stacks.Export;
+import dev.pugmark.export.stacks.Numbering;
+import dev.pugmark.export.stacks.Request;
+import dev.pugmark.export.stacks.Routine;
+import dev.pugmark.export.stacks.Rows;
+import dev.pugmark.export.stacks.Selection;
+import dev.pugmark.export.stacks.StackTree;
+import dev.pugmark.export.stacks.Threads;
+import dev.pugmark.export.stacks.Weight;
+import dev.pugmark.flow.Trace;
+import dev.pugmark.model.Json;
+import dev.pugmark.model.Numbers;
+import dev.pugmark.model.Printable;
+import dev.pugmark.perfdata.Event;
+import dev.pugmark.perfdata.PerfData;
+import dev.pugmark.pipeline.ResolvedSample;
+import dev.pugmark.pipeline.TracedCalls;
+import dev.pugmark.profile.CodeFrame;
+import dev.pugmark.profile.Context;
+import dev.pugmark.profile.Detail;
+import dev.pugmark.profile.NamedProfile;
+import dev.pugmark.profile.Profile;
+import dev.pugmark.profile.SampleLog;
+import dev.pugmark.profile.Subject;
+import dev.pugmark.records.SampleType;
+import dev.pugmark.report.SortKey;
+import java.io.OutputStream;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** The whole page: stacks, samples in time, code, data addresses and a trace's calls. */
+public final class Viewer implements Export {
+    /** Into about this many stretches a trace's exact counts are cut, which is how finely they can be selected. */
+    private static final long TRACE_STRETCHES = 500;
+
+    private static final long LONGEST_TRACE_STRETCH = 10_000_000;
+    /** A sample's time is rounded to about this part of the recording, to keep the page small. */
+    private static final long TIME_STEPS = 1 << 21;
+
+    private final Request request;
+    private final Selection selection;
+    private final Stacks stacks = new Stacks();
+    private final Threads threads = new Threads();
+    private final List<String> remarks = new ArrayList<>();
+    private final @Nullable Calls calls;
+    private long traceStretch;
+
+    public Viewer(Request asked) {
+        Request repeatable = asked.repeatable();
+        calls = TracedCalls.areIn(repeatable.input(), repeatable.options()) ? readCalls(repeatable) : null;
+        if (calls != null && calls.lastTime() > 0) {
+            long stretch = (calls.lastTime() - calls.firstTime()) / TRACE_STRETCHES;
+            traceStretch = Math.clamp(stretch, 1, LONGEST_TRACE_STRETCH);
+            repeatable = repeatable.with(repeatable.options().itrace().countedEvery(traceStretch));
+        }
+        request = repeatable;
+        Detail detail = new Detail(true, true, false, 0, true, dataObjectKey(), Subject.SAMPLES);
+        selection = request.select(request.read(detail, true), Weight.PERIOD);
+    }
+
+    @Override
+    public Selection selection() {
+        return selection;
+    }
+
+    @Override
+    public List<String> remarks() {
+        return remarks;
+    }
+
+    private @Nullable Calls readCalls(Request asked) {
+        // With q the user asked for a trace to be read without its code.
+        if (asked.options().itrace().depth() != Trace.Depth.FLOW) {
+            return null;
+        }
+        try (PerfData data = asked.input().open()) {
+            TracedCalls traced = new TracedCalls(data, asked.options());
+            Calls found = new Calls(stacks, threads, traced.hasTimes());
+            traced.read(found);
+            return found;
+        }
+    }
+
+    /** Names the mapping of each data address, if there can be any. */
+    private static List<Function<ResolvedSample, String>> dataObjectKey() {
+        Function<ResolvedSample, String> mapping =
+                requireNonNull(SortKey.parse("dso_daddr").getFirst().ofSample());
+        return List.of(sample ->
+                sample.traced() == null && sample.layout().has(SampleType.ADDR) && sample.fields().address != 0
+                        ? mapping.apply(sample)
+                        : "");
+    }
+
+    @Override
+    public void write(OutputStream out) {
+        Profile profile = selection.profile();
+        SampleLog log = profile.log();
+        NamedProfile<CodeFrame> named = profile.named(frame -> frame);
+        Spans spans = new Spans(threads);
+        request.readSpans(profile, spans);
+        long origin = earliest(earliest(log.firstTime(), spans.firstTime()), calls == null ? 0 : calls.firstTime());
+        long end = Math.max(Math.max(log.lastTime(), spans.lastTime()), calls == null ? 0 : calls.lastTime());
+        long timeUnit = Math.max(1, (end - origin) / TIME_STEPS);
+        Numbering<Event> events = new Numbering<>();
+        Object rows = rows(named, events, origin, timeUnit);
+        HotCode code = new HotCode(named, profile.summary(), stacks, request);
+
+        Banner banner = new Banner();
+        banner.add(selection, "");
+        remarks.addAll(spans.remarks());
+        if (calls != null) {
+            banner.addGaps(calls.gapCount());
+            remarks.addAll(calls.remarks());
+        }
+        remarks.forEach(banner::remark);
+        selection.timeRemarks().forEach(banner::remark);
+        code.remarks().forEach(banner::remark);
+        Map<String, @Nullable Object> data = banner.toData("viewer", selection.title(), selection);
+        data.put("embedded", code.embedded());
+        data.put("whyEmpty", Banner.whyEmpty(selection, request.options().filter()));
+        data.put(
+                "events",
+                Json.array(
+                        events.size(),
+                        index -> Stacks.describe(profile, events.values().get(index))));
+        data.put("rows", rows);
+        data.put("code", code.toData());
+        data.put("calls", calls == null || calls.size() == 0 ? null : calls.toData(origin));
+        if (end > origin) {
+            data.put(
+                    "time",
+                    Json.object(
+                            "origin", Numbers.seconds(origin, true),
+                            "duration", end - origin,
+                            "unit", timeUnit,
+                            "resolution", Math.max(timeUnit, Math.max(log.resolution(), traceStretch)),
+                            "waits", spans.toData(stacks.columns, origin)));
+        }
+        data.put("threads", Json.array(threads.list().size(), index -> {
+            Threads.Entry thread = threads.list().get(index);
+            return Json.object("pid", thread.pid(), "tid", thread.tid(), "name", thread.name());
+        }));
+        stacks.addTo(data);
+        Page.write(data, stacks.columns, out);
+        listEmbedded(code);
+    }
+
+    private void listEmbedded(HotCode code) {
+        remarks.addAll(code.remarks());
+        List<String> parts = new ArrayList<>(List.of("the command line", "names of threads, functions and files"));
+        parts.addAll(code.embedded());
+        remarks.add("the page holds " + String.join("; ", parts)
+                + (request.sources().found().isEmpty() ? "; no source code" : ". --no-source leaves the source out"));
+    }
+
+    /** The rows of each context follow one another, so that thread and event need no columns. */
+    private Object rows(NamedProfile<CodeFrame> named, Numbering<Event> events, long origin, long timeUnit) {
+        SampleLog log = selection.profile().log();
+        NamedProfile<Object> sites = new NamedProfile<>(
+                named.tree(), new ArrayList<>(named.names()), named.contexts(), named.counts(), named.merged());
+        StackTree<Object> tree = new StackTree<>(sites, Routine::ofThread, _ -> true);
+        int[] nodeOfTree =
+                stacks.addTree(tree, site -> site instanceof CodeFrame frame ? Routine.of(frame) : (Routine) site);
+        if (selection.event() != null) {
+            events.of(selection.event());
+        }
+        int[] contexts = new int[named.contexts().size()];
+        Arrays.setAll(contexts, index -> index);
+        int[] threadOfContext = threads.of(named.contexts());
+        int[][] groups = Rows.grouped(log, named, contexts, contexts.length);
+        int[] order = new int[log.size()];
+        int count = 0;
+        for (int index : contexts) {
+            Context context = named.contexts().get(index);
+            System.arraycopy(groups[index], 0, order, count, groups[index].length);
+            String object = context.values().isEmpty()
+                    ? ""
+                    : Printable.of(context.values().getFirst());
+            stacks.addSeries(
+                    events.of(context.event()), threadOfContext[index], object, count, count + groups[index].length);
+            count += groups[index].length;
+        }
+        Columns columns = stacks.columns;
+        return Json.object(
+                "node", columns.add(count, index -> nodeOfTree[tree.nodeOf(named.entryOf(log, order[index]))]),
+                "time", columns.addSteps(count, index -> Math.max(0, log.time(order[index]) - origin) / timeUnit),
+                "samples", columns.add(count, index -> log.samples(order[index])),
+                "period", columns.addSteps(count, index -> log.period(order[index])),
+                "virtual", addresses(count, index -> log.address(order[index])),
+                "physical", addresses(count, index -> log.physicalAddress(order[index])));
+    }
+
+    /** In two halves, as the page's numbers have 53 bits. */
+    private Object addresses(int count, Columns.Values values) {
+        return List.of(
+                stacks.columns.addSteps(count, index -> values.at(index) >> 32),
+                stacks.columns.addSteps(count, index -> values.at(index) & 0xffff_ffffL));
+    }
+
+    /** 0 is no time. */
+    private static long earliest(long one, long other) {
+        return one == 0 || other == 0 ? Math.max(one, other) : Math.min(one, other);
+    }
+}

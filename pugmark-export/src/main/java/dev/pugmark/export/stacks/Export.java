@@ -1,0 +1,21 @@
+package dev.pugmark.export.stacks;
+
+import java.io.OutputStream;
+import java.util.List;
+
+/** A recording that has been read for one format. */
+public interface Export {
+    Selection selection();
+
+    void write(OutputStream out);
+
+    /** What the user should know about the file, beyond the profile's summary. Complete once it is written. */
+    default List<String> remarks() {
+        return selection().remarks();
+    }
+
+    /** Whether a trace went into it, so that a lack of samples is no fault. */
+    default boolean hasCalls() {
+        return false;
+    }
+}

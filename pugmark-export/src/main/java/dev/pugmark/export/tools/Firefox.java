@@ -1,0 +1,214 @@
+package dev.pugmark.export.tools;
+
+import static dev.pugmark.export.tools.FirefoxTables.column;
+import static dev.pugmark.export.tools.FirefoxTables.table;
+
+import dev.pugmark.export.stacks.Export;
+import dev.pugmark.export.stacks.Request;
+import dev.pugmark.export.stacks.Routine;
+import dev.pugmark.export.stacks.Rows;
+import dev.pugmark.export.stacks.Selection;
+import dev.pugmark.export.stacks.Threads;
+import dev.pugmark.export.stacks.Weight;
+import dev.pugmark.model.Json;
+import dev.pugmark.model.Printable;
+import dev.pugmark.perfdata.Event;
+import dev.pugmark.pipeline.CpuSpans;
+import dev.pugmark.profile.CodeFrame;
+import dev.pugmark.profile.NamedProfile;
+import dev.pugmark.profile.SampleLog;
+import java.io.OutputStream;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The Firefox Profiler's processed format. The profiler upgrades every older version as it loads it. */
+public final class Firefox implements Export {
+    /** The first whose threads share their tables. */
+    private static final int PROCESSED_VERSION = 60;
+
+    private static final int GECKO_VERSION = 32;
+    private static final int INTERVAL_MARKER = 1;
+    private static final double NANOSECONDS_A_MILLISECOND = 1e6;
+
+    private final Request request;
+    private final Selection selection;
+    private final NamedProfile<CodeFrame> named;
+    private final SampleLog log;
+    private final FirefoxTables tables;
+    private final Threads threads = new Threads();
+    private final Map<Integer, List<CpuSpans.Span>> offCpu = new HashMap<>();
+    private long start;
+
+    public Firefox(Request asked) {
+        request = asked.repeatable();
+        selection = request.select(request.samples(true), Weight.SAMPLES);
+        named = selection.profile().named(frame -> frame);
+        log = selection.profile().log();
+        tables = new FirefoxTables(named);
+        start = log.firstTime();
+    }
+
+    @Override
+    public Selection selection() {
+        return selection;
+    }
+
+    @Override
+    public List<String> remarks() {
+        List<String> remarks = new ArrayList<>(selection.remarksWithTimes());
+        if (log.lastTime() == 0 && log.size() > 0) {
+            remarks.add("the samples have no times, so the timeline shows only their order");
+        }
+        return remarks;
+    }
+
+    @Override
+    public void write(OutputStream out) {
+        request.readSpans(selection.profile(), span -> {
+            if (span.state() != CpuSpans.State.RUNNING) {
+                offCpu.computeIfAbsent(threads.of(span.task()), _ -> new ArrayList<>())
+                        .add(span);
+                start = start == 0 ? span.start() : Math.min(start, span.start());
+            }
+        });
+        int[][] rows = Rows.byThread(selection, named, threads);
+        List<Object> shown = new ArrayList<>();
+        for (int thread = 0; thread < rows.length; thread++) {
+            if (rows[thread].length > 0 || offCpu.containsKey(thread)) {
+                shown.add(thread(threads.list().get(thread), rows[thread], offCpu.getOrDefault(thread, List.of())));
+            }
+        }
+        if (shown.isEmpty()) {
+            shown.add(thread(new Threads.Entry(0, 0, "no samples"), new int[0], List.of()));
+        }
+        Json.write(
+                Json.object(
+                        "meta",
+                        meta(),
+                        "libs",
+                        tables.libs(),
+                        "pages",
+                        List.of(),
+                        "threads",
+                        shown,
+                        "shared",
+                        tables.shared()),
+                out);
+    }
+
+    private Object meta() {
+        List<Object> notes = new ArrayList<>();
+        Event event = selection.event();
+        if (event != null) {
+            notes.add(note("Event", selection.profile().summary().qualityLine(event)));
+        }
+        selection.profile().summary().remarks().forEach(remark -> notes.add(note("Remark", remark)));
+        Object offCpuSchema = Json.object(
+                "name",
+                "OffCpu",
+                "display",
+                List.of("marker-chart", "marker-table", "timeline-overview"),
+                "fields",
+                List.of());
+        Map<String, @Nullable Object> meta = Json.object(
+                "version",
+                GECKO_VERSION,
+                "preprocessedProfileVersion",
+                PROCESSED_VERSION,
+                "product",
+                selection.title(),
+                "importedFrom",
+                "Pugmark",
+                "interval",
+                selection.isTime() ? Math.max(1, selection.meanPeriod()) / NANOSECONDS_A_MILLISECOND : 1.0,
+                "startTime",
+                0,
+                "processType",
+                0,
+                "stackwalk",
+                1,
+                "symbolicated",
+                true,
+                "symbolicationNotSupported",
+                true,
+                "usesOnlyOneStackType",
+                true,
+                "sourceCodeIsNotOnSearchfox",
+                true,
+                "categories",
+                FirefoxTables.categories(),
+                "markerSchema",
+                List.of(offCpuSchema),
+                "extra",
+                List.of(Json.object("label", "Pugmark", "entries", notes)));
+        if (selection.isTime()) {
+            meta.put("sampleUnits", Json.object("time", "ms", "eventDelay", "ms", "threadCPUDelta", "ns"));
+        }
+        return meta;
+    }
+
+    private static Object note(String label, String text) {
+        return Json.object("label", label, "format", "string", "value", Printable.of(text));
+    }
+
+    private Object thread(Threads.Entry thread, int[] rows, List<CpuSpans.Span> waits) {
+        Map<String, @Nullable Object> samples = table(
+                rows.length,
+                Json.object(
+                        "stack", column(index -> named.counts().node(named.entryOf(log, rows[index])) - 1),
+                        "time",
+                                column(index ->
+                                        log.lastTime() == 0 ? rows[index] : milliseconds(log.time(rows[index]))),
+                        "weight", column(index -> selection.weightOf(rows[index]))));
+        samples.put("weightType", "samples");
+        if (selection.isTime()) {
+            samples.put("threadCPUDelta", Json.array(rows.length, index -> log.period(rows[index])));
+        }
+        Object markers = table(
+                waits.size(),
+                Json.object(
+                        "name",
+                                column(index ->
+                                        tables.string(waits.get(index).state().label())),
+                        "startTime",
+                                column(index -> milliseconds(waits.get(index).start())),
+                        "endTime", column(index -> milliseconds(waits.get(index).end())),
+                        "phase", column(_ -> INTERVAL_MARKER),
+                        "category", column(_ -> Routine.Kind.THREAD.ordinal()),
+                        "data", column(_ -> Map.of("type", "OffCpu"))));
+        return Json.object(
+                "name",
+                thread.name(),
+                "processName",
+                threads.processName(thread),
+                "processType",
+                "default",
+                "isMainThread",
+                thread.pid() == thread.tid(),
+                "pid",
+                Integer.toString(thread.pid()),
+                "tid",
+                thread.tid(),
+                "processStartupTime",
+                0,
+                "processShutdownTime",
+                null,
+                "registerTime",
+                0,
+                "unregisterTime",
+                null,
+                "pausedRanges",
+                List.of(),
+                "samples",
+                samples,
+                "markers",
+                markers);
+    }
+
+    private double milliseconds(long time) {
+        return Math.max(0, time - start) / NANOSECONDS_A_MILLISECOND;
+    }
+}

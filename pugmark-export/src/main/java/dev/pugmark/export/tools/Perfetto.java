@@ -1,0 +1,220 @@
+package dev.pugmark.export.tools;
+
+import dev.pugmark.PugmarkException;
+import dev.pugmark.export.stacks.Export;
+import dev.pugmark.export.stacks.Numbering;
+import dev.pugmark.export.stacks.Request;
+import dev.pugmark.export.stacks.Routine;
+import dev.pugmark.export.stacks.Selection;
+import dev.pugmark.export.stacks.Weight;
+import dev.pugmark.flow.Gap;
+import dev.pugmark.flow.calls.Call;
+import dev.pugmark.flow.calls.FinishedCalls;
+import dev.pugmark.flow.samples.Itrace;
+import dev.pugmark.image.Location;
+import dev.pugmark.machine.Task;
+import dev.pugmark.model.Printable;
+import dev.pugmark.perfdata.Event;
+import dev.pugmark.perfdata.PerfData;
+import dev.pugmark.pipeline.CpuSpans;
+import dev.pugmark.pipeline.TracedCalls;
+import dev.pugmark.profile.Context;
+import dev.pugmark.profile.NamedProfile;
+import dev.pugmark.profile.SampleLog;
+import it.unimi.dsi.fastutil.ints.Int2LongOpenHashMap;
+import java.io.OutputStream;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.IdentityHashMap;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A Perfetto trace: a hardware trace's calls as nested slices, the threads' time on and off CPUs, and samples. */
+public final class Perfetto implements Export {
+    // The tables of InternedData.
+    private static final int FUNCTION_NAMES = 5;
+    private static final int FRAMES = 6;
+    private static final int CALLSTACKS = 7;
+    private static final int MAPPING_PATHS = 17;
+    private static final int MAPPINGS = 19;
+
+    private final Request request;
+    private final boolean hasCalls;
+    private final Selection selection;
+    private final List<String> remarks = new ArrayList<>();
+
+    public Perfetto(Request asked) {
+        if (asked.weight() == Weight.PERIOD) {
+            throw new PugmarkException("Perfetto counts samples, and has no weights; leave out --weight");
+        }
+        request = asked.repeatable();
+        hasCalls = TracedCalls.areIn(request.input(), request.options());
+        // The calls say all that exact counts would.
+        Request sampled = request.options().itrace().has(Itrace.Choice.EXACT) ? request.with(Itrace.OFF) : request;
+        selection = request.select(sampled.samples(false), Weight.SAMPLES);
+        remarks.addAll(selection.remarksWithTimes());
+    }
+
+    @Override
+    public Selection selection() {
+        return selection;
+    }
+
+    @Override
+    public List<String> remarks() {
+        return remarks;
+    }
+
+    @Override
+    public boolean hasCalls() {
+        return hasCalls;
+    }
+
+    @Override
+    public void write(OutputStream out) {
+        Event event = selection.event();
+        Message timebase = new Message().text(10, event == null ? "none" : Printable.of(event.name()));
+        PerfettoWriter writer = new PerfettoWriter(out, new Message().message(12, new Message().message(1, timebase)));
+        if (hasCalls && !writeCalls(writer)) {
+            remarks.add(
+                    "the trace has no times, so each instruction of a thread is shown as one nanosecond, and samples and context switches are left out");
+        } else {
+            request.readSpans(selection.profile(), span -> writeSpan(writer, span));
+            writeSamples(writer);
+        }
+        writer.finish();
+    }
+
+    /** Returns whether they have real times. */
+    private boolean writeCalls(PerfettoWriter writer) {
+        try (PerfData data = request.input().open()) {
+            TracedCalls calls = new TracedCalls(data, request.options());
+            calls.read(new Slices(writer, calls.hasTimes()));
+            List<String> known = selection.profile().summary().remarks();
+            data.remarks().list().stream().filter(line -> !known.contains(line)).forEach(remarks::add);
+            return calls.hasTimes();
+        }
+    }
+
+    private static void writeSpan(PerfettoWriter writer, CpuSpans.Span span) {
+        Task task = span.task();
+        long track = writer.track(writer.threadTrack(task.pid(), task.tid(), task.comm(), -1), "CPU state");
+        writer.event(PerfettoWriter.Type.BEGIN, track)
+                .named(span.state().label())
+                .with("note", span.isCut() ? "cut by the edge of the recording" : "");
+        if (span.cpu() >= 0) {
+            writer.with("cpu", span.cpu());
+        }
+        writer.at(span.start());
+        writer.event(PerfettoWriter.Type.END, track).at(span.end());
+    }
+
+    private void writeSamples(PerfettoWriter writer) {
+        SampleLog log = selection.profile().log();
+        NamedProfile<Routine> named = selection.profile().named(Routine::of);
+        defineFrames(writer, named.names());
+        for (Context context : named.contexts()) {
+            if (context.tid() > 0) {
+                writer.threadTrack(context.pid(), context.tid(), context.comm(), -1);
+            }
+        }
+        if (log.lastTime() == 0 && log.size() > 0) {
+            remarks.add("the samples have no times, so they are shown one nanosecond apart");
+        }
+        BitSet defined = new BitSet();
+        Message sample = new Message();
+        for (int row = 0; row < log.size(); row++) {
+            int entry = named.entryOf(log, row);
+            Context context = named.contextOf(entry);
+            int node = named.counts().node(entry);
+            if (context.event() != selection.event()) {
+                continue;
+            }
+            if (!defined.get(node)) {
+                defined.set(node);
+                sample.clear().number(1, node);
+                for (int label : named.path(node)) {
+                    sample.number(2, label + 1L);
+                }
+                writer.define(CALLSTACKS, sample);
+            }
+            sample.clear()
+                    .number(2, Math.max(0, context.pid()))
+                    .number(3, Math.max(0, context.tid()))
+                    .number(4, node);
+            long time = log.lastTime() == 0 ? row : Math.max(log.time(row), log.firstTime());
+            for (long i = 0; i < log.samples(row); i++) {
+                writer.send(time, PerfettoWriter.PERF_SAMPLE, sample);
+            }
+        }
+    }
+
+    private static void defineFrames(PerfettoWriter writer, List<Routine> routines) {
+        Numbering<String> names = new Numbering<>();
+        Numbering<String> binaries = new Numbering<>();
+        for (int label = 0; label < routines.size(); label++) {
+            Routine routine = routines.get(label);
+            int known = binaries.size();
+            long binary = writer.intern(MAPPING_PATHS, binaries, routine.binary());
+            if (binary > known) {
+                writer.define(MAPPINGS, new Message().number(1, binary).number(7, binary));
+            }
+            long name = writer.intern(FUNCTION_NAMES, names, routine.name());
+            writer.define(
+                    FRAMES, new Message().number(1, label + 1L).number(2, name).number(3, binary));
+        }
+    }
+
+    /** Perfetto nests slices of equal times in the order of the file, so a caller's start is written first. */
+    private static final class Slices implements FinishedCalls.Sink {
+        private final PerfettoWriter writer;
+        private final boolean hasTimes;
+        private final IdentityHashMap<Location, String> names = new IdentityHashMap<>();
+        private final Int2LongOpenHashMap tracks = new Int2LongOpenHashMap();
+        private @Nullable Task lastTask;
+
+        Slices(PerfettoWriter writer, boolean hasTimes) {
+            this.writer = writer;
+            this.hasTimes = hasTimes;
+        }
+
+        @Override
+        public void began(Call call) {
+            writer.event(PerfettoWriter.Type.BEGIN, trackOf(call.task, call.thread))
+                    .named(names.computeIfAbsent(
+                            call.function, function -> Routine.of(function).name()))
+                    .at(hasTimes ? call.start : call.position);
+        }
+
+        @Override
+        public void finished(Call call) {
+            writer.event(PerfettoWriter.Type.END, tracks.get(call.thread))
+                    .with("instructions", call.instructions)
+                    .with("note", call.note())
+                    .at(hasTimes ? call.end : call.position + call.instructions);
+        }
+
+        @Override
+        public void gap(Task task, int thread, long time, long position, Gap gap) {
+            // A gap from before the first time stamp has no place; the remarks count it.
+            if (time != 0 || !hasTimes) {
+                writer.event(PerfettoWriter.Type.INSTANT, writer.track(trackOf(task, thread), "Trace gaps"))
+                        .named("gap: " + gap.cause().label())
+                        .with("detail", Printable.of(gap.detail()))
+                        .at(hasTimes ? time : position);
+            }
+        }
+
+        /** A thread keeps its first track, so that each slice ends where it began. */
+        @SuppressWarnings("ReferenceEquality") // A task is the same object until it changes.
+        private long trackOf(Task task, int thread) {
+            if (!tracks.containsKey(thread)) {
+                tracks.put(thread, writer.threadTrack(task.pid(), task.tid(), task.comm(), thread));
+            } else if (task != lastTask && task.tid() > 0) {
+                writer.threadTrack(task.pid(), task.tid(), task.comm(), thread);
+            }
+            lastTask = task;
+            return tracks.get(thread);
+        }
+    }
+}

@@ -1,0 +1,187 @@
+package dev.pugmark.export.tools;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.pugmark.export.stacks.Export;
+import dev.pugmark.export.stacks.Gzip;
+import dev.pugmark.export.stacks.Numbering;
+import dev.pugmark.export.stacks.Request;
+import dev.pugmark.export.stacks.Routine;
+import dev.pugmark.export.stacks.Selection;
+import dev.pugmark.export.stacks.Weight;
+import dev.pugmark.image.Image;
+import dev.pugmark.model.BuildId;
+import dev.pugmark.model.Printable;
+import dev.pugmark.model.SourceFrame;
+import dev.pugmark.perfdata.Event;
+import dev.pugmark.profile.CallTree;
+import dev.pugmark.profile.CodeFrame;
+import dev.pugmark.profile.Context;
+import dev.pugmark.profile.NamedProfile;
+import dev.pugmark.profile.SampleLog;
+import java.io.OutputStream;
+import java.util.Arrays;
+import java.util.BitSet;
+
+/** pprof's profile.proto, compressed: samples and events for each thread and stack, with lines and inlining. */
+public final class Pprof implements Export {
+    // The fields of Profile.
+    private static final int SAMPLE_TYPE = 1;
+    private static final int SAMPLE = 2;
+    private static final int MAPPING = 3;
+    private static final int LOCATION = 4;
+    private static final int FUNCTION = 5;
+    private static final int STRING_TABLE = 6;
+    private static final int DURATION_NANOS = 10;
+    private static final int PERIOD_TYPE = 11;
+    private static final int PERIOD = 12;
+    private static final int COMMENT = 13;
+    private static final int DEFAULT_SAMPLE_TYPE = 14;
+
+    private final Selection selection;
+    private final NamedProfile<CodeFrame> named;
+    private final Numbering<String> strings = new Numbering<>();
+    private final Numbering<Image> mappings = new Numbering<>();
+    /** Each is a name and a file, by their numbers. */
+    private final Numbering<Long> functions = new Numbering<>();
+
+    private final Message profile = new Message();
+    /** By the label of an innermost frame, whether its location has been written. */
+    private final BitSet written = new BitSet();
+
+    public Pprof(Request request) {
+        selection = request.select(request.samples(true), Weight.SAMPLES);
+        named = selection.profile().named(frame -> frame);
+        strings.of("");
+    }
+
+    @Override
+    public Selection selection() {
+        return selection;
+    }
+
+    @Override
+    public void write(OutputStream stream) {
+        Gzip.write(stream, out -> {
+            addSamples(out);
+            addDescription();
+            mappings.values().forEach(this::addMapping);
+            for (long key : functions.values()) {
+                profile.message(
+                        FUNCTION,
+                        new Message()
+                                .number(1, functions.of(key) + 1L)
+                                .number(2, key >>> 32)
+                                .number(4, (int) key));
+            }
+            for (String text : strings.values()) {
+                profile.text(STRING_TABLE, text).flushIfLarge(out);
+            }
+            profile.flushTo(out);
+        });
+    }
+
+    private void addDescription() {
+        Event event = selection.event();
+        String name = event == null ? "events" : Printable.of(event.name());
+        Message events = valueType(name, selection.isTime() ? "nanoseconds" : "count");
+        SampleLog log = selection.profile().log();
+        profile.message(SAMPLE_TYPE, valueType("samples", "count"))
+                .message(SAMPLE_TYPE, events)
+                .number(DEFAULT_SAMPLE_TYPE, strings.of(selection.weight() == Weight.SAMPLES ? "samples" : name))
+                .message(PERIOD_TYPE, events)
+                .number(PERIOD, selection.meanPeriod())
+                .number(DURATION_NANOS, log.lastTime() - log.firstTime());
+        for (String remark : selection.profile().summary().remarks()) {
+            profile.number(COMMENT, strings.of(Printable.of(remark)));
+        }
+    }
+
+    private Message valueType(String type, String unit) {
+        return new Message().number(1, strings.of(type)).number(2, strings.of(unit));
+    }
+
+    private void addSamples(OutputStream out) {
+        Message[] labels = new Message[named.contexts().size()];
+        Arrays.setAll(labels, context -> labelsOf(named.contexts().get(context)));
+        boolean[] isInnermost = new boolean[named.names().size()];
+        for (int label = 0; label < isInnermost.length; label++) {
+            isInnermost[label] = !(named.names().get(label) instanceof CodeFrame.At at) || at.depth() == 0;
+        }
+        Message sample = new Message();
+        Message items = new Message();
+        CallTree tree = named.tree();
+        for (int entry = 0; entry < named.counts().size(); entry++) {
+            if (named.contextOf(entry).event() != selection.event()) {
+                continue;
+            }
+            items.clear();
+            for (int node = named.counts().node(entry); node != CallTree.ROOT; node = tree.parent(node)) {
+                if (isInnermost[tree.label(node)]) {
+                    items.item(locationOf(node));
+                }
+            }
+            sample.clear().message(1, items);
+            items.clear()
+                    .item(named.counts().samples(entry))
+                    .item(named.counts().period(entry));
+            sample.message(2, items).fieldsOf(labels[named.counts().context(entry)]);
+            profile.message(SAMPLE, sample).flushIfLarge(out);
+        }
+    }
+
+    private Message labelsOf(Context context) {
+        return new Message()
+                .message(3, label("thread", Printable.of(context.comm())))
+                .message(3, label("pid", Integer.toString(context.pid())))
+                .message(3, label("tid", Integer.toString(context.tid())));
+    }
+
+    private Message label(String key, String value) {
+        return new Message().number(1, strings.of(key)).number(2, strings.of(value));
+    }
+
+    /** A location has a line for each function that is inlined there, and last one for the real function. */
+    private long locationOf(int innermost) {
+        int label = named.tree().label(innermost);
+        if (!written.get(label)) {
+            written.set(label);
+            Message location = new Message().number(1, label + 1L);
+            if (named.nameOf(innermost) instanceof CodeFrame.At at) {
+                location.number(2, mappings.of(at.location().image()) + 1L)
+                        .number(3, at.location().offset());
+            }
+            int node = innermost;
+            for (;
+                    named.nameOf(node) instanceof CodeFrame.At at && at.isInlined();
+                    node = named.tree().parent(node)) {
+                location.message(4, lineOf(at));
+            }
+            profile.message(LOCATION, location.message(4, lineOf(named.nameOf(node))));
+        }
+        return label + 1L;
+    }
+
+    private Message lineOf(CodeFrame frame) {
+        SourceFrame source = frame instanceof CodeFrame.At at ? at.source() : null;
+        String file = source == null ? "" : Printable.of(requireNonNull(source.file()));
+        long key = (long) strings.of(Routine.of(frame).name()) << 32 | strings.of(file);
+        return new Message().number(1, functions.of(key) + 1L).number(2, source == null ? 0 : source.line());
+    }
+
+    /** Each binary is mapped whole at 0, so an address is an offset in it. The flags keep pprof from naming it anew. */
+    private void addMapping(Image image) {
+        BuildId id = image.buildId();
+        profile.message(
+                MAPPING,
+                new Message()
+                        .number(1, mappings.of(image) + 1L)
+                        .number(3, -1)
+                        .number(5, strings.of(Printable.of(image.path())))
+                        .number(6, strings.of(id == null ? "" : id.hex()))
+                        .number(7, 1)
+                        .number(8, 1)
+                        .number(9, 1)
+                        .number(10, 1));
+    }
+}

@@ -1,0 +1,147 @@
+// The data that Java put into the page: JSON, and long columns of numbers that are compressed.
+import { byId } from "./dom.js";
+
+/** @typedef {{count: number, value: number} | {count: number, at: number, steps: boolean}} Column */
+/** @typedef {"native" | "kernel" | "jit" | "inlined" | "unnamed" | "incomplete" | "thread"} Kind */
+/** @typedef {{event: number, thread: number, object: string, from: number, to: number}} Series rows that follow one another */
+/** @typedef {[offset: number, text: string, file: number, line: number, target: number, arrows: string]} Instruction */
+/** @typedef {{function: number, address: string, instructions?: Instruction[], why?: string}} Listing */
+/** @typedef {{lane: number, time: number, position: number, text: string}} Gap */
+/**
+ * @typedef {object} Data
+ * @property {"viewer" | "flamegraph" | "diff"} kind
+ * @property {string} title
+ * @property {string[]} facts
+ * @property {{level: string, text: string}[]} findings
+ * @property {string[]} remarks
+ * @property {string[]} [embedded]
+ * @property {string} [whyEmpty]
+ * @property {"samples" | "period"} weight
+ * @property {{name: string, isTime: boolean, isExact: boolean}[]} events
+ * @property {{pid: number, tid: number, name: string}[]} [threads]
+ * @property {[name: string, binary: string, kind: Kind][]} functions
+ * @property {Column} siteFunction a site is one place in one function
+ * @property {Column} nodeDepth the nodes of the tree of stacks, each before its children
+ * @property {Column} nodeSite
+ * @property {Series[]} series
+ * @property {Record<"node" | "samples" | "period", Column> & {time?: Column, virtual?: Column[], physical?: Column[]}} rows
+ * @property {{origin: string, duration: number, unit: number, resolution: number,
+ *   waits: Record<"thread" | "start" | "duration" | "preempted", Column>}} [time] in nanoseconds
+ * @property {Record<"file" | "line" | "listing" | "place", Column> &
+ *   {files: string[], sources: Record<number, Record<number, string>>, listings: Listing[]}} [code] columns by site
+ * @property {Record<"lane" | "depth" | "function" | "note" | "start" | "duration" | "position" | "instructions", Column> &
+ *   {hasTimes: boolean, lanes: number[], notes: string[], gaps: Gap[]} | null} [calls]
+ * @property {{isAbsolute: boolean, sigmas: number, sizes: (number | null)[]}} [diff]
+ */
+
+/** @type {Data} */
+export const data = JSON.parse(byId("data").textContent ?? "");
+
+async function unpack() {
+  const text = atob(byId("columns").textContent ?? "");
+  const packed = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) packed[i] = text.charCodeAt(i);
+  const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate"));
+  return new Uint8Array(await new Response(stream).arrayBuffer());
+}
+
+const bytes = await unpack();
+
+/** @param {Column} column */
+export function numbers(column) {
+  const values = new Float64Array(column.count);
+  if ("value" in column) return values.fill(column.value);
+  const isSteps = column.steps;
+  for (let i = 0, at = column.at, value = 0; i < values.length; i++) {
+    let byte = bytes[at++];
+    const isNegative = byte & 1;
+    let size = (byte & 0x7f) >> 1;
+    for (let scale = 64; byte > 0x7f; scale *= 128) {
+      byte = bytes[at++];
+      size += (byte & 0x7f) * scale;
+    }
+    value = (isSteps ? value : 0) + (isNegative ? -size - 1 : size);
+    values[i] = value;
+  }
+  return values;
+}
+
+/** @param {Column} column */
+export function indexes(column) {
+  return new Int32Array(numbers(column));
+}
+
+/** @template T @param {() => T} compute @returns {() => T} */
+export function once(compute) {
+  return remember(() => [], compute);
+}
+
+/** Computes anew only when the key changes. @template T @param {() => unknown} key @param {() => T} compute @returns {() => T} */
+export function remember(key, compute) {
+  /** @type {{key: string, value: T} | undefined} */
+  let last;
+  return () => {
+    const now = JSON.stringify(key());
+    if (last?.key !== now) last = { key: now, value: compute() };
+    return last.value;
+  };
+}
+
+/** The first index in a range for which a test that is false and then true holds. @param {number} from @param {number} to @param {(index: number) => boolean} test */
+export function firstWhere(from, to, test) {
+  let low = from;
+  for (let high = to; low < high; ) {
+    const middle = (low + high) >>> 1;
+    if (test(middle)) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+export const functions = data.functions.map(([name, binary, kind]) => ({ name, binary, kind }));
+export const threads = data.threads ?? [];
+export const duration = data.time?.duration ?? 0;
+
+function readNodes() {
+  const depth = indexes(data.nodeDepth);
+  const site = indexes(data.nodeSite);
+  const functionOfSite = indexes(data.siteFunction);
+  const count = depth.length;
+  const parent = new Int32Array(count);
+  /** The node after its last descendant. */
+  const end = new Int32Array(count).fill(count);
+  const fn = new Int32Array(count);
+  /** @type {number[]} */
+  const path = [];
+  for (let node = 0; node < count; node++) {
+    while (path.length > depth[node]) end[/** @type {number} */ (path.pop())] = node;
+    parent[node] = path.length > 0 ? path[path.length - 1] : -1;
+    path.push(node);
+    fn[node] = functionOfSite[site[node]];
+  }
+  return { count, parent, end, site, fn };
+}
+
+export const nodes = readNodes();
+
+export const rows = {
+  node: indexes(data.rows.node),
+  samples: numbers(data.rows.samples),
+  period: numbers(data.rows.period),
+  time: data.rows.time && data.time ? scaled(numbers(data.rows.time), data.time.unit) : new Float64Array(data.rows.node.count),
+};
+
+/** @param {Float64Array} values @param {number} factor */
+function scaled(values, factor) {
+  for (let i = 0; i < values.length; i++) values[i] *= factor;
+  return values;
+}
+
+/** Signed, which keeps the kernel's addresses exact too; 0 where a row has none. @param {Column[] | undefined} halves */
+function readAddresses(halves) {
+  if (!halves || halves.every((half) => "value" in half && half.value === 0)) return null;
+  const low = numbers(halves[1]);
+  return numbers(halves[0]).map((high, row) => high * 2 ** 32 + low[row]);
+}
+
+export const addresses = { virtual: readAddresses(data.rows.virtual), physical: readAddresses(data.rows.physical) };

@@ -1,0 +1,135 @@
+// The boxes of a flame graph. A box finds its children only when they are asked for, so a graph costs what is seen of it.
+import { functions, nodes } from "./data.js";
+import { baseline, selected, shown } from "./selection.js";
+
+/** @typedef {import("./selection.js").Sums} Sums */
+/** @typedef {{after: Sums, before: Sums | null, fn: Int32Array, parent: Int32Array, isInverted: boolean}} Source */
+
+export class Frame {
+  /** Its weight; in a comparison, in the second profile. */
+  total = 0;
+  before = 0;
+  self = 0;
+  /** The nodes that are merged in it. @type {number[]} */
+  nodes = [];
+  /** In an inverted graph, for each of those the node whose weight it carries. @type {number[]} */
+  origins = [];
+  /** @type {Frame[] | undefined} */
+  #children;
+
+  /** @param {Source} source @param {number} fn -1 for the root of all @param {Frame | null} parent */
+  constructor(source, fn, parent) {
+    this.source = source;
+    this.fn = fn;
+    this.parent = parent;
+    /** @type {number} */
+    this.depth = parent ? parent.depth + 1 : 0;
+    /** Whether an origin brings its descendants' weight too, as a function's callers do. @type {boolean} */
+    this.carriesTotals = parent ? parent.carriesTotals : fn >= 0;
+  }
+
+  get name() {
+    return this.fn < 0 ? "all" : functions[this.fn].name;
+  }
+
+  /** In the order of their names; if inverted, the widest first. @returns {Frame[]} */
+  get children() {
+    if (!this.#children) {
+      /** @type {Map<number, Frame>} */
+      const found = new Map();
+      const childFor = (/** @type {number} */ node) => {
+        const fn = this.source.fn[node];
+        let child = found.get(fn);
+        if (!child) found.set(fn, (child = new Frame(this.source, fn, this)));
+        return child;
+      };
+      if (this.source.isInverted) this.#findCallers(childFor);
+      else this.#findCallees(childFor);
+      this.#children = [...found.values()].sort(this.source.isInverted ? byWidth : byName);
+    }
+    return this.#children;
+  }
+
+  /** The functions from the root, which is left out, to this frame. */
+  get path() {
+    const path = [];
+    for (let frame = /** @type {Frame} */ (this); frame.parent; frame = frame.parent) path.push(frame.fn);
+    return path.reverse();
+  }
+
+  /** As far as the path exists. @param {number[]} path */
+  descend(path) {
+    let frame = /** @type {Frame} */ (this);
+    for (const fn of path) {
+      const child = frame.children.find((candidate) => candidate.fn === fn);
+      if (!child) break;
+      frame = child;
+    }
+    return frame;
+  }
+
+  /** @param {number} node @param {number} origin */
+  add(node, origin = node) {
+    const { after, before, isInverted } = this.source;
+    const column = isInverted && !this.carriesTotals ? "self" : "total";
+    this.nodes.push(node);
+    if (isInverted) this.origins.push(origin);
+    this.total += after[column][origin];
+    this.before += before ? before[column][origin] : 0;
+    this.self += node === origin ? after.self[node] : 0;
+  }
+
+  /** @param {(node: number) => Frame} childFor */
+  #findCallees(childFor) {
+    const { after, before, fn } = this.source;
+    for (const top of this.fn < 0 ? [-1] : this.nodes) {
+      for (let node = top + 1, end = top < 0 ? nodes.count : nodes.end[top]; node < end; ) {
+        const isEmpty = after.total[node] === 0 && !before?.total[node];
+        if (!isEmpty && fn[node] >= 0) childFor(node).add(node);
+        node = isEmpty || fn[node] >= 0 ? nodes.end[node] : node + 1;
+      }
+    }
+  }
+
+  /** @param {(node: number) => Frame} childFor */
+  #findCallers(childFor) {
+    const { after, before, parent } = this.source;
+    for (let node = 0; this.fn < 0 && node < nodes.count; node++) {
+      if (after.self[node] !== 0 || before?.self[node]) childFor(node).add(node);
+    }
+    this.nodes.forEach((node, i) => {
+      if (parent[node] >= 0) childFor(parent[node]).add(parent[node], this.origins[i]);
+    });
+  }
+}
+
+/** @param {Frame} one @param {Frame} other */
+function byName(one, other) {
+  const [first, second] = [functions[one.fn].name, functions[other.fn].name];
+  return first < second ? -1 : first > second ? 1 : one.fn - other.fn;
+}
+
+/** @param {Frame} one @param {Frame} other */
+function byWidth(one, other) {
+  return other.total - one.total || byName(one, other);
+}
+
+/**
+ * The root of all selected stacks, or of all calls of one function.
+ *
+ * @param {number} focus the function, or -1
+ * @param {boolean} isInverted whether a frame's children are its callers
+ */
+export function rootFrame(focus, isInverted) {
+  const [after, before, { fn, parent }] = [selected(), baseline(), shown()];
+  const root = new Frame({ after, before, fn, parent, isInverted }, focus, null);
+  if (focus < 0) {
+    root.total = after.whole;
+    root.before = before?.whole ?? 0;
+  }
+  // A call inside another call of the function is a part of that one.
+  for (let node = 0; focus >= 0 && node < nodes.count; node = fn[node] === focus ? nodes.end[node] : node + 1) {
+    if (fn[node] === focus && (after.total[node] !== 0 || before?.total[node])) root.add(node);
+  }
+  return root;
+}

@@ -1,0 +1,154 @@
+// Adds up the samples that the filters let through.
+import { addresses, data, functions, nodes, remember, rows } from "./data.js";
+import { state } from "./state.js";
+
+/** @typedef {import("./data.js").Series} Series */
+/** @typedef {ReturnType<typeof sumsOf>} Sums */
+
+export function weights() {
+  return state.weight === "samples" ? rows.samples : rows.period;
+}
+
+/** The data addresses of the chosen space, or else of the other. */
+export function chosenAddresses() {
+  return (state.space === "physical" ? addresses.physical : null) ?? addresses.virtual ?? addresses.physical;
+}
+
+/** The series of an event in the chosen threads. @param {number} event */
+export function chosenSeries(event = state.event) {
+  const chosen = new Set(state.threads);
+  return data.series.filter((series) => series.event === event && (chosen.size === 0 || chosen.has(series.thread)));
+}
+
+/** The tree without the frames that are hidden: their `fn` is -1, and `owner` is the nearest node that is shown. */
+export const shown = remember(
+  () => [state.inlined, state.merge],
+  () => {
+    const hides = functions.map(({ kind }) => (kind === "inlined" && !state.inlined) || (kind === "thread" && state.merge));
+    const fn = new Int32Array(nodes.count);
+    const owner = new Int32Array(nodes.count);
+    const parent = new Int32Array(nodes.count);
+    for (let node = 0; node < nodes.count; node++) {
+      parent[node] = nodes.parent[node] < 0 ? -1 : owner[nodes.parent[node]];
+      fn[node] = hides[nodes.fn[node]] ? -1 : nodes.fn[node];
+      owner[node] = fn[node] < 0 ? parent[node] : node;
+    }
+    return { fn, owner, parent };
+  },
+);
+
+/** By node: its own weight and samples, and its weight with its descendants'. @param {number} event */
+function sumsOf(event) {
+  const self = new Float64Array(nodes.count);
+  const samples = new Float64Array(nodes.count);
+  const { owner } = shown();
+  const weight = weights();
+  const [from, to] = state.range.length ? state.range : [-Infinity, Infinity];
+  const places = state.addresses.length ? chosenAddresses() : null;
+  const [low, high] = state.addresses;
+  for (const series of chosenSeries(event)) {
+    for (let row = series.from; row < series.to; row++) {
+      if (rows.time[row] < from || rows.time[row] > to) continue;
+      if (places && (places[row] === 0 || places[row] < low || places[row] >= high)) continue;
+      const node = owner[rows.node[row]];
+      self[node] += weight[row];
+      samples[node] += rows.samples[row];
+    }
+  }
+  const total = self.slice();
+  let [whole, sampleCount] = [0, 0];
+  for (let node = nodes.count - 1; node >= 0; node--) {
+    if (nodes.parent[node] >= 0) total[nodes.parent[node]] += total[node];
+    whole += self[node];
+    sampleCount += samples[node];
+  }
+  return { self, samples, total, whole, sampleCount };
+}
+
+/** All that {@link selected} depends on. */
+export function selectionKey() {
+  return [state.event, state.weight, state.range, state.threads, state.addresses, state.space, state.inlined, state.merge];
+}
+
+/** In a comparison, the second profile. */
+export const selected = remember(selectionKey, () => sumsOf(data.diff ? 1 : state.event));
+
+/** The first profile of a comparison. */
+export const baseline = remember(selectionKey, () => (data.diff ? sumsOf(0) : null));
+
+/** For each function, whether the search finds it; null with no search. The text is tried as it stands, and as a pattern. */
+export const matches = remember(
+  () => state.search,
+  () => {
+    if (!state.search) return null;
+    const ignoresCase = state.search === state.search.toLowerCase();
+    /** @type {RegExp | null} */
+    let pattern = null;
+    try {
+      pattern = new RegExp(state.search, ignoresCase ? "i" : "");
+    } catch {
+      // As "operator(" is no pattern, but a fine thing to look for.
+    }
+    return Uint8Array.from(functions, ({ name }) => Number((ignoresCase ? name.toLowerCase() : name).includes(state.search) || Boolean(pattern?.test(name))));
+  },
+);
+
+/** For each node, whether its stack has a function that the search finds. */
+export const matchedStacks = remember(
+  () => [state.search, state.inlined, state.merge],
+  () => {
+    const found = matches();
+    if (!found) return null;
+    const { fn } = shown();
+    const stacks = new Uint8Array(nodes.count);
+    for (let node = 0; node < nodes.count; node++) {
+      stacks[node] = (fn[node] >= 0 && found[fn[node]]) || (nodes.parent[node] >= 0 ? stacks[nodes.parent[node]] : 0);
+    }
+    return stacks;
+  },
+);
+
+/** @typedef {{key: number, self: number, total: number, samples: number, until: number}} Tally */
+
+/**
+ * Adds up nodes by a key, such as their function; a key below 0 leaves a node out. A stack counts once in a key's
+ * total, however often it has the key, as in recursion.
+ *
+ * @param {Sums} sums
+ * @param {(node: number) => number} keyOf
+ */
+export function tally(sums, keyOf) {
+  /** @type {Map<number, Tally>} */
+  const tallies = new Map();
+  for (let node = 0; node < nodes.count; node = sums.total[node] === 0 ? nodes.end[node] : node + 1) {
+    const key = sums.total[node] === 0 ? -1 : keyOf(node);
+    if (key < 0) continue;
+    let entry = tallies.get(key);
+    if (!entry) tallies.set(key, (entry = { key, self: 0, total: 0, samples: 0, until: 0 }));
+    entry.self += sums.self[node];
+    entry.samples += sums.samples[node];
+    if (node >= entry.until) {
+      entry.total += sums.total[node];
+      entry.until = nodes.end[node];
+    }
+  }
+  return tallies;
+}
+
+/** Threads and the roots of cut stacks are no functions. @param {Sums} sums */
+export function tallyFunctions(sums) {
+  const { fn } = shown();
+  const isCode = functions.map(({ kind }) => kind !== "thread" && kind !== "incomplete");
+  return tally(sums, (node) => (fn[node] >= 0 && isCode[fn[node]] ? fn[node] : -1));
+}
+
+export const byFunction = remember(selectionKey, () => tallyFunctions(selected()));
+
+/** The function that the user chose, or else the hottest; -1 if there is none. */
+export function currentFunction() {
+  if (state.function >= 0) return state.function;
+  /** @type {Tally | undefined} */
+  let best;
+  for (const entry of byFunction().values()) if (!best || entry.self > best.self) best = entry;
+  return best?.key ?? -1;
+}

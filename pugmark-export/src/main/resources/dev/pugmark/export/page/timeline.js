@@ -1,0 +1,270 @@
+// Each thread's activity over time. What is selected here filters every view.
+import { strongColour, theme } from "./colours.js";
+import { data, duration, firstWhere, functions, indexes, nodes, numbers, once, remember, rows, threads } from "./data.js";
+import { byId, hideTooltip, showTooltip } from "./dom.js";
+import { amount, percent, threadName, time } from "./format.js";
+import { matchedStacks, weights } from "./selection.js";
+import { adjust, go, state } from "./state.js";
+import { onKeys, Surface } from "./surface.js";
+
+/** @typedef {{thread: number, series: import("./data.js").Series[], weight: number}} Track its thread is -1 for all */
+
+export const LABELS = 200;
+const RULER = 20;
+const TRACK = 26;
+/** From the bottom of a column up. */
+const LAYERS = /** @type {const} */ (["match", "native", "jit", "kernel", "unnamed"]);
+/** With fewer samples in a column, its height would show chance. */
+const SAMPLES_A_COLUMN = 6;
+
+const surface = new Surface("tracks", "Timeline. Up and Down choose a thread and Space selects it. Left and Right move the selected time, with Shift its end.", drawTimeline);
+let cursor = 0;
+
+export function shownTime() {
+  return state.window.length ? state.window : [0, duration];
+}
+
+/** An inlined function is of the kind of the one that holds it. */
+const layerOfNode = once(() => {
+  const ofFunction = functions.map(({ kind }) => LAYERS.findIndex((layer) => layer === kind));
+  const layers = new Uint8Array(nodes.count);
+  for (let node = 0; node < nodes.count; node++) layers[node] = ofFunction[nodes.fn[node]] >= 0 ? ofFunction[nodes.fn[node]] : (layers[nodes.parent[node]] ?? 0);
+  return layers;
+});
+
+const waits = once(() => {
+  const { thread, start, duration: length, preempted } = /** @type {NonNullable<typeof data.time>} */ (data.time).waits;
+  return { thread: indexes(thread), start: numbers(start), length: numbers(length), preempted: indexes(preempted) };
+});
+
+/** All threads together, then each, the busiest first. One thread alone needs no sum. @type {() => Track[]} */
+const tracks = remember(
+  () => [state.event, state.weight],
+  () => {
+    const weight = weights();
+    const [all, ...each] = [-1, ...threads.keys()].map((thread) => /** @type {Track} */ ({ thread, series: [], weight: 0 }));
+    for (const series of data.series.filter(({ event }) => event === state.event)) {
+      let sum = 0;
+      for (let row = series.from; row < series.to; row++) sum += weight[row];
+      for (const track of [all, each[series.thread]]) {
+        track.series.push(series);
+        track.weight += sum;
+      }
+    }
+    const others = new Set([...waits().thread, ...(data.calls?.lanes ?? [])]);
+    const active = each.filter((track) => track.weight > 0 || others.has(track.thread)).sort((one, other) => other.weight - one.weight);
+    return active.length === 1 ? active : [all, ...active];
+  },
+);
+
+/** The rows of a series between two times. @param {import("./data.js").Series} series @param {number[]} span */
+function rowsWithin(series, [from, to]) {
+  return [firstWhere(series.from, series.to, (row) => rows.time[row] >= from), firstWhere(series.from, series.to, (row) => rows.time[row] > to)];
+}
+
+/** How long a track's columns are: no shorter than two pixels, nor than its samples can fill. @param {Track} track */
+function stepOf(track) {
+  const [from, to] = shownTime();
+  let [rowCount, first, last] = [0, Infinity, 0];
+  for (const series of track.series) {
+    const [start, end] = rowsWithin(series, [from, to]);
+    rowCount += end - start;
+    if (end > start) [first, last] = [Math.min(first, rows.time[start]), Math.max(last, rows.time[end - 1])];
+  }
+  const filled = rowCount < 2 ? 0 : (SAMPLES_A_COLUMN * (last - first)) / rowCount;
+  const resolution = data.time?.resolution ?? 1;
+  return Math.ceil(Math.max((2 * (to - from)) / Math.max(2, surface.width - LABELS), Math.min((to - from) / 100, filled)) / resolution) * resolution;
+}
+
+/** The weight in each column and layer, and the highest weight for each nanosecond. @param {Track} track */
+function chartOf(track) {
+  const [[from, to], step, weight, layers, found] = [shownTime(), stepOf(track), weights(), layerOfNode(), matchedStacks()];
+  const heights = new Float64Array(Math.floor((to - from) / step) + 1);
+  const cells = new Float64Array(heights.length * LAYERS.length);
+  for (const series of track.series) {
+    for (let [row, end] = rowsWithin(series, [from, to]); row < end; row++) {
+      const column = Math.floor((rows.time[row] - from) / step);
+      const node = rows.node[row];
+      cells[column * LAYERS.length + (found ? (found[node] ? 0 : LAYERS.length - 1) : layers[node])] += weight[row];
+      heights[column] += weight[row];
+    }
+  }
+  return { step, count: heights.length, cells, peak: heights.reduce((most, height) => Math.max(most, height), 0) / step };
+}
+
+/** A track's chart is made as it comes into sight. Threads share the scale of the busiest. */
+const charts = remember(
+  () => [state.event, state.weight, state.window, state.search, state.inlined, surface.width],
+  () => {
+    /** @type {Map<Track, ReturnType<typeof chartOf>>} */
+    const made = new Map();
+    const of = (/** @type {Track} */ track) => {
+      const chart = made.get(track) ?? chartOf(track);
+      made.set(track, chart);
+      return chart;
+    };
+    return { of, peak: Math.max(...tracks().filter((track) => track.thread >= 0).slice(0, 16).map((track) => of(track).peak), 0) };
+  },
+);
+
+/** @param {number} when */
+function xOf(when) {
+  const [from, to] = shownTime();
+  return LABELS + Math.max(0, Math.min(1, (when - from) / (to - from))) * (surface.width - LABELS);
+}
+
+/** @param {number} x */
+function timeAt(x) {
+  const [from, to] = shownTime();
+  return Math.round(from + Math.max(0, Math.min(1, (x - LABELS) / (surface.width - LABELS))) * (to - from));
+}
+
+/** The waits of a thread that end after a time. @param {number} thread @param {number} from */
+function waitsOf(thread, from) {
+  const { thread: owner, start, length } = waits();
+  return [firstWhere(0, owner.length, (i) => owner[i] > thread || (owner[i] === thread && start[i] + length[i] >= from)), firstWhere(0, owner.length, (i) => owner[i] > thread)];
+}
+
+/** @param {Track} track @param {number} y */
+function drawActivity(track, y) {
+  const { step, count, cells, peak } = charts().of(track);
+  const [from, to] = shownTime();
+  const scale = (TRACK - 4) / (step * Math.max(peak, track.thread < 0 ? 0 : charts().peak) || 1);
+  const colours = LAYERS.map(strongColour);
+  const { start, length, preempted } = waits();
+  for (let [i, end] = waitsOf(track.thread, from); i < end && start[i] <= to; i++) {
+    surface.fill(preempted[i] ? theme().chosen : theme().line, xOf(start[i]), y + TRACK / 2 - 3, xOf(start[i] + length[i]) - xOf(start[i]), 6);
+  }
+  for (let column = 0; column < count; column++) {
+    const left = Math.min(Math.round(xOf(from + column * step)), surface.width - 1);
+    const width = Math.max(1, Math.round(xOf(from + (column + 1) * step)) - left);
+    for (let layer = 0, bottom = y + TRACK - 1; layer < LAYERS.length; layer++) {
+      const height = cells[column * LAYERS.length + layer] * scale;
+      if (height === 0) continue;
+      const drawn = bottom === y + TRACK - 1 ? Math.max(1, height) : height;
+      surface.fill(colours[layer], left, bottom - drawn, width, drawn);
+      bottom -= drawn;
+    }
+  }
+  for (const gap of data.calls?.gaps ?? []) {
+    if (data.calls?.lanes[gap.lane] === track.thread && gap.time >= from && gap.time <= to) surface.fill(theme().worse, xOf(gap.time), y, 1, 6);
+  }
+}
+
+/** @param {Track} track */
+const nameOf = (track) => (track.thread < 0 ? `All ${tracks().length - 1} threads` : threadName(track.thread));
+
+/** @param {Track} track @param {number} index @param {number} y */
+function drawTrack(track, index, y) {
+  const { text, dim, line, chosen, accent } = theme();
+  const isSelected = state.threads.includes(track.thread);
+  const all = tracks()[0].weight;
+  if (isSelected) surface.fill(chosen, 0, y, LABELS, TRACK);
+  if (index === cursor && surface.canvas.matches(":focus-visible")) surface.fill(accent, 0, y, 3, TRACK);
+  surface.pen.globalAlpha = isSelected || state.threads.length === 0 ? 1 : 0.35;
+  surface.label(nameOf(track), text, 12, y + TRACK / 2, LABELS - 66);
+  surface.pen.textAlign = "right";
+  if (track.thread >= 0 && all > 0) surface.label(`${((100 * track.weight) / all).toFixed(track.weight < all / 10 ? 1 : 0)}%`, dim, LABELS - 8, y + TRACK / 2, 50);
+  surface.pen.textAlign = "left";
+  drawActivity(track, y);
+  surface.pen.globalAlpha = 1;
+  surface.fill(line, 0, y + TRACK - 1, surface.width, 1);
+}
+
+function drawRange() {
+  const { page, accent } = theme();
+  const [left, right] = state.range.map((when) => Math.round(xOf(when)));
+  surface.pen.globalAlpha = 0.68;
+  surface.fill(page, LABELS, RULER, left - LABELS, surface.height);
+  surface.fill(page, right, RULER, surface.width - right, surface.height);
+  surface.pen.globalAlpha = 1;
+  surface.fill(accent, left, RULER - 3, right - left, 3);
+  for (const x of [left, right - 1]) surface.fill(accent, x, RULER, 1, surface.height);
+}
+
+export function drawTimeline() {
+  if (duration === 0) return;
+  const all = tracks();
+  surface.setHeight(RULER + all.length * TRACK - 1);
+  surface.clear();
+  for (let i = Math.floor(surface.top / TRACK); i < all.length && RULER + i * TRACK < surface.top + surface.height; i++) {
+    drawTrack(all[i], i, RULER + i * TRACK - surface.top);
+  }
+  surface.ruler(LABELS, RULER, shownTime(), time);
+  surface.fill(theme().line, LABELS - 1, RULER, 1, surface.height);
+  if (state.range.length) drawRange();
+}
+
+/** @param {import("./surface.js").Point} point */
+const trackAt = ({ y }) => (y < RULER ? undefined : tracks()[Math.floor((y + surface.top - RULER) / TRACK)]);
+
+/** @param {Track} track @param {boolean} adds */
+function selectThread({ thread }, adds) {
+  const others = state.threads.filter((other) => other !== thread);
+  const wasSelected = others.length < state.threads.length;
+  go({ threads: thread < 0 ? [] : adds ? (wasSelected ? others : [...others, thread]) : wasSelected && others.length === 0 ? [] : [thread] });
+}
+
+/** The edge of the selection that is under the pointer; -1 if none is. @param {number} x */
+const edgeAt = (x) => state.range.findIndex((when) => Math.abs(xOf(when) - x) < 5);
+
+/** @param {Track} track @param {number} x @returns {[string, string][]} */
+function factsAt(track, x) {
+  const [when, [from, to]] = [timeAt(x), shownTime()];
+  const { step, cells } = charts().of(track);
+  const first = Math.floor((when - from) / step) * LAYERS.length;
+  const weight = cells.subarray(first, first + LAYERS.length).reduce((sum, part) => sum + part, 0);
+  const [wait, end] = waitsOf(track.thread, when);
+  const { start, length, preempted } = waits();
+  const isWaiting = wait < end && start[wait] <= when;
+  return [["At", time(when, (to - from) / 1000)], [`In ${time(step)}`, amount(weight)], ["Off CPU", isWaiting ? `for ${time(length[wait])}${preempted[wait] ? ", preempted" : ""}` : ""]];
+}
+
+let anchor = 0;
+surface.onPointer({
+  hover(point, event) {
+    const track = trackAt(point);
+    surface.canvas.style.cursor = point.x < LABELS ? "pointer" : edgeAt(point.x) >= 0 ? "ew-resize" : "text";
+    if (!track) return hideTooltip();
+    const process = track.thread < 0 ? "" : String(threads[track.thread].pid);
+    showTooltip(event, nameOf(track), point.x >= LABELS ? factsAt(track, point.x) : [["Process", process], ["Total", `${percent(track.weight, tracks()[0].weight)} · ${amount(track.weight)}`]]);
+  },
+  click(point, event) {
+    const track = trackAt(point);
+    if (point.x >= LABELS) go({ range: [], span: [] });
+    else if (track) selectThread(track, event.ctrlKey || event.metaKey || event.shiftKey);
+  },
+  drag(from, to, isFirst) {
+    if (isFirst) anchor = edgeAt(from.x) >= 0 ? state.range[1 - edgeAt(from.x)] : timeAt(from.x);
+    const range = [anchor, timeAt(to.x)].sort((one, other) => one - other);
+    (isFirst ? go : adjust)({ range: range[0] < range[1] ? range : [], span: [] });
+  },
+});
+
+/** @param {number} direction @param {KeyboardEvent} event */
+function moveRange(direction, event) {
+  const [from, to] = shownTime();
+  const step = Math.max(1, Math.round((to - from) / 20));
+  const [start, end] = state.range.length ? state.range : [from, from + step];
+  const shift = state.range.length === 0 ? 0 : direction < 0 ? -Math.min(step, event.shiftKey ? end - start - 1 : start - from) : Math.min(step, to - end);
+  adjust({ range: [event.shiftKey ? start : start + shift, end + shift], span: [] });
+}
+
+/** @param {number} direction */
+function moveCursor(direction) {
+  cursor = Math.max(0, Math.min(tracks().length - 1, cursor + direction));
+  surface.reveal(cursor * TRACK, RULER + (cursor + 1) * TRACK);
+  drawTimeline();
+}
+
+onKeys(surface.canvas, {
+  ArrowUp: () => moveCursor(-1),
+  ArrowDown: () => moveCursor(1),
+  ArrowLeft: (event) => moveRange(-1, event),
+  ArrowRight: (event) => moveRange(1, event),
+  " ": () => selectThread(tracks()[cursor] ?? tracks()[0], true),
+  Enter: () => selectThread(tracks()[cursor] ?? tracks()[0], false),
+});
+surface.canvas.addEventListener("focus", drawTimeline);
+surface.canvas.addEventListener("blur", drawTimeline);
+byId("timeline").append(surface.element);
