@@ -19,6 +19,7 @@ public final class Training {
     private static final List<String> COMMANDS = List.of(
             "report --stdio",
             "report --no-children -n --sort srcline,sym --header",
+            "annotate",
             "script",
             "script -F +srcline --ns --no-inline",
             "export --format folded",
