@@ -59,11 +59,11 @@ export async function closeBrowser() {
 /**
  * Opens a file. `problems` gathers errors, console messages, dialogs and requests for anything else.
  *
- * @param {string} file @param {import("playwright-core").BrowserContextOptions} options
+ * @param {string} file @param {() => void} [prepare] runs in the page before its own scripts
  */
-export async function open(file, hash = "", options = {}) {
+export async function open(file, hash = "", prepare) {
   browser ??= chromium.launch({ executablePath: onPath("chromium"), args: ["--disable-background-networking", "--disable-component-update"] });
-  const page = await (await browser).newPage({ viewport: { width: 1300, height: 900 }, ...options });
+  const page = await (await browser).newPage({ viewport: { width: 1300, height: 900 } });
   const url = pathToFileURL(file.startsWith("/") ? file : join(folder, file)).href;
   /** @type {string[]} */
   const problems = [];
@@ -72,6 +72,7 @@ export async function open(file, hash = "", options = {}) {
   page.on("console", (message) => problems.push(message.text()));
   page.on("dialog", (dialog) => problems.push(dialog.message()));
   page.on("request", (request) => request.url().split("#")[0] === url || problems.push(request.url()));
+  if (prepare) await page.addInitScript(prepare);
   await page.goto(url + hash);
   return { page, problems };
 }

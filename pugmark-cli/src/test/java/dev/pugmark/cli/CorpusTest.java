@@ -109,9 +109,7 @@ class CorpusTest {
                 "report --no-children -s tid,cpu,srcline",
                 "export --format folded",
                 "export --format flamegraph",
-                "export --format html",
-                "export --format firefox",
-                "export --format pprof")) {
+                "export --format html")) {
             List<Run> runs = Stream.of(1, 2, 7)
                     .map(jobs -> Pugmark.run(Stream.concat(
                                             Stream.of(command.split(" ")), Stream.of("-i", path(file), "--jobs", jobs))

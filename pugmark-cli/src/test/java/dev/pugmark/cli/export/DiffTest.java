@@ -17,6 +17,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 class DiffTest {
     private static final int KSYMBOL = 17;
+    private static final int EXCLUDE_KERNEL = 5;
 
     @TempDir
     Path folder;
@@ -96,6 +97,18 @@ class DiffTest {
         assertThat(run.succeeded().out())
                 .containsPattern(
                         "\"name\":\"_start\",[^}]*\"before\":59234,\"after\":91452,[^}]*\"noise_percent\":0.0,\"exceeds_noise\":true");
+    }
+
+    @Test
+    void eventsMatchWhateverTheirModifiers() {
+        Path userOnly = new Recordings()
+                .withFlag(EXCLUDE_KERNEL)
+                .sample(KERNEL, 1, 0x1000)
+                .writeTo(folder.resolve("user.data"));
+        assertThat(Pugmark.run("diff", recording(0, Map.of("a", 5)), userOnly)
+                        .succeeded()
+                        .err())
+                .contains("not recorded alike", "cpu-clock:u");
     }
 
     @Test

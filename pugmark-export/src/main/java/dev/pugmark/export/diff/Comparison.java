@@ -9,12 +9,12 @@ import dev.pugmark.export.stacks.Weight;
 import dev.pugmark.perfdata.Event;
 import dev.pugmark.profile.CodeFrame;
 import dev.pugmark.profile.Profile;
+import dev.pugmark.records.EventAttr;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -96,8 +96,8 @@ public final class Comparison {
     public List<String> remarks() {
         List<String> remarks = new ArrayList<>();
         if (!before.event().name().equals(after.event().name())) {
-            remarks.add("the events differ in what they count: "
-                    + before.event().name() + " and " + after.event().name());
+            remarks.add("the events were not recorded alike: " + before.event().name() + " and "
+                    + after.event().name());
         }
         Change total = total();
         if (!isAbsolute && total.exceedsNoise() && Math.abs(total.change()) >= NOTABLE_TOTAL_CHANGE) {
@@ -122,17 +122,16 @@ public final class Comparison {
         return new Change(function, first, second, partAfter - partBefore, bound);
     }
 
-    /** Modifiers may differ: an unprivileged recording has :u where root's has none. */
     private static List<Event> choose(Profile first, Profile second, @Nullable String name) {
         if (name != null) {
             return List.of(named(first, name), named(second, name));
         }
         List<Event> ours = sampled(first);
         List<Event> theirs = sampled(second);
-        for (UnaryOperator<String> key : List.<UnaryOperator<String>>of(text -> text, Comparison::withoutModifiers)) {
+        for (boolean byName : new boolean[] {true, false}) {
             for (Event one : ours) {
                 for (Event other : theirs) {
-                    if (key.apply(one.name()).equals(key.apply(other.name()))) {
+                    if (byName ? one.name().equals(other.name()) : areAlike(one, other)) {
                         return List.of(one, other);
                     }
                 }
@@ -158,6 +157,16 @@ public final class Comparison {
 
     private static String nameOf(Profile profile) {
         return profile.summary().data().input().name();
+    }
+
+    /** Terms and modifiers may differ: an unprivileged recording has :u where root's has none. */
+    private static boolean areAlike(Event one, Event other) {
+        int type = one.attr().type();
+        boolean isGeneric = type == EventAttr.TYPE_HARDWARE || type == EventAttr.TYPE_SOFTWARE;
+        return (isGeneric
+                        && type == other.attr().type()
+                        && one.attr().config() == other.attr().config())
+                || withoutModifiers(one.name()).equals(withoutModifiers(other.name()));
     }
 
     private static String withoutModifiers(String event) {

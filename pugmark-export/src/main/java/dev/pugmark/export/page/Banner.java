@@ -64,7 +64,10 @@ final class Banner {
         Event event = selection.event();
         long cut = summary.judgedStacks() - quality.complete();
         if (cut > 0) {
-            warn(prefix + share(cut, quality.examined()) + " of stacks incomplete");
+            // The kernel does not say whether the chains that it walked are whole.
+            boolean allJudged = summary.judgedStacks() == quality.examined();
+            warn(prefix + share(cut, quality.examined()) + " of stacks " + (allJudged ? "" : "known to be ")
+                    + "incomplete");
         } else if (quality.complete() == quality.examined()) {
             findings.add(finding("good", prefix + "All stacks complete"));
         } else if (event != null && !event.attr().samples(SampleType.CALLCHAIN | SampleType.STACK_USER)) {

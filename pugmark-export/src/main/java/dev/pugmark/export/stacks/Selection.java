@@ -23,7 +23,7 @@ public record Selection(Profile profile, @Nullable Event event, Weight weight, L
     private static final int CPU_CLOCK = 0;
     private static final int TASK_CLOCK = 1;
 
-    /** With no name, the first event that has samples. A name may leave out the modifiers. */
+    /** With no name, the first event that has samples. A name may leave out the terms and modifiers. */
     public static Selection of(Profile profile, @Nullable String name, Weight weight) {
         Summary summary = profile.summary();
         List<Event> all = summary.data().header().events().list();
@@ -33,7 +33,8 @@ public record Selection(Profile profile, @Nullable Event event, Weight weight, L
                     .filter(event -> event.name().equals(name))
                     .findFirst()
                     .or(() -> all.stream()
-                            .filter(event -> event.name().startsWith(name + ":"))
+                            .filter(event -> event.name().startsWith(name + ":")
+                                    || event.name().startsWith(name + "/"))
                             .findFirst())
                     .orElseThrow(() -> new PugmarkException(
                             summary.data().input().name() + " has no event " + name + "; it has " + names(all)));

@@ -5,7 +5,7 @@ import { state } from "./state.js";
 /** @typedef {import("./data.js").Kind} Kind */
 
 /** Hue and saturation. @type {Record<Kind, [number, number]>} */
-const TINTS = { native: [29, 92], kernel: [217, 78], jit: [128, 48], inlined: [47, 82], unnamed: [220, 7], incomplete: [352, 78], thread: [220, 20] };
+const TINTS = { native: [29, 92], kernel: [217, 78], jit: [128, 48], inlined: [51, 78], unnamed: [220, 7], incomplete: [352, 78], thread: [220, 20] };
 const MATCH_HUE = 290;
 export const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
 
@@ -26,7 +26,17 @@ export const theme = remember(isDark, () => {
 
 /** A fill that text can be read on. @param {number} hue @param {number} saturation @param {number} shade from -1 to 1 */
 function fill(hue, saturation, shade) {
-  return isDark() ? `hsl(${hue} ${saturation * 0.68}% ${33 + 3.5 * shade}%)` : `hsl(${hue} ${saturation}% ${75 + 4.5 * shade}%)`;
+  return isDark() ? `hsl(${hue} ${saturation * 0.74}% ${(saturation < 30 ? 33 : 62) + 3.5 * shade}%)` : `hsl(${hue} ${saturation}% ${75 + 4.5 * shade}%)`;
+}
+
+/** @type {Map<string, string>} */
+const inks = new Map();
+
+/** The colour of text on one of these fills. @param {string} colour */
+export function inkOn(colour) {
+  const ink = inks.get(colour) ?? (parseFloat(colour.slice(colour.lastIndexOf(" "))) > 50 ? "#16191e" : "#e8ebf0");
+  inks.set(colour, ink);
+  return ink;
 }
 
 /** @param {Kind} kind */
@@ -57,7 +67,7 @@ function variedColour(name, kind) {
   let hash = 0;
   for (let i = 0; i < Math.min(name.length, 64); i++) hash = (hash * 31 + name.charCodeAt(i)) % 9973;
   const [hue, saturation] = TINTS[kind];
-  return fill(hue + (hash % 13) - 7, saturation, (hash % 11) / 5 - 1);
+  return fill(hue + (hash % 11) - 6, saturation, (hash % 11) / 5 - 1);
 }
 
 /** Red for more, blue for less. @param {number} strength from -1 to 1; 0 is within noise */

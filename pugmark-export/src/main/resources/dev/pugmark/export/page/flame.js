@@ -76,8 +76,8 @@ function draw() {
   for (let depth = Math.floor(top / ROW); depth < boxes.length && depth * ROW < top + surface.height; depth++) {
     pen.globalAlpha = depth < zoomDepth ? 0.55 : 1;
     for (const { frame, x, width } of boxes[depth]) {
-      surface.box(frame.name, colourOf(frame), Math.round(x), depth * ROW - top, Math.round(x + width) - Math.round(x), ROW);
-      if (frame === chosen && (cursor || depth > 0)) surface.outline(Math.round(x), depth * ROW - top, width, ROW);
+      surface.box(frame.name, colourOf(frame), x, depth * ROW - top, width, ROW);
+      if (frame === chosen && (cursor || depth > 0)) surface.outline(x, depth * ROW - top, width, ROW);
     }
   }
 }

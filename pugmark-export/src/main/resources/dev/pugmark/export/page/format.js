@@ -66,5 +66,5 @@ export function threadName(thread) {
 /** Its binary, and its kind where that is not the usual one. @param {number} fn */
 export function whereIs(fn) {
   const { binary, kind } = functions[fn];
-  return [binary, kind === "inlined" ? kind : kind === "jit" ? "JIT" : ""].filter(Boolean).join(", ");
+  return [binary.replace(/^\[(.*)]$/, "$1"), kind === "inlined" ? kind : kind === "jit" ? "JIT" : ""].filter(Boolean).join(", ");
 }

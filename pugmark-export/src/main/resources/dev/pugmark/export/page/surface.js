@@ -1,5 +1,5 @@
 // A canvas that scrolls and follows its size, and what the charts on one have in common.
-import { theme } from "./colours.js";
+import { inkOn, theme } from "./colours.js";
 import { hideTooltip, make } from "./dom.js";
 
 export const FONT = "12px system-ui, sans-serif";
@@ -73,18 +73,16 @@ export class Surface {
 
   /** A frame or a call. @param {string} name @param {string} colour @param {number} x @param {number} y @param {number} width @param {number} height */
   box(name, colour, x, y, width, height) {
-    this.fill(colour, x, y, width > 3 ? width - 1 : width, height - 1);
-    if (width > 26) this.label(name, this.ink, x + 4, y + height / 2, width - 8);
-  }
-
-  get ink() {
-    return theme().text;
+    const left = Math.round(x);
+    const pixels = Math.max(1, Math.round(x + width) - left);
+    this.fill(colour, left, y, pixels > 3 ? pixels - 1 : pixels, height - 1);
+    if (width > 30) this.label(name, inkOn(colour), left + 4, y + height / 2, width - 8);
   }
 
   /** @param {number} x @param {number} y @param {number} width @param {number} height */
   outline(x, y, width, height) {
-    this.pen.strokeStyle = this.ink;
-    this.pen.strokeRect(x + 0.5, y + 0.5, Math.max(1, width - 2), height - 2);
+    this.pen.strokeStyle = theme().text;
+    this.pen.strokeRect(Math.round(x) + 0.5, y + 0.5, Math.max(1, width - 2), height - 2);
   }
 
   /**

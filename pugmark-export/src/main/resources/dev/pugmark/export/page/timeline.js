@@ -125,6 +125,15 @@ function waitsOf(thread, from) {
   return [firstWhere(0, owner.length, (i) => owner[i] > thread || (owner[i] === thread && start[i] + length[i] >= from)), firstWhere(0, owner.length, (i) => owner[i] > thread)];
 }
 
+const waitColour = (/** @type {number} */ wasPreempted) => (wasPreempted ? theme().chosen : theme().line);
+
+function drawWaitLegend() {
+  ["off CPU", "preempted"].forEach((label, i) => {
+    surface.fill(waitColour(i), 12 + 80 * i, RULER / 2 - 3, 14, 6);
+    surface.label(label, theme().dim, 30 + 80 * i, RULER / 2, 80);
+  });
+}
+
 /** @param {Track} track @param {number} y */
 function drawActivity(track, y) {
   const { step, count, cells, peak } = charts().of(track);
@@ -133,7 +142,7 @@ function drawActivity(track, y) {
   const colours = LAYERS.map(strongColour);
   const { start, length, preempted } = waits();
   for (let [i, end] = waitsOf(track.thread, from); i < end && start[i] <= to; i++) {
-    surface.fill(preempted[i] ? theme().chosen : theme().line, xOf(start[i]), y + TRACK / 2 - 3, xOf(start[i] + length[i]) - xOf(start[i]), 6);
+    surface.fill(waitColour(preempted[i]), xOf(start[i]), y + TRACK / 2 - 3, xOf(start[i] + length[i]) - xOf(start[i]), 6);
   }
   for (let column = 0; column < count; column++) {
     const left = Math.min(Math.round(xOf(from + column * step)), surface.width - 1);
@@ -192,6 +201,7 @@ export function drawTimeline() {
   }
   surface.ruler(LABELS, RULER, shownTime(), time);
   surface.fill(theme().line, LABELS - 1, RULER, 1, surface.height);
+  if (waits().thread.length) drawWaitLegend();
   if (state.range.length) drawRange();
 }
 
