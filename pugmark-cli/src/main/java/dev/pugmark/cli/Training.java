@@ -89,6 +89,7 @@ public final class Training {
         analyse(args[0] + "/primes.data.zst", List.of("--symfs", args[0]), silent);
         analyseThisMachine(silent);
         FlowTraining.run(silent);
+        CoreSightTraining.run(silent);
         Main.startPreparing();
         // Without its binary, for the remarks.
         Main.run(List.of("report", "-i", args[0] + "/primes.data.zst"), silent);

@@ -239,7 +239,7 @@ final class GuestTracker {
             if (cpu != null && context != null && context.level() == 1) {
                 cpu.leaveGuestKernel(level);
             } else if (cpu != null && stay != null) {
-                cpu.leave(stay, level, in.hasException(), in.isCall(), in.returnAddress());
+                cpu.leave(stay, level, in);
                 record(stay);
             }
             cpu = null;

@@ -4,6 +4,7 @@ import dev.pugmark.etm.ArmContext;
 import dev.pugmark.etm.Attribution;
 import dev.pugmark.etm.EtmStream;
 import dev.pugmark.etm.StreamBytes;
+import dev.pugmark.flow.CodeSpace;
 import dev.pugmark.flow.Owner;
 import dev.pugmark.flow.Timeline;
 import dev.pugmark.machine.Guest;
@@ -19,6 +20,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.LongFunction;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Decides whose instructions run in each context of a trace. */
 final class Owners {
@@ -44,6 +46,7 @@ final class Owners {
     private final Set<StreamBytes> underHypervisor = Collections.newSetFromMap(new IdentityHashMap<>());
     private final Map<GuestTracker.GuestProcess, List<Owner>> guests = new HashMap<>();
     private final Owner nobody;
+    private final CodeSpace firmware;
     private final GuestTracker tracker;
 
     /** {@code hasTimes} says whether the trace's times are the recording's. */
@@ -51,7 +54,9 @@ final class Owners {
         this.timeline = timeline;
         this.hasTimes = hasTimes;
         this.remarks = remarks;
-        nobody = Owner.unknown(timeline.givenCode());
+        nobody = Owner.unknown(address -> timeline.givenCodeAt(address, "whose code it is, is not known"));
+        firmware =
+                address -> timeline.givenCodeAt(address, "it is firmware at EL3, which a recording does not describe");
         tracker = new GuestTracker(timeline::neverHasCodeAt);
     }
 
@@ -60,19 +65,9 @@ final class Owners {
         if (field == Field.VMID) {
             underHypervisor.add(bytes);
         }
-        if (field != Field.NONE) {
-            return () -> new ById(bytes, field, stretch);
-        } else if (hasTimes && stretch.tid == -1 && timeline.hasSwitches()) {
-            LongFunction<Owner> switches = timeline.ownersOf(stretch.cpu, -1, stretch.isUserOnly);
-            return () -> new ByTime(switches);
-        }
-        int tid = stretch.tid != -1 ? stretch.tid : timeline.onlyThreadOn(stretch.cpu, stretch.from, stretch.to);
-        if (tid == -1 && stretch.cpu != -1) {
-            remarks.add(
-                    "the owner of some instructions is unknown: the trace has no thread ids, and no switch records and timestamps that could tell. Record with cs_etm/contextid/");
-        }
-        return () ->
-                new ById(bytes, field, new Stretch(stretch.cpu, tid, stretch.from, stretch.to, stretch.isUserOnly));
+        boolean followsSwitches = hasTimes && stretch.tid == -1 && timeline.hasSwitches();
+        LongFunction<Owner> switches = followsSwitches ? timeline.ownersOf(stretch.cpu, -1, stretch.isUserOnly) : null;
+        return () -> new OfSegment(bytes, field, stretch, switches);
     }
 
     /** Reads the streams that can have guests in them. */
@@ -96,42 +91,54 @@ final class Owners {
         }
     }
 
-    private record ByTime(LongFunction<Owner> switches) implements Attribution {
-        @Override
-        public Owner ownerOf(ArmContext context, long offset, long time) {
-            return switches.apply(time);
+    private final class OfSegment implements Attribution {
+        private final StreamBytes bytes;
+        private final Field field;
+        private final Stretch stretch;
+        /** Null unless switch records and timestamps can tell who ran. */
+        private final @Nullable LongFunction<Owner> switches;
+
+        private final Int2ObjectOpenHashMap<Owner> known = new Int2ObjectOpenHashMap<>();
+        private @Nullable Integer onlyThread;
+        private boolean restsOnTime;
+
+        OfSegment(StreamBytes bytes, Field field, Stretch stretch, @Nullable LongFunction<Owner> switches) {
+            this.bytes = bytes;
+            this.field = field;
+            this.stretch = stretch;
+            this.switches = switches;
+            restsOnTime = switches != null && field == Field.NONE;
         }
 
         @Override
         public boolean restsOnTime() {
-            return true;
-        }
-    }
-
-    private final class ById implements Attribution {
-        private final StreamBytes bytes;
-        private final Field field;
-        private final Stretch stretch;
-        private final Int2ObjectOpenHashMap<Owner> known = new Int2ObjectOpenHashMap<>();
-
-        ById(StreamBytes bytes, Field field, Stretch stretch) {
-            this.bytes = bytes;
-            this.field = field;
-            this.stretch = stretch;
+            return restsOnTime;
         }
 
         @Override
         public Owner ownerOf(ArmContext context, long offset, long time) {
             long id = field == Field.VMID ? context.vmid() : field == Field.CONTEXT_ID ? context.contextId() : -1;
-            // The kernel can drop the ids that were asked for.
-            int tid = id >= 0 ? (int) id : stretch.tid;
-            GuestTracker.World world =
-                    field == Field.VMID && id >= 0 ? tracker.worldOf(bytes, offset, context) : GuestTracker.World.HOST;
-            if (world != GuestTracker.World.HOST) {
-                List<Owner> guest =
-                        world == GuestTracker.World.GUEST ? guests.get(GuestTracker.GuestProcess.of(context)) : null;
-                return guest == null ? nobody : guest.get(context.level());
+            Owner owner;
+            // A kernel can drop the ids that were asked for, or never write them: no thread at EL0 has the id 0.
+            if (id < 0 || (id == 0 && context.level() == 0)) {
+                restsOnTime = switches != null;
+                owner = switches != null ? switches.apply(time) : ofThread(onlyThread(), time);
+            } else {
+                GuestTracker.World world =
+                        field == Field.VMID ? tracker.worldOf(bytes, offset, context) : GuestTracker.World.HOST;
+                if (world != GuestTracker.World.HOST) {
+                    List<Owner> guest = world == GuestTracker.World.GUEST
+                            ? guests.get(GuestTracker.GuestProcess.of(context))
+                            : null;
+                    return guest == null ? nobody : guest.get(context.level());
+                }
+                owner = ofThread((int) id, time);
             }
+            // Firmware runs in the thread's time, but not in its address space.
+            return context.level() == 3 && context.is64Bit() ? new Owner(owner.task(), firmware, owner.until()) : owner;
+        }
+
+        private Owner ofThread(int tid, long time) {
             Owner owner = known.get(tid);
             if (owner == null || time >= owner.until()) {
                 owner = hasTimes && time != 0
@@ -139,10 +146,19 @@ final class Owners {
                         : timeline.ownerDuring(tid, stretch.from, stretch.to);
                 known.put(tid, owner);
             }
-            // Firmware runs in the thread's time, but not in its address space.
-            return context.level() == 3 && context.is64Bit()
-                    ? new Owner(owner.task(), nobody.code(), owner.until())
-                    : owner;
+            return owner;
+        }
+
+        private int onlyThread() {
+            if (onlyThread == null) {
+                onlyThread =
+                        stretch.tid != -1 ? stretch.tid : timeline.onlyThreadOn(stretch.cpu, stretch.from, stretch.to);
+                if (onlyThread == -1 && stretch.cpu != -1) {
+                    remarks.add(
+                            "the owner of some instructions is unknown: the trace has no thread ids, and no switch records and timestamps that could tell. Record with cs_etm/contextid/, on a kernel with CONFIG_PID_IN_CONTEXTIDR");
+                }
+            }
+            return onlyThread;
         }
     }
 }

@@ -4,8 +4,6 @@ import org.jspecify.annotations.Nullable;
 
 /** One packet, or one of the elements in it. {@link Packet} says which fields mean something. */
 final class Element {
-    /** The exception that SVC, HVC and SMC cause. */
-    static final int CALL_EXCEPTION = 2;
 
     Packet kind = Packet.END;
     /** In the bytes that are being read. */

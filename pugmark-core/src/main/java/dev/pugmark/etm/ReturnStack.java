@@ -40,6 +40,7 @@ final class ReturnStack {
 
     /** The trace has given an address, so the last branch did not take its target from the stack. */
     void address() {
+        count = awaitsAddress ? 0 : count;
         awaitsAddress = false;
         settle();
     }
@@ -64,7 +65,9 @@ final class ReturnStack {
 
     /** After a Trace Info, nothing is pushed that a decoder starting there could not know. */
     void restart() {
-        clear();
+        // The last branch may still need its entry.
+        count = mayPop ? Math.min(count, 1) : 0;
+        nextPush = NONE;
         awaitsAddress = true;
     }
 

@@ -17,6 +17,11 @@ public final class Transitions {
         END
     }
 
+    // Types of exception.
+    private static final int CALL = 2;
+    private static final int IRQ = 14;
+    private static final int FIQ = 15;
+
     private final ElementReader elements;
     private @Nullable ArmContext context;
     /** One whose context has been told, but not the rest of it. */
@@ -28,7 +33,7 @@ public final class Transitions {
     private long timestamp;
     private boolean hasRun;
     private boolean hasException;
-    private boolean isCall;
+    private long exception;
     private long returnAddress;
 
     public Transitions(StreamBytes bytes, EtmConfig config) {
@@ -77,7 +82,7 @@ public final class Transitions {
 
     private @Nullable Kind advance(Element element) {
         hasException = element.kind == Packet.EXCEPTION && element.hasAddress;
-        isCall = element.count == Element.CALL_EXCEPTION;
+        exception = element.count;
         returnAddress = element.value;
         firstAddress = hasException && element.flag ? element.value : address;
         address = -1;
@@ -115,7 +120,12 @@ public final class Transitions {
 
     /** Whether a system call caused that exception. */
     public boolean isCall() {
-        return isCall;
+        return exception == CALL;
+    }
+
+    /** Whether it came from outside, and so no instruction has to be stepped over. */
+    public boolean isInterrupt() {
+        return exception == IRQ || exception == FIQ;
     }
 
     public long returnAddress() {

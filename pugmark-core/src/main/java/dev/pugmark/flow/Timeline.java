@@ -201,12 +201,20 @@ public final class Timeline {
     public Owner ownerInGuest(int tid, Guest guest, boolean isKernel) {
         Task task = machine.taskInGuest(ownerAt(tid, Long.MAX_VALUE).task(), guest);
         AddressSpace space = isKernel ? task.kernel() : task.user();
-        return new Owner(task, address -> store.at(space.find(address), address), Long.MAX_VALUE);
+        return new Owner(
+                task,
+                address -> space.find(address) != null
+                        ? store.at(space.find(address), address)
+                        : givenCodeAt(
+                                address,
+                                "it is a guest's, whose mappings the host cannot see. Give the guest's files with --guestmount DIR"),
+                Long.MAX_VALUE);
     }
 
     /** The code that the user gave, which is all there is where no mapping applies. */
-    public CodeSpace givenCode() {
-        return address -> store.at(null, address);
+    public Code givenCodeAt(long address, String whyMissing) {
+        Code code = store.at(null, address);
+        return code.whyMissing().isEmpty() ? code : Code.missing(address, 1, code.image(), address, whyMissing);
     }
 
     private Owner ownerAt(int tid, long time, long latestEnd) {

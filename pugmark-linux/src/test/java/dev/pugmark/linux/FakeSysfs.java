@@ -67,6 +67,24 @@ public final class FakeSysfs {
                         + " format/load_filter=config:33 format/store_filter=config:34 format/min_latency=config2:0-11");
     }
 
+    /** {@code level} is the kernel's exception level; 0 for a kernel from before the choice between them. */
+    public FakeSysfs coreSight(int level, int cpus, String registers) {
+        pmu(
+                "cs_etm",
+                "type=89 nr_addr_filters=4 format/cycacc=config:12 format/timestamp=config:28 format/retstack=config:29"
+                        + " format/contextid=config:" + (level == 2 ? 15 : 14)
+                        + " sinks/tmc_etr0=0xa6509eae sinks/tmc_etf0=0x5c3e1f20");
+        if (level != 0) {
+            pmu(
+                    "cs_etm",
+                    "format/contextid1=config:14 format/contextid2=config:15 format/sinkid=config2:0-31 format/branch_broadcast=config:8");
+        }
+        for (int cpu = 0; cpu < cpus; cpu++) {
+            pmu("cs_etm", ("cpu" + cpu + "/" + registers).replace(" ", " cpu" + cpu + "/"));
+        }
+        return this;
+    }
+
     public Sysfs sysfs() {
         return new Sysfs(root);
     }

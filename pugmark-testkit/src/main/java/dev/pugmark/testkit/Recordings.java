@@ -241,4 +241,9 @@ public final class Recordings {
         }
         return out.toByteArray();
     }
+
+    /** Where the next record will be in the file. */
+    public long position() {
+        return HEADER_SIZE + ATTR_SIZE + 16 + 8 + data.size();
+    }
 }

@@ -168,7 +168,9 @@ public final class EventParser {
                 }
             }
         }
-        return Terms.apply(event, terms, pmu);
+        return pmu.name().equals(CoreSightTerms.PMU)
+                ? CoreSightTerms.apply(event, terms, pmu)
+                : Terms.apply(event, terms, pmu);
     }
 
     private List<EventSpec> named(Parts parts, Map<String, String> terms) {

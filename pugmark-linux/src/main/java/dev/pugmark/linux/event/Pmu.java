@@ -64,6 +64,32 @@ public record Pmu(String name, Path folder) {
 
     /** Puts a value in the bits that a format, such as {@code config:0-7,32-35}, gives to a term. */
     public EventSpec set(EventSpec event, String term, long value) {
+        Format format = formatOf(term);
+        int width = Long.bitCount(format.mask);
+        if (width < Long.SIZE && value >>> width != 0) {
+            throw new PugmarkException(term + "=0x" + Long.toHexString(value) + " is too large for " + name
+                    + "; the most is 0x" + Long.toHexString((1L << width) - 1));
+        }
+        return event.with(
+                format.field, (event.attr().get(format.field) & ~format.mask) | Long.expand(value, format.mask));
+    }
+
+    /** What an event has in the bits of a term; 0 for a term that this kernel does not have. */
+    public long valueOf(EventSpec event, String term) {
+        if (!has(term)) {
+            return 0;
+        }
+        Format format = formatOf(term);
+        return Long.compress(event.attr().get(format.field), format.mask);
+    }
+
+    public boolean has(String term) {
+        return !file("format/" + term).isEmpty();
+    }
+
+    private record Format(AttrField field, long mask) {}
+
+    private Format formatOf(String term) {
         String format = file("format/" + term);
         int colon = format.indexOf(':');
         AttrField field = colon < 0 ? null : Terms.configField(format.substring(0, colon));
@@ -73,14 +99,10 @@ public record Pmu(String name, Path folder) {
         if (field == null || bits.isEmpty() || bits.getLast() >= Long.SIZE) {
             throw new PugmarkException(folder + "/format/" + term + " holds '" + format + "', which is not a format");
         }
-        if (bits.size() < Long.SIZE && value >>> bits.size() != 0) {
-            throw new PugmarkException(term + "=0x" + Long.toHexString(value) + " is too large for " + name
-                    + "; the most is 0x" + Long.toHexString((1L << bits.size()) - 1));
-        }
         long mask = 0;
         for (int bit : bits) {
             mask |= 1L << bit;
         }
-        return event.with(field, (event.attr().get(field) & ~mask) | Long.expand(value, mask));
+        return new Format(field, mask);
     }
 }

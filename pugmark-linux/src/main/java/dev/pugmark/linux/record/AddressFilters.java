@@ -6,6 +6,8 @@ import dev.pugmark.bytes.Failures;
 import dev.pugmark.elf.ElfFile;
 import dev.pugmark.elf.Section;
 import dev.pugmark.elf.Segment;
+import dev.pugmark.linux.event.EventSpec;
+import dev.pugmark.linux.event.Pmu;
 import dev.pugmark.linux.host.KernelFiles;
 import dev.pugmark.model.Numbers;
 import dev.pugmark.symbols.ElfSymbols;
@@ -130,5 +132,18 @@ final class AddressFilters {
         } catch (IOException e) {
             throw Failures.of("cannot read " + file, e);
         }
+    }
+
+    /** Gives an event the filters of the options, if they have any. */
+    static EventSpec addTo(EventSpec event, Pmu pmu, RecordOptions options) {
+        if (options.addressFilter.isEmpty()) {
+            return event;
+        }
+        return event.withSetting(
+                TraceSource.FILTER,
+                forKernel(
+                        options.addressFilter,
+                        KernelFiles.number(pmu.folder() + "/nr_addr_filters", 0),
+                        options.scope.isCpuWide()));
     }
 }

@@ -70,7 +70,7 @@ final class IntelPt implements TraceSource {
         if (capability(pmu, "mtc") != 0) {
             event = withDefault(event, pmu, "mtc", 1);
         }
-        if (valueOf(event, pmu, "mtc") != 0) {
+        if (pmu.valueOf(event, "mtc") != 0) {
             event = withDefault(event, pmu, "mtc_period", nearest(capability(pmu, "mtc_periods"), USUAL_MTC_PERIOD));
         }
         if (capability(pmu, "psb_cyc") != 0) {
@@ -81,15 +81,7 @@ final class IntelPt implements TraceSource {
             event = withDefault(event, pmu, "psb_period", nearest(capability(pmu, "psb_periods"), period));
         }
         check(event, pmu);
-        if (options.addressFilter.isEmpty()) {
-            return event;
-        }
-        return event.withSetting(
-                FILTER,
-                AddressFilters.forKernel(
-                        options.addressFilter,
-                        KernelFiles.number(pmu.folder() + "/nr_addr_filters", 0),
-                        options.scope.isCpuWide()));
+        return AddressFilters.addTo(event, pmu, options);
     }
 
     @Override
@@ -123,19 +115,24 @@ final class IntelPt implements TraceSource {
     }
 
     @Override
-    public boolean takesSnapshotsAndFilters() {
+    public boolean takesSnapshots() {
+        return true;
+    }
+
+    @Override
+    public boolean takesFilters() {
         return true;
     }
 
     /** The kernel would refuse these with no reason given. */
     private static void check(EventSpec event, Pmu pmu) {
         new TreeMap<>(FEATURES).forEach((term, needed) -> {
-            if (valueOf(event, pmu, term) != 0 && capability(pmu, needed) == 0) {
+            if (pmu.valueOf(event, term) != 0 && capability(pmu, needed) == 0) {
                 throw new PugmarkException("this CPU's Intel PT has no " + term + "; leave it out of " + event.name());
             }
         });
         new TreeMap<>(PERIODS).forEach((term, allowed) -> {
-            long value = valueOf(event, pmu, term);
+            long value = pmu.valueOf(event, term);
             long possible = capability(pmu, allowed);
             if (value != 0 && (possible >> value & 1) == 0) {
                 throw new PugmarkException("this CPU's Intel PT cannot use " + term + "=" + value + "; it takes "
@@ -157,10 +154,6 @@ final class IntelPt implements TraceSource {
         return possible == 0
                 ? 0
                 : Long.numberOfTrailingZeros(upToWanted != 0 ? Long.highestOneBit(upToWanted) : possible);
-    }
-
-    private static long valueOf(EventSpec event, Pmu pmu, String term) {
-        return Long.compress(event.attr().config(), bitsOf(pmu, term));
     }
 
     /** 0 for a term that this kernel does not have. */

@@ -22,9 +22,11 @@ final class SamplingPlan {
 
     private final RecordOptions options;
     private final long frequency;
+    private final Consumer<String> remarks;
 
     SamplingPlan(RecordOptions options, Consumer<String> remarks) {
         this.options = options;
+        this.remarks = remarks;
         if (options.frequency != 0 && options.period != 0) {
             throw new PugmarkException("give a frequency (-F) or a period (-c), not both");
         }
@@ -48,9 +50,11 @@ final class SamplingPlan {
         long sampled = 0;
         boolean traced = TraceSource.of(groups.getFirst().leader()) != null;
         TraceSource source = TraceSource.of(groups.getFirst().leader());
-        if ((options.snapshot || !options.addressFilter.isEmpty())
-                && (source == null || !source.takesSnapshotsAndFilters())) {
-            throw new PugmarkException("-S and --filter need -e intel_pt//");
+        if (options.snapshot && (source == null || !source.takesSnapshots())) {
+            throw new PugmarkException("snapshots (-S) need -e intel_pt//");
+        }
+        if (!options.addressFilter.isEmpty() && (source == null || !source.takesFilters())) {
+            throw new PugmarkException("address filters need -e intel_pt// or -e cs_etm//");
         }
         if (traced && (options.overwrite || options.compression != 0)) {
             throw new PugmarkException("a trace cannot be recorded with --overwrite or -z");
@@ -106,7 +110,9 @@ final class SamplingPlan {
         TraceSource source = TraceSource.of(plain);
         if (source != null) {
             Pmu pmu = options.sysfs.matching(plain.pmu()).getFirst();
-            return common(source.configure(plain, pmu, options)).plus(AttrField.SAMPLE_TYPE, SampleType.CPU);
+            EventSpec configured = source.configure(plain, pmu, options);
+            source.warn(configured, pmu, options, remarks);
+            return common(configured).plus(AttrField.SAMPLE_TYPE, SampleType.CPU);
         }
         EventSpec event = common(rate(plain)).plus(AttrField.SAMPLE_TYPE, options.sampleFields);
         event = event.with(AttrField.WRITE_BACKWARD, options.overwrite);

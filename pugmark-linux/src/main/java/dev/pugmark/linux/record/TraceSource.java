@@ -6,13 +6,14 @@ import dev.pugmark.linux.event.Pmu;
 import dev.pugmark.linux.write.Encoder;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The part of recording an AUX area that depends on the PMU. A new kind of trace is one more of these. */
 interface TraceSource {
 
     /** PMUs that write to an AUX area, and for which there is no source yet. */
-    List<String> NOT_BUILT = List.of("intel_bts", "cs_etm", "hisi_ptt");
+    List<String> NOT_BUILT = List.of("intel_bts", "hisi_ptt");
 
     /** The setting of an event that holds its address filters, as the kernel takes them. */
     String FILTER = "address-filter";
@@ -22,7 +23,7 @@ interface TraceSource {
 
     /** The source for an event; null if it writes ordinary samples. */
     static @Nullable TraceSource of(EventSpec event) {
-        for (TraceSource source : List.<TraceSource>of(new ArmSpe(), new IntelPt())) {
+        for (TraceSource source : List.<TraceSource>of(new ArmSpe(), new IntelPt(), new CsEtm())) {
             if (source.handles(event.pmu())) {
                 return source;
             }
@@ -43,7 +44,14 @@ interface TraceSource {
     /** The body of the AUXTRACE_INFO record: the kind of trace, and what its decoder needs. */
     void describe(EventSpec event, Setting setting, Encoder out);
 
-    default boolean takesSnapshotsAndFilters() {
+    /** Tells of what the kernel will accept in a configured event, and then not do. */
+    default void warn(EventSpec event, Pmu pmu, RecordOptions options, Consumer<String> remarks) {}
+
+    default boolean takesSnapshots() {
+        return false;
+    }
+
+    default boolean takesFilters() {
         return false;
     }
 

@@ -1,29 +1,17 @@
 package dev.pugmark.linux.record;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.pugmark.api.flow.ExecutedRange;
 import dev.pugmark.api.flow.ExecutionTrace;
-import dev.pugmark.bytes.Bytes;
 import dev.pugmark.bytes.MappedFile;
 import dev.pugmark.linux.FakeSysfs;
 import dev.pugmark.linux.Live;
 import dev.pugmark.linux.event.EventSpec;
-import dev.pugmark.linux.ring.ControlPage;
-import dev.pugmark.linux.sys.Kernel;
-import dev.pugmark.linux.sys.Libc;
-import dev.pugmark.records.AttrField;
-import dev.pugmark.records.EventAttr;
-import dev.pugmark.records.EventNames;
 import dev.pugmark.testkit.Prerequisites;
 import dev.pugmark.testkit.Run;
 import java.io.IOException;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
-import java.lang.reflect.Proxy;
 import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -115,7 +103,8 @@ class IntelPtTest {
         options.addressFilter = "filter * @ " + program;
         // Both are smaller than all that is written, so that the area wraps.
         options.auxPages = snapshot ? 4 : 1;
-        Replay replay = new Replay(Files.readAllBytes(corpus.resolve("trace.pt")), snapshot);
+        Replay replay =
+                new Replay(PT_TYPE, Files.readAllBytes(corpus.resolve("trace.pt")), snapshot, folder.resolve("done"));
         replay.recorder = new Recorder(options, _ -> {}, replay.kernel());
 
         assertThat(replay.recorder.run().status()).isZero();
@@ -156,80 +145,5 @@ class IntelPtTest {
     private EventSpec planned(String event) {
         options.events = machine.parser().parse(event);
         return new SamplingPlan(options, _ -> {}).groups().getFirst().leader();
-    }
-
-    /** The real kernel, but for the event's type, its filter and its AUX area, which gets a piece of trace at each poll. */
-    private final class Replay {
-        /** No multiple of 8, so that buffers are padded, and packets straddle them. */
-        private static final int ODD_PIECE = 3001;
-
-        private final Kernel real = Kernel.real();
-        private final byte[] trace;
-        private final boolean overwrites;
-        private Recorder recorder;
-        private MemorySegment page;
-        private MemorySegment area;
-        private boolean isWritable;
-        private String filter;
-        private long head;
-        private int written;
-
-        Replay(byte[] trace, boolean overwrites) {
-            this.trace = trace;
-            this.overwrites = overwrites;
-        }
-
-        Kernel kernel() {
-            return (Kernel) Proxy.newProxyInstance(
-                    getClass().getClassLoader(), new Class<?>[] {Kernel.class}, (_, method, args) -> {
-                        String name = method.getName();
-                        if (name.equals("open")) {
-                            args[0] = asDummy((byte[]) args[0]);
-                        } else if (name.equals("map") && (long) args[1] != 0) {
-                            isWritable = (boolean) args[3];
-                            area = Arena.ofAuto().allocate((long) args[2], 8);
-                            return area.address();
-                        } else if (name.equals("unmap") && (long) args[0] == area.address()) {
-                            return null;
-                        } else if (name.equals("control") && args[1] == Kernel.Control.SET_FILTER) {
-                            filter = Libc.text((long) args[2]);
-                            return 0;
-                        } else if (name.equals("poll")) {
-                            writePiece();
-                        }
-                        Object result = method.invoke(real, args);
-                        if (name.equals("map") && page == null) {
-                            page = Libc.view((long) result, (long) args[2]);
-                        }
-                        return result;
-                    });
-        }
-
-        private static byte[] asDummy(byte[] bytes) {
-            EventAttr attr = EventAttr.read(Bytes.copyOf(bytes, ByteOrder.nativeOrder(), "attr"));
-            return attr.type() != PT_TYPE
-                    ? bytes
-                    : attr.with(AttrField.TYPE, EventAttr.TYPE_SOFTWARE)
-                            .with(AttrField.CONFIG, EventNames.DUMMY)
-                            .toBytes(ByteOrder.nativeOrder());
-        }
-
-        private void writePiece() throws IOException {
-            // In an area that is overwritten, the trace starts near the end, after older bytes.
-            for (; overwrites && head < area.byteSize() - 5000; head++) {
-                area.set(JAVA_BYTE, head, (byte) 6);
-            }
-            // perf finds the overlap of two snapshots without times only where the first is not padded.
-            int piece = overwrites ? ODD_PIECE & -8 : ODD_PIECE;
-            for (int end = Math.min(trace.length, written + piece); written < end; written++) {
-                area.set(JAVA_BYTE, head++ % area.byteSize(), trace[written]);
-            }
-            page.set(JAVA_LONG, ControlPage.AUX_HEAD, overwrites ? head % area.byteSize() : head);
-            if (written == trace.length) {
-                Files.writeString(folder.resolve("done"), "");
-            } else if (overwrites) {
-                recorder.snapshot();
-            }
-        }
     }
 }

@@ -1,0 +1,238 @@
+package dev.pugmark.cli.flow.arm;
+
+import static dev.pugmark.testkit.EtmRecordings.CONTEXT_ID;
+import static dev.pugmark.testkit.EtmRecordings.OVERWRITE;
+import static dev.pugmark.testkit.EtmRecordings.RAW;
+import static dev.pugmark.testkit.EtmRecordings.RETURN_STACK;
+import static dev.pugmark.testkit.EtmRecordings.TRUNCATED;
+import static dev.pugmark.testkit.EtmRecordings.VMID;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.pugmark.cli.Pugmark;
+import dev.pugmark.testkit.EtmPackets;
+import dev.pugmark.testkit.EtmPackets.Context;
+import dev.pugmark.testkit.EtmRecordings;
+import dev.pugmark.testkit.Run;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.TreeMap;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** One rule at a time, on a few packets. */
+class SmallTracesTest {
+    /** At 0x1000: nop; cbz x0, 0x1000; bl 0x9000; ret. */
+    private static final String CODE = "1f2003d5" + "e0ffffb4" + "fe1f0094" + "c0035fd6";
+
+    private static final Context USER = new Context(0, 5, -1);
+    private static final String ROUND = "range 1000 1008 2 A64 E br";
+
+    @TempDir
+    Path folder;
+
+    @Test
+    void eachStageThatGivesNothingIsNamed() throws IOException {
+        assertThat(flow(recording(CONTEXT_ID)).err()).contains("holds no trace bytes: the kernel announced none");
+        assertThat(flow(recording(CONTEXT_ID)
+                                .trace(
+                                        0,
+                                        RAW,
+                                        new EtmPackets()
+                                                .atoms("ENEN")
+                                                .address(0x1000)
+                                                .toBytes()))
+                        .err())
+                .contains("no synchronisation point to start from");
+        assertThat(flow(recording(CONTEXT_ID)
+                                .trace(
+                                        0,
+                                        RAW,
+                                        new EtmPackets()
+                                                .sync(0)
+                                                .address(0x7000, USER)
+                                                .atoms("E")
+                                                .toBytes()))
+                        .err())
+                .contains("no code for the addresses");
+        assertThat(flow(recording(CONTEXT_ID)
+                                .trace(0, RAW, new EtmPackets().sync(0).toBytes()))
+                        .err())
+                .contains("tells of none that ran");
+        assertThat(flow(recording(CONTEXT_ID).trace(0, 0, frames(0x33, start().atoms("E"))))
+                        .err())
+                .contains("unknown trace id 33");
+    }
+
+    @Test
+    void anAuxRecordThatBeginsMidStreamIsDecodedFromItsFirstSync() throws IOException {
+        byte[] bytes = new EtmPackets()
+                .atoms("EEN")
+                .address(0x1008)
+                .sync(0)
+                .address(0x1000, USER)
+                .atoms("E")
+                .toBytes();
+        Run run = flow(recording(CONTEXT_ID)
+                .trace(0, RAW | TRUNCATED, start().atoms("E").toBytes())
+                .trace(0, RAW, bytes)
+                .announce(0, RAW, 100));
+        assertThat(rangesOf(run)).containsExactly(ROUND, ROUND);
+        assertThat(run.err())
+                .contains(
+                        "the trace buffer was full",
+                        "4 bytes before a synchronisation point",
+                        "bytes of trace did not reach the file");
+    }
+
+    @Test
+    void aSnapshotsRecordGivesItsEnd() throws IOException {
+        assertThat(rangesOf(flow(recording(CONTEXT_ID)
+                        .trace(0, RAW, start().atoms("E").toBytes())
+                        .trace(0, RAW | OVERWRITE, start().atoms("EE").toBytes()))))
+                .containsExactly(ROUND, ROUND, ROUND);
+    }
+
+    @Test
+    void aBarrierBreaksEveryStream() throws IOException {
+        ByteArrayOutputStream buffer = new ByteArrayOutputStream();
+        buffer.writeBytes(frames(0x10, start().atoms("E")));
+        buffer.writeBytes(HexFormat.of().parseHex("ffffff7f".repeat(4)));
+        buffer.writeBytes(frames(
+                0x10,
+                new EtmPackets().atoms("EEE").sync(0).address(0x1000, USER).atoms("E")));
+        Run run = flow(recording(CONTEXT_ID).trace(0, 0, buffer.toByteArray()));
+        assertThat(rangesOf(run)).containsExactly(ROUND, ROUND);
+        assertThat(run.err()).contains("wrapped round");
+    }
+
+    @Test
+    void aReturnWhoseCallWasMissedIsAGap() throws IOException {
+        // The call leads to code that is missing, and there the stack may have changed.
+        Run run = flow(recording(CONTEXT_ID | RETURN_STACK)
+                .trace(0, RAW, start().atoms("NEE").address(0x100c).atoms("EE").toBytes()));
+        assertThat(rangesOf(run)).endsWith("range 1008 100c 1 A64 E br.link", "range 100c 1010 1 A64 E ibr.ret");
+        assertThat(run.err()).contains("missing code at 0x9000", "return after a gap at 0x100c");
+    }
+
+    @Test
+    void codeThatCannotBeWhatRanIsReported() throws IOException {
+        assertThat(flow(recording(CONTEXT_ID).trace(0, RAW, start().atoms("NN").toBytes()))
+                        .err())
+                .contains("at 0x1008", "bl 0x9000", "has no condition");
+        assertThat(flow(recording(CONTEXT_ID)
+                                .trace(
+                                        0,
+                                        RAW,
+                                        start().atoms("E")
+                                                .address(0x100c)
+                                                .atoms("E")
+                                                .toBytes()))
+                        .err())
+                .contains("the trace goes on at 0x100c");
+    }
+
+    @Test
+    void aReturnThatFitsGuestAndMonitorAlikeHasNoOwnerUntilItsEndTells() throws IOException {
+        Context user = new Context(0, 17, 5);
+        Context host = new Context(2, 17, 5);
+        EtmPackets trace = new EtmPackets().sync(0).traceOn();
+        // The monitor calls the host from 0x1004, and the guest is interrupted there.
+        trace.address(0x1000, user).exception(2, 0x1004).address(-0x1000, host).atoms("E");
+        trace.address(-0x2000, new Context(1, 17, 5))
+                .atoms("E")
+                .address(0x1000, user)
+                .exception(14, 0x1004)
+                .address(-0x1000, host)
+                .atoms("E");
+        trace.address(0x1004, user)
+                .atoms("E")
+                .exception(14, 0x1004)
+                .address(-0x1000, host)
+                .atoms("E");
+        Run open = flow(recording(CONTEXT_ID | VMID).trace(0, RAW, trace.toBytes()));
+        assertThat(ownersAtEl0(open)).containsExactly(" tid=5", " tid=5 guest=17", "");
+        assertThat(open.err()).contains("the owner of 1 stay at EL0 is unknown");
+
+        trace.address(0x1004, user)
+                .atoms("E")
+                .exception(2, 0x1004)
+                .address(-0x2000, new Context(1, 17, 5))
+                .atoms("E");
+        assertThat(ownersAtEl0(flow(recording(CONTEXT_ID | VMID).trace(0, RAW, trace.toBytes()))))
+                .containsExactly(" tid=5", " tid=5 guest=17", " tid=5 guest=17", " tid=5 guest=17");
+    }
+
+    @Test
+    void damagedMetadataGetsOneMessage() throws IOException {
+        byte[] whole = recording(CONTEXT_ID)
+                .trace(0, RAW, start().atoms("E").toBytes())
+                .records
+                .toFile();
+        int magic = new String(whole, ISO_8859_1).indexOf("PPPPPPPP");
+        for (int at : new int[] {magic - 24, magic - 16, magic, magic + 17}) {
+            byte[] damaged = whole.clone();
+            damaged[at] = 9;
+            Run run = Pugmark.run("flow", "-i", Files.write(folder.resolve("damaged.data"), damaged));
+            assertThat(run.status()).isNotZero();
+            assertThat(run.err().lines()).singleElement().asString().contains("damaged.data");
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"14, 0x4000", "15, 0x8000"})
+    void explainShowsTheBitOfTheKernelsLevel(int bit, String config) throws IOException {
+        Path pmu = Files.createDirectories(folder.resolve("bus/event_source/devices/cs_etm/format"));
+        Files.writeString(pmu.resolveSibling("type"), "8\n");
+        Files.writeString(pmu.resolve("contextid"), "config:" + bit + "\n");
+        Files.writeString(pmu.resolve("contextid1"), "config:14\n");
+        Files.writeString(pmu.resolve("contextid2"), "config:15\n");
+        assertThat(Pugmark.run("list", "--explain", "cs_etm/contextid/u", "--sysfs", folder)
+                        .succeeded()
+                        .out())
+                .containsPattern("config +" + config + "\n");
+    }
+
+    private static EtmPackets start() {
+        return new EtmPackets().sync(0).traceOn().address(0x1000, USER);
+    }
+
+    private static byte[] frames(int id, EtmPackets packets) {
+        return EtmPackets.frames(new TreeMap<>(Map.of(id, packets.toBytes())), new Random(1));
+    }
+
+    private static EtmRecordings recording(int configuration) {
+        return new EtmRecordings(2, 1, configuration, 0, true);
+    }
+
+    private Run flow(EtmRecordings recording) throws IOException {
+        Path code = Files.write(folder.resolve("code"), HexFormat.of().parseHex(CODE));
+        return Pugmark.run(
+                "flow",
+                "-i",
+                recording.records.writeTo(folder.resolve("small.data")),
+                "--image",
+                code + "@1000",
+                "--format",
+                "ranges");
+    }
+
+    private static List<String> rangesOf(Run run) {
+        return run.lines().stream().filter(line -> line.startsWith("range")).toList();
+    }
+
+    private static List<String> ownersAtEl0(Run run) {
+        return run.lines().stream()
+                .filter(line -> line.startsWith("context el=0"))
+                .map(line -> line.replaceAll(".*vmid=5", ""))
+                .toList();
+    }
+}
