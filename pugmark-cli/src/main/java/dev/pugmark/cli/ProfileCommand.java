@@ -1,9 +1,8 @@
 package dev.pugmark.cli;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.export.Format;
 import dev.pugmark.export.annotate.SourceFiles;
-import dev.pugmark.export.stacks.Export;
+import dev.pugmark.export.page.Viewer;
 import dev.pugmark.export.stacks.Request;
 import dev.pugmark.image.SymbolOptions;
 import dev.pugmark.linux.process.CommandNotRunException;
@@ -86,7 +85,7 @@ final class ProfileCommand implements RunsProgram {
             console.remark(e.getMessage());
             return e.status();
         }
-        Export viewer = Format.HTML.read(
+        Viewer viewer = new Viewer(
                 new Request(Input.of(output), analysis, null, null, sourceFiles, ExportFlags.progressOn(console)));
         Profile profile = viewer.selection().profile();
         try {
@@ -96,7 +95,8 @@ final class ProfileCommand implements RunsProgram {
             // Also when the reader of the table has gone.
             ResultFile.write(page, viewer::write);
         }
-        viewer.remarks().forEach(console::remark);
+        // The other remarks are on the page, and in its banner.
+        console.remark(viewer.remarks().getLast());
         console.remark("wrote " + output + " and " + page + "; pugmark report shows the callers");
         return status;
     }

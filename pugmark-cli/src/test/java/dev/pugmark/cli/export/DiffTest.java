@@ -53,6 +53,12 @@ class DiffTest {
     }
 
     @Test
+    void oneStraySampleInAShortRecordingIsNoise() {
+        Pugmark.run("diff", recording(0, Map.of("a", 20_000)), recording(0, Map.of("a", 99, "b", 1)), "--fail-above", 0)
+                .succeeded();
+    }
+
+    @Test
     void anEvenSlowdownShowsOnlyInAbsoluteTerms() {
         Path before = recording(0x1000, Map.of("a", 500, "b", 500));
         Path after = recording(0x1000, Map.of("a", 750, "b", 750));

@@ -33,16 +33,22 @@ class ViewTest {
                 .contains("is_prime")
                 .doesNotContain("private");
         assertThat(run.err())
-                .contains("the page holds", "the disassembly of 5 functions; no source code", "--source-dir");
+                .contains(
+                        "the page holds",
+                        "the disassembly of 5 functions; no source code",
+                        "--source-dir",
+                        "open it in a browser");
     }
 
     @Test
     void embeddedSourcesAreListedAndCanBeLeftOut() {
-        assertThat(view(Map.of(), "--source-dir", examples).err())
-                .contains("source lines from " + examples.resolve("primes.c"));
-        assertThat(folder.resolve("profile.html")).content().contains(SOURCE_LINE);
-        view(Map.of(), "--source-dir", examples, "--no-source");
-        assertThat(folder.resolve("profile.html")).content().doesNotContain(SOURCE_LINE);
+        Run run = Pugmark.run(words("--source-dir", examples, "-o", "-")).succeeded();
+        assertThat(run.err()).contains("source lines from " + examples.resolve("primes.c"));
+        assertThat(run.out()).contains(SOURCE_LINE);
+        assertThat(Pugmark.run(words("--source-dir", examples, "-o", "-", "--no-source"))
+                        .succeeded()
+                        .out())
+                .doesNotContain(SOURCE_LINE);
     }
 
     @Test
@@ -50,11 +56,19 @@ class ViewTest {
         Path opened = folder.resolve("opened");
         Run.in(folder, "mkfifo", opened).succeeded();
         Path browser = Files.writeString(folder.resolve("browser"), "echo \"$1\" > opened\n");
-        assertThat(view(Map.of("BROWSER", "sh " + browser)).err()).contains("open it in a browser");
         assertThat(view(Map.of("BROWSER", "sh " + browser), "--open", "-o", "a b.html")
                         .err())
                 .contains("gave it to sh");
         assertThat(Run.in(folder, "cat", opened).out()).endsWith("/a%20b.html\n");
+    }
+
+    @Test
+    void ofTooManyCallsTheLongestAreKept() {
+        Path trace = Prerequisites.corpus("intel-pt-bench");
+        Run run = Pugmark.run("view", "-i", trace.resolve("perf.data"), "--symfs", trace, "-o", "-")
+                .succeeded();
+        assertThat(run.err()).containsPattern("the call timeline has [23]\\d{5} of 1787582 calls: those of at least");
+        assertThat(run.out().length()).isLessThan(10_000_000);
     }
 
     @Test
@@ -64,12 +78,15 @@ class ViewTest {
                 .contains("the program ran for too short a time");
     }
 
-    private Run view(Map<String, String> environment, Object... flags) {
-        Object[] words = Stream.concat(
+    private Object[] words(Object... flags) {
+        return Stream.concat(
                         Stream.of("view", "-i", examples.resolve("primes.data.zst"), "--symfs", examples),
                         Stream.of(flags))
                 .toArray();
-        ProcessBuilder builder = new ProcessBuilder(Pugmark.command(words)).directory(folder.toFile());
+    }
+
+    private Run view(Map<String, String> environment, Object... flags) {
+        ProcessBuilder builder = new ProcessBuilder(Pugmark.command(words(flags))).directory(folder.toFile());
         builder.environment().putAll(environment);
         return Run.of(builder).succeeded();
     }

@@ -15,7 +15,7 @@ record Noise(double before, double after, double sigmas) {
         return new Noise(before, after, Math.sqrt(2 * Math.log(Math.max(1, functions) / FALSE_ALARM)));
     }
 
-    /** For the difference of two shares: a pooled test of proportions, and half a sample for continuity. */
+    /** For the difference of two shares: a pooled test of proportions. */
     double ofShares(double shareBefore, double shareAfter) {
         double first = 1 / before;
         double second = 1 / after;
@@ -23,7 +23,7 @@ record Noise(double before, double after, double sigmas) {
             return 0;
         }
         double pooled = (shareBefore * second + shareAfter * first) / (first + second);
-        return sigmas * Math.sqrt(pooled * (1 - pooled) * (first + second)) + (first + second) / 2;
+        return sigmas * Math.sqrt(pooled * (1 - pooled) * (first + second)) + margin(first, second);
     }
 
     /**
@@ -37,6 +37,14 @@ record Noise(double before, double after, double sigmas) {
             return 0;
         }
         double pooled = (partBefore * second + partAfter * first) / (first + second);
-        return sigmas * Math.sqrt(pooled * (first + second)) + (first + second) / 2;
+        return sigmas * Math.sqrt(pooled * (first + second)) + margin(first, second);
+    }
+
+    /**
+     * Counts are not normal when they are small. This adds half a sample of each profile for continuity, and the
+     * Cornish-Fisher term for the skew that comes of one sample weighing more in one profile than in the other.
+     */
+    private double margin(double first, double second) {
+        return (first + second) / 2 + (sigmas * sigmas - 1) / 6 * Math.abs(first - second);
     }
 }

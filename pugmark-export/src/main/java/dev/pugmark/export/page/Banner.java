@@ -36,7 +36,7 @@ final class Banner {
             warn(prefix + Numbers.count(lost, "sample") + " lost (" + Numbers.percent(lost, lost + summary.samples())
                     + ")");
         } else if (selection.event() != null && !selection.profile().isExact(selection.event())) {
-            findings.add(finding("good", prefix + "No samples lost"));
+            praise(prefix, "No samples lost");
         }
         if (summary.losses().throttles() > 0) {
             warn(prefix + "Sampling throttled " + Numbers.count(summary.losses().throttles(), "time"));
@@ -49,7 +49,7 @@ final class Banner {
             } else if (!quality.unnamed().isEmpty()) {
                 findings.add(finding("note", prefix + "Some callers without symbols"));
             } else {
-                findings.add(finding("good", prefix + "All frames named"));
+                praise(prefix, "All frames named");
             }
         }
         if (summary.data().remarks().inputIsCut()) {
@@ -69,7 +69,7 @@ final class Banner {
             warn(prefix + share(cut, quality.examined()) + " of stacks " + (allJudged ? "" : "known to be ")
                     + "incomplete");
         } else if (quality.complete() == quality.examined()) {
-            findings.add(finding("good", prefix + "All stacks complete"));
+            praise(prefix, "All stacks complete");
         } else if (event != null && !event.attr().samples(SampleType.CALLCHAIN | SampleType.STACK_USER)) {
             findings.add(finding("note", prefix + "No stacks recorded"));
         }
@@ -80,7 +80,14 @@ final class Banner {
                 count == 0 ? finding("good", "No trace gaps") : finding("warn", Numbers.count(count, "trace gap")));
     }
 
-    void warn(String text) {
+    /** A comparison has two of each, and room only for the faults. */
+    private void praise(String prefix, String text) {
+        if (prefix.isEmpty()) {
+            findings.add(finding("good", text));
+        }
+    }
+
+    private void warn(String text) {
         findings.add(finding("warn", text));
     }
 

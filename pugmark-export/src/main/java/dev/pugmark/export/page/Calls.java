@@ -41,7 +41,6 @@ final class Calls implements FinishedCalls.Sink {
     private final Stacks stacks;
     private final Threads threads;
     private final boolean hasTimes;
-    private final int limit;
     private final LongArrayList calls = new LongArrayList();
     private final Int2IntOpenHashMap lanes = new Int2IntOpenHashMap();
     private final IntArrayList threadOfLane = new IntArrayList();
@@ -55,14 +54,10 @@ final class Calls implements FinishedCalls.Sink {
     private long last;
 
     Calls(Stacks stacks, Threads threads, boolean hasTimes) {
-        this(stacks, threads, hasTimes, MAX_CALLS);
-    }
 
-    Calls(Stacks stacks, Threads threads, boolean hasTimes, int limit) {
         this.stacks = stacks;
         this.threads = threads;
         this.hasTimes = hasTimes;
-        this.limit = limit;
     }
 
     @Override
@@ -84,7 +79,7 @@ final class Calls implements FinishedCalls.Sink {
         calls.add(call.end - call.start);
         calls.add(call.position);
         calls.add(call.instructions);
-        while (size() > limit) {
+        while (size() > MAX_CALLS) {
             dropShortest();
         }
     }

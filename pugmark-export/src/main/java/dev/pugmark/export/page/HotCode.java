@@ -110,8 +110,14 @@ final class HotCode {
         if (listed > 0) {
             parts.add("the disassembly of " + Numbers.count(listed, "function"));
         }
-        embedded.forEach(origin -> parts.add("source lines from " + Printable.of(origin)));
+        if (!embedded.isEmpty()) {
+            parts.add("source lines from " + Printable.of(String.join(", ", embedded)));
+        }
         return parts;
+    }
+
+    boolean hasSource() {
+        return !embedded.isEmpty();
     }
 
     List<String> remarks() {

@@ -71,6 +71,7 @@ public final class Viewer implements Export {
         return selection;
     }
 
+    /** The last one says what the page holds. */
     @Override
     public List<String> remarks() {
         return remarks;
@@ -158,7 +159,7 @@ public final class Viewer implements Export {
         List<String> parts = new ArrayList<>(List.of("the command line", "names of threads, functions and files"));
         parts.addAll(code.embedded());
         remarks.add("the page holds " + String.join("; ", parts)
-                + (request.sources().found().isEmpty() ? "; no source code" : ". --no-source leaves the source out"));
+                + (code.hasSource() ? ". --no-source leaves the source out" : "; no source code"));
     }
 
     /** The rows of each context follow one another, so that thread and event need no columns. */

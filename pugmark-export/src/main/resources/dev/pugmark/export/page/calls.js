@@ -99,8 +99,8 @@ const xOfGap = (gap) => (((isByTime() ? gap.time : gap.position) - span()[0]) / 
 /** @param {Row} row @param {number} y */
 function drawHeading(row, y) {
   surface.fill(theme().panel, 0, y, surface.width, ROW - 1);
-  for (const gap of trace.gaps) if (gap.lane === row.lane) surface.fill(theme().worse, xOfGap(gap) - 1, y, 2, ROW - 1);
-  surface.label(threadName(trace.lanes[row.lane]), theme().dim, 4, y + ROW / 2, 400);
+  for (const gap of trace.gaps) if (gap.lane === row.lane) surface.fill(theme().worse, xOfGap(gap) - 1, y + ROW - 6, 2, 5);
+  surface.label(threadName(trace.lanes[row.lane]), theme().dim, 4, y + ROW / 2 - 2, 400);
 }
 
 function draw() {

@@ -13,11 +13,12 @@ export function comparer() {
   // Exact counts have no size, and no noise.
   const first = 1 / (sizes[0] ?? Infinity);
   const second = (isAbsolute ? wholeAfter / wholeBefore : 1) / (sizes[1] ?? Infinity);
+  const margin = (first + second) / 2 + ((sigmas * sigmas - 1) / 6) * Math.abs(first - second);
   return (weightBefore, weightAfter) => {
     const before = weightBefore / wholeBefore;
     const after = weightAfter / (isAbsolute ? wholeBefore : wholeAfter);
     const pooled = first + second === 0 ? 0 : (before * second + after * first) / (first + second);
-    const noise = sigmas * Math.sqrt(Math.max(0, pooled * (isAbsolute ? 1 : 1 - pooled)) * (first + second)) + (first + second) / 2;
+    const noise = sigmas * Math.sqrt(Math.max(0, pooled * (isAbsolute ? 1 : 1 - pooled)) * (first + second)) + margin;
     return { before, after, change: after - before, noise, exceedsNoise: Math.abs(after - before) > noise };
   };
 }
