@@ -1,5 +1,6 @@
 package dev.pugmark.pipeline;
 
+import dev.pugmark.bytes.Bytes;
 import dev.pugmark.image.Images;
 import dev.pugmark.machine.Machine;
 import dev.pugmark.machine.Task;
@@ -19,7 +20,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 
-/** When each thread was on a CPU and when it was not, from a recording's context-switch records. */
+/** When each thread was on a CPU and when it was not, from context-switch records or else sched:sched_switch. */
 public final class CpuSpans {
     /** What a thread does during a span. */
     public enum State {
@@ -72,24 +73,50 @@ public final class CpuSpans {
                         .toList();
     }
 
-    /** Whether a recording that has been read to its end has any. */
-    public static boolean wereIn(PerfData data) {
-        Map<Integer, Long> counts = data.inFileOrder().counts();
-        return counts.containsKey(RecordType.SWITCH) || counts.containsKey(RecordType.SWITCH_CPU_WIDE);
-    }
-
-    /** Reads a recording to its end, and gives the spans of the chosen threads, CPUs and times. */
-    public static void read(PerfData data, AnalysisOptions options, Consumer<Span> sink) {
-        CpuSpans spans = new CpuSpans(data, options, sink);
-        long last = 0;
-        for (RecordSorter sorter = data.inTimeOrder(); sorter.next(); ) {
-            last = Math.max(last, sorter.time());
-            if (sorter.record().type != RecordType.SAMPLE) {
-                spans.take(sorter.record());
+    /**
+     * Gives the spans of the chosen threads, CPUs and times. If the recording has switches it is read once more, so its
+     * input must be repeatable.
+     *
+     * @param finished a pass that has reached the end
+     */
+    public static void read(PerfData finished, AnalysisOptions options, Consumer<Span> sink) {
+        Map<Integer, Long> counts = finished.inFileOrder().counts();
+        boolean hasRecords = counts.containsKey(RecordType.SWITCH) || counts.containsKey(RecordType.SWITCH_CPU_WIDE);
+        SchedSwitch tracepoint = hasRecords ? null : SchedSwitch.in(finished.header());
+        if (!hasRecords && tracepoint == null) {
+            return;
+        }
+        try (PerfData data = finished.input().open()) {
+            CpuSpans spans = new CpuSpans(data, options, sink);
+            long last = 0;
+            for (RecordSorter sorter = data.inTimeOrder(); sorter.next(); ) {
+                last = Math.max(last, sorter.time());
+                if (sorter.record().type != RecordType.SAMPLE) {
+                    spans.take(sorter.record());
+                } else if (tracepoint != null) {
+                    spans.takeSample(sorter.record(), tracepoint);
+                }
+            }
+            // The tracepoint also names threads that were not recorded, whose next switch is not seen.
+            for (Span span : hasRecords ? spans.open.values() : List.<Span>of()) {
+                spans.finish(span, last, true);
             }
         }
-        for (Span span : spans.open.values()) {
-            spans.finish(span, last, true);
+    }
+
+    private void takeSample(RawRecord record, SchedSwitch tracepoint) {
+        Event event = events.of(record.bytes, record.at, record.type, record.size);
+        if (event == null || event.index() != tracepoint.event()) {
+            return;
+        }
+        ids.read(record.bytes, record.at, event.layout());
+        Bytes raw = record.bytes.slice(ids.rawAt, ids.rawSize);
+        if (tracepoint.fits(raw)) {
+            ids.tid = tracepoint.previous(raw);
+            takeSwitch(tracepoint.wasPreempted(raw) ? State.PREEMPTED : State.OFF);
+            ids.pid = -1;
+            ids.tid = tracepoint.next(raw);
+            takeSwitch(State.RUNNING);
         }
     }
 
@@ -98,7 +125,7 @@ public final class CpuSpans {
         switch (record.type) {
             case RecordType.SWITCH, RecordType.SWITCH_CPU_WIDE -> {
                 if (readIds(record)) {
-                    takeSwitch(record.misc());
+                    takeSwitch(stateAfter(record.misc()));
                 }
             }
             case RecordType.COMM, RecordType.ITRACE_START -> {
@@ -111,10 +138,10 @@ public final class CpuSpans {
             case RecordType.FORK -> hasExited.remove(record.content().i32(16));
             case RecordType.EXIT -> {
                 Span span = readIds(record) ? open.remove(ids.tid) : null;
-                if (span != null) {
+                if (span != null && span.state == State.RUNNING) {
                     finish(span, ids.time, false);
-                    hasExited.add(ids.tid);
                 }
+                hasExited.add(record.content().i32(16));
             }
             default -> {}
         }
@@ -130,20 +157,21 @@ public final class CpuSpans {
         return ids.tid > 0 && ids.time > 0;
     }
 
-    private void takeSwitch(int misc) {
-        boolean isOut = (misc & Misc.SWITCH_OUT) != 0;
-        Span before = open.remove(ids.tid);
-        // After two switches the same way, the one between was lost, and nothing is known of that time.
-        if (before != null && (before.state == State.RUNNING) == isOut) {
-            finish(before, ids.time, false);
-        }
-        if (hasExited.contains(ids.tid)) {
+    private static State stateAfter(int misc) {
+        return (misc & Misc.SWITCH_OUT) == 0
+                ? State.RUNNING
+                : (misc & Misc.SWITCH_OUT_PREEMPT) != 0 ? State.PREEMPTED : State.OFF;
+    }
+
+    private void takeSwitch(State next) {
+        if (ids.tid <= 0 || hasExited.contains(ids.tid)) {
             return;
         }
-        if (!isOut) {
-            begin(State.RUNNING, false);
-        } else {
-            begin((misc & Misc.SWITCH_OUT_PREEMPT) != 0 ? State.PREEMPTED : State.OFF, false);
+        Span before = open.get(ids.tid);
+        begin(next, false);
+        // After two switches the same way, the one between was lost, and nothing is known of that time.
+        if (before != null && (before.state == State.RUNNING) != (next == State.RUNNING)) {
+            finish(before, ids.time, false);
         }
     }
 

@@ -39,6 +39,7 @@ public final class Recordings {
     private int eventType = 1;
     private final SortedMap<Integer, byte[]> features = new TreeMap<>();
     private int cpu;
+    private long period = 1000;
     private long branchSampleType;
     private long registers;
     private long flags = 1L << 18;
@@ -80,6 +81,12 @@ public final class Recordings {
     /** A header section of the file form. */
     public Recordings withFeature(int number, Object... fields) {
         features.put(number, encode(fields));
+        return this;
+    }
+
+    /** Sets the attr's period, not that of the samples. */
+    public Recordings withPeriod(long events) {
+        period = events;
         return this;
     }
 
@@ -209,7 +216,7 @@ public final class Recordings {
                 eventType,
                 ATTR_SIZE,
                 0L,
-                1000L,
+                period,
                 sampleType,
                 0L,
                 bitFields,

@@ -138,7 +138,7 @@ class DiffTest {
     private Path sampled(Random random, int samples) {
         Map<String, Integer> counts = new TreeMap<>();
         for (int i = 0; i < samples; i++) {
-            counts.merge("f" + (int) random.nextExponential() * 3 + random.nextInt(3), 1, Integer::sum);
+            counts.merge("f" + Math.round(5 * random.nextExponential()), 1, Integer::sum);
         }
         return recording(0x1000, counts);
     }

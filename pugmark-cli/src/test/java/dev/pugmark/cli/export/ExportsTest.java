@@ -1,6 +1,7 @@
 package dev.pugmark.cli.export;
 
 import static dev.pugmark.testkit.Recordings.USER;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pugmark.cli.Pugmark;
@@ -10,6 +11,8 @@ import dev.pugmark.testkit.Recordings;
 import dev.pugmark.testkit.Run;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -26,6 +29,10 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** The binary formats, read back by go tool pprof and by protoc. */
 class ExportsTest {
+    private static final int TRACEPOINT = 2;
+    private static final int TRACING_DATA = 1;
+    private static final long RAW = 1 << 10;
+    private static final long TSC = 1 << 10;
     private static final int SWITCH = 14;
     private static final int SWITCH_CPU_WIDE = 15;
     private static final int OUT = 1 << 13;
@@ -141,6 +148,74 @@ class ExportsTest {
         assertThat(spans(List.of("-i", file, "--time", "0.0000025,0.000004")))
                 .containsExactly("7/CPU state off CPU, preempted 2500 3000", "7/CPU state on CPU 3000 4000");
         assertThat(spans(List.of("-i", file, "--tid", 8))).isEmpty();
+    }
+
+    @Test
+    void spansFollowTheSchedulersTracepoint() {
+        byte[] format = """
+                name: sched_switch
+                ID: 0
+                format:
+                field:pid_t prev_pid; offset:0; size:4; signed:1;
+                field:long prev_state; offset:4; size:8; signed:1;
+                field:pid_t next_pid; offset:12; size:4; signed:1;
+                """.getBytes(UTF_8);
+        // The magic, an empty version, the byte order and two sizes; two empty headers; no ftrace events; one system.
+        Recordings recording = new Recordings()
+                .withType(TRACEPOINT)
+                .withPeriod(1)
+                .withFields(RAW, 0, 0)
+                .withFeature(
+                        TRACING_DATA,
+                        new byte[17],
+                        new byte[18],
+                        0,
+                        1,
+                        "sched\0".getBytes(UTF_8),
+                        1,
+                        (long) format.length,
+                        format)
+                .at(500)
+                .fork(7, 7, 1)
+                .fork(8, 8, 1);
+        int[][] switches = {{2000, 0, 0, 7}, {3000, 7, 0x100, 8}, {4000, 8, 1, 7}, {6000, 7, 1, 8}};
+        for (int[] next : switches) {
+            recording
+                    .at(next[0])
+                    .sample(
+                            Recordings.KERNEL,
+                            next[1],
+                            next[1],
+                            0x1000,
+                            new long[0],
+                            20,
+                            next[1],
+                            (long) next[2],
+                            next[3],
+                            0);
+        }
+        assertThat(spans(List.of("-i", recording.writeTo(folder.resolve("sched.data")))))
+                .containsExactlyInAnyOrder(
+                        "7/CPU state on CPU 2000 3000",
+                        "7/CPU state off CPU, preempted 3000 4000",
+                        "7/CPU state on CPU 4000 6000",
+                        "8/CPU state on CPU 3000 4000",
+                        "8/CPU state off CPU 4000 6000");
+    }
+
+    @Test
+    void aTraceWithoutTimesIsLaidOutByInstructions() throws IOException {
+        Path trace = Prerequisites.corpus("intel-pt/static-c");
+        ByteBuffer bytes =
+                ByteBuffer.wrap(Files.readAllBytes(trace.resolve("perf.data"))).order(ByteOrder.LITTLE_ENDIAN);
+        int config = (int) bytes.getLong(24) + 8;
+        Path file = Files.write(
+                folder.resolve("untimed.data"),
+                bytes.putLong(config, bytes.getLong(config) & ~TSC).array());
+        List<PerfettoTrace.Slice> calls =
+                new PerfettoTrace(export("perfetto", List.of("-i", file, "--symfs", trace.resolve("images")))).slices;
+        assertThat(calls).allMatch(call -> call.end() - call.start() == call.instructions());
+        assertThat(calls.getLast().end()).isEqualTo(59_234);
     }
 
     @ParameterizedTest

@@ -92,7 +92,7 @@ final class HotCode {
         Columns columns = stacks.columns;
         int count = frames.size();
         Object file = columns.add(count, site -> fileOf(sourceOf(site)));
-        Object line = columns.add(count, site -> sourceOf(site) instanceof SourceFrame source ? source.line() : 0);
+        Object line = columns.add(count, site -> lineOf(sourceOf(site)));
         return Json.object(
                 "file", file,
                 "line", line,
@@ -223,7 +223,7 @@ final class HotCode {
                     instruction.address() - base,
                     Printable.of(instruction.text()),
                     fileOf(source),
-                    source == null ? 0 : source.line(),
+                    lineOf(source),
                     targets[rows.size()],
                     arrows.at(rows.size())));
         }
@@ -260,6 +260,10 @@ final class HotCode {
 
     private int fileOf(@Nullable SourceFrame source) {
         return source == null ? -1 : files.of(requireNonNull(source.file()));
+    }
+
+    private static int lineOf(@Nullable SourceFrame source) {
+        return source == null ? 0 : source.line();
     }
 
     private static long addressOf(Location location) {

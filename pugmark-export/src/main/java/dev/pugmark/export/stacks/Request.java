@@ -65,10 +65,6 @@ public record Request(
 
     /** Reads the recording once more, if the pass that made the profile saw context switches. */
     public void readSpans(Profile profile, Consumer<CpuSpans.Span> sink) {
-        if (CpuSpans.wereIn(profile.summary().data())) {
-            try (PerfData data = input.open()) {
-                CpuSpans.read(data, options, sink);
-            }
-        }
+        CpuSpans.read(profile.summary().data(), options, sink);
     }
 }

@@ -62,6 +62,6 @@ public record Routine(String name, String binary, Kind kind) {
 
     @Override
     public int hashCode() {
-        return (name.hashCode() * 31 + binary.hashCode()) * 31 + kind.ordinal();
+        return (name.hashCode() * 31 + binary.hashCode()) * 31 + kind.hashCode();
     }
 }

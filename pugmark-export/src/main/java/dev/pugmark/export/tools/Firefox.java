@@ -177,7 +177,7 @@ public final class Firefox implements Export {
                                 column(index -> milliseconds(waits.get(index).start())),
                         "endTime", column(index -> milliseconds(waits.get(index).end())),
                         "phase", column(_ -> INTERVAL_MARKER),
-                        "category", column(_ -> Routine.Kind.THREAD.ordinal()),
+                        "category", column(_ -> FirefoxTables.KINDS.indexOf(Routine.Kind.THREAD)),
                         "data", column(_ -> Map.of("type", "OffCpu"))));
         return Json.object(
                 "name",

@@ -20,6 +20,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The tables that the threads of a Firefox profile share: stacks, frames, functions, binaries and strings. */
 final class FirefoxTables {
+    /** A category is an index into these. */
+    static final List<Routine.Kind> KINDS = List.of(Routine.Kind.values());
+
     private static final int LIBRARY_RESOURCE = 1;
 
     private final NamedProfile<CodeFrame> named;
@@ -46,7 +49,7 @@ final class FirefoxTables {
 
     /** One for each kind of function, in their order. The grey one is the default, which every profile must have. */
     static Object categories() {
-        return Json.array(Routine.Kind.values().length, index -> switch (Routine.Kind.values()[index]) {
+        return Json.array(KINDS.size(), index -> switch (KINDS.get(index)) {
             case NATIVE -> category("Native", "yellow");
             case KERNEL -> category("Kernel", "orange");
             case JIT -> category("JIT", "green");
@@ -145,8 +148,7 @@ final class FirefoxTables {
                 Json.object(
                         "address", column(index -> addressOf(frames.get(index))),
                         "inlineDepth", column(index -> inlineDepths[index]),
-                        "category",
-                                column(index -> categoryOf(frames.get(index)).ordinal()),
+                        "category", column(index -> KINDS.indexOf(categoryOf(frames.get(index)))),
                         "subcategory", column(_ -> 0),
                         "func", column(index -> functionOfFrame[index]),
                         "nativeSymbol", column(_ -> null),

@@ -8,12 +8,17 @@ import java.util.Map;
 
 /** Writes the packets of a Perfetto trace, all in one sequence. The numbers are those of perfetto_trace.proto. */
 final class PerfettoWriter {
-    /** TrackEvent.Type, in its order. */
+    /** TrackEvent.Type. */
     enum Type {
-        UNSPECIFIED,
-        BEGIN,
-        END,
-        INSTANT
+        BEGIN(1),
+        END(2),
+        INSTANT(3);
+
+        private final int number;
+
+        Type(int number) {
+            this.number = number;
+        }
     }
 
     // The fields of TracePacket.
@@ -85,7 +90,7 @@ final class PerfettoWriter {
 
     /** Starts an event, to which arguments can be added before it is sent {@link #at} its time. */
     PerfettoWriter event(Type type, long track) {
-        event.clear().number(9, type.ordinal()).number(11, track);
+        event.clear().number(9, type.number).number(11, track);
         return this;
     }
 

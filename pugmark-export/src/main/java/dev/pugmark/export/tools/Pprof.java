@@ -72,7 +72,7 @@ public final class Pprof implements Export {
                         new Message()
                                 .number(1, functions.of(key) + 1L)
                                 .number(2, key >>> 32)
-                                .number(4, (int) key));
+                                .number(4, key & 0xffff_ffffL));
             }
             for (String text : strings.values()) {
                 profile.text(STRING_TABLE, text).flushIfLarge(out);
