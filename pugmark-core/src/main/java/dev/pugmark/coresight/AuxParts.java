@@ -1,5 +1,6 @@
 package dev.pugmark.coresight;
 
+import java.util.Map;
 import dev.pugmark.flow.TraceBytes;
 import dev.pugmark.flow.TraceRecords;
 import dev.pugmark.model.Numbers;
@@ -15,8 +16,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Matches the AUX records, which say where the trace unit was started and stopped, with the bytes that reached the file. */
 final class AuxParts {
+/** Less than a frame is the recorder's padding. */
+private static final int SMALLEST_TRACE = 16;
+
     /**
-     * What one AUX record announced, or a buffer that none did.
+     * What one AUX record announced, or bytes that none did.
      *
      * @param from the time of the record before it on its CPU
      * @param lossAfter what is missing after the bytes; null if nothing is
@@ -29,41 +33,43 @@ final class AuxParts {
             @Nullable String lossAfter) {}
 
     final List<Part> parts = new ArrayList<>();
-    /** Of records for whose CPU or thread the file has no buffer at all. */
-    long absentBytes;
 
-    int absentRecords;
+/** For each queue, the offset up to which its bytes are dealt with. */
+private final Map<TraceRecords.Queue, Long> done = new IdentityHashMap<>();
 
-    private final Set<TraceRecords.Buffer> used = Collections.newSetFromMap(new IdentityHashMap<>());
+AuxParts(TraceRecords records, boolean isRawByDefault) {
+Collection<TraceRecords.Queue> queues = records.queues();
+queues.forEach(queue -> queue.buffers().sort(Comparator.comparingLong(TraceRecords.Buffer::offset)));
+Int2LongOpenHashMap lastTimes = new Int2LongOpenHashMap();
+boolean isRaw = isRawByDefault;
+for (TraceRecords.Aux aux : records.written()) {
+TraceRecords.Queue queue = records.queueOf(aux);
+long from = lastTimes.put(aux.cpu(), aux.time());
+isRaw = aux.isRaw();
+if (queue != null && (aux.size() > 0 || aux.isTruncated())) {
+addUnannounced(queue, aux.start(), isRaw, from, aux.time());
+add(queue, aux, from);
+done.merge(queue, aux.start() + aux.size(), Math::max);
+}
+}
+for (TraceRecords.Queue queue : queues) {
+addUnannounced(queue, Long.MAX_VALUE, isRaw, lastTimes.get(queue.cpu()), 0);
+}
+}
 
-    AuxParts(TraceRecords records, boolean isRawByDefault) {
-        Collection<TraceRecords.Queue> queues = records.queues();
-        queues.forEach(queue -> queue.buffers().sort(Comparator.comparingLong(TraceRecords.Buffer::offset)));
-        Int2LongOpenHashMap lastTimes = new Int2LongOpenHashMap();
-        boolean isRaw = isRawByDefault;
-        for (TraceRecords.Aux aux : records.written()) {
-            TraceRecords.Queue queue = records.queueOf(aux);
-            long from = lastTimes.put(aux.cpu(), aux.time());
-            isRaw = aux.isRaw();
-            if (queue == null && aux.size() > 0) {
-                absentBytes += aux.size();
-                absentRecords++;
-            } else if (queue != null && (aux.size() > 0 || aux.isTruncated())) {
-                add(queue, aux, from);
-            }
-        }
-        for (TraceRecords.Queue queue : queues) {
-            for (TraceRecords.Buffer buffer : queue.buffers()) {
-                if (!used.contains(buffer) && buffer.bytes().length() > 0) {
-                    TraceBytes bytes = new TraceBytes(buffer.offset());
-                    bytes.append(buffer.bytes());
-                    TraceRecords.Aux aux =
-                            new TraceRecords.Aux(queue.cpu(), -1, 0, buffer.offset(), bytes.size(), isRaw ? 0x100 : 0);
-                    parts.add(new Part(queue, aux, 0, bytes, null));
-                }
-            }
-        }
-    }
+/** The bytes before an offset whose AUX record was lost, or never written, as in snapshot mode. */
+private void addUnannounced(TraceRecords.Queue queue, long end, boolean isRaw, long from, long time) {
+List<TraceRecords.Buffer> buffers = queue.buffers();
+long at = done.getOrDefault(queue, Long.MIN_VALUE);
+for (int i = Math.max(0, lastStartingBy(buffers, at)); i < buffers.size() && buffers.get(i).offset() < end; i++) {
+TraceRecords.Buffer buffer = buffers.get(i);
+long start = Math.max(at, buffer.offset());
+at = Math.max(start, Math.min(end, buffer.offset() + buffer.bytes().length()));
+if (at - start >= SMALLEST_TRACE) {
+add(queue, new TraceRecords.Aux(queue.cpu(), -1, time, start, at - start, isRaw ? TraceRecords.Aux.RAW : 0), from);
+}
+}
+}
 
     private void add(TraceRecords.Queue queue, TraceRecords.Aux aux, long from) {
         List<TraceRecords.Buffer> buffers = queue.buffers();
@@ -87,7 +93,7 @@ final class AuxParts {
                 bytes = new TraceBytes(at);
             }
             bytes.append(buffer.bytes().slice(at - buffer.offset(), until - at));
-            used.add(buffer);
+            
             at = until;
         }
         parts.add(new Part(

@@ -132,22 +132,18 @@ public final class CsEtmRecording implements TraceKind {
                 streams.add(new EtmStream(
                         lane.identity,
                         lane.segments,
-                        new EtmStream.Setup(lane.config, depth, scale == null ? ticks -> ticks : scale::nanoseconds)));
+                        new EtmStream.Setup(lane.config, depth, scale == null ? ticks -> ticks : scale::nanoseconds, streams.graphs)));
             }
             owners.findGuests(streams.all());
             return streams.toTrace(clock != null);
         }
 
-        private void reportAbsent(AuxParts aux) {
-            String announced = Numbers.count(aux.absentRecords, "AUX record") + " announce "
-                    + Numbers.count(aux.absentBytes, "byte") + " of trace, but that data is missing: ";
-            String cause = records.isCut()
-                    ? "the recording ends early"
-                    : "the recorder never wrote it to the file (no AUXTRACE record has it)";
-            if (aux.absentRecords > 0 && aux.parts.isEmpty()) {
-                streams.explainEmptiness(announced + cause + ". Record it again");
-            } else if (aux.absentRecords > 0) {
-                remarks.add("in " + records.data().input().name() + ", " + announced + cause);
+private void reportAbsent(AuxParts aux) {
+String absent = records.describeAbsent();
+if (absent != null && aux.parts.isEmpty()) {
+streams.explainEmptiness(absent + ". Record it again");
+} else if (absent != null) {
+remarks.add("in " + records.data().input().name() + ", " + absent);
             } else {
                 streams.explainEmptiness(
                         info.isSnapshot

@@ -24,10 +24,14 @@ final class SnapshotMemory {
 
     private final List<Loaded> loaded = new ArrayList<>();
     private final Map<List<Code>, CodeSpace> spaces = new HashMap<>();
-    private final Images images;
+    private final Map<String, CodeSpace> byState = new HashMap<>();
+private final CodeSpace given;
+private final Images images;
     private final Remarks remarks;
 
-    SnapshotMemory(List<Snapshot.Dump> dumps, Images images, Remarks remarks) {
+    /** The {@code given} code fills what the dumps lack. */
+SnapshotMemory(List<Snapshot.Dump> dumps, Images images, Remarks remarks, CodeSpace given) {
+this.given = given;
         this.images = images;
         this.remarks = remarks;
         // The cores mostly name the same files, and can then share what is read from them.
@@ -56,8 +60,12 @@ final class SnapshotMemory {
                 .load(images);
     }
 
-    /** A core's own dumps go before those of the others, and an earlier one before a later. */
     synchronized CodeSpace seenBy(int core, ArmContext context) {
+return byState.computeIfAbsent(core + " " + context.level() + context.security(), _ -> gather(core, context));
+}
+
+/** A core's own dumps go before those of the others, and an earlier one before a later. */
+private CodeSpace gather(int core, ArmContext context) {
         Set<Code> visible = new LinkedHashSet<>();
         for (boolean isOwn : new boolean[] {true, false}) {
             for (Loaded each : loaded) {
@@ -68,7 +76,10 @@ final class SnapshotMemory {
         }
         return spaces.computeIfAbsent(List.copyOf(visible), codes -> {
             CodeStore store = new CodeStore(images, remarks, codes.reversed());
-            return address -> store.at(null, address);
+            return address -> {
+Code code = store.at(null, address);
+return code.whyMissing().isEmpty() ? code : given.at(address);
+};
         });
     }
 

@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 /** The streams of an Arm debug snapshot. */
 public final class SnapshotTrace {
     private final Snapshot snapshot;
-    private final Timeline timeline;
+    
 
     private final SnapshotMemory memory;
     private final Streams streams;
@@ -39,9 +39,9 @@ public final class SnapshotTrace {
     /** The {@code timeline} has no records; it names threads, and holds the code that the user gave. */
     public SnapshotTrace(Snapshot snapshot, Images images, Timeline timeline, Remarks remarks) {
         this.snapshot = snapshot;
-        this.timeline = timeline;
+        
 
-        memory = new SnapshotMemory(snapshot.dumps(), images, remarks);
+        memory = new SnapshotMemory(snapshot.dumps(), images, remarks, timeline.ownerAt(-1, 0).code());
         streams = new Streams(
                 snapshot.folder().toString(),
                 remarks,
@@ -119,29 +119,10 @@ public final class SnapshotTrace {
         streams.add(new EtmStream(
                 new EtmStream.Identity(name, source.core(), -1, source.traceId()),
                 segments,
-                new EtmStream.Setup(config, depth, ticks -> ticks)));
+                new EtmStream.Setup(config, depth, ticks -> ticks, streams.graphs)));
     }
 
     private Attribution withMemory(Attribution threads, int core) {
-        @Nullable CodeSpace[][] known = new CodeSpace[4][ArmContext.Security.values().length];
-        return (context, offset, time) -> {
-            @SuppressWarnings("EnumOrdinal") // Only a key.
-            int security = context.security().ordinal();
-            CodeSpace space = known[context.level()][security];
-            if (space == null) {
-                space = givenOr(memory.seenBy(core, context));
-                known[context.level()][security] = space;
-            }
-            return new Owner(threads.ownerOf(context, offset, time).task(), space, Long.MAX_VALUE);
-        };
-    }
-
-    /** Code that the user gave fills what the dumps lack. */
-    private CodeSpace givenOr(CodeSpace dumps) {
-        CodeSpace given = timeline.ownerAt(-1, 0).code();
-        return address -> {
-            Code code = dumps.at(address);
-            return code.whyMissing().isEmpty() ? code : given.at(address);
-        };
-    }
+return (context, offset, time) -> new Owner(threads.ownerOf(context, offset, time).task(), memory.seenBy(core, context), Long.MAX_VALUE);
+}
 }

@@ -1,5 +1,6 @@
 package dev.pugmark.coresight;
 
+import dev.pugmark.etm.BlockGraphs;
 import dev.pugmark.etm.EtmConfig;
 import dev.pugmark.etm.EtmSegment;
 import dev.pugmark.etm.EtmStream;
@@ -19,7 +20,9 @@ import org.jspecify.annotations.Nullable;
 final class Streams {
     static final String BARRIER = "the trace buffer wrapped round";
 
-    private final String input;
+    final BlockGraphs graphs = new BlockGraphs();
+
+private final String input;
     private final Remarks remarks;
     private final String howToGiveCode;
     private final List<EtmStream> streams = new ArrayList<>();

@@ -24,7 +24,7 @@ public final class EtmStream implements Trace.Source {
     public record Identity(String name, int cpu, int tid, int traceId) {}
 
     /** How a stream is decoded. The {@code clock} turns a timestamp into the trace's time. */
-    public record Setup(EtmConfig config, Trace.Depth depth, LongUnaryOperator clock) {}
+    public record Setup(EtmConfig config, Trace.Depth depth, LongUnaryOperator clock, BlockGraphs graphs) {}
 
     private final Identity identity;
     private final List<EtmSegment> segments;

@@ -60,44 +60,13 @@ final class Follower {
         block = null;
     }
 
-    void atoms(long bits, int count) {
-        Block at = block;
-        long counted = 0;
-        for (; count > 0; count--, bits >>>= 1) {
-            boolean isTaken = (bits & 1) != 0;
-            Block next = at == null
-                    ? null
-                    : at.kind == BranchKind.CONDITIONAL
-                            ? (isTaken ? at.taken() : at.following())
-                            : isTaken && isPlainJump(at) ? at.taken() : null;
-            if (at == null || next == null) {
-                pause(at, counted);
-                counted = 0;
-                atom(isTaken);
-                next = block;
-            } else if (out.onlyCounts) {
-                counted += at.count;
-            } else {
-                out.batch.add(at, isTaken ? at.target : FlowBatch.NOT_TAKEN);
-            }
-            at = next;
-        }
-        pause(at, counted);
-    }
+/** The block that runs next, if nothing has to be done but follow the code from there; else null. */
+@Nullable Block plainBlock() { return isDoubtful ? null : arrive(); }
 
-    private boolean isPlainJump(Block at) {
-        return at.kind == BranchKind.JUMP
-                || (at.kind == BranchKind.CALL && at.effect == Effect.NONE && !returns.isUsed());
-    }
+/** The flow has gone on from the {@link #plainBlock} to another. */
+void moveTo(Block reached) { block = reached; }
 
-    private void pause(@Nullable Block at, long counted) {
-        block = at;
-        if (at != null && counted != 0) {
-            out.batch.addCount(at, counted);
-        }
-    }
-
-    private void atom(boolean isTaken) {
+    void atom(boolean isTaken) {
         Block at = arrive();
         while (at != null && !needsAtom(at)) {
             pass(at);

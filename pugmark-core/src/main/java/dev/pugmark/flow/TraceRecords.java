@@ -1,5 +1,7 @@
 package dev.pugmark.flow;
 
+import dev.pugmark.model.Numbers;
+import dev.pugmark.PugmarkException;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.bytes.Bytes;
@@ -30,7 +32,10 @@ public final class TraceRecords {
 
     /** An AUX record: the kernel has written so many bytes of trace. */
     public record Aux(int cpu, int tid, long time, long offset, long size, long flags) {
-        public boolean isTruncated() {
+        /** Among the flags. */
+public static final int RAW = 0x100;
+
+public boolean isTruncated() {
             return (flags & 1) != 0;
         }
 
@@ -41,7 +46,7 @@ public final class TraceRecords {
 
         /** Whether CoreSight's formatter was not in the way. */
         public boolean isRaw() {
-            return (flags & 0xff00) == 0x100;
+            return (flags & 0xff00) == RAW;
         }
     }
 
@@ -136,7 +141,25 @@ public final class TraceRecords {
         return written;
     }
 
-    public Set<HardwareId> hardwareIds() {
+    /** What the kernel announced for CPUs or threads of which the file has no bytes at all; null if there is no such thing. */
+public @Nullable String describeAbsent() {
+int count = 0;
+long bytes = 0;
+for (Aux aux : written) {
+// What is being overwritten reaches the file only if a snapshot is asked for.
+if (aux.size > 0 && aux.start() == aux.offset && queueOf(aux) == null) { count++; bytes += aux.size; }
+}
+return count == 0 ? null : Numbers.count(count, "AUX record") + (count == 1 ? " announces " : " announce ") + Numbers.count(bytes, "byte") + " of trace, but that data is missing: "
+ + (isCut() ? "the recording ends early" : "the recorder never wrote it to the file (no AUXTRACE record has it)");
+}
+
+/** Refuses a whole file that has none of the trace that the kernel wrote for it. */
+public void requireAnnouncedBytes() {
+String absent = queues.isEmpty() && !isCut() ? describeAbsent() : null;
+if (absent != null) { throw new PugmarkException(data.input().name() + " holds no trace bytes: " + absent + ". Record it again"); }
+}
+
+public Set<HardwareId> hardwareIds() {
         return hardwareIds;
     }
 
