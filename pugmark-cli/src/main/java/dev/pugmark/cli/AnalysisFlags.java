@@ -1,7 +1,7 @@
 package dev.pugmark.cli;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.export.disassembly.X86Disassembler;
+import dev.pugmark.export.disassembly.TraceDisassembler;
 import dev.pugmark.flow.samples.Itrace;
 import dev.pugmark.perfdata.Event;
 import dev.pugmark.perfdata.Input;
@@ -92,7 +92,7 @@ final class AnalysisFlags {
                 unwind == null ? UnwindMethod.all() : UnwindMethod.parse(unwind),
                 inline,
                 filter,
-                chosen.with(new X86Disassembler()),
+                chosen.with(new TraceDisassembler()),
                 sources.images());
     }
 

@@ -1,7 +1,7 @@
 package dev.pugmark.cli;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.export.disassembly.X86Disassembler;
+import dev.pugmark.export.disassembly.TraceDisassembler;
 import dev.pugmark.kernel.Explanation;
 import dev.pugmark.pipeline.ParallelFlow;
 import picocli.CommandLine.Command;
@@ -28,7 +28,7 @@ final class ExplainCommand implements Action {
                     "the packets say only which way branches went; name the code with --vmlinux FILE, or with --image FILE, which may be an objdump -d listing");
         }
         return trace.with(sources, console, input -> {
-            console.print(new Explanation(input, new X86Disassembler())
+            console.print(new Explanation(input, new TraceDisassembler())
                     .write(decoded -> new ParallelFlow(decoded, 1), listsAll));
             return 0;
         });

@@ -3,7 +3,7 @@ package dev.pugmark.cli;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.export.disassembly.X86Disassembler;
+import dev.pugmark.export.disassembly.TraceDisassembler;
 import dev.pugmark.flow.Disassembler;
 import dev.pugmark.flow.Flow;
 import dev.pugmark.flow.GapLog;
@@ -156,7 +156,7 @@ final class FlowCommand implements Action {
                 "--time cannot choose in a trace without times. Record with intel_pt/tsc/, or with cs_etm/timestamp/ where the trace unit uses the system counter");
         SampleFilter filter = scope.filter(ranges, "", "", "");
         FunctionName wanted = function == null ? null : new FunctionName(function);
-        Disassembler disassembler = new X86Disassembler();
+        Disassembler disassembler = new TraceDisassembler();
         FlowFilter chooser = new FlowFilter(trace, filter);
         CallListing calls = format == Format.CALLS && systemCall == null
                 ? new CallListing(trace.hasTimes(), wanted, console.out())

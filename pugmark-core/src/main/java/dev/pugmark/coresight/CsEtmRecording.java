@@ -13,7 +13,6 @@ import dev.pugmark.flow.Trace;
 import dev.pugmark.flow.TraceBytes;
 import dev.pugmark.flow.TraceKind;
 import dev.pugmark.flow.TraceRecords;
-import dev.pugmark.model.Numbers;
 import dev.pugmark.model.Remarks;
 import dev.pugmark.perfdata.Event;
 import dev.pugmark.records.AttrField;
@@ -132,18 +131,22 @@ public final class CsEtmRecording implements TraceKind {
                 streams.add(new EtmStream(
                         lane.identity,
                         lane.segments,
-                        new EtmStream.Setup(lane.config, depth, scale == null ? ticks -> ticks : scale::nanoseconds, streams.graphs)));
+                        new EtmStream.Setup(
+                                lane.config,
+                                depth,
+                                scale == null ? ticks -> ticks : scale::nanoseconds,
+                                streams.graphs)));
             }
             owners.findGuests(streams.all());
             return streams.toTrace(clock != null);
         }
 
-private void reportAbsent(AuxParts aux) {
-String absent = records.describeAbsent();
-if (absent != null && aux.parts.isEmpty()) {
-streams.explainEmptiness(absent + ". Record it again");
-} else if (absent != null) {
-remarks.add("in " + records.data().input().name() + ", " + absent);
+        private void reportAbsent(AuxParts aux) {
+            String absent = records.describeAbsent();
+            if (absent != null && aux.parts.isEmpty()) {
+                streams.explainEmptiness(absent + ". Record it again");
+            } else if (absent != null) {
+                remarks.add("in " + records.data().input().name() + ", " + absent);
             } else {
                 streams.explainEmptiness(
                         info.isSnapshot

@@ -25,13 +25,13 @@ final class SnapshotMemory {
     private final List<Loaded> loaded = new ArrayList<>();
     private final Map<List<Code>, CodeSpace> spaces = new HashMap<>();
     private final Map<String, CodeSpace> byState = new HashMap<>();
-private final CodeSpace given;
-private final Images images;
+    private final CodeSpace given;
+    private final Images images;
     private final Remarks remarks;
 
     /** The {@code given} code fills what the dumps lack. */
-SnapshotMemory(List<Snapshot.Dump> dumps, Images images, Remarks remarks, CodeSpace given) {
-this.given = given;
+    SnapshotMemory(List<Snapshot.Dump> dumps, Images images, Remarks remarks, CodeSpace given) {
+        this.given = given;
         this.images = images;
         this.remarks = remarks;
         // The cores mostly name the same files, and can then share what is read from them.
@@ -61,11 +61,11 @@ this.given = given;
     }
 
     synchronized CodeSpace seenBy(int core, ArmContext context) {
-return byState.computeIfAbsent(core + " " + context.level() + context.security(), _ -> gather(core, context));
-}
+        return byState.computeIfAbsent(core + " " + context.level() + context.security(), _ -> gather(core, context));
+    }
 
-/** A core's own dumps go before those of the others, and an earlier one before a later. */
-private CodeSpace gather(int core, ArmContext context) {
+    /** A core's own dumps go before those of the others, and an earlier one before a later. */
+    private CodeSpace gather(int core, ArmContext context) {
         Set<Code> visible = new LinkedHashSet<>();
         for (boolean isOwn : new boolean[] {true, false}) {
             for (Loaded each : loaded) {
@@ -77,9 +77,9 @@ private CodeSpace gather(int core, ArmContext context) {
         return spaces.computeIfAbsent(List.copyOf(visible), codes -> {
             CodeStore store = new CodeStore(images, remarks, codes.reversed());
             return address -> {
-Code code = store.at(null, address);
-return code.whyMissing().isEmpty() ? code : given.at(address);
-};
+                Code code = store.at(null, address);
+                return code.whyMissing().isEmpty() ? code : given.at(address);
+            };
         });
     }
 

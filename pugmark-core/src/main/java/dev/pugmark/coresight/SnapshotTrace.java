@@ -2,14 +2,11 @@ package dev.pugmark.coresight;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.bytes.MappedFile;
-import dev.pugmark.etm.ArmContext;
 import dev.pugmark.etm.Attribution;
 import dev.pugmark.etm.EtmConfig;
 import dev.pugmark.etm.EtmSegment;
 import dev.pugmark.etm.EtmStream;
 import dev.pugmark.etm.StreamBytes;
-import dev.pugmark.flow.Code;
-import dev.pugmark.flow.CodeSpace;
 import dev.pugmark.flow.Owner;
 import dev.pugmark.flow.Timeline;
 import dev.pugmark.flow.Trace;
@@ -30,7 +27,6 @@ import org.jspecify.annotations.Nullable;
 /** The streams of an Arm debug snapshot. */
 public final class SnapshotTrace {
     private final Snapshot snapshot;
-    
 
     private final SnapshotMemory memory;
     private final Streams streams;
@@ -39,9 +35,9 @@ public final class SnapshotTrace {
     /** The {@code timeline} has no records; it names threads, and holds the code that the user gave. */
     public SnapshotTrace(Snapshot snapshot, Images images, Timeline timeline, Remarks remarks) {
         this.snapshot = snapshot;
-        
 
-        memory = new SnapshotMemory(snapshot.dumps(), images, remarks, timeline.ownerAt(-1, 0).code());
+        memory = new SnapshotMemory(
+                snapshot.dumps(), images, remarks, timeline.ownerAt(-1, 0).code());
         streams = new Streams(
                 snapshot.folder().toString(),
                 remarks,
@@ -123,6 +119,7 @@ public final class SnapshotTrace {
     }
 
     private Attribution withMemory(Attribution threads, int core) {
-return (context, offset, time) -> new Owner(threads.ownerOf(context, offset, time).task(), memory.seenBy(core, context), Long.MAX_VALUE);
-}
+        return (context, offset, time) ->
+                new Owner(threads.ownerOf(context, offset, time).task(), memory.seenBy(core, context), Long.MAX_VALUE);
+    }
 }

@@ -22,7 +22,7 @@ final class Streams {
 
     final BlockGraphs graphs = new BlockGraphs();
 
-private final String input;
+    private final String input;
     private final Remarks remarks;
     private final String howToGiveCode;
     private final List<EtmStream> streams = new ArrayList<>();

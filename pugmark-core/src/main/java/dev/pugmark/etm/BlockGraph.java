@@ -1,13 +1,14 @@
 package dev.pugmark.etm;
 
 import dev.pugmark.flow.ArmBlocks;
-import java.util.Arrays;
 import dev.pugmark.flow.Block;
 import dev.pugmark.flow.BlockReader;
-import dev.pugmark.isa.BranchKind;
 import dev.pugmark.flow.Code;
-import org.jspecify.annotations.Nullable;
+import dev.pugmark.isa.BranchKind;
 import it.unimi.dsi.fastutil.objects.Object2IntOpenHashMap;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Where an E and an N atom lead from each block, as numbers in one small array. Following them takes no branch that
  * could be mispredicted, and little of the cache. It belongs to one thread, and lasts from chunk to chunk.
@@ -79,8 +80,9 @@ final class BlockGraph {
     /** Fills in a link that is {@link #UNKNOWN}. */
     void explore(int node, boolean isTaken) {
         Block at = blockOf(node);
-        boolean isPlain = at.effect == Block.Effect.NONE && (at.kind == BranchKind.CONDITIONAL
-                || (isTaken && at.kind != BranchKind.NONE && (at.kind == BranchKind.JUMP || !usesReturnStack)));
+        boolean isPlain = at.effect == Block.Effect.NONE
+                && (at.kind == BranchKind.CONDITIONAL
+                        || (isTaken && at.kind != BranchKind.NONE && (at.kind == BranchKind.JUMP || !usesReturnStack)));
         Block next = !isPlain || !at.kind.isDirect() ? null : isTaken ? at.taken() : at.following();
         int link = next != null ? nodeOf(next) : isPlain && !at.kind.isDirect() ? INDIRECT : SPECIAL;
         links[node + (isTaken ? 1 : 0)] = link;

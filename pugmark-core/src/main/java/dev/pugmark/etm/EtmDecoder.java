@@ -16,7 +16,7 @@ final class EtmDecoder {
     private final Output out;
     private final Follower follower;
     private final FastPath fast;
-private final Seam end;
+    private final Seam end;
     private final boolean followsCode;
     /** Null once it is passed. Until then the elements are the earlier chunk's, and only set the state. */
     private @Nullable Seam start;
@@ -34,22 +34,22 @@ private final Seam end;
         follower = new Follower(out, setup.config());
         start = from == 0 ? null : new Seam(from);
         end = new Seam(to);
-fast = new FastPath(elements, follower, out, to, setup.graphs().ofThisThread(setup.config()));
+        fast = new FastPath(elements, follower, out, to, setup.graphs().ofThisThread(setup.config()));
         followsCode = setup.depth() != Trace.Depth.ADDRESSES && setup.depth() != Trace.Depth.SYNC_POINTS;
     }
 
     /** False once the chunk is finished. */
     boolean decode(FlowBatch batch) {
         out.batch = batch;
-fast.use(setup.graphs().ofThisThread(setup.config()));
+        fast.use(setup.graphs().ofThisThread(setup.config()));
         if (start != null && !reachStart(start)) {
             return false;
         }
         while (!batch.isFull() || !(out.isSettled() || batch.isOverfull())) {
-Element element = elements.next();
-if (element.kind == Packet.ATOMS && followsCode) {
-element = runAtoms(element);
-}
+            Element element = elements.next();
+            if (element.kind == Packet.ATOMS && followsCode) {
+                element = runAtoms(element);
+            }
             if (element != null && !takeUnlessPast(element)) {
                 return false;
             }
@@ -75,21 +75,21 @@ element = runAtoms(element);
         return takeUnlessPast(element);
     }
 
-/** Returns the first element after them that is not done; null if there is none yet. */
-private @Nullable Element runAtoms(Element first) {
-Element element = first;
-while (element != null && element.kind == Packet.ATOMS && element.offset < end.cut) {
-out.offset = element.offset;
-element = fast.run(element);
-if (element != null && element.kind == Packet.ATOMS && element.offset < end.cut) {
-out.offset = element.offset;
-follower.atom((element.bits & 1) != 0);
-element.bits >>>= 1;
-element = --element.atoms == 0 ? null : element;
-}
-}
-return element;
-}
+    /** Returns the first element after them that is not done; null if there is none yet. */
+    private @Nullable Element runAtoms(Element first) {
+        Element element = first;
+        while (element != null && element.kind == Packet.ATOMS && element.offset < end.cut) {
+            out.offset = element.offset;
+            element = fast.run(element);
+            if (element != null && element.kind == Packet.ATOMS && element.offset < end.cut) {
+                out.offset = element.offset;
+                follower.atom((element.bits & 1) != 0);
+                element.bits >>>= 1;
+                element = --element.atoms == 0 ? null : element;
+            }
+        }
+        return element;
+    }
 
     private boolean takeUnlessPast(Element element) {
         if (end.liesBefore(element)) {
@@ -117,7 +117,11 @@ return element;
             return;
         }
         switch (element.kind) {
-            case ATOMS -> { for (int i = 0; i < element.atoms; i++) { follower.atom((element.bits >> i & 1) != 0); } }
+            case ATOMS -> {
+                for (int i = 0; i < element.atoms; i++) {
+                    follower.atom((element.bits >> i & 1) != 0);
+                }
+            }
             case EXCEPTION -> follower.exception(element);
             case SOURCE_ADDRESS -> follower.sourceAddress(element.value, element.isThumb);
             default -> {

@@ -2,6 +2,7 @@ package dev.pugmark.etm;
 
 import dev.pugmark.flow.Block;
 import org.jspecify.annotations.Nullable;
+
 /**
  * Nearly all of a trace is atoms, and the addresses after indirect branches. This follows them through a {@link
  * BlockGraph}, and leaves everything else to the {@link Follower}. Its loops call nothing rare, so they compile early.
@@ -36,16 +37,21 @@ final class FastPath {
      * Begins with some atoms, and goes on as far as it can. Returns the element that it has stopped at, less any atoms
      * that are done; null if the batch is full.
      */
-    @Nullable Element run(Element atoms) {
+    @Nullable
+    Element run(Element atoms) {
         Block start = follower.plainBlock();
         if (start == null) {
             return atoms;
         }
         node = graph.enter(start);
         long mode = BlockGraph.keyOf(0, start.reader);
-        
+
         Element rest = follow(atoms, mode);
-        while (rest != null && !hasBranched && rest.kind == Packet.ATOMS && rest.offset < end && graph.links[node + (int) (rest.bits & 1)] == BlockGraph.UNKNOWN) {
+        while (rest != null
+                && !hasBranched
+                && rest.kind == Packet.ATOMS
+                && rest.offset < end
+                && graph.links[node + (int) (rest.bits & 1)] == BlockGraph.UNKNOWN) {
             graph.explore(node, (rest.bits & 1) != 0);
             rest = follow(rest, mode);
         }
@@ -120,7 +126,10 @@ final class FastPath {
     }
 
     private boolean jump(Element target, long mode) {
-        if (target.kind != Packet.ADDRESS || target.context != null || target.offset >= end || target.isThumb != (mode == 1)) {
+        if (target.kind != Packet.ADDRESS
+                || target.context != null
+                || target.offset >= end
+                || target.isThumb != (mode == 1)) {
             return false;
         }
         int next = graph.find(target.value ^ mode, out.codeAt(target.value));

@@ -60,11 +60,16 @@ final class Follower {
         block = null;
     }
 
-/** The block that runs next, if nothing has to be done but follow the code from there; else null. */
-@Nullable Block plainBlock() { return isDoubtful ? null : arrive(); }
+    /** The block that runs next, if nothing has to be done but follow the code from there; else null. */
+    @Nullable
+    Block plainBlock() {
+        return isDoubtful ? null : arrive();
+    }
 
-/** The flow has gone on from the {@link #plainBlock} to another. */
-void moveTo(Block reached) { block = reached; }
+    /** The flow has gone on from the {@link #plainBlock} to another. */
+    void moveTo(Block reached) {
+        block = reached;
+    }
 
     void atom(boolean isTaken) {
         Block at = arrive();

@@ -1,10 +1,10 @@
 package dev.pugmark.flow;
 
-import dev.pugmark.model.Numbers;
-import dev.pugmark.PugmarkException;
 import static java.util.Objects.requireNonNull;
 
+import dev.pugmark.PugmarkException;
 import dev.pugmark.bytes.Bytes;
+import dev.pugmark.model.Numbers;
 import dev.pugmark.perfdata.Event;
 import dev.pugmark.perfdata.PerfData;
 import dev.pugmark.perfdata.RawRecord;
@@ -33,9 +33,9 @@ public final class TraceRecords {
     /** An AUX record: the kernel has written so many bytes of trace. */
     public record Aux(int cpu, int tid, long time, long offset, long size, long flags) {
         /** Among the flags. */
-public static final int RAW = 0x100;
+        public static final int RAW = 0x100;
 
-public boolean isTruncated() {
+        public boolean isTruncated() {
             return (flags & 1) != 0;
         }
 
@@ -142,24 +142,34 @@ public boolean isTruncated() {
     }
 
     /** What the kernel announced for CPUs or threads of which the file has no bytes at all; null if there is no such thing. */
-public @Nullable String describeAbsent() {
-int count = 0;
-long bytes = 0;
-for (Aux aux : written) {
-// What is being overwritten reaches the file only if a snapshot is asked for.
-if (aux.size > 0 && aux.start() == aux.offset && queueOf(aux) == null) { count++; bytes += aux.size; }
-}
-return count == 0 ? null : Numbers.count(count, "AUX record") + (count == 1 ? " announces " : " announce ") + Numbers.count(bytes, "byte") + " of trace, but that data is missing: "
- + (isCut() ? "the recording ends early" : "the recorder never wrote it to the file (no AUXTRACE record has it)");
-}
+    public @Nullable String describeAbsent() {
+        int count = 0;
+        long bytes = 0;
+        for (Aux aux : written) {
+            // What is being overwritten reaches the file only if a snapshot is asked for.
+            if (aux.size > 0 && aux.start() == aux.offset && queueOf(aux) == null) {
+                count++;
+                bytes += aux.size;
+            }
+        }
+        return count == 0
+                ? null
+                : Numbers.count(count, "AUX record") + (count == 1 ? " announces " : " announce ")
+                        + Numbers.count(bytes, "byte") + " of trace, but that data is missing: "
+                        + (isCut()
+                                ? "the recording ends early"
+                                : "the recorder never wrote it to the file (no AUXTRACE record has it)");
+    }
 
-/** Refuses a whole file that has none of the trace that the kernel wrote for it. */
-public void requireAnnouncedBytes() {
-String absent = queues.isEmpty() && !isCut() ? describeAbsent() : null;
-if (absent != null) { throw new PugmarkException(data.input().name() + " holds no trace bytes: " + absent + ". Record it again"); }
-}
+    /** Refuses a whole file that has none of the trace that the kernel wrote for it. */
+    public void requireAnnouncedBytes() {
+        String absent = queues.isEmpty() && !isCut() ? describeAbsent() : null;
+        if (absent != null) {
+            throw new PugmarkException(data.input().name() + " holds no trace bytes: " + absent + ". Record it again");
+        }
+    }
 
-public Set<HardwareId> hardwareIds() {
+    public Set<HardwareId> hardwareIds() {
         return hardwareIds;
     }
 

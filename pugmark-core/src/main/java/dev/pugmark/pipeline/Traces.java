@@ -82,6 +82,7 @@ public final class Traces {
                 traces.take(sorter.record(), sorter.time());
             }
         }
+        traces.records.requireAnnouncedBytes();
         return traces.input();
     }
 

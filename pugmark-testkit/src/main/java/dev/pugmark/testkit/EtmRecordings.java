@@ -62,14 +62,14 @@ public final class EtmRecordings {
     /** An AUX record, and its bytes in an AUXTRACE record. */
     public EtmRecordings trace(int cpu, int flags, byte[] bytes) {
         announce(cpu, flags, bytes.length);
-offsets[cpu] -= bytes.length;
-return unannounced(cpu, bytes);
-}
+        offsets[cpu] -= bytes.length;
+        return unannounced(cpu, bytes);
+    }
 
-/** An AUXTRACE record alone. */
-public EtmRecordings unannounced(int cpu, byte[] bytes) {
-long offset = offsets[cpu];
-offsets[cpu] += bytes.length;
+    /** An AUXTRACE record alone. */
+    public EtmRecordings unannounced(int cpu, byte[] bytes) {
+        long offset = offsets[cpu];
+        offsets[cpu] += bytes.length;
         byte[] padded = Arrays.copyOf(bytes, (bytes.length + 7) & -8);
         // perf finds the trace only through the index.
         index.addAll(List.of(records.position(), 48L));

@@ -8,7 +8,6 @@ import com.github.icedland.iced.x86.fmt.gas.GasFormatter;
 import dev.pugmark.bytes.Bytes;
 import dev.pugmark.flow.Block;
 import dev.pugmark.flow.Disassembler;
-import dev.pugmark.flow.X86Blocks;
 import dev.pugmark.isa.BranchKind;
 import java.util.ArrayList;
 import java.util.HexFormat;
@@ -21,9 +20,7 @@ public final class X86Disassembler implements Disassembler {
 
     @Override
     public synchronized String text(Block block, long address, int length) {
-        if (!(block.reader instanceof X86Blocks)) {
-            return Disassembler.BYTES.text(block, address, length);
-        }
+
         Decoder decoder =
                 new Decoder(block.reader.bits(), new ByteArrayCodeReader(block.bytesAt(address, length)), address);
         var instruction = decoder.decode();

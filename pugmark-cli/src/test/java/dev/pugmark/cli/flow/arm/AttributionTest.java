@@ -220,31 +220,57 @@ class AttributionTest {
     }
 
     @Test
-void oneKernelCanBeGivenForAllGuests() throws IOException {
-Path mount = folder.resolve("single");
-List<Ran> ran = scheduler.run(List.of(virtualCpu(mount, 300, 3)), kernel, 2, false);
-byte[] trace = new TraceUnit(CONTEXT_ID | VMID, false, true, random).encode(ran, START);
-Path file = recording(2, 1, CONTEXT_ID | VMID, 0, true, Map.of(300, 2)).trace(0, RAW, trace).records.writeTo(folder.resolve("single.data"));
+    void oneKernelCanBeGivenForAllGuests() throws IOException {
+        Path mount = folder.resolve("single");
+        List<Ran> ran = scheduler.run(List.of(virtualCpu(mount, 300, 3)), kernel, 2, false);
+        byte[] trace = new TraceUnit(CONTEXT_ID | VMID, false, true, random).encode(ran, START);
+        Path file = recording(2, 1, CONTEXT_ID | VMID, 0, true, Map.of(300, 2))
+                .trace(0, RAW, trace)
+                .records
+                .writeTo(folder.resolve("single.data"));
 
-Run run = Pugmark.run("flow", "-i", file, "--symfs", "/", "-k", kernel.file(), "--guestvmlinux", mount.resolve("300/vmlinux"));
-// The guest's program is where the monitor's is, and must not be read from that.
-assertSame(instructionsOf(run), expected(ran.stream().filter(step -> step.who().guestPid() == 0 || step.who().level() == 1).toList()));
-assertThat(run.err()).contains("--guestmount");
-}
+        Run run = Pugmark.run(
+                "flow",
+                "-i",
+                file,
+                "--symfs",
+                "/",
+                "-k",
+                kernel.file(),
+                "--guestvmlinux",
+                mount.resolve("300/vmlinux"));
+        // The guest's program is where the monitor's is, and must not be read from that.
+        assertSame(
+                instructionsOf(run),
+                expected(ran.stream()
+                        .filter(step -> step.who().guestPid() == 0 || step.who().level() == 1)
+                        .toList()));
+        assertThat(run.err()).contains("--guestmount");
+    }
 
-@Test
-void samplesInEachGuestGetTheNamesOfItsKernel() throws IOException {
-Path mount = folder.resolve("sampled");
-for (int pid : new int[] {300, 400}) {
-Files.writeString(Files.createDirectories(mount.resolve(pid + "/proc")).resolve("kallsyms"), "ffff800010000000 T _text\nffff800010000100 T idle" + pid + "\n");
-}
-long address = Binary.KERNEL_BASE + 0x104;
-Path file = new Recordings().sample(Recordings.GUEST_KERNEL, 300, address).sample(Recordings.GUEST_KERNEL, 400, address).sample(Recordings.GUEST_KERNEL, 500, address).writeTo(folder.resolve("sampled.data"));
-assertThat(Pugmark.run("script", "-i", file, "--guestmount", mount, "-G", "-F", "ip,sym,dso").lines().stream().map(line -> line.strip().split(" ", 2)[1]))
-.containsExactly("idle300 ([guest.kernel.kallsyms.300])", "idle400 ([guest.kernel.kallsyms.400])", "[unknown] ([guest.kernel.kallsyms])");
-}
+    @Test
+    void samplesInEachGuestGetTheNamesOfItsKernel() throws IOException {
+        Path mount = folder.resolve("sampled");
+        for (int pid : new int[] {300, 400}) {
+            Files.writeString(
+                    Files.createDirectories(mount.resolve(pid + "/proc")).resolve("kallsyms"),
+                    "ffff800010000000 T _text\nffff800010000100 T idle" + pid + "\n");
+        }
+        long address = Binary.KERNEL_BASE + 0x104;
+        Path file = new Recordings()
+                .sample(Recordings.GUEST_KERNEL, 300, address)
+                .sample(Recordings.GUEST_KERNEL, 400, address)
+                .sample(Recordings.GUEST_KERNEL, 500, address)
+                .writeTo(folder.resolve("sampled.data"));
+        assertThat(Pugmark.run("script", "-i", file, "--guestmount", mount, "-G", "-F", "ip,sym,dso").lines().stream()
+                        .map(line -> line.strip().split(" ", 2)[1]))
+                .containsExactly(
+                        "idle300 ([guest.kernel.kallsyms.300])",
+                        "idle400 ([guest.kernel.kallsyms.400])",
+                        "[unknown] ([guest.kernel.kallsyms])");
+    }
 
-@Test
+    @Test
     void withoutIdsSwitchRecordsAndTimestampsTell() throws IOException {
         List<Ran> ran = scheduler.run(List.of(process(100, 0, 3), process(200, 0, 4)), kernel, 1, false);
         for (int configuration : new int[] {TIMESTAMPS, 0}) {
@@ -425,11 +451,11 @@ assertThat(Pugmark.run("script", "-i", file, "--guestmount", mount, "-G", "-F", 
                         Stream.of(flags))
                 .toArray();
         return instructionsOf(Pugmark.run(command));
-}
+    }
 
-private static List<String> instructionsOf(Run run) {
-List<String> instructions = new ArrayList<>();
-for (String line : run.lines()) {
+    private static List<String> instructionsOf(Run run) {
+        List<String> instructions = new ArrayList<>();
+        for (String line : run.lines()) {
             Matcher parts = LINE.matcher(line);
             if (parts.find()) {
                 instructions.add(String.join(" ", parts.group(1), parts.group(2), parts.group(3), parts.group(4)));

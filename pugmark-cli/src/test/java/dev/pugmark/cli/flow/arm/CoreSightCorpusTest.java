@@ -124,9 +124,22 @@ class CoreSightCorpusTest {
     @ParameterizedTest
     @ValueSource(strings = {"flow", "report", "script"})
     void missingAuxDataIsNamed(String command) {
-        assertThat(Pugmark.run(command, "-i", Prerequisites.corpus("coresight/perf-el1-aux-missing/simpleperf.data"))
-                        .err())
+        Run run = Pugmark.run(command, "-i", Prerequisites.corpus("coresight/perf-el1-aux-missing/simpleperf.data"));
+        assertThat(run.status() != 0).isEqualTo(command.equals("flow"));
+        assertThat(run.err())
                 .contains("holds no trace bytes: 6 AUX records announce 1535344 bytes", "never wrote it to the file");
+    }
+
+    @Test
+    void textComesFromObjdumpOrIsTheEncoding() {
+        Prerequisites.tool("aarch64-linux-gnu-objdump");
+        Object[] command = {"flow", "--arm-snapshot", snapshot("ete-ite"), "--buffer", "ETB_1"};
+        assertThat(Pugmark.run(command).out())
+                .contains("  bl 0x50050\n", "  ret\n", "[ptwrite payload: 0xffff]")
+                .containsPattern("  (ldr|mov) x");
+        ProcessBuilder bare = new ProcessBuilder(Pugmark.command(command));
+        bare.environment().put("PATH", folder.toString());
+        assertThat(Run.of(bare).succeeded().out()).contains("  9400000e  bl 0x50050\n", "  d65f03c0  ret\n");
     }
 
     @Test

@@ -94,12 +94,15 @@ class SmallTracesTest {
     }
 
     @Test
-void bytesWhoseAuxRecordWasLostKeepTheirPlace() throws IOException {
-EtmRecordings recording = recording(CONTEXT_ID).unannounced(0, start().atoms("N").toBytes()).trace(0, RAW, start().atoms("E").toBytes()).unannounced(0, start().atoms("N").toBytes());
-assertThat(rangesOf(flow(recording))).containsExactly(ROUND.replace('E', 'N'), ROUND, ROUND.replace('E', 'N'));
-}
+    void bytesWhoseAuxRecordWasLostKeepTheirPlace() throws IOException {
+        EtmRecordings recording = recording(CONTEXT_ID)
+                .unannounced(0, start().atoms("N").toBytes())
+                .trace(0, RAW, start().atoms("E").toBytes())
+                .unannounced(0, start().atoms("N").toBytes());
+        assertThat(rangesOf(flow(recording))).containsExactly(ROUND.replace('E', 'N'), ROUND, ROUND.replace('E', 'N'));
+    }
 
-@Test
+    @Test
     void aSnapshotsRecordGivesItsEnd() throws IOException {
         assertThat(rangesOf(flow(recording(CONTEXT_ID)
                         .trace(0, RAW, start().atoms("E").toBytes())
@@ -194,17 +197,35 @@ assertThat(rangesOf(flow(recording))).containsExactly(ROUND.replace('E', 'N'), R
     }
 
     @Test
-void aConditionalCallOrReturnThatIsPassedByOpensAndEndsNoFrame() throws IOException {
-// A32 at 0x1000: blne 0x1000; blx 0x100c; b 0x1008. T32 at 0x100c: it eq; bxeq lr; bx lr.
-Path code = Files.write(folder.resolve("code"), HexFormat.of().parseHex("feffff1b" + "000000fa" + "feffffea" + "08bf" + "7047" + "7047"));
-EtmPackets trace = new EtmPackets().sync(0).raw(0x82, 0, 8, 0, 0, 0x20).atoms("NENE").raw(0x95, 2).atoms("E");
-Path file = recording(0).trace(0, RAW, trace.toBytes()).records.writeTo(folder.resolve("a32.data"));
-assertThat(rangesOf(Pugmark.run("flow", "-i", file, "--image", code + "@1000", "--format", "ranges", "--strict")))
-.containsExactly("range 1000 1004 1 A32 N br.link", "range 1004 1008 1 A32 E br.link", "range 100c 1010 2 T32 N ibr.implied-ret", "range 1010 1012 1 T32 E ibr.implied-ret", "range 1008 100c 1 A32 E br");
-assertThat(Pugmark.run("flow", "-i", file, "--image", code + "@1000", "--format", "calls").lines()).hasSize(3).element(1).asString().contains(" 3 instructions");
-}
+    void aConditionalCallOrReturnThatIsPassedByOpensAndEndsNoFrame() throws IOException {
+        // A32 at 0x1000: blne 0x1000; blx 0x100c; b 0x1008. T32 at 0x100c: it eq; bxeq lr; bx lr.
+        Path code = Files.write(
+                folder.resolve("code"),
+                HexFormat.of().parseHex("feffff1b" + "000000fa" + "feffffea" + "08bf" + "7047" + "7047"));
+        EtmPackets trace = new EtmPackets()
+                .sync(0)
+                .raw(0x82, 0, 8, 0, 0, 0x20)
+                .atoms("NENE")
+                .raw(0x95, 2)
+                .atoms("E");
+        Path file = recording(0).trace(0, RAW, trace.toBytes()).records.writeTo(folder.resolve("a32.data"));
+        assertThat(rangesOf(
+                        Pugmark.run("flow", "-i", file, "--image", code + "@1000", "--format", "ranges", "--strict")))
+                .containsExactly(
+                        "range 1000 1004 1 A32 N br.link",
+                        "range 1004 1008 1 A32 E br.link",
+                        "range 100c 1010 2 T32 N ibr.implied-ret",
+                        "range 1010 1012 1 T32 E ibr.implied-ret",
+                        "range 1008 100c 1 A32 E br");
+        assertThat(Pugmark.run("flow", "-i", file, "--image", code + "@1000", "--format", "calls")
+                        .lines())
+                .hasSize(3)
+                .element(1)
+                .asString()
+                .contains(" 3 instructions");
+    }
 
-@ParameterizedTest
+    @ParameterizedTest
     @CsvSource({"14, 0x4000", "15, 0x8000"})
     void explainShowsTheBitOfTheKernelsLevel(int bit, String config) throws IOException {
         Path pmu = Files.createDirectories(folder.resolve("bus/event_source/devices/cs_etm/format"));

@@ -1,0 +1,60 @@
+package dev.pugmark.export.disassembly;
+
+import dev.pugmark.bytes.Bytes;
+import dev.pugmark.flow.ArmBlocks;
+import dev.pugmark.flow.Block;
+import dev.pugmark.flow.Code;
+import dev.pugmark.flow.Disassembler;
+import java.nio.ByteOrder;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/** For the blocks of any trace. Arm's text comes from an objdump if there is one, a page at a time; else it is the encoding. */
+public final class TraceDisassembler implements Disassembler {
+    private static final int PAGE = 32 << 10;
+    private static final int PAGES_KEPT = 16;
+
+    private record Page(Code code, ArmBlocks mode, long start) {}
+
+    private final X86Disassembler x86 = new X86Disassembler();
+    private final Objdump objdump = new Objdump(null);
+    private final LinkedHashMap<Page, Map<Long, String>> pages = new LinkedHashMap<>(PAGES_KEPT, 0.75f, true);
+
+    @Override
+    public String text(Block block, long address, int length) {
+        if (!(block.reader instanceof ArmBlocks mode)) {
+            return x86.text(block, address, length);
+        }
+        long start = block.code.start() + ((address - block.code.start()) & -PAGE);
+        String text = textsOf(new Page(block.code, mode, start)).get(address);
+        if (text == null) {
+            return Disassembler.BYTES.text(block, address, length);
+        } else if (address != block.last || !block.kind.isDirect()) {
+            return text;
+        }
+        // Only some objdumps put 0x before a target.
+        return text.substring(0, text.lastIndexOf(' ') + 1) + "0x" + Long.toHexString(block.target)
+                + (block.code.contains(block.target) ? Disassembler.nameOfTarget(block.code.locate(block.target)) : "");
+    }
+
+    private synchronized Map<Long, String> textsOf(Page page) {
+        Map<Long, String> texts = pages.get(page);
+        if (texts == null) {
+            Bytes rest = page.code.bytes().slice(page.start - page.code.start());
+            Isa isa = switch (page.mode) {
+                case A64 -> Isa.A64;
+                case A32 -> Isa.A32;
+                case T32 -> Isa.T32;
+            };
+            texts = objdump.texts(
+                    isa,
+                    rest.slice(0, Math.min(rest.length(), PAGE + 4)).withOrder(ByteOrder.LITTLE_ENDIAN),
+                    page.start);
+            if (pages.size() == PAGES_KEPT) {
+                pages.pollFirstEntry();
+            }
+            pages.put(page, texts);
+        }
+        return texts;
+    }
+}
