@@ -6,6 +6,7 @@ import dev.pugmark.archive.Role;
 import dev.pugmark.bytes.Bytes;
 import dev.pugmark.bytes.MappedFile;
 import dev.pugmark.model.Remarks;
+import dev.pugmark.perfdata.KeptFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -72,7 +73,7 @@ public final class ArchivedFlags {
             kcore = recording.resolve("kcore_dir");
         }
         // Of the running kernel, a pass copies only the code.
-        if (kcore != null && !kcore.toString().equals(LiveText.KCORE)) {
+        if (kcore != null && !kcore.toString().equals(KeptFile.KCORE)) {
             addKcore(items, kcore, remarks);
         }
         addSetting(

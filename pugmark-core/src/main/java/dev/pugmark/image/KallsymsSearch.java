@@ -7,6 +7,7 @@ import dev.pugmark.bytes.MappedFile;
 import dev.pugmark.model.BuildId;
 import dev.pugmark.perfdata.Feature;
 import dev.pugmark.perfdata.Features;
+import dev.pugmark.perfdata.KeptFile;
 import dev.pugmark.perfdata.PerfData;
 import dev.pugmark.symbols.Kallsyms;
 import java.nio.ByteOrder;
@@ -54,7 +55,7 @@ final class KallsymsSearch {
         if (stored != null) {
             return new Kallsyms(stored);
         }
-        Bytes kept = data.header().keptFiles().get(ThisMachine.KALLSYMS);
+        Bytes kept = data.header().keptFiles().get(KeptFile.KALLSYMS);
         if (kept != null) {
             return read(MappedFile.unpacking(kept));
         }

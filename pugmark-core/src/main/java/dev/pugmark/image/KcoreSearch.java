@@ -6,6 +6,7 @@ import dev.pugmark.bytes.Failures;
 import dev.pugmark.bytes.MappedFile;
 import dev.pugmark.elf.ElfFile;
 import dev.pugmark.elf.Segment;
+import dev.pugmark.perfdata.KeptFile;
 import dev.pugmark.perfdata.PerfData;
 import dev.pugmark.symbols.Kallsyms;
 import java.io.IOException;
@@ -25,22 +26,22 @@ final class KcoreSearch {
     /** {@code running} gives the running kernel's symbols if that is the recorded boot, and otherwise null. */
     static @Nullable ElfFile find(PerfData data, Kernel.Request request, Supplier<@Nullable Kallsyms> running) {
         Path given = request.kcore();
-        if (given != null && !given.toString().equals(LiveText.KCORE)) {
+        if (given != null && !given.toString().equals(KeptFile.KCORE)) {
             return checked(MappedFile.open(Files.isDirectory(given) ? given.resolve("kcore") : given), request);
         }
-        Bytes kept = data.header().keptFiles().get(LiveText.KCORE);
+        Bytes kept = data.header().keptFiles().get(KeptFile.KCORE);
         Path recording = data.input().path();
         if (given == null && kept != null) {
             return checked(MappedFile.unpacking(kept), request);
         } else if (given == null && recording != null && Files.isRegularFile(recording.resolve("kcore_dir/kcore"))) {
             return checked(MappedFile.open(recording.resolve("kcore_dir/kcore")), request);
         }
-        Path kcore = Path.of(LiveText.KCORE);
+        Path kcore = Path.of(KeptFile.KCORE);
         Kallsyms symbols = Files.isReadable(kcore) ? running.get() : null;
         try {
             if (symbols != null) {
                 return new ElfFile(MappedFile.of(
-                        Bytes.copyOf(LiveText.copy(kcore, symbols), ByteOrder.nativeOrder(), LiveText.KCORE)));
+                        Bytes.copyOf(LiveText.copy(kcore, symbols), ByteOrder.nativeOrder(), KeptFile.KCORE)));
             }
         } catch (IOException e) {
             data.remarks()

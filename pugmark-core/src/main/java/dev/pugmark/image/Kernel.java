@@ -10,6 +10,7 @@ import dev.pugmark.elf.Section;
 import dev.pugmark.elf.Segment;
 import dev.pugmark.model.BuildId;
 import dev.pugmark.perfdata.Feature;
+import dev.pugmark.perfdata.KeptFile;
 import dev.pugmark.perfdata.PerfData;
 import dev.pugmark.records.MmapRecord;
 import dev.pugmark.symbols.EmbeddedSymbols;
@@ -248,7 +249,7 @@ public final class Kernel {
                         () -> kallsyms.get()
                                 .filter(_ -> kallsymsSearch.isRunning())
                                 .orElse(null));
-        noteUse(Role.KCORE, live != null && live.file().name().equals(LiveText.KCORE) ? live.file() : null);
+        noteUse(Role.KCORE, live != null && live.file().name().equals(KeptFile.KCORE) ? live.file() : null);
         return live;
     }
 

@@ -23,8 +23,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Copies the code of the running kernel, its modules and all that it has generated, from /proc/kcore into a small core file. */
 public final class LiveText {
-    public static final String KCORE = "/proc/kcore";
-
     private static final long PAGE = 4096;
     /** kallsyms has no sizes. A function is taken to end at the next symbol, or after this many bytes. */
     private static final long LONGEST_FUNCTION = 64 << 10;

@@ -46,8 +46,14 @@ public final class Belief {
     /** The first stretches in which it is used, and those in which one of its sites first runs. */
     final List<Stretch> stretches = new ArrayList<>(0);
 
+    /** The stretches in which one of its sites first runs. */
+    final List<Stretch> debuts = new ArrayList<>(0);
+
     final Set<Site> sites = new LinkedHashSet<>(0);
     final BitSet contradicted = new BitSet(0);
+    /** Whether it was used somewhere away from guessed functions and from places that nothing explains. */
+    boolean hasSoundUse;
+
     Status status = Status.ASSUMED;
     String reason = "";
 
@@ -80,6 +86,28 @@ public final class Belief {
         isFixed = true;
         status = Status.GIVEN;
         reason = source;
+    }
+
+    List<Stretch> firstStretches(int most) {
+        return stretches.subList(0, Math.min(stretches.size(), most));
+    }
+
+    void forgetUses() {
+        stretches.clear();
+        debuts.clear();
+        hasSoundUse = false;
+        sites.clear();
+    }
+
+    /** False if the stretch adds nothing to what is known of it. */
+    boolean noteUse(Site site, Stretch stretch, int mostStretches) {
+        boolean isNew = sites.add(site);
+        if (isNew && (debuts.isEmpty() || !debuts.getLast().equals(stretch))) {
+            debuts.add(stretch);
+        }
+        return (isNew || stretches.size() < mostStretches)
+                && (stretches.isEmpty() || !stretches.getLast().equals(stretch))
+                && stretches.add(stretch);
     }
 
     boolean hasRun() {

@@ -3,6 +3,7 @@ package dev.pugmark.kernel;
 import dev.pugmark.patch.Choices;
 import dev.pugmark.patch.Decision;
 import dev.pugmark.patch.PatchSites;
+import dev.pugmark.patch.Site;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -30,15 +31,22 @@ final class Beliefs implements Choices {
         return decision == null ? null : about(decision);
     }
 
+    /** By a feature's number, or the address of a key or a pointer. */
     @Nullable
-    Belief feature(int number) {
-        Decision decision = number < 0 ? null : sites.decisions.knownFeature(number);
+    Belief subject(long subject) {
+        Decision decision = subject == -1 || subject == 0 ? null : sites.decisions.about(subject);
         return decision == null ? null : about(decision);
     }
 
     @Override
     public int of(Decision decision) {
         return about(decision).value;
+    }
+
+    /** The text of a site if one decision had another value. */
+    byte[] textWith(Site site, Belief changed, int value) {
+        return site.textFor(decision -> decision.equals(changed.decision) ? value : of(decision))
+                .bytes();
     }
 
     int[] save() {

@@ -10,6 +10,7 @@ import dev.pugmark.patch.Decision;
 import dev.pugmark.patch.Decisions;
 import dev.pugmark.patch.KernelFile;
 import dev.pugmark.patch.PatchSites;
+import dev.pugmark.patch.SecurityHooks;
 import dev.pugmark.perfdata.Feature;
 import dev.pugmark.perfdata.Features;
 import dev.pugmark.perfdata.Header;
@@ -60,7 +61,9 @@ final class BootFacts {
     static Map<Belief, Priors.Prior> of(Beliefs beliefs, Header header, KernelHints hints) {
         BootFacts reader = new BootFacts(beliefs);
         reader.readHeader(header.features());
-        reader.readOptions(hints.bootOptions() != null ? hints.bootOptions() : kept(header, KeptFile.BOOT_OPTIONS));
+        String options = hints.bootOptions() != null ? hints.bootOptions() : kept(header, KeptFile.BOOT_OPTIONS);
+        reader.readOptions(options);
+        reader.readSecurityModules(options);
         reader.readCpuInfo(
                 hints.cpuinfo() != null ? TextFiles.read(hints.cpuinfo()) : kept(header, KeptFile.CPU_INFO),
                 hints.cpuinfo());
@@ -122,6 +125,21 @@ final class BootFacts {
                     }
                 }
                 default -> {}
+            }
+        }
+    }
+
+    private void readSecurityModules(String options) {
+        Matcher order = Pattern.compile("(?:^|\\s)lsm=(\\S+)").matcher(options);
+        from("the order of the security modules", false);
+        for (SecurityHooks.Slot slot : SecurityHooks.slots(sites.file, order.find() ? order.group(1) : "")) {
+            Belief key = beliefs.subject(slot.key());
+            Belief call = beliefs.subject(slot.call());
+            if (key != null && call != null && call.decision.kind == Decision.Kind.STATIC_CALL) {
+                slot.candidates().forEach(function -> call.decision.add(sites.file.describe(function), function));
+                call.decision.close();
+                set(key, key.decision.numberOf(slot.expected() == 0 ? "off" : "on"));
+                set(call, slot.expected() == 0 ? 0 : call.decision.add("", slot.expected()));
             }
         }
     }
@@ -200,7 +218,7 @@ final class BootFacts {
     }
 
     private void set(int feature, boolean isOn) {
-        set(beliefs.feature(feature), isOn ? Decision.ON : Decision.OFF);
+        set(beliefs.subject(feature), isOn ? Decision.ON : Decision.OFF);
     }
 
     private void set(String name, String value) {

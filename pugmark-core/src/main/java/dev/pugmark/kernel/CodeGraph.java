@@ -5,6 +5,7 @@ import dev.pugmark.flow.Block;
 import dev.pugmark.flow.Code;
 import dev.pugmark.flow.X86Blocks;
 import dev.pugmark.image.Image;
+import dev.pugmark.isa.BranchKind;
 import dev.pugmark.isa.X86Decoder;
 import dev.pugmark.patch.PatchSites;
 import dev.pugmark.patch.Site;
@@ -57,6 +58,10 @@ final class CodeGraph {
     /** The text of a site when the decisions that were asked have certain values. Equal texts share their hops. */
     static final class Variant {
         final Belief[] asked;
+
+        /** Marks it as seen by one pass over a walk's sites. */
+        long notedIn = -1;
+
         private final int[] answers;
         private final byte[] text;
         private final Code code;
@@ -79,6 +84,15 @@ final class CodeGraph {
             return true;
         }
 
+        private boolean canFlip() {
+            for (Belief belief : asked) {
+                if (!belief.flips.isEmpty()) {
+                    return true;
+                }
+            }
+            return false;
+        }
+
         @Nullable
         Hop hopAt(long address) {
             int offset = (int) (address - code.start());
@@ -96,7 +110,12 @@ final class CodeGraph {
         /** Whether TEXT_POKE records say what it held, which need not be any text of the tables. */
         final boolean isPoked;
 
+        /** Whether an address in the trace lies inside it, which tells where its instructions begin. */
+        boolean isLookedInto;
+
         private final List<Variant> variants = new ArrayList<>(2);
+        private @Nullable Variant latest;
+        private int latestWalk;
 
         Versions(Site site, boolean isPoked) {
             this.site = site;
@@ -161,7 +180,33 @@ final class CodeGraph {
         return hop.taken;
     }
 
-    Variant variantOf(Versions known, Stretch stretch, int event) {
+    /** Within one walk, only a flip changes a value. */
+    Variant variantOf(Versions known, Stretch stretch, int event, int walk) {
+        Variant variant = known.latest;
+        if (variant == null || known.latestWalk != walk) {
+            variant = find(known, stretch, event);
+            known.latest = variant.canFlip() ? null : variant;
+            known.latestWalk = walk;
+        }
+        return variant;
+    }
+
+    /** Whether no trace could tell the two texts of a site apart, as neither needs or leaves a packet. */
+    boolean areAlike(Site site, byte[] one, byte[] other) {
+        return Arrays.equals(one, other)
+                || (!versions.get(site.start).isLookedInto && isPlain(site, one) && isPlain(site, other));
+    }
+
+    private boolean isPlain(Site site, byte[] text) {
+        Code code = codeOf(site, text);
+        Block block = X86Blocks.BITS_64.read(code, code.start());
+        return block != null
+                && block.kind == BranchKind.NONE
+                && block.effect == Block.Effect.NONE
+                && !code.contains(block.end);
+    }
+
+    private Variant find(Versions known, Stretch stretch, int event) {
         for (int i = known.variants.size() - 1; i >= 0; i--) {
             if (known.variants.get(i).holds(stretch, event)) {
                 return known.variants.get(i);

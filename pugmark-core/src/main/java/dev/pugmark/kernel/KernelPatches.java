@@ -80,15 +80,18 @@ public final class KernelPatches {
     private void infer(List<Stretch> stretches) {
         Walker walker = new Walker(graph);
         List<Stretch> head = stretches.subList(0, Math.min(2, stretches.size()));
-        int strictMisfits = solve(walker, head).unexplained();
+        Solver solver = solve(walker, head);
+        int strictMisfits = solver.unexplained();
         if (strictMisfits >= SUSPICIOUS) {
             walker.allowsDeferredTips = true;
-            walker.allowsDeferredTips = 2 * solve(walker, head).unexplained() < strictMisfits;
+            solver = solve(walker, head);
+            walker.allowsDeferredTips = 2 * solver.unexplained() < strictMisfits;
+            solver = walker.allowsDeferredTips ? solver : solve(walker, head);
         }
-        Solver solver = solve(walker, stretches);
+        solver.solve(stretches.subList(head.size(), stretches.size()));
         unexplained = solver.unexplained();
         solver.survey();
-        Proof proof = new Proof(beliefs, walker, priors, solver);
+        Proof proof = new Proof(beliefs, graph, walker, priors, solver);
         proof.settle();
         proof.judge();
         dependents = proof.dependents;
@@ -98,8 +101,7 @@ public final class KernelPatches {
         for (int round = 0; round < 2; round++) {
             for (Belief belief : beliefs.all) {
                 belief.flips.clear();
-                belief.stretches.clear();
-                belief.sites.clear();
+                belief.forgetUses();
                 belief.value = belief.isFixed ? belief.value : priors.of(belief).value();
             }
         }

@@ -164,13 +164,7 @@ public final class PatchListing {
     private Map<String, Object> describe(Site site, Belief belief) {
         Map<String, String> texts = new LinkedHashMap<>();
         for (int value = 0; value < belief.decision.size(); value++) {
-            int tried = value;
-            texts.put(
-                    belief.decision.value(value),
-                    HexFormat.of()
-                            .formatHex(site.textFor(
-                                            decision -> decision.equals(belief.decision) ? tried : beliefs.of(decision))
-                                    .bytes()));
+            texts.put(belief.decision.value(value), HexFormat.of().formatHex(beliefs.textWith(site, belief, value)));
         }
         Map<String, Object> item = new LinkedHashMap<>();
         item.put("address", hex(site.start + patches.slide.offset()));

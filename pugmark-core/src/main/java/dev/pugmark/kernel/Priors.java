@@ -1,5 +1,7 @@
 package dev.pugmark.kernel;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.pugmark.patch.Decision;
 import dev.pugmark.patch.Decisions;
 import dev.pugmark.patch.PatchSites;
@@ -19,6 +21,10 @@ final class Priors {
     private static final int ALWAYS = 3 * 32 + 21;
     private static final int XEN = 8 * 32 + 16;
     private static final int FENCE_SWAPGS_KERNEL = 11 * 32 + 5;
+
+    /** The features that untrain the return predictor, each with the return thunk that it goes with. */
+    private static final Map<Integer, String> UNTRAINING =
+            Map.of(11 * 32 + 24, "srso_return_thunk", 11 * 32 + 25, "srso_alias_return_thunk");
 
     /** SYSRET_SS_ATTRS, a bug that only AMD processors have. */
     private static final int AMD_ONLY = 22 * 32 + 8;
@@ -152,8 +158,13 @@ final class Priors {
             return flag(number == ALWAYS, NEVER, USUAL);
         } else if (number == FILL_RETURNS_ON_SWITCH || number == FENCE_SWAPGS_KERNEL) {
             return flag(isOn(PAGE_TABLE_ISOLATION), VARIES, "goes with page-table isolation");
+        } else if (UNTRAINING.containsKey(number)) {
+            return flag(returnThunk().equals(UNTRAINING.get(number)), RARE, "goes with the return thunk");
         } else if (number == sites.retpolineFeature) {
-            boolean isNeeded = isMitigated() && (isOn(PAGE_TABLE_ISOLATION) || isOn(AMD_ONLY));
+            boolean isNeeded = isMitigated()
+                    && (isOn(PAGE_TABLE_ISOLATION)
+                            || isOn(AMD_ONLY)
+                            || returnThunk().matches("(srso|retbleed|zen).*"));
             return flag(
                     isNeeded,
                     VARIES,
@@ -212,10 +223,12 @@ final class Priors {
         return switch (mode.name) {
             case "return-thunk" -> {
                 int its = mode.numberOf("its_return_thunk");
-                boolean isAligned =
-                        its >= 0 && isOn(sites.retpolineFeature) && !isOn(sites.fenceFeature) && !isOn(AMD_ONLY);
+                boolean isAligned = its >= 0
+                        && isOn(sites.retpolineFeature)
+                        && !isOn(sites.fenceFeature)
+                        && isOn(PAGE_TABLE_ISOLATION);
                 yield isAligned
-                        ? new Prior(its, VARIES, "usual with retpolines on an Intel CPU", false)
+                        ? new Prior(its, VARIES, "usual with retpolines on an older Intel CPU", false)
                         : new Prior(
                                 mode.numberOf(Decisions.NONE),
                                 VARIES,
@@ -228,18 +241,23 @@ final class Priors {
     }
 
     private boolean isMitigated() {
-        Belief filling = beliefs.feature(FILL_RETURNS_ON_SWITCH);
+        Belief filling = beliefs.subject(FILL_RETURNS_ON_SWITCH);
         return filling != null && filling.hasRun()
                 ? filling.value == Decision.ON
                 : isOn(PAGE_TABLE_ISOLATION) || isOn(CLEAR_BRANCH_HISTORY);
     }
 
     private boolean clearsBuffers() {
-        return isOn(PAGE_TABLE_ISOLATION) || (isOn(sites.retpolineFeature) && !isOn(AMD_ONLY));
+        return isOn(PAGE_TABLE_ISOLATION);
+    }
+
+    private String returnThunk() {
+        Belief thunk = requireNonNull(beliefs.named("return-thunk"));
+        return thunk.decision.value(thunk.value);
     }
 
     private boolean isOn(int feature) {
-        Belief belief = beliefs.feature(feature);
+        Belief belief = beliefs.subject(feature);
         return belief != null && belief.value == Decision.ON;
     }
 

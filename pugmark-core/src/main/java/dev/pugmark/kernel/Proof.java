@@ -1,21 +1,30 @@
 package dev.pugmark.kernel;
 
 import dev.pugmark.kernel.CodeGraph.Hop;
+import dev.pugmark.kernel.Refutation.Rival;
 import dev.pugmark.kernel.Repair.Change;
 import dev.pugmark.patch.Decision;
+import dev.pugmark.patch.Site;
 import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /** Once the beliefs fit the trace, finds out which others would fit as well, and takes the likeliest of those. */
 final class Proof {
     private static final int MOST_ROUNDS = 4;
+    private static final int STRETCHES_FOR_MARKS = 2;
+    private static final int STRETCHES_FOR_RETURNS = 8;
 
-    /** A value that costs this much is no real rival. */
-    private static final double FAR_FETCHED = 12;
+    /** Two changes that fit together are a rival if they are at most this many bits less likely than the beliefs. */
+    private static final double MOST_COST_OF_A_PAIR = 7;
 
     private final Beliefs beliefs;
+    private final CodeGraph graph;
     private final Walker walker;
     private final Priors priors;
     private final Solver solver;
@@ -23,8 +32,9 @@ final class Proof {
     /** For a traced address, the assumption without which it would run less often, or be other code. */
     final Long2ObjectOpenHashMap<Belief> dependents = new Long2ObjectOpenHashMap<>();
 
-    Proof(Beliefs beliefs, Walker walker, Priors priors, Solver solver) {
+    Proof(Beliefs beliefs, CodeGraph graph, Walker walker, Priors priors, Solver solver) {
         this.beliefs = beliefs;
+        this.graph = graph;
         this.walker = walker;
         this.priors = priors;
         this.solver = solver;
@@ -47,13 +57,16 @@ final class Proof {
 
     private boolean settle(Belief belief) {
         int likeliest = priors.of(belief).value();
-        List<Change> partners = likeliest == belief.value ? null : whatMakesItFit(belief, likeliest);
+        List<Change> partners = likeliest == belief.value
+                ? null
+                : isUnseen(belief, likeliest)
+                        ? List.of()
+                        : whatMakesItFit(belief, likeliest, Solver.evidenceOn(belief));
         if (partners == null) {
             return false;
         }
         for (Change partner : partners) {
-            if (priors.cost(partner.belief(), partner.value()) - priors.cost(partner.belief(), partner.belief().value)
-                    >= priors.cost(belief, belief.value)) {
+            if (costOfChange(belief, likeliest) + costOfChange(partner.belief(), partner.value()) >= 0) {
                 return false;
             }
             partner.belief().value = partner.value();
@@ -67,7 +80,7 @@ final class Proof {
      * the open calls spells out their returns, which it has no other reason to do.
      */
     private void weighRetpolines() {
-        Belief retpoline = beliefs.feature(beliefs.sites.retpolineFeature);
+        Belief retpoline = beliefs.subject(beliefs.sites.retpolineFeature);
         if (retpoline == null || retpoline.isFixed || !retpoline.hasRun()) {
             return;
         }
@@ -87,32 +100,57 @@ final class Proof {
         Arrays.fill(returns[0], 0);
         Arrays.fill(returns[1], 0);
         belief.trial = value;
-        boolean fits = firstMisfit(Solver.evidenceOn(belief)) == null;
+        boolean fits = firstMisfit(belief.firstStretches(STRETCHES_FOR_RETURNS)) == null;
         belief.trial = Belief.NO_TRIAL;
         return !fits || returns[0][0] == 0 ? -1 : returns[0][1] + Math.min(returns[1][0], returns[1][1]);
     }
 
     void judge() {
+        List<Rival> visible = new ArrayList<>();
+        for (Belief belief : beliefs.all) {
+            for (int value = 0; !belief.isFixed && belief.hasRun() && value < belief.decision.size(); value++) {
+                if (value != belief.value && !isUnseen(belief, value)) {
+                    visible.add(new Rival(belief, value));
+                }
+            }
+        }
+        Map<Rival, Stretch> refuted = Refutation.of(visible, walker);
         for (Belief belief : beliefs.all) {
             if (!belief.isFixed) {
-                judge(belief);
+                judge(
+                        belief,
+                        refuted,
+                        Set.copyOf(visible.stream()
+                                .filter(rival -> rival.belief().equals(belief))
+                                .toList()));
             }
         }
     }
 
-    private void judge(Belief belief) {
+    private void judge(Belief belief, Map<Rival, Stretch> refuted, Set<Rival> visible) {
         Priors.Prior prior = priors.of(belief);
         boolean isStated = prior.isStated() && prior.value() == belief.value;
-        boolean hasRival = belief.decision.isOpen() || !belief.hasRun();
+        boolean hasRival = belief.decision.isOpen() || !belief.hasSoundUse;
+        boolean hasMarkedPaths = false;
         for (int value = 0; belief.hasRun() && value < belief.decision.size(); value++) {
             if (value == belief.value) {
                 continue;
             }
-            List<Change> partners = whatMakesItFit(belief, value);
+            Rival rival = new Rival(belief, value);
+            Stretch misfit = refuted.get(rival);
+            List<Change> partners = misfit == null ? List.of() : whatMakesItFit(belief, value, List.of(misfit));
             belief.contradicted.set(value, partners == null);
             hasRival |= partners != null;
             if (partners != null && !isStated) {
-                markDependents(belief, value, partners);
+                markSites(belief, value);
+            }
+            // Any one other function shows which instructions are those of the assumed one.
+            if (partners != null
+                    && !isStated
+                    && visible.contains(rival)
+                    && (!hasMarkedPaths || belief.decision.kind == Decision.Kind.MODE)) {
+                markPaths(belief, value, partners);
+                hasMarkedPaths = true;
             }
         }
         belief.status = !hasRival ? Belief.Status.PROVED : isStated ? Belief.Status.GIVEN : Belief.Status.ASSUMED;
@@ -121,21 +159,21 @@ final class Proof {
                 : prior.value() == belief.value ? prior.reason() : "the likeliest that fits the trace";
     }
 
-    /** Null if the value contradicts the trace, even with one other change. Otherwise that change, if one is needed. */
-    private @Nullable List<Change> whatMakesItFit(Belief belief, int value) {
+    /** Null if the value contradicts the trace, even with one other likely change. Otherwise that change, if one is needed. */
+    private @Nullable List<Change> whatMakesItFit(Belief belief, int value, List<Stretch> stretches) {
         belief.trial = value;
         try {
-            Stretch misfit = firstMisfit(Solver.evidenceOn(belief));
+            Stretch misfit = firstMisfit(stretches);
             if (misfit == null) {
                 return List.of();
             }
-            boolean isLikely = priors.cost(belief, value) < FAR_FETCHED;
+            double spare = MOST_COST_OF_A_PAIR - costOfChange(belief, value);
             for (Change partner : new Repair(walker, priors, misfit)
                     .singles(
                             Solver.QUICK,
-                            (other, otherValue) -> isLikely
-                                    && !other.equals(belief)
-                                    && priors.cost(other, otherValue) < FAR_FETCHED)) {
+                            (other, otherValue) -> !other.equals(belief)
+                                    && !other.decision.isOpen()
+                                    && costOfChange(other, otherValue) <= spare)) {
                 partner.belief().trial = partner.value();
                 boolean fits = firstMisfit(Solver.evidenceOn(belief)) == null
                         && firstMisfit(Solver.evidenceOn(partner.belief())) == null;
@@ -150,6 +188,18 @@ final class Proof {
         }
     }
 
+    /** Saves walking the trace for a value that changes no branch. */
+    private boolean isUnseen(Belief belief, int value) {
+        return belief.flips.isEmpty()
+                && belief.sites.stream()
+                        .allMatch(site -> graph.areAlike(
+                                site, site.textFor(beliefs).bytes(), beliefs.textWith(site, belief, value)));
+    }
+
+    private double costOfChange(Belief belief, int value) {
+        return priors.cost(belief, value) - priors.cost(belief, belief.value);
+    }
+
     private @Nullable Stretch firstMisfit(List<Stretch> stretches) {
         for (Stretch stretch : stretches) {
             if (!walker.fits(stretch)) {
@@ -159,13 +209,25 @@ final class Proof {
         return null;
     }
 
-    private void markDependents(Belief belief, int rival, List<Change> partners) {
+    private void markSites(Belief belief, int rival) {
+        for (Site site : belief.sites) {
+            if (!Arrays.equals(site.textFor(beliefs).bytes(), beliefs.textWith(site, belief, rival))) {
+                LongStream.range(site.start, site.end())
+                        .forEach(address -> dependents.putIfAbsent(address + graph.slide, belief));
+            }
+        }
+    }
+
+    private void markPaths(Belief belief, int rival, List<Change> partners) {
+        List<Stretch> stretches = belief.debuts.size() > STRETCHES_FOR_MARKS
+                ? belief.debuts.subList(0, STRETCHES_FOR_MARKS)
+                : belief.debuts;
         walker.tally = 1;
-        firstMisfit(Solver.evidenceOn(belief));
+        firstMisfit(stretches);
         walker.tally = -1;
         belief.trial = rival;
         partners.forEach(partner -> partner.belief().trial = partner.value());
-        firstMisfit(Solver.evidenceOn(belief));
+        firstMisfit(stretches);
         belief.trial = Belief.NO_TRIAL;
         partners.forEach(partner -> partner.belief().trial = Belief.NO_TRIAL);
         walker.tally = 0;

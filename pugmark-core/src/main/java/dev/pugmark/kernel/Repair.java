@@ -92,7 +92,7 @@ final class Repair {
         return best;
     }
 
-    /** The single changes that get through. */
+    /** The single changes that get through. A decision is passed over if its present value is not allowed. */
     List<Change> singles(Effort effort, BiPredicate<Belief, Integer> isAllowed) {
         List<Change> changes = new ArrayList<>();
         for (Trial child : childrenOf(start, effort, isAllowed)) {
@@ -147,7 +147,7 @@ final class Repair {
         List<Trial> children = new ArrayList<>();
         suspects(parent, effort.window()).forEach((belief, use) -> {
             int present = belief.valueAt(stretch, use.event());
-            int count = priors.candidates(belief, effort.isWide());
+            int count = isAllowed.test(belief, present) ? priors.candidates(belief, effort.isWide()) : 0;
             for (int value = 0; value < count; value++) {
                 Trial child =
                         value == present || !isAllowed.test(belief, value) ? null : attempt(parent, belief, value, use);

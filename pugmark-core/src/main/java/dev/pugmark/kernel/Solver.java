@@ -3,8 +3,10 @@ package dev.pugmark.kernel;
 import dev.pugmark.kernel.Repair.Change;
 import dev.pugmark.kernel.Repair.Trial;
 import dev.pugmark.kernel.Walker.Use;
+import it.unimi.dsi.fastutil.ints.IntArrayList;
 import it.unimi.dsi.fastutil.longs.LongOpenHashSet;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -30,6 +32,11 @@ final class Solver {
     /** With more places than this that nothing explains, the file is not the kernel that ran. */
     private static final int MOST_HOPELESS_PLACES = 100;
 
+    /** The steps that searches may take before the first event, and for each one. Past that, contradictions are left. */
+    private static final long FIRST_ALLOWANCE = 20_000_000;
+
+    private static final long ALLOWANCE_PER_EVENT = 20;
+
     private final Beliefs beliefs;
     private final Walker walker;
     private final Priors priors;
@@ -37,12 +44,14 @@ final class Solver {
     private final LongOpenHashSet hopeless = new LongOpenHashSet();
     private final List<Stretch> kept = new ArrayList<>();
     private int unexplained;
+    private long mostWork;
 
     Solver(Beliefs beliefs, Walker walker, Priors priors, Targets targets) {
         this.beliefs = beliefs;
         this.walker = walker;
         this.priors = priors;
         this.targets = targets;
+        mostWork = walker.work + FIRST_ALLOWANCE;
     }
 
     /** The contradictions that no change of the beliefs removes. */
@@ -52,12 +61,16 @@ final class Solver {
 
     void solve(List<Stretch> stretches) {
         for (Stretch stretch : stretches) {
+            mostWork += ALLOWANCE_PER_EVENT * stretch.events().size();
             Use resume = null;
             while (!walker.walk(stretch, resume, Walker.TO_THE_END)) {
                 long address = walker.address;
                 int event = walker.event;
                 resume = walker.lastUse;
-                if (!hopeless.contains(address) && hopeless.size() < MOST_HOPELESS_PLACES && mend(stretch, 0)) {
+                if (!hopeless.contains(address)
+                        && hopeless.size() < MOST_HOPELESS_PLACES
+                        && walker.work < mostWork
+                        && mend(stretch, 0)) {
                     resume = null;
                 } else {
                     hopeless.add(address);
@@ -75,10 +88,7 @@ final class Solver {
 
     /** Finds out afresh which sites run, after beliefs have changed. */
     void survey() {
-        for (Belief belief : beliefs.all) {
-            belief.stretches.clear();
-            belief.sites.clear();
-        }
+        beliefs.all.forEach(Belief::forgetUses);
         for (Stretch stretch : kept) {
             walker.fits(stretch);
             noteUses(stretch);
@@ -88,22 +98,37 @@ final class Solver {
     /** Whether the stretch that was just walked is worth keeping. */
     private boolean noteUses(Stretch stretch) {
         boolean isKept = false;
-        Set<CodeGraph.Variant> seen = new HashSet<>();
+        long noted = walker.work;
+        BitSet doubtful = doubtfulEvents(stretch);
         for (Use use = walker.lastUse; use != null; use = use.previous()) {
-            if (!seen.add(use.variant())) {
-                continue;
-            }
+            boolean isSound = !doubtful.get(use.event());
             for (Belief belief : use.variant().asked) {
-                boolean isWanted = belief.sites.add(use.site()) || belief.stretches.size() < MOST_STRETCHES;
-                if (isWanted
-                        && (belief.stretches.isEmpty()
-                                || !belief.stretches.getLast().equals(stretch))) {
-                    belief.stretches.add(stretch);
-                    isKept = true;
+                belief.hasSoundUse |= isSound;
+                isKept |= use.variant().notedIn != noted && belief.noteUse(use.site(), stretch, MOST_STRETCHES);
+            }
+            use.variant().notedIn = noted;
+        }
+        return isKept;
+    }
+
+    /** Near these, a fit may be luck: some function that was not thought of might fit as well. */
+    private BitSet doubtfulEvents(Stretch stretch) {
+        IntArrayList centres = new IntArrayList(stretch.failures());
+        boolean hasGuesses = beliefs.all.stream().anyMatch(Solver::isGuessed);
+        for (Use use = hasGuesses ? walker.lastUse : null; use != null; use = use.previous()) {
+            for (Belief belief : use.variant().asked) {
+                if (isGuessed(belief)) {
+                    centres.add(use.event());
                 }
             }
         }
-        return isKept;
+        BitSet doubtful = new BitSet();
+        centres.forEach(event -> doubtful.set(Math.max(0, event - QUICK.window()), event + QUICK.window()));
+        return doubtful;
+    }
+
+    private static boolean isGuessed(Belief belief) {
+        return belief.decision.isOpen() && !belief.isFixed && (belief.value != 0 || !belief.flips.isEmpty());
     }
 
     /** Takes the walk past the contradiction that it has just met, so that all before it still fits. */
@@ -186,7 +211,7 @@ final class Solver {
     }
 
     static List<Stretch> evidenceOn(Belief belief) {
-        return belief.stretches.subList(0, Math.min(belief.stretches.size(), 2 * MOST_STRETCHES));
+        return belief.firstStretches(2 * MOST_STRETCHES);
     }
 
     private boolean holdsUpTo(Stretch stretch, int event, int depth) {

@@ -51,6 +51,10 @@ final class Stretch {
         unexplained.add(event);
     }
 
+    IntArrayList failures() {
+        return unexplained;
+    }
+
     void forgetFailures() {
         unexplained.clear();
     }

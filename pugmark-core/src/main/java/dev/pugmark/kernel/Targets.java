@@ -9,16 +9,16 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.TreeMap;
 
 /** Finds the functions that a static call or a paravirt op may point to. No table lists them, so names are the first guide. */
 final class Targets {
     private static final int MOST_BY_NAME = 24;
     private static final int MOST_BY_TRIAL = 4;
-    private static final int MOST_SCANS = 12;
+    private static final int MOST_SCANS = 3;
     private static final Set<String> EMPTY_WORDS =
             Set.of("", "call", "static", "lsm", "pv", "tp", "func", "native", "raw", "callee", "save", "x86");
 
@@ -29,7 +29,7 @@ final class Targets {
     private final CodeGraph graph;
     private final Set<Belief> named = new HashSet<>();
     private final Set<Belief> scanned = new HashSet<>();
-    private final Map<String, Long> functions = new TreeMap<>();
+    private final Map<String, Long> functions = new LinkedHashMap<>();
 
     Targets(KernelFile file, CodeGraph graph) {
         this.file = file;

@@ -41,6 +41,10 @@ final class Walker {
             int tipsTaken,
             @Nullable Frame calls,
             @Nullable Use previous) {
+        int explained() {
+            return event - skipped;
+        }
+
         Site site() {
             return requireNonNull(place.versions).site;
         }
@@ -65,11 +69,15 @@ final class Walker {
     /** Returns that were compressed or spelled out, by whether a return went astray since their call. */
     final int[][] returns = new int[2][2];
 
+    /** The steps of all walks so far, as a measure of work. */
+    long work;
+
     private final CodeGraph graph;
     private Stretch stretch;
     private PacketEvents events;
     private @Nullable Place place;
     private @Nullable Frame calls;
+    private int walks;
     private int skipped;
     private int tipsTaken;
     private int silentBlocks;
@@ -91,6 +99,7 @@ final class Walker {
 
     /** Starts at a site, or at the beginning. True if it gets to the end, or has {@link #explained} {@code enough}. */
     boolean walk(Stretch next, @Nullable Use from, int enough) {
+        walks++;
         stretch = next;
         events = next.events();
         place = from == null ? null : from.place;
@@ -101,7 +110,7 @@ final class Walker {
         lastUse = from == null ? null : from.previous;
         silentBlocks = 0;
         lastStrayReturn = -1;
-        while (event < events.size() && explained() < enough) {
+        for (; event < events.size() && explained() < enough; work++) {
             if (tipsTaken > 0 && events.kind(event) == PacketEvents.TIP) {
                 tipsTaken--;
                 event++;
@@ -186,7 +195,7 @@ final class Walker {
     }
 
     private @Nullable Hop enter(Place at, CodeGraph.Versions versions) {
-        Variant variant = graph.variantOf(versions, stretch, event);
+        Variant variant = graph.variantOf(versions, stretch, event, walks);
         if (at.address - graph.slide == versions.site.start) {
             lastUse = new Use(at, variant, event, skipped, tipsTaken, calls, lastUse);
         }
@@ -201,7 +210,11 @@ final class Walker {
     }
 
     private boolean arrive(byte kind) {
-        place = kind == PacketEvents.ARRIVE ? graph.at(events.address(event)) : null;
+        Place reached = graph.at(events.address(event));
+        if (reached != null && reached.versions != null) {
+            reached.versions.isLookedInto = true;
+        }
+        place = kind == PacketEvents.ARRIVE ? reached : null;
         silentBlocks = 0;
         event++;
         return true;

@@ -3,6 +3,7 @@ package dev.pugmark.patch;
 import dev.pugmark.bytes.Bytes;
 import dev.pugmark.isa.BranchKind;
 import dev.pugmark.isa.X86Decoder;
+import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -120,7 +121,7 @@ final class Alternatives {
             if (chosen >= 0 && call != null && (versions.get(chosen).flags & DIRECT_CALL) != 0) {
                 call.apply(site, text, choices);
             } else if (chosen >= 0) {
-                replace(versions.get(chosen), length, text);
+                replace(versions.get(chosen), length, text, choices);
             }
             if (entrySize != 13) {
                 tables.nops.merge(text, site, length);
@@ -147,17 +148,23 @@ final class Alternatives {
                 : replacements.bytes().toArray(entry.replacement - replacements.address(), entry.replacementLength);
     }
 
-    private void replace(Entry entry, int length, SiteText text) {
-        long end = text.put(entry.site, replacementOf(entry));
+    private void replace(Entry entry, int length, SiteText text, Choices choices) {
+        SiteText replacement = new SiteText(entry.replacement, replacementOf(entry));
+        for (Patch inner : tables.inReplacements
+                .subMap(entry.replacement, entry.replacement + entry.replacementLength)
+                .values()) {
+            if (inner.mechanism() == Mechanism.RETURN_THUNK
+                    && inner.address() + inner.length() <= entry.replacement + entry.replacementLength) {
+                inner.rule().apply(inner.address(), replacement, choices);
+            }
+        }
+        long end = text.put(entry.site, replacement.bytes());
         if (entrySize == 13) {
             tables.nops.fill(text, end, entry.site + length);
         } else {
             text.fill(end, entry.site + length, SiteText.NOP);
         }
-        if (entry.replacementLength == 0) {
-            return;
-        }
-        Bytes code = replacements.bytes().slice(entry.replacement - replacements.address(), entry.replacementLength);
+        Bytes code = Bytes.copyOf(replacement.bytes(), ByteOrder.LITTLE_ENDIAN, "a replacement");
         X86Decoder decoder = new X86Decoder(64);
         for (int at = 0, size; at < code.length() && (size = decoder.decode(code, at)) > 0; at += size) {
             if (tables.relocatesReplacements) {

@@ -77,6 +77,11 @@ public final class Decision {
         return isOpen;
     }
 
+    /** For a pointer whose values are all known after all. */
+    public void close() {
+        isOpen = false;
+    }
+
     void open() {
         isOpen = true;
     }

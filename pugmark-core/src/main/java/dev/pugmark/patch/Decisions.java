@@ -36,8 +36,8 @@ public final class Decisions {
     }
 
     /** Null if no site hangs on it. */
-    public @Nullable Decision knownFeature(int number) {
-        return bySubject.get(number);
+    public @Nullable Decision about(long subject) {
+        return bySubject.get(subject);
     }
 
     Decision feature(int number) {

@@ -1,12 +1,16 @@
 package dev.pugmark.patch;
 
+import dev.pugmark.bytes.Bytes;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Map;
 
 /** Calls through {@code pv_ops}. They have a table of their own until Linux 6.7, and are alternatives since. */
 final class Paravirt {
     static final int CALL_LENGTH = 6;
     private static final int ENTRY_SIZE = 16;
+    private static final int INDIRECT = 0xff;
+    private static final int JUMP_EXTENSION = 4;
 
     /** Until Linux 5.12 these functions are not called, but replaced by their instructions. */
     private static final Map<String, String> INLINED = Map.ofEntries(
@@ -32,18 +36,31 @@ final class Paravirt {
         nop = tables.file.addressOf(tables.file.has("nop_func") ? "nop_func" : "_paravirt_nop");
     }
 
-    /** Such a kernel also applies this table after the alternatives, not before. */
-    boolean inlines() {
+    private boolean inlines() {
         return tables.file.has("native_patch");
     }
 
-    void addPatches() {
+    /** Must come after the alternatives, which may have put a native instruction in the place of a call. */
+    void addPatches(Bytes disk) {
+        addTable();
+        Decision mode = tables.decisions.mode("paravirt", "unpatched", "patched");
+        for (Patch patch : List.copyOf(tables.patches)) {
+            if (patch.mechanism() == Mechanism.PARAVIRT) {
+                tables.add(patch.address(), patch.length(), Mechanism.PARAVIRT, (site, text, choices) -> {
+                    if (choices.of(mode) == Decision.OFF) {
+                        text.put(site, disk.toArray(site - tables.file.textStart, patch.length()));
+                    }
+                });
+            }
+        }
+    }
+
+    private void addTable() {
         KernelFile.Table table = tables.file.table(".parainstructions");
         long ops = tables.file.addressOf("pv_ops");
         if (table.size() == 0 || ops == 0) {
             return;
         }
-        Decision mode = tables.decisions.mode("paravirt", "unpatched", "patched");
         // The entries are packed since Linux 6.2.
         int step = table.size() > ENTRY_SIZE + 8 && table.bytes().i32(ENTRY_SIZE + 4) == -1 ? ENTRY_SIZE : 10;
         for (int at = 0; at + 10 <= table.size(); at += step) {
@@ -53,7 +70,8 @@ final class Paravirt {
                 Decision op =
                         tables.decisions.paravirtOp(ops + 8L * table.bytes().u8(at + 8));
                 tables.add(site, length, Mechanism.PARAVIRT, (_, text, choices) -> {
-                    if (choices.of(mode) == Decision.ON) {
+                    if (text.get(site) == INDIRECT
+                            || (inlines() && text.get(site) == (int) tables.file.word(site, 1))) {
                         tables.nops.fill(text, call(site, op, text, choices), site + length);
                     }
                 });
@@ -82,6 +100,7 @@ final class Paravirt {
         } else if (inlines() && INLINED.containsKey(op.value(value))) {
             return text.put(site, HexFormat.of().parseHex(INLINED.get(op.value(value))));
         }
-        return text.branch(site, op.value(0).equals("native_iret") ? SiteText.JUMP : SiteText.CALL, target);
+        return text.branch(
+                site, (tables.file.word(site + 1, 1) >> 3) == JUMP_EXTENSION ? SiteText.JUMP : SiteText.CALL, target);
     }
 }

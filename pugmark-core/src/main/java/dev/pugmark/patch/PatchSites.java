@@ -57,14 +57,10 @@ public final class PatchSites {
         fenceFeature = thunks.fenceFeature;
         int withVerw = alternatives.featureOf(0, VERW);
         clearBuffersFeature = withVerw >= 0 ? withVerw : file.isAtLeast(6, 2) ? 3 * 32 + 18 : 11 * 32 + 18;
-        if (!paravirt.inlines()) {
-            paravirt.addPatches();
-        }
+
         thunks.addPatches(text.bytes());
         alternatives.addPatches();
-        if (paravirt.inlines()) {
-            paravirt.addPatches();
-        }
+        paravirt.addPatches(text.bytes());
         thunks.addCallDepthPatches();
         new Switches(tables, thunks, text.bytes()).addPatches();
         SmallChanges.addPatches(tables, text.bytes());

@@ -65,7 +65,10 @@ final class Switches {
         for (int at = 0; at + 8 <= table.size(); at += 8) {
             long site = table.relative(at);
             if (file.isText(site)) {
-                addStaticCall(site, tables.decisions.staticCall(table.relative(at + 4) & ~KEY_FLAGS));
+                addStaticCall(
+                        site,
+                        tables.decisions.staticCall(table.relative(at + 4) & ~KEY_FLAGS),
+                        file.has("static_call_force_reinit"));
             }
         }
         long end = file.addressOf("__static_call_text_end");
@@ -75,22 +78,29 @@ final class Switches {
                     ? 0
                     : file.addressOf(name.replace("__SCT__", "__SCK__"));
             if (key != 0) {
-                addStaticCall(at, tables.decisions.staticCall(key));
+                addStaticCall(
+                        at,
+                        tables.decisions.staticCall(key),
+                        file.has("static_call_force_reinit") || file.word(key, 8) == 0);
             }
         }
     }
 
-    private void addStaticCall(long site, Decision call) {
+    /** Older kernels write a tail call of nothing before they have chosen their return thunk, and leave it so. */
+    private void addStaticCall(long site, Decision call, boolean knowsThunk) {
         int opcode = firstByte(site);
         tables.add(site, opcode == 0x0f ? 6 : 5, Mechanism.STATIC_CALL, (_, text, choices) -> {
             long target = call.target(choices.of(call));
             if (opcode == 0x0f) {
                 text.branch(site + 1, text.get(site + 1), target == 0 ? thunks.conditionalReturn(choices) : target);
+            } else if (opcode != SiteText.CALL && target == 0 && !knowsThunk) {
+                text.fill(text.put(site, SiteText.RETURN), site + 5, SiteText.TRAP);
             } else if (opcode != SiteText.CALL && target == 0) {
                 thunks.putReturn(site, text, choices);
             } else if (opcode != SiteText.CALL) {
                 text.branch(site, SiteText.JUMP, target);
-            } else if (target == 0 || target == returnZero || target == warn) {
+            } else if (target == 0
+                    || ((target == returnZero || target == warn) && thunks.entryOf(target, choices) == target)) {
                 text.put(site, target == 0 ? Nops.of(5) : target == warn ? WARN : RETURN_ZERO);
             } else {
                 text.branch(site, SiteText.CALL, thunks.entryOf(target, choices));

@@ -2,6 +2,7 @@ package dev.pugmark.patch;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.TreeMap;
 
 /** What the readers of the tables share, and the patches that they have found, in the order in which the kernel applies them. */
 final class Tables {
@@ -10,12 +11,18 @@ final class Tables {
     final Nops nops;
     final List<Patch> patches = new ArrayList<>();
 
+    /** Those that change the replacement of an alternative before it is copied. */
+    final TreeMap<Long, Patch> inReplacements = new TreeMap<>();
+
+    private final KernelFile.Table replacements;
+
     /** Whether replacements are relocated in full, which came with the newer NOPs. */
     final boolean relocatesReplacements;
 
     Tables(KernelFile file) {
         this.file = file;
         decisions = new Decisions(file);
+        replacements = file.table(".altinstr_replacement");
         relocatesReplacements =
                 file.isAtLeast(6, 5) || file.has("apply_relocation") || file.has("text_poke_apply_relocation");
         nops = new Nops(relocatesReplacements);
@@ -29,6 +36,8 @@ final class Tables {
     void add(long address, int length, Mechanism mechanism, Patch.Rule rule) {
         if (isKept(address, length)) {
             patches.add(new Patch(address, length, mechanism, rule));
+        } else if (replacements.bytes().contains(address - replacements.address(), length)) {
+            inReplacements.put(address, new Patch(address, length, mechanism, rule));
         }
     }
 

@@ -69,6 +69,9 @@ final class RecordingFlags {
     @Option(names = "--switch-events", description = "Record context switches.")
     boolean switchEvents;
 
+    @Option(names = "--kcore", description = "Save the kernel's live code, as is done whenever the kernel is traced.")
+    boolean keepsKernelCode;
+
     @Option(names = "--per-thread", description = "Use a ring for each thread, not each CPU; new threads are left out.")
     boolean perThread;
 
@@ -133,6 +136,7 @@ final class RecordingFlags {
         options.clock = clock == null ? null : Clock.parse(clock);
         options.keepBinaries = !noCache;
         options.switchEvents = switchEvents;
+        options.keepsKernelCode = keepsKernelCode;
         options.perThread = perThread;
         options.overwrite = overwrite;
         fields.applyTo(options);

@@ -35,6 +35,10 @@ public final class Opener {
                     "this kernel cannot defer callchains (Linux 6.19 can), so they are taken at each sample"),
             new Extra(AttrField.READ_FORMAT, SampleType.READ_LOST, ""),
             new Extra(AttrField.BUILD_ID, 1, ""),
+            new Extra(
+                    AttrField.TEXT_POKE,
+                    1,
+                    "this kernel does not report changes to its code (Linux 5.9 does), so one made during the recording can spoil a trace"),
             new Extra(AttrField.KSYMBOL, 1, ""));
 
     private final Kernel kernel;

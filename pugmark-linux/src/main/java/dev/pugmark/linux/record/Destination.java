@@ -3,12 +3,15 @@ package dev.pugmark.linux.record;
 import dev.pugmark.PugmarkException;
 import dev.pugmark.linux.write.ChannelWriter;
 import dev.pugmark.linux.write.CompressingSink;
+import dev.pugmark.linux.write.Encoder;
 import dev.pugmark.linux.write.OutputFile;
 import dev.pugmark.linux.write.PipeFormWriter;
 import dev.pugmark.linux.write.RecordSink;
+import dev.pugmark.perfdata.Feature;
 import java.nio.channels.WritableByteChannel;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -72,8 +75,15 @@ final class Destination implements AutoCloseable {
             remarks.accept("wrote " + path);
         }
         sink.close(); // Extensions must have seen every record.
+        Map<String, byte[]> files = new TreeMap<>();
         for (RecorderExtension extension : options.extensions) {
-            extension.finishing(sections, path, remarks);
+            extension.finishing(files, path, remarks);
+        }
+        if (!files.isEmpty()) {
+            Encoder section = new Encoder().u32(files.size());
+            files.forEach(
+                    (name, content) -> section.string(name).u64(content.length).bytes(content));
+            sections.put(Feature.KEPT_FILES, section.toArray());
         }
         sink.finish(sections);
     }

@@ -4,10 +4,8 @@ import dev.pugmark.bytes.Bytes;
 import dev.pugmark.bytes.Failures;
 import dev.pugmark.image.GeneratedCode;
 import dev.pugmark.linux.host.KernelFiles;
-import dev.pugmark.linux.write.Encoder;
 import dev.pugmark.linux.write.RecordSink;
 import dev.pugmark.linux.write.RecordedEvent;
-import dev.pugmark.perfdata.Feature;
 import dev.pugmark.records.Misc;
 import dev.pugmark.records.MmapRecord;
 import dev.pugmark.records.RecordType;
@@ -66,11 +64,11 @@ final class JitFiles implements RecorderExtension {
     }
 
     @Override
-    public void finishing(Map<Integer, byte[]> features, @Nullable Path output, Consumer<String> remarks) {
+    public void finishing(Map<String, byte[]> files, @Nullable Path output, Consumer<String> remarks) {
         if (firstMaps != null) {
             firstMaps.join();
         }
-        Map<String, byte[]> files = new TreeMap<>();
+
         for (JitProcess process : new TreeMap<>(processes).values()) {
             // With -a, the JVMs are not the user's own choice, so none is disturbed.
             String failure = options.scope.isCpuWide() ? null : process.askForMap();
@@ -84,12 +82,6 @@ final class JitFiles implements RecorderExtension {
             }
         }
         processes.keySet().removeIf(pid -> !Files.exists(Path.of("/proc/" + pid)));
-        if (!files.isEmpty()) {
-            Encoder section = new Encoder().u32(files.size());
-            files.forEach(
-                    (path, content) -> section.string(path).u64(content.length).bytes(content));
-            features.put(Feature.KEPT_FILES, section.toArray());
-        }
     }
 
     private static void takeFirstMap(JitProcess process) {

@@ -82,6 +82,9 @@ public final class RecordOptions {
     /** Whether binaries are copied to the cache. */
     public boolean keepBinaries = true;
 
+    /** Whether the kernel's live code is saved even if the kernel is not traced. */
+    public boolean keepsKernelCode;
+
     /** Null for the user's. */
     public @Nullable CacheFolder cache;
 

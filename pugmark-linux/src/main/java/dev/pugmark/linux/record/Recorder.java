@@ -76,6 +76,9 @@ public final class Recorder {
                 options.delayMillis,
                 false);
         List<EventGroup> groups = new SamplingPlan(options, remarks).groups();
+        if (KernelCopy.isWanted(groups)) {
+            options.extensions.add(new KernelCopy());
+        }
         CacheFolder cache = !options.keepBinaries ? null : options.cache != null ? options.cache : CacheFolder.usual();
         try (Session session = new Session(new Opener(kernel, remarks), groups, settings);
                 Destination destination = new Destination(options);

@@ -18,9 +18,9 @@ public interface RecorderExtension {
     default void started(List<Integer> pids, Consumer<String> remarks) {}
 
     /**
-     * All records of a file are written. Sections put in {@code features} go into its header.
+     * All records of a file are written. What is put in {@code keptFiles}, by path, goes into its header.
      *
      * @param output the file, beside which more may be stored; null for a stream, in which perf 6.1 stops at a section that it does not know
      */
-    default void finishing(Map<Integer, byte[]> features, @Nullable Path output, Consumer<String> remarks) {}
+    default void finishing(Map<String, byte[]> keptFiles, @Nullable Path output, Consumer<String> remarks) {}
 }

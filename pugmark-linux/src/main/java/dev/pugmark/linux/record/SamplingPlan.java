@@ -71,7 +71,13 @@ final class SamplingPlan {
             // Context switches tell a decoder which thread each part of a CPU's trace belongs to.
             groups.add(new EventGroup(
                     traced
-                            ? tracking.with(AttrField.CONTEXT_SWITCH, 1).plus(AttrField.SAMPLE_TYPE, SampleType.CPU)
+                            ? tracking.with(AttrField.CONTEXT_SWITCH, 1)
+                                    .with(
+                                            AttrField.TEXT_POKE,
+                                            options.keepsKernelCode
+                                                    || followsKernelCode(
+                                                            groups.getFirst().leader()))
+                                    .plus(AttrField.SAMPLE_TYPE, SampleType.CPU)
                             : tracking));
         } else {
             List<EventSpec> members = new ArrayList<>(groups.getFirst().members());
@@ -160,6 +166,11 @@ final class SamplingPlan {
         return clock == null ? result : result.with(AttrField.USE_CLOCKID, 1).with(AttrField.CLOCKID, clock.id());
     }
 
+    /** SPE samples single operations, and so needs no code. */
+    private static boolean followsKernelCode(EventSpec traced) {
+        return !traced.attr().is(AttrField.EXCLUDE_KERNEL) && !(TraceSource.of(traced) instanceof ArmSpe);
+    }
+
     private EventSpec tracking(EventSpec event, long sampled, boolean deferred) {
         return event.with(AttrField.MMAP, 1)
                 .with(AttrField.MMAP2, 1)
@@ -168,6 +179,7 @@ final class SamplingPlan {
                 .with(AttrField.COMM_EXEC, 1)
                 .with(AttrField.TASK, 1)
                 .with(AttrField.KSYMBOL, 1)
+                .with(AttrField.TEXT_POKE, options.keepsKernelCode)
                 .with(AttrField.MMAP_DATA, (sampled & NEED_DATA_MAPPINGS) != 0)
                 .with(AttrField.CONTEXT_SWITCH, options.switchEvents)
                 .with(AttrField.DEFER_OUTPUT, deferred);
