@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import { closeBrowser, corpus, EXAMPLE, foldedCounter, folder, HOSTILE_NAME, needs, onPage, pugmark, record, root, TRACE } from "./support.js";
+import { closeBrowser, corpus, EXAMPLE, foldedCounter, HOSTILE_NAME, needs, onPage, pugmark, record, root, TRACE } from "./support.js";
 
 /** @typedef {import("playwright-core").Page} Page */
 
@@ -34,8 +34,8 @@ async function drag(page, selector, from, to) {
 
 /** The first event's rows that have samples of their own: self, total, samples and name. @param {string[]} flags */
 function reported(...flags) {
-  const table = pugmark("report", "--stdio", "-n", "-g", "none", "--percentage", "relative", "--sort", "sym", ...flags).split(/^# Samples:/m)[1];
-  const rows = [...table.matchAll(/^ +([\d.]+%) +([\d.]+%) +([1-9]\d*) +\[.\] (.*?) *$/gm)];
+  const table = pugmark("report", "--stdio", "-n", "-g", "none", "--percentage", "relative", "--sort", "dso,sym", ...flags).split(/^# Samples:/m)[1];
+  const rows = [...table.matchAll(/^ +([\d.]+%) +([\d.]+%) +([1-9]\d*) +\S+ +\[.\] (.*?) *$/gm)];
   return rows.map(([, total, self, samples, name]) => [self, total, samples, name]);
 }
 

@@ -28,6 +28,7 @@ KEPT void renamed(void) {
 }
 
 KEPT void touch(char *pages) {
+    madvise(pages, PAGES * PAGE, MADV_NOHUGEPAGE);
     for (int i = 0; i < PAGES; i++) pages[i * PAGE] = 1, spin(10000);
 }
 

@@ -50,9 +50,12 @@ const bytes = await unpack();
 /** @param {Column} column */
 export function numbers(column) {
   const values = new Float64Array(column.count);
-  if ("value" in column) return values.fill(column.value);
-  const isSteps = column.steps;
-  for (let i = 0, at = column.at, value = 0; i < values.length; i++) {
+  return "value" in column ? values.fill(column.value) : readVarints(values, column.at, column.steps);
+}
+
+/** @param {Float64Array} values @param {number} start @param {boolean} isSteps whether each is added to the one before */
+function readVarints(values, start, isSteps) {
+  for (let i = 0, at = start, value = 0; i < values.length; i++) {
     let byte = bytes[at++];
     const isNegative = byte & 1;
     let size = (byte & 0x7f) >> 1;

@@ -10,7 +10,7 @@ import { buildHeader, renderHeader } from "./header.js";
 import { listenForKeys } from "./keys.js";
 import { memoryView } from "./memory.js";
 import { go, notify, onChange, state } from "./state.js";
-import { drawTimeline } from "./timeline.js";
+import { renderTimeline } from "./timeline.js";
 
 /**
  * @typedef {object} View
@@ -38,7 +38,7 @@ function render() {
     view.element.hidden = view !== current();
     tabs[i].setAttribute("aria-selected", String(view === current()));
   });
-  if (!byId("timeline").hidden) drawTimeline();
+  renderTimeline();
   current()?.render();
   if (hadFocus) current().focus();
 }

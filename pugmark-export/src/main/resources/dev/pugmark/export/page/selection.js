@@ -1,5 +1,5 @@
 // Adds up the samples that the filters let through.
-import { addresses, data, functions, nodes, remember, rows } from "./data.js";
+import { addresses, data, firstWhere, functions, nodes, remember, rows } from "./data.js";
 import { state } from "./state.js";
 
 /** @typedef {import("./data.js").Series} Series */
@@ -37,32 +37,55 @@ export const shown = remember(
   },
 );
 
-/** By node: its own weight and samples, and its weight with its descendants'. @param {number} event */
-function sumsOf(event) {
-  const self = new Float64Array(nodes.count);
-  const samples = new Float64Array(nodes.count);
-  const { owner } = shown();
-  const weight = weights();
-  const [from, to] = state.range.length ? state.range : [-Infinity, Infinity];
+/** The first row of a series in a span of time, and the row after the last. @param {Series} series @param {number[]} span */
+export function rowsWithin(series, [from, to]) {
+  return [firstWhere(series.from, series.to, (row) => rows.time[row] >= from), firstWhere(series.from, series.to, (row) => rows.time[row] > to)];
+}
+
+/** The hot loop, apart so that it is soon compiled. @param {Float64Array} sums @param {Float64Array} values @param {number} first @param {number} end */
+function addRows(sums, values, first, end) {
   const places = state.addresses.length ? chosenAddresses() : null;
   const [low, high] = state.addresses;
+  const nodeOf = rows.node;
+  for (let row = first; row < end; row++) {
+    if (places === null || (places[row] !== 0 && places[row] >= low && places[row] < high)) sums[nodeOf[row]] += values[row];
+  }
+}
+
+/** Adds each node's value to that of another, from the leaves up. @param {Float64Array} sums @param {Int32Array} targets -1 for none */
+function addUpwards(sums, targets) {
+  for (let node = sums.length - 1; node >= 0; node--) if (targets[node] >= 0) sums[targets[node]] += sums[node];
+  return sums;
+}
+
+/** A column of the chosen rows, by the node that is shown for each. @param {number} event @param {Float64Array} values */
+function sumByNode(event, values) {
+  const sums = new Float64Array(nodes.count);
   for (const series of chosenSeries(event)) {
-    for (let row = series.from; row < series.to; row++) {
-      if (rows.time[row] < from || rows.time[row] > to) continue;
-      if (places && (places[row] === 0 || places[row] < low || places[row] >= high)) continue;
-      const node = owner[rows.node[row]];
-      self[node] += weight[row];
-      samples[node] += rows.samples[row];
-    }
+    const [first, end] = state.range.length ? rowsWithin(series, state.range) : [series.from, series.to];
+    addRows(sums, values, first, end);
   }
-  const total = self.slice();
-  let [whole, sampleCount] = [0, 0];
-  for (let node = nodes.count - 1; node >= 0; node--) {
-    if (nodes.parent[node] >= 0) total[nodes.parent[node]] += total[node];
-    whole += self[node];
-    sampleCount += samples[node];
+  const { owner } = shown();
+  for (let node = 0; !state.inlined && node < sums.length; node++) {
+    if (owner[node] === node || owner[node] < 0) continue;
+    sums[owner[node]] += sums[node];
+    sums[node] = 0;
   }
-  return { self, samples, total, whole, sampleCount };
+  return sums;
+}
+
+/** @param {Float64Array} values */
+export function sumOf(values) {
+  let sum = 0;
+  for (let i = 0; i < values.length; i++) sum += values[i];
+  return sum;
+}
+
+/** By node: its own weight and samples, and its weight with its descendants'. @param {number} event */
+function sumsOf(event) {
+  const self = sumByNode(event, weights());
+  const samples = weights() === rows.samples ? self : sumByNode(event, rows.samples);
+  return { self, samples, total: addUpwards(self.slice(), nodes.parent), whole: sumOf(self), sampleCount: sumOf(samples) };
 }
 
 /** All that {@link selected} depends on. */

@@ -45,8 +45,9 @@ export class Surface {
     const { canvas, pen } = this;
     this.width = this.element.clientWidth;
     this.height = this.element.clientHeight;
-    canvas.width = Math.round(this.width * devicePixelRatio);
-    canvas.height = Math.round(this.height * devicePixelRatio);
+    const [across, down] = [this.width, this.height].map((size) => Math.round(size * devicePixelRatio));
+    if (canvas.width !== across || canvas.height !== down) Object.assign(canvas, { width: across, height: down });
+    pen.reset();
     canvas.style.width = `${this.width}px`;
     canvas.style.height = `${this.height}px`;
     pen.scale(devicePixelRatio, devicePixelRatio);

@@ -1,9 +1,9 @@
 // Each thread's activity over time. What is selected here filters every view.
-import { strongColour, theme } from "./colours.js";
+import { isDark, strongColour, theme } from "./colours.js";
 import { data, duration, firstWhere, functions, indexes, nodes, numbers, once, remember, rows, threads } from "./data.js";
 import { byId, hideTooltip, showTooltip } from "./dom.js";
 import { amount, percent, threadName, time } from "./format.js";
-import { matchedStacks, weights } from "./selection.js";
+import { matchedStacks, rowsWithin, sumOf, weights } from "./selection.js";
 import { adjust, go, state } from "./state.js";
 import { onKeys, Surface } from "./surface.js";
 
@@ -44,8 +44,7 @@ const tracks = remember(
     const weight = weights();
     const [all, ...each] = [-1, ...threads.keys()].map((thread) => /** @type {Track} */ ({ thread, series: [], weight: 0 }));
     for (const series of data.series.filter(({ event }) => event === state.event)) {
-      let sum = 0;
-      for (let row = series.from; row < series.to; row++) sum += weight[row];
+      const sum = sumOf(weight.subarray(series.from, series.to));
       for (const track of [all, each[series.thread]]) {
         track.series.push(series);
         track.weight += sum;
@@ -56,11 +55,6 @@ const tracks = remember(
     return active.length === 1 ? active : [all, ...active];
   },
 );
-
-/** The rows of a series between two times. @param {import("./data.js").Series} series @param {number[]} span */
-function rowsWithin(series, [from, to]) {
-  return [firstWhere(series.from, series.to, (row) => rows.time[row] >= from), firstWhere(series.from, series.to, (row) => rows.time[row] > to)];
-}
 
 /** How long a track's columns are: no shorter than two pixels, nor than its samples can fill. @param {Track} track */
 function stepOf(track) {
@@ -82,7 +76,8 @@ function chartOf(track) {
   const heights = new Float64Array(Math.floor((to - from) / step) + 1);
   const cells = new Float64Array(heights.length * LAYERS.length);
   for (const series of track.series) {
-    for (let [row, end] = rowsWithin(series, [from, to]); row < end; row++) {
+    const [first, end] = rowsWithin(series, [from, to]);
+    for (let row = first; row < end; row++) {
       const column = Math.floor((rows.time[row] - from) / step);
       const node = rows.node[row];
       cells[column * LAYERS.length + (found ? (found[node] ? 0 : LAYERS.length - 1) : layers[node])] += weight[row];
@@ -191,7 +186,7 @@ function drawRange() {
   for (const x of [left, right - 1]) surface.fill(accent, x, RULER, 1, surface.height);
 }
 
-export function drawTimeline() {
+function drawTimeline() {
   if (duration === 0) return;
   const all = tracks();
   surface.setHeight(RULER + all.length * TRACK - 1);
@@ -204,6 +199,9 @@ export function drawTimeline() {
   if (waits().thread.length) drawWaitLegend();
   if (state.range.length) drawRange();
 }
+
+/** Most changes of the state, such as a zoom of the flame graph, leave the timeline as it is. */
+export const renderTimeline = remember(() => [state.event, state.weight, state.window, state.range, state.threads, state.search, state.inlined, isDark()], drawTimeline);
 
 /** @param {import("./surface.js").Point} point */
 const trackAt = ({ y }) => (y < RULER ? undefined : tracks()[Math.floor((y + surface.top - RULER) / TRACK)]);
