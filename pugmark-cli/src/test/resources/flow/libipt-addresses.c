@@ -1,18 +1,20 @@
-// Prints the address of every instruction that libipt decodes. Usage: TRACE CODE ADDRESS
+// Prints the address of every instruction that libipt decodes. Usage: TRACE CODE ADDRESS...
 #include <intel-pt.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 int main(int argc, char **argv) {
     static uint8_t trace[1 << 24];
-    FILE *in = argc == 4 ? fopen(argv[1], "rb") : NULL;
+    FILE *in = argc >= 4 ? fopen(argv[1], "rb") : NULL;
     if (!in) return 2;
     struct pt_config config;
     pt_config_init(&config);
     config.begin = trace;
     config.end = trace + fread(trace, 1, sizeof trace, in);
     struct pt_insn_decoder *decoder = pt_insn_alloc_decoder(&config);
-    pt_image_add_file(pt_insn_get_image(decoder), argv[2], 0, 1 << 24, NULL, strtoull(argv[3], NULL, 16));
+    for (int i = 2; i + 1 < argc; i += 2) {
+        pt_image_add_file(pt_insn_get_image(decoder), argv[i], 0, 1 << 24, NULL, strtoull(argv[i + 1], NULL, 16));
+    }
 
     int status = pt_insn_sync_forward(decoder);
     while (status >= 0) {

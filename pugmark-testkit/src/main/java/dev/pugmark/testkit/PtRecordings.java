@@ -2,9 +2,13 @@ package dev.pugmark.testkit;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.LongBuffer;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.HexFormat;
+import java.util.stream.IntStream;
 
 /** Writes a recording of Intel PT in pipe form, in which one tick of the TSC is one nanosecond. */
 public final class PtRecordings {
@@ -38,6 +42,33 @@ public final class PtRecordings {
     public PtRecordings exec(int pid, Path program, long address) {
         sideBand(3, 1 << 13, pid, program.getFileName().toString(), pair(pid, pid));
         return sideBand(1, 2, pid, program.toString(), pair(pid, pid), address, 1 << 20, 0);
+    }
+
+    /** The kernel itself if the name is "[kernel.kallsyms]_text", and otherwise a module. */
+    public PtRecordings kernelMapping(String name, long address, long size) {
+        return sideBand(1, 1, -1, name, pair(-1, 0), address, size, name.startsWith("[") ? address : 0);
+    }
+
+    public PtRecordings kernelFunction(String name, long address, int size) {
+        return sideBand(17, 0, -1, name, address, pair(size, 2));
+    }
+
+    /** The old and the new bytes are in hex. */
+    public PtRecordings poke(long address, String before, String after) {
+        PtPackets body = new PtPackets()
+                .number(address, 8)
+                .number(before.length() / 2, 2)
+                .number(after.length() / 2, 2)
+                .raw(before + after);
+        LongBuffer words = ByteBuffer.wrap(Arrays.copyOf(body.toBytes(), (body.size() + 7) & -8))
+                .order(ByteOrder.LITTLE_ENDIAN)
+                .asLongBuffer();
+        return sideBand(
+                20,
+                0,
+                -1,
+                "",
+                IntStream.range(0, words.limit()).mapToLong(words::get).toArray());
     }
 
     public PtRecordings switchTo(int pid) {

@@ -20,7 +20,7 @@ import java.util.TreeMap;
 
 /**
  * Boots a kernel under QEMU and logs every instruction of a workload. It leaves in its folder: {@code trace.pt}, {@code truth},
- * {@code kcore}, {@code cpuinfo} and the program {@code init}.
+ * {@code kcore}, the same code as {@code text@ADDRESS}, {@code cpuinfo} and the program {@code init}.
  */
 final class Boot {
     private static final int PAGE = 4096;
@@ -39,7 +39,7 @@ final class Boot {
         awaitPrompt();
     }
 
-    /** {@code image} is a vmlinuz, or a vmlinux, which boots without KASLR. */
+    /** {@code image} is a vmlinuz, or a vmlinux, which boots without KASLR. With the option defer=1 the trace has deferred TIPs. */
     static void run(Path folder, Path image, Path vmlinux, String cpu, String options) throws IOException {
         Path source = Prerequisites.root().resolve("pugmark-cli/src/test/resources/kernel/workload.c");
         Run.in(folder, Prerequisites.tool("gcc"), "-O1", "-w", "-static", source, "-o", "init")
@@ -75,13 +75,13 @@ final class Boot {
                 .redirectError(folder.resolve("errors").toFile())
                 .start();
         try {
-            new Boot(folder, qemu).trace(vmlinux);
+            new Boot(folder, qemu).trace(vmlinux, options.contains("defer=1"));
         } finally {
             qemu.destroyForcibly();
         }
     }
 
-    private void trace(Path vmlinux) throws IOException {
+    private void trace(Path vmlinux, boolean defersTips) throws IOException {
         command("stop");
         command("singlestep on");
         command("log exec,nochain,int");
@@ -95,7 +95,7 @@ final class Boot {
         LoggedRun run = new LoggedRun(folder.resolve("log"), program.get("trace_begin"), program.get("trace_end"));
         Files.delete(folder.resolve("log"));
         command("stop");
-        long slide = run.lowestAddressLike(kernel.get("entry_SYSCALL_64")) - kernel.get("entry_SYSCALL_64");
+        long slide = run.firstEntryLike(kernel.get("entry_SYSCALL_64")) - kernel.get("entry_SYSCALL_64");
         NavigableMap<Long, byte[]> memory = new TreeMap<>(Long::compareUnsigned);
         long start = kernel.get("_stext") + slide;
         long end = kernel.get("_etext") + slide;
@@ -107,7 +107,8 @@ final class Boot {
         }
         Files.write(folder.resolve("kcore"), coreFile(memory));
         memory.put(0x400000L, Files.readAllBytes(folder.resolve("init")));
-        run.write(memory, folder.resolve("trace.pt"), folder.resolve("truth"));
+        Files.write(folder.resolve("text@" + Long.toHexString(start)), memory.get(start));
+        run.write(memory, defersTips, folder.resolve("trace.pt"), folder.resolve("truth"));
     }
 
     private byte[] dump(long address, long size) throws IOException {

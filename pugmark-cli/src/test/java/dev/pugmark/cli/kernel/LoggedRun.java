@@ -14,9 +14,11 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
@@ -34,6 +36,7 @@ final class LoggedRun {
 
     private final PtPackets packets = new PtPackets();
     private final StringBuilder bits = new StringBuilder();
+    private final List<Long> deferred = new ArrayList<>();
     private final Deque<Long> returns = new ArrayDeque<>();
 
     LoggedRun(Path log, long begin, long end) throws IOException {
@@ -66,7 +69,7 @@ final class LoggedRun {
     }
 
     /** The first kernel address after user code that KASLR could have made of a link address. */
-    long lowestAddressLike(long linked) {
+    long firstEntryLike(long linked) {
         for (int i = 1; ; i++) {
             if (addresses.getLong(i - 1) > 0
                     && addresses.getLong(i) < 0
@@ -85,7 +88,7 @@ final class LoggedRun {
                 .collect(Collectors.toSet());
     }
 
-    void write(NavigableMap<Long, byte[]> memory, Path trace, Path truth) throws IOException {
+    void write(NavigableMap<Long, byte[]> memory, boolean defersTips, Path trace, Path truth) throws IOException {
         Map<Long, Instruction> known = new HashMap<>();
         StringBuilder list = new StringBuilder();
         packets.sync(0).enable(addresses.getLong(0));
@@ -100,6 +103,7 @@ final class LoggedRun {
             Long interrupted = interrupts.get(i + 1);
             encode(
                     known.computeIfAbsent(address, _ -> decode(memory, address)),
+                    defersTips,
                     interrupted == null ? addresses.getLong(i + 1) : interrupted);
             if (interrupted != null) {
                 flush().fup(interrupted).tip(addresses.getLong(i + 1));
@@ -109,7 +113,7 @@ final class LoggedRun {
         Files.writeString(truth, list);
     }
 
-    private void encode(Instruction instruction, long next) {
+    private void encode(Instruction instruction, boolean defersTips, long next) {
         if (instruction.isCallNear() || instruction.isCallNearIndirect()) {
             if (next != instruction.getNextIP()) {
                 returns.push(instruction.getNextIP());
@@ -128,6 +132,10 @@ final class LoggedRun {
                 returns.clear();
                 flush().tip(next);
             }
+        } else if (defersTips
+                && !bits.isEmpty()
+                && (instruction.isCallNearIndirect() || instruction.isJmpNearIndirect())) {
+            deferred.add(next);
         } else if (instruction.getMnemonic() == Mnemonic.MOV && instruction.getOp0Register() == Register.CR3) {
             flush().raw("0243").number(0x100, 6);
         } else if (flow != FlowControl.NEXT
@@ -148,6 +156,8 @@ final class LoggedRun {
         if (!bits.isEmpty()) {
             packets.tnt(bits.toString());
             bits.setLength(0);
+            deferred.forEach(packets::tip);
+            deferred.clear();
         }
         return packets;
     }
