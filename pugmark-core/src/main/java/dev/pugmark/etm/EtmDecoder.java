@@ -15,6 +15,7 @@ final class EtmDecoder {
     private final ElementReader elements;
     private final Output out;
     private final Follower follower;
+    private final StraightRuns runs;
     private final FastPath fast;
     private final Seam end;
     private final boolean followsCode;
@@ -32,6 +33,7 @@ final class EtmDecoder {
         elements = new ElementReader(segment.bytes(), setup.config(), from);
         out = new Output(segment, setup.depth(), time);
         follower = new Follower(out, setup.config());
+        runs = new StraightRuns(follower, out);
         start = from == 0 ? null : new Seam(from);
         end = new Seam(to);
         fast = new FastPath(elements, follower, out, to, setup.graphs().ofThisThread(setup.config()));
@@ -107,7 +109,7 @@ final class EtmDecoder {
     private void takeFlow(Element element) {
         ArmContext context = element.kind == Packet.ATOMS ? null : element.context;
         if (element.kind == Packet.Q && followsCode) {
-            follower.counted(element);
+            runs.counted(element);
         }
         if (context != null) {
             follower.context(context);
@@ -122,8 +124,8 @@ final class EtmDecoder {
                     follower.atom((element.bits >> i & 1) != 0);
                 }
             }
-            case EXCEPTION -> follower.exception(element);
-            case SOURCE_ADDRESS -> follower.sourceAddress(element.value, element.isThumb);
+            case EXCEPTION -> runs.exception(element);
+            case SOURCE_ADDRESS -> runs.sourceAddress(element.value, element.isThumb);
             default -> {
                 if (element.kind == Packet.ADDRESS || (element.kind == Packet.Q && element.hasAddress)) {
                     follower.target(element.value, element.isThumb);

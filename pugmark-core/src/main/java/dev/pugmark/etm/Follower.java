@@ -8,27 +8,18 @@ import dev.pugmark.flow.FlowBatch;
 import dev.pugmark.flow.Gap;
 import dev.pugmark.image.Image;
 import dev.pugmark.isa.BranchKind;
-import dev.pugmark.model.Numbers;
-import java.util.ArrayList;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Walks the code as the elements direct. After a gap it waits for the next address. */
+/** Walks the code as atoms and addresses direct. After a gap it waits for the next address. */
 final class Follower {
-    /** The M profile's return address where one exception leads straight to the next. */
-    private static final long TAIL_CHAIN = 0xfffffffeL;
-    /** One element is followed through no more blocks than this. */
-    private static final int MAX_BLOCKS = 1 << 14;
-
     private final Output out;
     private final ReturnStack returns;
     private final boolean tracesWaits;
     /** Those that the present gap has been reported for. It goes on while the flow stays in them. */
     private final Set<Image> missingImages = new HashSet<>();
 
-    private final List<Block> path = new ArrayList<>();
     /** The next to run, if that has been looked up and nothing else is to be done first. It overrides {@link #address}. */
     private @Nullable Block block;
 
@@ -92,7 +83,7 @@ final class Follower {
         }
     }
 
-    private boolean needsAtom(Block at) {
+    boolean needsAtom(Block at) {
         return at.kind == BranchKind.NONE
                 ? at.effect != Effect.NONE && (at.effect != Effect.WAIT || tracesWaits)
                 : at.kind != BranchKind.FAR_CALL;
@@ -103,7 +94,7 @@ final class Follower {
         return at.kind != BranchKind.CONDITIONAL && at.reader == ArmBlocks.A64 && at.target != at.end;
     }
 
-    private String labelOf(Block last) {
+    String labelOf(Block last) {
         String branch = last.reader.branchLabel(last);
         if (branch != null || !needsAtom(last)) {
             return branch != null ? branch : "other";
@@ -111,13 +102,13 @@ final class Follower {
         return last.effect == Effect.WAIT ? "wfx" : last.effect == Effect.START_TRANSACTION ? "tstart" : "isb";
     }
 
-    private void pass(Block at) {
+    void pass(Block at) {
         out.add(at, FlowBatch.NOT_TAKEN);
         address = at.end;
         block = at.following();
     }
 
-    private void take(Block at) {
+    void take(Block at) {
         out.add(at, at.target);
         if (returns.isUsed()) {
             returns.branch(at);
@@ -136,7 +127,7 @@ final class Follower {
     }
 
     void target(long target, boolean isTargetThumb) {
-        long reached = is64Bit ? target : target & 0xffffffffL;
+        long reached = narrow(target);
         if (hasAddress && !mayJump && out.isRunning() && reached != address()) {
             disagree(null, "the code leads here, but the trace goes on at 0x" + Long.toHexString(reached));
         }
@@ -157,185 +148,55 @@ final class Follower {
         out.setContext(context);
     }
 
-    void exception(Element exception) {
-        boolean hasReturn = exception.hasAddress && (is64Bit || (exception.value & 0xffffffffL) != TAIL_CHAIN);
-        long returnAddress = is64Bit ? exception.value : exception.value & 0xffffffffL;
-        if (exception.flag && exception.hasAddress) {
-            target(exception.value, exception.isThumb);
-        }
-        popReturn();
-        Block last = null;
-        if (hasReturn && hasAddress && Long.compareUnsigned(address(), returnAddress) < 0) {
-            last = runUpTo(returnAddress);
-        } else if (hasAddress) {
-            out.arriveAt(address());
-        } else if (hasReturn && afterBranch != 0 && Long.compareUnsigned(afterBranch, returnAddress) < 0) {
-            runOnAfterBranch(returnAddress);
-        }
-        if (out.listsRanges) {
-            out.note("exception " + Long.toHexString(exception.count) + " ret="
-                    + (hasReturn ? Long.toHexString(returnAddress) : "-"));
-        }
-        if (last != null && last.kind == BranchKind.FAR_CALL && out.isRunning()) {
-            out.leaveTargetOpen();
-        } else {
-            interrupt(hasReturn ? returnAddress : address());
-        }
+    boolean hasAddress() {
+        return hasAddress;
+    }
+
+    /** Of the last branch, while that lacks a target; else 0. */
+    long afterBranch() {
+        return afterBranch;
+    }
+
+    /** An address of the trace, as wide as the present context has them. */
+    long narrow(long given) {
+        return is64Bit ? given : given & 0xffffffffL;
+    }
+
+    /** Goes on at an address that the code does not lead to. */
+    void restartAt(long start, boolean isStartThumb) {
+        out.settle();
+        returns.clear();
+        address = start;
+        afterBranch = 0;
+        block = null;
+        isThumb = isStartThumb;
+        hasAddress = true;
+    }
+
+    /** Goes on after the last branch, although the trace has said that it was taken. */
+    void doubtLastBranch(String detail) {
+        out.gap(Gap.Cause.MISMATCH, address, out.codeAt(address), null, detail);
+        restartAt(afterBranch, isThumb);
+        isDoubtful = true;
+    }
+
+    /** Waits for the next address. */
+    void dropAddress() {
+        returns.clear();
         forgetBlock();
-        mayJump = true;
+        hasAddress = false;
     }
 
     /** Execution leaves its path, for a handler or the start of a transaction. */
     void interrupt(long from) {
         out.settle();
         out.interrupt(from);
+        expectJump();
+    }
+
+    void expectJump() {
         forgetBlock();
         mayJump = true;
-    }
-
-    /** Runs what an exception says ran without a branch. Returns the last block, if all of it was there. */
-    private @Nullable Block runUpTo(long end) {
-        boolean isWhole = findPath(end, Long.MAX_VALUE);
-        Block crossed = null;
-        for (Block step : path) {
-            crossed = crossed == null && needsAtom(step) ? step : crossed;
-        }
-        passPath();
-        if (!isWhole) {
-            giveUpWalk();
-        } else if (crossed != null) {
-            disagree(
-                    crossed,
-                    "the trace has no atom for this instruction before an exception at 0x" + Long.toHexString(end));
-        }
-        return isWhole ? path.getLast() : null;
-    }
-
-    /** Only a trace that disagrees with the code gets here. What is listed after the gap is what OpenCSD lists. */
-    private void runOnAfterBranch(long end) {
-        out.gap(
-                Gap.Cause.MISMATCH,
-                address,
-                out.codeAt(address),
-                null,
-                "an exception follows this branch with no target between them, so what is shown up to 0x"
-                        + Long.toHexString(end) + " may not have run");
-        address = afterBranch;
-        afterBranch = 0;
-        hasAddress = true;
-        isDoubtful = true;
-        runUpTo(end);
-        forgetBlock();
-        hasAddress = false;
-    }
-
-    /** The branch at an address was taken, and no other on the way to it. */
-    void sourceAddress(long given, boolean isSourceThumb) {
-        if (out.context() == null) {
-            return;
-        }
-        long source = is64Bit ? given : given & 0xffffffffL;
-        popReturn();
-        if (!hasAddress || Long.compareUnsigned(address(), source) > 0 || !findPath(source + 1, Long.MAX_VALUE)) {
-            if (hasAddress) {
-                giveUpAt(path.isEmpty() ? address() : path.getLast().end, source);
-            }
-            out.settle();
-            returns.clear();
-            address = source;
-            afterBranch = 0;
-            block = null;
-            isThumb = isSourceThumb;
-            hasAddress = true;
-            if (!findPath(source + 1, Long.MAX_VALUE)) {
-                return;
-            }
-        }
-        Block last = path.getLast();
-        out.announceRange(last.end, true, labelOf(last));
-        for (int i = 0; i < path.size() - 1; i++) {
-            pass(path.get(i));
-        }
-        if (last.kind == BranchKind.NONE || !needsAtom(last)) {
-            pass(last);
-        } else {
-            take(last);
-        }
-    }
-
-    private void giveUpAt(long stuck, long source) {
-        Code code = out.codeAt(stuck);
-        if (code.whyMissing().isEmpty()) {
-            disagree(null, "the code does not lead to the branch at 0x" + Long.toHexString(source));
-        } else {
-            address = stuck;
-            reportMissing(code);
-        }
-    }
-
-    /** Instructions that were only counted. Their path is known if no branch lies before the last of them. */
-    void counted(Element q) {
-        popReturn();
-        long next = is64Bit ? q.value : q.value & 0xffffffffL;
-        boolean hadAddress = hasAddress;
-        boolean isKnown = q.count > 0 && q.hasAddress && hasAddress && findPath(-1, q.count);
-        for (int i = 0; isKnown && i < path.size(); i++) {
-            Block step = path.get(i);
-            boolean branches = step.kind != BranchKind.NONE && needsAtom(step);
-            isKnown = i < path.size() - 1 ? !branches : branches || step.end == next;
-        }
-        if (isKnown) {
-            passPath();
-            if (address() != next) {
-                out.leaveTargetOpen();
-            }
-        } else if (hadAddress && hasAddress && out.context() != null) {
-            out.gap(
-                    Gap.Cause.UNTRACED,
-                    address(),
-                    out.codeAt(address()),
-                    null,
-                    (q.count < 0 ? "some instructions" : Numbers.count(q.count, "instruction"))
-                            + " ran by a path that the trace leaves out");
-        }
-        returns.clear();
-        forgetBlock();
-        hasAddress = false;
-    }
-
-    /** Gathers the blocks that lie in a row, until they reach an address or hold so many instructions. Nothing runs yet. */
-    private boolean findPath(long end, long instructions) {
-        path.clear();
-        long left = instructions;
-        for (Block at = arrive(); at != null && path.size() < MAX_BLOCKS; ) {
-            int count = 0;
-            long reached = at.start;
-            while (count < at.count && count < left && Long.compareUnsigned(reached, end) < 0) {
-                reached += at.length(count++);
-            }
-            path.add(count == at.count ? at : at.prefix(count));
-            left -= count;
-            if (left == 0 || Long.compareUnsigned(reached, end) >= 0) {
-                return true;
-            }
-            at = out.codeAt(reached).blockAt(reached, at.reader);
-        }
-        return false;
-    }
-
-    private void passPath() {
-        if (!path.isEmpty()) {
-            out.announceRange(path.getLast().end, true, labelOf(path.getLast()));
-            path.forEach(this::pass);
-        }
-    }
-
-    private void giveUpWalk() {
-        if (arrive() != null) {
-            disagree(null, "the trace has an exception too far ahead of this");
-            hasAddress = false;
-            forgetBlock();
-        }
     }
 
     /** Tracing stopped, or starts again. */
@@ -365,7 +226,8 @@ final class Follower {
     }
 
     /** The block that runs next; null if that is not known. */
-    private @Nullable Block arrive() {
+    @Nullable
+    Block arrive() {
         Block known = block;
         return known != null ? known : lookUp();
     }
@@ -376,12 +238,12 @@ final class Follower {
             lose();
             return null;
         }
-        address = is64Bit ? address : address & 0xffffffffL;
+        address = narrow(address);
         out.arriveAt(address);
-        Code code = out.codeAt(address);
-        Block found = code.blockAt(address, is64Bit ? ArmBlocks.A64 : isThumb ? ArmBlocks.T32 : ArmBlocks.A32);
+        Block found =
+                out.codeAt(address).blockAt(address, is64Bit ? ArmBlocks.A64 : isThumb ? ArmBlocks.T32 : ArmBlocks.A32);
         if (found == null) {
-            reportMissing(code);
+            reportMissing(address);
         } else if (!out.isRunning()) {
             missingImages.clear();
             out.begin(address);
@@ -404,7 +266,7 @@ final class Follower {
         }
     }
 
-    private void popReturn() {
+    void popReturn() {
         if (returns.mustPop()) {
             long entry = returns.pop();
             afterBranch = 0;
@@ -424,7 +286,9 @@ final class Follower {
         }
     }
 
-    private void reportMissing(Code code) {
+    void reportMissing(long at) {
+        address = at;
+        Code code = out.codeAt(at);
         boolean isThere = code.whyMissing().isEmpty();
         if (isThere) {
             out.gap(Gap.Cause.MISMATCH, address, code, null, "the bytes there are no whole instruction");
@@ -437,7 +301,7 @@ final class Follower {
     }
 
     /** The walk goes on, as other decoders' does, so that their listings can be compared with ours. */
-    private void disagree(@Nullable Block at, String detail) {
+    void disagree(@Nullable Block at, String detail) {
         forgetBlock();
         if (!isDoubtful) {
             isDoubtful = true;

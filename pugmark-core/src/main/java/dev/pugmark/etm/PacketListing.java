@@ -48,7 +48,7 @@ final class PacketListing {
 
     private static String detailsOf(Packet kind, Element packet) {
         return switch (kind) {
-            case ATOMS -> " " + PacketReader.spell(packet.bits, packet.atoms);
+            case ATOMS -> " " + Atoms.spell(packet.bits, packet.atoms);
             case ADDRESS, SOURCE_ADDRESS -> addressOf(packet);
             case CONTEXT -> packet.context == null ? " unchanged" : " " + packet.context.describe();
             case EXCEPTION -> " " + Long.toHexString(packet.count) + (packet.hasAddress ? addressOf(packet) : "");
@@ -60,7 +60,7 @@ final class PacketListing {
             case COMMIT -> " " + packet.count;
             case CANCEL ->
                 " " + packet.count + (packet.flag ? " mispredict" : "")
-                        + (packet.atoms == 0 ? "" : " after " + PacketReader.spell(packet.bits, packet.atoms));
+                        + (packet.atoms == 0 ? "" : " after " + Atoms.spell(packet.bits, packet.atoms));
             default -> "";
         };
     }

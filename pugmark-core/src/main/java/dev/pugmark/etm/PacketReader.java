@@ -2,10 +2,7 @@ package dev.pugmark.etm;
 
 /** Reads packets, and undoes the compression of their addresses and timestamps. */
 final class PacketReader {
-    /** For each header from 0xc0 on, its atoms, and their number in the top byte. */
-    private static final int[] ATOMS = atomTable();
 
-    private static final int FIRST_ATOM_HEADER = 0xc0;
     /** A packet has at most 24, so one more still fits in a long. */
     private static final int ENOUGH_ATOMS = 40;
 
@@ -43,7 +40,7 @@ final class PacketReader {
         }
         out.offset = in.position();
         int header = in.u8();
-        if (header >= FIRST_ATOM_HEADER) {
+        if (header >= Atoms.FIRST_HEADER) {
             readAtoms(header);
             return Packet.ATOMS;
         }
@@ -58,13 +55,13 @@ final class PacketReader {
     }
 
     private void readAtoms(int header) {
-        int entry = ATOMS[header - FIRST_ATOM_HEADER];
+        int entry = Atoms.BY_HEADER[header - Atoms.FIRST_HEADER];
         long bits = entry & 0xffffff;
         int count = entry >>> 24;
         byte[] bytes = in.bytes;
         int at = in.at;
-        while (joinsAtoms && count < ENOUGH_ATOMS && (bytes[at] & 0xff) >= FIRST_ATOM_HEADER) {
-            entry = ATOMS[bytes[at++] & 0x3f];
+        while (joinsAtoms && count < ENOUGH_ATOMS && (bytes[at] & 0xff) >= Atoms.FIRST_HEADER) {
+            entry = Atoms.BY_HEADER[bytes[at++] & 0x3f];
             bits |= (long) (entry & 0xffffff) << count;
             count += entry >>> 24;
         }
@@ -361,44 +358,5 @@ final class PacketReader {
     private Packet invalid(String problem) {
         packet.problem = problem;
         return Packet.INVALID;
-    }
-
-    private static int[] atomTable() {
-        int[] table = new int[64];
-        for (int header = FIRST_ATOM_HEADER; header <= 0xff; header++) {
-            String atoms = atomsOf(header);
-            int entry = atoms.length() << 24;
-            for (int i = 0; i < atoms.length(); i++) {
-                entry |= atoms.charAt(i) == 'E' ? 1 << i : 0;
-            }
-            table[header - FIRST_ATOM_HEADER] = entry;
-        }
-        return table;
-    }
-
-    /** The oldest first. */
-    private static String atomsOf(int header) {
-        return switch (header) {
-            case 0xd5 -> "NNNNN";
-            case 0xd6 -> "NENEN";
-            case 0xd7 -> "ENENE";
-            case 0xf5 -> "NEEEE";
-            case 0xdc -> "NEEE";
-            case 0xdd -> "NNNN";
-            case 0xde -> "NENE";
-            case 0xdf -> "ENEN";
-            case 0xf6, 0xf7 -> spell(header, 1);
-            case 0xd8, 0xd9, 0xda, 0xdb -> spell(header, 2);
-            default ->
-                header >= 0xf8 ? spell(header, 3) : "E".repeat((header & 0x1f) + 3) + (header < 0xe0 ? 'E' : 'N');
-        };
-    }
-
-    static String spell(long bits, int count) {
-        StringBuilder text = new StringBuilder();
-        for (int i = 0; i < count; i++) {
-            text.append((bits >> i & 1) != 0 ? 'E' : 'N');
-        }
-        return text.toString();
     }
 }

@@ -10,6 +10,11 @@ public interface Disassembler {
 
     String text(Block block, long address, int length);
 
+    /** For a message, which is not worth starting another program for. */
+    default String quickText(Block block, long address, int length) {
+        return text(block, address, length);
+    }
+
     /** What follows the address in a direct branch, as in " &lt;main+0x10&gt;"; empty if the target has no name. */
     static String nameOfTarget(Location target) {
         Symbol symbol = target.symbol();

@@ -95,7 +95,7 @@ public final class GapLog implements Flow {
         Block block = gap.block();
         if (block != null) {
             text.append(", instruction '")
-                    .append(disassembler.text(block, block.last, block.length(block.count - 1)))
+                    .append(disassembler.quickText(block, block.last, block.length(block.count - 1)))
                     .append('\'');
         }
         return text.append(": ").append(gap.detail()).toString();

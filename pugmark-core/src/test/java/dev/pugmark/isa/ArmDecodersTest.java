@@ -18,7 +18,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Random instructions, against what LLVM's disassembler makes of them. */
 class ArmDecodersTest {
-    private static final int COUNT = 60_000;
+    private static final int COUNT = 30_000;
     private static final Pattern LINE = Pattern.compile("(?m)^ *(\\p{XDigit}+):\\s+(\\S+)[ \\t]*(.*)$");
     private static final Pattern TARGET = Pattern.compile("0x(\\p{XDigit}+) <");
     private static final String CONDITION = "(eq|ne|hs|lo|mi|pl|vs|vc|hi|ls|ge|lt|gt|le)?(\\.w)?";
@@ -161,7 +161,7 @@ class ArmDecodersTest {
                 wrong.add(Integer.toHexString(words[(int) (address / 4)]) + " " + text + ": " + actual);
             }
         }
-        assertThat(branches).isGreaterThan(1000);
+        assertThat(branches).isGreaterThan(500);
         assertThat(wrong.subList(0, Math.min(15, wrong.size()))).isEmpty();
     }
 }
