@@ -3,11 +3,24 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { after, test } from "node:test";
+import { setTimeout } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { closeBrowser, EXAMPLE, foldedCounter, folder, needs, open, pugmark, record } from "./support.js";
 
 const installed = (/** @type {string} */ path) => fileURLToPath(new URL(`node_modules/${path}`, import.meta.url));
 after(closeBrowser);
+
+/** Tries again while an action fails, for half a minute or more. @param {() => string} action */
+async function patiently(action) {
+  for (let tries = 60; ; tries--) {
+    try {
+      return action();
+    } catch (error) {
+      if (tries === 0) throw error;
+      await setTimeout(500);
+    }
+  }
+}
 
 test("speedscope", needs("chromium"), async () => {
   const samples = foldedCounter(...EXAMPLE);
@@ -23,18 +36,23 @@ test("speedscope", needs("chromium"), async () => {
   }
 });
 
-test("the Firefox Profiler", needs("gcc", "objcopy"), (t) => {
+test("the Firefox Profiler", needs("gcc", "objcopy"), async (t) => {
   const input = record("switches.data", "--switch-events", "--", "./workload");
   const samples = foldedCounter(...input, "--tid", pugmark("script", "-F", "pid", "-G", ...input).trim().split(/\s/)[0]);
   pugmark("export", "--format", "firefox", "-o", "profile.json.gz", ...input);
   /** @param {string[]} words */
   const profiler = (...words) =>
-    execFileSync(process.execPath, [installed("@firefox-devtools/profiler-cli/dist/profiler-cli.js"), ...words], {
-      cwd: folder, env: { ...process.env, PROFILER_CLI_SESSION_DIR: join(folder, "sessions") }, encoding: "utf8",
+    execFileSync(process.execPath, [installed("@firefox-devtools/profiler-cli/dist/profiler-cli.js"), ...words, "--session", "test"], {
+      cwd: folder, env: { ...process.env, PROFILER_CLI_SESSION_DIR: join(folder, "sessions") }, encoding: "utf8", stdio: "pipe",
     });
-  profiler("load", "profile.json.gz");
   t.after(() => profiler("stop"));
-  const { functions } = JSON.parse(profiler("thread", "functions", "--json"));
+  try {
+    profiler("load", "profile.json.gz");
+  } catch (error) {
+    // It waits only half a second for its daemon, which on a busy machine goes on starting.
+    assert.match(String(error), /did not become ready/);
+  }
+  const { functions } = JSON.parse(await patiently(() => profiler("thread", "functions", "--json")));
   /** @type {(name: string) => {selfSamples: number, totalSamples: number}} */
   const named = (name) => functions.find((/** @type {{name: string}} */ row) => row.name === name);
   for (const name of ["main", "early", "recurse", "spin"]) {
