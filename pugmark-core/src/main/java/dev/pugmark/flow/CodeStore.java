@@ -66,12 +66,6 @@ public final class CodeStore {
         return pokes;
     }
 
-    /** Puts the host kernel's text, as it is thought to have run, in the place of that on disk. */
-    public synchronized void useInferredKernel(Bytes text) {
-        kernel.useInferred(text);
-        byMapping.clear();
-    }
-
     /** As it was at a time. */
     public Code at(@Nullable Mapping mapping, long address, long time) {
         Code code = at(mapping, address);

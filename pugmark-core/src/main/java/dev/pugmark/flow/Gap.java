@@ -24,7 +24,7 @@ public record Gap(
         MISMATCH(
                 "trace and code disagree",
                 6,
-                "the file is another build, is loaded at another address, or the code was changed as it ran, as a kernel's is at boot"),
+                "the file is another build, is loaded at another address, or the code was changed as it ran, as a kernel's is at boot. For Intel PT, pugmark explain says more"),
         UNSEEN_CALL(
                 "return after a gap",
                 10,

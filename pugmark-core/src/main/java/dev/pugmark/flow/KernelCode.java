@@ -17,19 +17,14 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The best code that there is for kernel addresses: live text, else inferred text, else the file on disk. */
+/** The best code that there is for kernel addresses: what was inferred or is live, else the file on disk. */
 final class KernelCode {
     private final Images images;
     private final Remarks remarks;
-    private volatile @Nullable Bytes inferred;
 
     KernelCode(Images images, Remarks remarks) {
         this.images = images;
         this.remarks = remarks;
-    }
-
-    void useInferred(Bytes text) {
-        inferred = text;
     }
 
     /** For the kernel, a module or a generated function; empty if there is none. */
@@ -38,7 +33,7 @@ final class KernelCode {
         Kernel kernel = images.kernelOf(image);
         Kernel host = image.mode() == Misc.KERNEL ? images.hostKernel() : null;
         ElfFile live = host == null ? null : host.liveText();
-        Bytes text = kernel != null && kernel.equals(host) ? inferred : null;
+        Bytes text = kernel == null ? null : kernel.inferredText();
         if (kernel != null && text != null) {
             long start = requireNonNull(kernel.vmlinux()).textAddress()
                     + kernel.slide().offset();

@@ -58,7 +58,13 @@ final class ObjdumpListing {
             return;
         } else if (line.charAt(colon) == ':') {
             readInstruction(line, HexFormat.fromHexDigitsToLong(line, start, colon), skip(line, colon + 1, JUMP_ART));
-        } else if (FUNCTION.matcher(line) instanceof Matcher function && function.matches()) {
+        } else {
+            readLabel(FUNCTION.matcher(line));
+        }
+    }
+
+    private void readLabel(Matcher function) {
+        if (function.matches()) {
             table.add(Long.parseUnsignedLong(function.group(1), 16), LONGEST_FUNCTION, function.group(2));
         }
     }
@@ -86,9 +92,13 @@ final class ObjdumpListing {
                         + " lists over 128 MiB of code, or over 100,000 pieces. Give the ELF file itself");
             }
         }
-        if (line.startsWith("ff 15", bytesAt)
-                && OPERAND.matcher(line) instanceof Matcher operand
-                && operand.find(Math.min(at, line.length()))) {
+        if (line.startsWith("ff 15", bytesAt)) {
+            readOperand(OPERAND.matcher(line));
+        }
+    }
+
+    private void readOperand(Matcher operand) {
+        if (operand.find()) {
             long slot = Long.parseUnsignedLong(operand.group(1), 16);
             long offset = operand.group(3) == null ? 0 : Long.parseLong(operand.group(3), 16);
             if (operands.add(slot - offset)) {

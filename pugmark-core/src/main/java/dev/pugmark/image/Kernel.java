@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.archive.Role;
+import dev.pugmark.bytes.Bytes;
 import dev.pugmark.bytes.MappedFile;
 import dev.pugmark.elf.ElfFile;
 import dev.pugmark.elf.Section;
@@ -42,6 +43,7 @@ public final class Kernel {
     private final Lazy<Optional<BinaryNames>> ownNames = new Lazy<>(() -> Optional.ofNullable(readOwnNames()));
     private final Lazy<Slide> statedSlide = new Lazy<>(this::findSlide);
     private volatile @Nullable Slide tracedSlide;
+    private volatile @Nullable Bytes inferredText;
 
     /**
      * What KASLR moved the kernel by: a traced address minus the one in vmlinux.
@@ -99,6 +101,16 @@ public final class Kernel {
     /** A core file with the code as it ran. */
     public @Nullable ElfFile liveText() {
         return liveText.get().orElse(null);
+    }
+
+    /** The {@code .text} of {@link #vmlinux}, as it is thought to have run. */
+    public @Nullable Bytes inferredText() {
+        return inferredText;
+    }
+
+    /** Must come before the first of its code is asked for. */
+    public void useInferredText(Bytes text) {
+        inferredText = text;
     }
 
     public Slide slide() {

@@ -63,7 +63,7 @@ final class Assumptions {
     private static @Nullable Belief find(String name, Beliefs beliefs) {
         Belief named = beliefs.named(name);
         for (Belief belief : named == null ? beliefs.all : List.<Belief>of()) {
-            String flag = BootFacts.flagName(beliefs.sites.file, belief.decision);
+            String flag = FeatureNames.of(beliefs.sites, belief.decision);
             if (!flag.isEmpty() && name.equals("feature:" + flag)) {
                 return belief;
             }

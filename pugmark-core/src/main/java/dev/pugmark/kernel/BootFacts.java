@@ -8,7 +8,6 @@ import dev.pugmark.image.KernelHints;
 import dev.pugmark.model.Numbers;
 import dev.pugmark.patch.Decision;
 import dev.pugmark.patch.Decisions;
-import dev.pugmark.patch.KernelFile;
 import dev.pugmark.patch.PatchSites;
 import dev.pugmark.patch.SecurityHooks;
 import dev.pugmark.perfdata.Feature;
@@ -30,7 +29,6 @@ import org.jspecify.annotations.Nullable;
 final class BootFacts {
     private static final double STATED = 16;
     private static final double IMPLIED = 8;
-    private static final int FEATURE_COUNT = 22 * 32;
 
     /** Models with indirect target selection and enhanced IBRS, each with its first such stepping. */
     private static final Map<Integer, Integer> ITS_MODELS = Map.ofEntries(
@@ -179,24 +177,12 @@ final class BootFacts {
         Set<String> shownBugs =
                 bugs.find() ? Set.copyOf(List.of(bugs.group(1).strip().split("\\s+", -1))) : null;
         for (Belief belief : beliefs.all) {
-            String name = flagName(sites.file, belief.decision);
-            Set<String> line = belief.decision.subject < FEATURE_COUNT ? shown : shownBugs;
+            String name = FeatureNames.shown(sites.file, belief.decision);
+            Set<String> line = belief.decision.subject < FeatureNames.FEATURE_COUNT ? shown : shownBugs;
             if (!name.isEmpty() && line != null) {
                 set(belief, line.contains(name) ? Decision.ON : Decision.OFF);
             }
         }
-    }
-
-    /** As /proc/cpuinfo shows it; empty for a feature that is never shown, and for any other decision. */
-    static String flagName(KernelFile file, Decision decision) {
-        long names = file.addressOf(decision.subject < FEATURE_COUNT ? "x86_cap_flags" : "x86_bug_flags");
-        // The number of feature words has grown, and the bugs are numbered after them.
-        boolean isKnown = decision.subject < 18 * 32
-                || file.describe(file.addressOf("x86_cap_flags") + 8L * FEATURE_COUNT - 8)
-                        .startsWith("x86_cap_flags");
-        return decision.kind != Decision.Kind.FEATURE || names == 0 || !isKnown
-                ? ""
-                : file.string(file.word(names + 8 * (decision.subject % FEATURE_COUNT), 8));
     }
 
     /** Lines of "vulnerability: state". */

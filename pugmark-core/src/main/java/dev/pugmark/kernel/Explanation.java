@@ -63,7 +63,7 @@ public final class Explanation {
                 ? input.patches()
                 : null;
         if (patches != null) {
-            input.store().useInferredKernel(patches.beliefs.sites.unpatched());
+            patches.kernel.useInferredText(patches.beliefs.sites.unpatched());
         }
     }
 
@@ -262,9 +262,12 @@ public final class Explanation {
         field("What ran", cause.ran);
         field(
                 "How sure",
-                grounds.stream()
-                        .map(belief -> belief.setting() + " is " + belief.status.label())
-                        .collect(Collectors.joining("; ")));
+                grounds.stream().map(belief -> sureness(belief, beliefs)).collect(Collectors.joining("; ")));
+    }
+
+    private static String sureness(Belief belief, Beliefs beliefs) {
+        String name = FeatureNames.of(beliefs.sites, belief.decision);
+        return belief.setting() + (name.isEmpty() ? "" : " (" + name + ")") + " is " + belief.status.label();
     }
 
     private void describeUserCauses(Image image) {

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.pugmark.PugmarkException;
 import dev.pugmark.bytes.Bytes;
 import dev.pugmark.elf.ElfFile;
-import dev.pugmark.flow.CodeStore;
 import dev.pugmark.flow.Pokes;
 import dev.pugmark.image.Image;
 import dev.pugmark.image.Images;
@@ -29,6 +28,7 @@ public final class KernelPatches {
     /** So many contradictions at the start can come from a processor that defers its TIPs. */
     private static final int SUSPICIOUS = 3;
 
+    final Kernel kernel;
     final Beliefs beliefs;
     final CodeGraph graph;
     final Kernel.Slide slide;
@@ -43,7 +43,7 @@ public final class KernelPatches {
     /** {@code images} must have a host kernel with a vmlinux. */
     public KernelPatches(Images images, List<PtStream> streams, Pokes pokes) {
         image = requireNonNull(images.hostImage());
-        Kernel kernel = requireNonNull(images.hostKernel());
+        kernel = requireNonNull(images.hostKernel());
         Vmlinux vmlinux = requireNonNull(kernel.vmlinux());
         KernelFile file = new KernelFile(vmlinux);
         slide = locate(kernel, streams);
@@ -112,8 +112,8 @@ public final class KernelPatches {
     }
 
     /** Makes the decoder use the text that follows from the decisions, and says how sure that is. */
-    public void install(CodeStore store, Remarks remarks) {
-        store.useInferredKernel(beliefs.sites.textFor(beliefs));
+    public void install(Remarks remarks) {
+        kernel.useInferredText(beliefs.sites.textFor(beliefs));
         image.markAssumed(address -> {
             Belief belief = dependents.get(address);
             return belief == null ? null : belief.setting();

@@ -53,14 +53,9 @@ public final class LiveReading {
     }
 
     Audit read(Priors priors) {
-        List<Site> open = new ArrayList<>();
-        for (Site site : sites.all()) {
-            if (narrow(site)) {
-                open.add(site);
-            }
-        }
-        for (int round = 0; round < 2; round++) {
-            open.removeIf(site -> !narrow(site));
+        List<Site> open = sites.all();
+        for (int round = 0; round < 3; round++) {
+            open = narrow(open);
         }
         // Where the text cannot tell two values apart, one is picked, and may then decide others.
         for (Belief belief : beliefs.all) {
@@ -74,7 +69,7 @@ public final class LiveReading {
                 belief.give(value, isPlain ? "the live text" : "fits the live text");
             }
             if (!isPlain) {
-                open.removeIf(site -> !narrow(site));
+                open = narrow(open);
             }
         }
         return audit();
@@ -82,6 +77,17 @@ public final class LiveReading {
 
     private BitSet excludedOf(Decision decision) {
         return excluded.computeIfAbsent(decision, _ -> new BitSet());
+    }
+
+    /** Returns those that several choices still match. */
+    private List<Site> narrow(List<Site> some) {
+        List<Site> open = new ArrayList<>();
+        for (Site site : some) {
+            if (narrow(site)) {
+                open.add(site);
+            }
+        }
+        return open;
     }
 
     /** Rules out the values that are in none of the site's matching texts. True if several still match. */

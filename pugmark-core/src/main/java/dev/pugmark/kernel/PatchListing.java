@@ -89,7 +89,7 @@ public final class PatchListing {
             lines.add("# no choice fits the trace in " + Numbers.count(patches.unexplained, "place"));
         }
         for (Belief belief : listed) {
-            String flag = BootFacts.flagName(file, belief.decision);
+            String flag = FeatureNames.of(beliefs.sites, belief.decision);
             StringBuilder line = new StringBuilder(String.format(
                     "%-52s %-7s  %s%s",
                     belief.setting(), belief.status.label(), flag.isEmpty() ? "" : flag + ": ", belief.reason));
@@ -136,7 +136,7 @@ public final class PatchListing {
         Map<String, Object> item = new LinkedHashMap<>();
         item.put("name", decision.name);
         item.put("kind", decision.kind.name().toLowerCase(Locale.ROOT));
-        item.put("cpu_flag", BootFacts.flagName(file, decision));
+        item.put("cpu_flag", FeatureNames.of(beliefs.sites, decision));
         item.put("value", decision.value(belief.value));
         item.put("status", belief.status.label());
         item.put("reason", belief.reason);

@@ -214,9 +214,10 @@ final class Priors {
         boolean differs = model.equals("full")
                 || model.equals("lazy")
                 || (model.equals("none") && call.name.equals("call:might_resched"));
-        return voluntary == null || call.size() != 2
-                ? -1
-                : differs ? 1 - call.numberOf(voluntary) : call.numberOf(voluntary);
+        if (voluntary == null || call.size() != 2) {
+            return -1;
+        }
+        return differs ? 1 - call.numberOf(voluntary) : call.numberOf(voluntary);
     }
 
     private Prior ofMode(Decision mode) {

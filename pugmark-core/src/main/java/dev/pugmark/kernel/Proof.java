@@ -5,6 +5,7 @@ import dev.pugmark.kernel.Refutation.Rival;
 import dev.pugmark.kernel.Repair.Change;
 import dev.pugmark.patch.Decision;
 import dev.pugmark.patch.Site;
+import it.unimi.dsi.fastutil.longs.Long2IntOpenHashMap;
 import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -231,12 +232,18 @@ final class Proof {
         belief.trial = Belief.NO_TRIAL;
         partners.forEach(partner -> partner.belief().trial = Belief.NO_TRIAL);
         walker.tally = 0;
+        Long2IntOpenHashMap surplus = new Long2IntOpenHashMap();
         for (Hop hop : walker.tallied) {
-            for (int i = 0; hop.surplus > 0 && i < hop.block.count; i++) {
-                dependents.putIfAbsent(hop.block.address(i), belief);
+            for (int i = 0; hop.surplus != 0 && i < hop.block.count; i++) {
+                surplus.addTo(hop.block.address(i), hop.surplus);
             }
             hop.surplus = 0;
         }
         walker.tallied.clear();
+        for (long address : surplus.keySet()) {
+            if (surplus.get(address) > 0) {
+                dependents.putIfAbsent(address, belief);
+            }
+        }
     }
 }

@@ -6,7 +6,6 @@ import dev.pugmark.kernel.Walker.Use;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -45,7 +44,7 @@ final class Refutation {
 
     /** The latest first. */
     private static Map<Belief, List<Use>> usesOf(List<Rival> rivals, Stretch stretch, Walker walker) {
-        Map<Belief, List<Use>> uses = new IdentityHashMap<>();
+        Map<Belief, List<Use>> uses = new HashMap<>();
         rivals.forEach(rival -> uses.put(rival.belief, new ArrayList<>()));
         walker.fits(stretch);
         for (Use use = walker.lastUse; use != null; use = use.previous()) {

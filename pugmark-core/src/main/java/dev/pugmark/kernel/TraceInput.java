@@ -28,7 +28,7 @@ public record TraceInput(Images images, CodeStore store, Function<Trace.Depth, T
             long text = requireNonNull(kernel.vmlinux()).textAddress() + slide.offset();
             if (streams.getFirst().needsCode() && kernel.liveText() == null && !store.isGiven(text)) {
                 new KernelPatches(images, streams, store.pokes())
-                        .install(store, images.data().remarks());
+                        .install(images.data().remarks());
             }
         }
         return trace;

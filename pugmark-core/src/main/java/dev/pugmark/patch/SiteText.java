@@ -63,7 +63,7 @@ public final class SiteText {
     long branch(long address, int opcode, long target) {
         put(address, opcode);
         for (int i = 0; i < 4; i++) {
-            put(address + 1 + i, (int) (target - address - 5) >> 8 * i);
+            put(address + 1 + i, (int) (target - address - 5) >> (8 * i));
         }
         return address + 5;
     }

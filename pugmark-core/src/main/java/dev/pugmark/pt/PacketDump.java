@@ -73,10 +73,11 @@ public final class PacketDump {
         String line =
                 (coloured.indexOf(0x1b) < 0 ? coloured : coloured.replaceAll("\u001b\\[[0-9;]*m", "")).stripTrailing();
         Matcher perf = PERF.matcher(line);
+        Matcher named = NAMED.matcher(line);
         if (perf.lookingAt()) {
             moveTo(perf.group(1));
             out.writeBytes(HexFormat.ofDelimiter(" ").parseHex(perf.group(2)));
-        } else if (NAMED.matcher(line) instanceof Matcher named && named.matches()) {
+        } else if (named.matches()) {
             moveTo(named.group(1));
             if (!encode(named.group(2), Objects.toString(named.group(3), ""))) {
                 remarks.add(name + ": line " + lineNumber + " is cut or damaged, and its packet is left out");
@@ -156,7 +157,7 @@ public final class PacketDump {
     @SuppressWarnings("CanIgnoreReturnValueSuggester") // True, so that it can end a chain of checks.
     private boolean put(long value, int size) {
         for (int i = 0; i < size; i++) {
-            out.write((int) (value >>> 8 * i));
+            out.write((int) (value >>> (8 * i)));
         }
         return true;
     }

@@ -32,7 +32,7 @@ public final class SystemCalls {
     private final int wanted;
     private final Map<Integer, SystemCall> open = new LinkedHashMap<>();
     private final Map<String, Integer> counts = new TreeMap<>();
-    private final Map<Symbol, String> handlers = new IdentityHashMap<>();
+    private final IdentityHashMap<Symbol, String> handlers = new IdentityHashMap<>();
 
     /** {@code choice} is NAME, or NAME:N for only the Nth. */
     public SystemCalls(String choice) {
