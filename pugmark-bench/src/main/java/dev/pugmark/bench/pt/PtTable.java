@@ -71,6 +71,28 @@ public final class PtTable {
                 91_452L * TIMED_REPEATS);
         table.besidePerf(args[3], "script --itrace=b -F ip,addr", "script --itrace=b -F ip,addr");
         table.besidePerf(args[3], "report --stdio", "report --stdio --itrace=i100i");
+        table.inferKernel();
+    }
+
+    /** No other decoder can do this, so the peer is ourselves with the live text. */
+    private void inferKernel() throws IOException {
+        Path kernel = corpus.resolveSibling("kernel-syscall");
+        Files.copy(MappedFile.open(kernel.resolve("vmlinux.zst")).stream(), folder.resolve("vmlinux"));
+        List<String> flow = List.of(
+                pugmark,
+                "flow",
+                "-i",
+                kernel + "/mixed/perf.data",
+                "--symfs",
+                kernel + "/mixed",
+                "--format",
+                "ip",
+                "--strict");
+        List<Race.Time> times = race.run(List.of(
+                Stream.concat(flow.stream(), Stream.of("--vmlinux", "vmlinux")).toList(),
+                Stream.concat(flow.stream(), Stream.of("--kcore", kernel + "/mixed/kcore.zst"))
+                        .toList()));
+        row("1.75 million through a kernel: `--vmlinux`, our own `--kcore`", times.get(0), times.get(1));
     }
 
     private Path repeat(Path trace, int times) throws IOException {
