@@ -9,7 +9,6 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Matches the AUX records, which say where the trace unit was started and stopped, with the bytes that reached the file. */
@@ -33,7 +32,7 @@ final class AuxParts {
     final List<Part> parts = new ArrayList<>();
 
     /** For each queue, the offset up to which its bytes are dealt with. */
-    private final Map<TraceRecords.Queue, Long> done = new IdentityHashMap<>();
+    private final IdentityHashMap<TraceRecords.Queue, Long> done = new IdentityHashMap<>();
 
     AuxParts(TraceRecords records, boolean isRawByDefault) {
         Collection<TraceRecords.Queue> queues = records.queues();

@@ -16,7 +16,6 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.PriorityQueue;
 import java.util.Set;
 import java.util.SortedSet;
@@ -62,7 +61,7 @@ final class GuestTracker {
 
     private final Mappings mappings;
     private final Int2ObjectOpenHashMap<VirtualCpu> threads = new Int2ObjectOpenHashMap<>();
-    private final Map<StreamBytes, Verdicts> verdicts = new IdentityHashMap<>();
+    private final IdentityHashMap<StreamBytes, Verdicts> verdicts = new IdentityHashMap<>();
     private final SortedSet<GuestProcess> processes = new TreeSet<>();
     private final IntOpenHashSet migrants = new IntOpenHashSet();
 

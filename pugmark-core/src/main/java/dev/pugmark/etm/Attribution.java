@@ -5,6 +5,8 @@ import dev.pugmark.flow.Owner;
 /** Says whose instructions run in a context. One decoder uses it, with times that do not go back. */
 public interface Attribution {
     /**
+     * The owner from here on, until the context changes or its time is up.
+     *
      * @param offset of the packet that gave the context, in its segment
      * @param time in nanoseconds, if the trace has times
      */

@@ -112,6 +112,6 @@ final class BlockGraph {
     }
 
     private static int slotOf(long key) {
-        return (int) (key * 0x9e3779b97f4a7c15L >>> (Long.SIZE - TARGET_BITS));
+        return (int) ((key * 0x9e3779b97f4a7c15L) >>> (Long.SIZE - TARGET_BITS));
     }
 }

@@ -19,7 +19,7 @@ public record EtmConfig(long configr, long idr0, long idr2, long idr8, int versi
         int version = (int) (idr1 >> 4 & 0xff);
         if (version == 0xff) {
             // From ETMv4.4 on, TRCIDR1 may refer to TRCDEVARCH. The units that do so and come without it are ETEs.
-            version = devarch == 0 ? FIRST_ETE : (int) (devarch >> 8 & 0xf0 | devarch >> 16 & 0xf);
+            version = devarch == 0 ? FIRST_ETE : (int) ((devarch >> 8 & 0xf0) | (devarch >> 16 & 0xf));
         }
         return new EtmConfig(configr, idr0, idr2, idr8, version, isMicrocontroller);
     }

@@ -223,7 +223,7 @@ final class PacketReader {
         } else {
             packet.atoms = header & 1;
             packet.bits = 1;
-            packet.count = (header >> 1 & 3) + 2;
+            packet.count = (header >> 1 & 3) + 2L;
         }
         return Packet.CANCEL;
     }
@@ -335,7 +335,7 @@ final class PacketReader {
     private long fixed(int size) {
         long value = 0;
         for (int i = 0; i < size; i++) {
-            value |= (long) in.u8() << 8 * i;
+            value |= (long) in.u8() << (8 * i);
         }
         return value;
     }

@@ -31,7 +31,7 @@ class ArmDecodersTest {
         Random random = new Random(1);
         int[] words = new int[COUNT];
         for (int i = 0; i < COUNT; i++) {
-            int sparse = random.nextInt() & random.nextInt() & random.nextInt();
+            int sparse = random.ints(3).reduce(-1, (one, other) -> one & other);
             words[i] = i % 2 == 0
                     ? random.nextInt()
                     : 0xd61f0000

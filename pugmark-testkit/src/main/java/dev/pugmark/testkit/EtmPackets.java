@@ -78,7 +78,7 @@ public final class EtmPackets {
         raw(0x02);
         int groups = timestamp == -1 ? 9 : Math.max(1, (70 - Long.numberOfLeadingZeros(value ^ timestamp)) / 7);
         for (int i = 0; i < groups; i++) {
-            raw((int) (value >>> 7 * i & (i == 8 ? 0xff : 0x7f)) | (i < groups - 1 ? 0x80 : 0));
+            raw((int) ((value >>> (7 * i)) & (i == 8 ? 0xff : 0x7f)) | (i < groups - 1 ? 0x80 : 0));
         }
         timestamp = value;
         return this;
@@ -126,7 +126,7 @@ public final class EtmPackets {
 
     private EtmPackets fixed(long value, int size) {
         for (int i = 0; i < size; i++) {
-            raw((int) (value >> 8 * i));
+            raw((int) (value >> (8 * i)));
         }
         return this;
     }
@@ -170,7 +170,7 @@ public final class EtmPackets {
                 bytes.add(new int[] {id, stream[done[id]++] & 0xff});
             }
             if (done[id] == stream.length) {
-                ids.remove(id);
+                ids.removeIf(id::equals);
             }
         }
         ByteArrayOutputStream frames = new ByteArrayOutputStream();

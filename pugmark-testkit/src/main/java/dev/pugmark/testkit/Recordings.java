@@ -251,6 +251,6 @@ public final class Recordings {
 
     /** Where the next record will be in the file. */
     public long position() {
-        return HEADER_SIZE + ATTR_SIZE + 16 + 8 + data.size();
+        return HEADER_SIZE + ATTR_SIZE + 16L + 8 + data.size();
     }
 }
