@@ -19,6 +19,8 @@
     <module>pugmark-core</module>
     <module>pugmark-linux</module>
     <module>pugmark-export</module>
+    <module>pugmark-sql</module>
+    <module>pugmark-spark</module>
     <module>pugmark-jmh</module>
     <module>pugmark-cli</module>
     <module>pugmark-bench</module>
@@ -59,6 +61,16 @@
         <groupId>dev.pugmark</groupId>
         <artifactId>pugmark-export</artifactId>
         <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.pugmark</groupId>
+        <artifactId>pugmark-sql</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.duckdb</groupId>
+        <artifactId>duckdb_jdbc</artifactId>
+        <version>2.0.0.1</version>
       </dependency>
     </dependencies>
   </dependencyManagement>

@@ -23,6 +23,14 @@
       <artifactId>pugmark-export</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.pugmark</groupId>
+      <artifactId>pugmark-sql</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.duckdb</groupId>
+      <artifactId>duckdb_jdbc</artifactId>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
       <version>4.7.7</version>

@@ -96,6 +96,10 @@ final class AnalysisFlags {
                 sources.images());
     }
 
+    int jobs() {
+        return jobs.count();
+    }
+
     void onlyIn(String binaries) {
         dsos = binaries;
     }

@@ -28,6 +28,7 @@ final class Commands {
                     "export",
                     "Write a recording for pprof, Perfetto, Firefox and other tools",
                     () -> new ExportCommand()),
+            new Entry("sql", "Query recordings with SQL", () -> new SqlCommand()),
             new Entry("info", "Show what a recording holds", () -> new InfoCommand()),
             new Entry("evlist", "List a recording's events", () -> new EvlistCommand()),
             new Entry("buildid-list", "List a recording's build ids", () -> new BuildIdListCommand()),

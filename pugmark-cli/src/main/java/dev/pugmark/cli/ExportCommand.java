@@ -1,10 +1,15 @@
 package dev.pugmark.cli;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.pugmark.export.Format;
 import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
 
 @Command(description = "Writes a recording as a page, as folded stacks, or for another tool.", sortOptions = false)
 final class ExportCommand implements Action {
@@ -12,21 +17,30 @@ final class ExportCommand implements Action {
             names = "--format",
             required = true,
             paramLabel = "FORMAT",
-            description = "html, flamegraph, folded, pprof, firefox, perfetto or speedscope.")
+            description = "html, flamegraph, folded, pprof, firefox, perfetto, speedscope or parquet.")
     private String format = "";
 
     @Option(
             names = {"-o", "--output"},
             paramLabel = "FILE",
-            description = "The file to write, compressed if its name ends in .gz. Default: standard output.")
+            description =
+                    "The file to write, compressed if its name ends in .gz. Default: standard output. For parquet, a folder.")
     private String output = "-";
 
     @Mixin
     private final ExportFlags flags = new ExportFlags();
 
+    @Spec
+    private @Nullable CommandSpec spec;
+
     @Override
     public int run(Console console) {
-        flags.export(Format.named(format), output.equals("-") ? null : Path.of(output), console);
+        Path target = output.equals("-") ? null : Path.of(output);
+        if (format.equalsIgnoreCase("parquet")) {
+            flags.exportTables(target, requireNonNull(spec), console);
+        } else {
+            flags.export(Format.named(format), target, console);
+        }
         return 0;
     }
 }

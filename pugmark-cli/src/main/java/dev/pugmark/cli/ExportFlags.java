@@ -10,9 +10,12 @@ import dev.pugmark.export.stacks.Weight;
 import dev.pugmark.perfdata.Input;
 import dev.pugmark.pipeline.AnalysisOptions;
 import dev.pugmark.pipeline.Summary;
+import dev.pugmark.sql.duckdb.Database;
+import dev.pugmark.sql.duckdb.ParquetFolder;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 
 /** The flags that {@code export} and {@code view} share, and the run that both make. */
@@ -64,6 +67,22 @@ final class ExportFlags {
             analysis.remarkOn(summary, console);
         }
         export.remarks().forEach(console::remark);
+    }
+
+    /** The tables of {@code sql}. Here every -i counts, and can be a glob. */
+    void exportTables(@Nullable Path folder, CommandSpec command, Console console) {
+        if (folder == null) {
+            throw new PugmarkException("Parquet is one file for each table; name a folder with -o DIR");
+        }
+        if (event != null || weight != null) {
+            throw new PugmarkException(
+                    "--event and --weight do not apply to Parquet: samples has the columns event and period");
+        }
+        TableInputs inputs = new TableInputs(command.findOption("--input").stringValues(), analysis, command, console);
+        try (Database database = inputs.open()) {
+            ParquetFolder.write(database, folder);
+            database.remarks().forEach(console::remark);
+        }
     }
 
     static Request.Progress progressOn(Console console) {

@@ -29,6 +29,10 @@ final class InputOption {
     }
 
     Input input(Console console) {
+        return input(name, console);
+    }
+
+    static Input input(@Nullable String name, Console console) {
         InputStream piped =
                 "-".equals(name) ? console.in() : name == null && console.inIsPipe() ? unlessEmpty(console) : null;
         return piped != null ? Input.of(piped, "standard input") : Input.of(Path.of(name == null ? "perf.data" : name));

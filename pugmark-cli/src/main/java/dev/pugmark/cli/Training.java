@@ -27,6 +27,8 @@ public final class Training {
             "export --format html",
             "export --format pprof",
             "info --json");
+    private static final String QUERY = "select * from samples join stacks using (stack_id) join recordings on true";
+
     private static final String BUSY = "i=0; while [ $i -lt 150 ]; do i=$((i+1)); env true; done";
 
     private Training() {}
@@ -90,6 +92,7 @@ public final class Training {
         analyseThisMachine(silent);
         FlowTraining.run(silent);
         CoreSightTraining.run(silent);
+        Main.run(List.of("sql", "-i", args[0] + "/primes.data.zst", "--symfs", args[0], QUERY), silent);
         Main.startPreparing();
         // Without its binary, for the remarks.
         Main.run(List.of("report", "-i", args[0] + "/primes.data.zst"), silent);

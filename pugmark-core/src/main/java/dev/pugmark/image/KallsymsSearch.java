@@ -2,7 +2,6 @@ package dev.pugmark.image;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.bytes.Bytes;
-import dev.pugmark.bytes.CacheFolder;
 import dev.pugmark.bytes.MappedFile;
 import dev.pugmark.model.BuildId;
 import dev.pugmark.perfdata.Feature;
@@ -82,8 +81,7 @@ final class KallsymsSearch {
             saved.add(recording + "/kcore_dir/kallsyms");
         }
         if (request.id() != null) {
-            saved.add(BuildIdCache.kallsyms(CacheFolder.defaultFolder(), request.id(), request.referenceAddress())
-                    .toString());
+            saved.addAll(places.cachedKallsyms(request.id(), request.referenceAddress()));
             saved.addAll(places.caches(request.id(), "kallsyms"));
         }
         return saved;

@@ -94,6 +94,11 @@ public final class Kernel {
         return request.hints();
     }
 
+    /** Where the recording says that its text began in that boot; 0 if that was hidden. */
+    public long referenceAddress() {
+        return request.referenceAddress();
+    }
+
     public @Nullable Vmlinux vmlinux() {
         return vmlinux.get().orElse(null);
     }

@@ -40,6 +40,7 @@ final class Places {
         if (perfName.equals("elf") || perfName.equals("vdso")) {
             places.add(BuildIdCache.binary(CacheFolder.defaultFolder(), id).toString());
         }
+        places.addAll(inBuildIdFolder(id, perfName));
         String perfCache =
                 Objects.requireNonNullElse(System.getenv("PERF_BUILDID_DIR"), CacheFolder.home() + "/.debug");
         for (String root : symfs == null ? List.of(perfCache) : List.of(symfs + "/.debug", perfCache)) {
@@ -48,6 +49,38 @@ final class Places {
             places.add(Files.isRegularFile(Path.of(entry)) ? entry : entry + "/" + perfName);
         }
         return places;
+    }
+
+    /** A boot's kallsyms in our cache, and under {@code --symfs} if that is a copy of one. */
+    List<String> cachedKallsyms(BuildId id, long textAddress) {
+        List<String> places = new ArrayList<>(
+                symfs == null ? List.of() : existing(BuildIdCache.kallsyms(Path.of(symfs), id, textAddress)));
+        places.add(BuildIdCache.kallsyms(CacheFolder.defaultFolder(), id, textAddress)
+                .toString());
+        return places;
+    }
+
+    /** {@code --symfs} can itself be a folder of files by build id: a copy of either cache, or of {@link #DEBUG_ROOT}. */
+    private List<String> inBuildIdFolder(BuildId id, String perfName) {
+        if (symfs == null) {
+            return List.of();
+        }
+        Path entry = Path.of(symfs + byId(id));
+        return switch (perfName) {
+            case "kallsyms" -> existing(entry.resolve(perfName));
+            case "debug" -> existing(entry.resolve(perfName), Path.of(entry + ".debug"));
+            default -> existing(entry.resolve(perfName), entry, BuildIdCache.binary(Path.of(symfs), id));
+        };
+    }
+
+    private static List<String> existing(Path... files) {
+        List<String> found = new ArrayList<>();
+        for (Path file : files) {
+            if (Files.isRegularFile(file)) {
+                found.add(file.toString());
+            }
+        }
+        return found;
     }
 
     List<String> debugFiles(BuildId id) {

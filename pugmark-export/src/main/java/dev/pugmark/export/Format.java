@@ -31,7 +31,7 @@ public enum Format {
             }
             known.add(format.name().toLowerCase(Locale.ROOT));
         }
-        throw new PugmarkException("the format '" + name + "' is not supported; choose from " + known);
+        throw new PugmarkException("the format '" + name + "' is not supported; choose from " + known + ", parquet");
     }
 
     /** Whether it would garble a terminal. */

@@ -1,0 +1,78 @@
+package dev.pugmark.cli;
+
+import dev.pugmark.PugmarkException;
+import dev.pugmark.bytes.Failures;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.regex.Pattern;
+import java.util.regex.PatternSyntaxException;
+import java.util.stream.Stream;
+
+/** Expands a pattern that the shell left alone, for more files than a command line holds. */
+final class Globs {
+    private static final Pattern WILDCARD = Pattern.compile("[*?\\[{]");
+
+    private Globs() {}
+
+    /** In the order of their names. A file that has this very name is taken as it is. */
+    static List<Path> expand(String pattern) {
+        Path whole = Path.of(pattern);
+        if (Files.exists(whole) || !WILDCARD.matcher(pattern).find()) {
+            return List.of(whole);
+        }
+        List<Path> found = List.of(Objects.requireNonNullElse(whole.getRoot(), Path.of("")));
+        try {
+            for (int i = 0; i < whole.getNameCount(); i++) {
+                String part = whole.getName(i).toString();
+                List<Path> next = new ArrayList<>();
+                for (Path folder : found) {
+                    if (!Files.isDirectory(folder)) {
+                        continue;
+                    }
+                    if (part.equals("**") && i < whole.getNameCount() - 1) {
+                        addFoldersUnder(folder, next);
+                    } else if (Files.exists(folder.resolve(part))) {
+                        next.add(folder.resolve(part));
+                    } else if (WILDCARD.matcher(part).find()) {
+                        addMatches(folder, part, next);
+                    }
+                }
+                found = next;
+            }
+        } catch (IOException e) {
+            throw Failures.of("cannot list " + pattern, e);
+        } catch (UncheckedIOException e) {
+            throw Failures.of("cannot list " + pattern, e.getCause());
+        } catch (PatternSyntaxException e) {
+            throw new PugmarkException(pattern + " is neither a file nor a glob: " + e.getDescription(), e);
+        }
+        if (found.isEmpty()) {
+            throw new PugmarkException("no file matches " + pattern);
+        }
+        return found.stream().sorted().toList();
+    }
+
+    /** Links are not followed, as they could lead in a circle. */
+    private static void addFoldersUnder(Path folder, List<Path> found) throws IOException {
+        Path start = folder.toRealPath();
+        try (Stream<Path> all = Files.find(start, Integer.MAX_VALUE, (_, attributes) -> attributes.isDirectory())) {
+            all.forEach(each -> found.add(folder.resolve(start.relativize(each))));
+        }
+    }
+
+    private static void addMatches(Path folder, String part, List<Path> found) throws IOException {
+        try (DirectoryStream<Path> entries = Files.newDirectoryStream(folder, part)) {
+            for (Path entry : entries) {
+                if (part.startsWith(".") || !entry.getFileName().toString().startsWith(".")) {
+                    found.add(entry);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,76 @@
+package dev.pugmark.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.pugmark.PugmarkException;
+import dev.pugmark.sql.Table;
+import dev.pugmark.sql.duckdb.Database;
+import dev.pugmark.sql.duckdb.ResultFormat;
+import java.io.File;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+@Command(
+        description = {
+            "Runs SQL on recordings, with DuckDB. The tables are recordings, samples, stacks, frames, mappings, switches and calls; 'describe samples' lists the columns of one.",
+            "Example: pugmark sql 'select symbol, count(*) as n from samples group by symbol order by n desc limit 10'"
+        },
+        sortOptions = false)
+final class SqlCommand implements Action {
+    @Option(
+            names = {"-i", "--input"},
+            arity = "1..*",
+            paramLabel = "FILE",
+            description =
+                    "Recordings, globs, or folders that export --format parquet wrote; - for standard input. Default: perf.data, or a pipe on standard input.")
+    private List<String> inputs = new ArrayList<>();
+
+    @Option(
+            names = {"-f", "--force"},
+            description = "Use a --vmlinux of another build than the recorded one.")
+    @SuppressWarnings("UnusedVariable")
+    private boolean force;
+
+    @Option(names = "--format", paramLabel = "FORMAT", description = "table (the default), csv or json.")
+    private String format = "table";
+
+    @Parameters(
+            paramLabel = "QUERY",
+            arity = "0..1",
+            description = "One or more statements; the last one's rows are printed.")
+    private @Nullable String query;
+
+    @Mixin
+    private final AnalysisFlags analysis = new AnalysisFlags();
+
+    @Spec
+    private @Nullable CommandSpec spec;
+
+    @Override
+    public int run(Console console) {
+        ResultFormat chosen = ResultFormat.named(format);
+        // -i takes all words up to the next flag, so that the shell can expand a glob.
+        String sql = query == null && inputs.size() > 1 && !isFile(inputs.getLast()) ? inputs.removeLast() : query;
+        if (sql == null || sql.isBlank()) {
+            throw new PugmarkException(
+                    "give a query, as in pugmark sql 'select count(*) from samples'. The tables are " + Table.names());
+        }
+        TableInputs tables = new TableInputs(inputs, analysis, requireNonNull(spec), console);
+        try (Database database = tables.open()) {
+            database.query(sql, chosen, console.out());
+            database.remarks().forEach(console::remark);
+        }
+        return 0;
+    }
+
+    private static boolean isFile(String word) {
+        return new File(word).exists();
+    }
+}

@@ -1,0 +1,24 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>dev.pugmark</groupId>
+    <artifactId>pugmark</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+  </parent>
+  <artifactId>pugmark-sql</artifactId>
+  <description>Recordings as tables; queries and Parquet files with DuckDB</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.pugmark</groupId>
+      <artifactId>pugmark-core</artifactId>
+    </dependency>
+    <!-- Only dev.pugmark.sql.duckdb needs it, and Spark does without. -->
+    <dependency>
+      <groupId>org.duckdb</groupId>
+      <artifactId>duckdb_jdbc</artifactId>
+      <optional>true</optional>
+    </dependency>
+  </dependencies>
+</project>

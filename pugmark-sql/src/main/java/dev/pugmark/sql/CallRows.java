@@ -1,0 +1,57 @@
+package dev.pugmark.sql;
+
+import dev.pugmark.flow.calls.Call;
+import dev.pugmark.flow.calls.FinishedCalls;
+import dev.pugmark.perfdata.PerfData;
+import dev.pugmark.pipeline.TracedCalls;
+import org.jspecify.annotations.Nullable;
+
+/** The table {@code calls}: a row for each call in a hardware trace, in the order in which they end. */
+final class CallRows implements FinishedCalls.Sink {
+    static final Columns<CallRows> COLUMNS = new Columns<CallRows>()
+            .addThread(row -> row.call.task)
+            .add("function", Type.TEXT, (row, out) -> out.set(SampleRows.functionAt(row.call.function)))
+            .addBinary(row -> row.call.function.image())
+            .add("dso_offset", Type.ADDRESS, (row, out) -> out.set(ContentIds.offsetOf(row.call.function)))
+            .add("depth", Type.INTEGER, (row, out) -> out.set(row.call.depth))
+            .add("start_time", Type.BIGINT, (row, out) -> out.setIf(row.hasTimes, row.call.start))
+            .add("end_time", Type.BIGINT, (row, out) -> out.setIf(row.hasTimes, row.call.end))
+            .add("duration", Type.BIGINT, (row, out) -> out.setIf(row.hasTimes, row.call.end - row.call.start))
+            .add("instructions_before", Type.BIGINT, (row, out) -> out.set(row.call.position))
+            .add("instructions", Type.BIGINT, (row, out) -> out.set(row.call.instructions))
+            .add("note", Type.TEXT, (row, out) -> out.set(row.note()));
+
+    private final RowWriter<CallRows> writer;
+    private final boolean hasTimes;
+    private Call call;
+
+    @SuppressWarnings("NullAway.Init") // No column is computed before a call has finished.
+    private CallRows(Reading reading, boolean hasTimes) {
+        this.hasTimes = hasTimes;
+        writer = reading.writer(COLUMNS, reading.sink);
+    }
+
+    static Outcome read(Reading reading) {
+        if (!TracedCalls.areIn(reading.input, reading.options)) {
+            return Outcome.NOTHING;
+        }
+        try (PerfData data = reading.input.open()) {
+            TracedCalls calls = new TracedCalls(data, reading.options);
+            CallRows rows = new CallRows(reading, calls.hasTimes());
+            calls.read(rows);
+            rows.writer.flush();
+            return Outcome.of(data);
+        }
+    }
+
+    @Override
+    public void finished(Call finished) {
+        call = finished;
+        writer.add(this);
+    }
+
+    private @Nullable String note() {
+        String note = call.note();
+        return note.isEmpty() ? null : note;
+    }
+}

@@ -1,0 +1,91 @@
+package dev.pugmark.sql;
+
+import dev.pugmark.image.Location;
+import dev.pugmark.model.SourceFrame;
+import dev.pugmark.pipeline.ResolvedSample;
+import dev.pugmark.pipeline.Stack;
+import dev.pugmark.profile.CodeFrame;
+import it.unimi.dsi.fastutil.longs.LongOpenHashSet;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Objects;
+
+/** The table {@code frames}: each distinct frame of a recording's samples and stacks once. */
+final class FrameRows {
+    static final Columns<Frame> COLUMNS = new Columns<Frame>()
+            .add("frame_id", Type.BIGINT, (row, out) -> out.set(row.id))
+            .add("function", Type.TEXT, (row, out) -> out.set(row.code.function()))
+            .add("is_inlined", Type.BOOLEAN, (row, out) -> out.set(row.code.isInlined()))
+            .add("file", Type.TEXT, (row, out) -> out.set(row.source().file()))
+            .add(
+                    "line",
+                    Type.INTEGER,
+                    (row, out) -> out.setUnless(0, row.source().line()))
+            .addBinary(row -> row.code.location().image())
+            .add("dso_offset", Type.ADDRESS, (row, out) -> out.set(ContentIds.offsetOf(row.code.location())));
+
+    private static final SourceFrame NO_SOURCE = new SourceFrame(null, null, 0);
+
+    record Frame(long id, CodeFrame.At code) {
+        SourceFrame source() {
+            return Objects.requireNonNullElse(code.source(), NO_SOURCE);
+        }
+    }
+
+    private FrameRows() {}
+
+    static Outcome read(Reading reading) {
+        RowWriter<Frame> writer = reading.writer(COLUMNS, reading.sink);
+        LongOpenHashSet written = new LongOpenHashSet();
+        Outcome outcome = reading.samples(true, (List<Frame> found) -> new Finder(reading, found), frame -> {
+            if (written.add(frame.id)) {
+                writer.add(frame);
+            }
+        });
+        writer.flush();
+        return outcome;
+    }
+
+    private static final class Finder implements Reading.Worker {
+        private final List<Frame> found;
+        private final boolean inline;
+        private final boolean readsLines;
+        private final ContentIds ids = new ContentIds();
+        private final BitSet seen = new BitSet();
+
+        Finder(Reading reading, List<Frame> found) {
+            this.found = found;
+            inline = reading.options.inline();
+            readsLines = reading.wantsAny("file", "line");
+        }
+
+        @Override
+        public void accept(ResolvedSample sample) {
+            // A precise event's address is not that at which its stack was taken.
+            visit(sample.location());
+            Stack stack = sample.stack();
+            for (int i = 0; i < stack.size(); i++) {
+                visit(stack.location(i));
+            }
+        }
+
+        private void visit(Location location) {
+            if (!seen.get(location.id())) {
+                seen.set(location.id());
+                add(location);
+            }
+        }
+
+        private void add(Location location) {
+            int inlined = inline || readsLines ? location.inlined().size() : 0;
+            if (readsLines) {
+                // Here, the line tables are read on all threads.
+                location.source(0);
+            }
+            for (int depth = inline ? 0 : inlined; depth <= inlined; depth++) {
+                found.add(new Frame(
+                        ids.ofFrame(location, inlined - depth), new CodeFrame.At(location, depth, depth < inlined)));
+            }
+        }
+    }
+}

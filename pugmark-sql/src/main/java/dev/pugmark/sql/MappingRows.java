@@ -1,0 +1,88 @@
+package dev.pugmark.sql;
+
+import dev.pugmark.image.Image;
+import dev.pugmark.image.Images;
+import dev.pugmark.perfdata.Event;
+import dev.pugmark.perfdata.PerfData;
+import dev.pugmark.perfdata.RawRecord;
+import dev.pugmark.perfdata.RecordReader;
+import dev.pugmark.records.AttrField;
+import dev.pugmark.records.Misc;
+import dev.pugmark.records.MmapRecord;
+import dev.pugmark.records.RecordType;
+import dev.pugmark.records.SampleReader;
+import it.unimi.dsi.fastutil.ints.IntSet;
+import java.util.List;
+
+/** The table {@code mappings}: a row for each MMAP record. No binary is opened. */
+final class MappingRows {
+    static final Columns<Mapped> COLUMNS = new Columns<Mapped>()
+            .add("time", Type.BIGINT, (row, out) -> out.setUnless(0, row.time))
+            .add("pid", Type.INTEGER, (row, out) -> out.setUnless(-1, row.mmap.pid()))
+            .add("mode", Type.TEXT, (row, out) -> out.set(SampleRows.modeName(row.mmap.mode())))
+            .add("start_address", Type.ADDRESS, (row, out) -> out.set(row.mmap.start()))
+            .add("end_address", Type.ADDRESS, (row, out) -> out.set(row.end()))
+            .add("dso_offset", Type.ADDRESS, (row, out) -> out.set(row.offset()))
+            .add("protection", Type.TEXT, (row, out) -> out.set(row.protection()))
+            .add("path", Type.TEXT, (row, out) -> out.set(row.image.path()))
+            .addBinary(Mapped::image);
+
+    private static final List<String> PROTECTIONS = List.of("---", "r--", "-w-", "rw-", "--x", "r-x", "-wx", "rwx");
+
+    record Mapped(MmapRecord mmap, long time, Image image) {
+        /** A mapping that would wrap round ends at the top. */
+        long end() {
+            long end = mmap.start() + mmap.length();
+            return Long.compareUnsigned(end, mmap.start()) < 0 ? -1 : end;
+        }
+
+        /** The kernel, and in old recordings the vDSO, have an address in this field. */
+        long offset() {
+            return Misc.isKernel(mmap.mode()) || mmap.path().equals("[vdso]") ? 0 : mmap.fileOffset();
+        }
+
+        String protection() {
+            return PROTECTIONS.get(mmap.protection() & (MmapRecord.READ | MmapRecord.WRITE | MmapRecord.EXECUTE));
+        }
+    }
+
+    private MappingRows() {}
+
+    static Outcome read(Reading reading) {
+        RowWriter<Mapped> writer = reading.writer(COLUMNS, reading.sink);
+        IntSet pids = reading.options.filter().pids();
+        try (PerfData data = reading.input.open()) {
+            Images images = new Images(data, reading.options.symbols());
+            SampleReader ids = new SampleReader();
+            for (RecordReader reader = data.inFileOrder(); reader.next(); ) {
+                RawRecord record = reader.record();
+                if (record.type == RecordType.MMAP || record.type == RecordType.MMAP2) {
+                    MmapRecord mmap = MmapRecord.read(record.content());
+                    if (pids.isEmpty() || pids.contains(mmap.pid()) || Misc.isKernel(mmap.mode())) {
+                        writer.add(new Mapped(mmap, timeOf(record, data, ids), imageOf(mmap, images)));
+                    }
+                }
+            }
+            writer.flush();
+            return Outcome.of(data);
+        }
+    }
+
+    private static long timeOf(RawRecord record, PerfData data, SampleReader ids) {
+        Event event = data.header().events().of(record.bytes, record.at, record.type, record.size);
+        if (event == null || !event.attr().is(AttrField.SAMPLE_ID_ALL)) {
+            return 0;
+        }
+        ids.readSampleId(record.bytes, record.at, event.layout());
+        return ids.time;
+    }
+
+    private static Image imageOf(MmapRecord mmap, Images images) {
+        if (!Misc.isKernel(mmap.mode())) {
+            return images.file(mmap);
+        }
+        return mmap.path().startsWith("[kernel.kallsyms") || mmap.path().startsWith("[guest.kernel")
+                ? images.kernel(Misc.isGuest(mmap.mode()), mmap)
+                : images.module(mmap);
+    }
+}

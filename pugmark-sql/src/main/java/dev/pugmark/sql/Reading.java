@@ -1,0 +1,106 @@
+package dev.pugmark.sql;
+
+import dev.pugmark.perfdata.Input;
+import dev.pugmark.perfdata.PerfData;
+import dev.pugmark.pipeline.AnalysisOptions;
+import dev.pugmark.pipeline.Pipeline;
+import dev.pugmark.pipeline.ResolvedSample;
+import dev.pugmark.pipeline.SampleConsumer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/** One table being read from one recording: what was asked for, and where the rows go. */
+final class Reading {
+    final Source source;
+    final Input input;
+    final AnalysisOptions options;
+    final Consumer<Rows> sink;
+
+    private final Table table;
+    private final int[] columns;
+    private final Selection selection;
+    private final long recordingId;
+    private final Runnable checkpoint;
+
+    /** {@code checkpoint} throws once the rows are no longer wanted. */
+    Reading(Source source, Table table, int[] columns, Selection selection, Consumer<Rows> sink, Runnable checkpoint) {
+        this.source = source;
+        this.table = table;
+        this.columns = columns;
+        this.selection = selection;
+        this.sink = sink;
+        this.checkpoint = checkpoint;
+        input = source.input();
+        options = source.options(input);
+        recordingId = ContentIds.ofRecording(input, source.place());
+    }
+
+    boolean wantsAny(String... names) {
+        return Arrays.stream(table.indexesOf(names))
+                .anyMatch(index -> Arrays.stream(columns).anyMatch(chosen -> chosen == index));
+    }
+
+    <R> RowWriter<R> writer(Columns<R> declared, Consumer<Rows> batches) {
+        return new RowWriter<>(declared, columns, recordingId, batches);
+    }
+
+    /**
+     * A pass over the selected samples. Each thread makes a worker, which adds what it finds to the list that it is
+     * given; {@code commit} gets those items in the order of the samples.
+     */
+    <T> Outcome samples(boolean readsInlining, Function<List<T>, Worker> workers, Consumer<T> commit) {
+        // The filter by symbol takes inlined names too.
+        boolean inline = options.inline()
+                && (readsInlining || !options.filter().symbols().isEmpty());
+        AnalysisOptions chosen = new AnalysisOptions(
+                options.symbols(),
+                options.jobs(),
+                options.unwind(),
+                inline,
+                options.filter(),
+                options.itrace(),
+                options.givenCode());
+        try (PerfData data = input.open()) {
+            if (selection.excludesAll(data)) {
+                return Outcome.of(data);
+            }
+            return Outcome.of(Pipeline.run(data, chosen, () -> new Selected<>(workers), (List<T> items) -> {
+                checkpoint.run();
+                items.forEach(commit);
+            }));
+        }
+    }
+
+    interface Worker {
+        void accept(ResolvedSample sample);
+
+        default void finishBatch() {}
+    }
+
+    private final class Selected<T> implements SampleConsumer<List<T>> {
+        private final List<T> found = new ArrayList<>();
+        private final Worker worker;
+
+        Selected(Function<List<T>, Worker> workers) {
+            worker = workers.apply(found);
+        }
+
+        @Override
+        public void accept(ResolvedSample sample) {
+            if (selection.allows(sample)) {
+                worker.accept(sample);
+            }
+        }
+
+        @Override
+        public List<T> finishBatch() {
+            worker.finishBatch();
+            List<T> finished = new ArrayList<>(found);
+            found.clear();
+            return finished;
+        }
+    }
+}

@@ -1,0 +1,80 @@
+package dev.pugmark.sql;
+
+import dev.pugmark.flow.samples.Itrace;
+import dev.pugmark.perfdata.Feature;
+import dev.pugmark.perfdata.Features;
+import dev.pugmark.perfdata.PerfData;
+import dev.pugmark.pipeline.AnalysisOptions;
+import dev.pugmark.pipeline.Pipeline;
+import dev.pugmark.pipeline.ResolvedSample;
+import dev.pugmark.pipeline.SampleConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** The table {@code recordings}: one row, from the header. */
+final class RecordingRows {
+    static final Columns<RecordingRows> COLUMNS = new Columns<RecordingRows>()
+            .add("path", Type.TEXT, (row, out) -> out.set(row.place))
+            .add("host", Type.TEXT, (row, out) -> out.set(row.features.text(Feature.HOSTNAME)))
+            .add("kernel", Type.TEXT, (row, out) -> out.set(row.features.text(Feature.OSRELEASE)))
+            .add("arch", Type.TEXT, (row, out) -> out.set(row.features.text(Feature.ARCH)))
+            .add("cpu_model", Type.TEXT, (row, out) -> out.set(row.cpuModel()))
+            .add("cpus", Type.INTEGER, (row, out) -> out.setUnless(0, row.onlineCpus()))
+            .add("command", Type.TEXT, (row, out) -> out.set(row.command()))
+            .add("recorder_version", Type.TEXT, (row, out) -> out.set(row.features.text(Feature.VERSION)))
+            .add("lost_samples", Type.BIGINT, (row, out) -> out.set(row.lost))
+            .add("is_cut", Type.BOOLEAN, (row, out) -> out.set(row.isCut));
+
+    private final String place;
+    private final Features features;
+    private final long lost;
+    private final boolean isCut;
+
+    private RecordingRows(String place, PerfData data, long lost) {
+        this.place = place;
+        this.lost = lost;
+        features = data.header().features();
+        isCut = data.remarks().inputIsCut();
+    }
+
+    static Outcome read(Reading reading) {
+        try (PerfData data = reading.input.open()) {
+            long lost = 0;
+            if (reading.wantsAny("lost_samples", "is_cut")) {
+                AnalysisOptions options = reading.options.with(Itrace.OFF);
+                lost = Pipeline.run(data, options, Ignorer::new, _ -> {})
+                        .losses()
+                        .lost();
+            } else {
+                data.wholeHeader();
+            }
+            RowWriter<RecordingRows> writer = reading.writer(COLUMNS, reading.sink);
+            writer.add(new RecordingRows(reading.source.place(), data, lost));
+            writer.flush();
+            return Outcome.of(data);
+        }
+    }
+
+    /** Arm kernels give no description, only the id register. */
+    private @Nullable String cpuModel() {
+        String description = features.text(Feature.CPUDESC);
+        return description != null && !description.isEmpty() ? description : features.text(Feature.CPUID);
+    }
+
+    private int onlineCpus() {
+        return features.read(Feature.NRCPUS, in -> in.bytes().i32(4), 0);
+    }
+
+    private @Nullable String command() {
+        return features.has(Feature.CMDLINE) ? String.join(" ", features.commandLine()) : null;
+    }
+
+    private static final class Ignorer implements SampleConsumer<Boolean> {
+        @Override
+        public void accept(ResolvedSample sample) {}
+
+        @Override
+        public Boolean finishBatch() {
+            return true;
+        }
+    }
+}

@@ -1,0 +1,18 @@
+package dev.pugmark.sql;
+
+import dev.pugmark.perfdata.Input;
+import dev.pugmark.pipeline.AnalysisOptions;
+
+/** A recording that tables are read from. Nothing is opened until a scan needs it. */
+public interface Source {
+    /** For messages. */
+    String name();
+
+    /** Its absolute path, or its URI where it is not a local file. */
+    String place();
+
+    /** Called once for each scan, on the scan's thread. The input must allow more than one pass. */
+    Input input();
+
+    AnalysisOptions options(Input input);
+}

@@ -1,0 +1,69 @@
+package dev.pugmark.sql;
+
+import dev.pugmark.image.Location;
+import dev.pugmark.pipeline.Stack;
+import it.unimi.dsi.fastutil.longs.LongArrayList;
+import it.unimi.dsi.fastutil.longs.LongOpenHashSet;
+import java.util.List;
+
+/** The table {@code stacks}: each distinct stack of a recording once, with a row for each of its frames. */
+final class StackRows {
+    static final Columns<StackRows> COLUMNS = new Columns<StackRows>()
+            .add("stack_id", Type.BIGINT, (row, out) -> out.set(row.stackId))
+            .add("depth", Type.INTEGER, (row, out) -> out.set(row.depth))
+            .add("frame_id", Type.BIGINT, (row, out) -> out.set(row.frameId));
+
+    private record Found(long id, LongArrayList frameIds) {}
+
+    private final RowWriter<StackRows> writer;
+    private final LongOpenHashSet written = new LongOpenHashSet();
+    private long stackId;
+    private int depth;
+    private long frameId;
+
+    private StackRows(Reading reading) {
+        writer = reading.writer(COLUMNS, reading.sink);
+    }
+
+    static Outcome read(Reading reading) {
+        StackRows rows = new StackRows(reading);
+        Outcome outcome =
+                reading.samples(true, (List<Found> found) -> finder(found, reading.options.inline()), rows::write);
+        rows.writer.flush();
+        return outcome;
+    }
+
+    /** A thread takes its batches in order, so the first sight of a stack is never among those that it drops. */
+    private static Reading.Worker finder(List<Found> found, boolean inline) {
+        ContentIds ids = new ContentIds();
+        LongOpenHashSet seen = new LongOpenHashSet();
+        return sample -> {
+            Stack stack = sample.stack();
+            long id = ids.ofStack(stack);
+            if (seen.add(id)) {
+                found.add(new Found(id, frameIds(stack, ids, inline)));
+            }
+        };
+    }
+
+    private static LongArrayList frameIds(Stack stack, ContentIds ids, boolean inline) {
+        LongArrayList frames = new LongArrayList(stack.size());
+        for (int i = 0; i < stack.size(); i++) {
+            Location location = stack.location(i);
+            for (int level = inline ? location.inlined().size() : 0; level >= 0; level--) {
+                frames.add(ids.ofFrame(location, level));
+            }
+        }
+        return frames;
+    }
+
+    private void write(Found stack) {
+        if (written.add(stack.id)) {
+            stackId = stack.id;
+            for (depth = 0; depth < stack.frameIds.size(); depth++) {
+                frameId = stack.frameIds.getLong(depth);
+                writer.add(this);
+            }
+        }
+    }
+}

@@ -1,0 +1,80 @@
+package dev.pugmark.sql.duckdb;
+
+import dev.pugmark.PugmarkException;
+import dev.pugmark.bytes.Failures;
+import dev.pugmark.sql.Table;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.Objects;
+
+/** A folder with one Parquet file for each table. */
+public final class ParquetFolder {
+    private ParquetFolder() {}
+
+    public static boolean isOne(Path folder) {
+        return Files.isRegularFile(fileOf(folder, Table.RECORDINGS));
+    }
+
+    /** The files appear only once all of them are complete. Other files in the folder stay. */
+    public static void write(Database database, Path folder) {
+        boolean existed = Files.exists(folder);
+        try {
+            check(folder);
+            Files.createDirectories(folder);
+            Path partial = Files.createTempDirectory(folder.toAbsolutePath(), ".partial");
+            Thread onSignal = new Thread(() -> remove(partial));
+            Runtime.getRuntime().addShutdownHook(onSignal);
+            try {
+                for (Table table : Table.values()) {
+                    database.execute(
+                            "COPY " + table.sqlName() + " TO ? (FORMAT parquet, COMPRESSION zstd)",
+                            fileOf(partial, table).toString());
+                }
+                for (Table table : Table.values()) {
+                    Files.move(fileOf(partial, table), fileOf(folder, table), StandardCopyOption.ATOMIC_MOVE);
+                }
+            } finally {
+                remove(partial);
+                Runtime.getRuntime().removeShutdownHook(onSignal);
+            }
+        } catch (IOException e) {
+            throw Failures.of("cannot write " + folder, e);
+        } finally {
+            if (!existed) {
+                // This succeeds only if the export failed, and left it empty.
+                var _ = folder.toFile().delete();
+            }
+        }
+    }
+
+    /** DuckDB takes every path as a glob. */
+    static String pattern(Path folder, Table table) {
+        return fileOf(folder.toAbsolutePath(), table).toString().replaceAll("[*?\\[]", "[$0]");
+    }
+
+    private static Path fileOf(Path folder, Table table) {
+        return folder.resolve(table.sqlName() + ".parquet");
+    }
+
+    private static void check(Path folder) {
+        if (Files.exists(folder) && !Files.isDirectory(folder)) {
+            throw new PugmarkException(
+                    "cannot write " + folder + ": it is a file, and Parquet needs a folder, for one file a table");
+        }
+        for (Table table : Table.values()) {
+            if (Files.isDirectory(fileOf(folder, table))) {
+                throw new PugmarkException("cannot write " + fileOf(folder, table) + ": it is a folder");
+            }
+        }
+    }
+
+    private static void remove(Path partial) {
+        for (File file : Objects.requireNonNullElse(partial.toFile().listFiles(), new File[0])) {
+            var _ = file.delete();
+        }
+        var _ = partial.toFile().delete();
+    }
+}
