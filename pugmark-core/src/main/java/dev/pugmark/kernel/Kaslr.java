@@ -28,7 +28,7 @@ public final class Kaslr {
     /** {@code symbols} gives the names of functions, each with its link address. Empty if no offset stands out. */
     public static OptionalLong find(List<PtStream> streams, Consumer<ObjLongConsumer<String>> symbols) {
         Long2ObjectOpenHashMap<List<Long>> byLowBits = new Long2ObjectOpenHashMap<>();
-        for (long target : targets(streams)) {
+        for (long target : targets(streams, ENOUGH_ADDRESSES)) {
             byLowBits
                     .computeIfAbsent(target & (Kernel.KASLR_STEP - 1), _ -> new ArrayList<>())
                     .add(target);
@@ -52,7 +52,7 @@ public final class Kaslr {
 
     /** Whether the trace starts to show kernel code. */
     public static boolean entersKernel(List<PtStream> streams) {
-        return !targets(streams).isEmpty();
+        return !targets(streams, 1).isEmpty();
     }
 
     private static boolean isEntryPoint(String name) {
@@ -63,12 +63,10 @@ public final class Kaslr {
                 || name.equals("apic_timer_interrupt");
     }
 
-    private static LongOpenHashSet targets(List<PtStream> streams) {
+    private static LongOpenHashSet targets(List<PtStream> streams, int enough) {
         LongOpenHashSet targets = new LongOpenHashSet();
         List<Stretch> stretches = Stretch.of(streams);
-        for (int i = 0;
-                i < stretches.size() && targets.size() < ENOUGH_ADDRESSES;
-                i += 1 + stretches.size() / MOST_STRETCHES) {
+        for (int i = 0; i < stretches.size() && targets.size() < enough; i += 1 + stretches.size() / MOST_STRETCHES) {
             PacketEvents events = stretches.get(i).events();
             for (int event = 0; event < events.size(); event++) {
                 if (events.address(event) >= LOWEST && events.address(event) < MODULES) {

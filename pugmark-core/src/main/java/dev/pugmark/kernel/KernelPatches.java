@@ -90,7 +90,7 @@ public final class KernelPatches {
         }
         solver.solve(stretches.subList(head.size(), stretches.size()));
         unexplained = solver.unexplained();
-        solver.survey();
+
         Proof proof = new Proof(beliefs, graph, walker, priors, solver);
         proof.settle();
         proof.judge();

@@ -9,6 +9,7 @@ import it.unimi.dsi.fastutil.longs.Long2IntOpenHashMap;
 import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -29,6 +30,7 @@ final class Proof {
     private final Walker walker;
     private final Priors priors;
     private final Solver solver;
+    private final Set<Rival> tried = new HashSet<>();
 
     /** For a traced address, the assumption without which it would run less often, or be other code. */
     final Long2ObjectOpenHashMap<Belief> dependents = new Long2ObjectOpenHashMap<>();
@@ -43,6 +45,7 @@ final class Proof {
 
     /** One decision implies another, so this goes round until nothing changes. */
     void settle() {
+        solver.survey();
         weighRetpolines();
         boolean hasChanged = true;
         for (int round = 0; hasChanged && round < MOST_ROUNDS; round++) {
@@ -50,19 +53,17 @@ final class Proof {
             for (Belief belief : beliefs.all) {
                 hasChanged |= !belief.isFixed && belief.flips.isEmpty() && settle(belief);
             }
-            if (hasChanged) {
-                solver.survey();
-            }
+            solver.survey();
         }
     }
 
     private boolean settle(Belief belief) {
         int likeliest = priors.of(belief).value();
-        List<Change> partners = likeliest == belief.value
-                ? null
-                : isUnseen(belief, likeliest)
-                        ? List.of()
-                        : whatMakesItFit(belief, likeliest, Solver.evidenceOn(belief));
+        if (likeliest == belief.value || !tried.add(new Rival(belief, likeliest))) {
+            return false;
+        }
+        boolean isUnseen = isUnseen(belief, likeliest);
+        List<Change> partners = isUnseen ? List.of() : whatMakesItFit(belief, likeliest, Solver.evidenceOn(belief));
         if (partners == null) {
             return false;
         }
@@ -73,6 +74,7 @@ final class Proof {
             partner.belief().value = partner.value();
         }
         belief.value = likeliest;
+        solver.isStale |= !isUnseen;
         return true;
     }
 

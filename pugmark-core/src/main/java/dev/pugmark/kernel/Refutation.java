@@ -32,7 +32,7 @@ final class Refutation {
         Map<Rival, Stretch> refuted = new HashMap<>();
         byStretch.forEach((stretch, candidates) -> {
             candidates.removeIf(refuted::containsKey);
-            Map<Belief, List<Use>> uses = usesOf(candidates, stretch, walker);
+            Map<Belief, List<Use>> uses = candidates.isEmpty() ? Map.of() : usesOf(candidates, stretch, walker);
             for (Rival rival : candidates) {
                 if (!fitsAround(requireNonNull(uses.get(rival.belief)), rival, stretch, walker)) {
                     refuted.put(rival, stretch);

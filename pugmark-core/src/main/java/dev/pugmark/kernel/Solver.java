@@ -37,6 +37,9 @@ final class Solver {
 
     private static final long ALLOWANCE_PER_EVENT = 20;
 
+    /** Whether beliefs have changed since the uses of some stretch were noted. */
+    boolean isStale;
+
     private final Beliefs beliefs;
     private final Walker walker;
     private final Priors priors;
@@ -86,8 +89,12 @@ final class Solver {
         }
     }
 
-    /** Finds out afresh which sites run, after beliefs have changed. */
+    /** Finds out afresh which sites run, if that may have changed. */
     void survey() {
+        if (!isStale) {
+            return;
+        }
+        isStale = false;
         beliefs.all.forEach(Belief::forgetUses);
         for (Stretch stretch : kept) {
             walker.fits(stretch);
@@ -207,6 +214,7 @@ final class Solver {
         if (!holds) {
             beliefs.restore(saved);
         }
+        isStale |= holds && !earlier.isEmpty();
         return holds;
     }
 
@@ -236,6 +244,7 @@ final class Solver {
             }
         }
         if (walker.fits(stretch) || walker.event > repair.event) {
+            isStale = true;
             return true;
         }
         flipped.forEach(belief -> belief.flips.removeLast());

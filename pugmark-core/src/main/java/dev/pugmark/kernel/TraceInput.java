@@ -6,7 +6,9 @@ import dev.pugmark.flow.CodeStore;
 import dev.pugmark.flow.Trace;
 import dev.pugmark.image.Images;
 import dev.pugmark.image.Kernel;
+import dev.pugmark.perfdata.Event;
 import dev.pugmark.pt.PtStream;
+import dev.pugmark.records.AttrField;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
@@ -18,12 +20,18 @@ import org.jspecify.annotations.Nullable;
  * @param traces makes streams that are not yet decoded, at each call
  */
 public record TraceInput(Images images, CodeStore store, Function<Trace.Depth, Trace> traces) {
+    private static final int SOFTWARE_EVENTS = 1;
+
     /** Ready to decode. Where an x86 kernel ran and only its file is there, its patches are inferred first. */
     public Trace open(Trace.Depth depth) {
         Trace trace = traces.apply(depth);
         List<PtStream> streams = ptStreams(trace);
         Kernel kernel = images.hostKernel();
-        if (kernel != null && !streams.isEmpty() && Kaslr.entersKernel(streams) && kernel.vmlinux() != null) {
+        if (kernel != null
+                && !streams.isEmpty()
+                && !isUserOnly()
+                && kernel.vmlinux() != null
+                && Kaslr.entersKernel(streams)) {
             Kernel.Slide slide = KernelPatches.locate(kernel, streams);
             long text = requireNonNull(kernel.vmlinux()).textAddress() + slide.offset();
             if (streams.getFirst().needsCode() && kernel.liveText() == null && !store.isGiven(text)) {
@@ -32,6 +40,15 @@ public record TraceInput(Images images, CodeStore store, Function<Trace.Depth, T
             }
         }
         return trace;
+    }
+
+    /** Saves looking through the packets. */
+    private boolean isUserOnly() {
+        List<Event> events = images.data().header().events().list();
+        return !events.isEmpty()
+                && events.stream()
+                        .allMatch(event -> event.attr().is(AttrField.EXCLUDE_KERNEL)
+                                || event.attr().type() == SOFTWARE_EVENTS);
     }
 
     /** Null if there is no vmlinux. */
