@@ -33,6 +33,8 @@ import org.jspecify.annotations.Nullable;
 public record GivenImage(Path file, long offset, long size, OptionalLong address) {
     private static final String HEX = "(?:0[xX])?(\\p{XDigit}{1,16})";
 
+    private static final int SHORTEST_TEXT = 80;
+
     public static GivenImage parse(String text) {
         Matcher parts = Pattern.compile("(.+?)(?::" + HEX + ":" + HEX + ")?(?:@" + HEX + ")?", Pattern.DOTALL)
                 .matcher(text);
@@ -98,8 +100,15 @@ public record GivenImage(Path file, long offset, long size, OptionalLong address
     /** {@code kaslr} finds, for a kernel with these symbols, how far it was moved. It is asked if the user has not said. */
     public List<Code> load(Images images, Function<SymbolTable, OptionalLong> kaslr) {
         MappedFile mapped = MappedFile.open(file);
-        if (size == -1 && TextFiles.isText(mapped)) {
-            return loadListing(new ObjdumpListing(mapped), images, kaslr);
+        ObjdumpListing listing = size == -1 && TextFiles.isText(mapped) ? new ObjdumpListing(mapped) : null;
+        if (listing != null && !listing.runs.isEmpty()) {
+            return loadListing(listing, images, kaslr);
+        }
+        // A few bytes of code can look like text. More of them can be given as FILE:OFFSET:SIZE@ADDRESS.
+        if (listing != null && (address.isEmpty() || mapped.size() > SHORTEST_TEXT)) {
+            throw new PugmarkException(
+                    "--image " + file
+                            + " is text, but has no line with an address and the bytes of an instruction. Give the output of objdump -d, without --no-show-raw-insn");
         }
         ElfFile elf = ElfFile.isElf(mapped) ? new ElfFile(mapped) : null;
         Image image = images.given(nameIn(images.data().input().archive()), elf);

@@ -41,11 +41,6 @@ final class ObjdumpListing {
         name = file.name();
         TextFiles.forEachLine(file, this::read);
         symbols = table.build();
-        if (runs.isEmpty()) {
-            throw new PugmarkException(
-                    "--image " + name
-                            + " is text, but has no line with an address and the bytes of an instruction. Give the output of objdump -d, without --no-show-raw-insn");
-        }
     }
 
     private void read(String line) {

@@ -150,8 +150,10 @@ class CorpusTest {
                 corpus.resolve(name + "/perf.data"),
                 "--symfs",
                 corpus.resolve(name),
-                "--vmlinux",
+                "--image",
                 corpus.resolve("vmlinux.zst"),
+                "--kaslr",
+                name.equals("mixed") ? "11000000" : "32200000",
                 "--format",
                 "count");
         assertThat(decode.apply("getpid").succeeded().err())
@@ -160,7 +162,7 @@ class CorpusTest {
                         "vmlinux.zst",
                         "instruction 'call",
                         "expected a TIP, found a TNT",
-                        "rewrites its code at boot",
+                        "pugmark explain",
                         "1 gap (return after a gap)");
         assertThat(decode.apply("mixed").succeeded().err()).contains("gaps (trace and code disagree)");
     }
