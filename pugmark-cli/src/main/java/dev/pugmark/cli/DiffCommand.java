@@ -82,6 +82,9 @@ final class DiffCommand implements Action {
         if (rows < 1) {
             throw new PugmarkException("--top needs a number above zero");
         }
+        if (files.size() == 2 && files.stream().allMatch(file -> file.toString().equals("-"))) {
+            throw new PugmarkException("only one of the recordings can come from standard input; name the other");
+        }
         Input first = open(files.isEmpty() ? Path.of("perf.data.old") : files.getFirst(), console);
         Input second = open(files.size() < 2 ? Path.of("perf.data") : files.getLast(), console);
         if (page != null) {

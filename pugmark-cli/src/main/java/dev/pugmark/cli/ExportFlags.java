@@ -13,6 +13,7 @@ import dev.pugmark.pipeline.Summary;
 import dev.pugmark.sql.duckdb.Database;
 import dev.pugmark.sql.duckdb.ParquetFolder;
 import java.nio.file.Path;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -66,7 +67,8 @@ final class ExportFlags {
         } else {
             analysis.remarkOn(summary, console);
         }
-        export.remarks().forEach(console::remark);
+        List<String> said = summary.remarks();
+        export.remarks().stream().filter(line -> !said.contains(line)).forEach(console::remark);
     }
 
     /** The tables of {@code sql}. Here every -i counts, and can be a glob. */

@@ -1,10 +1,16 @@
 package dev.pugmark.image;
 
+import dev.pugmark.archive.Archive;
+import dev.pugmark.archive.Item;
+import dev.pugmark.archive.Role;
 import dev.pugmark.model.BuildId;
+import dev.pugmark.perfdata.Input;
 import dev.pugmark.perfdata.PerfData;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.util.stream.Stream;
 
 /** Tells the user's own recordings and binaries from those that came from someone else, whose paths are not to be obeyed. */
 public final class Provenance {
@@ -32,6 +38,47 @@ public final class Provenance {
         return found.equals(image.path())
                 || (id != null
                         && new Places(SymbolOptions.DEFAULT).caches(id, "elf").contains(found));
+    }
+
+    /**
+     * Whether a file that a pass found may go into an archive or a page.
+     *
+     * @param takesLocalFiles whether the recording's paths are obeyed, as those of an {@linkplain #isOwn own} one are
+     */
+    public static boolean mayPassOn(Item item, Input input, SymbolOptions given, boolean takesLocalFiles) {
+        Archive archive = input.archive();
+        String origin = item.origin();
+        // Anyone may make a map's name in /tmp a link.
+        boolean isLink = item.role() == Role.JIT && Files.isSymbolicLink(Path.of(origin));
+        return (archive != null && archive.holds(origin))
+                || Stores.isDownload(origin)
+                || Stream.of(given.symfs(), given.kcore(), input.path())
+                        .anyMatch(named -> named != null && isInside(origin, named))
+                || (takesLocalFiles && !isLink);
+    }
+
+    /** Whether an image's code may go into a page, by the same rule. No recording names the file of a kernel's code. */
+    public static boolean mayPassOnCode(Image image, SymbolOptions given) {
+        if (image.kind() == Image.Kind.KERNEL) {
+            return true;
+        }
+        PerfData data = image.owner().data();
+        Binary binary = image.names().code();
+        boolean isOwn = isOwn(data);
+        return image.owner().stores().used().stream()
+                .filter(item -> binary == null
+                        ? image.kind() == Image.Kind.GENERATED && item.role() == Role.JIT
+                        : item.origin().equals(binary.elf().file().name()))
+                .allMatch(item -> mayPassOn(item, data.input(), given, isOwn));
+    }
+
+    /** With all links resolved. */
+    public static boolean isInside(String file, Path folder) {
+        try {
+            return Path.of(file).toRealPath().startsWith(folder.toRealPath());
+        } catch (IOException | InvalidPathException e) {
+            return false;
+        }
     }
 
     private static boolean belongsToUser(Path file) {

@@ -42,6 +42,16 @@ class DiffTest {
     }
 
     @Test
+    void eventsThatAreNotComparedAreNamed() {
+        Path file = Prerequisites.corpus("perf-data/arm64-three-events-4.0.data");
+        assertThat(Pugmark.run("diff", file, file).succeeded().err())
+                .containsPattern("only \\S+ is compared, not \\S+, ");
+        assertThat(Pugmark.run("diff", file, file, "-e", "cycles").succeeded().err())
+                .doesNotContain("is compared");
+        assertThat(Pugmark.run("diff", "-", "-").err()).contains("only one of the recordings");
+    }
+
+    @Test
     void aLargeChangeInFewSamplesIsNoise() {
         Pugmark.run(
                         "diff",

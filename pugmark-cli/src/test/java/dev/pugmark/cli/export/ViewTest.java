@@ -35,7 +35,7 @@ class ViewTest {
         assertThat(run.err())
                 .contains(
                         "the page holds",
-                        "the disassembly of 5 functions; no source code",
+                        "the disassembly of 5 functions from primes; no source code",
                         "--source-dir",
                         "open it in a browser");
     }
@@ -69,6 +69,32 @@ class ViewTest {
                 .succeeded();
         assertThat(run.err()).containsPattern("the call timeline has [23]\\d{5} of 1787582 calls: those of at least");
         assertThat(run.out().length()).isLessThan(10_000_000);
+    }
+
+    @Test
+    void assumedKernelPatchesAreCountedAndMarkedAlsoFromAnArchive() {
+        Path traced = Prerequisites.corpus("kernel-syscall/getpid");
+        Path archive = folder.resolve("getpid.pug");
+        Pugmark.run(
+                        "archive",
+                        "-i",
+                        traced.resolve("perf.data"),
+                        "--symfs",
+                        traced,
+                        "-k",
+                        traced.resolveSibling("vmlinux.zst"),
+                        "-o",
+                        archive)
+                .succeeded();
+        long assumed = Pugmark.run("kernel", "patches", "-i", archive).lines().stream()
+                .filter(line -> line.matches("\\S+ +assumed .*"))
+                .count();
+        assertThat(Pugmark.run("view", "-i", archive, "-o", "-").succeeded().out())
+                .contains("\"" + assumed + " kernel patches assumed", "  # assumed: return-thunk=");
+        assertThat(Pugmark.run("annotate", "-i", archive, "syscall_enter_from_user_mode")
+                        .out())
+                .containsPattern("ffffffff81a0e74a: .*  # assumed: return-thunk=")
+                .containsPattern("ffffffff81a0e72c:  sti\n");
     }
 
     @Test

@@ -56,7 +56,8 @@ public final class Disassembly {
                     rest.slice(0, Math.min(rest.length(), function.size())).withOrder(orderOf(function.image()));
             long start = function.first().address();
             List<Instruction> instructions = new ArrayList<>(decoders.list(isa, bytes, start));
-            instructions.replaceAll(instruction -> withTargetName(instruction, function, start));
+            instructions.replaceAll(
+                    instruction -> withAssumption(withTargetName(instruction, function, start), function, start));
             return new Listing(function, instructions, instructions.isEmpty() ? "it holds no whole instruction" : "");
         } catch (DamagedInputException e) {
             return new Listing(function, List.of(), e.getMessage());
@@ -105,6 +106,14 @@ public final class Disassembly {
         String offset = target.offsetInSymbol() == 0 ? "" : "+0x" + Long.toHexString(target.offsetInSymbol());
         String name = function.contains(target) && !offset.isEmpty() ? "" : symbol.name();
         return instruction.withText(instruction.text() + " <" + name + offset + ">");
+    }
+
+    /** As {@code flow} marks it: the trace fits another text here too, or another count. */
+    private static Instruction withAssumption(Instruction instruction, Extent function, long start) {
+        String assumption = function.image().assumptionAt(function.offset() + instruction.address() - start);
+        return assumption == null
+                ? instruction
+                : instruction.withText(instruction.text() + "  # assumed: " + assumption);
     }
 
     private static ByteOrder orderOf(Image image) {

@@ -73,6 +73,7 @@ public final class SourceFiles {
     private final Use use;
     private final List<Path> folders = new ArrayList<>();
     private final Map<Image, Map<String, Optional<Source>>> known = new HashMap<>();
+    private final Map<Path, Path> firstNames = new HashMap<>();
     private final Map<String, Source> read = new TreeMap<>();
     private final Map<String, SortedSet<String>> problems = new TreeMap<>();
 
@@ -128,6 +129,7 @@ public final class SourceFiles {
             }
             Path file = inGivenFolders(name);
             if (file != null) {
+                noteRival(name, file);
                 return readLocal(image, name, file);
             }
             file = realPath(Path.of(name));
@@ -155,8 +157,13 @@ public final class SourceFiles {
     /** The path itself, then ever shorter ends of it. Neither {@code ..} nor a link leads out of a folder. */
     private @Nullable Path inGivenFolders(String name) {
         Path named = Path.of(name).normalize();
+        boolean isSystems = SYSTEM_FOLDERS.stream().anyMatch(named::startsWith) && Files.isRegularFile(named);
         for (int from = -1; from < named.getNameCount(); from++) {
             for (Path folder : folders) {
+                // A project's string.h is not the one in /usr/include.
+                if (isSystems && from == named.getNameCount() - 1 && !folder.endsWith(named.getName(from - 1))) {
+                    continue;
+                }
                 Path file = realPath(folder.resolve(from < 0 ? named : named.subpath(from, named.getNameCount())));
                 if (file != null && file.startsWith(folder) && Files.isRegularFile(file) && isSource(file)) {
                     return file;
@@ -164,6 +171,17 @@ public final class SourceFiles {
             }
         }
         return null;
+    }
+
+    /** Two paths that end alike can lead to one file of a given folder, which is then right for one of them at most. */
+    private void noteRival(String name, Path file) {
+        Path named = Path.of(name).normalize();
+        Path first = firstNames.computeIfAbsent(file, _ -> named);
+        if (!first.endsWith(named) && !named.endsWith(first)) {
+            String problem = "they end alike, and --source-dir has one file for them, so its lines may be another's";
+            note(first.toString(), problem);
+            note(named.toString(), problem);
+        }
     }
 
     private static boolean isSource(Path file) {
@@ -189,13 +207,17 @@ public final class SourceFiles {
         Path home = Objects.requireNonNullElse(realPath(CacheFolder.home()), Path.of("/"));
         for (Path folder = start; folder != null; folder = folder.getParent()) {
             if (home.startsWith(folder) || folder.getNameCount() < 2) {
-                return start != null && start.equals(file.getParent());
+                return start != null && start.equals(file.getParent()) && !isHidden(start.relativize(file));
             }
             if ((folder.equals(start) || Files.exists(folder.resolve(".git"))) && file.startsWith(folder)) {
-                return !("/" + folder.relativize(file)).contains("/.");
+                return !isHidden(folder.relativize(file));
             }
         }
         return false;
+    }
+
+    private static boolean isHidden(Path relative) {
+        return ("/" + relative).contains("/.");
     }
 
     private @Nullable Source readLocal(Image image, String name, Path file) throws IOException {

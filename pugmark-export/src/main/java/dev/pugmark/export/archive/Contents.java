@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.archive.Archive;
 import dev.pugmark.archive.Item;
 import dev.pugmark.archive.Role;
 import dev.pugmark.bytes.Bytes;
@@ -30,10 +29,8 @@ import dev.pugmark.pipeline.AnalysisOptions;
 import dev.pugmark.pipeline.Pipeline;
 import dev.pugmark.pipeline.Summary;
 import it.unimi.dsi.fastutil.objects.Object2LongOpenHashMap;
-import java.io.IOException;
 import java.nio.ByteOrder;
 import java.nio.file.Files;
-import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -46,7 +43,6 @@ import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.BiConsumer;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** All that an archive of a recording is to hold. */
@@ -124,7 +120,10 @@ public final class Contents {
         for (MappedFile file : input.files()) {
             // In a folder from someone else, a part of the recording could be a link to anything.
             Path folder = input.path();
-            if (folder != null && Files.isDirectory(folder) && !takesLocalFiles && !isInside(file.name(), folder)) {
+            if (folder != null
+                    && Files.isDirectory(folder)
+                    && !takesLocalFiles
+                    && !Provenance.isInside(file.name(), folder)) {
                 throw new PugmarkException(
                         file.name() + " is a link that leaves " + folder + "; --local-files lets it in");
             }
@@ -142,32 +141,15 @@ public final class Contents {
     }
 
     private void addFound(Item item) {
-        Archive archive = input.archive();
-
-        String origin = item.origin();
-        // Anyone may make a map's name in /tmp a link.
-        boolean isLink = item.role() == Role.JIT && Files.isSymbolicLink(Path.of(origin));
-        if ((archive != null && archive.holds(origin))
-                || Stores.isDownload(origin)
-                || Stream.of(options.symbols().symfs(), options.symbols().kcore(), input.path())
-                        .anyMatch(named -> named != null && isInside(origin, named))
-                || (takesLocalFiles && !isLink)) {
+        if (Provenance.mayPassOn(item, input, options.symbols(), takesLocalFiles)) {
             add(item);
         } else if (!items.containsKey(item.role() + item.key())) {
-            withheld.add(origin);
+            withheld.add(item.origin());
         }
     }
 
     private void add(Item item) {
         items.putIfAbsent(item.role() + item.key(), item);
-    }
-
-    private static boolean isInside(String file, Path folder) {
-        try {
-            return Path.of(file).toRealPath().startsWith(folder.toRealPath());
-        } catch (IOException | InvalidPathException e) {
-            return false;
-        }
     }
 
     private static List<Item> sourcesOf(Object2LongOpenHashMap<Location> places, SourceFiles sources) {

@@ -28,6 +28,9 @@ public final class Comparison {
     private final boolean isAbsolute;
     private final boolean children;
     private final Noise noise;
+    /** The events with samples that the user did not decide against. */
+    private final List<Event> passedOver;
+
     private final List<Change> changes = new ArrayList<>();
 
     /**
@@ -39,6 +42,11 @@ public final class Comparison {
         List<Event> events = choose(first, second, event);
         before = new Side(first, events.getFirst(), children);
         after = new Side(second, events.getLast(), children);
+        passedOver = event != null
+                ? List.of()
+                : Selection.sampled(first).stream()
+                        .filter(other -> !other.equals(before.event()))
+                        .toList();
         this.isAbsolute = isAbsolute;
         this.children = children;
         Set<String> functions = new TreeSet<>(before.functions());
@@ -98,6 +106,10 @@ public final class Comparison {
         if (!before.event().name().equals(after.event().name())) {
             remarks.add("the events were not recorded alike: " + before.event().name() + " and "
                     + after.event().name());
+        }
+        if (!passedOver.isEmpty()) {
+            remarks.add("only " + before.event().name() + " is compared, not " + Selection.names(passedOver)
+                    + "; --event chooses");
         }
         Change total = total();
         if (!isAbsolute && total.exceedsNoise() && Math.abs(total.change()) >= NOTABLE_TOTAL_CHANGE) {

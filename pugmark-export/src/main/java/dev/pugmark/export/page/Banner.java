@@ -18,11 +18,17 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** What a page says about its recording, and about the quality of the data. */
 final class Banner {
-    private static final String KERNEL_PATCHES = "kernel patches";
+    /** The remarks of the kernel's inference, and of a kernel whose code is taken as it is on disk. */
+    private static final Pattern INFERRED = Pattern.compile("^kernel patches are inferred.* (\\d+) assumed");
+
+    private static final String UNEXPLAINED = "kernel patches: no choice of them fits";
+    private static final String UNPATCHED = "kernel code is read from ";
 
     private final List<Object> findings = new ArrayList<>();
     private final Set<String> remarks = new LinkedHashSet<>();
@@ -55,7 +61,26 @@ final class Banner {
         if (summary.data().remarks().inputIsCut()) {
             warn(prefix + "The recording is cut short");
         }
-        summary.remarks().forEach(remark -> remark(prefix + remark));
+        for (String remark : summary.remarks()) {
+            addKernelText(remark, prefix);
+            remark(prefix + remark);
+        }
+    }
+
+    private void addKernelText(String remark, String prefix) {
+        Matcher inferred = INFERRED.matcher(remark);
+        if (inferred.find()) {
+            String count = inferred.group(1);
+            if (count.equals("0")) {
+                praise(prefix, "No kernel patch assumed");
+            } else {
+                warn(prefix + count + (count.equals("1") ? " kernel patch" : " kernel patches") + " assumed");
+            }
+        } else if (remark.startsWith(UNEXPLAINED)) {
+            warn(prefix + "Kernel code does not fit the trace");
+        } else if (remark.startsWith(UNPATCHED)) {
+            warn(prefix + "Kernel code assumed unpatched");
+        }
     }
 
     private void addStacks(Selection selection, String prefix) {
@@ -97,9 +122,6 @@ final class Banner {
 
     /** The start of a page's data. */
     Map<String, @Nullable Object> toData(String kind, String title, Selection selection) {
-        if (remarks.stream().anyMatch(remark -> remark.contains(KERNEL_PATCHES))) {
-            warn("Kernel patches assumed");
-        }
         Features features = selection.profile().summary().data().header().features();
         List<String> facts = new ArrayList<>();
         for (int feature : new int[] {Feature.OSRELEASE, Feature.ARCH, Feature.CPUDESC}) {

@@ -13,6 +13,8 @@ import dev.pugmark.export.stacks.Request;
 import dev.pugmark.export.stacks.Routine;
 import dev.pugmark.image.Image;
 import dev.pugmark.image.Location;
+import dev.pugmark.image.Provenance;
+import dev.pugmark.image.SymbolOptions;
 import dev.pugmark.model.Json;
 import dev.pugmark.model.Numbers;
 import dev.pugmark.model.Printable;
@@ -23,6 +25,7 @@ import dev.pugmark.profile.CodeFrame;
 import dev.pugmark.profile.NamedProfile;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -47,6 +50,9 @@ final class HotCode {
 
     private static final double LEAST_TOTAL = 0.02;
 
+    private static final String WITHHELD =
+            "it lies on this machine, named only by a recording that may be someone else's. --symfs DIR lets in what is under DIR";
+
     /** The sites in one real function. */
     private static final class Body {
         final Location first;
@@ -63,6 +69,10 @@ final class HotCode {
     private final Stacks stacks;
     private final SourceFiles sources;
     private final Disassembly disassembly;
+    private final SymbolOptions given;
+    private final Map<Image, Boolean> mayList = new HashMap<>();
+    private final Set<String> listedBinaries = new TreeSet<>();
+    private final Set<String> withheldBinaries = new TreeSet<>();
     private final Numbering<String> files = new Numbering<>();
     private final Map<Integer, SortedMap<Integer, String>> lines = new TreeMap<>();
     private final Set<String> embedded = new TreeSet<>();
@@ -80,6 +90,7 @@ final class HotCode {
         this.stacks = stacks;
         sources = request.sources();
         disassembly = new Disassembly(null, request.options().givenCode());
+        given = request.options().symbols();
         listingOfSite = new int[frames.size()];
         placeOfSite = new long[frames.size()];
         for (Body body : bodies(named, summary)) {
@@ -108,7 +119,8 @@ final class HotCode {
     List<String> embedded() {
         List<String> parts = new ArrayList<>();
         if (listed > 0) {
-            parts.add("the disassembly of " + Numbers.count(listed, "function"));
+            parts.add("the disassembly of " + Numbers.count(listed, "function") + " from "
+                    + Printable.of(String.join(", ", listedBinaries)));
         }
         if (!embedded.isEmpty()) {
             parts.add("source lines from " + Printable.of(String.join(", ", embedded)));
@@ -123,6 +135,9 @@ final class HotCode {
     List<String> remarks() {
         List<String> remarks = new ArrayList<>(sources.remarks());
         remarks.addAll(disassembly.remarks());
+        if (!withheldBinaries.isEmpty()) {
+            remarks.add("the code of " + String.join(", ", withheldBinaries) + " is left out: " + WITHHELD);
+        }
         return remarks;
     }
 
@@ -165,7 +180,12 @@ final class HotCode {
 
     private void add(Body body) {
         boolean isHot = heatOf(body) >= 1 && listings.size() < MAX_FUNCTIONS;
-        Extent extent = isHot && instructions < MAX_INSTRUCTIONS ? Extent.around(body.first) : null;
+        Image image = body.first.image();
+        boolean isWithheld = isHot && !mayList.computeIfAbsent(image, _ -> Provenance.mayPassOnCode(image, given));
+        if (isWithheld) {
+            withheldBinaries.add(image.path());
+        }
+        Extent extent = isHot && !isWithheld && instructions < MAX_INSTRUCTIONS ? Extent.around(body.first) : null;
         Listing listing = extent == null ? null : disassembly.of(extent);
         boolean hasText = listing != null && covers(listing, body);
         long base = addressOf(body.first);
@@ -180,10 +200,11 @@ final class HotCode {
         Map<String, @Nullable Object> json = Json.object("function", stacks.numberOf(Routine.of(body.first)));
         if (listing != null && hasText) {
             addText(listing, json);
+            listedBinaries.add(image.shortName());
         } else {
             json.put("address", Long.toHexString(base));
             if (isHot) {
-                json.put("why", Printable.of(whyNoText(listing)));
+                json.put("why", isWithheld ? WITHHELD : Printable.of(whyNoText(listing)));
             }
         }
         listings.add(json);

@@ -139,7 +139,7 @@ function drawArrows(marks) {
 }
 
 /** @type {Table<HotLine>} */
-const hotTable = new Table("lines", /** @type {import("./table.js").Column<HotLine>[]} */ ([shares()[0], nameColumn(), textColumn("Line", "minmax(60px, 0.8fr)", "dim", positionOf)]), {
+const hotTable = new Table("lines", /** @type {import("./table.js").Column<HotLine>[]} */ ([shares()[0], nameColumn(), textColumn("Line", "minmax(60px, 0.8fr)", "dim", (/** @type {HotLine} */ row) => positionOf(row) || functions[row.key].binary)]), {
   choose: (row) => pick(hotTable, row.key, row),
 });
 /** @type {Table<SourceRow>} */
@@ -187,6 +187,7 @@ function showSource(chosen, isPicked, file) {
   const rows = file < 0 ? [] : sourceRows(file);
   const why = file < 0 ? "No debug information gives this function's lines." : rows.some((row) => isPicked(row) && row.line in (sources[file] ?? {})) ? "" : "The page does not hold this text. The banner's details say which sources it has, and why.";
   sourceTable.describe(file < 0 ? "Source" : files[file], chosen < 0 ? "" : why);
+  sourceTable.element.style.flex = file < 0 ? "0 0 80px" : "";
   sourceTable.show(rows, rows.findIndex(isPicked));
 }
 
