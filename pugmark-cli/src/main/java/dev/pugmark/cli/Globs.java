@@ -1,5 +1,7 @@
 package dev.pugmark.cli;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.pugmark.PugmarkException;
 import dev.pugmark.bytes.Failures;
 import java.io.IOException;
@@ -48,7 +50,7 @@ final class Globs {
         } catch (IOException e) {
             throw Failures.of("cannot list " + pattern, e);
         } catch (UncheckedIOException e) {
-            throw Failures.of("cannot list " + pattern, e.getCause());
+            throw Failures.of("cannot list " + pattern, requireNonNull(e.getCause()));
         } catch (PatternSyntaxException e) {
             throw new PugmarkException(pattern + " is neither a file nor a glob: " + e.getDescription(), e);
         }

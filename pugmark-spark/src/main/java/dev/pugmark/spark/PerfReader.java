@@ -143,8 +143,8 @@ final class PerfReader implements PartitionReader<InternalRow> {
         } catch (CancellationException e) {
             throw e;
         } catch (RuntimeException e) {
-            String reason = e instanceof PugmarkException
-                    ? requireNonNull(recording).withOwnName(e.getMessage())
+            String reason = e instanceof PugmarkException known
+                    ? requireNonNull(recording).withOwnName(known.getMessage())
                     : e.toString();
             close();
             skip(name, reason, e, plan.options.ignoresCorrupt(), "ignoreCorruptFiles");
