@@ -20,7 +20,9 @@ final class Priors {
 
     private static final int ALWAYS = 3 * 32 + 21;
     private static final int XEN = 8 * 32 + 16;
+    private static final int FAST_STRINGS = 9 * 32 + 9;
     private static final int FENCE_SWAPGS_KERNEL = 11 * 32 + 5;
+    private static final int UNTRAIN_RETURNS = 11 * 32 + 15;
 
     /** The features that untrain the return predictor, each with the return thunk that it goes with. */
     private static final Map<Integer, String> UNTRAINING =
@@ -67,7 +69,8 @@ final class Priors {
             18 * 32 + 4,
             PAGE_TABLE_ISOLATION,
             CLEAR_BRANCH_HISTORY,
-            AMD_ONLY);
+            AMD_ONLY,
+            UNTRAIN_RETURNS);
 
     /** Keys that booting sets, whatever the file has. */
     private static final Map<String, String> BOOTED_KEYS = Map.of(
@@ -106,6 +109,9 @@ final class Priors {
      * @param isStated whether the recording or the user says so outright
      */
     record Prior(int value, double weight, String reason, boolean isStated) {}
+
+    /** Whether hardly any return is compressed, as when a thunk makes each one go astray. */
+    boolean returnsAreSpelledOut;
 
     private final Beliefs beliefs;
     private final PatchSites sites;
@@ -222,23 +228,32 @@ final class Priors {
 
     private Prior ofMode(Decision mode) {
         return switch (mode.name) {
-            case "return-thunk" -> {
-                int its = mode.numberOf("its_return_thunk");
-                boolean isAligned = its >= 0
-                        && isOn(sites.retpolineFeature)
-                        && !isOn(sites.fenceFeature)
-                        && isOn(PAGE_TABLE_ISOLATION);
-                yield isAligned
-                        ? new Prior(its, VARIES, "usual with retpolines on an older Intel CPU", false)
-                        : new Prior(
-                                mode.numberOf(Decisions.NONE),
-                                VARIES,
-                                "nothing shows a mitigation that needs a thunk",
-                                false);
-            }
+            case "return-thunk" -> ofReturnThunk(mode);
             case "paravirt", "ftrace" -> flag(true, NEVER, "every kernel does so at boot");
             default -> flag(false, SELDOM, USUAL);
         };
+    }
+
+    private Prior ofReturnThunk(Decision thunk) {
+        // The two thunks against SRSO leave the same packets. Zen 3, the first to need the alias, is also the first
+        // with ERMS.
+        int srso = thunk.numberOf(isOn(FAST_STRINGS) ? "srso_alias_return_thunk" : "srso_return_thunk");
+        int untrained = Math.max(thunk.numberOf("retbleed_return_thunk"), thunk.numberOf("zen_return_thunk"));
+        int its = thunk.numberOf("its_return_thunk");
+        boolean isUntrained =
+                isOn(UNTRAIN_RETURNS) || UNTRAINING.keySet().stream().anyMatch(this::isOn);
+        if (srso >= 0 && (returnThunk().startsWith("srso_") || (isUntrained && returnsAreSpelledOut))) {
+            return new Prior(srso, VARIES, "usual for an AMD CPU with these features", false);
+        } else if (untrained >= 0 && isUntrained) {
+            return new Prior(untrained, VARIES, "goes with untraining the return predictor", false);
+        } else if (its >= 0
+                && isOn(sites.retpolineFeature)
+                && !isOn(sites.fenceFeature)
+                && isOn(PAGE_TABLE_ISOLATION)) {
+            return new Prior(its, VARIES, "usual with retpolines on an older Intel CPU", false);
+        }
+        return new Prior(
+                thunk.numberOf(Decisions.NONE), VARIES, "nothing shows a mitigation that needs a thunk", false);
     }
 
     private boolean isMitigated() {

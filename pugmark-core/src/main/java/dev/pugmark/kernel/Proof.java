@@ -1,5 +1,7 @@
 package dev.pugmark.kernel;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.pugmark.kernel.CodeGraph.Hop;
 import dev.pugmark.kernel.Refutation.Rival;
 import dev.pugmark.kernel.Repair.Change;
@@ -46,6 +48,7 @@ final class Proof {
     /** One decision implies another, so this goes round until nothing changes. */
     void settle() {
         solver.survey();
+        weighReturnThunk();
         weighRetpolines();
         boolean hasChanged = true;
         for (int round = 0; hasChanged && round < MOST_ROUNDS; round++) {
@@ -78,6 +81,13 @@ final class Proof {
         return true;
     }
 
+    private void weighReturnThunk() {
+        Belief thunk = requireNonNull(beliefs.named("return-thunk"));
+        int[][] returns = countReturns(thunk, thunk.value);
+        priors.returnsAreSpelledOut =
+                returns != null && returns[0][1] + returns[1][1] > 4 * (returns[0][0] + returns[1][0]);
+    }
+
     /**
      * A retpoline needs the same packets as the branch that it replaces, but its return goes astray. A processor that then forgets
      * the open calls spells out their returns, which it has no other reason to do.
@@ -99,13 +109,21 @@ final class Proof {
 
     /** -1 if that tells nothing. */
     private int oddReturns(Belief belief, int value) {
+        int[][] returns = countReturns(belief, value);
+        return returns == null || returns[0][0] == 0 || priors.returnsAreSpelledOut
+                ? -1
+                : returns[0][1] + Math.min(returns[1][0], returns[1][1]);
+    }
+
+    /** As {@link Walker#returns}; null if the value does not fit. */
+    private int @Nullable [][] countReturns(Belief belief, int value) {
         int[][] returns = walker.returns;
         Arrays.fill(returns[0], 0);
         Arrays.fill(returns[1], 0);
         belief.trial = value;
         boolean fits = firstMisfit(belief.firstStretches(STRETCHES_FOR_RETURNS)) == null;
         belief.trial = Belief.NO_TRIAL;
-        return !fits || returns[0][0] == 0 ? -1 : returns[0][1] + Math.min(returns[1][0], returns[1][1]);
+        return fits ? returns : null;
     }
 
     void judge() {
