@@ -3,9 +3,6 @@ package dev.pugmark.coresight;
 import dev.pugmark.etm.StreamBytes;
 import dev.pugmark.flow.TraceBytes;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
-import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -19,10 +16,6 @@ final class Frames {
     private static final int FRAME = 16;
     private static final int PIECE = 4096;
     private static final int FRAME_SYNC = 0x7fffffff;
-    /** The bytes that could be ids. */
-    private static final long ID_BITS = 0x0001_0001_0001_0001L;
-
-    private static final VarHandle LONGS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
     private static final int IDS = 128;
     /** Of the bytes before the first id. Like 0 and those from 0x70 on, it is no source's. */
     private static final int NO_ID = 0x7f;
@@ -158,17 +151,14 @@ final class Frames {
         int id = piece.firstId;
         int count = 0;
         for (int at = 0; at < piece.length; at += FRAME) {
-            int flags = buffer[at + FRAME - 1];
             if (!hasId(buffer, at)) {
                 if (id == wanted) {
-                    long low = (long) LONGS.get(buffer, at) | spread(flags);
-                    long high = (long) LONGS.get(buffer, at + 8) | spread(flags >> 4);
-                    LONGS.set(buffer, count, low);
-                    LONGS.set(buffer, count + 8, high);
+                    moveData(buffer, at, count);
                     count += FRAME - 1;
                 }
                 continue;
             }
+            int flags = buffer[at + FRAME - 1];
             for (int pair = 0; pair < 8; pair++) {
                 int even = buffer[at + 2 * pair] & 0xff;
                 byte odd = buffer[at + 2 * pair + 1];
@@ -186,19 +176,33 @@ final class Frames {
         return count;
     }
 
+    /**
+     * Of a frame that has no id. This and {@link #hasId} have no loop and no VarHandle, because those are slow until the
+     * optimising compiler has seen them, and by then much of a trace is read.
+     */
+    private static void moveData(byte[] buffer, int at, int to) {
+        int flags = buffer[at + FRAME - 1];
+        buffer[at] |= (byte) (flags & 1);
+        buffer[at + 2] |= (byte) (flags >> 1 & 1);
+        buffer[at + 4] |= (byte) (flags >> 2 & 1);
+        buffer[at + 6] |= (byte) (flags >> 3 & 1);
+        buffer[at + 8] |= (byte) (flags >> 4 & 1);
+        buffer[at + 10] |= (byte) (flags >> 5 & 1);
+        buffer[at + 12] |= (byte) (flags >> 6 & 1);
+        buffer[at + 14] |= (byte) (flags >> 7 & 1);
+        System.arraycopy(buffer, at, buffer, to, FRAME - 1);
+    }
+
     /** An even byte is an id if its lowest bit is set. If it is data, that bit of it is among the flags. */
     private static boolean hasId(byte[] frame, int at) {
-        return (((long) LONGS.get(frame, at) | (long) LONGS.get(frame, at + 8)) & ID_BITS) != 0;
+        int low = frame[at] | frame[at + 2] | frame[at + 4] | frame[at + 6];
+        int high = frame[at + 8] | frame[at + 10] | frame[at + 12] | frame[at + 14];
+        return ((low | high) & 1) != 0;
     }
 
     /** Whether the byte after an id still belongs to the stream before. */
     private static boolean isDelayed(int flags, int pair) {
         return (flags >> pair & 1) != 0;
-    }
-
-    /** Four flags, each at the lowest bit of its even byte. */
-    private static long spread(int flags) {
-        return (flags & 15) * 0x0000_2000_4000_8001L & ID_BITS;
     }
 
     private static int intAt(byte[] bytes, int at) {

@@ -31,15 +31,20 @@ final class BlockGraph {
 
     private static final int TARGET_BITS = 14;
 
+    /** How many slots in a row a target can be in. With one, two busy targets would keep evicting each other. */
+    private static final int WAYS = 4;
+
+    private static final int SLOTS = (1 << TARGET_BITS) + WAYS;
+
     int[] links = new int[FIRST_NODES * NODE_SIZE];
 
     private Block[] blocks = new Block[FIRST_NODES];
     private final Object2IntOpenHashMap<Block> nodes = new Object2IntOpenHashMap<>();
     private final boolean usesReturnStack;
     // A cache of the nodes that addresses have led to.
-    private final long[] targetKeys = new long[1 << TARGET_BITS];
-    private final @Nullable Code[] targetCodes = new Code[1 << TARGET_BITS];
-    private final int[] targetNodes = new int[1 << TARGET_BITS];
+    private final long[] targetKeys = new long[SLOTS];
+    private final @Nullable Code[] targetCodes = new Code[SLOTS];
+    private final int[] targetNodes = new int[SLOTS];
 
     BlockGraph(boolean usesReturnStack) {
         this.usesReturnStack = usesReturnStack;
@@ -58,7 +63,7 @@ final class BlockGraph {
                 clear();
             }
             node = nodeOf(block);
-            int slot = slotOf(key);
+            int slot = freeSlotFor(key);
             targetKeys[slot] = key;
             targetCodes[slot] = block.code;
             targetNodes[slot] = node;
@@ -68,8 +73,25 @@ final class BlockGraph {
 
     /** A block that has been entered lately; else {@link #UNKNOWN}. */
     int find(long key, Code code) {
-        int slot = slotOf(key);
-        return targetKeys[slot] == key && targetCodes[slot] == code ? targetNodes[slot] : UNKNOWN;
+        int first = slotOf(key);
+        int slot = first;
+        while (targetKeys[slot] != key || targetCodes[slot] != code) {
+            if (++slot == first + WAYS) {
+                return UNKNOWN;
+            }
+        }
+        return targetNodes[slot];
+    }
+
+    /** The first of them, if all are taken. */
+    private int freeSlotFor(long key) {
+        int first = slotOf(key);
+        for (int slot = first; slot < first + WAYS; slot++) {
+            if (targetCodes[slot] == null) {
+                return slot;
+            }
+        }
+        return first;
     }
 
     /** The low bits of an address, which are 0, have room for the instruction set. */
