@@ -127,6 +127,9 @@ final class FlowCommand implements Action {
                 arm.snapshot != null && (raw != null || source.recording.isGiven()),
                 "--arm-snapshot and " + (raw != null ? "--pt" : "-i") + " both name the input; give one of them");
         refuseIf(arm.snapshot == null && arm.buffer != null, "--buffer is for --arm-snapshot");
+        refuseIf(
+                arm.snapshot != null && !scope.times.isEmpty(),
+                "a snapshot has no time in seconds, so --time needs a recording");
         refuseIf(raw != null && arm.namesTraceId(), "--trace-id is for CoreSight traces");
         refuseIf(
                 systemCall != null && (function != null || format == Format.PACKETS),

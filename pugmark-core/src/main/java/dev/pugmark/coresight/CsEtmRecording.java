@@ -202,17 +202,14 @@ public final class CsEtmRecording implements TraceKind {
             if (followsLoss) {
                 lane.lose(Streams.BARRIER);
             }
-            Owners.Field field = config.tracesVmid() || config.vmidIsContextId()
-                    ? Owners.Field.VMID
-                    : config.tracesContextId() ? Owners.Field.CONTEXT_ID : Owners.Field.NONE;
+            ThreadIds ids = new ThreadIds(bytes, config, config.tracesVmid() || config.vmidIsContextId());
             long to = part.aux().time() == 0 ? Long.MAX_VALUE : part.aux().time();
             // An event that follows threads is stopped at each switch, which writes the record. A shared sink gives
-            // others' trace too.
-            boolean isOwn = part.queue().tid() != -1 && cpu == part.aux().cpu();
+            // others' trace too. simpleperf names the thread 0, whatever its event follows.
+            boolean isOwn = part.queue().tid() > 0 && cpu == part.aux().cpu();
             int tid = thread != -1 ? thread : isOwn ? part.aux().tid() : -1;
             Owners.Stretch stretch = new Owners.Stretch(cpu, tid, part.from(), to, attr.is(AttrField.EXCLUDE_KERNEL));
-            lane.segments.add(
-                    new EtmSegment(bytes, lane.size, turn, info.isSnapshot, null, owners.of(bytes, field, stretch)));
+            lane.segments.add(new EtmSegment(bytes, lane.size, turn, info.isSnapshot, null, owners.of(ids, stretch)));
             lane.size += bytes.size();
             written.add(lane);
         }

@@ -24,15 +24,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Decides whose instructions run in each context of a trace. */
 final class Owners {
-    /** Which field of a context holds the thread's id. */
-    enum Field {
-        /** CONTEXTIDR_EL1, where a kernel at EL1 writes it. */
-        CONTEXT_ID,
-        /** CONTEXTIDR_EL2, where a kernel at EL2 writes it. The context id is then a guest's. */
-        VMID,
-        NONE
-    }
-
     /**
      * What the records say of a segment: it ran on a CPU in a span of the recording's time.
      *
@@ -60,14 +51,14 @@ final class Owners {
         tracker = new GuestTracker(timeline::neverHasCodeAt);
     }
 
-    /** For the segment of these bytes. Use the result only after {@link #findGuests}. */
-    Supplier<Attribution> of(StreamBytes bytes, Field field, Stretch stretch) {
-        if (field == Field.VMID) {
-            underHypervisor.add(bytes);
+    /** For the segment of these ids. Use the result only after {@link #findGuests}. */
+    Supplier<Attribution> of(ThreadIds ids, Stretch stretch) {
+        if (ids.areInVmid()) {
+            underHypervisor.add(ids.bytes);
         }
         boolean followsSwitches = hasTimes && stretch.tid == -1 && timeline.hasSwitches();
         LongFunction<Owner> switches = followsSwitches ? timeline.ownersOf(stretch.cpu, -1, stretch.isUserOnly) : null;
-        return () -> new OfSegment(bytes, field, stretch, switches);
+        return () -> new OfSegment(ids, stretch, switches);
     }
 
     /** Reads the streams that can have guests in them. */
@@ -92,8 +83,7 @@ final class Owners {
     }
 
     private final class OfSegment implements Attribution {
-        private final StreamBytes bytes;
-        private final Field field;
+        private final ThreadIds ids;
         private final Stretch stretch;
         /** Null unless switch records and timestamps can tell who ran. */
         private final @Nullable LongFunction<Owner> switches;
@@ -102,12 +92,11 @@ final class Owners {
         private @Nullable Integer onlyThread;
         private boolean restsOnTime;
 
-        OfSegment(StreamBytes bytes, Field field, Stretch stretch, @Nullable LongFunction<Owner> switches) {
-            this.bytes = bytes;
-            this.field = field;
+        OfSegment(ThreadIds ids, Stretch stretch, @Nullable LongFunction<Owner> switches) {
+            this.ids = ids;
             this.stretch = stretch;
             this.switches = switches;
-            restsOnTime = switches != null && field == Field.NONE;
+            restsOnTime = switches != null && !ids.areTraced();
         }
 
         @Override
@@ -117,15 +106,14 @@ final class Owners {
 
         @Override
         public Owner ownerOf(ArmContext context, long offset, long time) {
-            long id = field == Field.VMID ? context.vmid() : field == Field.CONTEXT_ID ? context.contextId() : -1;
+            long id = ids.of(context, stretch.tid == -1);
             Owner owner;
-            // A kernel can drop the ids that were asked for, or never write them: no thread at EL0 has the id 0.
-            if (id < 0 || (id == 0 && context.level() == 0)) {
+            if (id < 0) {
                 restsOnTime = switches != null;
                 owner = switches != null ? switches.apply(time) : ofThread(onlyThread(), time);
             } else {
                 GuestTracker.World world =
-                        field == Field.VMID ? tracker.worldOf(bytes, offset, context) : GuestTracker.World.HOST;
+                        ids.areInVmid() ? tracker.worldOf(ids.bytes, offset, context) : GuestTracker.World.HOST;
                 if (world != GuestTracker.World.HOST) {
                     List<Owner> guest = world == GuestTracker.World.GUEST
                             ? guests.get(GuestTracker.GuestProcess.of(context))

@@ -100,14 +100,11 @@ public final class SnapshotTrace {
                 || config == null) {
             return;
         }
-        Owners.Field field = config.tracesVmid() && config.vmidIsContextId()
-                ? Owners.Field.VMID
-                : config.tracesContextId() ? Owners.Field.CONTEXT_ID : Owners.Field.NONE;
         List<EtmSegment> segments = new ArrayList<>();
         long origin = 0;
         for (StreamBytes part : parts) {
-            Supplier<Attribution> threads =
-                    owners.of(part, field, new Owners.Stretch(-1, -1, 0, Long.MAX_VALUE, false));
+            ThreadIds ids = new ThreadIds(part, config, config.tracesVmid() && config.vmidIsContextId());
+            Supplier<Attribution> threads = owners.of(ids, new Owners.Stretch(-1, -1, 0, Long.MAX_VALUE, false));
             String loss = segments.size() + 1 < parts.size() ? Streams.BARRIER : null;
             segments.add(new EtmSegment(part, origin, 0, true, loss, () -> withMemory(threads.get(), source.core())));
             origin += part.size();

@@ -64,6 +64,10 @@ public record EtmConfig(long configr, long idr0, long idr2, long idr8, int versi
         return bit(idr2, 31) && version >= 0x43;
     }
 
+    boolean hasQElements() {
+        return (idr0 >> 15 & 3) != 0;
+    }
+
     boolean cycleCountsCommit() {
         return !bit(idr0, 29) || !bit(idr0, 7);
     }

@@ -19,6 +19,9 @@ final class FastPath {
     /** Whether the block at the node has branched, and its target is awaited. */
     private boolean hasBranched;
 
+    /** Whether the node is where an address has led, and no atom has come since. Another address may still replace it. */
+    private boolean isAtTarget;
+
     /** It takes no element from the offset {@code end} on. */
     FastPath(ElementReader elements, Follower follower, Output out, long end, BlockGraph graph) {
         this.elements = elements;
@@ -64,6 +67,8 @@ final class FastPath {
         if (hasBranched) {
             hasBranched = false;
             follower.atom(true);
+        } else if (isAtTarget) {
+            follower.expectJump();
         }
         return rest;
     }
@@ -73,6 +78,7 @@ final class FastPath {
             if (element.kind != Packet.ATOMS || element.offset >= end) {
                 return element;
             }
+            isAtTarget = false;
             int link = out.onlyCounts ? count(element) : add(element);
             if (link == BlockGraph.INDIRECT && element.atoms == 1) {
                 Element target = elements.next();
@@ -141,6 +147,7 @@ final class FastPath {
             out.batch.add(graph.blockOf(node), target.value);
         }
         node = next;
+        isAtTarget = true;
         return true;
     }
 }

@@ -112,7 +112,7 @@ final class PacketReader {
                                 ? Packet.TIMESTAMP_MARKER
                                 : readTargetWithContext(header) ? Packet.ADDRESS : reserved(header);
             }
-            case 0xa -> readQ(header);
+            case 0xa -> config.hasQElements() ? readQ(header) : reserved(header);
             case 0xb -> config.isEte() ? readSourceAddress(header) : reserved(header);
             default -> reserved(header);
         };

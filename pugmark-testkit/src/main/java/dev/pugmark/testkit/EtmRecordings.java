@@ -27,6 +27,12 @@ public final class EtmRecordings {
     public final Recordings records =
             new Recordings().withType(PMU).withFields(1 << 16, 0, 0).withFeature(6, 8, "aarch64");
 
+    /** The thread that AUXTRACE records name. For all threads, perf writes -1 and simpleperf 0. */
+    public int bufferThread = -1;
+
+    /** The thread that AUX records name. */
+    public int runningThread;
+
     private final long[] offsets;
     private final List<Long> index = new ArrayList<>();
 
@@ -74,15 +80,15 @@ public final class EtmRecordings {
         // perf finds the trace only through the index.
         index.addAll(List.of(records.position(), 48L));
         records.withFeature(18, (long) index.size() / 2, index.toArray());
-        records.record(71, 0, (long) padded.length, offset, offset + cpu, cpu, -1, cpu, 0)
+        records.record(71, 0, (long) padded.length, offset, offset + cpu, cpu, bufferThread, cpu, 0)
                 .payload(padded);
         return this;
     }
 
     /** An AUX record alone. */
     public EtmRecordings announce(int cpu, int flags, int size) {
-        records.onCpu(cpu)
-                .sideBand(11, 0, 0, 0, offsets[cpu] + ((flags & OVERWRITE) != 0 ? size : 0), (long) size, (long) flags);
+        long offset = offsets[cpu] + ((flags & OVERWRITE) != 0 ? size : 0);
+        records.onCpu(cpu).sideBand(11, 0, runningThread, runningThread, offset, (long) size, (long) flags);
         offsets[cpu] += size;
         return this;
     }

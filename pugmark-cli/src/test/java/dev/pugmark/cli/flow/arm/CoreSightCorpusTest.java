@@ -162,6 +162,7 @@ class CoreSightCorpusTest {
         assertThat(failure("--arm-snapshot", juno, "--trace-id", "xyz")).contains("in hex");
         assertThat(failure("--arm-snapshot", folder)).contains("snapshot.ini");
         assertThat(failure("--arm-snapshot", juno, "-i", "perf.data")).contains("give one of them");
+        assertThat(failure("--arm-snapshot", juno, "--time", "1,2")).contains("--time needs a recording");
         assertThat(failure("--buffer", "ETB_0")).contains("--arm-snapshot");
     }
 

@@ -123,6 +123,24 @@ class SmallTracesTest {
         assertThat(run.err()).contains("wrapped round");
     }
 
+    @ParameterizedTest
+    @CsvSource({"0x1008", "0x100c"})
+    void anAddressReplacesTheOneBeforeItWhetherOrNotThatWasSeenBefore(long replaced) throws IOException {
+        EtmPackets trace = new EtmPackets().sync(0).traceOn().address(0x100c, USER);
+        trace.atoms("E").address(replaced).address(0x1000).atoms("E");
+        Run run = flow(recording(CONTEXT_ID).trace(0, RAW, trace.toBytes()));
+        assertThat(rangesOf(run)).containsExactly("range 100c 1010 1 A64 E ibr.ret", ROUND);
+        assertThat(run.err()).doesNotContain("disagree");
+    }
+
+    @Test
+    void aQPacketFromAUnitThatHasNoneIsDamage() throws IOException {
+        byte[] trace = start().atoms("E").raw(0xa0, 7).atoms("E").toBytes();
+        Run run = flow(recording(CONTEXT_ID).trace(0, RAW, trace));
+        assertThat(rangesOf(run)).containsExactly(ROUND);
+        assertThat(run.err()).contains("no packet begins with 0xa0");
+    }
+
     @Test
     void aReturnWhoseCallWasMissedIsAGap() throws IOException {
         // The call leads to code that is missing, and there the stack may have changed.
@@ -178,6 +196,26 @@ class SmallTracesTest {
                 .atoms("E");
         assertThat(ownersAtEl0(flow(recording(CONTEXT_ID | VMID).trace(0, RAW, trace.toBytes()))))
                 .containsExactly(" tid=5", " tid=5 guest=17", " tid=5 guest=17", " tid=5 guest=17");
+    }
+
+    /** The kernel's code has the id 0. The buffer is of all threads, by perf or simpleperf, or of one. */
+    @ParameterizedTest
+    @CsvSource({"-1, 5, 0, 5", "-1, 0, -, -", "0, 0, -, -", "9, 0, 9, 9"})
+    void theIdZeroIsTheIdleThreadsOnlyIfTheKernelWritesIds(int buffer, int userId, String kernel, String user)
+            throws IOException {
+        EtmPackets trace = new EtmPackets().sync(0).traceOn();
+        trace.address(0x1000, new Context(1, 0, -1)).atoms("E");
+        trace.address(0x1000, new Context(0, userId, -1)).atoms("E");
+        EtmRecordings recording = recording(CONTEXT_ID);
+        recording.bufferThread = buffer;
+        recording.runningThread = 9;
+        Run run = flow(recording.trace(0, RAW, trace.toBytes()));
+        assertThat(run.lines().stream()
+                        .filter(line -> line.startsWith("context"))
+                        .map(line -> line.replaceAll(".*(=-$| tid=)", "").replaceAll("^$", "-")))
+                .containsExactly(kernel, user);
+        assertThat(run.err().contains("the owner of some instructions is unknown"))
+                .isEqualTo(user.equals("-"));
     }
 
     @Test
