@@ -4,6 +4,7 @@ import dev.pugmark.PugmarkException;
 import dev.pugmark.export.annotate.Annotator;
 import dev.pugmark.export.annotate.HotFunction;
 import dev.pugmark.export.annotate.TakenBranches;
+import dev.pugmark.export.stacks.Selection;
 import dev.pugmark.perfdata.Event;
 import dev.pugmark.perfdata.Input;
 import dev.pugmark.perfdata.PerfData;
@@ -103,9 +104,7 @@ final class AnnotateCommand implements Action {
     private List<Event> events(PerfData data) {
         List<Event> all = data.header().events().list();
         List<Event> chosen = all.stream()
-                .filter(event -> eventName == null
-                        || event.name().equals(eventName)
-                        || event.name().startsWith(eventName + ":"))
+                .filter(event -> eventName == null || Selection.isCalled(event, eventName))
                 .toList();
         if (chosen.isEmpty() && eventName != null) {
             throw new PugmarkException("there is no event " + eventName + "; choose from "

@@ -194,6 +194,14 @@ class AnnotateTest {
     }
 
     @Test
+    void anEventIsNamedAsForTheExports() {
+        Path hybrid = Prerequisites.corpus("perf-data/hybrid-5.15.data");
+        assertThat(Pugmark.run("annotate", "-i", hybrid, "-e", "cpu_core").err())
+                .contains("no sample is in a known function");
+        assertThat(Pugmark.run("annotate", "-i", hybrid, "-e", "cpu").err()).contains("there is no event cpu;");
+    }
+
+    @Test
     void aJitdumpGivesItsCode() throws IOException {
         byte[] function = HexFormat.of().parseHex("686f7400" + "48ffc875fbc3");
         ByteBuffer dump = ByteBuffer.allocate(96 + function.length).order(ByteOrder.LITTLE_ENDIAN);

@@ -31,6 +31,7 @@ class DebuginfodTest {
     private volatile int missingBytes;
     private HttpServer server;
     private String prefix;
+    private String login = "";
     private byte[] debugFile;
 
     @BeforeEach
@@ -98,6 +99,14 @@ class DebuginfodTest {
         assertThat(asked).isEmpty();
     }
 
+    @Test
+    void aPasswordStaysOutOfPages() {
+        login = "ada:hunt^er2@";
+        assertThat(run(true, "view", "-o", "-").out())
+                .contains("is not asked again")
+                .doesNotContain("er2@");
+    }
+
     private void answer(HttpExchange exchange) throws IOException {
         try (exchange) {
             asked.add(exchange.getRequestURI().getPath());
@@ -123,7 +132,7 @@ class DebuginfodTest {
                             0,
                             List.of(
                                     "env",
-                                    "DEBUGINFOD_URLS=http://127.0.0.1:"
+                                    "DEBUGINFOD_URLS=http://" + login + "127.0.0.1:"
                                             + server.getAddress().getPort() + "/"));
         }
         return Run.of(builder).succeeded();

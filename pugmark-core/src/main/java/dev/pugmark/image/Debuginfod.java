@@ -95,8 +95,8 @@ final class Debuginfod {
                 }
             } catch (IOException | URISyntaxException | IllegalArgumentException e) {
                 failed.add(server);
-                remarks.add("debuginfod: " + shown(server) + " is not asked again in this run: " + e.getMessage()
-                        + ". Check DEBUGINFOD_URLS, or unset it");
+                remarks.add("debuginfod: " + shown(server) + " is not asked again in this run: "
+                        + shown(String.valueOf(e.getMessage())) + ". Check DEBUGINFOD_URLS, or unset it");
             }
         }
         return null;
@@ -166,7 +166,7 @@ final class Debuginfod {
 
     /** Remarks end up in pages that are passed on, so a password in a URL is left out. */
     private static String shown(String url) {
-        return url.replaceFirst("//[^/]*@", "//");
+        return url.replaceFirst("//.*@", "//");
     }
 
     private static String digest(String text) {

@@ -32,10 +32,8 @@ public record Selection(Profile profile, @Nullable Event event, Weight weight, L
             Event named = all.stream()
                     .filter(event -> event.name().equals(name))
                     .findFirst()
-                    .or(() -> all.stream()
-                            .filter(event -> event.name().startsWith(name + ":")
-                                    || event.name().startsWith(name + "/"))
-                            .findFirst())
+                    .or(() ->
+                            all.stream().filter(event -> isCalled(event, name)).findFirst())
                     .orElseThrow(() -> new PugmarkException(
                             summary.data().input().name() + " has no event " + name + "; it has " + names(all)));
             return new Selection(profile, named, weight, List.of());
@@ -45,6 +43,13 @@ public record Selection(Profile profile, @Nullable Event event, Weight weight, L
                 : List.of(
                         "only " + sampled.getFirst().name() + " is exported; --event chooses among " + names(sampled));
         return new Selection(profile, sampled.isEmpty() ? null : sampled.getFirst(), weight, remarks);
+    }
+
+    /** Whether a name is the event's, with or without its terms and modifiers. */
+    public static boolean isCalled(Event event, String name) {
+        return event.name().equals(name)
+                || event.name().startsWith(name + ":")
+                || event.name().startsWith(name + "/");
     }
 
     /** The weight of an entry; 0 if it is another event's. */
