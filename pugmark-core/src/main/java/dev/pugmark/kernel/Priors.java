@@ -258,9 +258,10 @@ final class Priors {
 
     private boolean isMitigated() {
         Belief filling = beliefs.subject(FILL_RETURNS_ON_SWITCH);
-        return filling != null && filling.hasRun()
-                ? filling.value == Decision.ON
-                : isOn(PAGE_TABLE_ISOLATION) || isOn(CLEAR_BRANCH_HISTORY);
+        if (filling != null && filling.hasRun()) {
+            return filling.value == Decision.ON;
+        }
+        return isOn(PAGE_TABLE_ISOLATION) || isOn(CLEAR_BRANCH_HISTORY);
     }
 
     private boolean clearsBuffers() {
