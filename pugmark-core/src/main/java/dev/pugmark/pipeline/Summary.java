@@ -136,7 +136,7 @@ public record Summary(PerfData data, Quality quality, Losses losses, List<BuildI
                 "Allow longer chains with sudo sysctl kernel.perf_event_max_stack=1024, or record with --call-graph dwarf,65528";
             case DEFERRED_MISSING ->
                 "The thread was still in the kernel when the recording ended, or it exited there, or the record was lost; --call-graph fp without defer takes them at each sample";
-            case TRACE_GAP -> "pugmark flow --format calls shows where the callers were lost";
+            case TRACE_GAP -> "A gap or a change of stacks loses them; pugmark flow --format calls shows where";
             case ROOT -> throw new IllegalArgumentException("a complete stack needs no remedy");
         };
     }
