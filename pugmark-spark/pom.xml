@@ -71,6 +71,7 @@
               <goal>shade</goal>
             </goals>
             <configuration>
+              <createDependencyReducedPom>false</createDependencyReducedPom>
               <outputFile>${project.build.directory}/pugmark-spark-all.jar</outputFile>
               <artifactSet>
                 <includes>
