@@ -7,8 +7,8 @@ import dev.pugmark.pipeline.Stack;
 import dev.pugmark.profile.CodeFrame;
 import it.unimi.dsi.fastutil.longs.LongOpenHashSet;
 import java.util.BitSet;
-import java.util.List;
 import java.util.Objects;
+import java.util.function.Consumer;
 
 /** The table {@code frames}: each distinct frame of a recording's samples and stacks once. */
 final class FrameRows {
@@ -32,31 +32,43 @@ final class FrameRows {
         }
     }
 
-    private FrameRows() {}
+    private final RowWriter<Frame> writer;
+    private final LongOpenHashSet written = new LongOpenHashSet();
+
+    FrameRows(RowWriter<Frame> writer) {
+        this.writer = writer;
+    }
 
     static Outcome read(Reading reading) {
-        RowWriter<Frame> writer = reading.writer(COLUMNS, reading.sink);
-        LongOpenHashSet written = new LongOpenHashSet();
-        Outcome outcome = reading.samples(true, (List<Frame> found) -> new Finder(reading, found), frame -> {
-            if (written.add(frame.id)) {
-                writer.add(frame);
-            }
-        });
-        writer.flush();
+        FrameRows rows = new FrameRows(reading.writer(COLUMNS, reading.sink));
+        boolean readsLines = reading.wantsAny("file", "line");
+        Outcome outcome = reading.samples(
+                true, (Consumer<Frame> found) -> new Finder(found, reading.options.inline(), readsLines), rows::write);
+        rows.flush();
         return outcome;
     }
 
-    private static final class Finder implements Reading.Worker {
-        private final List<Frame> found;
+    void write(Frame frame) {
+        if (written.add(frame.id)) {
+            writer.add(frame);
+        }
+    }
+
+    void flush() {
+        writer.flush();
+    }
+
+    static final class Finder implements Reading.Worker {
+        private final Consumer<Frame> found;
         private final boolean inline;
         private final boolean readsLines;
         private final ContentIds ids = new ContentIds();
         private final BitSet seen = new BitSet();
 
-        Finder(Reading reading, List<Frame> found) {
+        Finder(Consumer<Frame> found, boolean inline, boolean readsLines) {
             this.found = found;
-            inline = reading.options.inline();
-            readsLines = reading.wantsAny("file", "line");
+            this.inline = inline;
+            this.readsLines = readsLines;
         }
 
         @Override
@@ -83,7 +95,7 @@ final class FrameRows {
                 location.source(0);
             }
             for (int depth = inline ? 0 : inlined; depth <= inlined; depth++) {
-                found.add(new Frame(
+                found.accept(new Frame(
                         ids.ofFrame(location, inlined - depth), new CodeFrame.At(location, depth, depth < inlined)));
             }
         }

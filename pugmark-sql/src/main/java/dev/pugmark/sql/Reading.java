@@ -11,6 +11,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 
 /** One table being read from one recording: what was asked for, and where the rows go. */
 final class Reading {
@@ -48,10 +49,10 @@ final class Reading {
     }
 
     /**
-     * A pass over the selected samples. Each thread makes a worker, which adds what it finds to the list that it is
+     * A pass over the selected samples. Each thread makes a worker, which hands what it finds to the consumer that it is
      * given; {@code commit} gets those items in the order of the samples.
      */
-    <T> Outcome samples(boolean readsInlining, Function<List<T>, Worker> workers, Consumer<T> commit) {
+    <T> Outcome samples(boolean readsInlining, Function<Consumer<T>, Worker> workers, Consumer<T> commit) {
         // The filter by symbol takes inlined names too.
         boolean inline = options.inline()
                 && (readsInlining || !options.filter().symbols().isEmpty());
@@ -74,6 +75,12 @@ final class Reading {
         }
     }
 
+    /** For another table than the one that was asked for. */
+    <R> RowWriter<R> writerOfAllColumns(Columns<R> declared, Consumer<Rows> batches) {
+        return new RowWriter<>(
+                declared, IntStream.range(0, declared.list().size()).toArray(), recordingId, batches);
+    }
+
     interface Worker {
         void accept(ResolvedSample sample);
 
@@ -84,8 +91,8 @@ final class Reading {
         private final List<T> found = new ArrayList<>();
         private final Worker worker;
 
-        Selected(Function<List<T>, Worker> workers) {
-            worker = workers.apply(found);
+        Selected(Function<Consumer<T>, Worker> workers) {
+            worker = workers.apply(found::add);
         }
 
         @Override

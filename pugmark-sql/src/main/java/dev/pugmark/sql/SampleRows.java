@@ -12,7 +12,7 @@ import dev.pugmark.script.TracepointFields;
 import dev.pugmark.symbols.Symbol;
 import dev.pugmark.unwind.StackEnd;
 import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
-import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The table {@code samples}. An instance is one thread's cursor; a sample is named or unwound only if a column asks. */
@@ -59,12 +59,12 @@ final class SampleRows implements Reading.Worker {
     private SampleReader fields;
 
     @SuppressWarnings("NullAway.Init") // No column is computed before accept.
-    private SampleRows(Reading reading, List<Rows> batches) {
-        writer = reading.writer(COLUMNS, batches::add);
+    SampleRows(Reading reading, Consumer<Rows> batches) {
+        writer = reading.writer(COLUMNS, batches);
     }
 
     static Outcome read(Reading reading) {
-        return reading.samples(false, (List<Rows> batches) -> new SampleRows(reading, batches), reading.sink);
+        return reading.samples(false, (Consumer<Rows> batches) -> new SampleRows(reading, batches), reading.sink);
     }
 
     static @Nullable String functionAt(Location location) {
@@ -123,10 +123,17 @@ final class SampleRows implements Reading.Worker {
             if (accesses.size() == DATA_SOURCES_KEPT) {
                 accesses.clear();
             }
-            access = new Access(DataSource.operation(source), DataSource.levelOf(source), DataSource.describe(source));
+            access = new Access(
+                    known(DataSource.operation(source)),
+                    known(DataSource.levelOf(source)),
+                    DataSource.describe(source));
             accesses.put(source, access);
         }
         return access;
+    }
+
+    private static @Nullable String known(String description) {
+        return description.equals("N/A") ? null : description;
     }
 
     private @Nullable String tracepointFields() {

@@ -2,6 +2,7 @@ package dev.pugmark.sql;
 
 import dev.pugmark.PugmarkException;
 import java.util.ArrayDeque;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,12 +22,17 @@ public final class Scan implements AutoCloseable {
 
     /** {@code columns} are places in {@link Table#columns}; there may be none. */
     public static Scan start(Source source, Table table, int[] columns, Selection selection) {
+        return start(source, table, columns, selection, table::read);
+    }
+
+    static Scan start(
+            Source source, Table table, int[] columns, Selection selection, Function<Reading, Outcome> reader) {
         Scan scan = new Scan();
         Thread.ofPlatform()
                 .daemon()
                 .name("pugmark-scan")
                 .stackSize(STACK_SIZE)
-                .start(() -> scan.produce(source, table, columns, selection));
+                .start(() -> scan.produce(source, table, columns, selection, reader));
         return scan;
     }
 
@@ -61,9 +67,10 @@ public final class Scan implements AutoCloseable {
         notifyAll();
     }
 
-    private void produce(Source source, Table table, int[] columns, Selection selection) {
+    private void produce(
+            Source source, Table table, int[] columns, Selection selection, Function<Reading, Outcome> reader) {
         try {
-            end(table.read(new Reading(source, table, columns, selection, this::put, this::checkOpen)), null);
+            end(reader.apply(new Reading(source, table, columns, selection, this::put, this::checkOpen)), null);
         } catch (PugmarkException e) {
             boolean isNamed = e.getMessage().contains(source.name());
             end(null, isNamed ? e : new PugmarkException(source.name() + ": " + e.getMessage(), e));

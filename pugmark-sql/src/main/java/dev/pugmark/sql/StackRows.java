@@ -4,7 +4,7 @@ import dev.pugmark.image.Location;
 import dev.pugmark.pipeline.Stack;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import it.unimi.dsi.fastutil.longs.LongOpenHashSet;
-import java.util.List;
+import java.util.function.Consumer;
 
 /** The table {@code stacks}: each distinct stack of a recording once, with a row for each of its frames. */
 final class StackRows {
@@ -13,7 +13,7 @@ final class StackRows {
             .add("depth", Type.INTEGER, (row, out) -> out.set(row.depth))
             .add("frame_id", Type.BIGINT, (row, out) -> out.set(row.frameId));
 
-    private record Found(long id, LongArrayList frameIds) {}
+    record Found(long id, LongArrayList frameIds) {}
 
     private final RowWriter<StackRows> writer;
     private final LongOpenHashSet written = new LongOpenHashSet();
@@ -21,27 +21,27 @@ final class StackRows {
     private int depth;
     private long frameId;
 
-    private StackRows(Reading reading) {
-        writer = reading.writer(COLUMNS, reading.sink);
+    StackRows(RowWriter<StackRows> writer) {
+        this.writer = writer;
     }
 
     static Outcome read(Reading reading) {
-        StackRows rows = new StackRows(reading);
+        StackRows rows = new StackRows(reading.writer(COLUMNS, reading.sink));
         Outcome outcome =
-                reading.samples(true, (List<Found> found) -> finder(found, reading.options.inline()), rows::write);
-        rows.writer.flush();
+                reading.samples(true, (Consumer<Found> found) -> finder(found, reading.options.inline()), rows::write);
+        rows.flush();
         return outcome;
     }
 
     /** A thread takes its batches in order, so the first sight of a stack is never among those that it drops. */
-    private static Reading.Worker finder(List<Found> found, boolean inline) {
+    static Reading.Worker finder(Consumer<Found> found, boolean inline) {
         ContentIds ids = new ContentIds();
         LongOpenHashSet seen = new LongOpenHashSet();
         return sample -> {
             Stack stack = sample.stack();
             long id = ids.ofStack(stack);
             if (seen.add(id)) {
-                found.add(new Found(id, frameIds(stack, ids, inline)));
+                found.accept(new Found(id, frameIds(stack, ids, inline)));
             }
         };
     }
@@ -57,7 +57,11 @@ final class StackRows {
         return frames;
     }
 
-    private void write(Found stack) {
+    void flush() {
+        writer.flush();
+    }
+
+    void write(Found stack) {
         if (written.add(stack.id)) {
             stackId = stack.id;
             for (depth = 0; depth < stack.frameIds.size(); depth++) {

@@ -2,6 +2,7 @@ package dev.pugmark.sql;
 
 import static java.util.Objects.requireNonNull;
 
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -45,6 +46,40 @@ public final class Values {
     /** The first {@code count} texts, with null for those that are absent. */
     public byte[][] texts(int count) {
         return Arrays.copyOf(requireNonNull(texts), count);
+    }
+
+    /** The size of what {@link #save} writes. */
+    int savedSize(int count) {
+        int size = count;
+        for (int i = 0; i < count; i++) {
+            if (present[i]) {
+                size += type == Type.TEXT ? Integer.BYTES + text(i).length : Long.BYTES;
+            }
+        }
+        return size;
+    }
+
+    void save(int count, ByteBuffer out) {
+        for (int i = 0; i < count; i++) {
+            out.put((byte) (present[i] ? 1 : 0));
+            if (present[i] && type == Type.TEXT) {
+                out.putInt(text(i).length).put(text(i));
+            } else if (present[i]) {
+                out.putLong(numbers[i]);
+            }
+        }
+    }
+
+    void load(int count, ByteBuffer in) {
+        for (int i = 0; i < count; i++) {
+            present[i] = in.get() != 0;
+            if (present[i] && type == Type.TEXT) {
+                requireNonNull(texts)[i] = new byte[in.getInt()];
+                in.get(text(i));
+            } else if (present[i]) {
+                numbers[i] = in.getLong();
+            }
+        }
     }
 
     void moveTo(int index) {

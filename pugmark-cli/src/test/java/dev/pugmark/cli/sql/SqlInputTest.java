@@ -164,6 +164,31 @@ class SqlInputTest {
     }
 
     @Test
+    void aRecordingInTwoInputsIsRefusedAndExportsGetTheAdviceOnJoins() {
+        Path a = withThreads("a.data", "a");
+        Path b = withThreads("b.data", "b");
+        Path one = folder.resolve("one");
+        Path both = folder.resolve("both");
+        Pugmark.run("export", "--format=parquet", "-i", a, "-o", one).succeeded();
+        Pugmark.run("export", "--format=parquet", "-i", one, "-i", b, "-o", both)
+                .succeeded();
+        assertThat(failure("sql", "-i", one, both, COUNT)).contains(a + " is in 2 of the inputs");
+        assertThat(failure("sql", "-i", b, both, COUNT)).contains(b + " is in 2 of the inputs");
+
+        String join = COUNT + " join stacks using (stack_id)";
+        assertThat(Pugmark.run("sql", "-i", both, join).succeeded().err()).contains("recording_id");
+        assertThat(Pugmark.run("sql", "-i", one, join).succeeded().err()).isEmpty();
+    }
+
+    @Test
+    void aHexNumberIsNeverTakenForZeroWithAName() {
+        assertThat(rows("select 0xffff_0000", PRIMES)).containsExactly("0xffff0000");
+        for (String number : List.of("0xffg", "0x", "0x1ffffffffffffffff")) {
+            assertThat(failure("sql", "select 1 & " + number)).contains(number + " is not a hex number");
+        }
+    }
+
+    @Test
     void aCutFileGivesItsWholeRecordsAndSaysSo() throws IOException {
         byte[] whole = Files.readAllBytes(withThreads("a.data", "a", "b"));
         Path cut = Files.write(folder.resolve("cut.data"), Arrays.copyOf(whole, whole.length - 8));

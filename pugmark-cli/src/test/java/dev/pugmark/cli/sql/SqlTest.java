@@ -105,6 +105,9 @@ class SqlTest {
                 .isEqualTo(perf(loads, "addr,weight"));
         assertThat(rows("select distinct data_op from samples", loads)).contains("LOAD");
 
+        assertThat(rows("select distinct data_op, data_level from samples", corpus("pipe-user-stack.data")))
+                .containsExactly(",");
+
         Path switches = corpus("user-events-6.6.data");
         assertThat(rows(
                         "select 'next_pid=' || (fields ->> 'next_pid') from samples where event = 'sched:sched_switch'",
@@ -259,6 +262,20 @@ class SqlTest {
         assertThat(out.toFile().list()).hasSize(Table.values().length);
         assertThat(Pugmark.run("sql", "-i", out, "--pid", 1, "from samples").err())
                 .contains("WHERE");
+    }
+
+    @Test
+    void anExportHasTheInlinedFramesAndLinesOfAQuery() {
+        Path out = folder.resolve("out");
+        for (String inline : List.of("--inline", "--no-inline")) {
+            Pugmark.run("export", "--format=parquet", "-o", out, "-i", PRIMES, "--symfs", EXAMPLES, inline)
+                    .succeeded();
+            for (String table : List.of("samples", "stacks", "frames")) {
+                assertThat(rows("from " + table, out))
+                        .isNotEmpty()
+                        .isEqualTo(rows("from " + table, PRIMES, "--symfs", EXAMPLES, inline));
+            }
+        }
     }
 
     @Test

@@ -67,6 +67,14 @@ public final class Database implements AutoCloseable {
             throw new PugmarkException(
                     "DuckDB cannot run on this machine: " + Objects.requireNonNullElse(e.getCause(), e), e);
         }
+        if (!exports.isEmpty()) {
+            try {
+                refuseRepeatedRecordings();
+            } catch (RuntimeException e) {
+                close();
+                throw e;
+            }
+        }
     }
 
     /**
@@ -100,6 +108,29 @@ public final class Database implements AutoCloseable {
             throw QueryErrors.explain(e, "");
         } finally {
             removeSpillFolder();
+        }
+    }
+
+    /** Makes a reading of all tables, in their order, cheaper. */
+    void expectAllTables() {
+        scans.expectAllTables();
+    }
+
+    /** Rows that came twice under one id would be counted twice, and four times in a join. */
+    private void refuseRepeatedRecordings() {
+        try (Statement statement = connection.createStatement();
+                ResultSet most = statement.executeQuery("SELECT min(path), count(*) AS copies, count(*) OVER ()"
+                        + " FROM recordings GROUP BY recording_id ORDER BY copies DESC, 1 LIMIT 1")) {
+            if (most.next()) {
+                if (most.getLong(2) > 1) {
+                    throw new PugmarkException("the recording " + most.getString(1) + " is in " + most.getLong(2)
+                            + " of the inputs, and its rows would be counted as often; name only one of them");
+                }
+                scans.noteRecordingsInAll(most.getLong(3));
+            }
+        } catch (SQLException e) {
+            scans.rethrowFailure();
+            throw QueryErrors.explain(e, "");
         }
     }
 

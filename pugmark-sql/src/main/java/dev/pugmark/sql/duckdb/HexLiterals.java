@@ -1,5 +1,6 @@
 package dev.pugmark.sql.duckdb;
 
+import dev.pugmark.PugmarkException;
 import java.util.regex.Pattern;
 
 /**
@@ -10,7 +11,7 @@ final class HexLiterals {
     /** All but the last alternative are what has to be passed over: quotes, comments and words. */
     private static final Pattern TOKEN = Pattern.compile("""
             [eE]'(?:[^'\\\\]++|\\\\.|'')*+' | '[^']*+' | "[^"]*+" | (\\$\\w*+\\$).*?\\1 | --[^\\n]*+ | /\\*.*?\\*/
-            | [\\p{L}_][\\w$]*+ | \\b0[xX](?<digits>\\p{XDigit}++)\\b
+            | [\\p{L}_][\\w$]*+ | \\b0[xX](?<digits>\\w*+)
             """, Pattern.COMMENTS | Pattern.DOTALL);
 
     private HexLiterals() {}
@@ -20,8 +21,15 @@ final class HexLiterals {
             return sql;
         }
         return TOKEN.matcher(sql)
-                .replaceAll(token -> token.group("digits") == null
-                        ? "$0"
-                        : "(" + new java.math.BigInteger(token.group("digits"), 16) + "::UBIGINT)");
+                .replaceAll(token ->
+                        token.group("digits") == null ? "$0" : "(" + decimal(token.group("digits")) + "::UBIGINT)");
+    }
+
+    private static String decimal(String digits) {
+        try {
+            return Long.toUnsignedString(Long.parseUnsignedLong(digits.replace("_", ""), 16));
+        } catch (NumberFormatException e) {
+            throw new PugmarkException("0x" + digits + " is not a hex number of at most 64 bits", e);
+        }
     }
 }

@@ -23,6 +23,7 @@ public final class ParquetFolder {
         boolean existed = Files.exists(folder);
         try {
             check(folder);
+            database.expectAllTables();
             Files.createDirectories(folder);
             Path partial = Files.createTempDirectory(folder.toAbsolutePath(), ".partial");
             Thread onSignal = new Thread(() -> remove(partial));

@@ -5,6 +5,7 @@ import dev.pugmark.sql.Outcome;
 import dev.pugmark.sql.Rows;
 import dev.pugmark.sql.Scan;
 import dev.pugmark.sql.Selection;
+import dev.pugmark.sql.SingleUnwinding;
 import dev.pugmark.sql.Source;
 import dev.pugmark.sql.Table;
 import java.util.ArrayList;
@@ -35,10 +36,22 @@ final class Scans implements AutoCloseable {
     private final Set<String> advice = new TreeSet<>();
     private final SortedMap<Integer, Map<Table, Outcome>> outcomes = new TreeMap<>();
     private volatile @Nullable Throwable failure;
+    private volatile @Nullable SingleUnwinding unwinding;
+    private boolean hasSeveralRecordings;
 
     Scans(List<Source> sources, int jobs) {
         this.sources = sources;
         atOnce = Math.min(jobs, MOST_AT_ONCE);
+        hasSeveralRecordings = sources.size() > 1;
+    }
+
+    /** Exported folders hold recordings that are not among the sources. */
+    synchronized void noteRecordingsInAll(long count) {
+        hasSeveralRecordings = count > 1;
+    }
+
+    void expectAllTables() {
+        unwinding = new SingleUnwinding();
     }
 
     int recordingCount() {
@@ -46,7 +59,7 @@ final class Scans implements AutoCloseable {
     }
 
     synchronized Series begin(Table table, int[] columns) {
-        boolean repeatsIds = (table == Table.STACKS || table == Table.FRAMES) && sources.size() > 1;
+        boolean repeatsIds = (table == Table.STACKS || table == Table.FRAMES) && hasSeveralRecordings;
         if (repeatsIds && Arrays.stream(columns).noneMatch(column -> column == 0)) {
             advice.add(table.sqlName() + " has rows for each recording, and the query does not use its recording_id."
                     + " A join without it counts a sample once for each recording that has the same id");
@@ -92,6 +105,17 @@ final class Scans implements AutoCloseable {
             all = List.copyOf(begun);
         }
         all.forEach(Series::close);
+        SingleUnwinding shared = unwinding;
+        if (shared != null) {
+            shared.close();
+        }
+    }
+
+    private Scan start(Source source, Table table, int[] columns) {
+        SingleUnwinding shared = unwinding;
+        return shared == null
+                ? Scan.start(source, table, columns, Selection.ALL)
+                : shared.start(source, table, columns);
     }
 
     private String named(Source source, String remark) {
@@ -127,7 +151,7 @@ final class Scans implements AutoCloseable {
             try {
                 while (finished < sources.size()) {
                     while (started < Math.min(sources.size(), finished + atOnce)) {
-                        open.add(Scan.start(sources.get(started++), table, columns, Selection.ALL));
+                        open.add(start(sources.get(started++), table, columns));
                     }
                     Rows rows = open.element().next();
                     if (rows != null) {
