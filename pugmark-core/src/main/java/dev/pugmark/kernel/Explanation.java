@@ -89,6 +89,7 @@ public final class Explanation {
         } else {
             describeAgreement(other);
         }
+        describeDoubts();
         listDifferences(
                 mismatch == null ? "Silent differences" : "Earlier differences, which no packet shows", listsAll);
         if (patches != null || (mismatch != null && mismatch.address() < 0)) {
@@ -103,6 +104,19 @@ public final class Explanation {
                             : "give the kernel itself with --vmlinux FILE. Its tables let pugmark flow infer the patches.");
         }
         return text.toString();
+    }
+
+    /** A wrong file or offset also parts from the trace, and often at a patch site. */
+    private void describeDoubts() {
+        if (patches != null && !patches.offsetDoubt.isEmpty()) {
+            field("Warning", patches.offsetDoubt + ". Until then, do not rely on this account.");
+        } else if (patches != null && patches.unexplained > 0) {
+            field(
+                    "Warning",
+                    "however it is patched, this kernel contradicts the trace in "
+                            + Numbers.count(patches.unexplained, "place")
+                            + ". If it is another build, or an --assume is wrong, so is this account.");
+        }
     }
 
     private void notice(Block block) {
@@ -289,15 +303,19 @@ public final class Explanation {
     }
 
     private void describeAgreement(@Nullable Gap other) {
-        line("The trace and the code on disk never contradict each other, in "
-                + Numbers.count(instructions, "instruction") + ".");
+        line(
+                instructions == 0
+                        ? "Nothing can be compared: no instruction of the trace is decoded."
+                        : "The trace and the code on disk never contradict each other, in "
+                                + Numbers.count(instructions, "instruction") + ".");
         if (other != null) {
             text.append('\n');
-            field("But", "part of it is not decoded: " + GapLog.explain(other, disassembler) + ".");
+            String gap = GapLog.explain(other, disassembler) + ".";
+            field(instructions == 0 ? "Why" : "But", instructions == 0 ? gap : "part of it is not decoded: " + gap);
             field(
                     "What helps",
                     other.address() < 0 && other.cause() == Gap.Cause.NO_CODE
-                            ? "give the kernel with --vmlinux FILE or --kcore FILE, and its offset with --kaslr HEX if that is not found."
+                            ? "give the kernel with --vmlinux FILE or --kcore FILE, and its offset with --kaslr HEX if that is not found. A listing must hold all the code that ran, from the kernel's entry on."
                             : other.cause().advice() + ".");
         }
     }

@@ -1,6 +1,7 @@
 package dev.pugmark.kernel;
 
 import dev.pugmark.image.Kernel;
+import dev.pugmark.image.Vmlinux;
 import dev.pugmark.pt.PacketEvents;
 import dev.pugmark.pt.PtStream;
 import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
@@ -48,6 +49,19 @@ public final class Kaslr {
         return ranked.isEmpty() || ranked.getFirst().getValue() < needed
                 ? OptionalLong.empty()
                 : OptionalLong.of(ranked.getFirst().getKey());
+    }
+
+    /** Why the trace speaks against {@code --kaslr}; empty if it does not, or if that was not given. */
+    static String doubt(Kernel kernel, List<PtStream> streams) {
+        OptionalLong given = kernel.hints().kaslr();
+        Vmlinux vmlinux = kernel.vmlinux();
+        OptionalLong found =
+                given.isEmpty() || vmlinux == null ? OptionalLong.empty() : find(streams, vmlinux::forEachSymbol);
+        return found.isEmpty() || found.equals(given)
+                ? ""
+                : "--kaslr " + PatchListing.hex(given.getAsLong())
+                        + " is probably wrong: the entry points in the trace give "
+                        + PatchListing.hex(found.getAsLong()) + ". Leave the flag out";
     }
 
     /** Whether the trace starts to show kernel code. */

@@ -35,6 +35,9 @@ public final class KernelPatches {
     final LiveReading.@Nullable Audit audit;
     int unexplained;
 
+    /** Why the given offset is probably wrong; empty if nothing speaks against it. */
+    final String offsetDoubt;
+
     private final Image image;
     private final Priors priors;
     private final Targets targets;
@@ -47,6 +50,7 @@ public final class KernelPatches {
         Vmlinux vmlinux = requireNonNull(kernel.vmlinux());
         KernelFile file = new KernelFile(vmlinux);
         slide = locate(kernel, streams);
+        offsetDoubt = Kaslr.doubt(kernel, streams);
         beliefs = new Beliefs(new PatchSites(file, relocationSource(kernel.hints(), vmlinux.elf()), slide.offset()));
         graph = new CodeGraph(beliefs, image, pokes.addresses());
         targets = new Targets(file, graph);
@@ -93,6 +97,10 @@ public final class KernelPatches {
 
         Proof proof = new Proof(beliefs, graph, walker, priors, solver);
         proof.settle();
+        if (!offsetDoubt.isEmpty() || (unexplained > 0 && 2 * unexplained >= stretches.size())) {
+            // Over code that may not be the traced kernel's, a contradiction proves nothing.
+            beliefs.all.forEach(belief -> belief.hasSoundUse = false);
+        }
         proof.judge();
         dependents = proof.dependents;
     }
@@ -121,11 +129,14 @@ public final class KernelPatches {
         for (Belief belief : beliefs.all) {
             belief.flips.forEach(flip -> install(belief, flip));
         }
+        if (!offsetDoubt.isEmpty()) {
+            remarks.add(offsetDoubt);
+        }
         remarks.add(new PatchListing(this).summary());
         if (unexplained > 0) {
             remarks.add(
                     "kernel patches: no choice of them fits the trace in " + Numbers.count(unexplained, "place")
-                            + ". The vmlinux or an --assume may be wrong, or code was changed in a way that has no table, as by kprobes or a live patch. Record with --kcore");
+                            + ". The vmlinux, its offset or an --assume may be wrong, or code was changed in a way that has no table, as by kprobes or a live patch. Record with --kcore");
         }
     }
 

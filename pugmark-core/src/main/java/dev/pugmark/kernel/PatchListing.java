@@ -74,6 +74,9 @@ public final class PatchListing {
                 "# " + describeSlide(),
                 "# " + Numbers.count(listed.size(), "decision") + (showsAll ? "" : " with a site that ran") + ": "
                         + counts(listed)));
+        if (!patches.offsetDoubt.isEmpty()) {
+            lines.add(1, "# " + patches.offsetDoubt);
+        }
         LiveReading.Audit audit = patches.audit;
         if (audit != null) {
             lines.add("# " + Numbers.count(audit.differing(), "byte")
@@ -121,6 +124,9 @@ public final class PatchListing {
         Map<String, Object> all = new LinkedHashMap<>();
         all.put("kaslr_offset", hex(patches.slide.offset()));
         all.put("kaslr_source", patches.slide.source());
+        if (!patches.offsetDoubt.isEmpty()) {
+            all.put("kaslr_doubt", patches.offsetDoubt);
+        }
         all.put("unexplained_places", patches.unexplained);
         LiveReading.Audit audit = patches.audit;
         if (audit != null) {

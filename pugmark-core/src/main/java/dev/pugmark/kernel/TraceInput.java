@@ -37,7 +37,14 @@ public record TraceInput(Images images, CodeStore store, Function<Trace.Depth, T
             if (streams.getFirst().needsCode() && kernel.liveText() == null && !store.isGiven(text)) {
                 new KernelPatches(images, streams, store.pokes())
                         .install(images.data().remarks());
+                return trace;
             }
+        }
+        if (!streams.isEmpty() && !images.hints().assumptions().isEmpty()) {
+            images.data()
+                    .remarks()
+                    .add(
+                            "--assume has no effect: patches are inferred only for kernel code that has a vmlinux and no live text");
         }
         return trace;
     }

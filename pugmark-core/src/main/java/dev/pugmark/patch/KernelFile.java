@@ -26,7 +26,11 @@ public final class KernelFile {
     public KernelFile(Vmlinux vmlinux) {
         elf = vmlinux.elf();
         Section text = elf.sectionWithContent(".text");
-        if (text == null
+        if (text == null && elf.machine() == Machines.X86_64) {
+            throw new PugmarkException(
+                    elf.file().name()
+                            + " has no code in a .text section: it is cut short, or holds only debug data. Give the whole vmlinux");
+        } else if (text == null
                 || text.address() >= 0
                 || text.address() + text.size() >= 0
                 || elf.machine() != Machines.X86_64) {

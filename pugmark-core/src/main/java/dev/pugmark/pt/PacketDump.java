@@ -43,6 +43,9 @@ public final class PacketDump {
     private int lineNumber;
     private int buffers;
 
+    /** The first line of a dump by perf that does not begin where the one before it ends; 0 if there is none. */
+    private int lineAfterHole;
+
     private PacketDump(String name, Remarks remarks) {
         this.name = name;
         this.remarks = remarks;
@@ -60,6 +63,10 @@ public final class PacketDump {
                     file.name()
                             + " is text, but has no line of Intel PT packets. Give the output of perf script -D, perf report -D or ptdump, or the packets themselves");
         }
+        if (dump.lineAfterHole > 0) {
+            remarks.add(file.name() + ": packets are missing, first before line " + dump.lineAfterHole
+                    + ". Unless they were only padding or timing, the flow is wrong from there. Give the whole dump");
+        }
         if (dump.buffers > 0) {
             remarks.add(
                     file.name() + " holds " + (dump.buffers + 1)
@@ -75,7 +82,10 @@ public final class PacketDump {
         Matcher perf = PERF.matcher(line);
         Matcher named = NAMED.matcher(line);
         if (perf.lookingAt()) {
-            moveTo(perf.group(1));
+            int before = out.size();
+            if (moveTo(perf.group(1)) > 0 && before > 0 && lineAfterHole == 0) {
+                lineAfterHole = lineNumber;
+            }
             out.writeBytes(HexFormat.ofDelimiter(" ").parseHex(perf.group(2)));
         } else if (named.matches()) {
             moveTo(named.group(1));
@@ -88,10 +98,10 @@ public final class PacketDump {
         }
     }
 
-    /** Keeps the offsets that messages show equal to those in the text. */
-    private void moveTo(@Nullable String offsetText) {
+    /** Keeps the offsets that messages show equal to those in the text. Returns how many bytes the text skips. */
+    private long moveTo(@Nullable String offsetText) {
         if (offsetText == null) {
-            return;
+            return 0;
         }
         long offset = Long.parseUnsignedLong(offsetText, 16);
         if (origin < 0 || offset < origin + out.size() - MOST_PADDING || (offset == 0 && out.size() > 0)) {
@@ -101,6 +111,7 @@ public final class PacketDump {
         }
         long missing = offset - origin - out.size();
         out.writeBytes(new byte[missing > 0 && missing <= MOST_PADDING ? (int) missing : 0]);
+        return missing;
     }
 
     private boolean encode(String packet, String values) {

@@ -3,9 +3,13 @@ package dev.pugmark.cli.kernel;
 import static dev.pugmark.cli.kernel.Kernels.corpus;
 import static dev.pugmark.cli.kernel.Kernels.with;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pugmark.cli.Pugmark;
+import dev.pugmark.elf.ElfFile;
+import dev.pugmark.elf.Section;
+import dev.pugmark.image.Vmlinux;
 import dev.pugmark.testkit.Prerequisites;
 import dev.pugmark.testkit.Run;
 import java.io.IOException;
@@ -13,6 +17,8 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.HexFormat;
@@ -168,6 +174,67 @@ class InferenceTest {
                 .startsWith("# KASLR offset 0x32200000, from kallsyms");
         assertThat(Pugmark.run(with(raw, "--kaslr", "200000")).out())
                 .startsWith("# KASLR offset 0x200000, from --kaslr");
+    }
+
+    @Test
+    void doubtsAnOffsetThatTheTraceSpeaksAgainst() {
+        String doubt = "--kaslr 0x32000000 is probably wrong: the entry points in the trace give 0x32200000";
+        assertThat(Pugmark.run(with(flags("getpid", "explain"), "--kaslr", "32000000"))
+                        .out())
+                .contains(doubt);
+        assertThat(Pugmark.run(with(flags("getpid", "flow"), "--kaslr", "32000000"))
+                        .err())
+                .contains(doubt, " 0 proved");
+        assertThat(Pugmark.run(with(flags("getpid", "explain"), "--kaslr", "32200000"))
+                        .succeeded()
+                        .out())
+                .doesNotContain("Warning");
+    }
+
+    /** A conditional branch stands in the place of {@code sysretq}, as if in another build. */
+    @Test
+    void provesNothingOverAKernelThatCannotFit() throws IOException {
+        ElfFile elf = Vmlinux.open(vmlinux);
+        byte[] kernel = Files.readAllBytes(vmlinux);
+        Section text = requireNonNull(elf.section(".text"));
+        int entry = (int) (text.offset() + 0xffffffff81c00000L - text.address());
+        int sysret =
+                entry + HexFormat.of().formatHex(kernel, entry, entry + 0x400).indexOf("480f07") / 2;
+        System.arraycopy(new byte[] {0x74, 0, (byte) 0xcc}, 0, kernel, sysret, 3);
+        List<Object> flags = List.of(
+                "--pt", corpus("getpid/pt.log"), "--vmlinux", Files.write(folder.resolve("other-vmlinux"), kernel));
+        assertThat(Pugmark.run(with(List.of("kernel", "patches"), flags.toArray()))
+                        .out())
+                .contains(": 0 proved", "no choice fits");
+        assertThat(Pugmark.run(with(List.of("explain"), flags.toArray())).out())
+                .contains("however it is patched, this kernel contradicts the trace");
+
+        Path cut = Files.write(folder.resolve("cut-vmlinux"), Arrays.copyOf(kernel, 1 << 22));
+        assertThat(Pugmark.run("explain", "--pt", corpus("getpid/pt.log"), "--vmlinux", cut)
+                        .err())
+                .contains("it is cut short");
+    }
+
+    @Test
+    void saysWhatIsMissingOrWithoutEffect() throws IOException {
+        List<String> dump = new ArrayList<>(Files.readAllLines(corpus("getpid/pt.log")));
+        Path listing = Files.writeString(folder.resolve("short.txt"), "ffffffff81000000:\tc3\tret\n");
+        Run whole = Pugmark.run("explain", "--pt", corpus("getpid/pt.log"), "--image", listing, "--kaslr", "32200000");
+        assertThat(whole.out()).startsWith("Nothing can be compared");
+        assertThat(whole.err()).doesNotContain("packets are missing");
+        dump.removeIf(line -> line.contains(" TNT "));
+        Path holed = Files.write(folder.resolve("holed.log"), dump);
+        assertThat(Pugmark.run("explain", "--pt", holed, "--image", listing, "--kaslr", "32200000")
+                        .err())
+                .contains("packets are missing, first before line");
+        assertThat(Pugmark.run(with(
+                                flags("getpid", "flow"),
+                                "--kcore",
+                                corpus("getpid/kcore.zst"),
+                                "--assume",
+                                "paravirt=unpatched"))
+                        .err())
+                .contains("--assume has no effect");
     }
 
     @Test
