@@ -6,6 +6,7 @@ import dev.pugmark.pipeline.AnalysisOptions;
 import dev.pugmark.sql.Source;
 import dev.pugmark.sql.duckdb.Database;
 import dev.pugmark.sql.duckdb.ParquetFolder;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -33,11 +34,11 @@ final class TableInputs {
         if (names.isEmpty() || names.contains("-")) {
             recordings.add(new Unnamed(names.isEmpty() ? null : "-"));
         }
-        // A file that is named twice would have each of its rows twice, under one id.
+        // A file that is named twice, or also through a link, would have each of its rows twice.
         Map<Path, Path> files = new LinkedHashMap<>();
         for (String name : names) {
             for (Path file : name.equals("-") ? List.<Path>of() : Globs.expand(name)) {
-                files.putIfAbsent(placeOf(file), file);
+                files.putIfAbsent(identityOf(file), file);
             }
         }
         for (Path file : files.values()) {
@@ -56,6 +57,15 @@ final class TableInputs {
 
     private static Path placeOf(Path file) {
         return file.toAbsolutePath().normalize();
+    }
+
+    private static Path identityOf(Path file) {
+        try {
+            return file.toRealPath();
+        } catch (IOException e) {
+            // A pipe has no real path, and a missing file gets its message when it is opened.
+            return placeOf(file);
+        }
     }
 
     private static void refuseAnalysisFlags(Path folder, CommandSpec command) {

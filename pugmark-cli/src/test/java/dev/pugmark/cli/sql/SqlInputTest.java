@@ -55,6 +55,8 @@ class SqlInputTest {
         assertThat(Pugmark.run("sql", "-i", a, b, COUNT).lines()).endsWith("           3");
         assertThat(rows(COUNT, a, "-i", b, a)).containsExactly("3");
         assertThat(rows(COUNT, folder + "/?.data")).containsExactly("3");
+        Files.createSymbolicLink(folder.resolve("latest.data"), b);
+        assertThat(rows(COUNT, folder + "/*.data")).containsExactly("3");
         // A copy is a recording of its own, and does not multiply a join.
         assertThat(rows(COUNT + " join recordings using (recording_id)", folder + "/**/*.data"))
                 .containsExactly("5");
