@@ -25,7 +25,7 @@ public final class TemporaryFiles {
                 cause);
     }
 
-    private static Path folder() {
+    public static Path folder() {
         String chosen = System.getenv("TMPDIR");
         return Path.of(chosen == null || chosen.isEmpty() ? System.getProperty("java.io.tmpdir") : chosen);
     }

@@ -148,7 +148,7 @@ public final class Database implements AutoCloseable {
     /** Left to itself, DuckDB would spill to the current folder, readable by all. */
     private static Path makeSpillFolder() {
         try {
-            Path folder = Files.createTempDirectory("pugmark-sql");
+            Path folder = Files.createTempDirectory(TemporaryFiles.folder(), "pugmark-sql");
             folder.toFile().deleteOnExit();
             return folder;
         } catch (IOException e) {
