@@ -39,7 +39,9 @@ public final class PacketDump {
     private final String name;
     private final Remarks remarks;
     private final ByteArrayOutputStream out = new ByteArrayOutputStream();
-    private long origin = -1;
+    /** The text's offset of the first byte of {@link #out}; negative from the second buffer on. */
+    private long origin;
+
     private int lineNumber;
     private int buffers;
 
@@ -104,10 +106,9 @@ public final class PacketDump {
             return 0;
         }
         long offset = Long.parseUnsignedLong(offsetText, 16);
-        if (origin < 0 || offset < origin + out.size() - MOST_PADDING || (offset == 0 && out.size() > 0)) {
+        if (out.size() == 0 || offset == 0 || offset < origin + out.size() - MOST_PADDING) {
             buffers += out.size() > 0 ? 1 : 0;
             origin = out.size() == 0 && offset < MOST_PADDING ? 0 : offset - out.size();
-            origin = Math.max(origin, 0);
         }
         long missing = offset - origin - out.size();
         out.writeBytes(new byte[missing > 0 && missing <= MOST_PADDING ? (int) missing : 0]);

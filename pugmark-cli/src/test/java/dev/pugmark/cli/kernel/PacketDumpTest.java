@@ -78,6 +78,14 @@ class PacketDumpTest {
     }
 
     @Test
+    void countsBuffersAfterALongOne() throws IOException {
+        String buffer = "0 psb\n10 psbend\n1000 ovf\n2000 ovf\n";
+        Path dump = Files.writeString(folder.resolve("dump"), buffer.repeat(3));
+        assertThat(Pugmark.run("flow", "--pt", dump, "--format", "packets").err())
+                .contains("holds 3 buffers");
+    }
+
+    @Test
     void otherTextIsRefused() throws IOException {
         assertThat(Pugmark.run(
                                 "flow",
