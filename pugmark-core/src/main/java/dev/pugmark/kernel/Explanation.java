@@ -13,6 +13,7 @@ import dev.pugmark.flow.Step;
 import dev.pugmark.flow.Trace;
 import dev.pugmark.flow.X86Blocks;
 import dev.pugmark.image.Image;
+import dev.pugmark.image.Kernel;
 import dev.pugmark.image.Location;
 import dev.pugmark.isa.BranchKind;
 import dev.pugmark.model.Numbers;
@@ -49,6 +50,10 @@ public final class Explanation {
 
     private final TraceInput input;
     private final @Nullable KernelPatches patches;
+
+    /** Without a vmlinux, the kernel's code on disk is not known. */
+    private final boolean readsLiveText;
+
     private final Disassembler disassembler;
     private final Map<Long, Difference> differences = new LinkedHashMap<>();
     private final Set<Block> seen = new HashSet<>();
@@ -59,9 +64,11 @@ public final class Explanation {
     public Explanation(TraceInput input, Disassembler disassembler) {
         this.input = input;
         this.disassembler = disassembler;
-        patches = Kaslr.entersKernel(TraceInput.ptStreams(input.traces().apply(Trace.Depth.FLOW)))
-                ? input.patches()
-                : null;
+        boolean entersKernel =
+                Kaslr.entersKernel(TraceInput.ptStreams(input.traces().apply(Trace.Depth.FLOW)));
+        patches = entersKernel ? input.patches() : null;
+        Kernel kernel = input.images().hostKernel();
+        readsLiveText = entersKernel && patches == null && kernel != null && kernel.liveText() != null;
         if (patches != null) {
             patches.kernel.useInferredText(patches.beliefs.sites.unpatched());
         }
@@ -92,7 +99,12 @@ public final class Explanation {
         describeDoubts();
         listDifferences(
                 mismatch == null ? "Silent differences" : "Earlier differences, which no packet shows", listsAll);
-        if (patches != null || (mismatch != null && mismatch.address() < 0)) {
+        if (readsLiveText) {
+            text.append('\n');
+            field(
+                    "Compared with",
+                    "the kernel's live text. To see where its code on disk differs, give --vmlinux FILE.");
+        } else if (patches != null || (mismatch != null && mismatch.address() < 0)) {
             text.append('\n');
             field(
                     "To avoid it",
@@ -120,10 +132,9 @@ public final class Explanation {
     }
 
     private void notice(Block block) {
-        if (block.start >= 0 || !seen.add(block)) {
+        if (block.start >= 0 || !seen.add(block) || readsLiveText) {
             return;
         }
-
         for (int i = 0; i < block.count; i++) {
             Difference difference = differenceAt(block, i);
             if (difference != null) {
@@ -199,7 +210,8 @@ public final class Explanation {
         Code code = requireNonNull(gap.code());
         Block block = gap.block();
         long link = code.image().names().addressOf(code.locate(gap.address()).offset());
-        line("The trace and the code on disk part at " + placeOf(code.image(), code.locate(gap.address())) + ",");
+        line("The trace and " + whatIsCompared() + " part at " + placeOf(code.image(), code.locate(gap.address()))
+                + ",");
         line("after " + Numbers.count(instructions, "instruction") + ", at offset " + PatchListing.hex(gap.offset())
                 + " of the trace.\n");
         field(
@@ -247,6 +259,10 @@ public final class Explanation {
         if (cause != null) {
             describeCause(cause);
         }
+    }
+
+    private String whatIsCompared() {
+        return readsLiveText ? "the code" : "the code on disk";
     }
 
     private static String needOf(@Nullable Block block) {
@@ -306,7 +322,7 @@ public final class Explanation {
         line(
                 instructions == 0
                         ? "Nothing can be compared: no instruction of the trace is decoded."
-                        : "The trace and the code on disk never contradict each other, in "
+                        : "The trace and " + whatIsCompared() + " never contradict each other, in "
                                 + Numbers.count(instructions, "instruction") + ".");
         if (other != null) {
             text.append('\n');

@@ -238,6 +238,21 @@ class InferenceTest {
     }
 
     @Test
+    void explainDoesNotPassLiveTextOffAsTheCodeOnDisk() {
+        Run run = Pugmark.run(
+                "explain",
+                "-i",
+                corpus("getpid/perf.data"),
+                "--symfs",
+                corpus("getpid"),
+                "--kcore",
+                corpus("getpid/kcore.zst"));
+        assertThat(run.succeeded().out())
+                .startsWith("The trace and the code never contradict each other, in 309 instructions")
+                .contains("the kernel's live text", "--vmlinux");
+    }
+
+    @Test
     void refusesAnotherBuildUnlessForced() throws IOException {
         byte[] recording = Files.readAllBytes(corpus("getpid/perf.data"));
         recording[HexFormat.of().formatHex(recording).indexOf("272750d74aecb5dc") / 2] ^= 1;
