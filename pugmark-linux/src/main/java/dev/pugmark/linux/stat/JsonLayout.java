@@ -16,7 +16,8 @@ final class JsonLayout extends StatLayout {
         if (row.cpu() != Target.ANY) {
             fields.add(text("cpu", String.valueOf(row.cpu())));
         }
-        fields.add(text("counter-value", count(row, "", true)));
+        // A number, or perf's "<not counted>", which scripts look for as it stands.
+        fields.add("\"counter-value\" : \"" + count(row, "", true) + "\"");
         fields.add(text("unit", row.spec().setting(EventSpec.UNIT))).add(text("event", row.name()));
         if (!row.spec().setting(EventSpec.CGROUP).isEmpty()) {
             fields.add(text("cgroup", row.spec().setting(EventSpec.CGROUP)));
