@@ -1,6 +1,7 @@
 package dev.pugmark.machine;
 
 import dev.pugmark.bytes.Bytes;
+import dev.pugmark.image.Image;
 import dev.pugmark.image.Images;
 import dev.pugmark.records.Misc;
 import dev.pugmark.records.MmapRecord;
@@ -18,6 +19,9 @@ final class KernelState {
     private boolean hasKernel;
     private @Nullable MmapRecord assumed;
 
+    /** The kernel that is taken to cover everything, if it is asked for before its mapping comes. */
+    private @Nullable Image standIn;
+
     KernelState(Images images, boolean isGuest) {
         this.images = images;
         this.isGuest = isGuest;
@@ -26,7 +30,7 @@ final class KernelState {
     AddressSpace space() {
         if (!hasKernel && (isGuest || images.isKernelGiven())) {
             List<Mapping> modules = mappings.snapshot().mappings();
-            mapKernel(0, TOP, assumed);
+            standIn = mapKernel(0, TOP, assumed);
             modules.forEach(mappings::add);
         }
         return mappings.snapshot();
@@ -43,6 +47,7 @@ final class KernelState {
     void map(MmapRecord mmap, long end) {
         String path = mmap.path();
         if (path.startsWith("[kernel.kallsyms") || path.startsWith("[guest.kernel")) {
+            dropStandIn();
             // A user from whom kernel addresses are hidden records a mapping of no size.
             mapKernel(mmap.start(), mmap.start() == end ? TOP : end, mmap);
         } else {
@@ -62,8 +67,18 @@ final class KernelState {
         }
     }
 
-    private void mapKernel(long start, long end, @Nullable MmapRecord mmap) {
+    private void dropStandIn() {
+        for (Mapping old : mappings.snapshot().mappings()) {
+            if (old.image().equals(standIn)) {
+                mappings.clear(old.start(), old.end());
+            }
+        }
+    }
+
+    private Image mapKernel(long start, long end, @Nullable MmapRecord mmap) {
         hasKernel = true;
-        mappings.add(new Mapping(start, end, start, images.kernel(isGuest, mmap), true, null, 0));
+        Image image = images.kernel(isGuest, mmap);
+        mappings.add(new Mapping(start, end, start, image, true, null, 0));
+        return image;
     }
 }

@@ -149,6 +149,13 @@ class InferenceTest {
     }
 
     @Test
+    void theGivenKernelCoversOnlyItsOwnAddresses() {
+        Run script = Pugmark.run(with(flags("getpid", "script"), "--itrace=b")).succeeded();
+        assertThat(script.out()).contains("do_syscall_64").doesNotContain("fixed_percpu_data");
+        assertThat(script.err()).doesNotContain("nothing says where it was loaded");
+    }
+
+    @Test
     void aWrongAssumptionIsReportedAndAWrongNameRefused() {
         Run wrong = Pugmark.run(
                 with(flags("getpid", "flow"), "--format", "count", "--strict", "--assume", "paravirt=unpatched"));
