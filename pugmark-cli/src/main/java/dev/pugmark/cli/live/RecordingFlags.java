@@ -3,7 +3,6 @@ package dev.pugmark.cli.live;
 import dev.pugmark.PugmarkException;
 import dev.pugmark.cli.Console;
 import dev.pugmark.linux.process.CommandNotRunException;
-import dev.pugmark.linux.record.CallGraph;
 import dev.pugmark.linux.record.Clock;
 import dev.pugmark.linux.record.RecordOptions;
 import dev.pugmark.linux.record.Recorder;
@@ -26,29 +25,8 @@ final class RecordingFlags {
     @Mixin
     ScopeOptions scope;
 
-    @Option(
-            names = {"-F", "--freq"},
-            paramLabel = "HZ",
-            description = "Samples a second, or max. Default: 4000.")
-    @Nullable
-    String frequency;
-
-    @Option(
-            names = {"-c", "--count"},
-            paramLabel = "N",
-            description = "Take a sample every N events.")
-    @Nullable
-    String period;
-
-    @Option(names = "-g", description = "Record stacks by frame pointer.")
-    boolean stacks;
-
-    @Option(
-            names = "--call-graph",
-            paramLabel = "MODE",
-            description = "Record stacks: auto[,SIZE], fp[,DEPTH][,defer], dwarf[,SIZE] or lbr.")
-    @Nullable
-    String callGraph;
+    @Mixin
+    RateFlags rate;
 
     @Option(
             names = {"-o", "--output"},
@@ -129,10 +107,7 @@ final class RecordingFlags {
         options.scope = scope.scope(processes, threads, threads.isEmpty() || !processes.isEmpty());
         options.delayMillis = scope.delayMillis;
         options.events = scope.groups(usualEvents, List.of());
-        options.frequency = "max".equals(frequency) ? RecordOptions.HIGHEST_FREQUENCY : positive("-F", frequency);
-        options.period = positive("-c", period);
-        options.callGraph =
-                callGraph != null ? CallGraph.parse(callGraph) : stacks ? CallGraph.FRAME_POINTERS : CallGraph.NONE;
+        rate.applyTo(options);
         options.clock = clock == null ? null : Clock.parse(clock);
         options.keepBinaries = !noCache;
         options.switchEvents = switchEvents;
@@ -188,18 +163,5 @@ final class RecordingFlags {
     private static String size(long bytes) {
         long kilobytes = (bytes + 1023) / 1024;
         return kilobytes < 10_240 ? kilobytes + " kB" : kilobytes / 1024 + " MB";
-    }
-
-    /** The flag's value; 0 if it was not given. */
-    static long positive(String flag, @Nullable String text) {
-        try {
-            long value = text == null ? 0 : Long.decode(text);
-            if (text == null || value > 0) {
-                return value;
-            }
-        } catch (NumberFormatException e) {
-            throw new PugmarkException(flag + " needs a whole number, not " + text, e);
-        }
-        throw new PugmarkException(flag + " needs a number above zero, not " + text);
     }
 }

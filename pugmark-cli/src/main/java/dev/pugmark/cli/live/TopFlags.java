@@ -1,11 +1,9 @@
 package dev.pugmark.cli.live;
 
-import dev.pugmark.linux.record.CallGraph;
 import dev.pugmark.linux.record.RecordOptions;
 import dev.pugmark.linux.ring.RingSizes;
 import java.util.List;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
@@ -19,29 +17,8 @@ public final class TopFlags {
     @Mixin
     ScopeOptions scope;
 
-    @Option(
-            names = {"-F", "--freq"},
-            paramLabel = "HZ",
-            description = "Samples a second, or max. Default: 1000.")
-    @Nullable
-    String frequency;
-
-    @Option(
-            names = {"-c", "--count"},
-            paramLabel = "N",
-            description = "Take a sample every N events.")
-    @Nullable
-    String period;
-
-    @Option(names = "-g", description = "Take stacks by frame pointer.")
-    boolean stacks;
-
-    @Option(
-            names = "--call-graph",
-            paramLabel = "MODE",
-            description = "Take stacks: auto[,SIZE], fp[,DEPTH][,defer], dwarf[,SIZE] or lbr.")
-    @Nullable
-    String callGraph;
+    @Mixin
+    RateFlags rate;
 
     @Option(
             names = {"-m", "--mmap-pages"},
@@ -57,12 +34,10 @@ public final class TopFlags {
                 running.processes, running.threads, running.threads.isEmpty() || !running.processes.isEmpty());
         options.delayMillis = scope.delayMillis;
         options.events = scope.groups(RecordOptions.USUAL_EVENT, List.of());
-        options.period = RecordingFlags.positive("-c", period);
-        options.frequency = "max".equals(frequency)
-                ? RecordOptions.HIGHEST_FREQUENCY
-                : frequency == null && period == null ? DEFAULT_FREQUENCY : RecordingFlags.positive("-F", frequency);
-        options.callGraph =
-                callGraph != null ? CallGraph.parse(callGraph) : stacks ? CallGraph.FRAME_POINTERS : CallGraph.NONE;
+        rate.applyTo(options);
+        if (options.frequency == 0 && options.period == 0) {
+            options.frequency = DEFAULT_FREQUENCY;
+        }
         options.ringPages = RingSizes.parsePages(ringSize, remarks);
         options.commandLine = List.of("pugmark", "top");
         options.keepBinaries = false;

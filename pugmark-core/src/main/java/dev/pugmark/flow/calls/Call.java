@@ -21,8 +21,8 @@ public final class Call {
     /** Those of its callees included. */
     public long instructions;
 
-    public CallStack.Change entry = CallStack.Change.PLAIN;
-    public CallStack.Change exit = CallStack.Change.PLAIN;
+    public FrameChange entry = FrameChange.PLAIN;
+    public FrameChange exit = FrameChange.PLAIN;
 
     Call(Task task, Location function) {
         this.task = task;
@@ -34,7 +34,7 @@ public final class Call {
         return note(entry, exit);
     }
 
-    public static String note(CallStack.Change entry, CallStack.Change exit) {
+    public static String note(FrameChange entry, FrameChange exit) {
         String first = entry.atEntry();
         String second = exit.atExit();
         return first.isEmpty() || second.isEmpty() ? first + second : first + ", " + second;

@@ -29,77 +29,11 @@ public final class CallStack {
 
     private static final int RETPOLINE_INSTRUCTIONS = 4;
 
-    /** How a frame began or ended. */
-    public enum Change {
-        /** A call, or the return that fits it. */
-        PLAIN,
-        /** A jump put one function in the place of another. */
-        TAIL,
-        /** An interrupt, a signal, or a call from code that is not traced. */
-        INTERRUPT,
-        /** The trace begins or ends inside the function. */
-        EDGE,
-        /** Inferred: the function was left without a return, as by longjmp or an exception. */
-        UNWOUND,
-        /** Inferred: after a gap or a change of stacks, what called the function is not known. */
-        LOST,
-        /** The function began before the part of the flow that is shown, or goes on after it. */
-        HIDDEN;
-
-        /** How a frame that began so is described; empty if there is nothing to say. */
-        public String atEntry() {
-            return switch (this) {
-                case PLAIN, UNWOUND -> "";
-                case TAIL -> "jumped to";
-                case INTERRUPT -> "interrupt";
-                case EDGE -> "call not traced";
-                case HIDDEN -> "began earlier";
-                case LOST -> "? callers unknown";
-            };
-        }
-
-        /** As {@link #atEntry}, for a frame that ended so. */
-        public String atExit() {
-            return switch (this) {
-                case PLAIN, TAIL, INTERRUPT -> "";
-                case EDGE -> "return not traced";
-                case UNWOUND -> "? left without a return";
-                case HIDDEN -> "continues";
-                case LOST -> "? end unknown";
-            };
-        }
-    }
-
     /** Is told of each frame while it is the innermost. */
     public interface Observer {
-        void entered(CallStack stack, Change how);
+        void entered(CallStack stack, FrameChange how);
 
-        void leaving(CallStack stack, Change how);
-    }
-
-    /** One call; reused for the next one at its depth. */
-    public static final class Frame {
-        /** Where the function was first seen running. */
-        public Location function;
-        /** The call, or the interrupted instruction, in the frame before. */
-        public Location site;
-
-        public long siteAddress;
-        public long returnAddress;
-        /** Of the thread, when the frame began. */
-        public long instructionsBefore;
-
-        public long startTime;
-        /** For the observer. */
-        public @Nullable Object label;
-
-        long entry;
-        boolean isFar;
-
-        Frame(Location function) {
-            this.function = function;
-            this.site = function;
-        }
+        void leaving(CallStack stack, FrameChange how);
     }
 
     private enum Break {
@@ -111,7 +45,7 @@ public final class CallStack {
 
     private final Observer observer;
     private final Predicate<Location> wanted;
-    private Frame[] frames = new Frame[16];
+    private CallFrame[] frames = new CallFrame[16];
     private int depth;
     private int wantedDepth = Integer.MAX_VALUE;
     private long instructions;
@@ -141,11 +75,11 @@ public final class CallStack {
         return depth;
     }
 
-    public Frame frame(int index) {
+    public CallFrame frame(int index) {
         return frames[index];
     }
 
-    public Frame top() {
+    public CallFrame top() {
         return frames[depth - 1];
     }
 
@@ -187,7 +121,7 @@ public final class CallStack {
         instructions += previous.count;
         time = previousTime;
         for (; depth > 0; depth--) {
-            observer.leaving(this, Change.HIDDEN);
+            observer.leaving(this, FrameChange.HIDDEN);
         }
         depth = open;
         instructions = before;
@@ -205,7 +139,7 @@ public final class CallStack {
             depth = 0;
             while (depth < open) {
                 depth++;
-                observer.entered(this, Change.HIDDEN);
+                observer.entered(this, FrameChange.HIDDEN);
             }
         }
     }
@@ -229,7 +163,7 @@ public final class CallStack {
         time = previousTime;
         previousTime = step.time;
         if (from == null) {
-            restart(block, pending == Break.GAP ? Change.LOST : Change.EDGE);
+            restart(block, pending == Break.GAP ? FrameChange.LOST : FrameChange.EDGE);
             noteProgram(block);
             pending = Break.NONE;
             return;
@@ -274,7 +208,7 @@ public final class CallStack {
     void finish() {
         instructions += previous == null ? 0 : previous.count;
         time = previousTime;
-        popTo(0, Change.EDGE);
+        popTo(0, FrameChange.EDGE);
     }
 
     private static Location locate(Block near, long address, Task task) {
@@ -289,7 +223,14 @@ public final class CallStack {
                 replaceTop(to, address);
             }
         } else if (from.isNearCall() || (from.kind == BranchKind.FAR_CALL && address != from.end)) {
-            push(to, address, from.lastLocation(), from.last, from.end, from.kind == BranchKind.FAR_CALL, Change.PLAIN);
+            push(
+                    to,
+                    address,
+                    from.lastLocation(),
+                    from.last,
+                    from.end,
+                    from.kind == BranchKind.FAR_CALL,
+                    FrameChange.PLAIN);
         } else if (from.kind == BranchKind.RETURN) {
             returnTo(address, to);
         } else if (from.kind == BranchKind.FAR_RETURN) {
@@ -305,14 +246,14 @@ public final class CallStack {
     }
 
     private void returnTo(long address, Location to) {
-        Frame top = top();
+        CallFrame top = top();
         if (depth > 1 && top.returnAddress == address) {
-            pop(Change.PLAIN);
+            pop(FrameChange.PLAIN);
         } else if (depth > 1
                 && instructions - top.instructionsBefore <= RETPOLINE_INSTRUCTIONS
                 && Long.compareUnsigned(top.entry - top.returnAddress, RETPOLINE_SIZE) < 0) {
             // A retpoline calls ahead in its own code, overwrites the return address and returns: it is a jump.
-            pop(Change.PLAIN);
+            pop(FrameChange.PLAIN);
             if (!isIn(top().function, to)) {
                 replaceTop(to, address);
             }
@@ -320,8 +261,8 @@ public final class CallStack {
             // A signal handler returns to a trampoline, which nothing called.
             replaceTop(to, address);
         } else if (depth == 1) {
-            pop(Change.PLAIN);
-            push(to, address, to, address, 0, false, Change.EDGE);
+            pop(FrameChange.PLAIN);
+            push(to, address, to, address, 0, false, FrameChange.EDGE);
         } else if (!unwindTo(address) && !unwindInto(to)) {
             lose(to, address);
         }
@@ -332,18 +273,18 @@ public final class CallStack {
             if (frames[index].isFar) {
                 if (frames[index].returnAddress != address && to.symbol() != null && to.offsetInSymbol() == 0) {
                     // The kernel goes to a signal handler, in whose place it will later resume.
-                    popTo(index + 1, Change.UNWOUND);
+                    popTo(index + 1, FrameChange.UNWOUND);
                     replaceTop(to, address);
                     return;
                 }
-                popTo(index + 1, Change.UNWOUND);
-                pop(Change.PLAIN);
+                popTo(index + 1, FrameChange.UNWOUND);
+                pop(FrameChange.PLAIN);
                 break;
             }
         }
         if (depth == 1 && !isIn(top().function, to)) {
-            pop(Change.PLAIN);
-            push(to, address, to, address, 0, false, Change.EDGE);
+            pop(FrameChange.PLAIN);
+            push(to, address, to, address, 0, false, FrameChange.EDGE);
         } else if (!isIn(top().function, to) && !unwindTo(address) && !unwindInto(to)) {
             lose(to, address);
         }
@@ -357,7 +298,7 @@ public final class CallStack {
         Location to = block.firstLocation();
         long expected = wasInterrupted ? interruptedAt : from.end;
         if (noteProgram(block)) {
-            restart(block, Change.EDGE);
+            restart(block, FrameChange.EDGE);
         } else if (reason == Break.GAP) {
             if (to.symbol() == null || (!isIn(top().function, to) && !unwindInto(to))) {
                 lose(to, block.start);
@@ -369,7 +310,7 @@ public final class CallStack {
             return;
         } else if (reason == Break.INTERRUPTED || to.offsetInSymbol() == 0) {
             Location site = wasInterrupted ? locate(from, expected, task) : from.lastLocation();
-            push(to, block.start, site, wasInterrupted ? expected : from.last, expected, true, Change.INTERRUPT);
+            push(to, block.start, site, wasInterrupted ? expected : from.last, expected, true, FrameChange.INTERRUPT);
         } else if (!isIn(top().function, to) && !unwindInto(to)) {
             lose(to, block.start);
         }
@@ -377,12 +318,12 @@ public final class CallStack {
 
     /** A return went to code that is not traced, which has now called something or returned in its turn. */
     private void resumeAfterReturn(Block block, Location to) {
-        Frame left = top();
-        pop(Change.PLAIN);
+        CallFrame left = top();
+        pop(FrameChange.PLAIN);
         if (depth == 0) {
-            push(to, block.start, to, block.start, 0, false, Change.EDGE);
+            push(to, block.start, to, block.start, 0, false, FrameChange.EDGE);
         } else if (left.returnAddress != block.start && !unwindTo(block.start)) {
-            push(to, block.start, left.site, left.siteAddress, left.returnAddress, true, Change.INTERRUPT);
+            push(to, block.start, left.site, left.siteAddress, left.returnAddress, true, FrameChange.INTERRUPT);
         }
     }
 
@@ -398,8 +339,8 @@ public final class CallStack {
     private boolean unwindTo(long address) {
         for (int index = depth - 1; index > 0 && index > depth - SEARCH_DEPTH; index--) {
             if (frames[index].returnAddress == address) {
-                popTo(index + 1, frames[index].isFar ? Change.PLAIN : Change.UNWOUND);
-                pop(Change.PLAIN);
+                popTo(index + 1, frames[index].isFar ? FrameChange.PLAIN : FrameChange.UNWOUND);
+                pop(FrameChange.PLAIN);
                 return true;
             }
         }
@@ -411,7 +352,7 @@ public final class CallStack {
         for (int index = depth - 2; to.symbol() != null && index >= 0 && index > depth - SEARCH_DEPTH; index--) {
             // The compiler moves exception handlers to a part of the function that has a symbol of its own.
             if (isIn(frames[index].function, to) || isColdPartOf(frames[index].function, to)) {
-                popTo(index + 1, Change.UNWOUND);
+                popTo(index + 1, FrameChange.UNWOUND);
                 return true;
             }
         }
@@ -436,23 +377,23 @@ public final class CallStack {
         return function.symbol() == place.symbol() && function.image() == place.image();
     }
 
-    private void restart(Block block, Change how) {
+    private void restart(Block block, FrameChange how) {
         popTo(0, how);
-        hasLostCallers = how == Change.LOST;
+        hasLostCallers = how == FrameChange.LOST;
         time = previousTime;
         push(block.firstLocation(), block.start, block.firstLocation(), block.start, 0, false, how);
     }
 
     private void lose(Location to, long address) {
-        popTo(0, Change.LOST);
+        popTo(0, FrameChange.LOST);
         hasLostCallers = true;
-        push(to, address, to, address, 0, false, Change.LOST);
+        push(to, address, to, address, 0, false, FrameChange.LOST);
     }
 
     private void replaceTop(Location to, long address) {
-        Frame old = top();
-        pop(Change.TAIL);
-        push(to, address, old.site, old.siteAddress, old.returnAddress, old.isFar, Change.TAIL);
+        CallFrame old = top();
+        pop(FrameChange.TAIL);
+        push(to, address, old.site, old.siteAddress, old.returnAddress, old.isFar, FrameChange.TAIL);
     }
 
     private void push(
@@ -462,7 +403,7 @@ public final class CallStack {
             long siteAddress,
             long returnAddress,
             boolean isFar,
-            Change how) {
+            FrameChange how) {
         if (depth == frames.length) {
             if (depth == MAX_DEPTH) {
                 lose(function, entry);
@@ -471,9 +412,9 @@ public final class CallStack {
             frames = Arrays.copyOf(frames, depth * 2);
         }
         if (frames[depth] == null) {
-            frames[depth] = new Frame(function);
+            frames[depth] = new CallFrame(function);
         }
-        Frame frame = frames[depth];
+        CallFrame frame = frames[depth];
         frame.function = function;
         frame.entry = entry;
         frame.site = site;
@@ -492,20 +433,20 @@ public final class CallStack {
         }
     }
 
-    private void popTo(int newDepth, Change how) {
+    private void popTo(int newDepth, FrameChange how) {
         while (depth > newDepth) {
             pop(how);
         }
     }
 
-    private void pop(Change how) {
+    private void pop(FrameChange how) {
         if (!isHidden) {
             observer.leaving(this, how);
         }
         depth--;
         symbol = depth == 0 ? null : top().function.symbol();
         // What a function jumps to is still a part of its call.
-        if (wantedDepth == depth && how != Change.TAIL) {
+        if (wantedDepth == depth && how != FrameChange.TAIL) {
             wantedDepth = Integer.MAX_VALUE;
         }
     }

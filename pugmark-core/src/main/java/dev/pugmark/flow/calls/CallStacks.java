@@ -13,10 +13,10 @@ public final class CallStacks {
     /** For those who only look at the stacks. */
     public static final CallStack.Observer UNOBSERVED = new CallStack.Observer() {
         @Override
-        public void entered(CallStack stack, CallStack.Change how) {}
+        public void entered(CallStack stack, FrameChange how) {}
 
         @Override
-        public void leaving(CallStack stack, CallStack.Change how) {}
+        public void leaving(CallStack stack, FrameChange how) {}
     };
 
     private final Map<Integer, CallStack> stacks = new TreeMap<>();

@@ -74,7 +74,7 @@ public final class FinishedCalls implements CallStack.Observer {
     }
 
     @Override
-    public void entered(CallStack stack, CallStack.Change how) {
+    public void entered(CallStack stack, FrameChange how) {
         OpenCalls open = advance(stack);
         int depth = stack.depth() - 1;
         if (depth == open.byDepth.size()) {
@@ -92,7 +92,7 @@ public final class FinishedCalls implements CallStack.Observer {
     }
 
     @Override
-    public void leaving(CallStack stack, CallStack.Change how) {
+    public void leaving(CallStack stack, FrameChange how) {
         OpenCalls open = advance(stack);
         Call call = open.byDepth.get(stack.depth() - 1);
         call.end = open.time;

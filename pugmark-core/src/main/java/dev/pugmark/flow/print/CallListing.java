@@ -6,9 +6,10 @@ import static java.util.Objects.requireNonNull;
 import dev.pugmark.flow.Flow;
 import dev.pugmark.flow.Mark;
 import dev.pugmark.flow.Step;
+import dev.pugmark.flow.calls.CallFrame;
 import dev.pugmark.flow.calls.CallStack;
-import dev.pugmark.flow.calls.CallStack.Change;
 import dev.pugmark.flow.calls.CallStacks;
+import dev.pugmark.flow.calls.FrameChange;
 import dev.pugmark.image.Location;
 import dev.pugmark.machine.Task;
 import dev.pugmark.model.Printable;
@@ -35,7 +36,7 @@ public final class CallListing implements CallStack.Observer {
     /** The stack whose newest frame has a line that is begun, but not ended. */
     private @Nullable CallStack unfinished;
 
-    private Change unfinishedEntry = Change.PLAIN;
+    private FrameChange unfinishedEntry = FrameChange.PLAIN;
 
     /** With a {@code function}, only its calls are printed. */
     public CallListing(boolean hasTimes, @Nullable Predicate<Location> function, OutputStream out) {
@@ -78,7 +79,7 @@ public final class CallListing implements CallStack.Observer {
     }
 
     @Override
-    public void entered(CallStack stack, Change how) {
+    public void entered(CallStack stack, FrameChange how) {
         if (isShown(stack)) {
             beginLine(stack, stack.time(), stack.task(), 0).put(nameOf(stack.top().function));
             isEmpty = false;
@@ -88,11 +89,11 @@ public final class CallListing implements CallStack.Observer {
     }
 
     @Override
-    public void leaving(CallStack stack, Change how) {
+    public void leaving(CallStack stack, FrameChange how) {
         if (!isShown(stack)) {
             return;
         }
-        CallStack.Frame frame = stack.top();
+        CallFrame frame = stack.top();
         boolean isLeaf = unfinished == stack;
         if (isLeaf) {
             unfinished = null;

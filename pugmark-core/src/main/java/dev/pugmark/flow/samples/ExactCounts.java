@@ -5,8 +5,10 @@ import static java.util.Objects.requireNonNull;
 import dev.pugmark.flow.Block;
 import dev.pugmark.flow.Flow;
 import dev.pugmark.flow.Step;
+import dev.pugmark.flow.calls.CallFrame;
 import dev.pugmark.flow.calls.CallStack;
 import dev.pugmark.flow.calls.CallStacks;
+import dev.pugmark.flow.calls.FrameChange;
 import dev.pugmark.image.Location;
 import dev.pugmark.machine.Task;
 import java.util.Collections;
@@ -37,7 +39,7 @@ final class ExactCounts implements SampleSource, CallStack.Observer {
         final boolean hasLostCallers;
         final Map<Location, Node> callees = new LinkedHashMap<>(2);
 
-        Node(@Nullable Node caller, CallStack.Frame frame, boolean hasLostCallers) {
+        Node(@Nullable Node caller, CallFrame frame, boolean hasLostCallers) {
             this.caller = caller;
             this.hasLostCallers = hasLostCallers;
             function = frame.function;
@@ -166,8 +168,8 @@ final class ExactCounts implements SampleSource, CallStack.Observer {
     }
 
     @Override
-    public void entered(CallStack stack, CallStack.Change how) {
-        CallStack.Frame frame = stack.top();
+    public void entered(CallStack stack, FrameChange how) {
+        CallFrame frame = stack.top();
         if (stack.depth() == 1) {
             int index = stack.hasLostCallers() ? 1 : 0;
             roots[index] = roots[index] != null ? roots[index] : new Node(null, frame, stack.hasLostCallers());
@@ -188,7 +190,7 @@ final class ExactCounts implements SampleSource, CallStack.Observer {
      * A function that calls itself from two places has twice as many stacks at each depth, all with the same names. So
      * recursive calls from one function to another count as the first of them.
      */
-    private static @Nullable Node recursionLike(Node caller, CallStack.Frame frame) {
+    private static @Nullable Node recursionLike(Node caller, CallFrame frame) {
 
         Node outer = caller;
         while (outer.caller != null && !isSameFunction(outer.function, frame.function)) {
@@ -210,5 +212,5 @@ final class ExactCounts implements SampleSource, CallStack.Observer {
     }
 
     @Override
-    public void leaving(CallStack stack, CallStack.Change how) {}
+    public void leaving(CallStack stack, FrameChange how) {}
 }

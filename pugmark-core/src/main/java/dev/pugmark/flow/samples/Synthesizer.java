@@ -9,6 +9,7 @@ import dev.pugmark.flow.Mark;
 import dev.pugmark.flow.Step;
 import dev.pugmark.flow.Trace;
 import dev.pugmark.flow.TraceEvent;
+import dev.pugmark.flow.calls.CallFrame;
 import dev.pugmark.flow.calls.CallStack;
 import dev.pugmark.flow.calls.CallStacks;
 import dev.pugmark.flow.samples.Itrace.Choice;
@@ -176,7 +177,7 @@ final class Synthesizer implements SampleSource {
             int callers = Math.min(stack.depth(), itrace.stackDepth()) - 1;
             sample.reserveCallers(callers);
             for (int i = 1; i <= callers; i++) {
-                CallStack.Frame frame = stack.frame(stack.depth() - i);
+                CallFrame frame = stack.frame(stack.depth() - i);
                 sample.addCaller(frame.site, frame.siteAddress, frame.returnAddress);
             }
             sample.hasLostCallers = stack.hasLostCallers();
