@@ -130,7 +130,9 @@ class OutputTest {
     @Test
     void everyLinkInTheManualLeadsToAFile() throws IOException {
         try (Stream<Path> pages = Files.list(Prerequisites.root().resolve("docs"))) {
-            assertThat(Stream.concat(Stream.of(Prerequisites.root().resolve("README.md")), pages))
+            assertThat(Stream.concat(
+                            Stream.of(Prerequisites.root().resolve("README.md")),
+                            pages.filter(page -> page.toString().endsWith(".md"))))
                     .isNotEmpty()
                     .allSatisfy(page -> assertThat(Pattern.compile("]\\(([\\w./-]+)[#)]")
                                     .matcher(Files.readString(page))

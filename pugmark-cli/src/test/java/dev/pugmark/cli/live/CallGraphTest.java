@@ -57,7 +57,8 @@ class CallGraphTest {
                 "spin" + " deep".repeat(31) + " main")) {
             assertThat(ours).anyMatch(stack -> stack.startsWith(chain) && stack.endsWith(" _start"));
         }
-        for (String perf : Sandbox.bothPerfs()) {
+        // perf 6.1 subtracts one thread's counts from another's, and so sometimes finds samples that are none.
+        for (String perf : flags.contains(":S") ? List.of(Prerequisites.newPerf()) : Sandbox.bothPerfs()) {
             Run run = Run.in(folder, perf, "script", "-i", "perf.data", "--no-inline", "-F", "ip,sym");
             assertThat(run.err()).doesNotContain("out of order");
             assertThat(inOwnCode(stacks(run))).isNotEmpty().isEqualTo(inOwnCode(ours));

@@ -299,7 +299,7 @@ class RecordCommandTest {
                 "-z99|1 to 22",
                 "-e cpu-clock:u -m 1 --call-graph dwarf,65528|does not fit in a ring",
                 "-e duration_time|only pugmark stat",
-                "--kcore|--kcore is not supported",
+                "--threads|--threads is not supported",
                 "-o /proc/none/x|cannot write"
             })
     void badFlagsGetOneMessage(String flags, String message) {
