@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pugmark.archive.Archive;
 import dev.pugmark.archive.Role;
-import dev.pugmark.perfdata.Feature;
 import dev.pugmark.testkit.Prerequisites;
 import dev.pugmark.testkit.Recordings;
 import dev.pugmark.testkit.Run;
@@ -177,11 +176,7 @@ class ArchiveTest {
     @Test
     void aRecordingFromElsewherePullsInNoLocalFile() throws IOException {
         Path program = Programs.build(folder, "work");
-        Path recording = new Recordings()
-                .withFeature(Feature.HOSTNAME, 8, "other")
-                .mmap(Recordings.USER, 7, 0, 0x10000, 0, program.toString(), Programs.buildId(program))
-                .sample(Recordings.USER, 7, Programs.addressOf(program, "leaf"))
-                .writeTo(folder.resolve("perf.data"));
+        Path recording = Programs.recordingFromElsewhere(program);
         assertThat(Pugmark.run("report", "-i", recording).out()).contains("leaf");
         Path symfs = Files.createDirectory(folder.resolve("symfs"));
         Files.createSymbolicLink(symfs.resolve("work"), program);

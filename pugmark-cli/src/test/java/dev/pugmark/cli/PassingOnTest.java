@@ -2,9 +2,7 @@ package dev.pugmark.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.pugmark.perfdata.Feature;
 import dev.pugmark.testkit.Prerequisites;
-import dev.pugmark.testkit.Recordings;
 import dev.pugmark.testkit.Run;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -21,11 +19,7 @@ class PassingOnTest {
     @Test
     void someoneElsesRecordingPullsNoLocalCodeIntoAPage() throws IOException {
         Path program = Programs.build(folder, "work");
-        Path recording = new Recordings()
-                .withFeature(Feature.HOSTNAME, 8, "other")
-                .mmap(Recordings.USER, 7, 0, 0x10000, 0, program.toString(), Programs.buildId(program))
-                .sample(Recordings.USER, 7, Programs.addressOf(program, "leaf"))
-                .writeTo(folder.resolve("perf.data"));
+        Path recording = Programs.recordingFromElsewhere(program);
 
         Run unasked = Pugmark.run("view", "-i", recording, "-o", "-").succeeded();
         assertThat(unasked.out()).contains("\"leaf\"").doesNotContain("\"instructions\":");

@@ -1,6 +1,8 @@
 package dev.pugmark.cli;
 
+import dev.pugmark.perfdata.Feature;
 import dev.pugmark.testkit.Prerequisites;
+import dev.pugmark.testkit.Recordings;
 import dev.pugmark.testkit.Run;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -65,6 +67,15 @@ final class Programs {
                                 .toArray())
                 .succeeded();
         return folder.resolve(name);
+    }
+
+    /** One sample in {@code leaf}, from a host that is not this one. It is written beside the program. */
+    static Path recordingFromElsewhere(Path program) {
+        return new Recordings()
+                .withFeature(Feature.HOSTNAME, 8, "other")
+                .mmap(Recordings.USER, 7, 0, 0x10000, 0, program.toString(), buildId(program))
+                .sample(Recordings.USER, 7, addressOf(program, "leaf"))
+                .writeTo(program.resolveSibling("perf.data"));
     }
 
     static String buildId(Path elf) {

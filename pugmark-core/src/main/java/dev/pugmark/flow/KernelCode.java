@@ -46,7 +46,7 @@ final class KernelCode {
                 long start = Long.compareUnsigned(segment.address(), mapping.start()) > 0
                         ? segment.address()
                         : mapping.start();
-                if (mapping.contains(start) && covers(segment, start)) {
+                if (mapping.contains(start) && segment.holds(start)) {
                     codes.add(part(live, segment, start, mapping.end(), image, mapping.offsetOf(start)));
                 }
             }
@@ -72,16 +72,11 @@ final class KernelCode {
         Kernel host = images.hostKernel();
         ElfFile live = host == null ? null : host.liveText();
         for (Segment segment : live == null ? List.<Segment>of() : live.segments()) {
-            if (covers(segment, page)) {
+            if (segment.holds(page)) {
                 return part(requireNonNull(live), segment, page, page + 4096, images.unmapped(Misc.KERNEL), page);
             }
         }
         return null;
-    }
-
-    private static boolean covers(Segment segment, long address) {
-        return segment.type() == Segment.LOAD
-                && Long.compareUnsigned(address - segment.address(), segment.fileSize()) < 0;
     }
 
     private static Code part(ElfFile live, Segment segment, long start, long end, Image image, long offset) {

@@ -153,8 +153,7 @@ public final class LiveText {
 
     private @Nullable Segment segmentOf(long address) {
         for (Segment segment : headers.segments()) {
-            if (segment.type() == Segment.LOAD
-                    && Long.compareUnsigned(address - segment.address(), segment.fileSize()) < 0) {
+            if (segment.holds(address)) {
                 return segment;
             }
         }

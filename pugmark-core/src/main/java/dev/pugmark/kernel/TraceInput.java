@@ -9,6 +9,7 @@ import dev.pugmark.image.Kernel;
 import dev.pugmark.perfdata.Event;
 import dev.pugmark.pt.PtStream;
 import dev.pugmark.records.AttrField;
+import dev.pugmark.records.EventAttr;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
@@ -20,7 +21,6 @@ import org.jspecify.annotations.Nullable;
  * @param traces makes streams that are not yet decoded, at each call
  */
 public record TraceInput(Images images, CodeStore store, Function<Trace.Depth, Trace> traces) {
-    private static final int SOFTWARE_EVENTS = 1;
 
     /** Ready to decode. Where an x86 kernel ran and only its file is there, its patches are inferred first. */
     public Trace open(Trace.Depth depth) {
@@ -55,7 +55,7 @@ public record TraceInput(Images images, CodeStore store, Function<Trace.Depth, T
         return !events.isEmpty()
                 && events.stream()
                         .allMatch(event -> event.attr().is(AttrField.EXCLUDE_KERNEL)
-                                || event.attr().type() == SOFTWARE_EVENTS);
+                                || event.attr().type() == EventAttr.TYPE_SOFTWARE);
     }
 
     /** Null if there is no vmlinux. */

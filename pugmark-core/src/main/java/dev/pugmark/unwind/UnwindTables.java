@@ -151,8 +151,7 @@ public final class UnwindTables {
             return last;
         }
         for (Segment segment : code.segments()) {
-            if (segment.type() == Segment.LOAD
-                    && Long.compareUnsigned(address - segment.address(), segment.fileSize()) < 0) {
+            if (segment.holds(address)) {
                 Text found = new Text(segment.address(), code.content(segment));
                 text = found;
                 return found;
