@@ -11,8 +11,7 @@ import dev.pugmark.arch.RuleTable;
 import dev.pugmark.bytes.Bytes;
 import dev.pugmark.bytes.MappedFile;
 import dev.pugmark.cfi.CallFrameTable;
-import dev.pugmark.cli.Console;
-import dev.pugmark.cli.Main;
+import dev.pugmark.cli.PreparedCommand;
 import dev.pugmark.demangle.Demangler;
 import dev.pugmark.dwarf.DebugInfo;
 import dev.pugmark.elf.ElfFile;
@@ -26,15 +25,14 @@ import dev.pugmark.sframe.SFrameTable;
 import dev.pugmark.symbols.ElfSymbols;
 import dev.pugmark.symbols.PltStubs;
 import dev.pugmark.symbols.SymbolTable;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
 import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -53,6 +51,15 @@ enum Parser {
     TEXT_DUMPS,
     SNAPSHOTS;
 
+    private static final List<String> READERS = List.of(
+            "script",
+            "report --stdio",
+            "script -D",
+            "report --header --stdio --sort srcline,cpu,symbol_daddr,mem,node",
+            "script -F +brstacksym,+uregs,+flags,+unwind,+srcline",
+            "info",
+            "flow --format calls");
+    private static final Map<List<String>, PreparedCommand> PREPARED = new ConcurrentHashMap<>();
     private static final int ADDRESSES = 64;
     private static final Architecture X86 = requireNonNull(Architecture.forElfMachine(62));
 
@@ -69,54 +76,32 @@ enum Parser {
         try {
             switch (this) {
                 case PERF_DATA -> {
-                    Path file = Files.write(folder.resolve("input"), input);
-                    List<List<String>> commands = List.of(
-                            List.of("script", "--show-mmap-events"),
-                            List.of("report", "--stdio"),
-                            List.of("script", "-D"),
-                            List.of("report", "--header", "--stdio"));
-                    run(commands.get(input.length % commands.size()), "-i", file, "--symfs", folder, "--jobs", 1);
+                    String command = READERS.get(input.length % READERS.size());
+                    run(
+                            folder,
+                            command + " -i FOLDER/input --jobs 1" + (command.equals("info") ? "" : " --symfs FOLDER"),
+                            input);
                 }
                 case ELF -> readElf(new ElfFile(fileOf(input)));
                 case DWARF -> readDwarf(new ElfFile(fileOf(input)));
                 case SFRAME -> readRules(new SFrameTable(bytesOf(input), 0x2000, X86));
                 case JITDUMP -> readJit(input);
                 case DEMANGLERS -> Demangler.demangle(new String(input, ISO_8859_1));
-                case PT ->
-                    flow(
-                            input,
-                            folder,
-                            "--pt",
-                            Files.write(folder.resolve("input"), input),
-                            "--image",
-                            folder.resolve("x86") + "@1000");
-                case ETM ->
-                    flow(
-                            input,
-                            folder,
-                            "-i",
-                            Files.write(folder.resolve("input"), input),
-                            "--image",
-                            folder.resolve("arm") + "@1000");
+                case PT -> flow(folder, "--pt FOLDER/input --image FOLDER/x86@1000", input);
+                case ETM -> flow(folder, "-i FOLDER/input --image FOLDER/arm@1000", input);
                 case SPE ->
                     run(
-                            List.of("script"),
-                            "-i",
-                            Seeds.aroundSpe(input).writeTo(folder.resolve("input")),
-                            "--symfs",
                             folder,
-                            "--jobs",
-                            1);
+                            "script -i FOLDER/input --symfs FOLDER --jobs 1",
+                            Seeds.aroundSpe(input).toFile());
                 case EVENT_SYNTAX ->
                     new EventParser(new EventCatalog(new Sysfs(folder.resolve("sys")), null))
                             .parse(new String(input, UTF_8));
-                case TEXT_DUMPS -> {
-                    Path text = Files.write(folder.resolve("input"), input);
-                    run(List.of("explain"), "--pt", text, "--image", text, "--kallsyms", text);
-                }
+                case TEXT_DUMPS ->
+                    run(folder, "explain --pt FOLDER/input --image FOLDER/input --kallsyms FOLDER/input", input);
                 case SNAPSHOTS -> {
-                    Files.write(folder.resolve("snapshot.ini"), input);
-                    flow(input, folder, "--arm-snapshot", folder);
+                    replace(folder.resolve("snapshot.ini"), input);
+                    flow(folder, "--arm-snapshot FOLDER", input);
                 }
             }
         } catch (PugmarkException e) {
@@ -124,21 +109,24 @@ enum Parser {
         }
     }
 
-    private static void flow(byte[] input, Path folder, Object... flags) {
+    private static void flow(Path folder, String flags, byte[] input) throws IOException {
         String format = List.of("count", "calls", "text", "packets", "ranges").get(input.length % 5);
-        run(List.of("flow", "--format", format, "--jobs", "1", "--symfs", folder.toString()), flags);
+        run(folder, "flow --format " + format + " --jobs 1 --symfs FOLDER " + flags, input);
     }
 
-    private static void run(List<String> command, Object... flags) {
-        ByteArrayOutputStream err = new ByteArrayOutputStream();
-        Main.run(
-                Stream.concat(command.stream(), Stream.of(flags).map(Object::toString))
-                        .toList(),
-                new Console(InputStream.nullInputStream(), OutputStream.nullOutputStream(), err));
-        String remarks = err.toString(UTF_8);
-        if (remarks.contains("pugmark: internal error") || remarks.contains("pugmark: out of memory")) {
-            throw new AssertionError(remarks.substring(Math.max(remarks.indexOf("pugmark: internal error"), 0)));
-        }
+    private static void run(Path folder, String line, byte[] input) throws IOException {
+        replace(folder.resolve("input"), input);
+        List<String> words = Stream.of(line.split(" "))
+                .map(word -> word.replace("FOLDER", folder.toString()))
+                .toList();
+        PREPARED.computeIfAbsent(words, _ -> new PreparedCommand(words.getFirst(), words.subList(1, words.size())))
+                .run();
+    }
+
+    /** Some file systems write a file to disk at once if it was truncated. */
+    private static void replace(Path file, byte[] content) throws IOException {
+        Files.deleteIfExists(file);
+        Files.write(file, content);
     }
 
     private static void readElf(ElfFile elf) {

@@ -3,7 +3,6 @@ package dev.pugmark.cli.fuzz;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.pugmark.bytes.Bytes;
-import dev.pugmark.bytes.MappedFile;
 import dev.pugmark.elf.ElfFile;
 import dev.pugmark.testkit.EtmPackets;
 import dev.pugmark.testkit.EtmRecordings;
@@ -12,7 +11,6 @@ import dev.pugmark.testkit.PtPackets;
 import dev.pugmark.testkit.Recordings;
 import dev.pugmark.testkit.Run;
 import java.io.IOException;
-import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -85,7 +83,10 @@ final class Seeds {
 
     List<byte[]> of(Parser parser) throws IOException {
         return switch (parser) {
-            case PERF_DATA -> recordings();
+            case PERF_DATA -> {
+                compile("-g");
+                yield RecordingSeeds.all(ptPackets());
+            }
             case ELF -> List.of(compile("-Wa,--gsframe", "-Wl,--build-id"), compile("-g", "-gz"));
             case DWARF -> List.of(compile("-gdwarf-5", "-fno-asynchronous-unwind-tables"), compile("-gdwarf-4"));
             case SFRAME -> sframes();
@@ -100,21 +101,7 @@ final class Seeds {
                         "_ZN4core3fmt5write17h0123456789abcdefE",
                         "_RINvNtCs1234_4core3mem4swapRShEB4_",
                         "_RNvMs_Cs1_1aINtB4_1SKj3_Eu6f_5gaa");
-            case PT ->
-                List.of(new PtPackets()
-                        .sync(0)
-                        .tsc(5)
-                        .enable(0x1000)
-                        .tnt("TTTN")
-                        .tip(0x1000)
-                        .raw("0243 000100000000 5901 0203 2000 0b 0212 01000000")
-                        .fup(0x1001)
-                        .tip(0x1000)
-                        .overflow()
-                        .sync(0x1000)
-                        .longTnt("TTTTTTTN")
-                        .disable(0)
-                        .toBytes());
+            case PT -> List.of(ptPackets());
             case ETM ->
                 List.of(
                         new EtmRecordings(2, 1, EtmRecordings.CONTEXT_ID, 0, false)
@@ -184,31 +171,6 @@ final class Seeds {
                 .toList();
     }
 
-    private List<byte[]> recordings() throws IOException {
-        compile("-g");
-        List<byte[]> files = new ArrayList<>();
-        for (ByteOrder order : List.of(ByteOrder.LITTLE_ENDIAN, ByteOrder.BIG_ENDIAN)) {
-            Recordings made = new Recordings(order)
-                    .withFeature(6, 8, "x86_64")
-                    .withFeature(7, 2, 2)
-                    .exec(7, "seed")
-                    .mmap(Recordings.KERNEL, -1, -1L << 31, 1 << 20, -1L << 31, "[kernel.kallsyms]_text")
-                    .mmap(Recordings.USER, 7, 0x1000, 0x1000, 0, "/seed.so")
-                    .fork(8, 8, 7)
-                    .at(5)
-                    .sample(Recordings.USER, 8, 0x1200, Recordings.USER_MARKER, 0x1200, 0x1230)
-                    .round()
-                    .sample(Recordings.KERNEL, 7, -1L << 31)
-                    .exit(8);
-            files.addAll(List.of(made.toFile(), made.toPipe()));
-        }
-        MappedFile example = MappedFile.open(Prerequisites.root().resolve("examples/primes.data.zst"));
-        if (example.size() < 1 << 20) {
-            files.add(example.stream().readAllBytes());
-        }
-        return files;
-    }
-
     private static byte[] jitDump() {
         PtPackets out = new PtPackets()
                 .number(0x4a695444, 4)
@@ -248,6 +210,23 @@ final class Seeds {
                 .number(0x2000, 8)
                 .number(2, 8)
                 .number(1, 8)
+                .toBytes();
+    }
+
+    private static byte[] ptPackets() {
+        return new PtPackets()
+                .sync(0)
+                .tsc(5)
+                .enable(0x1000)
+                .tnt("TTTN")
+                .tip(0x1000)
+                .raw("0243 000100000000 5901 0203 2000 0b 0212 01000000")
+                .fup(0x1001)
+                .tip(0x1000)
+                .overflow()
+                .sync(0x1000)
+                .longTnt("TTTTTTTN")
+                .disable(0)
                 .toBytes();
     }
 

@@ -1,0 +1,27 @@
+package dev.pugmark.cli;
+
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.util.List;
+import picocli.CommandLine;
+
+/** A command whose flags are parsed once, for callers that run it very often: parsing them is most of a tiny run. */
+public final class PreparedCommand {
+    private final Action action;
+
+    public PreparedCommand(String name, List<String> flags) {
+        action = Commands.ALL.stream()
+                .filter(entry -> entry.name().equals(name))
+                .findFirst()
+                .orElseThrow()
+                .factory()
+                .get();
+        new CommandLine(action).setCaseInsensitiveEnumValuesAllowed(true).parseArgs(flags.toArray(new String[0]));
+    }
+
+    /** Discards the output, and lets every failure through. */
+    public void run() {
+        action.run(new Console(
+                InputStream.nullInputStream(), OutputStream.nullOutputStream(), OutputStream.nullOutputStream()));
+    }
+}
