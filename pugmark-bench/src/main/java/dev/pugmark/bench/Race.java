@@ -4,57 +4,67 @@ import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Locale;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 
 /** Times commands in turn, round after round, so that a change in the machine's load touches all alike. */
-public final class Race {
+final class Race {
     /** The wall time of a command over the rounds, in seconds. */
-    public record Time(double median, double lowest, double highest) {
+    record Time(double median, double lowest, double highest) {
+        static Time of(double... seconds) {
+            double[] sorted = Arrays.stream(seconds).sorted().toArray();
+            return new Time(sorted[sorted.length / 2], sorted[0], sorted[sorted.length - 1]);
+        }
+
+        boolean wasStopped() {
+            return median >= LIMIT_SECONDS;
+        }
+
         @Override
         public String toString() {
-            return String.format(Locale.ROOT, "%.3f s (%.3f-%.3f)", median, lowest, highest);
+            String range = lowest == highest ? "" : " (" + Table.number(lowest) + "–" + Table.number(highest) + ")";
+            return wasStopped() ? "stopped at " + LIMIT_SECONDS + " s" : Table.number(median) + " s" + range;
         }
     }
 
     private static final long LIMIT_SECONDS = 45;
-    private static final long LONG_SECONDS = 10;
+    private static final long LONG_SECONDS = 9;
 
     private final Path folder;
     private final int rounds;
+    private final int heapMegabytes;
 
-    public Race(Path folder, int rounds) {
+    Race(Path folder, int rounds, int heapMegabytes) {
         this.folder = folder;
         this.rounds = rounds;
+        this.heapMegabytes = heapMegabytes;
+    }
+
+    static ProcessBuilder builder(List<String> command, Path folder, int heapMegabytes) {
+        ProcessBuilder builder = new ProcessBuilder(command).directory(folder.toFile());
+        builder.environment().put("PUGMARK_JAVA_OPTS", "-Xmx" + heapMegabytes + "m");
+        builder.environment().put("DEBUGINFOD_URLS", "");
+        return builder;
     }
 
     /** Output is discarded. A command that fails is an error; a long one runs once, and counts as the limit at most. */
-    public List<Time> run(List<List<String>> commands) {
+    List<Time> run(List<List<String>> commands) {
         double[][] seconds = new double[commands.size()][rounds];
         for (int round = 0; round < rounds; round++) {
             for (int i = 0; i < commands.size(); i++) {
                 seconds[i][round] = round > 0 && seconds[i][0] >= LONG_SECONDS ? seconds[i][0] : time(commands.get(i));
             }
         }
-        List<Time> times = new ArrayList<>();
-        for (double[] each : seconds) {
-            Arrays.sort(each);
-            times.add(new Time(each[rounds / 2], each[0], each[rounds - 1]));
-        }
-        return times;
+        return Stream.of(seconds).map(Time::of).toList();
     }
 
     private double time(List<String> command) {
-        ProcessBuilder builder = new ProcessBuilder(command)
-                .directory(folder.toFile())
+        ProcessBuilder builder = builder(command, folder, heapMegabytes)
                 .redirectInput(new File("/dev/null"))
                 .redirectOutput(ProcessBuilder.Redirect.DISCARD)
                 .redirectError(ProcessBuilder.Redirect.DISCARD);
-        builder.environment().put("PUGMARK_JAVA_OPTS", "-Xmx256m");
-        builder.environment().put("DEBUGINFOD_URLS", "");
         try {
             long start = System.nanoTime();
             Process process = builder.start();

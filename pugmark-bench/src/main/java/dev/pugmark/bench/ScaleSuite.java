@@ -1,0 +1,91 @@
+package dev.pugmark.bench;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+
+/** Inputs ten times the size: time must grow no faster, and the heap need not grow at all. */
+final class ScaleSuite {
+    private static final int FACTOR = 10;
+
+    private final Bench bench;
+    private final Table table = new Table("Task", "Once", "Ten times the size", "Times as long", "Large input", "Heap");
+
+    ScaleSuite(Bench bench) {
+        this.bench = bench;
+    }
+
+    void run() {
+        try {
+            recording("fp.data", 112, "report --stdio", "script");
+            recording("dwarf.data", 192, "report --stdio", "export --format folded --no-inline");
+            recording("build.data", Bench.HEAP_MB, "report --stdio");
+            Path dense = bench.inputs().resolve("dwarf-dense.data");
+            compare(
+                    "`dwarf.data`, recorded at ten times the rate: `report --stdio`",
+                    bench.pugmark("report --stdio -i", bench.inputs().resolve("dwarf.data")),
+                    bench.pugmark("report --stdio -i", dense),
+                    dense,
+                    192);
+            LongTrace pt = LongTrace.ofPt(bench, 4 * FACTOR);
+            trace("PT, 259 million instructions", LongTrace.ofPt(bench, 4), pt, pt.path(), 24);
+            LongTrace etm = LongTrace.ofEtm(bench, 32 * FACTOR);
+            trace(
+                    "ETMv4, 243 million",
+                    LongTrace.ofEtm(bench, 32),
+                    etm,
+                    etm.path().resolve("cstrace.bin"),
+                    32);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private void recording(String name, int heapMegabytes, String... commands) throws IOException {
+        Path small = bench.inputs().resolve(name);
+        Path large = bench.scratch().resolve(name);
+        LongRecording.write(small, FACTOR, large);
+        if (samples(large) != FACTOR * samples(small)) {
+            throw new IllegalStateException(large + " has not " + FACTOR + " times the samples");
+        }
+        for (String words : commands) {
+            compare(
+                    CommandSuite.title(words, name),
+                    bench.pugmark(words, "-i", small),
+                    bench.pugmark(words, "-i", large),
+                    large,
+                    heapMegabytes);
+        }
+        Files.delete(large);
+    }
+
+    private long samples(Path recording) {
+        return (long)
+                LiveSuite.find(bench.output(bench.pugmark("report --stats -i", recording)), "SAMPLE events: *(\\d+)");
+    }
+
+    private void trace(String title, LongTrace small, LongTrace large, Path file, int heapMegabytes)
+            throws IOException {
+        large.check(bench.output(large.countCommand(bench)));
+        compare(
+                title + ": `flow --format count`",
+                small.countCommand(bench),
+                large.countCommand(bench),
+                file,
+                heapMegabytes);
+    }
+
+    private void compare(String title, List<String> small, List<String> large, Path file, int heapMegabytes)
+            throws IOException {
+        List<Race.Time> times = new Race(bench.scratch(), bench.rounds(), heapMegabytes).run(List.of(small, large));
+        table.row(
+                title,
+                times.get(0).toString(),
+                times.get(1).toString(),
+                Table.number(times.get(1).median() / times.get(0).median()),
+                (Files.size(file) >> 20) + " MiB",
+                heapMegabytes + " MiB");
+    }
+}
