@@ -39,7 +39,7 @@ public final class Console {
     static Console system() {
         return new Console(
                 new FileInputStream(FileDescriptor.in),
-                new FileOutputStream(FileDescriptor.out),
+                new PatientOutput(FileDescriptor.out),
                 new FileOutputStream(FileDescriptor.err),
                 true);
     }

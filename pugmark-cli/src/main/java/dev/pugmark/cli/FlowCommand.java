@@ -189,10 +189,11 @@ final class FlowCommand implements Action {
                     case PACKETS -> printPackets(trace, filter, gaps, console);
                 }
             };
+            String whyNoCall = null;
             if (systemCall == null) {
                 printer.accept(flow);
             } else {
-                printSystemCalls(new SystemCalls(systemCall), flow, printer, console);
+                whyNoCall = printSystemCalls(new SystemCalls(systemCall), flow, printer, console);
             }
             gaps.summarize();
             if (format != Format.PACKETS && chooser.matchedNothing()) {
@@ -202,22 +203,22 @@ final class FlowCommand implements Action {
             } else if (wanted != null && ((inside != null && inside.isEmpty()) || (calls != null && calls.isEmpty()))) {
                 console.remark(function + " ran, but not within" + scope.given());
             }
+            if (whyNoCall != null) {
+                throw new PugmarkException(whyNoCall);
+            }
             return strict && !gaps.isEmpty() ? 1 : 0;
         }
     }
 
-    /** The formats for programs have no headings, and so keep the interrupts in their places. */
-    private void printSystemCalls(SystemCalls chosen, Flow flow, Consumer<Flow> printer, Console console) {
-        String whyNone = chosen.forEach(flow, call -> {
+    /** The formats for programs have no headings, and so keep the interrupts in their places. Gives why there is no call. */
+    private @Nullable String printSystemCalls(SystemCalls chosen, Flow flow, Consumer<Flow> printer, Console console) {
+        return chosen.forEach(flow, call -> {
             if (format == Format.TEXT || format == Format.CALLS) {
                 SystemCallListing.print(chosen.name(), call, printer, console.out());
             } else {
                 printer.accept(Flow.of(call.steps()));
             }
         });
-        if (whyNone != null) {
-            console.remark(whyNone);
-        }
     }
 
     private void remarkNoMatch(Console console) {

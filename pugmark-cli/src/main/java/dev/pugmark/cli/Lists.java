@@ -1,10 +1,9 @@
 package dev.pugmark.cli;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.bytes.MappedFile;
+import dev.pugmark.bytes.TextFiles;
 import it.unimi.dsi.fastutil.ints.IntOpenHashSet;
 import it.unimi.dsi.fastutil.ints.IntSet;
-import java.nio.ByteOrder;
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.Set;
@@ -24,10 +23,7 @@ final class Lists {
         Set<String> names = new HashSet<>();
         for (String name : list.isEmpty() ? new String[0] : list.split(",", -1)) {
             if (name.startsWith(FILE)) {
-                MappedFile file = MappedFile.open(Path.of(name.substring(FILE.length())));
-                file.slice(0, file.size(), ByteOrder.LITTLE_ENDIAN)
-                        .string(0)
-                        .replace("\ufeff", "")
+                TextFiles.read(Path.of(name.substring(FILE.length())))
                         .lines()
                         .map(String::strip)
                         .forEach(names::add);
@@ -49,8 +45,11 @@ final class Lists {
                     Pattern.compile("\\s*(-1|\\d{1,9})(?:-(\\d{1,9}))?\\s*").matcher(item);
             int first = range.matches() ? Integer.parseInt(range.group(1)) : 0;
             int last = !range.matches() ? -1 : range.group(2) == null ? first : Integer.parseInt(range.group(2));
-            if (last < first || last - first > LARGEST_RANGE) {
+            if (last < first) {
                 throw new PugmarkException(flag + " takes numbers and ranges, as in 0,2-3; not '" + item + "'");
+            }
+            if (numbers.size() + (last - first) > LARGEST_RANGE) {
+                throw new PugmarkException(flag + " names more than " + LARGEST_RANGE + " numbers, which is the limit");
             }
             IntStream.rangeClosed(first, last).forEach(numbers::add);
         }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.pugmark.PugmarkException;
 import dev.pugmark.bytes.Failures;
 import dev.pugmark.bytes.PrivateFiles;
+import java.io.FilterOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.channels.Channels;
@@ -16,7 +17,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A file that a command writes. It appears only when complete, so a failed run leaves what was there. */
-final class ResultFile {
+public final class ResultFile {
     private ResultFile() {}
 
     /** Fails now, before long work, if the file could not be written or is the input itself. */
@@ -39,7 +40,7 @@ final class ResultFile {
         }
     }
 
-    static void write(Path target, Consumer<OutputStream> content) {
+    public static void write(Path target, Consumer<OutputStream> content) {
         write(target, false, content);
     }
 
@@ -53,12 +54,13 @@ final class ResultFile {
             // A device, a pipe or a file that the shell opened cannot be replaced.
             if (isDescriptor(target) || (Files.exists(target) && !Files.isRegularFile(target))) {
                 try (OutputStream out = Files.newOutputStream(target, StandardOpenOption.APPEND)) {
-                    content.accept(out);
+                    content.accept(naming(target, out));
                 }
                 return;
             }
             Path real = Files.exists(target) ? target.toRealPath() : target;
-            Path partial = real.resolveSibling("." + real.getFileName() + "." + Long.toHexString(System.nanoTime()));
+            Path partial = PrivateFiles.temporaryName(real);
+            partial.toFile().deleteOnExit(); // For Ctrl-C.
             try {
                 try (OutputStream out = isPrivate
                         ? Channels.newOutputStream(PrivateFiles.create(partial))
@@ -66,7 +68,7 @@ final class ResultFile {
                     if (!isPrivate) {
                         keepPermissions(real, partial);
                     }
-                    content.accept(out);
+                    content.accept(naming(target, out));
                 }
                 Files.move(partial, real, StandardCopyOption.ATOMIC_MOVE);
             } finally {
@@ -75,6 +77,20 @@ final class ResultFile {
         } catch (IOException e) {
             throw Failures.of("cannot write " + target, e);
         }
+    }
+
+    /** The writers of the formats do not know where their bytes go. */
+    private static OutputStream naming(Path target, OutputStream file) {
+        return new FilterOutputStream(file) {
+            @Override
+            public void write(byte[] bytes, int offset, int length) {
+                try {
+                    file.write(bytes, offset, length);
+                } catch (IOException e) {
+                    throw Failures.of("cannot write " + target, e);
+                }
+            }
+        };
     }
 
     private static boolean isDescriptor(Path target) {

@@ -15,6 +15,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.ProviderNotFoundException;
 import java.util.EnumMap;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -31,7 +32,7 @@ public final class Archive {
     static final int VERSION = 1;
 
     private static final int ZIP_MAGIC = 0x04034b50;
-    private static final int MAX_MANIFEST_BYTES = 32 << 20;
+    static final int MAX_MANIFEST_BYTES = 32 << 20;
 
     /** {@code file} is for {@link MappedFile#open}. */
     public record Entry(Role role, String key, String origin, Path file) {}
@@ -78,26 +79,32 @@ public final class Archive {
     }
 
     private void readManifest(FileSystem zip) throws IOException {
-        List<String> lines;
+        Iterator<String> lines;
         try (InputStream in = Files.newInputStream(zip.getPath(MANIFEST))) {
             byte[] bytes = in.readNBytes(MAX_MANIFEST_BYTES);
+            if (in.read() >= 0) {
+                throw new PugmarkException(
+                        path
+                                + " lists its files in more than 32 MiB, which is the limit. Make it again with pugmark archive");
+            }
             // The zip file system does not check this; the other files have zstd's checksum.
             CRC32 checksum = new CRC32();
             checksum.update(bytes);
             if (!Files.getAttribute(zip.getPath(MANIFEST), "zip:crc").equals(checksum.getValue())) {
                 throw new IOException("the manifest has another checksum");
             }
-            lines = new String(bytes, UTF_8).lines().toList();
+            lines = new String(bytes, UTF_8).lines().iterator();
         }
-        if (lines.isEmpty() || !lines.getFirst().startsWith(FORMAT)) {
+        String first = lines.hasNext() ? lines.next() : "";
+        if (!first.startsWith(FORMAT)) {
             throw new NoSuchFileException(MANIFEST);
         }
-        if (!lines.getFirst().equals(FORMAT + VERSION)) {
+        if (!first.equals(FORMAT + VERSION)) {
             throw new PugmarkException(
                     path + " is an archive in a later format; open it with the Pugmark that wrote it");
         }
-        for (String line : lines.subList(1, lines.size())) {
-            String[] fields = line.split("\t", -1);
+        while (lines.hasNext()) {
+            String[] fields = lines.next().split("\t", 5);
             if (fields.length < 4 || !Files.isRegularFile(zip.getPath(fields[1]))) {
                 throw new IOException("a line of the manifest names no file");
             }

@@ -3,6 +3,7 @@ package dev.pugmark.archive;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.github.luben.zstd.ZstdOutputStreamNoFinalizer;
+import dev.pugmark.bytes.Compression;
 import dev.pugmark.bytes.MappedFile;
 import java.io.BufferedOutputStream;
 import java.io.FilterOutputStream;
@@ -37,10 +38,15 @@ public final class ArchiveWriter {
             manifest.append(String.join("\t", item.role().label(), name, encoded(item.key()), encoded(item.origin())))
                     .append('\n');
         }
+        byte[] listing = manifest.toString().getBytes(UTF_8);
+        if (listing.length > Archive.MAX_MANIFEST_BYTES) {
+            throw new IOException("its list of files is over the limit of 32 MiB; archive a shorter recording");
+        }
+        Compression.loadZstd();
         ZipOutputStream zip = new ZipOutputStream(new BufferedOutputStream(out, BLOCK));
         zip.setLevel(Deflater.NO_COMPRESSION);
         zip.putNextEntry(new ZipEntry(Archive.MANIFEST));
-        zip.write(manifest.toString().getBytes(UTF_8));
+        zip.write(listing);
         for (Map.Entry<String, MappedFile> file : files.entrySet()) {
             zip.putNextEntry(new ZipEntry(file.getKey()));
             compress(file.getValue(), zip);

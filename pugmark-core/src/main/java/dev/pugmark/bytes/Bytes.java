@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.MappedByteBuffer;
+import java.util.zip.Checksum;
 
 /**
  * An immutable view of up to 2 GiB of native memory, with a byte order. Every read is checked, and one out of range
@@ -15,6 +16,8 @@ import java.nio.MappedByteBuffer;
  */
 public final class Bytes {
     public static final Bytes EMPTY = copyOf(new byte[0], ByteOrder.LITTLE_ENDIAN, "nothing");
+
+    private static final int LONGEST_STRING = 1 << 20;
 
     // With this static type there is one implementation of each getter, so even C1 inlines it.
     private final MappedByteBuffer buffer;
@@ -143,6 +146,16 @@ public final class Bytes {
         buffer.get(at, target, targetAt, count);
     }
 
+    /** Through a copy: if the file has shrunk, a checksum's own code would crash the JVM on its mapping. */
+    public void addTo(Checksum checksum) {
+        byte[] block = new byte[Math.min(length(), 1 << 16)];
+        for (int at = 0, count; at < length(); at += count) {
+            count = Math.min(block.length, length() - at);
+            copyTo(at, block, 0, count);
+            checksum.update(block, 0, count);
+        }
+    }
+
     /** The index of the first {@code value} in {@code [from, to)}, or {@code to}. */
     public int indexOf(int value, int from, int to) {
         int at = from;
@@ -158,10 +171,12 @@ public final class Bytes {
         return string((int) at, length() - (int) at);
     }
 
-    /** UTF-8 text up to the first NUL, and of {@code maxLength} bytes at most. */
+    /** UTF-8 text up to the first NUL, and of {@code maxLength} bytes at most. Past 1 MiB it is cut, and says so. */
     public String string(int at, int maxLength) {
         require(at, maxLength);
-        return new String(toArray(at, indexOf(0, at, at + maxLength) - at), UTF_8);
+        int length = indexOf(0, at, at + Math.min(maxLength, LONGEST_STRING + 1)) - at;
+        String text = new String(toArray(at, Math.min(length, LONGEST_STRING)), UTF_8);
+        return length > LONGEST_STRING ? text.concat("[cut at 1 MiB]") : text;
     }
 
     /** Where {@code pattern} next occurs, or -1. */

@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 /** The content of a file of any size, outside the heap. It is unmapped when the last view of it is collected. */
 public final class MappedFile {
     private static final int COPY_BLOCK = 1 << 18;
+    private static final int ROOM_CHECKED_EVERY = 16 << 20;
 
     private final MemorySegment content;
     private final String name;
@@ -48,7 +49,9 @@ public final class MappedFile {
                 throw new PugmarkException("cannot read " + name + ": it is not a regular file");
             }
             if (isPacked) {
-                try (InputStream in = Compression.unwrap(Files.newInputStream(path))) {
+                // The zip's own method and the file's would multiply.
+                long packed = Files.getAttribute(path, "zip:compressedSize") instanceof Long size ? size : 0;
+                try (InputStream in = new Expansion(Compression.unwrap(Files.newInputStream(path)), () -> packed)) {
                     return spool(in, name);
                 }
             }
@@ -57,6 +60,7 @@ public final class MappedFile {
                 channel.read(start, 0);
                 // Files under /proc and /sys cannot be mapped, and have no size.
                 if (Compression.detect(start.array()) == null && channel.size() > 0) {
+                    MappedPaths.note(name, channel.size());
                     return new MappedFile(map(channel), name, null);
                 }
                 try (InputStream in = Compression.unwrap(Channels.newInputStream(channel))) {
@@ -70,13 +74,20 @@ public final class MappedFile {
 
     /** Copies a stream to a nameless temporary file and maps that. If reading fails, see {@link #cutReason}. */
     public static MappedFile spool(InputStream in, String name) {
+        return spool(in, name, Long.MAX_VALUE);
+    }
+
+    /** As above, but no more than the first {@code most} bytes. */
+    static MappedFile spool(InputStream in, String name, long most) {
         try (FileChannel channel = TemporaryFiles.open()) {
             byte[] block = new byte[COPY_BLOCK];
             String cutReason = null;
-            while (true) {
+            for (long size = 0; size < most; ) {
                 int count;
                 try {
-                    count = in.read(block);
+                    count = in.read(block, 0, (int) Math.min(block.length, most - size));
+                } catch (Expansion.Refused e) {
+                    throw Failures.of("cannot read " + name, e);
                 } catch (IOException e) {
                     cutReason = Failures.reason(e);
                     break;
@@ -84,6 +95,10 @@ public final class MappedFile {
                 if (count < 0) {
                     break;
                 }
+                if (size / ROOM_CHECKED_EVERY != (size + count) / ROOM_CHECKED_EVERY) {
+                    TemporaryFiles.requireRoom();
+                }
+                size += count;
                 for (ByteBuffer rest = ByteBuffer.wrap(block, 0, count); rest.hasRemaining(); ) {
                     channel.write(rest);
                 }
@@ -134,6 +149,12 @@ public final class MappedFile {
             throw new PugmarkException("cannot decompress " + name + " past byte " + size() + ": " + cutReason);
         }
         return this;
+    }
+
+    /** For a file whose header says that it reaches to {@code needed}. */
+    public PugmarkException cutShort(long needed) {
+        return new PugmarkException(name + " is cut short: it has " + size() + " bytes, and its header needs "
+                + Long.toUnsignedString(needed) + ". Copy or download it again");
     }
 
     public boolean contains(long offset, long length) {

@@ -1,6 +1,7 @@
 package dev.pugmark.bytes;
 
 import dev.pugmark.PugmarkException;
+import java.io.File;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
@@ -8,7 +9,17 @@ import java.nio.file.StandardOpenOption;
 
 /** Scratch space on disk that is private to the user and gone when closed, or when the process is killed. */
 public final class TemporaryFiles {
+    private static final long LEFT_FOR_OTHERS = 32 << 20;
+
     private TemporaryFiles() {}
+
+    /** Fails shortly before the disk is full, so that other programs do not. */
+    public static void requireRoom() throws IOException {
+        File folder = folder().toFile();
+        if (folder.getTotalSpace() > 0 && folder.getFreeSpace() < LEFT_FOR_OTHERS) {
+            throw new IOException("less than 32 MiB is left");
+        }
+    }
 
     public static FileChannel open() throws IOException {
         // Files.createTempFile would first seed a secure random generator, which takes 30 ms.

@@ -14,14 +14,17 @@ import java.util.function.Consumer;
 /** Reads text as people save it: compressed or not, in UTF-8 or UTF-16, with or without a byte order mark. */
 public final class TextFiles {
     private static final int MOST_CHARACTERS = 16 << 20;
-    private static final int LONGEST_LINE = 1 << 12;
+    private static final int LONGEST_LINE = 1 << 20;
+
+    /** The fields of a listing come first in a line. After this much there can only be the rest of a name. */
+    private static final int START_OF_A_LINE = 1 << 12;
 
     private TextFiles() {}
 
     /** For a small file. */
     public static String read(Path path) {
         StringBuilder text = new StringBuilder();
-        forEachLine(MappedFile.open(path), line -> {
+        forEachLine(MappedFile.open(path), LONGEST_LINE, line -> {
             if (text.append(line).append('\n').length() > MOST_CHARACTERS) {
                 throw new PugmarkException(path + " is over 16 MiB, so it cannot be the file that is meant");
             }
@@ -29,8 +32,13 @@ public final class TextFiles {
         return text.toString();
     }
 
-    /** Lines may end in LF, CRLF or CR. Very long ones are cut, and spaces that do not break become plain ones. */
+    /** Lines may end in LF, CRLF or CR. Only the start of a long one is given, and spaces that do not break become plain ones. */
     public static void forEachLine(MappedFile file, Consumer<String> action) {
+        forEachLine(file, START_OF_A_LINE, action);
+    }
+
+    private static void forEachLine(MappedFile file, int kept, Consumer<String> action) {
+        long number = 1;
         char[] block = new char[1 << 16];
         StringBuilder line = new StringBuilder();
         boolean wasReturn = false;
@@ -39,9 +47,14 @@ public final class TextFiles {
                 for (int i = 0; i < count; wasReturn = block[i++] == '\r') {
                     char c = block[i];
                     if (c == '\r' || (c == '\n' && !wasReturn)) {
-                        action.accept(line.toString());
+                        action.accept(line.substring(0, Math.min(kept, line.length())));
                         line.setLength(0);
-                    } else if (c != '\n' && c != '\ufeff' && line.length() < LONGEST_LINE) {
+                        number++;
+                    } else if (c != '\n' && c != '\ufeff') {
+                        if (line.length() == LONGEST_LINE) {
+                            throw new PugmarkException(file.name() + ": line " + number
+                                    + " is over the limit of 1 MiB, so this cannot be the file that is meant");
+                        }
                         line.append(c == '\u00a0' ? ' ' : c);
                     }
                 }
@@ -50,7 +63,7 @@ public final class TextFiles {
             throw Failures.of("cannot read " + file.name(), e);
         }
         if (!line.isEmpty()) {
-            action.accept(line.toString());
+            action.accept(line.substring(0, Math.min(kept, line.length())));
         }
     }
 

@@ -35,7 +35,7 @@ public final class UnpackCache {
             }
         }
         try (InputStream in = source.open()) {
-            return MappedFile.spool(in, origin).requireWhole().slice(0, size, packed.order());
+            return MappedFile.spool(in, origin, size).requireWhole().slice(0, size, packed.order());
         }
     }
 
@@ -68,8 +68,8 @@ public final class UnpackCache {
     private static String nameOf(Bytes packed, long size) {
         CRC32 first = new CRC32();
         CRC32C second = new CRC32C();
-        first.update(packed.asBuffer());
-        second.update(packed.asBuffer());
+        packed.addTo(first);
+        packed.addTo(second);
         HexFormat hex = HexFormat.of();
         return hex.toHexDigits(first.getValue() << 32 | second.getValue())
                 + hex.toHexDigits(size << 32 | packed.length()) + ".unpacked";

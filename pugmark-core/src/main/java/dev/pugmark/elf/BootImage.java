@@ -31,8 +31,12 @@ public final class BootImage {
     public static MappedFile unpack(MappedFile file) {
         Bytes header = file.slice(0, HEADER_SIZE, ByteOrder.LITTLE_ENDIAN);
         long sectors = header.u8(SETUP_SECTORS) == 0 ? 4 : header.u8(SETUP_SECTORS);
-        Bytes payload = file.slice(
-                (sectors + 1) * SECTOR + header.u32(PAYLOAD_AT), header.u32(PAYLOAD_AT + 4), ByteOrder.LITTLE_ENDIAN);
+        long start = (sectors + 1) * SECTOR + header.u32(PAYLOAD_AT);
+        long size = header.u32(PAYLOAD_AT + 4);
+        if (!file.contains(start, size)) {
+            throw file.cutShort(start + size);
+        }
+        Bytes payload = file.slice(start, size, ByteOrder.LITTLE_ENDIAN);
         Compression format = Compression.detect(payload.toArray(0, Compression.MAGIC_LENGTH));
         if (format == null && payload.i32(0) != LZ4_MAGIC) {
             throw new PugmarkException(file.name()

@@ -3,6 +3,7 @@ package dev.pugmark.elf;
 import dev.pugmark.bytes.Bytes;
 import dev.pugmark.bytes.Cursor;
 import dev.pugmark.bytes.DamagedInputException;
+import dev.pugmark.bytes.HeapLimit;
 import dev.pugmark.bytes.MappedFile;
 import dev.pugmark.model.BuildId;
 import java.nio.ByteOrder;
@@ -20,6 +21,9 @@ public final class ElfFile {
     public static final int CORE = 4;
     private static final int MAGIC = 0x7f454c46;
     private static final int EXTENDED_INDEX = 0xffff;
+
+    /** Only short names are ever looked up, and a million sections can share one huge name. */
+    private static final int LONGEST_SECTION_NAME = 256;
 
     private final MappedFile file;
     private final ByteOrder order;
@@ -219,6 +223,7 @@ public final class ElfFile {
         if (namesIndex < 0 || namesIndex >= count || count > (file.size() - at) / entrySize) {
             return List.of();
         }
+        HeapLimit.SECTIONS.check(count, file.name(), at);
         Section names = readSection(namesIndex, at, entrySize, Bytes.EMPTY);
         Bytes nameBytes = file.slice(names.offset(), names.size(), order);
         List<Section> read = new ArrayList<>();
@@ -233,7 +238,9 @@ public final class ElfFile {
                 file.slice(tableAt + (long) index * entrySize, entrySize, order).cursor(0);
         int word = wordSize();
         long nameAt = header.u32();
-        String name = nameAt < names.length() ? names.string(nameAt) : "";
+        String name = nameAt < names.length()
+                ? names.string((int) nameAt, (int) Math.min(LONGEST_SECTION_NAME, names.length() - nameAt))
+                : "";
         int sectionType = header.i32();
         long sectionFlags = header.unsigned(word);
         long address = header.unsigned(word);
@@ -244,5 +251,17 @@ public final class ElfFile {
         long alignment = header.unsigned(word);
         return new Section(
                 index, name, sectionType, sectionFlags, address, offset, size, link, alignment, header.unsigned(word));
+    }
+
+    /** For a file that the user names, and whose every part is needed. */
+    public ElfFile requireWhole() {
+        for (Segment segment : segments) {
+            if (segment.type() == Segment.LOAD
+                    && segment.fileSize() > 0
+                    && !file.contains(segment.offset(), segment.fileSize())) {
+                throw file.cutShort(segment.offset() + segment.fileSize());
+            }
+        }
+        return this;
     }
 }

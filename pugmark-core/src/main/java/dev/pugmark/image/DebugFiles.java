@@ -134,8 +134,8 @@ final class DebugFiles {
         CRC32 crc = new CRC32();
         long step = 1 << 30;
         for (long at = 0; at < file.size(); at += step) {
-            crc.update(file.slice(at, Math.min(step, file.size() - at), ByteOrder.LITTLE_ENDIAN)
-                    .asBuffer());
+            file.slice(at, Math.min(step, file.size() - at), ByteOrder.LITTLE_ENDIAN)
+                    .addTo(crc);
         }
         return crc.getValue();
     }

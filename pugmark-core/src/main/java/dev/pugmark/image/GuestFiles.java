@@ -86,6 +86,9 @@ public record GuestFiles(Path root) {
         try (InputStream in = Files.newInputStream(maps)) {
             Matcher line = Pattern.compile("(?m)^" + hex + "-" + hex + " ..x. " + hex + " \\S+ \\d+ +(/.*)$")
                     .matcher(new String(in.readNBytes(MAX_MAPS_SIZE), UTF_8));
+            if (in.read() >= 0) {
+                throw new IOException("it is over the limit of 16 MiB; keep only its executable mappings");
+            }
             while (line.find()) {
                 regions.add(new Region(
                         Long.parseUnsignedLong(line.group(1), 16),

@@ -2,6 +2,7 @@ package dev.pugmark.image;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.pugmark.bytes.HeapLimit;
 import dev.pugmark.bytes.MappedFile;
 import dev.pugmark.elf.ElfFile;
 import dev.pugmark.model.BuildId;
@@ -94,6 +95,7 @@ public final class Images {
     public Image file(MmapRecord mmap) {
         BuildId id = idOf(mmap, mmap.path());
         UserImage known = files.computeIfAbsent(List.of(mmap.path(), id == null ? "" : id, mmap.inode()), _ -> {
+            HeapLimit.IMAGES.check(files.size());
             AtomicLong textOffset = new AtomicLong(-1);
             return new UserImage(
                     new Image(
@@ -243,7 +245,9 @@ public final class Images {
     }
 
     int nextLocationId() {
-        return locationCount.getAndIncrement();
+        int id = locationCount.getAndIncrement();
+        HeapLimit.ADDRESSES.check(id);
+        return id;
     }
 
     private @Nullable BuildId idOf(MmapRecord mmap, String listedAs) {

@@ -65,7 +65,7 @@ final class KcoreSearch {
         long start = request.referenceAddress();
         for (Segment segment : core.segments()) {
             if (start == 0 || (segment.type() == Segment.LOAD && Math.abs(segment.address() - start) < LONGEST_HEAD)) {
-                return core;
+                return core.requireWhole();
             }
         }
         throw new PugmarkException(

@@ -34,7 +34,9 @@ public final class Vmlinux {
             throw new PugmarkException(path
                     + " is neither an ELF file nor an x86 vmlinuz. Give the vmlinux from the kernel's debug package");
         }
-        return new ElfFile(file);
+        ElfFile elf = new ElfFile(file);
+        // A debug file keeps the segments of the code that it lacks, so only missing sections tell of a cut.
+        return elf.sections().isEmpty() ? elf.requireWhole() : elf;
     }
 
     public ElfFile elf() {

@@ -21,6 +21,13 @@ final class CodeRanges<T> {
 
     private final TreeMap<Long, Range<T>> byStart = new TreeMap<>();
 
+    private long pieces;
+
+    /** How many stretches are held, past ones included. */
+    long pieces() {
+        return pieces;
+    }
+
     void add(long start, long size, long time, T code) {
         long end = start + size;
         if (end <= start) {
@@ -34,6 +41,7 @@ final class CodeRanges<T> {
             Range<T> replaced = next != null && next.getKey() == at ? next.getValue() : null;
             long to = replaced != null ? replaced.end() : next == null ? end : Math.min(end, next.getKey());
             byStart.put(at, new Range<>(at, to, time, code, replaced));
+            pieces++;
             at = to;
         }
     }

@@ -3,6 +3,7 @@ package dev.pugmark.jit;
 import dev.pugmark.bytes.Bytes;
 import dev.pugmark.bytes.Cursor;
 import dev.pugmark.bytes.DamagedInputException;
+import dev.pugmark.bytes.HeapLimit;
 import dev.pugmark.bytes.MappedFile;
 import dev.pugmark.model.SourceFrame;
 import java.nio.ByteOrder;
@@ -183,10 +184,16 @@ public final class JitDump {
                 }
                 default -> {}
             }
+            HeapLimit.GENERATED_CODE.check(
+                    (long) placements.size() + pendingLines.size() + recordCounts.size(), file.name(), at);
             at += size;
         }
         placements.sort(Comparator.comparingLong(Placed::time));
-        placements.forEach(placed -> ranges.add(placed.address(), placed.load().size(), placed.time(), placed));
+        for (Placed placed : placements) {
+            ranges.add(placed.address(), placed.load().size(), placed.time(), placed);
+            HeapLimit.GENERATED_CODE.check(
+                    ranges.pieces(), file.name(), placed.load().fileOffset());
+        }
         return at;
     }
 

@@ -1,6 +1,7 @@
 package dev.pugmark.jit;
 
 import dev.pugmark.bytes.Bytes;
+import dev.pugmark.bytes.HeapLimit;
 import dev.pugmark.symbols.SymbolTable;
 
 /** A {@code perf-PID.map} file: a line has a start and a size in hex, and a name. */
@@ -13,6 +14,7 @@ public final class PerfMap {
         for (int at = text.length() >= 3 && text.u8(0) == 0xef ? 3 : 0; at < text.length(); ) {
             int end = text.indexOf('\n', at, text.length());
             readLine(text.string(at, end - at).strip(), ranges);
+            HeapLimit.GENERATED_CODE.check(ranges.pieces(), text.origin(), at);
             at = end + 1;
         }
         SymbolTable.Builder table = new SymbolTable.Builder();

@@ -1,6 +1,7 @@
 package dev.pugmark.machine;
 
 import dev.pugmark.bytes.Bytes;
+import dev.pugmark.bytes.HeapLimit;
 import dev.pugmark.image.Image;
 import dev.pugmark.image.Images;
 import dev.pugmark.records.Misc;
@@ -51,7 +52,7 @@ final class KernelState {
             // A user from whom kernel addresses are hidden records a mapping of no size.
             mapKernel(mmap.start(), mmap.start() == end ? TOP : end, mmap);
         } else {
-            mappings.add(new Mapping(mmap.start(), end, 0, images.module(mmap), true, null, 0));
+            add(new Mapping(mmap.start(), end, 0, images.module(mmap), true, null, 0));
         }
     }
 
@@ -62,16 +63,20 @@ final class KernelState {
         if ((record.u16(22) & UNREGISTER) != 0) {
             mappings.clear(start, end);
         } else {
-            mappings.add(
-                    new Mapping(start, end, 0, images.kernelFunction(record.string(24), end - start), true, null, 0));
+            add(new Mapping(start, end, 0, images.kernelFunction(record.string(24), end - start), true, null, 0));
         }
     }
 
+    /** Each of these mappings has an image of its own. */
+    private void add(Mapping mapping) {
+        mappings.add(mapping);
+        HeapLimit.IMAGES.check(mappings.snapshot().mappings().size());
+    }
+
     private void dropStandIn() {
-        for (Mapping old : mappings.snapshot().mappings()) {
-            if (old.image().equals(standIn)) {
-                mappings.clear(old.start(), old.end());
-            }
+        if (standIn != null) {
+            mappings.removeIf(old -> old.image().equals(standIn));
+            standIn = null;
         }
     }
 

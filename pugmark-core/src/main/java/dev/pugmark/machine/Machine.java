@@ -1,6 +1,7 @@
 package dev.pugmark.machine;
 
 import dev.pugmark.bytes.Bytes;
+import dev.pugmark.bytes.HeapLimit;
 import dev.pugmark.image.Images;
 import dev.pugmark.perfdata.RawRecord;
 import dev.pugmark.records.Misc;
@@ -152,6 +153,7 @@ public final class Machine {
             child.rename(parent.comm);
         }
         threads.put(tid, child);
+        HeapLimit.THREADS.check(threads.size());
     }
 
     private void exit(int tid) {
@@ -175,6 +177,7 @@ public final class Machine {
             thread = new ThreadState(
                     pid, tid, pid == tid || pid == -1 ? new ProcessState(pid, images) : thread(pid, pid).process);
             threads.put(tid, thread);
+            HeapLimit.THREADS.check(threads.size());
         }
         return thread;
     }

@@ -12,11 +12,13 @@ public final class Remarks {
     private final TreeSet<String> texts = new TreeSet<>();
     private final List<String> series = new ArrayList<>();
     private boolean inputIsCut;
+    private boolean hasMore;
 
     public synchronized void add(String text) {
         texts.add(text);
         if (texts.size() > LIMIT) {
             texts.pollLast();
+            hasMore = true;
         }
     }
 
@@ -37,6 +39,9 @@ public final class Remarks {
 
     public synchronized List<String> list() {
         List<String> all = new ArrayList<>(texts);
+        if (hasMore) {
+            all.add("there are more remarks than the " + LIMIT + " that are shown");
+        }
         all.addAll(series);
         return Collections.unmodifiableList(all);
     }

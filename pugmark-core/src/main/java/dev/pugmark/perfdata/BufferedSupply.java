@@ -62,6 +62,7 @@ abstract class BufferedSupply extends Supply {
     private ByteBuffer onDisk(int size) {
         try (FileChannel file = TemporaryFiles.open()) {
             // Written, not just sized: a full disk must fail here, and not as a fault in the mapping.
+            TemporaryFiles.requireRoom();
             ByteBuffer zeros = ByteBuffer.allocate(1 << 16);
             while (file.position() < size) {
                 file.write(zeros.clear());

@@ -1,6 +1,8 @@
 package dev.pugmark.perfdata;
 
+import dev.pugmark.PugmarkException;
 import dev.pugmark.bytes.Bytes;
+import dev.pugmark.bytes.HeapLimit;
 import dev.pugmark.records.EventAttr;
 import dev.pugmark.records.RecordType;
 import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
@@ -11,10 +13,13 @@ import org.jspecify.annotations.Nullable;
 
 /** A recording's events, and which of them a record belongs to. Only {@link #list} is safe on other threads. */
 public final class Events {
+    private static final int MAX_EVENTS = 1 << 15;
+
     private final List<Event> list = new CopyOnWriteArrayList<>();
     private final Long2ObjectOpenHashMap<Event> byId = new Long2ObjectOpenHashMap<>();
     private @Nullable Event first;
     private boolean several;
+    private long idCount;
 
     public List<Event> list() {
         return Collections.unmodifiableList(list);
@@ -49,6 +54,12 @@ public final class Events {
 
     /** Adds an event of the file. */
     public Event add(EventAttr attr, long[] ids) {
+        if (list.size() == MAX_EVENTS) {
+            throw new PugmarkException("the recording has more than " + MAX_EVENTS
+                    + " events, which is the limit; record fewer at a time");
+        }
+        idCount += ids.length;
+        HeapLimit.EVENT_IDS.check(idCount);
         Event event = new Event(list.size(), attr, ids);
         list.add(event);
         for (long id : ids) {
@@ -61,6 +72,7 @@ public final class Events {
 
     void addId(long eventIndex, long id) {
         if (eventIndex >= 0 && eventIndex < list.size()) {
+            HeapLimit.EVENT_IDS.check(++idCount);
             byId.put(id, list.get((int) eventIndex));
         }
     }

@@ -43,6 +43,9 @@ public final class Feature {
 
     public static final int LIMIT = 256;
 
+    /** "UNFINISH". Until our recorder has written the sections, this is the offset of the empty table of event types. */
+    public static final long UNFINISHED_MARK = 0x4853494e49464e55L;
+
     private static final List<String> NAMES = List.of(
             "RESERVED",
             "TRACING_DATA",

@@ -18,6 +18,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The optional sections of the header. In a pipe they arrive as records, before the samples. */
 public final class Features {
+    private static final int LONGEST_LIST = 1 << 20;
+
     private final Map<Integer, Bytes> sections = new ConcurrentHashMap<>();
     private final Remarks remarks;
 
@@ -104,6 +106,9 @@ public final class Features {
     public static <T> List<T> list(Cursor in, Function<Cursor, T> item) {
         List<T> items = new ArrayList<>();
         for (int left = in.checkedCount(in.u32(), 4); left > 0; left--) {
+            if (items.size() == LONGEST_LIST) {
+                throw in.damaged("a list has more than " + LONGEST_LIST + " items, which is the limit");
+            }
             items.add(item.apply(in));
         }
         return items;

@@ -17,7 +17,6 @@ final class FileHeader {
     static final int SIZE_WITHOUT_FEATURES = 72;
     private static final int SECTION_SIZE = 16;
     private static final int EVENT_TYPE_SIZE = 72;
-    private static final int MAX_EVENTS = 1 << 16;
 
     private final MappedFile file;
     private final ByteOrder order;
@@ -47,11 +46,12 @@ final class FileHeader {
             }
         }
         BitSet present = featureBits(fixed);
-        boolean unfinished = dataSize == 0 && !startsFeatureTable(dataAt, present);
+        boolean unfinished =
+                fixed.i64(56) == Feature.UNFINISHED_MARK || (dataSize == 0 && !startsFeatureTable(dataAt, present));
         if (unfinished || !file.contains(dataAt, dataSize)) {
             remarks.addCut(file.name()
                     + (unfinished
-                            ? " is unfinished: its recorder was killed or is still running"
+                            ? " is unfinished: its recorder was killed, ran out of room or is still running"
                             : " is truncated: it has " + (file.size() - dataAt) + " of its "
                                     + Long.toUnsignedString(dataSize) + " bytes of data")
                     + ". Every whole record is used, but the closing header sections are missing");
@@ -64,9 +64,7 @@ final class FileHeader {
     private void readAttrs(Bytes fixed) {
         long entrySize = fixed.i64(16);
         Cursor attrs = section("event table", fixed.i64(24), fixed.i64(32)).cursor(0);
-        if (entrySize < EventAttr.MINIMUM_SIZE + SECTION_SIZE
-                || entrySize > attrs.remaining()
-                || attrs.remaining() / entrySize > MAX_EVENTS) {
+        if (entrySize < EventAttr.MINIMUM_SIZE + SECTION_SIZE || entrySize > attrs.remaining()) {
             throw damaged(
                     16,
                     "an event table of " + attrs.remaining() + " bytes cannot have entries of "

@@ -2,6 +2,7 @@ package dev.pugmark.perfdata;
 
 import dev.pugmark.bytes.Bytes;
 import dev.pugmark.bytes.Cursor;
+import dev.pugmark.bytes.HeapLimit;
 import dev.pugmark.model.BuildId;
 import dev.pugmark.model.Remarks;
 import dev.pugmark.records.AttrField;
@@ -20,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 public final class Header {
     private static final int UPDATE_NAME = 2;
     private static final int CLOCK_MONOTONIC = 1;
+    private static final int LARGEST_SPLIT_RECORD = 32 << 20;
 
     private final Events events = new Events();
     private final Features features;
@@ -142,7 +144,12 @@ public final class Header {
                     events.addId(in.i64(), in.i64());
                 }
             }
-            case RecordType.SIMPLEPERF_SPLIT -> splitRecord.writeBytes(record.toArray(in.position(), in.remaining()));
+            case RecordType.SIMPLEPERF_SPLIT -> {
+                if (in.remaining() > LARGEST_SPLIT_RECORD - splitRecord.size()) {
+                    throw record.damaged(0, "a split record is over the limit of 32 MiB");
+                }
+                splitRecord.writeBytes(record.toArray(in.position(), in.remaining()));
+            }
             case RecordType.SIMPLEPERF_SPLIT_END -> {
                 Bytes whole =
                         Bytes.copyOf(splitRecord.toByteArray(), record.order(), record.origin() + " (a split record)");
@@ -160,7 +167,9 @@ public final class Header {
     }
 
     static long[] readIds(Cursor in, long count) {
-        long[] ids = new long[in.checkedCount(count, 8)];
+        HeapLimit.EVENT_IDS.check(
+                in.checkedCount(count, 8), in.bytes().origin(), in.bytes().base());
+        long[] ids = new long[(int) count];
         for (int i = 0; i < ids.length; i++) {
             ids[i] = in.i64();
         }
@@ -176,6 +185,7 @@ public final class Header {
 
     private void addBuildId(BuildIdEntry entry) {
         if (entry.id().hex().chars().anyMatch(digit -> digit != '0')) {
+            HeapLimit.IMAGES.check(buildIds.size());
             buildIds.add(entry);
             buildIdsByPath.put(entry.path(), entry.id());
         }
@@ -184,6 +194,7 @@ public final class Header {
     private static List<BuildIdEntry> readBuildIds(Cursor in) {
         List<BuildIdEntry> entries = new ArrayList<>();
         while (in.remaining() > 0) {
+            HeapLimit.IMAGES.check(entries.size());
             entries.add(BuildIdEntry.read(in.slice(in.bytes().u16(in.position() + 6))));
         }
         return entries;

@@ -22,6 +22,7 @@ public final class RecordReader implements AutoCloseable {
     record Part(Supply supply, boolean mayBeCut) {}
 
     private static final int MAX_HEADER_RECORDS = 200_000;
+    private static final int MAX_UNKNOWN_TYPES = 1 << 16;
 
     private final RawRecord record = new RawRecord();
     private final ArrayDeque<RawRecord> readAhead = new ArrayDeque<>();
@@ -35,6 +36,7 @@ public final class RecordReader implements AutoCloseable {
     private long bytesInEarlierParts;
     private boolean hasSeenSample;
     private boolean ended;
+    private boolean isReadingAhead;
 
     RecordReader(List<Part> parts, Header header, Remarks remarks) {
         this.parts = parts.iterator();
@@ -58,11 +60,13 @@ public final class RecordReader implements AutoCloseable {
 
     /** Takes in the records up to the first sample, and keeps them for {@link #next}. */
     void readHeaderAhead() {
+        isReadingAhead = true;
         while (!hasSeenSample && readAhead.size() < MAX_HEADER_RECORDS && readNext()) {
             RawRecord kept = new RawRecord();
             kept.copyFrom(record);
             readAhead.add(kept);
         }
+        isReadingAhead = false;
     }
 
     private boolean readNext() {
@@ -163,6 +167,9 @@ public final class RecordReader implements AutoCloseable {
     private void handleToolRecord() {
         switch (record.type) {
             case RecordType.FINISHED_ROUND -> {
+                if (isReadingAhead) {
+                    return; // The records are kept, so their memory does not come free.
+                }
                 part.supply().roundFinished();
                 if (unpacked != null) {
                     unpacked.roundFinished();
@@ -189,6 +196,13 @@ public final class RecordReader implements AutoCloseable {
             commonCounts[type]++;
         } else {
             otherCounts.addTo(type, 1);
+            if (otherCounts.size() > MAX_UNKNOWN_TYPES) {
+                throw record.content()
+                        .damaged(
+                                0,
+                                "the records are of more than " + MAX_UNKNOWN_TYPES
+                                        + " unknown types. The file is damaged: copy or record it again");
+            }
         }
     }
 

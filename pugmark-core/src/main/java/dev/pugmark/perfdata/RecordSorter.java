@@ -1,6 +1,7 @@
 package dev.pugmark.perfdata;
 
 import dev.pugmark.bytes.Bytes;
+import dev.pugmark.bytes.HeapLimit;
 import dev.pugmark.records.RecordType;
 import java.nio.ByteBuffer;
 import java.util.PriorityQueue;
@@ -104,6 +105,7 @@ public final class RecordSorter {
             run = new Run(record.bytes, record.at, recordTime, runCount++, event);
             growing = run;
             waiting.add(run);
+            HeapLimit.UNORDERED_RECORDS.check(waiting.size());
         }
         run.end = record.at + record.size;
         run.lastTime = recordTime;

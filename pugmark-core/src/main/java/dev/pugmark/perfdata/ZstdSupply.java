@@ -2,6 +2,8 @@ package dev.pugmark.perfdata;
 
 import com.github.luben.zstd.ZstdDirectBufferDecompressingStreamNoFinalizer;
 import dev.pugmark.bytes.Bytes;
+import dev.pugmark.bytes.Compression;
+import dev.pugmark.bytes.Expansion;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -9,17 +11,27 @@ import java.nio.ByteOrder;
 /** The records inside COMPRESSED records. Together those hold one zstd stream, cut at any byte. */
 final class ZstdSupply extends BufferedSupply implements AutoCloseable {
     private final ByteBuffer nothing = ByteBuffer.allocateDirect(0);
-    private final Stream stream = new Stream();
+    private final Stream stream;
+    private ByteBuffer copy = nothing;
+    private long packedBytes;
+    private long unpackedBytes;
     private Bytes piece = Bytes.EMPTY;
     private ByteBuffer input = nothing;
 
     ZstdSupply(String name, ByteOrder order) {
         super(name + " (inside its compressed records)", 0, order);
+        Compression.loadZstd();
+        stream = new Stream();
     }
 
     void feed(Bytes compressed) {
         piece = compressed;
-        input = compressed.asBuffer();
+        packedBytes += compressed.length();
+        // If the file shrank, reading its mapping from native code would crash the JVM.
+        copy = copy.capacity() >= compressed.length()
+                ? copy
+                : ByteBuffer.allocateDirect(Math.max(1 << 16, compressed.length()));
+        input = copy.clear().put(compressed.asBuffer()).flip();
     }
 
     @Override
@@ -29,6 +41,10 @@ final class ZstdSupply extends BufferedSupply implements AutoCloseable {
             do {
                 stream.read(room);
             } while (room.position() == before && input.hasRemaining());
+            unpackedBytes += room.position() - before;
+            if (Expansion.isExcessive(packedBytes, unpackedBytes)) {
+                throw piece.damaged(0, "the compressed data unpacks to " + Expansion.limit() + "; record without -z");
+            }
             return room.position() > before;
         } catch (IOException e) {
             throw piece.damaged(0, "a compressed record cannot be unpacked: " + e.getMessage());

@@ -39,6 +39,9 @@ public final class OrderedPool<S, R> implements AutoCloseable {
     private final List<Thread> threads = new ArrayList<>();
     private final S ownState;
 
+    /** The JVM reports a fault in a mapping late, so it can end a worker outside of any job, or between two steps of one. */
+    private final CompletableFuture<R> death = new CompletableFuture<>();
+
     /** {@code states} is called on the caller's thread. */
     public OrderedPool(int jobs, Supplier<S> states) {
         this.jobs = jobs;
@@ -62,7 +65,11 @@ public final class OrderedPool<S, R> implements AutoCloseable {
         // A single job is done by the caller, so a small input starts no thread.
         if (threads.size() < Math.min(jobs, inOrder.size()) - 1) {
             S state = states.get();
-            threads.add(Thread.ofPlatform().daemon().name("pugmark-worker").start(() -> serve(state)));
+            threads.add(Thread.ofPlatform()
+                    .daemon()
+                    .name("pugmark-worker")
+                    .uncaughtExceptionHandler((_, thrown) -> death.completeExceptionally(thrown))
+                    .start(() -> serve(state)));
         }
     }
 
@@ -73,7 +80,10 @@ public final class OrderedPool<S, R> implements AutoCloseable {
             other.run(ownState);
         }
         try {
-            return oldest.result.join();
+            if (!oldest.result.isDone()) {
+                CompletableFuture.anyOf(death, oldest.result).join();
+            }
+            return (death.isDone() ? death : oldest.result).join();
         } catch (CompletionException e) {
             if (e.getCause() instanceof Error error) {
                 throw error;

@@ -1,5 +1,6 @@
 package dev.pugmark.profile;
 
+import dev.pugmark.bytes.HeapLimit;
 import java.util.Arrays;
 
 /** Stacks with shared outer frames stored once. A node is a number, larger than its parent's; 0 is the root. */
@@ -64,6 +65,7 @@ public final class CallTree {
     }
 
     private void grow() {
+        HeapLimit.STACK_NODES.check(size);
         long[] larger = new long[slots.length * 2];
         for (int old = 0; old < slots.length; old += 2) {
             if (slots[old + 1] != ROOT) {

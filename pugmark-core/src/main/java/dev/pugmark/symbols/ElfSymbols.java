@@ -1,6 +1,7 @@
 package dev.pugmark.symbols;
 
 import dev.pugmark.bytes.Bytes;
+import dev.pugmark.bytes.HeapLimit;
 import dev.pugmark.elf.ElfFile;
 import dev.pugmark.elf.Machines;
 import dev.pugmark.elf.Section;
@@ -61,6 +62,7 @@ public final class ElfSymbols {
 
     /** {@code code} is the file with the program's content: a separate debug file lacks it. */
     public void addTo(SymbolTable.Builder table, ElfFile code) {
+        HeapLimit.SYMBOLS.check(entries.length() / entrySize, entries.origin(), entries.base());
         table.namesFrom(this::nameAt);
         table.expect(entries.length() / entrySize);
         Section descriptors = elf.machine() == Machines.PPC64 ? code.sectionWithContent(".opd") : null;

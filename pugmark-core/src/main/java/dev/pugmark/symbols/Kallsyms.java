@@ -1,6 +1,7 @@
 package dev.pugmark.symbols;
 
 import dev.pugmark.bytes.Bytes;
+import dev.pugmark.bytes.HeapLimit;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.HexFormat;
 
@@ -25,7 +26,7 @@ public final class Kallsyms {
     public Kallsyms(Bytes text) {
         this.text = text;
         SymbolTable.Builder builder = new SymbolTable.Builder();
-        builder.expect(text.length() / SHORT_LINE);
+        builder.expect(Math.min(text.length() / SHORT_LINE, 1 << 20));
         builder.namesFrom(this::nameAt);
         byte[] block = new byte[1 << 16];
         int at = text.length() >= 3 && text.u8(0) == 0xef ? 3 : 0; // A byte order mark.
@@ -34,6 +35,7 @@ public final class Kallsyms {
             text.copyTo(at, block, 0, count);
             int used = readLines(block, count, at, at + count == text.length(), builder);
             at += used == 0 ? count : used;
+            HeapLimit.SYMBOLS.check(2L * builder.size(), text.origin(), at); // A growing table needs twice the room.
         }
         table = builder.build();
     }

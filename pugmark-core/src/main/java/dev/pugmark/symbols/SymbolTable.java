@@ -219,6 +219,10 @@ public final class SymbolTable {
             plainNames.add(name);
         }
 
+        int size() {
+            return count;
+        }
+
         public SymbolTable build() {
             return new SymbolTable(this);
         }

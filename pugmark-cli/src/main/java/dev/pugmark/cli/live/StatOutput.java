@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import dev.pugmark.PugmarkException;
 import dev.pugmark.bytes.Failures;
 import dev.pugmark.cli.Console;
+import dev.pugmark.cli.ResultFile;
 import dev.pugmark.linux.process.Inheritance;
 import dev.pugmark.linux.stat.StatLayout;
 import dev.pugmark.linux.sys.DescriptorStream;
@@ -85,7 +86,7 @@ final class StatOutput {
             return text -> writeFile(path, text);
         }
         if (descriptor == 1 || descriptor == STANDARD_ERROR) {
-            return descriptor == 1 ? console::print : console.err()::print;
+            return descriptor == 1 ? console::print : text -> writeError(console, text);
         }
         writeDescriptor("");
         return this::writeDescriptor;
@@ -101,16 +102,35 @@ final class StatOutput {
     }
 
     private void writeFile(Path path, String text) {
-        try (OutputStream out = new FileOutputStream(path.toFile(), append || begun)) {
-            if (!begun && !json) {
-                DateTimeFormatter ctime = DateTimeFormatter.ofPattern("EEE MMM ppd HH:mm:ss yyyy", Locale.US);
-                out.write(("# started on " + ctime.format(LocalDateTime.now(ZoneId.systemDefault())) + "\n\n")
-                        .getBytes(UTF_8));
+        DateTimeFormatter ctime = DateTimeFormatter.ofPattern("EEE MMM ppd HH:mm:ss yyyy", Locale.US);
+        String heading =
+                begun || json ? "" : "# started on " + ctime.format(LocalDateTime.now(ZoneId.systemDefault())) + "\n\n";
+        Consumer<OutputStream> content = out -> {
+            try {
+                out.write((heading + text).getBytes(UTF_8));
+            } catch (IOException e) {
+                throw Failures.of("cannot write " + path, e);
             }
-            begun = true;
-            out.write(text.getBytes(UTF_8));
+        };
+        boolean replaces = !append && !begun;
+        begun = true;
+        if (replaces
+                && path.toFile().length() > 0
+                && Files.isWritable(path.toAbsolutePath().resolveSibling("."))) {
+            ResultFile.write(path, content);
+            return;
+        }
+        try (OutputStream out = new FileOutputStream(path.toFile(), !replaces)) {
+            content.accept(out);
         } catch (IOException e) {
             throw Failures.of("cannot write " + path, e);
+        }
+    }
+
+    private static void writeError(Console console, String text) {
+        console.err().print(text);
+        if (console.err().checkError()) {
+            throw new PugmarkException("cannot write the counts to standard error");
         }
     }
 

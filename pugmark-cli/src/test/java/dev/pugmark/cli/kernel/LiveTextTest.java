@@ -169,7 +169,9 @@ class LiveTextTest {
                 .contains("do_syscall_64");
         assertThat(Pugmark.run(with(live("getpid"), "--syscall", "getpid:2")).err())
                 .contains("called only 1 time");
-        assertThat(Pugmark.run(with(live("getpid"), "--syscall", "read")).err()).contains("It has: getpid");
+        Run none = Pugmark.run(with(live("getpid"), "--syscall", "read"));
+        assertThat(none.err()).contains("It has: getpid");
+        assertThat(none.status()).isEqualTo(1);
     }
 
     @Test

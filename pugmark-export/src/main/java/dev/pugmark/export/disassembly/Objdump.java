@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.pugmark.bytes.Bytes;
+import dev.pugmark.bytes.TemporaryFiles;
 import dev.pugmark.elf.ElfFile;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -55,8 +56,8 @@ final class Objdump {
 
     private static Map<Long, String> run(String program, Isa isa, Bytes code, long start) {
         try {
-            Path file = Files.createTempFile("pugmark", ".elf");
-            Path output = Files.createTempFile("pugmark", ".txt");
+            Path file = Files.createTempFile(TemporaryFiles.folder(), "pugmark", ".elf");
+            Path output = Files.createTempFile(TemporaryFiles.folder(), "pugmark", ".txt");
             try {
                 Files.write(file, asElf(isa, code, start));
                 Process process = new ProcessBuilder(command(program, isa, file))

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import dev.pugmark.bytes.CacheFolder;
 import dev.pugmark.bytes.Failures;
 import dev.pugmark.bytes.MappedFile;
+import dev.pugmark.bytes.MappedPaths;
 import dev.pugmark.elf.ElfFile;
 import dev.pugmark.image.BuildIdCache;
 import dev.pugmark.linux.host.KernelFiles;
@@ -34,6 +35,7 @@ import org.jspecify.annotations.Nullable;
 public final class Keeper implements AutoCloseable {
     private static final MappedBinary END = new MappedBinary(0, 0, 0, "", null, 0);
     private static final int CHUNK = 1 << 24;
+    private static final String OVERWRITTEN = ", which was overwritten while it was being copied";
 
     private record Copy(String name, BuildId id, MappedFile file) {}
 
@@ -162,10 +164,15 @@ public final class Keeper implements AutoCloseable {
                 missed.put(copy.id().hex(), copy.name() + ", which is larger than the cache; raise PUGMARK_CACHE_MB");
             } else if (!cache.touch(target)
                     && !cache.store(target, out -> write(copy.file(), out), made -> hasId(made, copy.id()))) {
-                missed.put(copy.id().hex(), copy.name() + ", which was overwritten while it was being copied");
+                missed.put(copy.id().hex(), copy.name() + OVERWRITTEN);
             }
         } catch (IOException e) {
-            fail(e);
+            // The kernel answers EFAULT when the source has shrunk under its mapping.
+            if (MappedPaths.hasShrunk(copy.file().name()) || "Bad address".equals(e.getMessage())) {
+                missed.put(copy.id().hex(), copy.name() + OVERWRITTEN);
+            } else {
+                fail(e);
+            }
         }
     }
 

@@ -100,20 +100,26 @@ public final class Workload implements AutoCloseable {
         }
     }
 
+    /** Asks the command to end, also if it is stopped. */
+    public void terminate() {
+        send(Signal.TERM);
+        send(Signal.CONT);
+    }
+
     /** Hands on a signal that we caught, unless it is one that the terminal sends to the command as well. */
     public synchronized void forward(Signal signal) {
         if (pid == 0) {
             early = signal;
         } else if ((signal != Signal.INT && signal != Signal.QUIT) || !inForeground()) {
             send(signal);
+            send(Signal.CONT); // A stopped command would never see it.
         }
     }
 
     /** Ends the command if it still runs, which happens only when measuring it has failed. It may be held. */
     @Override
     public void close() {
-        send(Signal.TERM);
-        send(Signal.CONT);
+        terminate();
         closed.countDown();
     }
 

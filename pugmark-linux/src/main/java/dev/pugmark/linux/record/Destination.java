@@ -1,6 +1,7 @@
 package dev.pugmark.linux.record;
 
 import dev.pugmark.PugmarkException;
+import dev.pugmark.bytes.Compression;
 import dev.pugmark.linux.write.ChannelWriter;
 import dev.pugmark.linux.write.CompressingSink;
 import dev.pugmark.linux.write.Encoder;
@@ -26,6 +27,9 @@ final class Destination implements AutoCloseable {
 
     Destination(RecordOptions options) {
         this.options = options;
+        if (options.compression != 0) {
+            Compression.loadZstd();
+        }
         WritableByteChannel stream = options.stream;
         if (stream == null) {
             file = new OutputFile(options.output);

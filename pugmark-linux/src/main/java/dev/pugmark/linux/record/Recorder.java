@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.bytes.CacheFolder;
+import dev.pugmark.bytes.Compression;
 import dev.pugmark.linux.event.EventGroup;
 import dev.pugmark.linux.open.Opener;
 import dev.pugmark.linux.open.Scope;
@@ -36,6 +37,7 @@ public final class Recorder {
     private final RecordOptions options;
     private final Consumer<String> remarks;
     private final Kernel kernel;
+    private final Ending ending;
     private final AtomicBoolean switchAsked = new AtomicBoolean();
     private final AtomicBoolean snapshotAsked = new AtomicBoolean();
     private volatile @Nullable Buffers buffers;
@@ -54,6 +56,7 @@ public final class Recorder {
         this.options = options;
         this.remarks = remarks;
         this.kernel = kernel;
+        ending = new Ending(remarks, options.stream != null);
     }
 
     /**
@@ -77,10 +80,12 @@ public final class Recorder {
                 false);
         List<EventGroup> groups = new SamplingPlan(options, remarks).groups();
         if (KernelCopy.isWanted(groups)) {
+            Compression.loadZstd(); // Not at the end, where a failure would cost the recording.
             options.extensions.add(new KernelCopy());
         }
         CacheFolder cache = !options.keepBinaries ? null : options.cache != null ? options.cache : CacheFolder.usual();
-        try (Session session = new Session(new Opener(kernel, remarks), groups, settings);
+        try (ending;
+                Session session = new Session(new Opener(kernel, remarks), groups, settings);
                 Destination destination = new Destination(options);
                 SignalCatcher signals = new SignalCatcher(caughtSignals(), this::onSignal)) {
             command = session.workload();
@@ -136,7 +141,13 @@ public final class Recorder {
                 rings.poller().await((int) session.enableIfDue(capture.tickMillis()));
             }
             capture.end();
+            ending.recordingIsWritten();
             return capture.result(workload == null ? 0 : status(workload));
+        } catch (RuntimeException failure) {
+            if (workload != null && !workload.exit().isDone()) {
+                remarks.accept("the recording cannot go on, so " + options.command.getFirst() + " gets SIGTERM");
+            }
+            throw failure;
         }
     }
 
@@ -150,7 +161,7 @@ public final class Recorder {
         if (workload.exit().isDone()) {
             return workload.awaitExit().status();
         }
-        workload.send(Signal.TERM);
+        workload.terminate();
         Exit exit = workload.awaitExit();
         return exit.signal() == Signal.TERM.number() && !signalled ? 0 : exit.status();
     }
@@ -178,6 +189,7 @@ public final class Recorder {
             signalNanos = System.nanoTime();
             signalled = true;
         }
+        ending.signalled(signal, workload);
         wake();
     }
 

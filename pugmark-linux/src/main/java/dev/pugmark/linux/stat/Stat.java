@@ -97,7 +97,7 @@ public final class Stat {
             Period total = count(session, new CounterSet(session.events()));
             if (workload != null) {
                 boolean ended = workload.exit().isDone();
-                workload.send(Signal.TERM);
+                workload.terminate();
                 exit = workload.awaitExit();
                 status = ended && exit.status() != 0 ? exit.status() : status;
             }

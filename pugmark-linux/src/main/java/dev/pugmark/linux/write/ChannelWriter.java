@@ -52,7 +52,7 @@ public abstract sealed class ChannelWriter implements RecordSink permits FileFor
         }
     }
 
-    final PugmarkException failure(IOException cause) {
+    PugmarkException failure(IOException cause) {
         return Failures.of("cannot write " + name, cause);
     }
 }

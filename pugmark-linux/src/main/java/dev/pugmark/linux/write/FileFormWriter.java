@@ -1,5 +1,6 @@
 package dev.pugmark.linux.write;
 
+import dev.pugmark.PugmarkException;
 import dev.pugmark.perfdata.Feature;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -9,14 +10,15 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * Writes the seekable form. Until {@link #finish} the header gives no data size, which marks the file as unfinished;
- * the attrs are there from the start, and the event names and the architecture are among the first records, so that a
- * killed recorder's file can be read in full.
+ * Writes the seekable form. Until {@link #finish} the header is marked as unfinished, and gives the size of the data up to
+ * the last round, which is what perf reads. The attrs are there from the start, and the event names and the
+ * architecture are among the first records, so that a killed recorder's file can be read in full.
  */
 public final class FileFormWriter extends ChannelWriter {
     private static final int HEADER_SIZE = 104;
     private static final int SECTION_SIZE = 16;
     private static final int DATA_SIZE_FIELD = 48;
+    private static final int MARK_FIELD = 56;
     private static final int FEATURE_BITS_FIELD = 72;
     private static final List<Integer> EARLY_FEATURES =
             List.of(Feature.HOSTNAME, Feature.OSRELEASE, Feature.ARCH, Feature.CPUID, Feature.COMPRESSED);
@@ -25,6 +27,7 @@ public final class FileFormWriter extends ChannelWriter {
     private final Map<Integer, byte[]> features = new TreeMap<>();
     private final Encoder traceIndex = new Encoder();
     private long dataStart;
+    private boolean hasRound;
 
     public FileFormWriter(FileChannel file, String name) {
         super(file, name);
@@ -46,7 +49,7 @@ public final class FileFormWriter extends ChannelWriter {
         long attrsStart = HEADER_SIZE + (long) ids.size();
         dataStart = attrsStart + attrs.size();
         Encoder out = new Encoder().u64(MAGIC).u64(HEADER_SIZE).u64(attrSize + (long) SECTION_SIZE);
-        out.u64(attrsStart).u64(attrs.size()).u64(dataStart);
+        out.u64(attrsStart).u64(attrs.size()).u64(dataStart).u64(0).u64(Feature.UNFINISHED_MARK);
         out.zeros(HEADER_SIZE - out.size()).bytes(ids.toArray()).bytes(attrs.toArray());
         for (int feature : EARLY_FEATURES) {
             byte[] content = features.get(feature);
@@ -64,6 +67,13 @@ public final class FileFormWriter extends ChannelWriter {
         super.trace(recordAndTrace);
     }
 
+    @Override
+    public void endRound() {
+        super.endRound();
+        patch(DATA_SIZE_FIELD, new Encoder().u64(size() - dataStart));
+        hasRound = true;
+    }
+
     /** The data size, then the sections, then the bits that announce them: the file is valid between any two writes. */
     @Override
     public void finish(Map<Integer, byte[]> late) {
@@ -76,7 +86,9 @@ public final class FileFormWriter extends ChannelWriter {
                             .bytes(traceIndex.toArray())
                             .toArray());
         }
-        patch(DATA_SIZE_FIELD, new Encoder().u64(size() - dataStart));
+        long dataEnd = size();
+        patch(DATA_SIZE_FIELD, new Encoder().u64(dataEnd - dataStart).u64(0));
+
         long[] present = new long[Feature.LIMIT / 64];
         Encoder sections = new Encoder();
         long at = size() + (long) SECTION_SIZE * features.size();
@@ -88,10 +100,32 @@ public final class FileFormWriter extends ChannelWriter {
         for (byte[] content : features.values()) {
             sections.bytes(content);
         }
-        append(sections.toBuffer());
+        try {
+            append(sections.toBuffer());
+        } catch (PugmarkException full) {
+            leaveUnfinished(dataEnd);
+            throw full;
+        }
         patch(
                 FEATURE_BITS_FIELD,
                 new Encoder().u64(present[0]).u64(present[1]).u64(present[2]).u64(present[3]));
+    }
+
+    @Override
+    PugmarkException failure(IOException cause) {
+        return new PugmarkException(
+                super.failure(cause).getMessage() + (hasRound ? ". What it holds so far can be read" : "")
+                        + "; make room, or name another place with -o",
+                cause);
+    }
+
+    private void leaveUnfinished(long dataEnd) {
+        try {
+            file.truncate(dataEnd);
+        } catch (IOException e) {
+            throw failure(e);
+        }
+        patch(MARK_FIELD, new Encoder().u64(Feature.UNFINISHED_MARK));
     }
 
     private void patch(long position, Encoder content) {

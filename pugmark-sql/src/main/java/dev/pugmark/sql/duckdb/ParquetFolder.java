@@ -9,6 +9,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** A folder with one Parquet file for each table. */
 public final class ParquetFolder {
@@ -41,6 +43,13 @@ public final class ParquetFolder {
                 remove(partial);
                 Runtime.getRuntime().removeShutdownHook(onSignal);
             }
+        } catch (PugmarkException e) {
+            // DuckDB names the partial file, inside JSON.
+            Matcher failedWrite = Pattern.compile("Could not write file .*?\\.parquet\\\\?\": ([^\"]+)")
+                    .matcher(e.getMessage());
+            throw failedWrite.find()
+                    ? new PugmarkException("cannot write " + folder + ": " + failedWrite.group(1), e)
+                    : e;
         } catch (IOException e) {
             throw Failures.of("cannot write " + folder, e);
         } finally {
