@@ -4,7 +4,7 @@
   <parent>
     <groupId>dev.pugmark</groupId>
     <artifactId>pugmark</artifactId>
-    <version>0.1.0-SNAPSHOT</version>
+    <version>0.1.0</version>
   </parent>
   <artifactId>pugmark-export</artifactId>
   <description>Writes profiles for other tools and for browsers</description>

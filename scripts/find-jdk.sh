@@ -1,10 +1,11 @@
 # shellcheck shell=bash
 # Sourced. find_jdk sets $jdk to the home of a JDK 25 or later, or explains how to get one and fails.
+# With needs_compiler=no it is content with a runtime.
 # It starts no process on the common path, because the launcher calls it on every run.
 
 is_recent_jdk() {
     local line
-    [[ -x $1/bin/java && -x $1/bin/javac && -r $1/release ]] || return 1
+    [[ -x $1/bin/java && -x $1/bin/$needed && -r $1/release ]] || return 1
     while IFS= read -r line; do
         if [[ $line =~ ^JAVA_VERSION=\"([0-9]+) ]]; then
             ((BASH_REMATCH[1] >= 25))
@@ -15,7 +16,8 @@ is_recent_jdk() {
 }
 
 find_jdk() {
-    local on_path
+    local on_path needed=javac
+    [[ ${needs_compiler:-} == no ]] && needed=java
     if [[ -n ${PUGMARK_JAVA_HOME:-} ]]; then
         jdk=$PUGMARK_JAVA_HOME
         is_recent_jdk "$jdk" && return
@@ -24,12 +26,13 @@ find_jdk() {
     fi
     for jdk in "${JAVA_HOME:-}" /usr/lib/jvm/* /usr/lib64/jvm/* /usr/java/* /opt/java/* /opt/*jdk* \
         "${HOME:-}"/.sdkman/candidates/java/* "${HOME:-}"/.jdks/* \
-        /Library/Java/JavaVirtualMachines/*/Contents/Home; do
+        {,"${HOME:-}"}/Library/Java/JavaVirtualMachines/*/Contents/Home \
+        {/opt/homebrew,/usr/local}/opt/openjdk*/libexec/openjdk.jdk/Contents/Home; do
         [[ -n $jdk ]] && is_recent_jdk "$jdk" && return
     done
-    if on_path=$(command -v javac); then
-        jdk=$(readlink -f "$on_path")
-        jdk=${jdk%/bin/javac}
+    if on_path=$(command -v "$needed"); then
+        jdk=$(readlink -f "$on_path" 2>/dev/null) || jdk=$on_path
+        jdk=${jdk%/bin/*}
         is_recent_jdk "$jdk" && return
     fi
     cat >&2 <<'END'

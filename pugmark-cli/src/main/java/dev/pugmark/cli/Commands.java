@@ -7,45 +7,79 @@ import dev.pugmark.cli.live.RecordCommand;
 import dev.pugmark.cli.live.StatCommand;
 import java.util.List;
 import java.util.function.Supplier;
+import picocli.CommandLine;
+import picocli.CommandLine.Model.OptionSpec;
 
 /** The table of commands. Only the one that runs is built: picocli's reflection is a large part of start-up. */
-final class Commands {
+public final class Commands {
     /** {@code name} may be two words, as in "mem report". */
-    record Entry(String name, String summary, Supplier<Action> factory) {}
+    public record Entry(String name, String summary, Supplier<Action> factory, boolean needsLinux) {
+        /** A parser that fills a new {@link Action}. Man pages and completions are made from it too. */
+        public CommandLine parser() {
+            // Otherwise picocli searches every jar for Groovy, and loads the JDBC and time classes to offer converters.
+            System.setProperty("picocli.disable.closures", "true");
+            System.setProperty("picocli.converters.excludes", "java.(sql|time).*");
+            Action action = factory.get();
+            CommandLine parser = new CommandLine(action)
+                    .setCommandName("pugmark " + name)
+                    .setExpandAtFiles(false)
+                    .setInterpolateVariables(false)
+                    .setOverwrittenOptionsAllowed(true)
+                    .setCaseInsensitiveEnumValuesAllowed(true)
+                    .setStopAtPositional(action instanceof RunsProgram);
+            parser.getCommandSpec()
+                    .addOption(OptionSpec.builder("-h", "--help")
+                            .usageHelp(true)
+                            .description("Show this help.")
+                            .build());
+            return parser;
+        }
+    }
 
-    static final List<Entry> ALL = List.of(
+    public static final List<Entry> ALL = List.of(
             // One line each, in the order of the help.
-            new Entry("profile", "Run a program and show where its time goes", () -> new ProfileCommand()),
-            new Entry("record", "Sample a command or running processes into perf.data", () -> new RecordCommand()),
-            new Entry("report", "Show where the time goes", () -> new ReportCommand()),
-            new Entry("annotate", "Show a function's hot lines and instructions", () -> new AnnotateCommand()),
-            new Entry("top", "Show where the time goes, live", () -> new TopCommand()),
-            new Entry("script", "Print every sample", () -> new ScriptCommand()),
-            new Entry("archive", "Pack a recording with the files that it needs", () -> new ArchiveCommand()),
-            new Entry("view", "Explore a recording in a browser", () -> new ViewCommand()),
-            new Entry("diff", "Compare two recordings", () -> new DiffCommand()),
-            new Entry(
+            live("profile", "Run a program and show where its time goes", () -> new ProfileCommand()),
+            live("record", "Sample a command or running processes into perf.data", () -> new RecordCommand()),
+            offline("report", "Show where the time goes", () -> new ReportCommand()),
+            offline("annotate", "Show a function's hot lines and instructions", () -> new AnnotateCommand()),
+            live("top", "Show where the time goes, live", () -> new TopCommand()),
+            offline("script", "Print every sample", () -> new ScriptCommand()),
+            offline("archive", "Pack a recording with the files that it needs", () -> new ArchiveCommand()),
+            offline("view", "Explore a recording in a browser", () -> new ViewCommand()),
+            offline("diff", "Compare two recordings", () -> new DiffCommand()),
+            offline(
                     "export",
                     "Write a recording for pprof, Perfetto, Firefox and other tools",
                     () -> new ExportCommand()),
-            new Entry("sql", "Query recordings with SQL", () -> new SqlCommand()),
-            new Entry("info", "Show what a recording holds", () -> new InfoCommand()),
-            new Entry("evlist", "List a recording's events", () -> new EvlistCommand()),
-            new Entry("buildid-list", "List a recording's build ids", () -> new BuildIdListCommand()),
-            new Entry("unwind-info", "Print or check the unwind rules of an ELF file", () -> new UnwindInfoCommand()),
-            new Entry("stat", "Count events of a command, processes or CPUs", () -> new StatCommand()),
-            new Entry("mem record", "Sample memory accesses", () -> new MemRecordCommand()),
-            new Entry("mem report", "Show which code touches which data", () -> new MemReportCommand()),
-            new Entry("list", "List this machine's events, or explain one", () -> new ListCommand()),
-            new Entry("doctor", "Find out what can be measured here, and how to allow more", () -> new DoctorCommand()),
-            new Entry("flow", "Print what ran, from an Intel PT trace", () -> new FlowCommand()),
-            new Entry(
-                    "explain", "Say where a trace and the code on disk disagree, and why", () -> new ExplainCommand()),
-            new Entry(
+            offline("sql", "Query recordings with SQL", () -> new SqlCommand()),
+            offline("info", "Show what a recording holds", () -> new InfoCommand()),
+            offline("evlist", "List a recording's events", () -> new EvlistCommand()),
+            offline("buildid-list", "List a recording's build ids", () -> new BuildIdListCommand()),
+            offline("unwind-info", "Print or check the unwind rules of an ELF file", () -> new UnwindInfoCommand()),
+            live("stat", "Count events of a command, processes or CPUs", () -> new StatCommand()),
+            live("mem record", "Sample memory accesses", () -> new MemRecordCommand()),
+            offline("mem report", "Show which code touches which data", () -> new MemReportCommand()),
+            live("list", "List this machine's events, or explain one", () -> new ListCommand()),
+            live("doctor", "Find out what can be measured here, and how to allow more", () -> new DoctorCommand()),
+            offline("flow", "Print what ran, from an Intel PT or CoreSight trace", () -> new FlowCommand()),
+            offline("explain", "Say where a trace and the code on disk disagree, and why", () -> new ExplainCommand()),
+            offline(
                     "kernel patches",
                     "List how the traced kernel had patched itself",
                     () -> new KernelPatchesCommand()),
-            new Entry("version", "Print the version", () -> new VersionCommand()));
+            offline("version", "Print the version", () -> new VersionCommand()));
 
     private Commands() {}
+
+    static boolean isLinux() {
+        return System.getProperty("os.name").equals("Linux");
+    }
+
+    private static Entry live(String name, String summary, Supplier<Action> factory) {
+        return new Entry(name, summary, factory, true);
+    }
+
+    private static Entry offline(String name, String summary, Supplier<Action> factory) {
+        return new Entry(name, summary, factory, false);
+    }
 }

@@ -7,7 +7,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import picocli.CommandLine;
-import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.UnmatchedArgumentException;
 
@@ -66,6 +65,14 @@ public final class Main {
         } catch (InternalError e) {
             return fail(
                     console, "a file shrank or became unreadable while it was being read; run the command again", e);
+        } catch (LinkageError e) {
+            return fail(
+                    console,
+                    "a library cannot be loaded on " + System.getProperty("os.name") + " "
+                            + System.getProperty("os.arch") + ": " + (e.getCause() == null ? e : e.getCause())
+                            + ". If /tmp forbids running code, name another folder, as in"
+                            + " PUGMARK_JAVA_OPTS=-Djava.io.tmpdir=FOLDER",
+                    e);
         } catch (RuntimeException | StackOverflowError e) {
             return fail(console, "internal error: " + e + ". This is a bug; PUGMARK_DEBUG=1 shows where", e);
         }
@@ -103,22 +110,13 @@ public final class Main {
     }
 
     private static int execute(Commands.Entry entry, List<String> args, Console console) {
-        // Otherwise picocli searches every jar for Groovy, and loads the JDBC and time classes to offer converters.
-        System.setProperty("picocli.disable.closures", "true");
-        System.setProperty("picocli.converters.excludes", "java.(sql|time).*");
-        Action action = entry.factory().get();
-        CommandLine parser = new CommandLine(action)
-                .setCommandName("pugmark " + entry.name())
-                .setExpandAtFiles(false)
-                .setInterpolateVariables(false)
-                .setOverwrittenOptionsAllowed(true)
-                .setCaseInsensitiveEnumValuesAllowed(true)
-                .setStopAtPositional(action instanceof RunsProgram);
-        parser.getCommandSpec()
-                .addOption(OptionSpec.builder("-h", "--help")
-                        .usageHelp(true)
-                        .description("Show this help.")
-                        .build());
+        if (entry.needsLinux() && !Commands.isLinux()) {
+            console.remark(
+                    entry.name() + " measures through the Linux kernel, and this is " + System.getProperty("os.name")
+                            + ". Record on Linux; report, view and the other commands that read a recording work here");
+            return FAILED;
+        }
+        CommandLine parser = entry.parser();
         try {
             parser.parseArgs(args.toArray(new String[0]));
         } catch (ParameterException e) {
@@ -129,7 +127,7 @@ public final class Main {
             console.print(parser.setUsageHelpWidth(100).getUsageMessage(CommandLine.Help.Ansi.OFF));
             return 0;
         }
-        return action.run(console);
+        return parser.<Action>getCommand().run(console);
     }
 
     private static String explain(ParameterException failure) {

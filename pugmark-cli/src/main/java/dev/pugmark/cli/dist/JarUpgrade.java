@@ -1,4 +1,4 @@
-package dev.pugmark.cli;
+package dev.pugmark.cli.dist;
 
 import java.io.IOException;
 import java.lang.classfile.ClassFile;
@@ -14,15 +14,15 @@ import java.nio.file.Path;
 import java.util.stream.Stream;
 
 /**
- * A step of the launcher's build. The AOT cache leaves out classes compiled for Java 5, as picocli's are, and loading
- * them from the jar takes longer than a small report. This copies a jar with its classes in Java 8's format.
+ * The AOT cache leaves out classes compiled for Java 5, as picocli's are, and loading
+ * them from the jar takes longer than a small report. This puts a jar's classes in Java 8's format.
  */
-public final class JarUpgrade {
+final class JarUpgrade {
     private JarUpgrade() {}
 
-    /** The arguments are the jar, which must be on the class path, and the copy to write. */
-    public static void main(String[] args) throws IOException {
-        try (FileSystem jar = FileSystems.newFileSystem(Files.copy(Path.of(args[0]), Path.of(args[1])));
+    /** Rewrites a jar, of which a copy must be on the class path. */
+    static void upgrade(Path file) throws IOException {
+        try (FileSystem jar = FileSystems.newFileSystem(file);
                 Stream<Path> entries = Files.walk(jar.getPath("/"))) {
             for (Path entry :
                     entries.filter(path -> path.toString().endsWith(".class")).toList()) {
