@@ -227,6 +227,29 @@ class NamesTest {
         }
     }
 
+    @Test
+    void splitDwarfIsFoundOrItsAbsenceIsTold() throws IOException {
+        Files.writeString(folder.resolve("s.c"), """
+                volatile int v;
+                static inline void inner(void) { v = 1; }
+                void _start(void) { inner(); }
+                """);
+        shell(Prerequisites.tool("gcc")
+                + " -g -O2 -gsplit-dwarf -nostdlib -fcf-protection=none -c s.c && gcc -nostdlib s.o -o s");
+        Path program = folder.resolve("s");
+        Path file = mapped(program, program.toString())
+                .sample(USER, 1, BASE + Programs.addressOf(program, "_start"))
+                .writeTo(folder.resolve("perf.data"));
+        Object[] script = {"script", "--inline", "-F", "ip,sym", "-i", file};
+        assertThat(Pugmark.run(script).out()).contains("inner");
+        shell("mv s.dwo kept; sed -i s/inner/other/g s.c; gcc -g -O2 -gsplit-dwarf -c s.c");
+        Run stale = Pugmark.run(script);
+        assertThat(stale.out()).contains("_start").doesNotContain("inner", "other");
+        assertThat(stale.err()).contains("has split DWARF, and .dwo files of it are missing or of another build");
+        shell(Prerequisites.tool("llvm-dwp") + " kept -o s.dwp");
+        assertThat(Pugmark.run(script).out()).contains("inner");
+    }
+
     private static Recordings mapped(Path elf, String path) {
         return new Recordings().mmap(USER, 1, BASE, 0x100000, 0, path, Programs.buildId(elf));
     }

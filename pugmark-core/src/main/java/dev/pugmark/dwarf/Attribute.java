@@ -18,7 +18,10 @@ final class Attribute {
     static final int STR_OFFSETS_BASE = 13;
     static final int ADDR_BASE = 14;
     static final int RNGLISTS_BASE = 15;
-    static final int COUNT = 16;
+    static final int DWO_NAME = 16;
+    static final int DWO_ID = 17;
+    static final int RANGES_BASE = 18;
+    static final int COUNT = 19;
 
     private Attribute() {}
 
@@ -40,6 +43,9 @@ final class Attribute {
             case 0x72 -> STR_OFFSETS_BASE;
             case 0x73, 0x2133 -> ADDR_BASE; // before DWARF 5, DW_AT_GNU_addr_base
             case 0x74 -> RNGLISTS_BASE;
+            case 0x76, 0x2130 -> DWO_NAME; // before DWARF 5, DW_AT_GNU_dwo_name
+            case 0x2131 -> DWO_ID;
+            case 0x2132 -> RANGES_BASE;
             default -> OTHER;
         };
     }

@@ -27,13 +27,18 @@ final class DebugFile {
     final Lazy<Bytes> rnglists;
     final @Nullable DebugFile supplement;
 
-    private final List<Section> code = new ArrayList<>();
+    /** Set if these are the sections of a split unit. */
+    final @Nullable Unit skeleton;
+
+    private final List<Section> code;
     private final Lazy<int[]> unitOffsets = Lazy.kept(this::findUnits);
     private final Map<Long, Lazy<Unit>> units = new ConcurrentHashMap<>();
     private final Map<Long, Lazy<Abbreviations>> abbreviations = new ConcurrentHashMap<>();
 
     DebugFile(ElfFile elf, @Nullable DebugFile supplement) {
         this.supplement = supplement;
+        skeleton = null;
+        code = new ArrayList<>();
         info = section(elf, ".debug_info");
         abbrev = section(elf, ".debug_abbrev");
         aranges = section(elf, ".debug_aranges");
@@ -49,6 +54,24 @@ final class DebugFile {
                 code.add(section);
             }
         }
+    }
+
+    /** The parts of a split unit. What a linker must relocate stays with its skeleton. */
+    DebugFile(Unit skeleton, Bytes info, Bytes abbrev, Bytes str, Bytes strOffsets, Bytes rnglists) {
+        this.skeleton = skeleton;
+        this.info = Lazy.kept(() -> info);
+        this.abbrev = Lazy.kept(() -> abbrev);
+        this.str = Lazy.kept(() -> str);
+        this.strOffsets = Lazy.kept(() -> strOffsets);
+        this.rnglists = Lazy.kept(() -> rnglists);
+        DebugFile linked = skeleton.file;
+        supplement = null;
+        aranges = linked.aranges;
+        line = linked.line;
+        lineStr = linked.lineStr;
+        addr = linked.addr;
+        ranges = linked.ranges;
+        code = linked.code;
     }
 
     private static Lazy<Bytes> section(ElfFile elf, String name) {

@@ -14,6 +14,7 @@ public final class DebugInfo {
     private final boolean usable;
     private final DebugFile file;
     private final UnitsByAddress units;
+    private final @Nullable SplitUnits splitUnits;
 
     /**
      * The file into which {@code dwz} moved what several debug files share.
@@ -23,8 +24,14 @@ public final class DebugInfo {
      */
     public record Supplement(String path, @Nullable BuildId buildId) {}
 
-    /** Parses nothing yet. Without the supplement that a file asks for, the names kept there are unknown. */
+    /** Of split DWARF it knows only what the linker kept. */
     public DebugInfo(ElfFile elf, @Nullable ElfFile supplement) {
+        this(elf, supplement, null);
+    }
+
+    /** Parses nothing yet. Without the supplement that a file asks for, the names kept there are unknown. */
+    public DebugInfo(ElfFile elf, @Nullable ElfFile supplement, @Nullable SplitFiles splitFiles) {
+        splitUnits = splitFiles == null ? null : new SplitUnits(splitFiles);
         usable = isIn(elf);
         file = new DebugFile(elf, supplement == null ? null : new DebugFile(supplement, null));
         units = new UnitsByAddress(file);
@@ -67,7 +74,8 @@ public final class DebugInfo {
         }
         LineTable lines = unit.lines();
         SourceFrame position = lines.at(address);
-        Scope scope = unit.scopeAt(address);
+        Unit described = entriesOf(unit);
+        Scope scope = described.scopeAt(address);
         if (scope == null) {
             return position == null ? List.of() : List.of(position);
         }
@@ -75,7 +83,7 @@ public final class DebugInfo {
         String path = position == null ? null : position.file();
         int line = position == null ? 0 : position.line();
         for (; scope != null; scope = scope.caller) {
-            frames.add(new SourceFrame(scope.name(unit), path, line));
+            frames.add(new SourceFrame(scope.name(described), path, line));
             path = lines.path(scope.callFile);
             line = scope.callLine;
         }
@@ -87,7 +95,8 @@ public final class DebugInfo {
      * without those whose name is unknown. Reads no line table. Throws as {@link #framesAt} does.
      */
     public List<String> inlinedAt(long address) {
-        Unit unit = usable ? units.at(address) : null;
+        Unit linked = usable ? units.at(address) : null;
+        Unit unit = linked == null ? null : entriesOf(linked);
         Scope scope = unit == null ? null : unit.scopeAt(address);
         if (unit == null || scope == null || scope.caller == null) {
             return List.of();
@@ -100,5 +109,9 @@ public final class DebugInfo {
             }
         }
         return names;
+    }
+
+    private Unit entriesOf(Unit unit) {
+        return splitUnits == null ? unit : splitUnits.entriesOf(unit);
     }
 }

@@ -33,7 +33,8 @@ final class RangeReader {
             if (unit.encoding.version() >= 5) {
                 readTagged(taggedList(entry), base, owner);
             } else {
-                readPairs(unit.file.ranges.get().cursor(entry.value(Attribute.RANGES)), base, owner);
+                long start = unit.file.skeleton == null ? 0 : unit.root.value(Attribute.RANGES_BASE);
+                readPairs(unit.file.ranges.get().cursor(start + entry.value(Attribute.RANGES)), base, owner);
             }
         } else if (entry.has(Attribute.LOW_PC) && entry.has(Attribute.HIGH_PC)) {
             long low = unit.address(entry, Attribute.LOW_PC);

@@ -20,6 +20,8 @@ final class Unit {
     final int start;
     final int rootOffset;
     final Entry root = new Entry();
+    /** What a skeleton and its split unit share. */
+    final long splitId;
 
     private final Lazy<Abbreviations> abbreviations;
     private final Lazy<Functions> outerFunctions = Lazy.droppable(() -> new Functions(this, false));
@@ -36,16 +38,13 @@ final class Unit {
         int version = Encoding.readVersion(in);
         int offsetSize = extent.offsetSize();
         long abbreviationsAt;
+        long idInHeader = 0;
         if (version >= 5) {
             int type = in.u8();
             encoding = new Encoding(version, offsetSize, Encoding.readAddressSize(in));
             abbreviationsAt = in.unsigned(offsetSize);
-            in.skip(
-                    switch (type) {
-                        case SKELETON, SPLIT_COMPILE -> 8;
-                        case TYPE, SPLIT_TYPE -> 8 + offsetSize;
-                        default -> 0;
-                    });
+            idInHeader = type == SKELETON || type == SPLIT_COMPILE ? in.i64() : 0;
+            in.skip(type == TYPE || type == SPLIT_TYPE ? 8 + offsetSize : 0);
         } else {
             abbreviationsAt = in.unsigned(offsetSize);
             encoding = new Encoding(version, offsetSize, Encoding.readAddressSize(in));
@@ -53,6 +52,22 @@ final class Unit {
         abbreviations = file.abbreviationsAt(abbreviationsAt, encoding);
         rootOffset = in.position();
         read(rootOffset, root);
+        splitId = version >= 5 ? idInHeader : root.value(Attribute.DWO_ID);
+        if (file.skeleton != null) {
+            inheritBases(file.skeleton);
+        }
+    }
+
+    /** A split unit states no bases: they are its skeleton's, or lie just after the headers of its own sections. */
+    private void inheritBases(Unit skeleton) {
+        root.set(Attribute.LOW_PC, Form.ADDR, skeleton.address(skeleton.root, Attribute.LOW_PC));
+        root.set(Attribute.ADDR_BASE, Form.SEC_OFFSET, skeleton.root.value(Attribute.ADDR_BASE));
+        root.set(Attribute.RANGES_BASE, Form.SEC_OFFSET, skeleton.root.value(Attribute.RANGES_BASE));
+        if (encoding.version() >= 5) {
+            int lengthSize = encoding.offsetSize() == 8 ? 12 : 4;
+            root.set(Attribute.STR_OFFSETS_BASE, Form.SEC_OFFSET, lengthSize + 4);
+            root.set(Attribute.RNGLISTS_BASE, Form.SEC_OFFSET, lengthSize + 8);
+        }
     }
 
     /** Tells from the header alone that a unit has only types or shared declarations. */

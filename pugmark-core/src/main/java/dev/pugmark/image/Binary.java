@@ -32,18 +32,13 @@ public final class Binary {
     private final Lazy<Optional<CallFrameTable>> callFrames = new Lazy<>(this::readCallFrames);
     private final Lazy<Optional<DebugInfo>> debugInfo;
 
-    Binary(
-            ElfFile elf,
-            @Nullable ElfFile debugFile,
-            Function<ElfFile, @Nullable ElfFile> supplements,
-            Remarks remarks) {
+    Binary(ElfFile elf, @Nullable ElfFile debugFile, Function<ElfFile, DebugInfo> dwarfReader, Remarks remarks) {
         this.elf = elf;
         this.debugFile = debugFile;
         this.remarks = remarks;
         ElfFile withDwarf = debugFile != null && DebugInfo.isIn(debugFile) ? debugFile : elf;
-        debugInfo = new Lazy<>(() -> DebugInfo.isIn(withDwarf)
-                ? Optional.of(new DebugInfo(withDwarf, supplements.apply(withDwarf)))
-                : Optional.empty());
+        debugInfo = new Lazy<>(
+                () -> DebugInfo.isIn(withDwarf) ? Optional.of(dwarfReader.apply(withDwarf)) : Optional.empty());
     }
 
     public ElfFile elf() {

@@ -36,7 +36,17 @@ final class DebugFiles {
         ElfFile debugFile =
                 complete ? null : stores.elf(Role.DEBUG, keyOf(elf), () -> findOrFetch(elf, recordedPath, search));
         return new BinaryNames(
-                new Binary(elf, debugFile, this::supplementOf, remarks), true, addresses, search::places);
+                new Binary(
+                        elf,
+                        debugFile,
+                        withDwarf -> new DebugInfo(
+                                withDwarf,
+                                supplementOf(withDwarf),
+                                new SplitSearch(elf, recordedPath, places, stores, remarks)),
+                        remarks),
+                true,
+                addresses,
+                search::places);
     }
 
     Stores stores() {

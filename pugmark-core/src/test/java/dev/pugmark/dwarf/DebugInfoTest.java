@@ -149,7 +149,7 @@ class DebugInfoTest {
         Path program = Programs.build(folder, "program", command + " -gsplit-dwarf");
         List<Long> addresses = Programs.addresses(program, 3000);
         List<List<SourceFrame>> expected = Symbolizers.llvm(folder, program, addresses);
-        DebugInfo info = Programs.open(program);
+        DebugInfo info = new DebugInfo(ElfFile.open(program), null);
         assertThat(expected).anyMatch(frames -> !frames.isEmpty());
         for (int i = 0; i < addresses.size(); i++) {
             assertThat(info.framesAt(addresses.get(i)).stream().limit(1).map(SourceFrame::line))
@@ -193,6 +193,26 @@ class DebugInfoTest {
                     .as("at %x", addresses.get(i))
                     .usingElementComparator((a, b) -> isSameButForFolder(a, b) ? 0 : 1)
                     .isEqualTo(expected.get(i));
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "g++ -gdwarf-4, dwp",
+        "g++ -gdwarf-5, ''",
+        "g++ -gdwarf-5 -fdebug-types-section, ''",
+        "g++ -gdwarf-5 -gdwarf64, ''",
+        "clang++ -gdwarf-4 -ffunction-sections, llvm-dwp",
+        "clang++ -gdwarf-5 -ffunction-sections, llvm-dwp"
+    })
+    void splitDwarfSaysWhatTheSameProgramSaysWithout(String command, String packer) throws IOException {
+        Path whole = Programs.build(folder, "whole", command);
+        Path split = Programs.build(folder, "split", command + " -gsplit-dwarf");
+        assertAgrees(split, whole);
+        if (!packer.isEmpty()) {
+            run(packer, "-e", "split", "-o", "split.dwp");
+            run("find", ".", "-name", "*.dwo", "-delete");
+            assertAgrees(split, whole);
         }
     }
 

@@ -13,7 +13,9 @@ import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import java.util.function.Predicate;
 import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 
 /** Builds the sample program, and lists addresses in it. */
 final class Programs {
@@ -48,7 +50,21 @@ final class Programs {
     static DebugInfo open(Path program) {
         ElfFile elf = ElfFile.open(program);
         DebugInfo.Supplement link = DebugInfo.supplementOf(elf);
-        return new DebugInfo(elf, link == null ? null : ElfFile.open(program.resolveSibling(link.path())));
+        return new DebugInfo(
+                elf, link == null ? null : ElfFile.open(program.resolveSibling(link.path())), new Beside(program));
+    }
+
+    private record Beside(Path program) implements SplitFiles {
+        @Override
+        public @Nullable ElfFile packageFile() {
+            Path file = Path.of(program + ".dwp");
+            return Files.exists(file) ? ElfFile.open(file) : null;
+        }
+
+        @Override
+        public ElfFile unitFile(String path, long unitId, Predicate<ElfFile> holdsUnit) {
+            return ElfFile.open(Path.of(path));
+        }
     }
 
     /** The installed debug file of a system library. */
