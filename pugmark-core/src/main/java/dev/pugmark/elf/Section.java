@@ -18,6 +18,7 @@ public record Section(
     public static final int NOBITS = 8;
     public static final int REL = 9;
     public static final int DYNSYM = 11;
+    public static final int SYMTAB_SHNDX = 18;
 
     public boolean isAllocated() {
         return (flags & 0x2) != 0;

@@ -16,10 +16,13 @@ public final class ElfSymbols {
     private static final int INDIRECT_FUNCTION = 10;
     private static final int GLOBAL = 1;
     private static final int WEAK = 2;
+    private static final int FIRST_RESERVED_INDEX = 0xff00;
+    private static final int EXTENDED_INDEX = 0xffff;
 
     private final ElfFile elf;
     private final Bytes entries;
     private final Bytes names;
+    private final Bytes extendedIndexes;
     private final boolean wide;
     private final int entrySize;
 
@@ -30,6 +33,13 @@ public final class ElfSymbols {
             throw entries.damaged(0, "a symbol table has no string table");
         }
         names = elf.content(elf.sections().get(section.link()));
+        Bytes extended = Bytes.EMPTY;
+        for (Section other : elf.sections()) {
+            if (other.type() == Section.SYMTAB_SHNDX && other.link() == section.index()) {
+                extended = elf.content(other);
+            }
+        }
+        extendedIndexes = extended;
         wide = elf.wordSize() == 8;
         entrySize = wide ? 24 : 16;
     }
@@ -47,10 +57,7 @@ public final class ElfSymbols {
     /** Gives the name and the value of each symbol that lies in a section. */
     public void forEach(ObjLongConsumer<String> action) {
         for (int at = entrySize; at <= entries.length() - entrySize; at += entrySize) {
-            int sectionIndex = entries.u16(at + (wide ? 6 : 14));
-            if (entries.i32(at) != 0
-                    && sectionIndex != 0
-                    && sectionIndex < elf.sections().size()) {
+            if (entries.i32(at) != 0 && sectionIndexOf(at) != 0) {
                 action.accept(nameAt(entries.i32(at)), wide ? entries.i64(at + 8) : entries.u32(at + 4));
             }
         }
@@ -74,9 +81,9 @@ public final class ElfSymbols {
     private void add(int at, SymbolTable.Builder table, ElfFile code, @Nullable Section descriptors) {
         int nameAt = entries.i32(at);
         int info = entries.u8(at + (wide ? 4 : 12));
-        int sectionIndex = entries.u16(at + (wide ? 6 : 14));
+        int sectionIndex = sectionIndexOf(at);
         int type = info & 0xf;
-        if (nameAt == 0 || sectionIndex == 0 || sectionIndex >= elf.sections().size()) {
+        if (nameAt == 0 || sectionIndex == 0) {
             return;
         }
         Section section = elf.sections().get(sectionIndex);
@@ -96,6 +103,15 @@ public final class ElfSymbols {
                 | (binding != WEAK ? SymbolTable.STRONG : 0)
                 | (binding == GLOBAL ? SymbolTable.GLOBAL : 0);
         table.add(start, size != 0 ? size : Math.max(0, section.address() + section.size() - start), rank, nameAt);
+    }
+
+    /** 0 if the symbol lies in no section. */
+    private int sectionIndexOf(int at) {
+        int stated = entries.u16(at + (wide ? 6 : 14));
+        long index = stated == EXTENDED_INDEX && extendedIndexes.contains(at / entrySize * 4L, 4)
+                ? extendedIndexes.u32(at / entrySize * 4)
+                : stated < FIRST_RESERVED_INDEX ? stated : 0;
+        return index < elf.sections().size() ? (int) index : 0;
     }
 
     private boolean isWanted(int type, Section section, int nameAt) {
