@@ -89,17 +89,67 @@ class SpeTest {
         assertThat(report.out()).contains("# Samples: " + accesses + " ", "L1 hit", "L1 miss", "L3 miss");
     }
 
-    /** Two CPUs, whose threads change places half way, when a new file is mapped too. The trace is written last. */
-    private Path recording(Random random, boolean hasContexts) {
-        Recordings made = new Recordings()
+    /** The first CPU is of Arm's design, so the second's list must come from its own MIDR. */
+    @ParameterizedTest
+    @ValueSource(longs = {0x410fd4f0, 0x4e0f0100, 0xc00fac40L, 0x480fd060, 0x481fd010})
+    void dataSourcesAreThoseOfTheNewestPerf(long midr) {
+        Recordings made = machine().record(70, 0, 4, 0, 2L, 4L, 8L, 2L, cpu(0, 0x410fd0c0), cpu(1, midr));
+        ByteBuffer stream = ByteBuffer.allocate(40 * 600).order(ByteOrder.LITTLE_ENDIAN);
+        Random random = new Random(midr);
+        for (int i = 0; i < 600; i++) {
+            stream.put((byte) 0xb0).putLong(1L << 63 | 0x10000).put((byte) 0x65).putInt(10);
+            boolean isStore = random.nextInt(4) == 0;
+            stream.put((byte) 0x49)
+                    .put((byte) (isStore ? 1 : 0))
+                    .put((byte) 0x43)
+                    .put((byte) (isStore ? 0 : random.nextInt(20)));
+            stream.put((byte) 0x62).putInt(random.nextInt() & random.nextInt() & 0xf8073c);
+            stream.put((byte) 0x71).putLong(60_000 + i);
+        }
+        made.comm(10, 10, "ten")
+                .record(71, 0, (long) stream.capacity(), 0L, 0L, 1, -1, 1, 0)
+                .payload(stream.array());
+        Path file = made.at(2_000_000_000).exit(10).writeTo(folder.resolve("perf.data"));
+        assertThat(meanings(Pugmark.run("script", "-i", file, "-F", "data_src")))
+                .hasSize(600)
+                .containsExactlyElementsOf(meanings(
+                        Run.in(folder, Prerequisites.newPerf(), "script", "--itrace=M", "-i", file, "-F", "data_src")));
+    }
+
+    @Test
+    void fullBuffersAndCollisionsAreCounted() {
+        Recordings made = machine().record(70, 0, 4, 0, 8L, 1L);
+        made.sideBand(11, 0, 10, 10, 0L, 64L, 1L).sideBand(11, 0, 10, 10, 64L, 64L, 9L);
+        assertThat(Pugmark.run("script", "-i", made.writeTo(folder.resolve("perf.data")))
+                        .err())
+                .contains("the SPE buffer was full 2 times", "in 1 part of the SPE data, samples were dropped");
+    }
+
+    private static long[] cpu(long number, long midr) {
+        return new long[] {0x1010101010101010L, number, 4, midr, 8, 256, 0};
+    }
+
+    /** Without the raw word, in which perf also sets the bits that older kernels have for a level. */
+    private static List<String> meanings(Run run) {
+        return squeezed(run).stream()
+                .map(line -> line.replaceAll("^\\w+ | 10000 .*", ""))
+                .toList();
+    }
+
+    private static Recordings machine() {
+        return new Recordings()
                 .withType(8)
-                .withFields(1 << 3 | 1 << 14 | 1 << 16 | 1 << 19, 0, 0)
+                .withFields(1 << 3 | 1 << 14 | 1 << 15 | 1 << 16 | 1 << 19, 0, 0)
                 .withFlag(26)
                 .withFeature(6, 8, "aarch64")
                 .withFeature(7, 2, 2)
                 .withFeature(9, 24, "0x00000000410fd0c0")
-                .record(79, 0, 1L, 20L, 1_000_000_000L)
-                .record(70, 0, 4, 0, 8L, 1L);
+                .record(79, 0, 1L, 20L, 1_000_000_000L);
+    }
+
+    /** Two CPUs, whose threads change places half way, when a new file is mapped too. The trace is written last. */
+    private Path recording(Random random, boolean hasContexts) {
+        Recordings made = machine().record(70, 0, 4, 0, 8L, 1L);
         made.comm(10, 10, "ten")
                 .comm(11, 11, "eleven")
                 .mmap(Recordings.USER, 10, 0x10000, 0x1000, 0, "/early")

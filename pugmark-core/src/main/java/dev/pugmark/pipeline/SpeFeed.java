@@ -44,6 +44,8 @@ final class SpeFeed {
             }
         } else if (record.type == RecordType.AUXTRACE) {
             samples.decode(record.content(), record.payload());
+        } else if (record.type == RecordType.AUX) {
+            samples.noteLosses(record.content().i64(24));
         } else if (record.type == RecordType.SWITCH
                 || record.type == RecordType.SWITCH_CPU_WIDE
                 || record.type == RecordType.ITRACE_START) {

@@ -10,10 +10,18 @@ public final class DataSource {
     public static final long STORE = 4;
     public static final long REMOTE = 1L << 37;
     public static final long FROM_PEER = 2L << 38;
+    public static final long SNOOP_UNKNOWN = 1L << 19;
+    public static final long SNOOP_NONE = 2L << 19;
+    public static final long SNOOP_HIT = 4L << 19;
+    public static final long SNOOP_MODIFIED = 16L << 19;
+    public static final long LEVEL_UNKNOWN = 15L << 33 | 1 << 5;
+
     public static final int L1 = 1;
     public static final int L2 = 2;
     public static final int L3 = 3;
+    public static final int IO = 10;
     public static final int ANY_CACHE = 11;
+    public static final int FILL_BUFFER = 12;
     public static final int RAM = 13;
 
     private static final int LEVEL_SHIFT = 5;
@@ -56,8 +64,16 @@ public final class DataSource {
 
     private DataSource() {}
 
+    public static long level(int number) {
+        return (long) number << NUMBER_SHIFT;
+    }
+
     public static long level(int number, boolean hit) {
-        return (long) number << NUMBER_SHIFT | (hit ? HIT : MISS) << LEVEL_SHIFT;
+        return level(number) | (hit ? HIT : MISS) << LEVEL_SHIFT;
+    }
+
+    public static boolean hasSnoop(long source) {
+        return (source >>> 19 & 0x1f) != 0;
     }
 
     /** A TLB access, which may have needed a walk. */

@@ -4,6 +4,16 @@ import dev.pugmark.records.DataSource;
 
 /** What SPE says of one operation: the packets up to a timestamp or an END. */
 final class SpeRecord {
+    // Bits of the events packet.
+    private static final int TLB_ACCESS = 4;
+    private static final int TLB_WALK = 5;
+    private static final int REMOTE = 10;
+    private static final int MODIFIED = 21;
+    private static final int RECENTLY_FETCHED = 22;
+    private static final int SNOOPED = 23;
+    /** For an access to L1, L2 and the last level. The bit for a miss is the next one. */
+    private static final int[] CACHES = {2, 19, 8};
+
     long pc;
     int exceptionLevel;
     long address;
@@ -34,36 +44,45 @@ final class SpeRecord {
         }
     }
 
-    /** The values of the data source packet are the core's own; {@code armDesigned} cores share one list. */
-    long dataSource(boolean armDesigned) {
+    /** What the data source packet leaves open is taken from the events. */
+    long dataSource(SourceList sources) {
         if (!isMemory) {
             return DataSource.NO_ACCESS;
         }
-        long where = armDesigned && !isStore && source >= 0 ? fromArmsList() : 0;
-        return (isStore ? DataSource.STORE : DataSource.LOAD)
-                | (where != 0 ? where : fromEvents())
-                | (happened(4) ? DataSource.tlb(happened(5)) : 0);
-    }
-
-    private long fromArmsList() {
-        return switch ((int) source) {
-            case 0 -> DataSource.level(DataSource.L1, true);
-            case 8 -> DataSource.level(DataSource.L2, true);
-            case 9 -> DataSource.level(DataSource.L2, true) | DataSource.FROM_PEER;
-            case 10, 12 -> DataSource.level(DataSource.L3, true) | DataSource.FROM_PEER;
-            case 11 -> DataSource.level(DataSource.L3, true);
-            case 13 -> DataSource.level(DataSource.ANY_CACHE, true) | DataSource.REMOTE | DataSource.FROM_PEER;
-            case 14 -> DataSource.level(DataSource.RAM, true);
-            default -> 0;
-        };
-    }
-
-    private long fromEvents() {
-        long remote = happened(10) ? DataSource.REMOTE : 0;
-        if (happened(8) || happened(9)) {
-            return DataSource.level(DataSource.L3, !happened(9)) | remote;
+        // The cores that have a list say nothing of where a store went.
+        long listed = sources.meanings().isEmpty() ? 0 : isStore ? SourceList.UNKNOWN : sources.meaningOf(source);
+        long word = listed != 0 ? listed : isStore ? storeLevel() : loadLevel();
+        if (!DataSource.hasSnoop(word)) {
+            word |= !happened(SNOOPED)
+                    ? DataSource.SNOOP_UNKNOWN
+                    : happened(MODIFIED) ? DataSource.SNOOP_MODIFIED : DataSource.SNOOP_HIT;
         }
-        return (happened(2) || happened(3) ? DataSource.level(DataSource.L1, !happened(3)) : 0) | remote;
+        return word
+                | (isStore ? DataSource.STORE : DataSource.LOAD)
+                | (happened(REMOTE) ? DataSource.REMOTE : 0)
+                | (happened(TLB_ACCESS) || happened(TLB_WALK) ? DataSource.tlb(happened(TLB_WALK)) : 0);
+    }
+
+    /** The nearest cache that had the data, or else the farthest that had not. */
+    private long loadLevel() {
+        for (int cache = 0; cache < CACHES.length; cache++) {
+            if (happened(CACHES[cache]) && !happened(CACHES[cache] + 1)) {
+                return DataSource.level(DataSource.L1 + cache, true);
+            } else if (cache == 0 && happened(RECENTLY_FETCHED)) {
+                return DataSource.level(DataSource.FILL_BUFFER, true);
+            }
+        }
+        return storeLevel();
+    }
+
+    /** The farthest cache that was asked. */
+    private long storeLevel() {
+        for (int cache = CACHES.length - 1; cache >= 0; cache--) {
+            if (happened(CACHES[cache]) || happened(CACHES[cache] + 1)) {
+                return DataSource.level(DataSource.L1 + cache, !happened(CACHES[cache] + 1));
+            }
+        }
+        return DataSource.LEVEL_UNKNOWN;
     }
 
     private boolean happened(int event) {

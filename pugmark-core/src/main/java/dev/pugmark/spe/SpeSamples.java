@@ -1,6 +1,7 @@
 package dev.pugmark.spe;
 
 import dev.pugmark.bytes.Bytes;
+import dev.pugmark.bytes.Cursor;
 import dev.pugmark.model.Numbers;
 import dev.pugmark.perfdata.Event;
 import dev.pugmark.perfdata.Feature;
@@ -12,6 +13,7 @@ import dev.pugmark.records.Misc;
 import dev.pugmark.records.RecordType;
 import dev.pugmark.records.SampleType;
 import dev.pugmark.records.TimeConversion;
+import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 public final class SpeSamples {
     public static final int AUXTRACE_TYPE = 4;
     private static final int SAMPLE_SIZE = 80;
+    private static final int FIRST_VERSION_SIZE = 32;
     private static final long FIELDS = SampleType.IP
             | SampleType.TID
             | SampleType.ADDR
@@ -28,16 +31,17 @@ public final class SpeSamples {
             | SampleType.WEIGHT
             | SampleType.DATA_SRC
             | SampleType.PHYS_ADDR;
-    private static final int ARM_LIMITED = 0x41;
 
     private final PerfData data;
     private final RecordSorter sorter;
     private final Event event;
     private final boolean isTimed;
-    private final boolean armDesigned;
+    private final Int2ObjectOpenHashMap<SourceList> sourcesByCpu = new Int2ObjectOpenHashMap<>();
     private final ByteBuffer sample;
     private @Nullable TimeConversion clock;
     private long damaged;
+    private long fullBuffers;
+    private long collisions;
 
     /** {@code info} is the AUXTRACE_INFO record, and {@code clock} the last TIME_CONV before it. */
     public SpeSamples(PerfData data, RecordSorter sorter, Bytes info, @Nullable TimeConversion clock) {
@@ -45,7 +49,7 @@ public final class SpeSamples {
         this.sorter = sorter;
         this.clock = clock;
         // The first version has two words, and starts with the PMU's type; later ones start with their number and size.
-        long pmu = info.i64(info.length() <= 32 ? 16 : 32);
+        long pmu = info.i64(info.length() <= FIRST_VERSION_SIZE ? 16 : 32);
         EventAttr traced = data.header().events().list().stream()
                 .map(Event::attr)
                 .filter(attr -> attr.type() == pmu)
@@ -53,8 +57,13 @@ public final class SpeSamples {
                 .orElse(EventAttr.ZERO);
         isTimed = traced.samples(SampleType.TIME);
         String midr = Objects.toString(data.header().features().text(Feature.CPUID), "");
-        armDesigned = midr.matches("0x\\p{XDigit}{1,15}|0x0\\p{XDigit}{15}")
-                && (Long.decode(midr) >>> 24 & 0xff) == ARM_LIMITED;
+        sourcesByCpu.defaultReturnValue(
+                midr.matches("0x\\p{XDigit}{1,15}|0x0\\p{XDigit}{15}")
+                        ? SourceList.of(Long.decode(midr))
+                        : SourceList.NONE);
+        if (info.length() > FIRST_VERSION_SIZE) {
+            readCpus(info);
+        }
         long cpu = traced.samples(SampleType.CPU) ? 0 : SampleType.CPU;
         EventAttr attr = EventAttr.ZERO
                 .with(AttrField.TYPE, EventAttr.TYPE_HARDWARE)
@@ -65,6 +74,22 @@ public final class SpeSamples {
         event = data.header().events().addSynthesized(attr, "instructions");
         sample = ByteBuffer.allocate(SAMPLE_SIZE).order(data.order());
         sorter.expectLateRecords();
+    }
+
+    /** After the header, each CPU has a magic, its number, and a count of words of which the first is its MIDR. */
+    private void readCpus(Bytes info) {
+        Cursor in = info.cursor(16 + 8 * info.i64(24));
+        for (long left = info.i64(40); left > 0; left--) {
+            in.skip(8);
+            int cpu = (int) in.i64();
+            sourcesByCpu.put(cpu, SourceList.of(in.slice(8 * in.i64()).i64(0)));
+        }
+    }
+
+    /** Takes the flags of an AUX record. */
+    public void noteLosses(long flags) {
+        fullBuffers += flags & 1;
+        collisions += flags >> 3 & 1;
     }
 
     public void setClock(TimeConversion conversion) {
@@ -91,6 +116,18 @@ public final class SpeSamples {
     }
 
     public void finish() {
+        if (fullBuffers > 0) {
+            data.remarks()
+                    .add(
+                            "the SPE buffer was full " + Numbers.count(fullBuffers, "time")
+                                    + ", and the samples until it was emptied are missing. Record with a longer period, or a larger AUX area");
+        }
+        if (collisions > 0) {
+            data.remarks()
+                    .add(
+                            "in " + Numbers.count(collisions, "part")
+                                    + " of the SPE data, samples were dropped because the one before was still in flight. Record with a longer period");
+        }
         if (damaged > 0) {
             data.remarks()
                     .add("skipped " + Numbers.count(damaged, "piece")
@@ -122,7 +159,7 @@ public final class SpeSamples {
         }
         sample.putLong(event.layout().defaultPeriod())
                 .putLong(record.totalLatency)
-                .putLong(record.dataSource(armDesigned))
+                .putLong(record.dataSource(sourcesByCpu.get(cpu)))
                 .putLong(record.physicalAddress);
         sorter.insert(sample.putShort(6, (short) sample.position()).flip(), event);
     }
