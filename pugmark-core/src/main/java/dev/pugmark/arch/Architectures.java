@@ -32,7 +32,10 @@ public final class Architectures {
     }
 
     private static Architecture arm64() {
-        Description d = new Description("arm64", "x0:30 sp pc", "pc", "sp", "x29");
+        Description d = new Description("arm64", "x0:30 sp pc vg", "pc", "sp", "x29");
+        // The size of a frame with SVE registers in it hangs on the vector length.
+        d.dwarfOrder = "x0:30 sp pc" + " -".repeat(13) + " vg";
+        d.perfOrder = d.dwarfOrder;
         d.linkRegister = 30;
         d.addressWidths = List.of(48, 47, 42, 39, 36);
         // The frame record may lie anywhere in the frame, so it does not give the caller's stack pointer.

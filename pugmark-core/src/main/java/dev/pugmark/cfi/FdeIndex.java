@@ -57,7 +57,7 @@ sealed interface FdeIndex {
             for (int at = 0; section.bytes().contains(at, 4); at = section.next(at)) {
                 FrameSection.Fde fde = section.fdeAt(at);
                 // Entries of functions that the linker dropped stay in .debug_frame, at address 0 or -1.
-                if (fde != null && fde.start() > 0 && fde.end() > fde.start()) {
+                if (fde != null && fde.start() != 0 && fde.start() != -1 && fde.end() > fde.start()) {
                     foundStarts.add(fde.start());
                     foundOffsets.add(at);
                 }

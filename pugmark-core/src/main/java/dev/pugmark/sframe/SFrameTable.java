@@ -28,6 +28,8 @@ public final class SFrameTable implements RuleTable {
     /** Bounds the rows that a damaged entry can make {@link #forEachRow} give. */
     private static final int MAX_BLOCKS = 1 << 20;
 
+    private static final int MAX_EMPTY_ENTRIES = 1 << 10;
+
     /** {@code blockSize} is 0 unless the rows repeat. */
     private record Entry(long start, long size, long rowsAt, long rowCount, int info, int type, int blockSize) {}
 
@@ -100,6 +102,10 @@ public final class SFrameTable implements RuleTable {
             }
         }
         Entry entry = high < 0 ? null : entry(indexOf(high));
+        // The entry of an empty function may hide the next function's, which has the same address.
+        for (int left = MAX_EMPTY_ENTRIES; entry != null && entry.size == 0 && high > 0 && left > 0; left--) {
+            entry = entry(indexOf(--high));
+        }
         if (entry == null || target - entry.start >= entry.size) {
             return null;
         }

@@ -80,6 +80,17 @@ class CallFrameTableTest {
         assertThat(compare(library, Architectures.X86_64, table)).isGreaterThan(50);
     }
 
+    @Test
+    void listsTheDebugFrameOfAKernel() throws IOException {
+        Files.writeString(folder.resolve("f.s"), ".cfi_sections .debug_frame; .cfi_startproc; ret; .cfi_endproc\n");
+        Run.in(folder, Prerequisites.tool("gcc"), "-nostdlib", "-static", "-Wl,-Ttext=0xffffffff81000000", "f.s")
+                .succeeded();
+        RuleTable table =
+                requireNonNull(CallFrameTable.debugFrame(ElfFile.open(folder.resolve("a.out")), Architectures.X86_64));
+        assertThat(requireNonNull(table.ruleAt(0xffffffff81000000L)).describe(Architectures.X86_64))
+                .startsWith("cfa=rsp+8 ");
+    }
+
     /** Returns the number of rows compared. */
     private int compare(Path file, Architecture arch, RuleTable table) {
         Map<String, Integer> returnColumns = new HashMap<>();

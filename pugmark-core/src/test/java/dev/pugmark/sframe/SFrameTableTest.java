@@ -118,6 +118,20 @@ class SFrameTableTest {
                 .isEqualTo("cfa=r15+176 ra=f2 fp=f0");
     }
 
+    @Test
+    void anEmptyFunctionDoesNotHideTheNext() throws IOException {
+        Files.writeString(folder.resolve("f.s"), """
+                .section .text.b, "ax"; real: .cfi_startproc; ret; .cfi_endproc
+                .section .text.unlikely, "ax"; empty: .cfi_startproc; .cfi_endproc
+                """);
+        Run.in(folder, binutils("as"), "--gsframe", "f.s", "-o", "f.o").succeeded();
+        Run.in(folder, binutils("ld"), "-shared", "f.o", "-o", "f.so").succeeded();
+        ElfFile elf = ElfFile.open(folder.resolve("f.so"));
+        assertThat(requireNonNull(SFrameTable.of(elf, Architectures.X86_64))
+                        .ruleAt(requireNonNull(elf.section(".text")).address()))
+                .isNotNull();
+    }
+
     /** Returns the number of rows compared. */
     private int compare(String readelf, Path file) {
         ElfFile elf = ElfFile.open(file);

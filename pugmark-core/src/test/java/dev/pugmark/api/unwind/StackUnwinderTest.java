@@ -133,6 +133,20 @@ class StackUnwinderTest {
                 .hasMessageContaining("no register 'rip'");
     }
 
+    @Test
+    void onArm64TheVectorLengthGivesTheSizeOfAnSveFrame() throws IOException {
+        // As GCC writes it: the CFA is sp + 8 * vg.
+        StackUnwinder unwinder = assemble("aarch64", ARM64 + """
+                .arch armv8-a+sve
+                fn scalable; .cfi_startproc; addvl sp,sp,-1; .cfi_escape 0x0f,8,0x8f,0,0x92,0x2e,0,0x38,0x1e,0x22
+                    scalable_body: br x0; .cfi_endproc; end scalable
+                """).build();
+        CallStack stack = unwinder.unwind(
+                Map.of("pc", at("scalable_body"), "sp", SP, "x30", at("tabled_return"), "vg", 4L),
+                words(1, 2, 3, 4, 0, at("root_return"), 0, 0, 0, 0));
+        assertEnds(stack, 3, CallStack.End.ROOT);
+    }
+
     private static void assertEnds(CallStack stack, int frames, CallStack.End end) {
         assertThat(stack.end()).as("%s", stack).isEqualTo(end);
         assertThat(stack.frames()).hasSize(frames);
