@@ -204,6 +204,7 @@ public final class JitDump {
         String name = in.string();
         record.require(in.position(), size);
         Bytes lines = Objects.requireNonNullElse(pendingLines.remove(address), Bytes.EMPTY);
-        return new Load(record.i64(8), address, size, name, record.base() + in.position(), lines);
+        // The code ends the record, as perf reads it: a runtime may pad the name.
+        return new Load(record.i64(8), address, size, name, record.base() + record.length() - size, lines);
     }
 }

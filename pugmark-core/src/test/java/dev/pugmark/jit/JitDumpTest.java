@@ -155,6 +155,15 @@ class JitDumpTest {
         assertThat(refused).isBetween(1, 499);
     }
 
+    @Test
+    void theCodeEndsItsRecordAlthoughTheNameIsPadded() {
+        Dump dump = new Dump(ByteOrder.LITTLE_ENDIAN);
+        dump.load(1, 0x1000, 1, "f\0\0\0", 1);
+        dump.out.put(dump.out.position() - 1, (byte) 0xc3);
+        JitDump read = dump.read();
+        assertThat(read.codeAt(read.fileOffsetOf(0x1000, 1)).u8(0)).isEqualTo(0xc3);
+    }
+
     private static @Nullable String nameAt(JitDump dump, long address, long time) {
         long offset = dump.fileOffsetOf(address, time);
         return offset < 0 ? null : dump.loadAt(offset).name();
