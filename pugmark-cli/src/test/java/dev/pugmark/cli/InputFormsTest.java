@@ -10,6 +10,7 @@ import dev.pugmark.testkit.Recordings;
 import dev.pugmark.testkit.Run;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -84,6 +85,42 @@ class InputFormsTest {
         assertThat(Pugmark.run("script", "-i", withEveryField(true), "-F", fields)
                         .lines())
                 .isEqualTo(expected);
+    }
+
+    @Test
+    void simpleperfsFirstMappingsComeFromTheHeader() {
+        Recordings earlier = new Recordings();
+        int start = (int) earlier.position();
+        byte[] file = earlier.comm(7, 7, "early")
+                .mmap(USER, 7, 0x1000, 0x1000, 0, "/lib")
+                .toFile();
+        Path recording = new Recordings()
+                .withFeature(134, (Object) Arrays.copyOfRange(file, start, file.length))
+                .at(2_000_000_000)
+                .sample(USER, 7, 0x1234)
+                .writeTo(folder.resolve("perf.data"));
+        assertThat(Pugmark.run("script", "-G", "-F", "comm,ip,dso", "-i", recording)
+                        .out())
+                .contains("early", "(/lib)");
+    }
+
+    /** The leader samples branches, and only the other event asks for counters. The weight follows them. */
+    @Test
+    void branchCountersOfAnotherEventOfTheGroupAreSteppedOver() throws IOException {
+        Recordings made = new Recordings().withFields(1 << 11 | 1 << 14 | 1 << 16, 8, 0);
+        byte[] member = ByteBuffer.wrap(Arrays.copyOfRange(made.toPipe(), 24, 24 + 128))
+                .order(ByteOrder.LITTLE_ENDIAN)
+                .putLong(72, 1 << 19)
+                .array();
+        made.record(64, 0, member, 2L)
+                .record(80, 0, 17L, 1, 8, "group", 0, 2)
+                .record(9, USER, 0L, 0x1234L, 7, 7, 5L, 0L, 1000L, 0L, 1L, 0x10L, 0x20L, 0L, 3L, 99L);
+        Path file = Files.write(folder.resolve("perf.data"), made.toPipe());
+        assertThat(Pugmark.run("script", "-F", "weight", "-i", file).out().strip())
+                .isEqualTo("99")
+                .isEqualTo(Run.in(folder, Prerequisites.newPerf(), "script", "-F", "weight", "-i", file)
+                        .out()
+                        .strip());
     }
 
     private Path withEveryField(boolean bigEndian) {

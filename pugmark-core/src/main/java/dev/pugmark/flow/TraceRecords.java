@@ -4,12 +4,18 @@ import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.bytes.Bytes;
+import dev.pugmark.bytes.BytesInputStream;
+import dev.pugmark.bytes.Compression;
+import dev.pugmark.bytes.Failures;
+import dev.pugmark.bytes.MappedFile;
 import dev.pugmark.model.Numbers;
 import dev.pugmark.perfdata.Event;
 import dev.pugmark.perfdata.PerfData;
 import dev.pugmark.perfdata.RawRecord;
 import dev.pugmark.records.RecordType;
 import dev.pugmark.records.SampleReader;
+import java.io.IOException;
+import java.io.InputStream;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashSet;
@@ -95,12 +101,31 @@ public final class TraceRecords {
             queues.put(record.i32(32), queue);
         }
         Bytes kept = payload;
-        if (data.size() == 0) {
+        if (isPacked(queue, payload)) {
+            // What cannot be unpacked shows as trace that was announced and is missing.
+            MappedFile unpacked = unpack(payload);
+            kept = unpacked.slice(0, unpacked.size(), payload.order());
+        } else if (data.size() == 0) {
             // The side band that explains a buffer comes after it, so what a pipe brings has to wait on disk.
             spool = spool == null ? new Spool(data.input().name()) : spool;
             kept = spool.keep(payload);
         }
         queue.buffers.add(new Buffer(record.i64(16), record.i64(24), kept));
+    }
+
+    /** With {@code -z}, simpleperf makes each buffer a zstd frame. Only it names the thread 0. */
+    private static boolean isPacked(Queue queue, Bytes payload) {
+        return queue.tid == 0
+                && Compression.detect(payload.toArray(0, Math.min(payload.length(), Compression.MAGIC_LENGTH)))
+                        == Compression.ZSTD;
+    }
+
+    private static MappedFile unpack(Bytes payload) {
+        try (InputStream in = Compression.ZSTD.decompress(new BytesInputStream(payload))) {
+            return MappedFile.spool(in, payload.origin());
+        } catch (IOException e) {
+            throw Failures.of("cannot unpack a buffer of trace in " + payload.origin(), e);
+        }
     }
 
     public PerfData data() {

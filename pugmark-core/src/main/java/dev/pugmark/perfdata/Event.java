@@ -1,14 +1,16 @@
 package dev.pugmark.perfdata;
 
+import dev.pugmark.records.AttrField;
 import dev.pugmark.records.EventAttr;
 import dev.pugmark.records.EventNames;
 import dev.pugmark.records.SampleLayout;
+import dev.pugmark.records.SampleType;
 
 /** One event of a recording. */
 public final class Event {
     private final int index;
     private final EventAttr attr;
-    private final SampleLayout layout;
+    private SampleLayout layout;
     private final long[] ids;
     private volatile String name;
     private boolean namedByRecorder;
@@ -49,6 +51,12 @@ public final class Event {
 
     public boolean isTracepoint() {
         return attr.type() == EventAttr.TYPE_TRACEPOINT;
+    }
+
+    /** Before any sample is read. */
+    void expectBranchCounters() {
+        layout = SampleLayout.of(
+                attr.with(AttrField.BRANCH_SAMPLE_TYPE, layout.branchSampleType() | SampleType.BRANCH_COUNTERS));
     }
 
     void rename(String recorded) {

@@ -33,6 +33,7 @@ public final class Feature {
     public static final int SIMPLEPERF_FILE = 128;
     public static final int SIMPLEPERF_META_INFO = 129;
     public static final int SIMPLEPERF_FILE2 = 132;
+    public static final int SIMPLEPERF_INIT_MAP = 134;
     public static final int HIPERF_SYMBOLS = 192;
     public static final int HIPERF_RECORD_TIME = 194;
     /** Ours: a count, then for each file a string with its path, a u64 size and its bytes; none if it was stale. */

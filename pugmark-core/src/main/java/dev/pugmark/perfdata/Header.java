@@ -8,6 +8,7 @@ import dev.pugmark.model.Remarks;
 import dev.pugmark.records.AttrField;
 import dev.pugmark.records.EventAttr;
 import dev.pugmark.records.RecordType;
+import dev.pugmark.records.SampleType;
 import java.io.ByteArrayOutputStream;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -92,6 +93,8 @@ public final class Header {
                 features.read(feature, Header::readBuildIds, List.<BuildIdEntry>of())
                         .forEach(this::addBuildId);
             case Feature.EVENT_DESC -> nameEvents(features.read(feature, Header::readEventNames, List.of()));
+            case Feature.GROUP_DESC ->
+                features.readList(feature, this::readGroup).forEach(Header::shareBranchCounters);
             case Feature.SIMPLEPERF_META_INFO -> nameSimpleperfTracepoints();
             case Feature.TRACING_DATA -> {
                 tracepoints = features.read(feature, TracingData::read, Map.of());
@@ -198,6 +201,25 @@ public final class Header {
             entries.add(BuildIdEntry.read(in.slice(in.bytes().u16(in.position() + 6))));
         }
         return entries;
+    }
+
+    private List<Event> readGroup(Cursor in) {
+        Features.string(in); // Its name.
+        long leader = in.u32();
+        long end = leader + in.u32();
+        List<Event> all = events.list();
+        return end <= all.size() ? all.subList((int) leader, (int) end) : List.of();
+    }
+
+    /** If any event of a group asks for branch counters, the kernel puts them in the samples of all. */
+    private static void shareBranchCounters(List<Event> group) {
+        boolean isAsked = false;
+        for (Event event : group) {
+            isAsked |= (event.layout().branchSampleType() & SampleType.BRANCH_COUNTERS) != 0;
+        }
+        for (int i = 0; isAsked && i < group.size(); i++) {
+            group.get(i).expectBranchCounters();
+        }
     }
 
     private record Description(String name, @Nullable Long firstId) {}

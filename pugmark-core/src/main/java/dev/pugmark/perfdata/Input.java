@@ -153,6 +153,11 @@ public final class Input {
                 preamble.isPipe()
                         ? rest(first, Preamble.SIZE, preamble.order())
                         : new FileHeader(first, preamble.order(), header, remarks).read(preamble.headerSize()));
+        // For a system-wide trace, simpleperf puts the records of what was already running in the header.
+        Bytes earlier = header.features().read(Feature.SIMPLEPERF_INIT_MAP, in -> in.bytes());
+        if (earlier != null) {
+            parts.addFirst(rest(MappedFile.of(earlier), 0, preamble.order()));
+        }
         long size = 0;
         for (MappedFile file : mapped) {
             if (size > 0) {

@@ -21,7 +21,7 @@ public final class PerfData implements AutoCloseable {
         this.size = size;
         this.header = header;
         this.reader = new RecordReader(parts, header, remarks);
-        this.isFolder = parts.size() > 1;
+        this.isFolder = input.files().size() > 1;
         this.remarks = remarks;
     }
 

@@ -127,12 +127,25 @@ public final class RecordReader implements AutoCloseable {
                 return false;
             }
         }
-        if (!supply.ensure(record.size + record.payloadSize)) {
+        if (!supply.ensure(record.size + record.payloadSize) && !(mayBeCut && keepStartOfTrace(supply))) {
             return false;
         }
         record.bytes = supply.window;
         record.at = supply.position;
         supply.position += record.size + record.payloadSize;
+        return true;
+    }
+
+    /** One buffer can be the whole trace, and its start is of use without its end. */
+    private boolean keepStartOfTrace(Supply supply) {
+        int present = supply.limit - supply.position - record.size;
+        if (record.type != RecordType.AUXTRACE || present <= 0) {
+            return false;
+        }
+        remarks.addCut(supply.window.origin() + ": offset 0x" + Long.toHexString(supply.offset())
+                + ": the last buffer of trace has only " + present + " of its " + record.payloadSize
+                + " bytes, which are used");
+        record.payloadSize = present;
         return true;
     }
 

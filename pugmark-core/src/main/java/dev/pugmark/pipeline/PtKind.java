@@ -6,9 +6,15 @@ import dev.pugmark.flow.TraceKind;
 import dev.pugmark.flow.TraceRecords;
 import dev.pugmark.pt.PtRecording;
 import dev.pugmark.records.EventAttr;
+import dev.pugmark.records.SampleType;
 
 /** Intel Processor Trace. */
 final class PtKind implements TraceKind {
+    // Bits of the attr's config. Without the first, the kernel traces branches whatever the second says.
+    private static final long PASS_THROUGH = 1;
+    private static final long BRANCHES = 1 << 13;
+    private static final long NO_TNT = 1L << 55;
+
     @Override
     public int type() {
         return PtRecording.TYPE;
@@ -27,7 +33,22 @@ final class PtKind implements TraceKind {
     @Override
     public Trace trace(TraceRecords records, Trace.Depth depth, Timeline timeline) {
         Trace trace = PtRecording.trace(records, depth, timeline);
-        if (trace.streams().isEmpty()) {
+        EventAttr attr = attrOf(records);
+        String limit = (attr.config() & (PASS_THROUGH | BRANCHES)) == PASS_THROUGH
+                ? "branch=0, so its trace has events but no flow"
+                : (attr.config() & NO_TNT) != 0
+                        ? "notnt, so its trace leaves out conditional branches, and the flow has a gap at each"
+                        : null;
+        if (limit != null && depth != Trace.Depth.ADDRESSES && depth != Trace.Depth.SYNC_POINTS) {
+            records.data().remarks().add(records.data().input().name() + " was recorded with " + limit);
+        }
+        if (trace.streams().isEmpty() && hasTraceInSamples(records)) {
+            records.data()
+                    .remarks()
+                    .add(
+                            records.data().input().name()
+                                    + " has its trace inside samples (perf record --aux-sample), which is not decoded. Record without that flag");
+        } else if (trace.streams().isEmpty()) {
             records.data()
                     .remarks()
                     .add(records.data().input().name() + " was recorded with Intel PT, but holds no trace bytes"
@@ -36,5 +57,10 @@ final class PtKind implements TraceKind {
                                     : ""));
         }
         return trace;
+    }
+
+    private static boolean hasTraceInSamples(TraceRecords records) {
+        return records.data().header().events().list().stream()
+                .anyMatch(event -> event.attr().samples(SampleType.AUX));
     }
 }

@@ -14,6 +14,8 @@ import java.util.stream.IntStream;
 public final class PtRecordings {
     private static final int PMU = 8;
     private static final long TSC_BIT = 0x400;
+    /** The format bits pt and branch. */
+    private static final long BRANCHES = 0x2001;
     /** IP, TID, TIME and CPU. */
     private static final long SAMPLE_TYPE = 0x87;
     /** exclude_kernel, sample_id_all and context_switch. */
@@ -27,7 +29,7 @@ public final class PtRecordings {
     public PtRecordings(boolean isPerCpu, boolean isSnapshot) {
         this.isPerCpu = isPerCpu;
         out.raw(HexFormat.of().formatHex("PERFILE2".getBytes(UTF_8))).number(16, 8);
-        record(64, 0, pair(PMU, 64), TSC_BIT | 1, 1, SAMPLE_TYPE, 0, FLAGS, 0, 0, 1);
+        record(64, 0, pair(PMU, 64), TSC_BIT | BRANCHES, 1, SAMPLE_TYPE, 0, FLAGS, 0, 0, 1);
         record(70, 0, 1, PMU, 0, 1, 0, 1, TSC_BIT, 0x800, 2, isSnapshot ? 1 : 0, isPerCpu ? 1 : 0);
     }
 

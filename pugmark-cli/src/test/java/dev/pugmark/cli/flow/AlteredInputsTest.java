@@ -94,6 +94,34 @@ class AlteredInputsTest {
                 .doesNotContain("snapshot");
     }
 
+    @Test
+    void theStartOfAHalfWrittenBufferIsDecoded() throws IOException {
+        byte[] whole = Files.readAllBytes(corpus.resolve("perf.data"));
+        int firstPsb = new String(whole, ISO_8859_1).indexOf("\2\202".repeat(8));
+        Run cut =
+                flow(Files.write(folder.resolve("cut.data"), Arrays.copyOf(whole, firstPsb + 9000)), "--format", "ip");
+        assertThat(cut.err()).contains("the last buffer of trace has only 9000 of its", "the recording ends early");
+        assertThat(cut.out().lines().count()).isGreaterThan(1000);
+        assertThat(flow(corpus.resolve("perf.data"), "--format", "ip").out().startsWith(cut.out()))
+                .isTrue();
+    }
+
+    @Test
+    void settingsThatLeaveOutTheFlowAreNamed() {
+        byte[] plain = new PtRecordings(false, false).toBytes();
+        assertThat(piped(plain).err()).doesNotContain("branch=0", "notnt", "--aux-sample");
+        // The attr starts at 24: these are bits 13 and 55 of its config, and AUX in its sample type.
+        assertThat(piped(flipped(plain, 32 * 8 + 13)).err()).contains("recorded with branch=0");
+        assertThat(piped(flipped(plain, 32 * 8 + 55)).err()).contains("recorded with notnt");
+        assertThat(piped(flipped(plain, 48 * 8 + 20)).err()).contains("has its trace inside samples");
+    }
+
+    private static byte[] flipped(byte[] bytes, int bit) {
+        byte[] copy = bytes.clone();
+        copy[bit / 8] ^= (byte) (1 << bit % 8);
+        return copy;
+    }
+
     private String image(String hex, String address) throws IOException {
         return Files.write(folder.resolve(address), HexFormat.of().parseHex(hex)) + "@" + address;
     }

@@ -9,6 +9,7 @@ import static dev.pugmark.testkit.EtmRecordings.VMID;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.github.luben.zstd.Zstd;
 import dev.pugmark.cli.Pugmark;
 import dev.pugmark.testkit.EtmPackets;
 import dev.pugmark.testkit.EtmPackets.Context;
@@ -275,6 +276,20 @@ class SmallTracesTest {
                         .succeeded()
                         .out())
                 .containsPattern("config +" + config + "\n");
+    }
+
+    @Test
+    void simpleperfsPackedBuffersAreUnpacked() throws IOException {
+        byte[] trace = start().atoms("EEE").toBytes();
+        byte[] packed = Zstd.compress(trace);
+        EtmRecordings recording = recording(CONTEXT_ID).announce(0, RAW, trace.length);
+        recording
+                .records
+                .record(71, 0, (long) packed.length, 0L, 0L, 0, 0, 0, 0)
+                .payload(packed);
+        assertThat(flow(recording).out())
+                .contains(ROUND)
+                .isEqualTo(flow(recording(CONTEXT_ID).trace(0, RAW, trace)).out());
     }
 
     private static EtmPackets start() {
