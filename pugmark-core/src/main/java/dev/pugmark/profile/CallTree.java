@@ -7,8 +7,13 @@ import java.util.Arrays;
 public final class CallTree {
     public static final int ROOT = 0;
 
-    /** Two longs a slot, the key and its node, so that a look-up touches one cache line. */
-    private long[] slots;
+    /** Most nodes have one child, made just after them. It is found here, without a miss in the cache. */
+    private int[] firstChildren;
+
+    /** The later children. Two longs a slot, the key and its node, so that a look-up touches one cache line. */
+    private long[] slots = new long[1 << 10];
+
+    private int laterChildren;
 
     /** For each node, its parent in the upper half and its label in the lower. */
     private long[] keys;
@@ -17,7 +22,7 @@ public final class CallTree {
 
     /** It grows past the expected number of nodes if it must. */
     public CallTree(int expected) {
-        slots = new long[Integer.highestOneBit(3 * expected + 3) * 2];
+        firstChildren = new int[expected + 1];
         keys = new long[expected + 1];
     }
 
@@ -46,21 +51,36 @@ public final class CallTree {
     /** The child with this label, which is made if there is none. */
     public int child(int parent, int label) {
         long key = (long) parent << 32 | Integer.toUnsignedLong(label);
-        int slot = find(slots, key);
-        int node = (int) slots[slot + 1];
-        return node != ROOT ? node : add(slot, key);
+        if (parent >= firstChildren.length) {
+            firstChildren = Arrays.copyOf(firstChildren, Math.max(parent + 1, 2 * firstChildren.length));
+        }
+        int first = firstChildren[parent];
+        if (first == ROOT) {
+            firstChildren[parent] = size;
+            return add(key);
+        }
+        return keys[first] == key ? first : laterChild(key);
     }
 
-    private int add(int slot, long key) {
+    private int laterChild(long key) {
+        int slot = find(slots, key);
+        if (slots[slot + 1] != ROOT) {
+            return (int) slots[slot + 1];
+        }
+        slots[slot] = key;
+        slots[slot + 1] = size;
+        if (++laterChildren * 3L > slots.length) {
+            grow();
+        }
+        return add(key);
+    }
+
+    private int add(long key) {
+        HeapLimit.STACK_NODES.check(size);
         if (size == keys.length) {
             keys = Arrays.copyOf(keys, size * 2);
         }
         keys[size] = key;
-        slots[slot] = key;
-        slots[slot + 1] = size;
-        if (size * 3L > slots.length) {
-            grow();
-        }
         return size++;
     }
 

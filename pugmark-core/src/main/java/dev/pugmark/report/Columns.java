@@ -11,6 +11,26 @@ import org.jspecify.annotations.Nullable;
 final class Columns {
     private record Column(String title, int minimumWidth, boolean isNumber, Function<Row, String> text) {}
 
+    /** Remembers its last answer: rows come by size, so a long table has long runs of one share. */
+    private static final class Percentages {
+        private final long total;
+        private long last;
+        private String text;
+
+        Percentages(long total) {
+            this.total = total;
+            text = Numbers.percent(0, total);
+        }
+
+        String of(long period) {
+            if (period != last) {
+                last = period;
+                text = Numbers.percent(period, total);
+            }
+            return text;
+        }
+    }
+
     private final List<Column> columns = new ArrayList<>();
     private final @Nullable String separator;
     private final int[] widths;
@@ -18,10 +38,13 @@ final class Columns {
     /** A cell longer than {@code widest} pushes the rest of its own row along, so that one C++ name does not widen them all. */
     Columns(ReportOptions options, boolean children, long total, List<Row> rows, int widest) {
         separator = options.separator();
+        
         if (children) {
-            columns.add(new Column("Children", 8, true, row -> Numbers.percent(row.totalPeriod, total)));
+            Percentages totals = new Percentages(total);
+            columns.add(new Column("Children", 8, true, row -> totals.of(row.totalPeriod)));
         }
-        columns.add(new Column(children ? "Self" : "Overhead", 8, true, row -> Numbers.percent(row.selfPeriod, total)));
+        Percentages selves = new Percentages(total);
+        columns.add(new Column(children ? "Self" : "Overhead", 8, true, row -> selves.of(row.selfPeriod)));
         if (options.showSamples()) {
             columns.add(new Column("Samples", 12, true, row -> Long.toString(row.selfSamples)));
         }
@@ -30,7 +53,7 @@ final class Columns {
         }
         for (int i = 0; i < options.keys().size(); i++) {
             int cell = i;
-            columns.add(new Column(options.keys().get(i).title(), 0, false, row -> row.cells.get(cell)));
+            columns.add(new Column(options.keys().get(i).title(), 0, false, row -> row.cells[cell]));
         }
         widths = new int[columns.size()];
         for (int i = 0; i < widths.length; i++) {

@@ -40,18 +40,18 @@ public final class Hottest {
                 .sorted(Comparator.comparingLong((Row row) -> row.selfPeriod).reversed())
                 .limit(count)
                 .toList();
-        int width = rows.stream().mapToInt(row -> row.cells.getFirst().length()).reduce("Binary".length(), Math::max);
+        int width = rows.stream().mapToInt(row -> row.cells[0].length()).reduce("Binary".length(), Math::max);
         TextBuffer out = new TextBuffer()
                 .put("    Self    Total  Binary")
                 .repeat(' ', width - "Binary".length())
                 .put("  Function\n");
         for (Row row : rows) {
-            String name = row.cells.getLast();
+            String name = row.cells[row.cells.length - 1];
             out.put(Numbers.padded(Numbers.percent(row.selfPeriod, table.period()), 8, ' '));
             out.put(Numbers.padded(Numbers.percent(row.totalPeriod, table.period()), 9, ' '))
                     .put("  ");
-            out.put(row.cells.getFirst())
-                    .repeat(' ', width - row.cells.getFirst().length() + 2);
+            out.put(row.cells[0])
+                    .repeat(' ', width - row.cells[0].length() + 2);
             out.put(name.length() > LONGEST_NAME ? name.substring(0, LONGEST_NAME) + "..." : name)
                     .put('\n');
         }

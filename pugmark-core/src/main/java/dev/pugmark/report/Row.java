@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 /** One line of a report. */
 final class Row {
     final Context context;
-    final List<String> cells;
+    final String[] cells;
     /** The first entry and place that were counted in it. */
     final int entry;
 
@@ -23,7 +23,7 @@ final class Row {
     @Nullable
     LongArrayList stacks;
 
-    Row(Context context, List<String> cells, int entry, int place) {
+    Row(Context context, String[] cells, int entry, int place) {
         this.entry = entry;
         this.place = place;
         this.context = context;

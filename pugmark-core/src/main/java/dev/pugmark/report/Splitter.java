@@ -1,5 +1,7 @@
 package dev.pugmark.report;
 
+import java.util.HashMap;
+import java.util.Map;
 import dev.pugmark.profile.NamedProfile;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.ArrayList;
@@ -10,8 +12,10 @@ import org.jspecify.annotations.Nullable;
 final class Splitter {
     private final NamedProfile<Place> profile;
     private final int[][] paths;
-    /** For each place, a number that is equal where the label is. */
+    /** For each place that has been met, a number above 0 that is equal where the label is. Most are never met. */
     private final int[] labels;
+
+    private final Map<List<String>, Integer> labelNumbers = new HashMap<>();
 
     private final @Nullable Branch[] byLabel;
 
@@ -19,8 +23,16 @@ final class Splitter {
     Splitter(NamedProfile<Place> profile, int[][] paths) {
         this.profile = profile;
         this.paths = paths;
-        labels = Table.number(profile.names(), place -> List.of(place.label(), place.image()));
-        byLabel = new Branch[labels.length];
+        labels = new int[profile.names().size()];
+        byLabel = new Branch[labels.length + 1];
+    }
+
+    private int labelOf(int place) {
+        if (labels[place] == 0) {
+            Place named = profile.names().get(place);
+            labels[place] = labelNumbers.computeIfAbsent(List.of(named.label(), named.image()), _ -> labelNumbers.size() + 1);
+        }
+        return labels[place];
     }
 
     /** -1 past the end of the stack. */
@@ -31,7 +43,7 @@ final class Splitter {
     }
 
     boolean haveSameLabel(int place, int other) {
-        return labels[place] == labels[other];
+        return place == other || labelOf(place) == labelOf(other);
     }
 
     /** The largest group first. */
@@ -41,7 +53,7 @@ final class Splitter {
             long item = items.getLong(i);
             int place = placeAt(item, distance);
             if (place >= 0) {
-                Branch branch = byLabel[labels[place]];
+                Branch branch = byLabel[labelOf(place)];
                 if (branch == null) {
                     branch = new Branch(profile.names().get(place).label());
                     byLabel[labels[place]] = branch;

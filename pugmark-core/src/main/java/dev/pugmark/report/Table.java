@@ -29,6 +29,10 @@ final class Table {
 
     private final int[] contextCells;
     private final Long2ObjectOpenHashMap<Row> rowsByCells = new Long2ObjectOpenHashMap<>();
+    /** For each place, the row that it last counted in and the context's cells then: most places have one row. */
+    private final @Nullable Row[] lastRows;
+
+    private final int[] lastContextCells;
     private final List<Row> rows = new ArrayList<>();
     private long samples;
     private long period;
@@ -44,6 +48,8 @@ final class Table {
         this.event = event;
         this.children = children;
         placeCells = number(profile.names(), place -> zoom.allows(place) ? place.cells() : null);
+        lastRows = new Row[placeCells.length];
+        lastContextCells = new int[placeCells.length];
         contextCells = number(profile.contexts(), context -> cells(context, null));
         for (int entry = 0; entry < profile.counts().size(); entry++) {
             if (has(entry)) {
@@ -184,12 +190,23 @@ final class Table {
     }
 
     private Row row(int entry, int place) {
+        int context = contextCells[profile.counts().context(entry)];
+        Row row = lastRows[place];
+        if (row == null || lastContextCells[place] != context) {
+            row = findOrMakeRow(entry, place);
+            lastRows[place] = row;
+            lastContextCells[place] = context;
+        }
+        return row;
+    }
+
+    private Row findOrMakeRow(int entry, int place) {
         long key = keyOf(entry, place);
         Row row = rowsByCells.get(key);
         if (row == null) {
             row = new Row(
                     profile.contextOf(entry),
-                    cells(profile.contextOf(entry), profile.names().get(place).cells()),
+                    cells(profile.contextOf(entry), profile.names().get(place).cells()).toArray(new String[0]),
                     entry,
                     place);
             rowsByCells.put(key, row);
@@ -220,14 +237,15 @@ final class Table {
         int order = Long.compare(first.context.time(), second.context.time());
         order = order != 0 ? order : Long.compare(second.totalPeriod, first.totalPeriod);
         order = order != 0 ? order : Long.compare(first.selfPeriod, second.selfPeriod);
-        for (int i = 0; order == 0 && i < first.cells.size(); i++) {
-            order = first.cells.get(i).compareTo(second.cells.get(i));
+        // Rows with one count each are most of a long table, and mostly differ only in their last cell.
+        for (int i = 0; order == 0 && i < first.cells.length; i++) {
+            order = first.cells[i].equals(second.cells[i]) ? 0 : first.cells[i].compareTo(second.cells[i]);
         }
         return order;
     }
 
     /** -1 for the items that have no cells. */
-    static <T> int[] number(List<T> items, Function<T, @Nullable List<String>> cells) {
+    private static <T> int[] number(List<T> items, Function<T, @Nullable List<String>> cells) {
         Map<List<String>, Integer> known = new HashMap<>();
         int[] numbers = new int[items.size()];
         for (int i = 0; i < numbers.length; i++) {
