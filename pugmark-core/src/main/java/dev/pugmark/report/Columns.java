@@ -38,7 +38,7 @@ final class Columns {
     /** A cell longer than {@code widest} pushes the rest of its own row along, so that one C++ name does not widen them all. */
     Columns(ReportOptions options, boolean children, long total, List<Row> rows, int widest) {
         separator = options.separator();
-        
+
         if (children) {
             Percentages totals = new Percentages(total);
             columns.add(new Column("Children", 8, true, row -> totals.of(row.totalPeriod)));

@@ -145,7 +145,11 @@ final class Graph {
                 place = other >= 0 && splitter.haveSameLabel(place, other) ? place : -1;
             }
             if (place < 0) {
-                return splitter.split(start.items, distance);
+                List<Branch> forks = splitter.split(start.items, distance);
+                // Otherwise each level of a deep graph would keep its own copy.
+                start.items.clear();
+                start.items.trim();
+                return forks;
             }
             chain.add(profile.names().get(place).label());
         }

@@ -50,8 +50,7 @@ public final class Hottest {
             out.put(Numbers.padded(Numbers.percent(row.selfPeriod, table.period()), 8, ' '));
             out.put(Numbers.padded(Numbers.percent(row.totalPeriod, table.period()), 9, ' '))
                     .put("  ");
-            out.put(row.cells[0])
-                    .repeat(' ', width - row.cells[0].length() + 2);
+            out.put(row.cells[0]).repeat(' ', width - row.cells[0].length() + 2);
             out.put(name.length() > LONGEST_NAME ? name.substring(0, LONGEST_NAME) + "..." : name)
                     .put('\n');
         }

@@ -17,6 +17,8 @@ import java.util.Set;
 /** Prints a table for each event that has samples. */
 public final class Report {
     private static final int WIDEST_COLUMN = 120;
+    /** They take a twelfth of the heap. */
+    private static final long STACKS_AT_A_TIME = Runtime.getRuntime().maxMemory() / Long.BYTES / 12;
 
     private final NamedProfile<Place> profile;
     private final Summary summary;
@@ -76,27 +78,47 @@ public final class Report {
                 out.put("\n#\n");
             }
         }
-        Graph graph =
-                hasStacks && options.graph().style() != GraphOptions.Style.NONE ? graph(table, children, total) : null;
-        for (Row row : rows) {
-            columns.putRow("  ", row, out);
-            out.put('\n');
-            if (graph != null && row.stacks != null) {
-                graph.print(row.stacks, row.totalPeriod);
-                row.stacks = null;
-            }
-            out.flushIfLarge(stream);
+        if (hasStacks && options.graph().style() != GraphOptions.Style.NONE) {
+            printWithGraphs(table, rows, columns, total);
+        } else {
+            rows.forEach(row -> print(row, columns));
         }
         out.put("\n\n");
     }
 
-    private Graph graph(Table table, boolean children, long total) {
+    private void print(Row row, Columns columns) {
+        out.flushIfLarge(stream);
+        columns.putRow("  ", row, out);
+        out.put('\n');
+    }
+
+    /** A stack counts in as many rows as it has frames, so only some rows have their stacks at a time. */
+    private void printWithGraphs(Table table, List<Row> rows, Columns columns, long total) {
         GraphOptions style = options.graph();
-        boolean callerFirst = Objects.requireNonNullElse(style.callerFirst(), children);
+        boolean callerFirst = Objects.requireNonNullElse(style.callerFirst(), table.hasChildren());
         double smallest =
                 Math.max(options.percentLimit(), style.style() == GraphOptions.Style.FRACTAL ? 0 : style.threshold());
-        int[][] paths = table.collectStacks(row -> row.totalPeriod * 100.0 >= smallest * total, callerFirst);
-        return new Graph(profile, options, paths, callerFirst, total, out);
+        int[][] paths = new int[profile.counts().size()][];
+        Graph graph = new Graph(profile, options, paths, callerFirst, total, out);
+        for (int from = 0, to = 0; from < rows.size(); from = to) {
+            List<Row> graphed = new ArrayList<>();
+            for (long stacks = 0; to < rows.size() && stacks < STACKS_AT_A_TIME; to++) {
+                if (rows.get(to).totalPeriod * 100.0 >= smallest * total) {
+                    graphed.add(rows.get(to));
+                    stacks += rows.get(to).entries;
+                }
+            }
+            if (!graphed.isEmpty()) {
+                table.collectStacks(graphed, callerFirst, paths);
+            }
+            for (Row row : rows.subList(from, to)) {
+                print(row, columns);
+                if (row.stacks != null) {
+                    graph.print(row.stacks, row.totalPeriod);
+                    row.stacks = null;
+                }
+            }
+        }
     }
 
     private static String abbreviated(long count) {

@@ -2,7 +2,6 @@ package dev.pugmark.report;
 
 import dev.pugmark.profile.Context;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** One line of a report. */
@@ -17,6 +16,8 @@ final class Row {
     long selfSamples;
     long selfPeriod;
     long totalPeriod;
+    /** How many of the profile's entries count in it. */
+    int entries;
     /** The last entry that was counted, so that a recursive stack counts once. */
     int lastEntry = -1;
     /** The stacks of its graph, as {@link Branch} items; null if it gets none. */

@@ -1,11 +1,11 @@
 package dev.pugmark.report;
 
-import java.util.HashMap;
-import java.util.Map;
 import dev.pugmark.profile.NamedProfile;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Groups stacks by the frame that lies some way further on. */
@@ -30,7 +30,8 @@ final class Splitter {
     private int labelOf(int place) {
         if (labels[place] == 0) {
             Place named = profile.names().get(place);
-            labels[place] = labelNumbers.computeIfAbsent(List.of(named.label(), named.image()), _ -> labelNumbers.size() + 1);
+            labels[place] =
+                    labelNumbers.computeIfAbsent(List.of(named.label(), named.image()), _ -> labelNumbers.size() + 1);
         }
         return labels[place];
     }

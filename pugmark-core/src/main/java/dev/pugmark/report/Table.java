@@ -14,7 +14,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The rows of one event, and the stacks behind them. */
@@ -79,22 +78,20 @@ final class Table {
         return period;
     }
 
-    /** Gives their stacks to the rows that are large enough for a graph. Returns each entry's frames, outermost first. */
-    int[][] collectStacks(Predicate<Row> wanted, boolean callerFirst) {
-        for (Row row : rows) {
-            row.stacks = wanted.test(row) ? new LongArrayList() : null;
+    /** Gives these rows their stacks, in one pass over all. Each entry's frames are put in {@code paths}, outermost first. */
+    void collectStacks(List<Row> wanted, boolean callerFirst, int[][] paths) {
+        for (Row row : wanted) {
+            row.stacks = new LongArrayList(row.entries);
             row.lastEntry = -1;
         }
-        int[][] paths = new int[profile.counts().size()][];
         for (int entry = 0; entry < paths.length; entry++) {
             if (profile.contextOf(entry).event() == event
                     && (children
                             || row(entry, profile.tree().label(profile.counts().node(entry))).stacks != null)) {
-                paths[entry] = pathOf(entry);
+                paths[entry] = paths[entry] != null ? paths[entry] : pathOf(entry);
                 collect(entry, paths[entry], callerFirst);
             }
         }
-        return paths;
     }
 
     /**
@@ -185,6 +182,7 @@ final class Table {
             if (row != null && row.lastEntry != entry) {
                 row.lastEntry = entry;
                 row.totalPeriod += entryPeriod;
+                row.entries++;
             }
         }
     }
@@ -206,7 +204,8 @@ final class Table {
         if (row == null) {
             row = new Row(
                     profile.contextOf(entry),
-                    cells(profile.contextOf(entry), profile.names().get(place).cells()).toArray(new String[0]),
+                    cells(profile.contextOf(entry), profile.names().get(place).cells())
+                            .toArray(new String[0]),
                     entry,
                     place);
             rowsByCells.put(key, row);
