@@ -60,6 +60,10 @@ record LongTrace(Path path, String image, long instructions) {
         }
     }
 
+    Path packets() {
+        return image.isEmpty() ? path.resolve("cstrace.bin") : path;
+    }
+
     List<String> countCommand(Bench bench) {
         return image.isEmpty()
                 ? bench.pugmark("flow --format count --arm-snapshot", path)

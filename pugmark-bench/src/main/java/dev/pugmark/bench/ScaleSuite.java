@@ -10,8 +10,11 @@ import java.util.List;
 final class ScaleSuite {
     private static final int FACTOR = 10;
 
+    private record Job(List<String> command, Path input) {}
+
     private final Bench bench;
-    private final Table table = new Table("Task", "Once", "Ten times the size", "Times as long", "Large input", "Heap");
+    private final Table table =
+            new Table("Task", "Time", "On the large input", "Times the size", "Times as long", "Its size", "Heap");
 
     ScaleSuite(Bench bench) {
         this.bench = bench;
@@ -22,22 +25,16 @@ final class ScaleSuite {
             recording("fp.data", 112, "report --stdio", "script");
             recording("dwarf.data", 192, "report --stdio", "export --format folded --no-inline");
             recording("build.data", Bench.HEAP_MB, "report --stdio");
+            String report = "report --stdio -i";
+            Path sparse = bench.inputs().resolve("dwarf.data");
             Path dense = bench.inputs().resolve("dwarf-dense.data");
             compare(
-                    "`dwarf.data`, recorded at ten times the rate: `report --stdio`",
-                    bench.pugmark("report --stdio -i", bench.inputs().resolve("dwarf.data")),
-                    bench.pugmark("report --stdio -i", dense),
-                    dense,
+                    "`dwarf.data` recorded at ten times the rate: `report --stdio`",
+                    new Job(bench.pugmark(report, sparse), sparse),
+                    new Job(bench.pugmark(report, dense), dense),
                     192);
-            LongTrace pt = LongTrace.ofPt(bench, 4 * FACTOR);
-            trace("PT, 259 million instructions", LongTrace.ofPt(bench, 4), pt, pt.path(), 24);
-            LongTrace etm = LongTrace.ofEtm(bench, 32 * FACTOR);
-            trace(
-                    "ETMv4, 243 million",
-                    LongTrace.ofEtm(bench, 32),
-                    etm,
-                    etm.path().resolve("cstrace.bin"),
-                    32);
+            trace("PT, 259 million instructions", LongTrace.ofPt(bench, 4), LongTrace.ofPt(bench, 4 * FACTOR), 24);
+            trace("ETMv4, 243 million", LongTrace.ofEtm(bench, 32), LongTrace.ofEtm(bench, 32 * FACTOR), 32);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -53,9 +50,8 @@ final class ScaleSuite {
         for (String words : commands) {
             compare(
                     CommandSuite.title(words, name),
-                    bench.pugmark(words, "-i", small),
-                    bench.pugmark(words, "-i", large),
-                    large,
+                    new Job(bench.pugmark(words, "-i", small), small),
+                    new Job(bench.pugmark(words, "-i", large), large),
                     heapMegabytes);
         }
         Files.delete(large);
@@ -66,26 +62,25 @@ final class ScaleSuite {
                 LiveSuite.find(bench.output(bench.pugmark("report --stats -i", recording)), "SAMPLE events: *(\\d+)");
     }
 
-    private void trace(String title, LongTrace small, LongTrace large, Path file, int heapMegabytes)
-            throws IOException {
+    private void trace(String title, LongTrace small, LongTrace large, int heapMegabytes) throws IOException {
         large.check(bench.output(large.countCommand(bench)));
         compare(
                 title + ": `flow --format count`",
-                small.countCommand(bench),
-                large.countCommand(bench),
-                file,
+                new Job(small.countCommand(bench), small.packets()),
+                new Job(large.countCommand(bench), large.packets()),
                 heapMegabytes);
     }
 
-    private void compare(String title, List<String> small, List<String> large, Path file, int heapMegabytes)
-            throws IOException {
-        List<Race.Time> times = new Race(bench.scratch(), bench.rounds(), heapMegabytes).run(List.of(small, large));
+    private void compare(String title, Job small, Job large, int heapMegabytes) throws IOException {
+        List<Race.Time> times =
+                new Race(bench.scratch(), bench.rounds(), heapMegabytes).run(List.of(small.command(), large.command()));
         table.row(
                 title,
                 times.get(0).toString(),
                 times.get(1).toString(),
+                Table.number((double) Files.size(large.input()) / (double) Files.size(small.input())),
                 Table.number(times.get(1).median() / times.get(0).median()),
-                (Files.size(file) >> 20) + " MiB",
+                (Files.size(large.input()) >> 20) + " MiB",
                 heapMegabytes + " MiB");
     }
 }

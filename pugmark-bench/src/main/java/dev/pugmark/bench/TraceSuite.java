@@ -88,7 +88,7 @@ final class TraceSuite {
     /** The registers are those of the one trace unit that wrote anything. */
     private static List<String> openCsd(Path program, LongTrace trace) {
         List<String> command = new ArrayList<>(
-                List.of(program.toString(), trace.path() + "/cstrace.bin", "12", "1", "28000ea1", "4100f403", "488"));
+                List.of(program.toString(), trace.packets().toString(), "12", "1", "28000ea1", "4100f403", "488"));
         for (Snapshot.Dump dump : Snapshot.read(trace.path()).dumps()) {
             if (dump.core() == 0) {
                 command.addAll(List.of(dump.file().toString(), Long.toHexString(dump.address())));
