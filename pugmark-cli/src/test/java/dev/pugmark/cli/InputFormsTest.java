@@ -123,6 +123,29 @@ class InputFormsTest {
                         .strip());
     }
 
+    @Test
+    void branchTypesAreNamedAsByTheNewestPerf() {
+        Recordings made = new Recordings().withFields(1 << 11, 8 | 1 << 16, 0);
+        for (long type = 0; type < 23; type++) {
+            made.sample(
+                    USER,
+                    7,
+                    7,
+                    0x1234,
+                    new long[0],
+                    1L,
+                    0x10L,
+                    0x20L,
+                    Math.min(type, 15) << 20 | Math.max(0, type - 15) << 26);
+        }
+        Path file = made.writeTo(folder.resolve("perf.data"));
+        assertThat(Pugmark.run("script", "-F", "brstack", "-i", file).out())
+                .contains("FAULT_DATA")
+                .isEqualToIgnoringWhitespace(
+                        Run.in(folder, Prerequisites.newPerf(), "script", "-F", "brstack", "-i", file)
+                                .out());
+    }
+
     private Path withEveryField(boolean bigEndian) {
         ByteOrder order = bigEndian ? ByteOrder.BIG_ENDIAN : ByteOrder.LITTLE_ENDIAN;
         long allAfterChain = 0x1fffc00L & ~(1 << 16) & ~(1 << 24) & ~(1 << 20);

@@ -40,8 +40,11 @@ final class RareFields {
             "ERET",
             "IRQ",
             "SERROR",
-            "NO_TX",
-            "");
+            "NO_TX");
+    /** The type after the last says that one of these is meant. */
+    private static final List<String> NEWER_BRANCH_TYPES =
+            List.of("FAULT_ALGN", "FAULT_DATA", "FAULT_INST", "ARCH_1", "ARCH_2", "ARCH_3", "ARCH_4", "ARCH_5");
+
     private static final List<String> SPECULATION =
             List.of("-", "SPEC_WRONG_PATH", "NON_SPEC_CORRECT_PATH", "SPEC_CORRECT_PATH");
     private static final List<Long> PAGE_FAULT_EVENTS = List.of(2L, 5L, 6L);
@@ -138,8 +141,14 @@ final class RareFields {
         out.put('/').put(values.branchFlag(index, 2, 1) != 0 ? 'X' : '-');
         out.put('/').put(values.branchFlag(index, 3, 1) != 0 ? 'A' : '-');
         out.put('/').decimal(values.branchFlag(index, 4, 16), 0);
-        out.put('/').put(BRANCH_TYPES.get(values.branchFlag(index, 20, 4)));
+        out.put('/').put(branchType(values.branchFlag(index, 20, 4), values.branchFlag(index, 26, 4)));
         out.put('/').put(SPECULATION.get(values.branchFlag(index, 24, 2))).put(' ');
+    }
+
+    private static String branchType(int type, int newer) {
+        return type < BRANCH_TYPES.size()
+                ? BRANCH_TYPES.get(type)
+                : newer < NEWER_BRANCH_TYPES.size() ? NEWER_BRANCH_TYPES.get(newer) : "";
     }
 
     private static void printBranchEnd(ResolvedSample sample, long address, Set<Field> fields, TextBuffer out) {
