@@ -8,9 +8,12 @@ import dev.pugmark.testkit.Prerequisites;
 import dev.pugmark.testkit.Recordings;
 import dev.pugmark.testkit.Run;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
 import java.util.regex.Pattern;
@@ -248,6 +251,38 @@ class NamesTest {
         assertThat(stale.err()).contains("has split DWARF, and .dwo files of it are missing or of another build");
         shell(Prerequisites.tool("llvm-dwp") + " kept -o s.dwp");
         assertThat(Pugmark.run(script).out()).contains("inner");
+    }
+
+    /** Two functions that push a word and keep no frame pointer. The assembler writes their table. */
+    @Test
+    void generatedCodeIsUnwoundByTheTableInItsJitdump() throws IOException {
+        Files.writeString(
+                folder.resolve("f.s"), ".cfi_startproc; push %rax; .cfi_def_cfa_offset 16; .skip 7; .cfi_endproc\n");
+        shell(
+                Prerequisites.tool("gcc")
+                        + " -nostdlib -static -Wl,-N,-Ttext=0x1000,--build-id=none f.s -o f; objcopy -Obinary -j.eh_frame f frames");
+        byte[] frames = Files.readAllBytes(folder.resolve("frames"));
+        ByteBuffer dump = ByteBuffer.allocate(1024).order(ByteOrder.LITTLE_ENDIAN);
+        dump.putInt(0x4a695444).putInt(1).putInt(40).position(40);
+        for (long address : new long[] {0x1000, 0x1100}) {
+            dump.putInt(4).putInt(40 + frames.length).putLong(1);
+            dump.putLong(frames.length).putLong(0).putLong(0).put(frames);
+            dump.putInt(0).putInt(66).putLong(1).putLong(0).putLong(address).putLong(address);
+            dump.putLong(8)
+                    .putLong(address)
+                    .putShort((short) (address == 0x1000 ? 'a' : 'b'))
+                    .putLong(0);
+        }
+        Path file = Files.write(folder.resolve("jit-1.dump"), Arrays.copyOf(dump.array(), dump.position()));
+        // The registers are rbp, rsp and rip; four words of stack follow.
+        Path recording = new Recordings()
+                .withFields(1 << 12 | 1 << 13, 0, 7 << 6)
+                .withFeature(6, 8, "x86_64")
+                .mmap(USER, 1, 0x1000, 0x1000, 0, "//anon")
+                .mmap(USER, 1, 0x9000, 0x1000, 0, file.toString())
+                .sample(USER, 1, 1, 0x1004, new long[0], new long[] {2, 77, 0x7000, 0x1004, 32, 5, 0x1106, 5, 0, 32})
+                .writeTo(folder.resolve("perf.data"));
+        assertThat(Pugmark.run("script", "-F", "ip,sym", "-i", recording).out()).containsPattern("1004 a\\s+110[56] b");
     }
 
     private static Recordings mapped(Path elf, String path) {

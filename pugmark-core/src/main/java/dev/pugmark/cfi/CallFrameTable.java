@@ -57,6 +57,11 @@ public final class CallFrameTable implements RuleTable {
         return section == null ? null : new CallFrameTable(arch, section, null);
     }
 
+    /** Entries that lie at an address, outside any file. */
+    public static CallFrameTable ehFrame(Bytes entries, long address, Architecture arch) {
+        return new CallFrameTable(arch, new FrameSection(entries, address, true), null);
+    }
+
     public static @Nullable CallFrameTable debugFrame(ElfFile elf, Architecture arch) {
         Bytes content = elf.content(".debug_frame");
         return content.length() == 0 ? null : new CallFrameTable(arch, new FrameSection(content, 0, false), null);

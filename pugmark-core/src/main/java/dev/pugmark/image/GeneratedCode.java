@@ -1,6 +1,8 @@
 package dev.pugmark.image;
 
 import dev.pugmark.PugmarkException;
+import dev.pugmark.arch.Architecture;
+import dev.pugmark.arch.Rule;
 import dev.pugmark.archive.Role;
 import dev.pugmark.bytes.Bytes;
 import dev.pugmark.bytes.MappedFile;
@@ -104,6 +106,14 @@ public final class GeneratedCode {
         }
         long offset = file.get().fileOffsetOf(address, sharesClock(file.get()) ? time : Long.MAX_VALUE);
         return offset < 0 ? null : dump.image().locate(offset);
+    }
+
+    /** The rule that the jitdump gives; null if it has none, or is still being written. */
+    public @Nullable Rule ruleAt(long address, Architecture arch) {
+        Optional<JitDump> file = dump == null || data.input().isUrgent()
+                ? Optional.empty()
+                : dump.file().get();
+        return file.isPresent() ? file.get().ruleAt(address, arch) : null;
     }
 
     private boolean sharesClock(JitDump file) {

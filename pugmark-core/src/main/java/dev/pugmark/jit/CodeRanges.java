@@ -57,6 +57,14 @@ final class CodeRanges<T> {
         return range == null ? null : range.code();
     }
 
+    /** Null unless exactly one thing was ever there. */
+    @Nullable
+    T onlyOneAt(long address) {
+        Map.Entry<Long, Range<T>> entry = byStart.floorEntry(address);
+        Range<T> range = entry == null ? null : entry.getValue();
+        return range != null && address < range.end() && range.earlier() == null ? range.code() : null;
+    }
+
     /** What is there at the end, with the pieces of one code joined again. */
     void forEachLatest(Consumer<Range<T>> action) {
         Range<T> open = null;

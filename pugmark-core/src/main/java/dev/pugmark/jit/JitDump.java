@@ -1,10 +1,13 @@
 package dev.pugmark.jit;
 
+import dev.pugmark.arch.Architecture;
+import dev.pugmark.arch.Rule;
 import dev.pugmark.bytes.Bytes;
 import dev.pugmark.bytes.Cursor;
 import dev.pugmark.bytes.DamagedInputException;
 import dev.pugmark.bytes.HeapLimit;
 import dev.pugmark.bytes.MappedFile;
+import dev.pugmark.cfi.CallFrameTable;
 import dev.pugmark.model.SourceFrame;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -23,6 +26,7 @@ public final class JitDump {
     public static final int CODE_LOAD = 0;
     public static final int CODE_MOVE = 1;
     public static final int DEBUG_INFO = 2;
+    public static final int UNWINDING_INFO = 4;
     private static final int MAGIC = 0x4a695444;
     private static final int HEADER_SIZE = 40;
     private static final int RECORD_HEADER_SIZE = 16;
@@ -33,8 +37,9 @@ public final class JitDump {
      *
      * @param fileOffset where its code lies in the dump: unlike its address, that is never reused
      * @param lines the count and the entries of its DEBUG_INFO record
+     * @param frames the {@code .eh_frame} of its UNWINDING_INFO record
      */
-    public record Load(long time, long address, long size, String name, long fileOffset, Bytes lines) {}
+    public record Load(long time, long address, long size, String name, long fileOffset, Bytes lines, Bytes frames) {}
 
     private record Placed(long address, long time, Load load) {}
 
@@ -85,6 +90,25 @@ public final class JitDump {
     public long fileOffsetOf(long address, long time) {
         Placed placed = ranges.at(address, time);
         return placed == null ? -1 : placed.load().fileOffset() + address - placed.address();
+    }
+
+    /**
+     * The runtime's own rule for an address. Null if it gave none or a damaged one, and where the address has held
+     * other code too, since a rule is kept for all times.
+     */
+    public @Nullable Rule ruleAt(long address, Architecture arch) {
+        Placed placed = ranges.onlyOneAt(address);
+        if (placed == null || placed.load().frames().length() == 0) {
+            return null;
+        }
+        Load load = placed.load();
+        try {
+            // The table is written as if it followed the code.
+            return CallFrameTable.ehFrame(load.frames(), load.address() + ((load.size() + 7) & -8), arch)
+                    .ruleAt(address - placed.address() + load.address());
+        } catch (DamagedInputException e) {
+            return null;
+        }
     }
 
     /** The function around an offset that {@link #fileOffsetOf} gave. */
@@ -160,6 +184,7 @@ public final class JitDump {
         Map<Long, Bytes> pendingLines = new HashMap<>();
         Map<Long, Load> byIndex = new HashMap<>();
         List<Placed> placements = new ArrayList<>();
+        Bytes pendingFrames = Bytes.EMPTY;
         long at = start;
         while (file.contains(at, RECORD_HEADER_SIZE)) {
             long size = file.slice(at, RECORD_HEADER_SIZE, order).u32(4);
@@ -170,8 +195,10 @@ public final class JitDump {
             recordCounts.merge(record.i32(0), 1L, Long::sum);
             switch (record.i32(0)) {
                 case DEBUG_INFO -> pendingLines.put(record.i64(16), record.slice(24));
+                case UNWINDING_INFO -> pendingFrames = framesIn(record);
                 case CODE_LOAD -> {
-                    Load load = readLoad(record, pendingLines);
+                    Load load = readLoad(record, pendingLines, pendingFrames);
+                    pendingFrames = Bytes.EMPTY;
                     loads.add(load);
                     byIndex.put(record.i64(48), load);
                     placements.add(new Placed(load.address(), load.time(), load));
@@ -197,7 +224,13 @@ public final class JitDump {
         return at;
     }
 
-    private static Load readLoad(Bytes record, Map<Long, Bytes> pendingLines) {
+    /** The specification puts the {@code .eh_frame_hdr} first, but perf and the runtimes put it last. */
+    private static Bytes framesIn(Bytes record) {
+        long size = record.length() < 40 ? 0 : record.i64(16) - record.i64(24);
+        return size > 0 && record.contains(40, size) ? record.slice(40, size) : Bytes.EMPTY;
+    }
+
+    private static Load readLoad(Bytes record, Map<Long, Bytes> pendingLines, Bytes frames) {
         long address = record.i64(32);
         long size = record.i64(40);
         Cursor in = record.cursor(56);
@@ -205,6 +238,6 @@ public final class JitDump {
         record.require(in.position(), size);
         Bytes lines = Objects.requireNonNullElse(pendingLines.remove(address), Bytes.EMPTY);
         // The code ends the record, as perf reads it: a runtime may pad the name.
-        return new Load(record.i64(8), address, size, name, record.base() + record.length() - size, lines);
+        return new Load(record.i64(8), address, size, name, record.base() + record.length() - size, lines, frames);
     }
 }

@@ -1,6 +1,9 @@
 package dev.pugmark.pipeline;
 
+import dev.pugmark.arch.Architecture;
+import dev.pugmark.arch.Rule;
 import dev.pugmark.image.Binary;
+import dev.pugmark.image.GeneratedCode;
 import dev.pugmark.image.Image;
 import dev.pugmark.machine.AddressSpace;
 import dev.pugmark.machine.Mapping;
@@ -74,6 +77,12 @@ final class CodeMaps {
         @Override
         public boolean isGenerated() {
             return mapping.generated() != null;
+        }
+
+        @Override
+        public @Nullable Rule generatedRule(long address, Architecture arch) {
+            GeneratedCode code = mapping.generated();
+            return code == null ? null : code.ruleAt(address, arch);
         }
     }
 }

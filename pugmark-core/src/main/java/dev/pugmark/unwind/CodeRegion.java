@@ -1,5 +1,7 @@
 package dev.pugmark.unwind;
 
+import dev.pugmark.arch.Architecture;
+import dev.pugmark.arch.Rule;
 import org.jspecify.annotations.Nullable;
 
 /** One executable mapping. */
@@ -11,6 +13,11 @@ public interface CodeRegion {
     /** The address that the binary's own tables use for an address of the process. */
     long linkAddress(long address);
 
-    /** Whether this is code made at run time, which is walked by frame pointer. */
+    /** Whether this is code made at run time, which is walked by frame pointer unless it has a rule. */
     boolean isGenerated();
+
+    /** For generated code, the call frame information of its runtime. */
+    default @Nullable Rule generatedRule(long address, Architecture arch) {
+        return null;
+    }
 }

@@ -92,8 +92,13 @@ final class Sites {
         if (region == null) {
             site.source = Site.Source.UNMAPPED;
         } else if (tables == null) {
-            // Without the binary nothing shows that it keeps the chain, unless the user vouches for it.
-            if (region.isGenerated() || methods.equals(EnumSet.of(chainMethod))) {
+            Rule given = failed == null && methods.contains(UnwindMethod.CFI)
+                    ? region.generatedRule(site.instruction(), arch)
+                    : null;
+            if (given != null) {
+                useTableRule(site, given, UnwindMethod.CFI);
+            } else if (region.isGenerated() || methods.equals(EnumSet.of(chainMethod))) {
+                // Without the binary nothing shows that it keeps the chain, unless the user vouches for it.
                 site.isLinked = true;
                 useChain(site, usualChain);
             } else {
@@ -128,12 +133,16 @@ final class Sites {
             rule = tables.cfiRule(link);
         }
         if (rule != null) {
-            site.use(Site.Source.TABLE, rule, rule.isSignalFrame() ? UnwindMethod.SIGNAL : method);
-            site.isLinked = chainMethod == UnwindMethod.FRAME_POINTER ? usualChain.isKeptBy(rule) : site.isReturn;
+            useTableRule(site, rule, method);
         } else if (damage != null) {
             throw damage;
         }
         return rule != null;
+    }
+
+    private void useTableRule(Site site, Rule rule, UnwindMethod method) {
+        site.use(Site.Source.TABLE, rule, rule.isSignalFrame() ? UnwindMethod.SIGNAL : method);
+        site.isLinked = chainMethod == UnwindMethod.FRAME_POINTER ? usualChain.isKeptBy(rule) : site.isReturn;
     }
 
     private void useCode(Site site, UnwindTables tables, long link, @Nullable Site failed) {
