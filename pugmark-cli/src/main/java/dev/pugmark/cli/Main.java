@@ -1,6 +1,7 @@
 package dev.pugmark.cli;
 
 import dev.pugmark.PugmarkException;
+import dev.pugmark.bytes.MappedPaths;
 import java.lang.reflect.Field;
 import java.nio.file.InvalidPathException;
 import java.util.ArrayList;
@@ -63,8 +64,7 @@ public final class Main {
         } catch (OutOfMemoryError e) {
             return fail(console, "out of memory; allow more, as in PUGMARK_JAVA_OPTS=-Xmx8g", e);
         } catch (InternalError e) {
-            return fail(
-                    console, "a file shrank or became unreadable while it was being read; run the command again", e);
+            return fail(console, MappedPaths.explainFault(), e);
         } catch (LinkageError e) {
             return fail(
                     console,

@@ -30,6 +30,8 @@ public final class Images {
     public static final String HOST_KERNEL = "[kernel.kallsyms]";
     public static final String GUEST_KERNEL = "[guest.kernel.kallsyms]";
 
+    private static final int CHARACTERS_LIKE_AN_IMAGE = 512;
+
     private record UserImage(Image image, AtomicLong textOffset) {}
 
     private final PerfData data;
@@ -46,6 +48,7 @@ public final class Images {
     private final Map<Boolean, Kernel> kernels = new HashMap<>();
     private final Map<Image, Kernel> kernelsByImage;
     private volatile @Nullable Image hostImage;
+    private long pathCharacters;
     private final Image[] unmapped = new Image[Misc.MODE_MASK + 1];
 
     public Images(PerfData data, SymbolOptions options) {
@@ -95,7 +98,8 @@ public final class Images {
     public Image file(MmapRecord mmap) {
         BuildId id = idOf(mmap, mmap.path());
         UserImage known = files.computeIfAbsent(List.of(mmap.path(), id == null ? "" : id, mmap.inode()), _ -> {
-            HeapLimit.IMAGES.check(files.size());
+            pathCharacters += mmap.path().length();
+            HeapLimit.IMAGES.check(files.size() + pathCharacters / CHARACTERS_LIKE_AN_IMAGE);
             AtomicLong textOffset = new AtomicLong(-1);
             return new UserImage(
                     new Image(

@@ -17,6 +17,9 @@ public final class Machine {
     /** A thread is still sampled for a moment after its EXIT record, so it is forgotten only this many exits later. */
     private static final int EXITS_REMEMBERED = 4096;
 
+    /** The kernel's names have 15 bytes, and Android's tools put in the name of a package. */
+    private static final int LONGEST_NAME = 256;
+
     private static final class ThreadState {
         final int pid;
         final int tid;
@@ -124,7 +127,9 @@ public final class Machine {
 
     private void rename(Bytes record, int misc) {
         ThreadState thread = thread(record.i32(8), record.i32(12));
-        thread.rename(record.string(16));
+        String name = record.string(16);
+        thread.rename(
+                name.length() > LONGEST_NAME ? name.substring(0, LONGEST_NAME).concat("[cut]") : name);
         if ((misc & Misc.COMM_EXEC) != 0) {
             // A thread that calls exec takes over the id of the leader, which has just exited.
             thread.hasExited = false;

@@ -11,7 +11,7 @@ import java.nio.ByteOrder;
 /** The records inside COMPRESSED records. Together those hold one zstd stream, cut at any byte. */
 final class ZstdSupply extends BufferedSupply implements AutoCloseable {
     private final ByteBuffer nothing = ByteBuffer.allocateDirect(0);
-    private final Stream stream;
+    private Stream stream;
     private ByteBuffer copy = nothing;
     private long packedBytes;
     private long unpackedBytes;
@@ -25,6 +25,11 @@ final class ZstdSupply extends BufferedSupply implements AutoCloseable {
     }
 
     void feed(Bytes compressed) {
+        if (!stream.hasRemaining()) {
+            // A frame ended with the last record, and the library would take that for the end of all.
+            stream.close();
+            stream = new Stream();
+        }
         piece = compressed;
         packedBytes += compressed.length();
         // If the file shrank, reading its mapping from native code would crash the JVM.
