@@ -103,7 +103,7 @@ class SpeTest {
                     .put((byte) (isStore ? 1 : 0))
                     .put((byte) 0x43)
                     .put((byte) (isStore ? 0 : random.nextInt(20)));
-            stream.put((byte) 0x62).putInt(random.nextInt() & random.nextInt() & 0xf8073c);
+            stream.put((byte) 0x62).putInt(random.nextInt() & 0xf8073c & ~random.nextInt());
             stream.put((byte) 0x71).putLong(60_000 + i);
         }
         made.comm(10, 10, "ten")

@@ -89,7 +89,7 @@ final class PltJumps {
             int page = code.i32(at);
             int load = code.i32(at + 4);
             if ((page & 0x9f00001f) == 0x90000010 && (load & 0xffc003ff) == 0xf9400211) {
-                long pages = (page << 8 >> 13) << 2 | (page >>> 29 & 3);
+                long pages = (long) (page << 8 >> 13) << 2 | (page >>> 29 & 3);
                 int end = at + 8;
                 while (end < at + A64_LONGEST && code.contains(end, 4) && code.i32(end - 4) != A64_BRANCH) {
                     end += 4;
