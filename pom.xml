@@ -28,7 +28,10 @@
 
   <properties>
     <maven.compiler.release>25</maven.compiler.release>
+    <maven.build.timestamp.format>yyyyMMddHHmmss</maven.build.timestamp.format>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <!-- The modules with an API turn this off. They get Javadoc, and are compared with src/api/baseline.jar. -->
+    <api.skip>true</api.skip>
     <errorprone.arguments>-Xplugin:ErrorProne</errorprone.arguments>
   </properties>
 
@@ -72,6 +75,12 @@
         <artifactId>duckdb_jdbc</artifactId>
         <version>2.0.0.1</version>
       </dependency>
+      <dependency>
+        <groupId>com.tngtech.archunit</groupId>
+        <artifactId>archunit</artifactId>
+        <version>1.5.1</version>
+        <scope>test</scope>
+      </dependency>
     </dependencies>
   </dependencyManagement>
 
@@ -99,11 +108,101 @@
             <!-- Each indy string concatenation costs a cold JVM about a millisecond to link. -->
             <arg>-XDstringConcat=inline</arg>
           </compilerArgs>
+          <!-- Tests are on the class path, as the command is. -->
+          <useModulePath>false</useModulePath>
         </configuration>
       </plugin>
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <version>3.4.2</version>
+      </plugin>
+      <plugin>
+        <artifactId>maven-install-plugin</artifactId>
+        <version>3.1.4</version>
+      </plugin>
+      <!-- These three run at verify, which the launcher's build does not reach. -->
+      <plugin>
+        <artifactId>maven-source-plugin</artifactId>
+        <version>3.3.1</version>
+        <executions>
+          <execution>
+            <phase>verify</phase>
+            <goals>
+              <goal>jar-no-fork</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
+        <version>3.12.0</version>
+        <configuration>
+          <skip>${api.skip}</skip>
+          <!-- Always run: the plugin takes a failed run for up to date. -->
+          <staleDataPath>${project.build.directory}/reports/run-${maven.build.timestamp}</staleDataPath>
+          <doclint>all</doclint>
+          <failOnWarnings>true</failOnWarnings>
+          <quiet>true</quiet>
+          <notimestamp>true</notimestamp>
+          <detectOfflineLinks>false</detectOfflineLinks>
+          <sourceFileIncludes>
+            <include>module-info.java</include>
+            <include>dev/pugmark/*.java</include>
+            <include>dev/pugmark/api/**/*.java</include>
+            <include>dev/pugmark/counters/*.java</include>
+            <include>dev/pugmark/jmh/*.java</include>
+            <include>dev/pugmark/spark/*.java</include>
+          </sourceFileIncludes>
+          <additionalOptions>--no-fonts</additionalOptions>
+          <additionalJOption>-J-XX:TieredStopAtLevel=1</additionalJOption>
+        </configuration>
+        <executions>
+          <execution>
+            <phase>verify</phase>
+            <goals>
+              <goal>jar</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <groupId>com.github.siom79.japicmp</groupId>
+        <artifactId>japicmp-maven-plugin</artifactId>
+        <version>0.27.0</version>
+        <configuration>
+          <skip>${api.skip}</skip>
+          <oldVersion>
+            <file>
+              <path>${project.basedir}/src/api/baseline.jar</path>
+            </file>
+          </oldVersion>
+          <newVersion>
+            <file>
+              <path>${project.build.directory}/${project.build.finalName}.jar</path>
+            </file>
+          </newVersion>
+          <parameter>
+            <includes>
+              <include>dev.pugmark.PugmarkException</include>
+              <include>dev.pugmark.api</include>
+              <include>dev.pugmark.counters</include>
+              <include>dev.pugmark.jmh</include>
+              <include>dev.pugmark.spark.PerfSource</include>
+            </includes>
+            <onlyModified>true</onlyModified>
+            <ignoreMissingOldVersion>false</ignoreMissingOldVersion>
+            <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
+            <breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>
+          </parameter>
+        </configuration>
+        <executions>
+          <execution>
+            <phase>verify</phase>
+            <goals>
+              <goal>cmp</goal>
+            </goals>
+          </execution>
+        </executions>
       </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>

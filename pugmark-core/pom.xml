@@ -9,6 +9,10 @@
   <artifactId>pugmark-core</artifactId>
   <description>Reads and analyses recordings, on any operating system</description>
 
+  <properties>
+    <api.skip>false</api.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>com.github.luben</groupId>
@@ -37,8 +41,6 @@
     <dependency>
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit</artifactId>
-      <version>1.5.1</version>
-      <scope>test</scope>
     </dependency>
   </dependencies>
 </project>

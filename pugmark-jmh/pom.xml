@@ -9,6 +9,10 @@
   <artifactId>pugmark-jmh</artifactId>
   <description>A JMH profiler that reports counters for each operation</description>
 
+  <properties>
+    <api.skip>false</api.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.pugmark</groupId>
@@ -27,6 +31,23 @@
 
   <build>
     <plugins>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <archive>
+            <manifestEntries>
+              <Automatic-Module-Name>dev.pugmark.jmh</Automatic-Module-Name>
+            </manifestEntries>
+          </archive>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
+        <configuration>
+          <!-- It has a module's name, but its dependencies are not modules. -->
+          <legacyMode>true</legacyMode>
+        </configuration>
+      </plugin>
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <executions>

@@ -9,6 +9,10 @@
   <artifactId>pugmark-linux</artifactId>
   <description>Counts and records through perf_event_open</description>
 
+  <properties>
+    <api.skip>false</api.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.pugmark</groupId>

@@ -9,6 +9,10 @@
   <artifactId>pugmark-spark</artifactId>
   <description>A Spark data source that reads recordings as tables</description>
 
+  <properties>
+    <api.skip>false</api.skip>
+  </properties>
+
   <dependencies>
     <!-- First, so that the tests run with Spark's versions of the libraries that both use, as a cluster does. -->
     <dependency>
@@ -41,6 +45,24 @@
 
   <build>
     <plugins>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <archive>
+            <manifestEntries>
+              <Automatic-Module-Name>dev.pugmark.spark</Automatic-Module-Name>
+            </manifestEntries>
+          </archive>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
+        <configuration>
+          <!-- It has a module's name, but its dependencies are not modules. -->
+          <legacyMode>true</legacyMode>
+          <additionalOptions>--no-fonts --source-path '${project.build.sourceDirectory}'</additionalOptions>
+        </configuration>
+      </plugin>
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <configuration>
@@ -84,6 +106,7 @@
                   <artifact>*:*</artifact>
                   <excludes>
                     <exclude>META-INF/MANIFEST.MF</exclude>
+                    <exclude>module-info.class</exclude>
                     <exclude>dev/pugmark/sql/duckdb/**</exclude>
                   </excludes>
                 </filter>

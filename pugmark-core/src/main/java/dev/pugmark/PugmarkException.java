@@ -9,12 +9,21 @@ import static java.util.Objects.requireNonNull;
 public class PugmarkException extends RuntimeException {
     private static final long serialVersionUID = 1;
 
-    /** Creates an exception with a message for the user. */
+    /**
+     * Creates an exception with a message for the user.
+     *
+     * @param message what went wrong, where, and what to do
+     */
     public PugmarkException(String message) {
         super(message);
     }
 
-    /** Creates an exception with a message for the user and its cause. */
+    /**
+     * Creates an exception with a message for the user and its cause.
+     *
+     * @param message what went wrong, where, and what to do
+     * @param cause the failure behind it
+     */
     public PugmarkException(String message, Throwable cause) {
         super(message, cause);
     }

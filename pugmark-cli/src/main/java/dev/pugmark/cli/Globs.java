@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.bytes.Failures;
+import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.DirectoryStream;
@@ -11,7 +12,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
 import java.util.stream.Stream;
@@ -24,22 +25,26 @@ final class Globs {
 
     /** In the order of their names. A file that has this very name is taken as it is. */
     static List<Path> expand(String pattern) {
-        Path whole = Path.of(pattern);
-        if (Files.exists(whole) || !WILDCARD.matcher(pattern).find()) {
-            return List.of(whole);
+        // Windows allows no wildcard in a Path, so the pattern stays text.
+        Matcher wildcard = WILDCARD.matcher(pattern);
+        if (new File(pattern).exists() || !wildcard.find()) {
+            return List.of(Path.of(pattern));
         }
-        List<Path> found = List.of(Objects.requireNonNullElse(whole.getRoot(), Path.of("")));
+        String slashed = pattern.replace(File.separatorChar, '/');
+        int start = slashed.lastIndexOf('/', wildcard.start()) + 1;
+        List<String> parts = List.of(slashed.substring(start).split("/+"));
+        List<Path> found = List.of(Path.of(pattern.substring(0, start)));
         try {
-            for (int i = 0; i < whole.getNameCount(); i++) {
-                String part = whole.getName(i).toString();
+            for (int i = 0; i < parts.size(); i++) {
+                String part = parts.get(i);
                 List<Path> next = new ArrayList<>();
                 for (Path folder : found) {
                     if (!Files.isDirectory(folder)) {
                         continue;
                     }
-                    if (part.equals("**") && i < whole.getNameCount() - 1) {
+                    if (part.equals("**") && i < parts.size() - 1) {
                         addFoldersUnder(folder, next);
-                    } else if (Files.exists(folder.resolve(part))) {
+                    } else if (new File(folder.toAbsolutePath().toFile(), part).exists()) {
                         next.add(folder.resolve(part));
                     } else if (WILDCARD.matcher(part).find()) {
                         addMatches(folder, part, next);

@@ -15,32 +15,37 @@ public final class Frame {
         this.place = place;
     }
 
-    /** The instruction pointer, or for a caller the return address. An inlined frame shares that of its host. */
+    /**
+     * {@return the instruction pointer, or for a caller the return address} An inlined frame shares that of its host.
+     */
     public long address() {
         return address;
     }
 
-    /** The demangled name of the function. If it is empty, {@link Recording#remarks} says why. */
+    /** {@return the demangled name of the function} If it is empty, {@link Recording#remarks} says why. */
     public Optional<String> function() {
         return Optional.ofNullable(place.function());
     }
 
-    /** The recorded path of the binary, or a name in brackets such as {@code [kernel.kallsyms]} or {@code [unknown]}. */
+    /**
+     * {@return the recorded path of the binary, or a name in brackets such as {@code [kernel.kallsyms]} or {@code
+     * [unknown]}}
+     */
     public String binary() {
         return place.location().image().path();
     }
 
-    /** Whether the compiler inlined this function into the next frame. */
+    /** {@return whether the compiler inlined this function into the next frame} */
     public boolean isInlined() {
         return place.isInlined();
     }
 
-    /** The source file, if there is debug information. It is read on the first call. */
+    /** {@return the source file, if there is debug information} It is read on the first call. */
     public Optional<String> file() {
         return Optional.ofNullable(place.source()).map(SourceFrame::file);
     }
 
-    /** The line in {@link #file}: for a caller, that of the call. */
+    /** {@return the line in {@link #file}: for a caller, that of the call} */
     public OptionalInt line() {
         SourceFrame source = place.source();
         return source == null || source.line() == 0 ? OptionalInt.empty() : OptionalInt.of(source.line());

@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  * }
  * }
  *
- * <p>Bad input throws {@link PugmarkException}. Use an instance from one thread at a time.
+ * <p>Bad input throws {@link dev.pugmark.PugmarkException}. Use an instance from one thread at a time.
  */
 public final class Recording implements AutoCloseable {
     private final Input input;
@@ -56,17 +56,28 @@ public final class Recording implements AutoCloseable {
         unused = first;
     }
 
-    /** Opens a file in any of perf's forms, compressed or not, or a directory recording. */
+    /**
+     * Opens a file in any of perf's forms, compressed or not, or a directory recording.
+     *
+     * @param path the recording, or an archive of one
+     * @return the recording, to be closed after use
+     */
     public static Recording open(Path path) {
         return new Recording(Input.of(path), SymbolOptions.DEFAULT);
     }
 
-    /** As {@link #open(Path)}, looking for binaries under {@code symfs} too, as a tree or a flat folder. */
+    /**
+     * As {@link #open(Path)}, looking for binaries under {@code symfs} too, as a tree or a flat folder.
+     *
+     * @param path the recording, or an archive of one
+     * @param symfs a folder of binaries and debug files
+     * @return the recording, to be closed after use
+     */
     public static Recording open(Path path, Path symfs) {
         return new Recording(Input.of(path), SymbolOptions.under(symfs));
     }
 
-    /** The names of its events, in the order of the file. */
+    /** {@return the names of its events, in the order of the file} */
     public List<String> events() {
         return events;
     }
@@ -74,6 +85,8 @@ public final class Recording implements AutoCloseable {
     /**
      * Its samples in time order, read as they are asked for; one whose user frames the kernel deferred comes when those
      * do. Each call starts again from the first.
+     *
+     * @return a stream, whose threads end with it or with this recording
      */
     public Stream<Sample> samples() {
         if (closed) {
@@ -104,8 +117,8 @@ public final class Recording implements AutoCloseable {
     }
 
     /**
-     * What is missing from the data and why, one line each: lost samples, cut stacks, binaries without names. It is
-     * complete once {@link #samples} has been read to its end.
+     * {@return what is missing from the data and why, one line each: lost samples, cut stacks, binaries without names}
+     * It is complete once {@link #samples} has been read to its end.
      */
     public List<String> remarks() {
         return remarks;

@@ -48,52 +48,52 @@ public final class Sample {
         whyIncomplete = end == null || end == StackEnd.ROOT ? null : end.label();
     }
 
-    /** The name of its event, as perf prints it. */
+    /** {@return the name of its event, as perf prints it} */
     public String event() {
         return event;
     }
 
-    /** Nanoseconds on the recording's clock; 0 if times were not recorded. */
+    /** {@return nanoseconds on the recording's clock; 0 if times were not recorded} */
     public long time() {
         return time;
     }
 
-    /** The process; -1 if it was not recorded. */
+    /** {@return the process; -1 if it was not recorded} */
     public int pid() {
         return pid;
     }
 
-    /** The thread; -1 if it was not recorded. */
+    /** {@return the thread; -1 if it was not recorded} */
     public int tid() {
         return tid;
     }
 
-    /** The thread's name at that moment. */
+    /** {@return the thread's name at that moment} */
     public String comm() {
         return comm;
     }
 
-    /** The CPU, if it was recorded. */
+    /** {@return the CPU, if it was recorded} */
     public OptionalInt cpu() {
         return cpu < 0 ? OptionalInt.empty() : OptionalInt.of(cpu);
     }
 
-    /** How many events it stands for. */
+    /** {@return how many events it stands for} */
     public long period() {
         return period;
     }
 
-    /** The sampled instruction pointer. */
+    /** {@return the sampled instruction pointer} */
     public long ip() {
         return ip;
     }
 
-    /** Its stack, innermost frame first, with inlined functions. It is never empty. */
+    /** {@return its stack, innermost frame first, with inlined functions} It is never empty. */
     public List<Frame> frames() {
         return frames;
     }
 
-    /** Why the stack lacks its outer frames, in words for people; empty if it is not known to lack any. */
+    /** {@return why the stack lacks its outer frames, in words for people; empty if it is not known to lack any} */
     public Optional<String> whyIncomplete() {
         return Optional.ofNullable(whyIncomplete);
     }

@@ -14,6 +14,7 @@ import dev.pugmark.image.Image;
 import dev.pugmark.image.Images;
 import dev.pugmark.image.Names;
 import dev.pugmark.symbols.SymbolTable;
+import java.io.File;
 import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -38,8 +39,8 @@ public record GivenImage(Path file, long offset, long size, OptionalLong address
     public static GivenImage parse(String text) {
         Matcher parts = Pattern.compile("(.+?)(?::" + HEX + ":" + HEX + ")?(?:@" + HEX + ")?", Pattern.DOTALL)
                 .matcher(text);
-        boolean isFile = Files.exists(Path.of(text));
-        if (isFile) {
+        // Windows allows no colon in a Path.
+        if (new File(text).exists()) {
             return new GivenImage(Path.of(text), 0, -1, OptionalLong.empty());
         }
         if (!parts.matches() || !Files.exists(Path.of(parts.group(1)))) {

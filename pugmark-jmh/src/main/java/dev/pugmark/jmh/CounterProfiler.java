@@ -43,7 +43,11 @@ public final class CounterProfiler implements InternalProfiler {
     private @Nullable Counters counters;
     private @Nullable Counts before;
 
-    /** With the default events. */
+    /**
+     * With the default events.
+     *
+     * @throws ProfilerException if nothing can be counted here
+     */
     public CounterProfiler() throws ProfilerException {
         this("");
     }
@@ -51,6 +55,7 @@ public final class CounterProfiler implements InternalProfiler {
     /**
      * With {@code events=LIST}, in perf's syntax.
      *
+     * @param options what follows the colon in {@code -prof}
      * @throws ProfilerException if the events cannot be counted here, with the cause and the remedy
      */
     public CounterProfiler(String options) throws ProfilerException {

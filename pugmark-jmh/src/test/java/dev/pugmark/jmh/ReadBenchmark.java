@@ -37,7 +37,7 @@ public class ReadBenchmark {
                 ? Counters.open("page-faults:u")
                 : ScopedValue.where(Kernels.SUBSTITUTE, new StandInPmu()).call(() -> Counters.open("instructions:u"));
         reading = counters.read();
-        if (counters.readPath().userMode() == path.equals("system-call")) {
+        if (counters.readPath().isUserMode() == path.equals("system-call")) {
             throw new IllegalStateException(counters.readPath().toString());
         }
     }

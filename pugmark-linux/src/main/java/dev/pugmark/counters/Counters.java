@@ -55,12 +55,23 @@ public final class Counters implements AutoCloseable {
         }
     }
 
-    /** Starts counting the calling thread. */
+    /**
+     * Starts counting the calling thread.
+     *
+     * @param events events in perf's syntax; each string may hold several, parted by commas
+     * @return running counters, to be closed after use
+     */
     public static Counters open(String... events) {
         return open(Subject.thisThread(), events);
     }
 
-    /** Starts counting a thread, a process, CPUs or a control group. */
+    /**
+     * Starts counting a thread, a process, CPUs or a control group.
+     *
+     * @param subject whose events are counted
+     * @param events events in perf's syntax; each string may hold several, parted by commas
+     * @return running counters, to be closed after use
+     */
     public static Counters open(Subject subject, String... events) {
         Kernel kernel = Kernels.current();
         List<String> remarks = new ArrayList<>();
@@ -76,7 +87,7 @@ public final class Counters implements AutoCloseable {
     }
 
     /**
-     * The counts since the start.
+     * {@return the counts since the start}
      *
      * @throws PugmarkException if a pinned event ({@code :D}) has lost its counter; {@link #resume} asks for one again
      */
@@ -84,7 +95,12 @@ public final class Counters implements AutoCloseable {
         return readInto(new Counts(tallies, new long[CounterSet.WIDTH * set.size()]));
     }
 
-    /** Overwrites an earlier reading of these counters, and returns it. This allocates nothing. */
+    /**
+     * Overwrites an earlier reading of these counters, and returns it. This allocates nothing.
+     *
+     * @param reading a result of {@link #read}
+     * @return {@code reading}
+     */
     public Counts readInto(Counts reading) {
         reading.requireOf(tallies);
         try {
@@ -95,7 +111,11 @@ public final class Counters implements AutoCloseable {
         }
     }
 
-    /** What was counted while {@code work} ran. */
+    /**
+     * {@return what was counted while {@code work} ran}
+     *
+     * @param work run once, on the calling thread
+     */
     public Counts measure(Runnable work) {
         Counts before = read();
         Counts after = read();
@@ -116,13 +136,13 @@ public final class Counters implements AutoCloseable {
         events.enable(_ -> true);
     }
 
-    /** How a read by the calling thread would be made now, and why. */
+    /** {@return how a read by the calling thread would be made now, and why} */
     public ReadPath readPath() {
         String reason = set.whySystemCall();
         return new ReadPath(reason == null, reason == null ? "read with " + set.instruction() : reason);
     }
 
-    /** What had to be given up in opening, such as kernel mode where it is forbidden; one line each. */
+    /** {@return what had to be given up in opening, such as kernel mode where it is forbidden; one line each} */
     public List<String> remarks() {
         return remarks;
     }

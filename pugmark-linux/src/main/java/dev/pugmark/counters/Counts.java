@@ -17,27 +17,36 @@ public final class Counts implements Iterable<Count> {
         this.values = values;
     }
 
-    /** The number of events. */
+    /** {@return the number of events} */
     public int size() {
         return tallies.size();
     }
 
-    /** The count of the event at {@code index}, in the order in which they were opened. */
+    /**
+     * {@return the count of the event at {@code index}, in the order in which they were opened}
+     *
+     * @param index from 0 to below {@link #size}
+     */
     public Count get(int index) {
         Tally tally = tallies.get(index);
         return new Count(tally.name(), tally.value(values), tally.enabled(values), tally.running(values));
     }
 
     /**
-     * The count of an event, by the name that it was opened with.
+     * {@return the count of an event, by the name that it was opened with}
      *
+     * @param event the name
      * @throws IllegalArgumentException if it is not one of these events
      */
     public Count get(String event) {
         return get(indexOf(event));
     }
 
-    /** What was counted between an earlier reading of the same counters and this one. */
+    /**
+     * {@return what was counted between an earlier reading of the same counters and this one}
+     *
+     * @param earlier the reading to subtract
+     */
     public Counts since(Counts earlier) {
         earlier.requireOf(tallies);
         long[] difference = values.clone();
@@ -48,8 +57,11 @@ public final class Counts implements Iterable<Count> {
     }
 
     /**
-     * The ratio of two events, such as instructions to cycles. It is empty unless they counted during the same moments:
-     * as a {@code {group}}, or both all the time.
+     * {@return the ratio of two events, such as instructions to cycles} It is empty unless they counted during the same
+     * moments: as a {@code {group}}, or both all the time.
+     *
+     * @param numerator the name of one event
+     * @param denominator the name of the other
      */
     public OptionalDouble ratio(String numerator, String denominator) {
         Tally above = tallies.get(indexOf(numerator));
@@ -59,6 +71,7 @@ public final class Counts implements Iterable<Count> {
                 : OptionalDouble.empty();
     }
 
+    /** {@return the counts, in the order in which their events were opened} */
     @Override
     public Iterator<Count> iterator() {
         return IntStream.range(0, size()).mapToObj(this::get).iterator();

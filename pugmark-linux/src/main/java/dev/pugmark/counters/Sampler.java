@@ -36,17 +36,22 @@ public final class Sampler implements AutoCloseable {
         this.pump = pump;
     }
 
-    /** Begins to describe a sampler of one event, in perf's syntax. */
+    /**
+     * Begins to describe a sampler of one event, in perf's syntax.
+     *
+     * @param event the event
+     * @return a builder with the defaults
+     */
     public static Builder of(String event) {
         return new Builder(event);
     }
 
-    /** The sampled event's counters, through which it can also be paused. Closing either closes both. */
+    /** {@return the sampled event's counters, through which it can also be paused} Closing either closes both. */
     public Counters counters() {
         return counters;
     }
 
-    /** The samples that the kernel has dropped so far, because the callback did not keep up. */
+    /** {@return the samples that the kernel has dropped so far, because the callback did not keep up} */
     public long lost() {
         return pump.lost();
     }
@@ -79,44 +84,81 @@ public final class Sampler implements AutoCloseable {
             this.event = event;
         }
 
-        /** Whose events are sampled. The callback's thread is not, unless whole CPUs are. */
+        /**
+         * Whose events are sampled. The callback's thread is not, unless whole CPUs are.
+         *
+         * @param subject threads, a process, CPUs or a control group
+         * @return this builder
+         */
         public Builder subject(Subject subject) {
             this.subject = subject;
             return this;
         }
 
-        /** Takes about this many samples in each second that the subject runs. */
+        /**
+         * Takes about this many samples in each second that the subject runs.
+         *
+         * @param hertz above zero
+         * @return this builder
+         */
         public Builder frequency(long hertz) {
             return rate(true, hertz);
         }
 
-        /** Takes one sample in this many events. */
+        /**
+         * Takes one sample in this many events.
+         *
+         * @param events above zero
+         * @return this builder
+         */
         public Builder period(long events) {
             return rate(false, events);
         }
 
-        /** Adds the stack. */
+        /**
+         * Adds the stack.
+         *
+         * @return this builder
+         */
         public Builder callchains() {
             return field(SampleType.CALLCHAIN);
         }
 
-        /** Adds the virtual address that was accessed. */
+        /**
+         * Adds the virtual address that was accessed.
+         *
+         * @return this builder
+         */
         public Builder dataAddresses() {
             return field(SampleType.ADDR);
         }
 
-        /** Adds the physical address that was accessed, with or without the virtual one. */
+        /**
+         * Adds the physical address that was accessed, with or without the virtual one.
+         *
+         * @return this builder
+         */
         public Builder physicalAddresses() {
             return field(SampleType.PHYS_ADDR);
         }
 
-        /** The size of each ring, a power of two. By default it suits the locked-memory limit. */
+        /**
+         * The size of each ring, a power of two. By default it suits the locked-memory limit.
+         *
+         * @param pages the size in pages of memory
+         * @return this builder
+         */
         public Builder ringPages(int pages) {
             this.pages = pages;
             return this;
         }
 
-        /** Starts sampling. Samples come in order of time for each CPU. */
+        /**
+         * Starts sampling. Samples come in order of time for each CPU.
+         *
+         * @param callback receives each sample
+         * @return the running sampler, to be closed after use
+         */
         public Sampler start(Consumer<EventSample> callback) {
             Kernel kernel = Kernels.current();
             List<String> remarks = new ArrayList<>();

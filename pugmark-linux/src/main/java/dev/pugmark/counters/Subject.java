@@ -25,27 +25,39 @@ public final class Subject {
         this.cgroup = cgroup;
     }
 
-    /** The thread that opens the events, which must not be a virtual thread. */
+    /** {@return the thread that opens the events, which must not be a virtual thread} */
     public static Subject thisThread() {
         return new Subject(new Scope(List.of(), List.of(), List.of(), false), "");
     }
 
-    /** Every thread of this JVM, those that start later and those that carry virtual threads included. */
+    /** {@return every thread of this JVM, those that start later and those that carry virtual threads included} */
     public static Subject thisProcess() {
         return process(ProcessHandle.current().pid());
     }
 
-    /** Every thread of a process, with the threads and processes that it starts later. */
+    /**
+     * {@return every thread of a process, with the threads and processes that it starts later}
+     *
+     * @param pid the process
+     */
     public static Subject process(long pid) {
         return new Subject(new Scope(List.of(Math.toIntExact(pid)), List.of(), List.of(), true), "");
     }
 
-    /** One thread of any process, by the kernel's id for it: see {@link #currentThreadId}. */
+    /**
+     * {@return one thread of any process, by the kernel's id for it: see {@link #currentThreadId}}
+     *
+     * @param threadId the thread
+     */
     public static Subject thread(int threadId) {
         return new Subject(new Scope(List.of(), List.of(threadId), List.of(), false), "");
     }
 
-    /** All that runs on the given CPUs, or on every CPU if none is given. */
+    /**
+     * {@return all that runs on the given CPUs, or on every CPU if none is given}
+     *
+     * @param cpus their numbers
+     */
     public static Subject cpus(int... cpus) {
         List<Integer> chosen = cpus.length == 0
                 ? Cpus.online()
@@ -53,18 +65,22 @@ public final class Subject {
         return new Subject(new Scope(List.of(), List.of(), chosen, false), "");
     }
 
-    /** All that runs in a control group, named by its path as in {@code /proc/PID/cgroup}. */
+    /**
+     * {@return all that runs in a control group, named by its path as in {@code /proc/PID/cgroup}}
+     *
+     * @param path the group
+     */
     public static Subject cgroup(String path) {
         return new Subject(cpus().scope, path.isEmpty() ? "/" : path);
     }
 
-    /** The kernel's id of the calling thread, which must not be a virtual thread. */
+    /** {@return the kernel's id of the calling thread, which must not be a virtual thread} */
     public static int currentThreadId() {
         requirePlatformThread();
         return Kernels.current().threadId();
     }
 
-    /** This subject with the threads and processes that it starts after the events are opened. */
+    /** {@return this subject with the threads and processes that it starts after the events are opened} */
     public Subject withChildren() {
         return new Subject(new Scope(scope.processes(), scope.threads(), scope.cpus(), !scope.isCpuWide()), cgroup);
     }

@@ -44,7 +44,9 @@ class CountersTest {
             assertThat(counts).noneMatch(Count::isEstimate);
             assertThat(counts.ratio("task-clock", "minor-faults")).isPresent();
             assertThat(faults(counters, CountersTest::faultOnNewThread)).isLessThan(PAGES / 4);
-            assertThat(counters.readPath()).isEqualTo(new ReadPath(false, "software events have no hardware counter"));
+            assertThat(counters.readPath())
+                    .usingRecursiveComparison()
+                    .isEqualTo(new ReadPath(false, "software events have no hardware counter"));
         }
     }
 

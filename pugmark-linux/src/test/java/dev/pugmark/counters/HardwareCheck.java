@@ -35,7 +35,7 @@ public final class HardwareCheck {
     /** Why counters cannot be read in user mode here; null if they can. */
     static String obstacle() {
         try (var counters = Counters.open("cycles:u")) {
-            return counters.readPath().userMode() ? null : counters.readPath().reason();
+            return counters.readPath().isUserMode() ? null : counters.readPath().reason();
         } catch (PugmarkException e) {
             return e.getMessage();
         }
@@ -51,7 +51,7 @@ public final class HardwareCheck {
                 Counts start = counters.read();
                 counters.resume();
                 counters.readInto(direct);
-                if (counters.readPath().userMode() != userMode) {
+                if (counters.readPath().isUserMode() != userMode) {
                     throw new AssertionError("wrong path: " + counters.readPath());
                 }
                 for (int i = 0; i < 5_000_000; i++) {

@@ -47,11 +47,11 @@ class SamplerTest {
                         .toList());
         int self = Subject.currentThreadId();
         assertThat(samples)
-                .allMatch(sample -> sample.threadId() == self
-                        && sample.timeNanos() > from
-                        && sample.timeNanos() < to
+                .allMatch(sample -> sample.tid() == self
+                        && sample.time() > from
+                        && sample.time() < to
                         && sample.physicalAddress().isEmpty()
-                        && sample.callchain().getFirst() == sample.instructionAddress());
+                        && sample.callchain().getFirst() == sample.ip());
     }
 
     @Test
@@ -80,7 +80,7 @@ class SamplerTest {
                 .start(sample -> {
                     callbackThread.set(Subject.currentThreadId());
                     Live.touchPages(1);
-                    sampled.add(sample.threadId());
+                    sampled.add(sample.tid());
                 });
         int worker = CompletableFuture.supplyAsync(
                         () -> {
@@ -130,7 +130,9 @@ class SamplerTest {
                 .ringPages(1)
                 .start(_ -> {}))) {
             long cpus = kernel.open().size();
-            assertThat(sampler.counters().read().get(0)).isEqualTo(new Count("cycles", 5 * cpus, 1_000_000, 10 * cpus));
+            assertThat(sampler.counters().read().get(0))
+                    .usingRecursiveComparison()
+                    .isEqualTo(new Count("cycles", 5 * cpus, 1_000_000, 10 * cpus));
         }
     }
 

@@ -48,7 +48,7 @@ class UserModeReadTest {
             assertThat(counters.read().get(0).counted()).isEqualTo(soFar + since);
         }
         assertThat(kernel.reads).isZero();
-        assertThat(counters.readPath().userMode()).isTrue();
+        assertThat(counters.readPath().isUserMode()).isTrue();
     }
 
     @Test
@@ -72,7 +72,7 @@ class UserModeReadTest {
         event.value = 123;
         publish(DIRECT, 0, 32, 5);
         assertThat(counters.read().get(0).counted()).isEqualTo(123);
-        assertThat(counters.readPath().userMode()).isFalse();
+        assertThat(counters.readPath().isUserMode()).isFalse();
         publish(ControlPage.HAS_TIME, 1, 32, 5);
         assertThat(counters.read().get(0).counted()).isEqualTo(123);
         assertThat(counters.readPath().reason()).contains("does not allow");
@@ -101,7 +101,7 @@ class UserModeReadTest {
         page.set(JAVA_LONG, ControlPage.TIME_OFFSET, -0x2ffc0 * 5L / 2);
         kernel.clock = (0x2ffc0 + 200) & 0xffff;
         Count count = counters.read().get(0);
-        assertThat(count).isEqualTo(new Count("instructions", 100, 4000, 1000));
+        assertThat(count).usingRecursiveComparison().isEqualTo(new Count("instructions", 100, 4000, 1000));
         assertThat(count.value()).isEqualTo(400);
         assertThat(count).hasToString("instructions~400 (estimated from 25% of the time)");
     }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.pugmark.PugmarkException;
 import dev.pugmark.bytes.Failures;
 import dev.pugmark.model.Printable;
+import dev.pugmark.spark.internal.Metrics;
 import dev.pugmark.sql.Outcome;
 import dev.pugmark.sql.Rows;
 import dev.pugmark.sql.Scan;

@@ -1,6 +1,7 @@
 package dev.pugmark.spark;
 
 import dev.pugmark.model.Numbers;
+import dev.pugmark.spark.internal.Metrics;
 import dev.pugmark.sql.Selection;
 import java.util.ArrayList;
 import java.util.Comparator;

@@ -21,14 +21,20 @@ public final class PerfSource implements TableProvider, DataSourceRegister {
     public PerfSource() {}
 
     /**
-     * The files that this application's queries have left out so far, under {@code ignoreCorruptFiles} or
-     * {@code ignoreMissingFiles}, each with the reason.
+     * {@return the files that this application's queries have left out so far, under {@code ignoreCorruptFiles} or
+     * {@code ignoreMissingFiles}, each with the reason}
+     *
+     * @param spark a session of the application
      */
     public static SortedMap<String, String> skippedFiles(SparkSession spark) {
         return FileProblems.of(spark).list(true);
     }
 
-    /** The recordings that were read as far as they go, because they break off, each with the reason. */
+    /**
+     * {@return the recordings that were read as far as they go, because they break off, each with the reason}
+     *
+     * @param spark a session of the application
+     */
     public static SortedMap<String, String> cutFiles(SparkSession spark) {
         return FileProblems.of(spark).list(false);
     }

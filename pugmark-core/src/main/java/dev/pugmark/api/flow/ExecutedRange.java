@@ -95,9 +95,9 @@ public final class ExecutedRange {
         return level < 0 ? OptionalInt.empty() : OptionalInt.of(level);
     }
 
-    /** {@return the CPU, or -1 in a trace that follows a thread} */
-    public int cpu() {
-        return cpu;
+    /** {@return the CPU; empty in a trace that follows a thread} */
+    public OptionalInt cpu() {
+        return cpu < 0 ? OptionalInt.empty() : OptionalInt.of(cpu);
     }
 
     /** {@return the latest time that the trace gave up to the last instruction, in nanoseconds; 0 if it has none} */

@@ -50,18 +50,33 @@ public final class ExecutionTrace {
         this.remarks = remarks;
     }
 
-    /** Opens a perf.data file or folder. */
+    /**
+     * Opens a perf.data file or folder.
+     *
+     * @param recording the recording, or an archive of one
+     * @return the trace, not yet decoded
+     */
     public static ExecutionTrace open(Path recording) {
         return new ExecutionTrace(
                 Input.of(recording), SymbolOptions.DEFAULT, List.of(), AnalysisOptions.defaultJobs(), _ -> {});
     }
 
-    /** Looks for binaries under a folder, as a tree or flat. */
+    /**
+     * Looks for binaries under a folder, as a tree or flat.
+     *
+     * @param folder a folder of binaries and debug files
+     * @return a copy of this trace with that setting
+     */
     public ExecutionTrace withSymfs(Path folder) {
         return new ExecutionTrace(input, SymbolOptions.under(folder), images, jobs, remarks);
     }
 
-    /** Adds code that goes before the recording's mappings, named as {@code FILE[:OFFSET:SIZE][@ADDRESS]} in hex. */
+    /**
+     * Adds code that goes before the recording's mappings, named as {@code FILE[:OFFSET:SIZE][@ADDRESS]} in hex.
+     *
+     * @param image the code, as the flag {@code --image} takes it
+     * @return a copy of this trace with that setting
+     */
     public ExecutionTrace withImage(String image) {
         return new ExecutionTrace(
                 input,
@@ -72,7 +87,12 @@ public final class ExecutionTrace {
                 remarks);
     }
 
-    /** Sets the number of threads that decode. The ranges do not depend on it. */
+    /**
+     * Sets the number of threads that decode. The ranges do not depend on it.
+     *
+     * @param count one or more
+     * @return a copy of this trace with that setting
+     */
     public ExecutionTrace withJobs(int count) {
         if (count < 1) {
             throw new IllegalArgumentException("at least one job is needed, not " + count);
@@ -80,12 +100,21 @@ public final class ExecutionTrace {
         return new ExecutionTrace(input, symbols, images, count, remarks);
     }
 
-    /** Has each gap and each doubt explained in one line, on the thread that reads the ranges. */
+    /**
+     * Has each gap and each doubt explained in one line, on the thread that reads the ranges.
+     *
+     * @param listener receives the lines, whose wording may change
+     * @return a copy of this trace with that setting
+     */
     public ExecutionTrace withRemarks(Consumer<String> listener) {
         return new ExecutionTrace(input, symbols, images, jobs, listener);
     }
 
-    /** Decodes as the stream is read, in time order over all CPUs. Close the stream to end its threads. */
+    /**
+     * Decodes as the stream is read, in time order over all CPUs. Close the stream to end its threads.
+     *
+     * @return what ran, from the start of the trace
+     */
     public Stream<ExecutedRange> ranges() {
         try (PerfData data = input.open()) {
             Trace trace = Traces.of(data, symbols, images, Trace.Depth.FLOW_AND_TIME);

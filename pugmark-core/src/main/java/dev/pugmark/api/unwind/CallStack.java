@@ -28,17 +28,17 @@ public final class CallStack {
         this.end = end;
     }
 
-    /** Returns the frames, innermost first. */
+    /** {@return the frames, innermost first} */
     public List<StackFrame> frames() {
         return frames;
     }
 
-    /** Returns why there are no more frames. */
+    /** {@return why there are no more frames} */
     public End end() {
         return end;
     }
 
-    /** Returns whether the stack reaches its outermost frame. */
+    /** {@return whether the stack reaches its outermost frame} */
     public boolean isComplete() {
         return end == End.ROOT;
     }

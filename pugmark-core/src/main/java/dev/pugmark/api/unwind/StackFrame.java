@@ -30,17 +30,17 @@ public final class StackFrame {
         this.method = method;
     }
 
-    /** Returns the address in the process, without any pointer authentication code. */
+    /** {@return the address in the process, without any pointer authentication code} */
     public long address() {
         return address;
     }
 
-    /** Returns whether the address follows a call. If so, look up names and lines for the address minus one. */
+    /** {@return whether the address follows a call} If so, look up names and lines for the address minus one. */
     public boolean isReturnAddress() {
         return isReturnAddress;
     }
 
-    /** Returns how the frame was found. */
+    /** {@return how the frame was found} */
     public Method method() {
         return method;
     }

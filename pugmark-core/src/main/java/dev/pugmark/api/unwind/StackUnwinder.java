@@ -49,6 +49,7 @@ public final class StackUnwinder {
      * Starts to describe a process.
      *
      * @param architecture as {@code uname -m} prints it: x86_64, aarch64, s390x, ppc64le or ppc64
+     * @return a builder with no mappings
      * @throws IllegalArgumentException for any other
      */
     public static Builder builder(String architecture) {
@@ -62,6 +63,7 @@ public final class StackUnwinder {
      *     {@code pc r0} to {@code r15} and {@code f0} to {@code f15} for s390x; {@code nip lr ctr r0} to {@code r31} for
      *     ppc64. The instruction, stack and frame pointers and the link register are enough for nearly all code.
      * @param stack the memory from the stack pointer upward
+     * @return the frames, and why they end
      * @throws IllegalArgumentException for a name that is not one of these
      */
     public synchronized CallStack unwind(Map<String, Long> registers, byte[] stack) {
@@ -123,17 +125,34 @@ public final class StackUnwinder {
         /**
          * Adds a mapping of an ELF file, as a line of {@code /proc/PID/maps} gives it. The file is opened when a frame
          * first falls in it, and must be the one that was mapped.
+         *
+         * @param start the first address
+         * @param end the address after the last
+         * @param fileOffset where {@code start} lies in the file
+         * @param file the file, on this machine
+         * @return this builder
          */
         public Builder map(long start, long end, long fileOffset, Path file) {
             return add(new FileMappings.Mapping(start, end, fileOffset, requireNonNull(file)));
         }
 
-        /** Adds code that was made at run time. It is walked by frame pointer or back chain. */
+        /**
+         * Adds code that was made at run time. It is walked by frame pointer or back chain.
+         *
+         * @param start the first address
+         * @param end the address after the last
+         * @return this builder
+         */
         public Builder mapGeneratedCode(long start, long end) {
             return add(new FileMappings.Mapping(start, end, 0, null));
         }
 
-        /** Allows only these methods. By default all are; signal frames are always passed. */
+        /**
+         * Allows only these methods. By default all are; signal frames are always passed.
+         *
+         * @param allowed the methods to try
+         * @return this builder
+         */
         public Builder methods(Set<StackFrame.Method> allowed) {
             methods = EnumSet.noneOf(UnwindMethod.class);
             for (StackFrame.Method method : allowed) {
@@ -142,13 +161,18 @@ public final class StackUnwinder {
             return this;
         }
 
-        /** Receives one message for each file that cannot be read, and each table that is damaged or too new. */
-        public Builder onWarning(Consumer<String> listener) {
+        /**
+         * Receives one message for each file that cannot be read, and each table that is damaged or too new.
+         *
+         * @param listener receives the messages, whose wording may change
+         * @return this builder
+         */
+        public Builder onRemark(Consumer<String> listener) {
             warnings = requireNonNull(listener);
             return this;
         }
 
-        /** Returns an unwinder for the mappings added so far. */
+        /** {@return an unwinder for the mappings added so far} */
         public StackUnwinder build() {
             return new StackUnwinder(this);
         }

@@ -169,7 +169,7 @@ class StackUnwinderTest {
         }
         return StackUnwinder.builder(arch)
                 .map(BASE, BASE + 0x2000, 0, folder.resolve("f.so"))
-                .onWarning(warnings::add);
+                .onRemark(warnings::add);
     }
 
     private long at(String label) {

@@ -173,7 +173,7 @@ class CsEtmTest {
 
         try (Stream<ExecutedRange> ranges = ExecutionTrace.open(options.output).ranges()) {
             assertThat(ranges.collect(Collectors.groupingBy(
-                            range -> "cpu " + range.cpu() + " EL"
+                            range -> "cpu " + range.cpu().orElse(-1) + " EL"
                                     + range.exceptionLevel().orElseThrow(),
                             Collectors.summingLong(ExecutedRange::instructions))))
                     .isEqualTo(Map.of("cpu 1 EL0", 7_581_461L));

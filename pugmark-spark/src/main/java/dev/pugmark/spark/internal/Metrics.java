@@ -1,15 +1,15 @@
-package dev.pugmark.spark;
+package dev.pugmark.spark.internal;
 
 import org.apache.spark.sql.connector.metric.CustomSumMetric;
 import org.apache.spark.sql.connector.metric.CustomTaskMetric;
 
-/** The counts on a scan in Spark's plan and UI. They are public only because Spark makes them by reflection. */
+/** The counts on a scan in Spark's plan and UI. */
 public final class Metrics {
     private Metrics() {}
 
     record Value(String name, long value) implements CustomTaskMetric {}
 
-    abstract static class Sum extends CustomSumMetric {
+    public abstract static class Sum extends CustomSumMetric {
         private final String name;
         private final String description;
 
@@ -28,26 +28,23 @@ public final class Metrics {
             return description;
         }
 
-        CustomTaskMetric of(long value) {
+        public CustomTaskMetric of(long value) {
             return new Value(name, value);
         }
     }
 
-    /** Not for users. */
     public static final class Read extends Sum {
         public Read() {
             super("recordingsRead", "recordings read");
         }
     }
 
-    /** Not for users. */
     public static final class Skipped extends Sum {
         public Skipped() {
             super("recordingsSkipped", "recordings skipped as corrupt or missing");
         }
     }
 
-    /** Not for users. */
     public static final class Cut extends Sum {
         public Cut() {
             super("recordingsCut", "recordings that break off");
