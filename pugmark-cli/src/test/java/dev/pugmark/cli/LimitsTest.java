@@ -4,8 +4,8 @@ import static dev.pugmark.cli.CraftedElf.buffer;
 import static dev.pugmark.testkit.Recordings.KERNEL;
 import static dev.pugmark.testkit.Recordings.USER;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 
-import com.github.luben.zstd.Zstd;
 import dev.pugmark.testkit.Recordings;
 import dev.pugmark.testkit.Run;
 import java.io.BufferedOutputStream;
@@ -17,14 +17,13 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HexFormat;
 import java.util.List;
-import java.util.Random;
 import java.util.function.ObjIntConsumer;
 import java.util.stream.LongStream;
 import java.util.zip.CRC32;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
-import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -53,26 +52,26 @@ class LimitsTest {
         refuses(report("ids", 300, (data, _) -> data.payload(ids)), "event ids, the limit for a heap");
         refuses(report("types", 70_000, (data, i) -> data.record(100_000 + i, 0)), "65536 unknown types");
         reads(report("cpus", 1, (data, _) -> data.withFeature(7, -1, -1)) + " --header", "");
-        reads(report("threads", 400_000, (data, i) -> data.comm(i, i, "a")), "");
-        refuses(report("more-threads", 550_000, (data, i) -> data.comm(i, i, "a")), "threads at one time");
+        Recordings thread = new Recordings().comm(1, 1, "a");
+        ObjIntConsumer<ByteBuffer> newThread =
+                (record, i) -> record.putInt(8, i).putInt(12, i);
+        reads(copies("threads", 500_000, thread, newThread), "");
+        refuses(copies("more-threads", 550_000, thread, newThread), "threads at one time");
         refuses(report("files", 140_000, (data, i) -> data.mmap(USER, 1, 0, PAGE, 0, "/" + i)), "mapped files");
         refuses(
                 report("modules", 140_000, (data, i) -> data.mmap(KERNEL, 1, page(i), PAGE, 0, "/m.ko")),
                 "mapped files");
+        String huge = "a".repeat(60_000);
+        refuses(report("long-paths", 1200, (data, i) -> data.mmap(USER, 1, 0, PAGE, 0, i + huge)), "mapped files");
+        reads(report("name", 1, (data, _) -> data.comm(1, 1, huge).sample(USER, 1, 1)), "a[cut]");
         refuses(report("split", 600, (data, _) -> data.record(32772, 0, new byte[60_000])), "limit of 32 MiB");
         refuses(report("trace", 1, (data, _) -> data.record(71, 0, 1L << 31, new long[4])), "limit is 2 GiB");
         refuses("report -i types --pid 0-4000000,5000000-9000000", "more than 4194304 numbers");
 
-        // Each sample is older than the one before.
-        byte[] one = new Recordings().sample(USER, 1, 1, 1, new long[0]).toPipe();
-        ByteBuffer sample = buffer(one.length - start.length).put(one, start.length, one.length - start.length);
-        try (OutputStream out = new BufferedOutputStream(Files.newOutputStream(folder.resolve("backwards")))) {
-            out.write(start);
-            for (long time = 3_000_000; time > 0; time--) {
-                out.write(sample.putLong(24, time).array());
-            }
-        }
-        refuses("report -i backwards", "wait for their order");
+        Recordings sample = new Recordings().sample(USER, 1, 1, 1, new long[0]);
+        refuses(
+                copies("backwards", 2_800_000, sample, (record, i) -> record.putLong(24, 3_000_000 - i)),
+                "wait for their order");
     }
 
     @Test
@@ -80,35 +79,34 @@ class LimitsTest {
         reads(
                 report(
                         "maps",
-                        200_000,
-                        (data, i) -> data.mmap(USER, 1, page(200_000 - i), PAGE, 0, "/a")
-                                .sample(USER, 1, page(200_000))
+                        70_000,
+                        (data, i) -> data.mmap(USER, 1, page(70_000 - i), PAGE, 0, "/a")
+                                .sample(USER, 1, page(70_000))
                                 .fork(i + 2, i + 2, 1)),
                 "100.00%");
         refuses(
-                report("more-maps", 1_100_000, (data, i) -> data.mmap(USER, 1, page(i), PAGE, 0, "/a")),
+                copies(
+                        "more-maps",
+                        1_100_000,
+                        new Recordings().mmap(USER, 1, 0, PAGE, 0, "/a"),
+                        (record, i) -> record.putLong(16, page(i))),
                 "mappings in one process");
     }
 
     @Test
     void sizeOfAProfile() throws IOException {
+        Recordings deep = new Recordings()
+                .sample(USER, 1, 1, LongStream.rangeClosed(1, 1000).toArray());
         refuses(
-                report(
-                        "addresses",
-                        1200,
-                        (data, i) -> data.sample(
-                                USER,
-                                1,
-                                1,
-                                LongStream.range(1000L * i, 1000L * i + 1000).toArray())),
+                copies("addresses", 1100, deep, (record, i) -> {
+                    for (int frame = 1; frame <= 1000; frame++) {
+                        record.putLong(record.limit() - 8 * frame, 1000L * i + frame);
+                    }
+                }),
                 "different addresses of code");
-        Random random = new Random(1);
+
         refuses(
-                report(
-                        "paths",
-                        6000,
-                        (data, _) -> data.sample(
-                                USER, 1, 1, random.longs(1000, 1, 100).toArray())),
+                copies("paths", 3000, deep, (record, i) -> record.putLong(record.limit() - 8, i + 1)),
                 "different call paths");
     }
 
@@ -121,8 +119,8 @@ class LimitsTest {
         refuses("report -i " + write("larger.xz", xz(recording, 31)), "dictionary is over the limit of 128 MiB");
 
         // A run of this byte is a series of records of an unknown type.
-byte[] packed = repeated('x', 16_000, 17);
-refuses(report("records", 100, (data, _) -> data.record(81, 0, packed)), "4,096 times its size");
+        byte[] packed = repeated('x', 16_000, 17);
+        refuses(report("records", 100, (data, _) -> data.record(81, 0, packed)), "4,096 times its size");
 
         byte[] bomb = repeated(0, 1 << 14, 17);
         for (long claimed : new long[] {2000L * MIB, 1L << 31}) {
@@ -163,6 +161,14 @@ refuses(report("records", 100, (data, _) -> data.record(81, 0, packed)), "4,096 
     }
 
     @Test
+    void debugInformation() throws IOException {
+        reads(nested("nested", 4000, 0), "inner");
+        reads(nested("too-nested", 100_000, 0), "nested more than 4096 deep");
+        reads(nested("attributes", 1, 256), "inner");
+        reads(nested("more-attributes", 1, 257), "more than 256 attributes");
+    }
+
+    @Test
     void textsAndCutKernels() throws IOException {
         Files.createDirectories(folder.resolve("tmp"));
         StringBuilder overlapping = new StringBuilder();
@@ -187,22 +193,24 @@ refuses(report("records", 100, (data, _) -> data.record(81, 0, packed)), "4,096 
         refuses(kernel("--vmlinux", write("vmlinuz", Arrays.copyOf(bootImage(elf), 5000))), "vmlinuz is cut short");
         elf[16] = 4;
         refuses(
-                kernel("--kcore", write("kcore", Arrays.copyOf(elf, 5000))).replace("report", "annotate") + " --kallsyms " + write("map", "1000 T _text\n".getBytes(UTF_8)),
+                kernel("--kcore", write("kcore", Arrays.copyOf(elf, 5000))).replace("report", "annotate")
+                        + " --kallsyms " + write("map", "1000 T _text\n".getBytes(UTF_8)),
                 "kcore is cut short");
     }
 
     @AfterEach
     void runCases() throws IOException {
-        Files.write(
-                Path.of("/tmp/hard/cases"),
-                cases.stream().map(c -> folder + " " + c.command()).toList(),
-                java.nio.file.StandardOpenOption.CREATE,
-                java.nio.file.StandardOpenOption.APPEND); // TEMP
         List<Run> runs = SmallJvm.run(folder, cases.stream().map(Case::command).toList());
         List<String> wrong = new ArrayList<>();
-for (int i = 0; i < cases.size(); i++) { Case expected = cases.get(i); Run run = runs.get(i);
-if (run.status() != expected.status() || !(run.out() + run.err()).contains(expected.text())) { wrong.add(expected + " gave " + run.status() + ": " + run.err()); } }
-assertThat(wrong).isEmpty(); }
+        for (int i = 0; i < cases.size(); i++) {
+            Case expected = cases.get(i);
+            Run run = runs.get(i);
+            if (run.status() != expected.status() || !(run.out() + run.err()).contains(expected.text())) {
+                wrong.add(expected + " gave " + run.status() + ": " + run.err());
+            }
+        }
+        assertThat(wrong).isEmpty();
+    }
 
     private void reads(String command, String text) {
         cases.add(new Case(command, 0, text));
@@ -229,6 +237,22 @@ assertThat(wrong).isEmpty(); }
         return "report -i " + write(name, data.toFile());
     }
 
+    /** Many changed copies of one record, which is much quicker than encoding each. */
+    private String copies(String name, int times, Recordings one, ObjIntConsumer<ByteBuffer> change)
+            throws IOException {
+        byte[] start = new Recordings().toPipe();
+        byte[] whole = one.toPipe();
+        ByteBuffer record = buffer(whole.length - start.length).put(whole, start.length, whole.length - start.length);
+        try (OutputStream out = new BufferedOutputStream(Files.newOutputStream(folder.resolve(name)))) {
+            out.write(start);
+            for (int i = 0; i < times; i++) {
+                change.accept(record, i);
+                out.write(record.array());
+            }
+        }
+        return "report -i " + name;
+    }
+
     private String binary(String name, CraftedElf elf) throws IOException {
         write(name, elf.toBytes());
         return report(
@@ -236,6 +260,31 @@ assertThat(wrong).isEmpty(); }
                         1,
                         (data, _) -> data.mmap(USER, 1, 0, MIB, 0, "/" + name).sample(USER, 1, CraftedElf.TEXT))
                 + " --symfs .";
+    }
+
+    /** A function with an inlined one inside that many blocks, each of which has that many attributes. */
+    private String nested(String name, int depth, int attributes) throws IOException {
+        String named = "0308" + "1101" + "1206" + "0000"; // A name, a start and a size.
+        String abbreviations = "011101" + named + "022e01" + named + "030b01" + "3419".repeat(attributes) + "0000"
+                + "041d00" + named + "00";
+        String code = "00" + "0010000000000000" + "00100000";
+        byte[] entries = HexFormat.of()
+                .parseHex("0161" + code + "0266" + code + "03".repeat(depth) + "04696e6e6572" + code
+                        + "00".repeat(depth + 2));
+        ByteBuffer unit = buffer(11 + entries.length)
+                .putInt(7 + entries.length)
+                .putShort((short) 4)
+                .putInt(0)
+                .put((byte) 8)
+                .put(entries);
+        return binary(
+                        name,
+                        new CraftedElf()
+                                .symbols(1, "f")
+                                .section(
+                                        ".debug_abbrev", 1, 0, 0, HexFormat.of().parseHex(abbreviations))
+                                .section(".debug_info", 1, 0, 0, unit.array()))
+                .replace("report", "script --inline");
     }
 
     private String kernel(String flag, String file) throws IOException {

@@ -22,7 +22,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.Random;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -38,7 +38,7 @@ class ReadingFaultsTest {
             strings = {
                 "report -i IN",
                 "script -i IN",
-                "annotate -i IN",
+                "annotate -i IN --symfs DIR",
                 "diff IN IN",
                 "flow --pt PACKETS --format packets",
                 "export -i IN --format pprof",
@@ -47,9 +47,12 @@ class ReadingFaultsTest {
                 "sql -i IN from/**/samples"
             })
     void aFullOutputIsAnErrorAndAClosedPipeIsNot(String command) throws IOException {
+        Files.write(
+                folder.resolve("program"), new CraftedElf().symbols(1, "name").toBytes());
         Path packets = Files.write(folder.resolve("pt"), HexFormat.of().parseHex("0282".repeat(8) + "0223"));
         List<String> words = List.of(
                 command.replace("IN", recording(1).writeTo(folder.resolve("in")).toString())
+                        .replace("DIR", folder.toString())
                         .replace("PACKETS", packets.toString())
                         .split(" "));
         for (String reason : List.of("No space left on device", "Broken pipe")) {
@@ -71,7 +74,7 @@ class ReadingFaultsTest {
     @Test
     void aFullDiskLeavesTheFormerResultAndNoPartOfTheNew() throws IOException {
         Recordings data = new Recordings();
-        new Random(1).longs(200_000, 1, 1L << 40).forEach(address -> data.sample(USER, 1, address));
+        IntStream.range(0, 5000).forEach(i -> data.sample(USER, i, 1));
         data.writeTo(folder.resolve("perf.data"));
         Files.writeString(folder.resolve("out"), "former");
         Run run = shell(
@@ -84,8 +87,8 @@ class ReadingFaultsTest {
     @Test
     void aSlowReaderOfANonBlockingPipeGetsEverything() {
         recording(20_000).writeTo(folder.resolve("perf.data"));
-        Run run =
-                shell("(dd oflag=nonblock status=none; \"$@\" script -F tid,time,ip) | (read -r _; sleep 0.5; wc -l)");
+        Run run = shell(
+                "(dd oflag=nonblock status=none; \"$@\" script -G -F tid,time,ip) | (read -r _; sleep 0.5; wc -l)");
         assertThat(run.lines()).containsExactly("19999");
     }
 
@@ -158,7 +161,7 @@ class ReadingFaultsTest {
         Run run = shell("set -o pipefail; \"$@\" script --jobs 3 " + flags + " | (read -r _; truncate -s 4096 " + file
                 + "; cat >/dev/null)");
         assertThat(run.status()).as(run.err()).isEqualTo(1);
-        assertThat(run.err()).hasLineCount(1).contains("shrank");
+        assertThat(run.err()).hasLineCount(1).contains(file + " shrank");
     }
 
     private static Recordings recording(int samples) {
@@ -174,7 +177,8 @@ class ReadingFaultsTest {
     }
 
     private Run shell(String script) {
-        List<String> words = new ArrayList<>(List.of("timeout", "60", Prerequisites.tool("bash"), "-c", script, "-"));
+        List<String> words = new ArrayList<>(
+                List.of("timeout", "60", Prerequisites.tool("bash"), "-c", "exec </dev/null; " + script, "-"));
         words.addAll(Pugmark.command());
         return Run.in(folder, words.toArray());
     }

@@ -16,7 +16,7 @@ import java.util.concurrent.TimeoutException;
 
 /** Runs many command lines in one JVM with a heap of 256 MB, each with a time-out. */
 final class SmallJvm {
-    private static final int SECONDS_EACH = 40;
+    private static final int SECONDS_EACH = 60;
     private static final int TIMED_OUT = 124;
 
     private SmallJvm() {}

@@ -11,8 +11,6 @@ import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** What is left when the recorder, its disk, its reader or its command fails. */
 class RecordingFaultsTest {
@@ -60,10 +58,9 @@ class RecordingFaultsTest {
         }
     }
 
-    @ParameterizedTest
-    @ValueSource(strings = {"-g", "-z"})
-    void perfReadsTheFileOfAKilledRecorder(String flag) {
-        sh("pugmark record -N " + flag + " -- sh -c './workload spin 300; sleep 0.3; kill -9 $PPID'");
+    @Test
+    void perfReadsTheFileOfAKilledRecorder() {
+        sh("pugmark record -N -g -z -- sh -c './workload spin 300; sleep 0.3; kill -9 $PPID'");
         assertUnfinishedButReadable();
     }
 
