@@ -25,6 +25,8 @@ import dev.pugmark.sframe.SFrameTable;
 import dev.pugmark.symbols.ElfSymbols;
 import dev.pugmark.symbols.PltStubs;
 import dev.pugmark.symbols.SymbolTable;
+import dev.pugmark.unwind.SymbolFunctions;
+import dev.pugmark.unwind.UnwindTables;
 import java.io.IOException;
 import java.nio.ByteOrder;
 import java.nio.file.Files;
@@ -61,7 +63,7 @@ enum Parser {
             "flow --format calls");
     private static final Map<List<String>, PreparedCommand> PREPARED = new ConcurrentHashMap<>();
     private static final int ADDRESSES = 64;
-    private static final Architecture X86 = requireNonNull(Architecture.forElfMachine(62));
+    
 
     String label() {
         return name().toLowerCase(Locale.ROOT).replace('_', '-');
@@ -84,7 +86,7 @@ enum Parser {
                 }
                 case ELF -> readElf(new ElfFile(fileOf(input)));
                 case DWARF -> readDwarf(new ElfFile(fileOf(input)));
-                case SFRAME -> readRules(new SFrameTable(bytesOf(input), 0x2000, X86));
+                case SFRAME -> readSFrame(input);
                 case JITDUMP -> readJit(input);
                 case DEMANGLERS -> Demangler.demangle(new String(input, ISO_8859_1));
                 case PT -> flow(folder, "--pt FOLDER/input --image FOLDER/x86@1000", input);
@@ -138,9 +140,24 @@ enum Parser {
         }
         PltStubs.addTo(table, elf, _ -> null);
         table.build().forEach((_, address) -> elf.contentAt(address));
-        readRules(CallFrameTable.ehFrame(elf, X86));
-        readRules(SFrameTable.of(elf, X86));
+        UnwindTables tables = new UnwindTables(elf, () -> null, new SymbolFunctions(elf), _ -> {});
+        if (tables.architecture() != null) {
+            readRules(tables.ehFrameTable());
+            readRules(tables.sframeTable());
+            for (int i = 0; i < ADDRESSES; i += 4) {
+                tables.signalRule(elf.entry() + i);
+                tables.codeRule(elf.entry() + i);
+            }
+        }
         elf.sections().forEach(elf::content);
+    }
+
+    /** The section's own fifth byte names its ABI. */
+    private static void readSFrame(byte[] input) {
+        int abi = input.length > 4 ? input[4] : 0;
+        Architecture arch = requireNonNull(Architecture.forName(abi == 4 ? "s390x" : abi == 1 || abi == 2 ? "aarch64" : "x86_64"));
+        Bytes bytes = bytesOf(input).withOrder(abi == 1 || abi == 4 ? ByteOrder.BIG_ENDIAN : ByteOrder.LITTLE_ENDIAN);
+        readRules(new SFrameTable(bytes, 0x2000, arch));
     }
 
     private static void readDwarf(ElfFile elf) {
@@ -149,7 +166,8 @@ enum Parser {
         for (int i = 0; i < ADDRESSES; i++) {
             info.framesAt(elf.entry() + 3L * i);
         }
-        readRules(CallFrameTable.debugFrame(elf, X86));
+        Architecture arch = Architecture.forElfMachine(elf.machine());
+        readRules(arch == null ? null : CallFrameTable.debugFrame(elf, arch));
     }
 
     private static void readRules(RuleTable table) {

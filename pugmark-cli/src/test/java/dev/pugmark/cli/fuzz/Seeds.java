@@ -27,6 +27,7 @@ final class Seeds {
     private static final String PROGRAM = """
             static inline int twice(int x) { return x + x; }
             extern int outside(int);
+            int work(int n) __asm__("work");
             __attribute__((noinline)) int work(int n) { int s = 0; while (n-- > 0) s += twice(outside(n)); return s; }
             int start(int n) { return work(twice(n)) + 1; }
             """;
@@ -84,11 +85,22 @@ final class Seeds {
     List<byte[]> of(Parser parser) throws IOException {
         return switch (parser) {
             case PERF_DATA -> {
-                compile("-g");
+                compile("gcc", "-g");
                 yield RecordingSeeds.all(ptPackets());
             }
-            case ELF -> List.of(compile("-Wa,--gsframe", "-Wl,--build-id"), compile("-g", "-gz"));
-            case DWARF -> List.of(compile("-gdwarf-5", "-fno-asynchronous-unwind-tables"), compile("-gdwarf-4"));
+            case ELF -> List.of(
+                    compile("gcc", "-Wa,--gsframe", "-Wl,--build-id"),
+                    compile("gcc", "-g", "-gz"),
+                    compile("gcc", "-m32"),
+                    compile("aarch64-linux-gnu-gcc", "-mbranch-protection=standard"),
+                    compile("s390x-linux-gnu-gcc"),
+                    compile("powerpc64le-linux-gnu-gcc"));
+            case DWARF -> List.of(
+                    compile("gcc", "-gdwarf-5", "-fno-asynchronous-unwind-tables"),
+                    compile("gcc", "-gdwarf-4"),
+                    compile("gcc", "-gdwarf64", "-g", "-flto"),
+                    compile("clang", "-gdwarf-5", "-ffunction-sections", "-xc++"),
+                    compile("s390x-linux-gnu-gcc", "-gdwarf-2"));
             case SFRAME -> sframes();
             case JITDUMP -> List.of(jitDump(), "1000 20 Ljava/lang/String;::length\n".getBytes(UTF_8));
             case DEMANGLERS ->
@@ -141,26 +153,26 @@ final class Seeds {
         return Stream.of(texts).map(text -> text.getBytes(UTF_8)).toList();
     }
 
-    private byte[] compile(String... flags) throws IOException {
+    private byte[] compile(String compiler, String... flags) throws IOException {
         Files.writeString(folder.resolve("seed.c"), PROGRAM);
         List<String> command = new ArrayList<>(List.of(
-                Prerequisites.tool("gcc"),
+                Prerequisites.tool(compiler),
                 "-O2",
                 "-shared",
                 "-fPIC",
                 "-nostdlib",
-                "-Wl,-e,work,-z,noseparate-code,-z,norelro,-z,max-page-size=16",
-                "seed.c",
+                "-Wl,-e,work,-z,noseparate-code,-z,norelro,-z,max-page-size=16,-z,common-page-size=16",
                 "-o",
                 "seed.so"));
         command.addAll(List.of(flags));
+        command.add("seed.c");
         Run.in(folder, command.toArray()).succeeded();
         return Files.readAllBytes(folder.resolve("seed.so"));
     }
 
     /** The assembler's section, and the same bytes under the later versions' numbers. */
     private List<byte[]> sframes() throws IOException {
-        compile("-Wa,--gsframe");
+        compile("gcc", "-Wa,--gsframe");
         Bytes section = ElfFile.open(folder.resolve("seed.so")).content(".sframe");
         return IntStream.rangeClosed(1, 3)
                 .mapToObj(version -> {
