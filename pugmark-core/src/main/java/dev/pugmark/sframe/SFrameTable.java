@@ -25,8 +25,8 @@ public final class SFrameTable implements RuleTable {
     private static final int FLEXIBLE = 1;
     /** Version 1 does not state the size of a repeated block; only x86-64 PLT entries had any. */
     private static final int VERSION_1_BLOCK_SIZE = 16;
-    /** Bounds the rows that a damaged entry can make {@link #forEachRow} give. */
-    private static final int MAX_BLOCKS = 1 << 20;
+    /** Entries can repeat and share their rows, so a few bytes could make {@link #forEachRow} go on for hours. */
+    private static final int MAX_REPEATED_ROWS = 1 << 20;
 
     private static final int MAX_EMPTY_ENTRIES = 1 << 10;
 
@@ -121,12 +121,18 @@ public final class SFrameTable implements RuleTable {
 
     @Override
     public void forEachRow(RowVisitor visitor) {
+        long rowsLeft = (long) rows.length() + MAX_REPEATED_ROWS;
         for (int i = 0; i < entryCount(); i++) {
             Entry entry = entry(indexOf(i));
-            long blockSize = entry.blockSize == 0 ? entry.size : entry.blockSize;
-            if (entry.size > blockSize * MAX_BLOCKS) {
-                throw entries.damaged((long) indexOf(i) * entrySize, "this SFrame entry repeats too often");
+            if (entry.size == 0 || entry.rowCount == 0) {
+                continue;
             }
+            long blockSize = entry.blockSize == 0 ? entry.size : entry.blockSize;
+            long blocks = Math.ceilDiv(entry.size, blockSize);
+            if (entry.rowCount > rowsLeft / blocks) {
+                throw entries.damaged((long) indexOf(i) * entrySize, "the SFrame entries up to here repeat too often");
+            }
+            rowsLeft -= blocks * entry.rowCount;
             for (long block = 0; block < entry.size; block += blockSize) {
                 visitBlock(entry, entry.start + block, Math.min(blockSize, entry.size - block), visitor);
             }
@@ -135,7 +141,7 @@ public final class SFrameTable implements RuleTable {
 
     private void visitBlock(Entry entry, long blockAddress, long size, RowVisitor visitor) {
         Cursor in = rows.cursor(entry.rowsAt);
-        long start = entry.rowCount == 0 ? size : rowStart(entry, in);
+        long start = rowStart(entry, in);
         for (long left = entry.rowCount; start < size; left--) {
             Rule rule = rule(entry, in);
             long end = left == 1 ? size : Math.min(size, rowStart(entry, in));

@@ -1,15 +1,20 @@
 package dev.pugmark.cli.fuzz;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 
+import dev.pugmark.testkit.Prerequisites;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 @org.junit.jupiter.api.Timeout(120)
 class DamageTest {
@@ -17,6 +22,24 @@ class DamageTest {
 
     @TempDir
     Path folder;
+
+    /** Inputs that once failed. Each is named after its parser, as in {@code elf.what-was-wrong}. */
+    static List<Path> regressions() throws IOException {
+        try (Stream<Path> files = Files.list(Prerequisites.root().resolve("pugmark-cli/src/test/fuzz"))) {
+            return files.sorted().toList();
+        }
+    }
+
+    @ParameterizedTest
+    @MethodSource("regressions")
+    void whatTheFuzzerFoundGivesOnlyOurOwnError(Path file) throws IOException {
+        Parser parser = Parser.labelled(file.getFileName().toString().replaceFirst("\\..*", ""));
+        assertThat(new Seeds(folder).of(parser))
+                .as("the seeds, with the files that they name")
+                .isNotEmpty();
+        byte[] input = Files.readAllBytes(file);
+        assertThatCode(() -> parser.read(input, folder)).doesNotThrowAnyException();
+    }
 
     @ParameterizedTest
     @EnumSource

@@ -63,7 +63,10 @@ enum Parser {
             "flow --format calls");
     private static final Map<List<String>, PreparedCommand> PREPARED = new ConcurrentHashMap<>();
     private static final int ADDRESSES = 64;
-    
+    private static final int MOST_ROWS = 1 << 21;
+
+    /** A valid table may have a million rows, which would leave the fuzzer no time for anything else. */
+    private static final int QUICK_ROWS = Integer.getInteger("rows", Integer.MAX_VALUE);
 
     String label() {
         return name().toLowerCase(Locale.ROOT).replace('_', '-');
@@ -155,9 +158,9 @@ enum Parser {
     /** The section's own fifth byte names its ABI. */
     private static void readSFrame(byte[] input) {
         int abi = input.length > 4 ? input[4] : 0;
-        Architecture arch = requireNonNull(Architecture.forName(abi == 4 ? "s390x" : abi == 1 || abi == 2 ? "aarch64" : "x86_64"));
-        Bytes bytes = bytesOf(input).withOrder(abi == 1 || abi == 4 ? ByteOrder.BIG_ENDIAN : ByteOrder.LITTLE_ENDIAN);
-        readRules(new SFrameTable(bytes, 0x2000, arch));
+        Architecture arch =
+                requireNonNull(Architecture.forName(abi == 4 ? "s390x" : abi == 1 || abi == 2 ? "aarch64" : "x86_64"));
+        readRules(new SFrameTable(bytesOf(input), 0x2000, arch));
     }
 
     private static void readDwarf(ElfFile elf) {
@@ -173,7 +176,16 @@ enum Parser {
     private static void readRules(RuleTable table) {
         if (table != null) {
             IntStream.range(0, ADDRESSES).forEach(i -> table.ruleAt(0x1000 + 3L * i));
-            table.forEachRow((start, _, _) -> table.ruleAt(start));
+            int[] rows = {0};
+            table.forEachRow((start, _, _) -> {
+                if (rows[0]++ < ADDRESSES) {
+                    table.ruleAt(start);
+                } else if (rows[0] > MOST_ROWS) {
+                    throw new AssertionError("a small table has over " + MOST_ROWS + " rows");
+                } else if (rows[0] > QUICK_ROWS) {
+                    throw new PugmarkException("that is enough");
+                }
+            });
         }
     }
 

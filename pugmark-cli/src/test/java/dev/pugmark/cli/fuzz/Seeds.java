@@ -88,19 +88,21 @@ final class Seeds {
                 compile("gcc", "-g");
                 yield RecordingSeeds.all(ptPackets());
             }
-            case ELF -> List.of(
-                    compile("gcc", "-Wa,--gsframe", "-Wl,--build-id"),
-                    compile("gcc", "-g", "-gz"),
-                    compile("gcc", "-m32"),
-                    compile("aarch64-linux-gnu-gcc", "-mbranch-protection=standard"),
-                    compile("s390x-linux-gnu-gcc"),
-                    compile("powerpc64le-linux-gnu-gcc"));
-            case DWARF -> List.of(
-                    compile("gcc", "-gdwarf-5", "-fno-asynchronous-unwind-tables"),
-                    compile("gcc", "-gdwarf-4"),
-                    compile("gcc", "-gdwarf64", "-g", "-flto"),
-                    compile("clang", "-gdwarf-5", "-ffunction-sections", "-xc++"),
-                    compile("s390x-linux-gnu-gcc", "-gdwarf-2"));
+            case ELF ->
+                List.of(
+                        compile("gcc", "-Wa,--gsframe", "-Wl,--build-id"),
+                        compile("gcc", "-g", "-gz"),
+                        compile("gcc", "-m32"),
+                        compile("aarch64-linux-gnu-gcc", "-mbranch-protection=standard"),
+                        compile("s390x-linux-gnu-gcc"),
+                        compile("powerpc64le-linux-gnu-gcc"));
+            case DWARF ->
+                List.of(
+                        compile("gcc", "-gdwarf-5", "-fno-asynchronous-unwind-tables"),
+                        compile("gcc", "-gdwarf-4"),
+                        compile("gcc", "-gdwarf64", "-g", "-flto"),
+                        compile("clang", "-gdwarf-5", "-ffunction-sections", "-xc++"),
+                        compile("s390x-linux-gnu-gcc", "-gdwarf-2"));
             case SFRAME -> sframes();
             case JITDUMP -> List.of(jitDump(), "1000 20 Ljava/lang/String;::length\n".getBytes(UTF_8));
             case DEMANGLERS ->
