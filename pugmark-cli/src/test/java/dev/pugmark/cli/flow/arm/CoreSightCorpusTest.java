@@ -1,5 +1,6 @@
 package dev.pugmark.cli.flow.arm;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pugmark.bytes.MappedFile;
@@ -281,8 +282,8 @@ class CoreSightCorpusTest {
     private static List<String> linesOf(Path answer, String kinds) {
         MappedFile file = MappedFile.open(answer);
         Set<String> wanted = Set.of(kinds.split("\\|", -1));
-        return file.slice(0, file.size(), ByteOrder.LITTLE_ENDIAN)
-                .string(0)
+        byte[] text = file.slice(0, file.size(), ByteOrder.LITTLE_ENDIAN).toArray(0, file.size());
+        return new String(text, UTF_8)
                 .lines()
                 .filter(line -> wanted.contains(line.substring(0, Math.max(0, line.indexOf(' ')))))
                 .toList();
