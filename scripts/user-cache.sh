@@ -11,7 +11,9 @@ use_user_cache() {
     done <"$jdk/release"
     local wanted="$build $jdk $runtime"
     # The JVM trusts a cache as it does code, so it must be this user's own, also under sudo.
-    [[ -O $folder && -f $folder/made-for ]] && IFS= read -r made_for <"$folder/made-for"
+    if [[ -O $folder && -f $folder/made-for ]]; then
+        IFS= read -r made_for <"$folder/made-for" || made_for=''
+    fi
     if [[ $made_for != "$wanted" || $app/pugmark.jar -nt $folder/made-for ]]; then
         [[ ${PUGMARK_PREPARE:-} != no ]] && (make_user_cache) </dev/null >&2 || return 0
     fi

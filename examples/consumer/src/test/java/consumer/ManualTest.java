@@ -38,7 +38,10 @@ class ManualTest {
         String libraries = Files.readString(Path.of("target/libraries"));
         onClassPath = List.of("-cp", libraries + File.pathSeparator + folder);
         onModulePath = List.of("-cp", folder.toString(), "-p", libraries, "--add-modules", "dev.pugmark.linux");
-        Files.createSymbolicLink(folder.resolve("examples"), CHECKOUT.resolve("examples"));
+        Files.createDirectory(folder.resolve("examples"));
+        for (String name : List.of("examples/primes", "examples/primes.data.zst")) {
+            Files.copy(CHECKOUT.resolve(name), folder.resolve(name));
+        }
         Files.copy(CHECKOUT.resolve("pugmark-cli/src/test/resources/stored/trace.pug"), folder.resolve("pt.data"));
     }
 

@@ -20,6 +20,7 @@ final class ManPages {
             List.of("PUGMARK_PREPARE", "If it is no, a release makes no start-up cache."),
             List.of("PUGMARK_CACHE", "The folder for copies of recorded binaries."),
             List.of("PUGMARK_CACHE_MB", "The most that this folder may hold."),
+            List.of("PUGMARK_EVENT_TABLES", "A folder of the vendor's JSON event tables."),
             List.of("PUGMARK_DEBUG", "If it is set, a failure shows its stack trace."),
             List.of("DEBUGINFOD_URLS", "Servers to ask for debug files."),
             List.of("TMPDIR", "The folder for scratch files."));
@@ -46,8 +47,8 @@ final class ManPages {
         page.append(".SH ENVIRONMENT\n");
         ENVIRONMENT.forEach(variable -> item(page, bold(variable.getFirst()), variable.getLast()));
         return page.append(".SH \"EXIT STATUS\"\n")
-                .append(line("0 on success, 1 on a failure, 2 for a wrong command line. A command that runs a program"
-                        + " passes on that program's status."))
+                .append(line("0 on success, 1 on a failure, 2 for a wrong command line, 3 for a regression that diff"
+                        + " finds. A command that runs a program passes on that program's status."))
                 .append(".SH \"SEE ALSO\"\n.BR perf_event_open (2),\nand the docs folder of the release.\n")
                 .toString();
     }
@@ -106,7 +107,7 @@ final class ManPages {
         Arrays.stream(texts)
                 .flatMap(text -> (text.replace("%n", "\n").replace("%%", "%") + "\n").lines())
                 .forEach(text -> page.append(
-                        text.isBlank() ? ".sp\n" : text.startsWith(" ") ? ".nf\n" + line(text) + ".fi\n" : line(text)));
+                        text.isBlank() ? ".sp\n" : text.startsWith(" ") ? ".nf\n" + line(text) + ".fi\n" : line(text) + ".br\n"));
     }
 
     private static void item(StringBuilder page, String heading, String text) {
