@@ -7,6 +7,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
 /** A 64-bit executable whose code lies at {@link #TEXT}, with whatever further sections a test wants. */
+@SuppressWarnings("ByteBufferBackingArray") // Each buffer is one whole array.
 final class CraftedElf {
     static final long TEXT = 0x1000;
     static final int TEXT_SIZE = 0x1000;

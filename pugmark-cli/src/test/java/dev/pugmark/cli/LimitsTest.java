@@ -19,28 +19,44 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.function.ObjIntConsumer;
 import java.util.stream.LongStream;
 import java.util.zip.CRC32;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
+import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.tukaani.xz.LZMA2Options;
 import org.tukaani.xz.XZOutputStream;
 
 /** Inputs on both sides of the limits in docs/limits.md, read with a heap of 256 MB. */
+@SuppressWarnings("ByteBufferBackingArray") // Each buffer is one whole array.
 class LimitsTest {
     private static final int PAGE = 4096;
     private static final int MIB = 1 << 20;
 
     private record Case(String command, int status, String text) {}
 
+    private static final ExecutorService JVMS = Executors.newFixedThreadPool(2);
+    private static final List<Future<List<String>>> FAILURES = new ArrayList<>();
+
     @TempDir
-    Path folder;
+    static Path all;
+
+    private Path folder;
 
     private final List<Case> cases = new ArrayList<>();
+
+    @BeforeEach
+    void makeFolder() throws IOException {
+        folder = Files.createTempDirectory(all, "cases");
+    }
 
     @Test
     void countsInARecording() throws IOException {
@@ -198,8 +214,23 @@ class LimitsTest {
                 "kcore is cut short");
     }
 
+    /** The cases of one test run while the next makes its files. */
     @AfterEach
-    void runCases() throws IOException {
+    void startCases() {
+        FAILURES.add(JVMS.submit(this::runCases));
+    }
+
+    @AfterAll
+    static void everyCaseEndedAsItShould() throws Exception {
+        JVMS.close();
+        List<String> wrong = new ArrayList<>();
+        for (Future<List<String>> failures : FAILURES) {
+            wrong.addAll(failures.get());
+        }
+        assertThat(wrong).isEmpty();
+    }
+
+    private List<String> runCases() throws IOException {
         List<Run> runs = SmallJvm.run(folder, cases.stream().map(Case::command).toList());
         List<String> wrong = new ArrayList<>();
         for (int i = 0; i < cases.size(); i++) {
@@ -209,7 +240,7 @@ class LimitsTest {
                 wrong.add(expected + " gave " + run.status() + ": " + run.err());
             }
         }
-        assertThat(wrong).isEmpty();
+        return wrong;
     }
 
     private void reads(String command, String text) {

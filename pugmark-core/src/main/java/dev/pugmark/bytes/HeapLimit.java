@@ -49,6 +49,6 @@ public final class HeapLimit {
 
     private String excess() {
         return "more than " + most + " " + what + ", the limit for a heap of " + (HEAP >> 20)
-                + " MB; allow more, as in PUGMARK_JAVA_OPTS=-Xmx" + (4 * HEAP >> 30 | 1) + "g";
+                + " MB; allow more, as in PUGMARK_JAVA_OPTS=-Xmx" + ((HEAP >> 28) + 1) + "g";
     }
 }

@@ -93,6 +93,7 @@ public final class AddressSpace {
         return changed == root ? this : new AddressSpace(changed);
     }
 
+    @SuppressWarnings("ReferenceEquality") // The same object means that nothing need be copied.
     private static @Nullable Node change(@Nullable Node node, Function<Mapping, @Nullable Mapping> change) {
         if (node == null) {
             return null;

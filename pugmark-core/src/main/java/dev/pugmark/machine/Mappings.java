@@ -1,8 +1,9 @@
 package dev.pugmark.machine;
 
 import dev.pugmark.bytes.HeapLimit;
+import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /** An address space as it changes. */
 final class Mappings {
@@ -28,8 +29,8 @@ final class Mappings {
         space = space.replacing(start, end, null);
     }
 
-    void replaceAll(UnaryOperator<Mapping> change) {
-        space = space.changing(change::apply);
+    void replaceAll(Function<Mapping, @Nullable Mapping> change) {
+        space = space.changing(change);
     }
 
     void removeIf(Predicate<Mapping> gone) {
