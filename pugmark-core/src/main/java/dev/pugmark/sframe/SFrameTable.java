@@ -14,7 +14,7 @@ import java.nio.ByteOrder;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** An {@code .sframe} section, read in place. Safe for use by many threads. */
+/** An SFrame table, read in place. Safe for use by many threads. */
 public final class SFrameTable implements RuleTable {
     private static final int MAGIC = 0xdee2;
     private static final int HEADER_SIZE = 28;
@@ -26,15 +26,16 @@ public final class SFrameTable implements RuleTable {
     /** Version 1 does not state the size of a repeated block; only x86-64 PLT entries had any. */
     private static final int VERSION_1_BLOCK_SIZE = 16;
     /** Entries can repeat and share their rows, so a few bytes could make {@link #forEachRow} go on for hours. */
-    private static final int MAX_REPEATED_ROWS = 1 << 20;
+    static final int MAX_REPEATED_ROWS = 1 << 20;
 
     private static final int MAX_EMPTY_ENTRIES = 1 << 10;
 
     /** {@code blockSize} is 0 unless the rows repeat. */
-    private record Entry(long start, long size, long rowsAt, long rowCount, int info, int type, int blockSize) {}
+    record Entry(long start, long size, long rowsAt, long rowCount, int info, int type, int blockSize) {}
 
     private final int version;
-    private final int flags;
+    private final int length;
+    private final boolean startIsPcRelative;
     private final long entriesAddress;
     private final long address;
     private final int entrySize;
@@ -50,6 +51,14 @@ public final class SFrameTable implements RuleTable {
      * @throws PugmarkException for a version that is not known, and its subclass for damage
      */
     public SFrameTable(Bytes section, long address, Architecture arch) {
+        this(section, address, arch, false);
+    }
+
+    /**
+     * Before binutils 2.45, assemblers wrote starts that are relative to their field, with no flag for it, and left it
+     * to GNU ld to rebase and sort them. So in a linked file, a table that is not sorted has such starts.
+     */
+    SFrameTable(Bytes section, long address, Architecture arch, boolean isLinked) {
         Bytes bytes = section.withOrder(section.u8(0) == MAGIC >> 8 ? ByteOrder.BIG_ENDIAN : ByteOrder.LITTLE_ENDIAN);
         if (bytes.u16(0) != MAGIC) {
             throw bytes.damaged(0, "this is not an SFrame section");
@@ -63,7 +72,8 @@ public final class SFrameTable implements RuleTable {
                 throw new PugmarkException(
                         bytes.origin() + ": SFrame version " + version + " is not known (1 to 3 are)");
         };
-        flags = bytes.u8(3);
+        boolean isSorted = (bytes.u8(3) & SORTED) != 0;
+        startIsPcRelative = (bytes.u8(3) & START_IS_PC_RELATIVE) != 0 || (isLinked && !isSorted && version < 3);
         this.address = address;
         long headerEnd = (long) HEADER_SIZE + bytes.u8(7);
         long entriesAt = headerEnd + bytes.u32(20);
@@ -71,22 +81,37 @@ public final class SFrameTable implements RuleTable {
         entries = bytes.slice(entriesAt, bytes.u32(8) * entrySize);
         rows = bytes.slice(headerEnd + bytes.u32(24), bytes.u32(16));
         decoder = new RowDecoder(arch, version, bytes.u8(4), bytes.i8(5), bytes.i8(6));
-        order = (flags & SORTED) != 0 ? null : sortedOrder();
+        length = (int) Math.max(entriesAt + entries.length(), headerEnd + bytes.u32(24) + rows.length());
+        order = isSorted ? null : sortedOrder();
     }
 
-    public static @Nullable SFrameTable of(ElfFile elf, Architecture arch) {
+    public static @Nullable RuleTable of(ElfFile elf, Architecture arch) {
         Section section = elf.sectionWithContent(".sframe");
         if (section != null && section.size() > 0) {
-            return new SFrameTable(elf.content(section), section.address(), arch);
+            return JoinedTables.read(elf, elf.content(section), section.address(), arch);
         }
         for (Segment segment : elf.segments()) {
             if (segment.type() == Segment.GNU_SFRAME
                     && segment.fileSize() > 0
                     && elf.sections().isEmpty()) {
-                return new SFrameTable(elf.content(segment), segment.address(), arch);
+                return JoinedTables.read(elf, elf.content(segment), segment.address(), arch);
             }
         }
         return null;
+    }
+
+    static boolean startsAt(Bytes section, int at) {
+        return section.contains(at, HEADER_SIZE)
+                && (section.u16(at) == MAGIC || section.u16(at) == Character.reverseBytes((char) MAGIC));
+    }
+
+    /** The bytes from its header to its end. */
+    int length() {
+        return length;
+    }
+
+    boolean isSorted() {
+        return order == null;
     }
 
     @Override
@@ -106,7 +131,12 @@ public final class SFrameTable implements RuleTable {
         for (int left = MAX_EMPTY_ENTRIES; entry != null && entry.size == 0 && high > 0 && left > 0; left--) {
             entry = entry(indexOf(--high));
         }
-        if (entry == null || target - entry.start >= entry.size) {
+        return entry == null ? null : ruleIn(entry, target);
+    }
+
+    @Nullable
+    Rule ruleIn(Entry entry, long target) {
+        if (target - entry.start >= entry.size) {
             return null;
         }
         long offset = entry.blockSize == 0 ? target - entry.start : (target - entry.start) % entry.blockSize;
@@ -123,20 +153,25 @@ public final class SFrameTable implements RuleTable {
     public void forEachRow(RowVisitor visitor) {
         long rowsLeft = (long) rows.length() + MAX_REPEATED_ROWS;
         for (int i = 0; i < entryCount(); i++) {
-            Entry entry = entry(indexOf(i));
-            if (entry.size == 0 || entry.rowCount == 0) {
-                continue;
-            }
-            long blockSize = entry.blockSize == 0 ? entry.size : entry.blockSize;
-            long blocks = Math.ceilDiv(entry.size, blockSize);
-            if (entry.rowCount > rowsLeft / blocks) {
-                throw entries.damaged((long) indexOf(i) * entrySize, "the SFrame entries up to here repeat too often");
-            }
-            rowsLeft -= blocks * entry.rowCount;
-            for (long block = 0; block < entry.size; block += blockSize) {
-                visitBlock(entry, entry.start + block, Math.min(blockSize, entry.size - block), visitor);
-            }
+            rowsLeft -= visit(indexOf(i), rowsLeft, visitor);
         }
+    }
+
+    /** Visits the rows of one entry, and returns how many it has. */
+    long visit(int index, long mostRows, RowVisitor visitor) {
+        Entry entry = entry(index);
+        if (entry.size == 0 || entry.rowCount == 0) {
+            return 0;
+        }
+        long blockSize = entry.blockSize == 0 ? entry.size : entry.blockSize;
+        long blocks = Math.ceilDiv(entry.size, blockSize);
+        if (entry.rowCount > mostRows / blocks) {
+            throw entries.damaged((long) index * entrySize, "the SFrame entries up to here repeat too often");
+        }
+        for (long block = 0; block < entry.size; block += blockSize) {
+            visitBlock(entry, entry.start + block, Math.min(blockSize, entry.size - block), visitor);
+        }
+        return blocks * entry.rowCount;
     }
 
     private void visitBlock(Entry entry, long blockAddress, long size, RowVisitor visitor) {
@@ -170,7 +205,7 @@ public final class SFrameTable implements RuleTable {
         return in.unsigned(1 << width);
     }
 
-    private int entryCount() {
+    int entryCount() {
         return entries.length() / entrySize;
     }
 
@@ -187,11 +222,11 @@ public final class SFrameTable implements RuleTable {
 
     private long start(int index) {
         int at = index * entrySize;
-        long base = (flags & START_IS_PC_RELATIVE) != 0 ? entriesAddress + at : address;
+        long base = startIsPcRelative ? entriesAddress + at : address;
         return base + (version >= 3 ? entries.i64(at) : entries.i32(at));
     }
 
-    private Entry entry(int index) {
+    Entry entry(int index) {
         Cursor in = entries.cursor((long) index * entrySize + (version >= 3 ? 8 : 4));
         long size = in.u32();
         long rowsAt = in.u32();

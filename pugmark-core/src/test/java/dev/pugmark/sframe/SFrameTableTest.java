@@ -8,6 +8,7 @@ import dev.pugmark.arch.Architectures;
 import dev.pugmark.arch.Location;
 import dev.pugmark.arch.Rule;
 import dev.pugmark.arch.RuleTable;
+import dev.pugmark.cfi.CallFrameTable;
 import dev.pugmark.elf.ElfFile;
 import dev.pugmark.testkit.Prerequisites;
 import dev.pugmark.testkit.Run;
@@ -15,7 +16,9 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
@@ -130,6 +133,44 @@ class SFrameTableTest {
         assertThat(requireNonNull(SFrameTable.of(elf, Architectures.X86_64))
                         .ruleAt(requireNonNull(elf.section(".text")).address()))
                 .isNotNull();
+    }
+
+    /** Debian's assembler does not flag its starts as relative; the newer one does. */
+    @ParameterizedTest
+    @CsvSource({"gold, false", "lld, false", "mold, false", "lld, true"})
+    void readsTheTablesThatALinkerOnlyJoined(String linker, boolean isNewAssembler) throws IOException {
+        String function = """
+                %s: .cfi_startproc
+                    sub $%d, %%rsp
+                    .cfi_adjust_cfa_offset %2$d
+                    .skip 40, 0x90
+                    ret
+                    .cfi_endproc
+                """;
+        Files.writeString(folder.resolve("a.s"), function.formatted("a", 8) + function.formatted("b", 24));
+        Files.writeString(folder.resolve("c.s"), function.formatted("c", 40) + function.formatted("d", 56));
+        String assembler = isNewAssembler ? binutils("as") : Prerequisites.tool("as");
+        Run.in(folder, assembler, "--gsframe", "a.s", "-o", "a.o").succeeded();
+        Run.in(folder, assembler, "--gsframe", "c.s", "-o", "c.o").succeeded();
+        Run.in(folder, Prerequisites.tool("ld." + linker), "-shared", "a.o", "c.o", "-o", "f.so")
+                .succeeded();
+
+        ElfFile elf = ElfFile.open(folder.resolve("f.so"));
+        RuleTable table = requireNonNull(SFrameTable.of(elf, Architectures.X86_64));
+        List<String> rows = rowsOf(table);
+        assertThat(rows)
+                .hasSize(8)
+                .isEqualTo(rowsOf(requireNonNull(CallFrameTable.ehFrame(elf, Architectures.X86_64))));
+        table.forEachRow((start, end, rule) -> {
+            assertThat(table.ruleAt(start)).isEqualTo(rule);
+            assertThat(table.ruleAt(end - 1)).isEqualTo(rule);
+        });
+    }
+
+    private static List<String> rowsOf(RuleTable table) {
+        List<String> rows = new ArrayList<>();
+        table.forEachRow((start, end, rule) -> rows.add(start + " " + end + " " + rule.cfa()));
+        return rows;
     }
 
     /** Returns the number of rows compared. */
