@@ -126,6 +126,10 @@ final class RowMachine {
             case 0x14 -> set(in.uleb(), Location.value(Location.CFA, scaled(in.uleb()))); // val_offset
             case 0x15 -> set(in.uleb(), Location.value(Location.CFA, scaled(in.sleb())));
             case 0x16 -> set(in.uleb(), expression(false));
+            case 0x2b -> { // AARCH64_set_ra_state, and the place of the signing instruction
+                isSigned = in.uleb() != 0;
+                in.sleb();
+            }
             case 0x2c, 0x2d -> isSigned = !isSigned; // AARCH64_negate_ra_state, with and without the PC
             case 0x2e -> in.uleb(); // GNU_args_size
             case 0x2f -> set(in.uleb(), Location.saved(Location.CFA, -scaled(in.uleb())));

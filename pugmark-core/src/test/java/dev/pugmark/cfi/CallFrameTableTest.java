@@ -14,6 +14,7 @@ import dev.pugmark.testkit.Run;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -89,6 +90,23 @@ class CallFrameTableTest {
                 requireNonNull(CallFrameTable.debugFrame(ElfFile.open(folder.resolve("a.out")), Architectures.X86_64));
         assertThat(requireNonNull(table.ruleAt(0xffffffff81000000L)).describe(Architectures.X86_64))
                 .startsWith("cfa=rsp+8 ");
+    }
+
+    /** No assembler at hand has a directive for it. */
+    @Test
+    void followsTheSigningStateThatIsSetOutright() throws IOException {
+        Files.writeString(folder.resolve("f.s"), """
+                .cfi_startproc; paciasp; .cfi_escape 0x2b, 2, 0x7f
+                nop; .cfi_escape 0x2b, 1, 0
+                autiasp; .cfi_escape 0x2b, 0, 0
+                ret; .cfi_endproc
+                """);
+        Run.in(folder, Prerequisites.tool("aarch64-linux-gnu-gcc"), "-nostdlib", "-shared", "f.s")
+                .succeeded();
+        List<Boolean> signed = new ArrayList<>();
+        requireNonNull(CallFrameTable.ehFrame(ElfFile.open(folder.resolve("a.out")), Architectures.ARM64))
+                .forEachRow((_, _, rule) -> signed.add(rule.isReturnSigned()));
+        assertThat(signed).containsExactly(false, true, true, false);
     }
 
     /** Returns the number of rows compared. */
