@@ -79,6 +79,15 @@ class UserModeReadTest {
     }
 
     @Test
+    void intelsRegisterOfMetricsIsNotTakenForACount() {
+        kernel.hardware = _ -> 0x40404040;
+        event.value = 123;
+        publish(DIRECT, (1 << 29) + 1, 48, 5);
+        assertThat(counters.read().get(0).counted()).isEqualTo(123);
+        assertThat(counters.readPath().reason()).contains("topdown");
+    }
+
+    @Test
     void anotherThreadUsesTheSystemCall() {
         publish(DIRECT, 1, 48, 1000);
         event.value = 77;

@@ -12,6 +12,8 @@ import java.lang.invoke.VarHandle;
 /** Reads one hardware counter in user mode, by the protocol of the event's mapped page. Only its own thread may. */
 final class CounterPage {
     private static final int NO_ANCHOR = -1;
+    /** Intel's topdown events all name this register, which holds a byte for each, as a share of the slots. */
+    private static final int METRICS_INDEX = (1 << 29) + 1;
 
     private final MemorySegment page;
     private final CounterInstructions instructions;
@@ -36,7 +38,7 @@ final class CounterPage {
             long capabilities = page.get(JAVA_LONG, ControlPage.CAPABILITIES);
             int index = page.get(JAVA_INT, ControlPage.INDEX);
             // With index 0 the event is off the hardware, or access is denied and the instruction would fault.
-            if (index == 0 || (capabilities & ControlPage.CAN_READ_COUNTER) == 0) {
+            if (index == 0 || index == METRICS_INDEX || (capabilities & ControlPage.CAN_READ_COUNTER) == 0) {
                 return false;
             }
             if ((capabilities & ControlPage.HAS_TIME) != 0) {
@@ -81,6 +83,10 @@ final class CounterPage {
 
     boolean isAllowed() {
         return (page.get(JAVA_LONG, ControlPage.CAPABILITIES) & ControlPage.CAN_READ_COUNTER) != 0;
+    }
+
+    boolean isMetric() {
+        return page.get(JAVA_INT, ControlPage.INDEX) == METRICS_INDEX;
     }
 
     boolean hasCounter() {

@@ -178,6 +178,9 @@ public final class CounterSet implements AutoCloseable {
                 return whyNotUserMode + "; the other groups are read directly where possible";
             }
             for (CounterPage page : reader.pages()) {
+                if (page.isMetric()) {
+                    return "topdown events have no counter of their own, so the kernel must work out their counts";
+                }
                 if (!page.isAllowed()) {
                     return "the kernel does not allow it for this event; on x86: echo 1 | sudo tee /sys/bus/event_source/devices/cpu*/rdpmc";
                 }
