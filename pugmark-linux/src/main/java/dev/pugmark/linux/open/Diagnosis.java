@@ -42,7 +42,10 @@ public final class Diagnosis {
                         + " is reached; ask for fewer events, or raise it: sudo prlimit --nofile=1048576 --pid $$";
             case Errno.EBUSY -> "another program holds this PMU for itself; end that program first";
             case Errno.ENOSPC -> "the processor's breakpoint registers are all in use; set fewer breakpoints";
-            case Errno.E2BIG -> "this kernel is too old for config3 or config4; leave out the terms that set them";
+            case Errno.E2BIG ->
+                event.attr().is(AttrField.CONFIG3) || event.attr().is(AttrField.CONFIG4)
+                        ? "this kernel is too old for config3 or config4; leave out the terms that set them"
+                        : "its group's counts do not fit in one read or sample; split the group";
             case Errno.EOVERFLOW ->
                 "the stack depth is over the limit; raise it: sudo sysctl kernel.perf_event_max_stack="
                         + event.attr().get(AttrField.SAMPLE_MAX_STACK);
@@ -64,7 +67,14 @@ public final class Diagnosis {
             if (simplest == Errno.ENOSYS) {
                 return "this kernel or sandbox has no perf events; use a kernel built with CONFIG_PERF_EVENTS=y";
             }
+        } else if (errno == Errno.ENOSYS && event.attr().samples(SampleType.STACK_USER)) {
+            return "this kernel cannot copy the user stack on this processor; use --call-graph fp";
+        } else if (errno == Errno.EPERM && isKernelBreakpoint(event.attr())) {
+            return "a breakpoint in the kernel needs CAP_SYS_ADMIN, whatever the paranoid level; run this with sudo";
         } else if (!permissions.privileged()) {
+            if (event.attr().is(AttrField.NAMESPACES)) {
+                return "recording namespaces needs CAP_PERFMON, whatever the paranoid level; run this with sudo";
+            }
             if (target.thread() == Target.ANY && paranoid > 0) {
                 return needsLevel("measuring whole CPUs", 0);
             }
@@ -84,6 +94,10 @@ public final class Diagnosis {
         }
         return "the kernel forbids it (" + Errno.describe(errno) + ") although the paranoid level allows it, so a"
                 + " security module or lockdown does; see: sudo dmesg | tail";
+    }
+
+    private static boolean isKernelBreakpoint(EventAttr attr) {
+        return attr.type() == EventAttr.TYPE_BREAKPOINT && attr.get(AttrField.CONFIG1) < 0;
     }
 
     private String needsLevel(String what, int level) {

@@ -7,6 +7,7 @@ import dev.pugmark.linux.sys.Errno;
 import dev.pugmark.linux.sys.Kernel;
 import dev.pugmark.linux.sys.Libc;
 import dev.pugmark.linux.sys.Limit;
+import dev.pugmark.linux.sys.Platform;
 import dev.pugmark.records.AttrField;
 import dev.pugmark.records.EventAttr;
 import dev.pugmark.records.EventNames;
@@ -134,6 +135,10 @@ public final class Opener {
         boolean unsupported = OpenRefusedException.isUnsupported(errno);
         if ((unsupported || errno == Errno.EINVAL) && attr.is(AttrField.PRECISE_IP)) {
             return event.with(AttrField.PRECISE_IP, attr.get(AttrField.PRECISE_IP) - 1);
+        }
+        if ((unsupported || errno == Errno.EINVAL)
+                && attr.get(AttrField.SAMPLE_REGS_USER) == Platform.ARM64_REGISTERS) {
+            return event.with(AttrField.SAMPLE_REGS_USER, Platform.ARM64_REGISTERS_WITHOUT_VG);
         }
         if (unsupported
                 && event.is(EventAttr.TYPE_HARDWARE, 0)

@@ -15,6 +15,12 @@ import dev.pugmark.PugmarkException;
 public record Platform(
         String machine, int perfEventOpen, int read, int getThreadId, long userRegisters, boolean threeDirectionBits) {
 
+    /** With VG, the vector length, on which the size of a frame with SVE registers in it hangs. */
+    public static final long ARM64_REGISTERS = ((1L << 33) - 1) | 1L << 46;
+
+    /** Only a hardware event can sample VG, and only with SVE and Linux 6.1. */
+    public static final long ARM64_REGISTERS_WITHOUT_VG = (1L << 33) - 1;
+
     public static Platform current() {
         String system = System.getProperty("os.name", "");
         String processor = System.getProperty("os.arch", "");
@@ -23,7 +29,7 @@ public record Platform(
         }
         return switch (processor) {
             case "amd64", "x86_64" -> new Platform("x86_64", 298, 0, 186, 0xff0fffL, false);
-            case "aarch64" -> new Platform("aarch64", 241, 63, 178, (1L << 33) - 1, false);
+            case "aarch64" -> new Platform("aarch64", 241, 63, 178, ARM64_REGISTERS, false);
             case "riscv64" -> new Platform("riscv64", 241, 63, 178, (1L << 32) - 1, false);
             case "s390x" -> new Platform("s390x", 331, 3, 236, (1L << 34) - 1, false);
             case "ppc64le", "ppc64" -> new Platform(processor, 319, 3, 207, (1L << 39) - 1, true);

@@ -9,14 +9,17 @@ import dev.pugmark.linux.event.EventParser;
 import dev.pugmark.linux.event.EventSpec;
 import dev.pugmark.linux.host.Permissions;
 import dev.pugmark.linux.sys.Errno;
+import dev.pugmark.linux.sys.Platform;
 import dev.pugmark.records.AttrField;
 import dev.pugmark.records.EventAttr;
+import dev.pugmark.records.SampleType;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class OpenerTest {
     private final SimulatedKernel kernel = new SimulatedKernel();
@@ -90,6 +93,33 @@ class OpenerTest {
         Diagnosis diagnosis = new Diagnosis(kernel, new Permissions(paranoid, 0, seccomp, false));
         assertThat(diagnosis.explain(sampled("cycles"), Target.CALLER, false, errno))
                 .contains(cause);
+    }
+
+    @Test
+    void aRefusalThatNoParanoidLevelCuresNamesItsOwnCause() {
+        Diagnosis diagnosis = new Diagnosis(kernel, new Permissions(1, 0, false, false));
+        EventSpec clock = sampled("cpu-clock");
+        assertThat(diagnosis.explain(sampled("mem:0xffffffff81000000:w"), Target.CALLER, false, Errno.EPERM))
+                .contains("CAP_SYS_ADMIN");
+        assertThat(diagnosis.explain(clock.with(AttrField.NAMESPACES, 1), Target.CALLER, false, Errno.EACCES))
+                .contains("CAP_PERFMON");
+        EventSpec withStack = clock.with(AttrField.SAMPLE_TYPE, SampleType.STACK_USER);
+        assertThat(diagnosis.explain(withStack, Target.CALLER, false, Errno.ENOSYS))
+                .contains("--call-graph fp");
+        assertThat(diagnosis.explain(clock, Target.CALLER, true, Errno.E2BIG)).contains("split the group");
+        assertThat(diagnosis.explain(clock.with(AttrField.CONFIG3, 1), Target.CALLER, true, Errno.E2BIG))
+                .contains("config3");
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, Errno.EINVAL, Errno.EOPNOTSUPP})
+    void theVectorLengthIsSampledWhereItCanBe(int errno) {
+        kernel.refusal = attr -> attr.get(AttrField.SAMPLE_REGS_USER) >>> 46 != 0 ? errno : 0;
+        EventSpec opened = open(sampled("cycles").with(AttrField.SAMPLE_REGS_USER, Platform.ARM64_REGISTERS));
+        assertThat(opened.attr().get(AttrField.SAMPLE_REGS_USER))
+                .isEqualTo(errno == 0 ? 0x4001ffffffffL : 0x1ffffffffL);
+        assertThat(opened.isSoftware()).isFalse();
+        assertThat(remarks).isEmpty();
     }
 
     @Test
