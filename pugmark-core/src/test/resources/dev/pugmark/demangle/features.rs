@@ -1,5 +1,4 @@
 use std::collections::BTreeMap;
-use std::hint::black_box;
 
 #[inline(never)]
 fn named<T: ?Sized>() -> &'static str {
@@ -25,4 +24,10 @@ fn main() {
     black_box(constants::<3, -4, true, 'x'>());
     let table: BTreeMap<_, _> = (0..black_box(9)).map(|n| (n.to_string(), größe(n))).collect();
     println!("{table:?}");
+}
+
+// Rust has this only from 1.66, and Debian 12's is older.
+#[inline(never)]
+fn black_box<T>(value: T) -> T {
+    value
 }
