@@ -6,6 +6,7 @@ import dev.pugmark.PugmarkException;
 import dev.pugmark.bytes.Bytes;
 import dev.pugmark.bytes.BytesInputStream;
 import dev.pugmark.bytes.Compression;
+import dev.pugmark.bytes.Expansion;
 import dev.pugmark.bytes.Failures;
 import dev.pugmark.bytes.MappedFile;
 import dev.pugmark.model.Numbers;
@@ -66,6 +67,8 @@ public final class TraceRecords {
     private final SampleReader ids = new SampleReader();
     private @Nullable Bytes info;
     private @Nullable Spool spool;
+    private long packedSize;
+    private long unpackedSize;
 
     public TraceRecords(PerfData data) {
         this.data = data;
@@ -100,15 +103,13 @@ public final class TraceRecords {
             queue = new Queue(record.i32(40), record.i32(36), new ArrayList<>(), new TreeSet<>());
             queues.put(record.i32(32), queue);
         }
-        Bytes kept = payload;
-        if (isPacked(queue, payload)) {
-            // What cannot be unpacked shows as trace that was announced and is missing.
-            MappedFile unpacked = unpack(payload);
-            kept = unpacked.slice(0, unpacked.size(), payload.order());
-        } else if (data.size() == 0) {
-            // The side band that explains a buffer comes after it, so what a pipe brings has to wait on disk.
+        boolean isPacked = isPacked(queue, payload);
+        Bytes kept = isPacked ? unpack(payload) : payload;
+        // The side band that explains a buffer comes after it, so what a pipe brings has to wait on disk. Unpacked
+        // buffers go there too, since a process can have only so many mappings.
+        if (isPacked || data.size() == 0) {
             spool = spool == null ? new Spool(data.input().name()) : spool;
-            kept = spool.keep(payload);
+            kept = spool.keep(kept);
         }
         queue.buffers.add(new Buffer(record.i64(16), record.i64(24), kept));
     }
@@ -120,9 +121,16 @@ public final class TraceRecords {
                         == Compression.ZSTD;
     }
 
-    private static MappedFile unpack(Bytes payload) {
+    /** What cannot be unpacked shows as trace that was announced and is missing. */
+    private Bytes unpack(Bytes payload) {
         try (InputStream in = Compression.ZSTD.decompress(new BytesInputStream(payload))) {
-            return MappedFile.spool(in, payload.origin());
+            MappedFile unpacked = MappedFile.spool(in, payload.origin());
+            packedSize += payload.length();
+            unpackedSize += unpacked.size();
+            if (Expansion.isExcessive(packedSize, unpackedSize)) {
+                throw payload.damaged(0, "the trace up to here unpacks to " + Expansion.limit());
+            }
+            return unpacked.slice(0, unpacked.size(), payload.order());
         } catch (IOException e) {
             throw Failures.of("cannot unpack a buffer of trace in " + payload.origin(), e);
         }

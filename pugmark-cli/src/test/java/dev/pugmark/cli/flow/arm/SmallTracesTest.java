@@ -292,6 +292,21 @@ class SmallTracesTest {
                 .isEqualTo(flow(recording(CONTEXT_ID).trace(0, RAW, trace)).out());
     }
 
+    @Test
+    void theLimitOfUnpackingHoldsForAllBuffersTogether() throws IOException {
+        byte[] packed = Zstd.compress(new byte[33 << 20]);
+        EtmRecordings recording = recording(CONTEXT_ID);
+        for (long i = 0; i < 4; i++) {
+            recording
+                    .records
+                    .record(71, 0, (long) packed.length, i * (33 << 20), 0L, 0, 0, 0, 0)
+                    .payload(packed);
+        }
+        Run run = flow(recording);
+        assertThat(run.status()).isNotZero();
+        assertThat(run.err()).contains("the trace up to here unpacks to over 128 MiB");
+    }
+
     private static EtmPackets start() {
         return new EtmPackets().sync(0).traceOn().address(0x1000, USER);
     }
