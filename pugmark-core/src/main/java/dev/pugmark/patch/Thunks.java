@@ -33,6 +33,7 @@ final class Thunks {
             "__switch_to_asm",
             "ret_from_fork",
             "soft_restart_cpu",
+            "start_cpu0",
             "__fentry__");
 
     /** The number of the feature that keeps retpolines on, and of the one that makes them a fence; -1 if there is none. */

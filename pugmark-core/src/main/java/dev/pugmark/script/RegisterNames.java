@@ -18,6 +18,8 @@ record RegisterNames(List<String> names) {
         } else if (name.equals("aarch64") || name.equals("arm64")) {
             names.addAll(numbered("x", 0, 30));
             names.addAll(List.of("lr", "sp", "pc"));
+            names.addAll(numbered("reg", names.size(), 46));
+            names.add("vg");
         } else if (name.startsWith("arm")) {
             names.addAll(numbered("r", 0, 11));
             names.addAll(List.of("fp", "ip", "sp", "lr", "pc"));
