@@ -59,7 +59,8 @@ final class Programs {
                                                 "-q",
                                                 "-N",
                                                 "--no-bpf-event",
-                                                // Newer kernels refuse an ordinary user any chain that could include them.
+                                                // Newer kernels refuse an ordinary user any chain that could include
+                                                // them.
                                                 "--user-callchains",
                                                 "-e",
                                                 "cpu-clock:u",

@@ -107,7 +107,9 @@ final class ManPages {
         Arrays.stream(texts)
                 .flatMap(text -> (text.replace("%n", "\n").replace("%%", "%") + "\n").lines())
                 .forEach(text -> page.append(
-                        text.isBlank() ? ".sp\n" : text.startsWith(" ") ? ".nf\n" + line(text) + ".fi\n" : line(text) + ".br\n"));
+                        text.isBlank()
+                                ? ".sp\n"
+                                : text.startsWith(" ") ? ".nf\n" + line(text) + ".fi\n" : line(text) + ".br\n"));
     }
 
     private static void item(StringBuilder page, String heading, String text) {

@@ -50,7 +50,7 @@ class StatCommandTest {
     @ParameterizedTest
     @ValueSource(strings = {"", "-x';'", "-j", "-r 2 -x,", "-r 2 -j", "-I 5000", "-I 5000 -j", "-o /dev/stdout -x,"})
     void layoutsEqualPerfs(String flags) {
-        String arguments = " stat " + flags + " -e task-clock,faults -- ./workload spin 5 2>&1";
+        String arguments = " stat " + flags + " -e task-clock:u,faults:u -- ./workload spin 5 2>&1";
         UnaryOperator<String> shape = text -> text.replaceAll("started on .*", "")
                 .replaceAll(" *\\d+\\.(\\d+)", " N.$1")
                 .replaceAll("(?<![.\\d]) *\\d+", "N")
@@ -66,8 +66,8 @@ class StatCommandTest {
 
     @Test
     void statusSignalsAndStreamsPassThrough() {
-        Run run =
-                sandbox.sh("echo in | pugmark stat --log-fd 7 -x, -e faults sh -c 'cat; echo err >&2; exit 42' 7>log");
+        Run run = sandbox.sh(
+                "echo in | pugmark stat --log-fd 7 -x, -e faults:u sh -c 'cat; echo err >&2; exit 42' 7>log");
         assertThat(List.of(run.status(), run.out(), run.err())).isEqualTo(List.of(42, "in\n", "err\n"));
         assertThat(folder.resolve("log")).content().contains(",faults");
         assertThat(sandbox.sh("pugmark stat sh -c 'kill -SEGV $$'").status()).isEqualTo(139);
