@@ -1,5 +1,7 @@
 package dev.pugmark.cli.fuzz;
 
+import java.util.Arrays;
+import java.util.function.Predicate;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -14,6 +16,7 @@ import dev.pugmark.cfi.CallFrameTable;
 import dev.pugmark.cli.PreparedCommand;
 import dev.pugmark.demangle.Demangler;
 import dev.pugmark.dwarf.DebugInfo;
+import dev.pugmark.dwarf.SplitFiles;
 import dev.pugmark.elf.ElfFile;
 import dev.pugmark.elf.Section;
 import dev.pugmark.jit.JitDump;
@@ -88,7 +91,7 @@ enum Parser {
                             input);
                 }
                 case ELF -> readElf(new ElfFile(fileOf(input)));
-                case DWARF -> readDwarf(new ElfFile(fileOf(input)));
+                case DWARF -> readDwarf(input);
                 case SFRAME -> readSFrame(input);
                 case JITDUMP -> readJit(input);
                 case DEMANGLERS -> Demangler.demangle(new String(input, ISO_8859_1));
@@ -163,9 +166,23 @@ enum Parser {
         readRules(new SFrameTable(bytesOf(input), 0x2000, arch));
     }
 
-    private static void readDwarf(ElfFile elf) {
+    /** A second ELF file may follow the first, as its {@code .dwo} and its {@code .dwp}. */
+    private static void readDwarf(byte[] input) {
+        ElfFile elf = new ElfFile(fileOf(input));
+        int second = new String(input, ISO_8859_1).indexOf("\177ELF", 1);
+        ElfFile split = second < 0 ? elf : new ElfFile(fileOf(Arrays.copyOfRange(input, second, input.length)));
         DebugInfo.supplementOf(elf);
-        DebugInfo info = new DebugInfo(elf, null);
+        DebugInfo info = new DebugInfo(elf, null, new SplitFiles() {
+            @Override
+            public ElfFile packageFile() {
+                return split;
+            }
+
+            @Override
+            public ElfFile unitFile(String path, long unitId, Predicate<ElfFile> holdsUnit) {
+                return holdsUnit.test(split) ? split : null;
+            }
+        });
         for (int i = 0; i < ADDRESSES; i++) {
             info.framesAt(elf.entry() + 3L * i);
         }
@@ -195,6 +212,7 @@ enum Parser {
         for (JitDump.Load load : dump.loads()) {
             dump.fileOffsetOf(load.address(), load.time());
             dump.codeAt(load.fileOffset());
+            dump.ruleAt(load.address() + 1, requireNonNull(Architecture.forName("x86_64")));
             dump.sourceAt(load.fileOffset());
         }
     }

@@ -1,5 +1,6 @@
 package dev.pugmark.cli.fuzz;
 
+import java.io.ByteArrayOutputStream;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.pugmark.bytes.Bytes;
@@ -100,6 +101,8 @@ final class Seeds {
                 List.of(
                         compile("gcc", "-gdwarf-5", "-fno-asynchronous-unwind-tables"),
                         compile("gcc", "-gdwarf-4"),
+                    split("-gdwarf-5", false),
+                    split("-gdwarf-4", true),
                         compile("gcc", "-gdwarf64", "-g", "-flto"),
                         compile("clang", "-gdwarf-5", "-ffunction-sections", "-xc++"),
                         compile("s390x-linux-gnu-gcc", "-gdwarf-2"));
@@ -172,6 +175,17 @@ final class Seeds {
         return Files.readAllBytes(folder.resolve("seed.so"));
     }
 
+    /** The binary, followed by its .dwo file or by a package of that. */
+    private byte[] split(String version, boolean isPackage) throws IOException {
+        ByteArrayOutputStream both = new ByteArrayOutputStream();
+        both.writeBytes(compile("gcc", version, "-gsplit-dwarf"));
+        if (isPackage) {
+            Run.in(folder, Prerequisites.tool("llvm-dwp"), "seed.so-seed.dwo", "-o", "seed.dwp").succeeded();
+        }
+        both.writeBytes(Files.readAllBytes(folder.resolve(isPackage ? "seed.dwp" : "seed.so-seed.dwo")));
+        return both.toByteArray();
+    }
+
     /** The assembler's section, and the same bytes under the later versions' numbers. */
     private List<byte[]> sframes() throws IOException {
         compile("gcc", "-Wa,--gsframe");
@@ -204,6 +218,16 @@ final class Seeds {
                 .number(3, 4)
                 .number(0, 4)
                 .raw("612e6300");
+        // A CIE, an FDE, the end mark, and room for a header.
+        out.number(4, 4)
+                .number(112, 4)
+                .number(2, 8)
+                .number(72, 8)
+                .number(20, 8)
+                .number(72, 8)
+                .raw("14000000 00000000 017a5200 01781001 1b0c0708 90010000")
+                .raw("14000000 1c000000 d8ffffff 02000000 00410e10 00000000")
+                .raw("00".repeat(24));
         out.number(0, 4)
                 .number(60, 4)
                 .number(3, 8)
