@@ -75,7 +75,7 @@ final class AnnotateCommand implements Action {
             analysis.onlyIn(binaries);
         }
         symbol = symbol != null ? symbol : flaggedSymbol;
-        Input input = recording.input(console).rereadable();
+        Input input = recording.input(console).repeatable();
         AnalysisOptions options = analysis.options(input);
         try (PerfData data = input.open()) {
             Annotator annotator = code.annotator(options.givenCode(), () -> TakenBranches.of(data, options));

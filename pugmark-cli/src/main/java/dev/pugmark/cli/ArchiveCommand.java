@@ -82,7 +82,7 @@ final class ArchiveCommand implements Action {
             ResultFile.check(file, input.path());
         }
         Contents contents;
-        try (PerfData data = input.rereadable().open()) {
+        try (PerfData data = input.repeatable().open()) {
             contents = Progress.during(console, data, true, () -> Contents.of(data, options, sources, localFiles));
         }
         List<Item> items = contents.items();

@@ -1,12 +1,18 @@
 package dev.pugmark.cli;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.pugmark.PugmarkException;
 import dev.pugmark.flow.Trace;
+import dev.pugmark.kernel.TraceInput;
 import dev.pugmark.model.Remarks;
+import dev.pugmark.perfdata.PerfData;
+import dev.pugmark.pipeline.Traces;
 import java.nio.file.Path;
 import java.util.HexFormat;
 import java.util.SortedSet;
 import java.util.TreeSet;
+import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -30,6 +36,19 @@ final class CoreSightFlags {
         return traceId != null;
     }
 
+    /** Opens the snapshot for an action, and prints what there is to remark even if that fails. */
+    int withSnapshot(SymbolFlags sources, Console console, ToIntFunction<TraceInput> action) {
+        Path folder = requireNonNull(snapshot);
+        try (PerfData nothing = Traces.emptyRecording(folder.toString())) {
+            try {
+                return action.applyAsInt(
+                        Traces.readArmSnapshot(nothing, folder, buffer, sources.options(), sources.images()));
+            } finally {
+                nothing.remarks().list().forEach(console::remark);
+            }
+        }
+    }
+
     Trace narrow(Trace whole, Remarks remarks) {
         if (traceId == null) {
             return whole;
@@ -37,7 +56,8 @@ final class CoreSightFlags {
         if (!traceId.matches("(0[xX])?0*[0-7]?\\p{XDigit}")) {
             throw new PugmarkException("--trace-id takes a number from 0 to 7f, in hex; not " + traceId);
         }
-        Trace chosen = whole.ofTraceId(Integer.parseInt(traceId.replaceFirst("^0[xX]", ""), 16));
+        int id = Integer.parseInt(traceId.replaceFirst("^0[xX]", ""), 16);
+        Trace chosen = whole.ofTraceId(id);
         if (chosen.streams().isEmpty()) {
             SortedSet<String> known = new TreeSet<>();
             for (Trace.Source stream : whole.streams()) {
@@ -46,7 +66,7 @@ final class CoreSightFlags {
                 }
             }
             String others = known.isEmpty() ? "" : "; these have: " + String.join(", ", known);
-            if (whole.knownTraceIds().contains(Integer.parseInt(traceId.replaceFirst("^0[xX]", ""), 16))) {
+            if (whole.knownTraceIds().contains(id)) {
                 remarks.add("the trace id " + traceId + " has no ETMv4 or ETE trace bytes" + others);
             } else {
                 throw new PugmarkException(

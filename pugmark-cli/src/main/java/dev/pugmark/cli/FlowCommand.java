@@ -18,16 +18,16 @@ import dev.pugmark.flow.print.CallListing;
 import dev.pugmark.flow.print.InstructionListing;
 import dev.pugmark.flow.print.RangeListing;
 import dev.pugmark.flow.print.SystemCallListing;
-import dev.pugmark.model.Remarks;
+import dev.pugmark.kernel.TraceInput;
 import dev.pugmark.perfdata.PerfData;
 import dev.pugmark.pipeline.FlowFilter;
 import dev.pugmark.pipeline.ParallelFlow;
 import dev.pugmark.pipeline.SampleFilter;
-import dev.pugmark.pipeline.Traces;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -97,27 +97,16 @@ final class FlowCommand implements Action {
             case COUNT -> function == null && systemCall == null ? Trace.Depth.COUNT : Trace.Depth.FLOW;
         };
 
-        if (arm.snapshot != null) {
-            Remarks remarks = new Remarks();
-            try {
-                return print(
-                        arm.narrow(
-                                Traces.ofArmSnapshot(
-                                        arm.snapshot, arm.buffer, sources.options(), sources.images(), depth, remarks),
-                                remarks),
-                        List.of(),
-                        console);
-            } finally {
-                remarks.list().forEach(console::remark);
-            }
-        }
-        return source.with(sources, console, input -> {
+        ToIntFunction<TraceInput> printer = input -> {
             PerfData data = input.images().data();
             return print(
                     arm.narrow(input.open(depth), data.remarks()),
                     TimeRanges.parse(scope.times, data.input()),
                     console);
-        });
+        };
+        return arm.snapshot != null
+                ? arm.withSnapshot(sources, console, printer)
+                : source.with(sources, console, printer);
     }
 
     private void checkFlags() {

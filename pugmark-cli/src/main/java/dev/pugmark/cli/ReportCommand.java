@@ -51,16 +51,9 @@ class ReportCommand implements Action {
                     "Group by these: comm, pid, tid, tgid, cpu, dso, symbol, srcline, srcfile, time; for memory samples symbol_daddr, dso_daddr, daddr, dcacheline, page, phys_daddr, phys_page, data_page_size, code_page_size, node, mem, op, snoop, tlb, locked, blocked, local_weight, latency. Default: comm,dso,symbol.")
     private @Nullable String sort;
 
-    private boolean children = true;
-
     @Option(names = "--children", description = "Count callees in their callers too (the default).")
     void children(boolean given) {
-        children |= given;
-    }
-
-    @Option(names = "--no-children", description = "Count only each function's own samples.")
-    void noChildren(boolean given) {
-        children &= !given;
+        columns.children |= given;
     }
 
     @Option(
@@ -85,10 +78,8 @@ class ReportCommand implements Action {
             description = "absolute (the default) or relative to the samples that pass the filters.")
     private Percentage percentage = Percentage.ABSOLUTE;
 
-    @Option(
-            names = {"-n", "--show-nr-samples"},
-            description = "Add a column with the number of samples.")
-    private boolean showSamples;
+    @Mixin
+    private final ColumnFlags columns = new ColumnFlags();
 
     @Option(names = "--show-total-period", description = "Add a column with the sum of the periods.")
     private boolean showPeriod;
@@ -160,7 +151,7 @@ class ReportCommand implements Action {
             throw new PugmarkException(
                     "--tui needs a terminal for both input and output, and no flag that asks for plain text");
         }
-        Input input = interactive ? recording.input(console).rereadable() : recording.input(console);
+        Input input = interactive ? recording.input(console).repeatable() : recording.input(console);
         AnalysisOptions options = analysis.options(input);
         try (PerfData data = input.open()) {
             if (header.printInsteadOfSamples(data, console)) {
@@ -242,12 +233,12 @@ class ReportCommand implements Action {
                 subject() == Subject.BRANCHES
                         ? BranchKeys.parse(sort)
                         : sort == null ? defaultKeys(data) : SortKey.parse(sort),
-                children && ofSamples,
+                columns.children && ofSamples,
                 GraphOptions.parse(
                         inverted ? style + ",caller" : style,
                         percentLimit != null ? percentLimit : GraphOptions.DEFAULT.threshold()),
                 percentLimit != null ? percentLimit : 0,
-                showSamples,
+                columns.showSamples,
                 showPeriod,
                 percentage == Percentage.RELATIVE || !ofSamples,
                 timeQuantum == null ? DEFAULT_TIME_QUANTUM : TimeRanges.duration("--time-quantum", timeQuantum),

@@ -71,16 +71,11 @@ final class TopCommand implements RunsProgram {
             description = "Group by these, as for report. Default: dso,symbol.")
     private String sort = "dso,symbol";
 
-    @Option(names = "--no-children", description = "Count only each function's own samples.")
-    private boolean noChildren;
-
     @Option(names = "--no-inline", description = "Do not show inlined functions.")
     private boolean noInline;
 
-    @Option(
-            names = {"-n", "--show-nr-samples"},
-            description = "Add a column with the number of samples.")
-    private boolean showSamples;
+    @Mixin
+    private final ColumnFlags columns = new ColumnFlags();
 
     @Option(names = "--stdio", description = "Print plain tables, as is done when the output is no terminal.")
     private boolean stdio;
@@ -105,10 +100,10 @@ final class TopCommand implements RunsProgram {
         long interval = nanos("-d", refresh);
         ReportOptions report = new ReportOptions(
                 SortKey.parse(sort),
-                !noChildren,
+                columns.children,
                 GraphOptions.DEFAULT,
                 0,
-                showSamples,
+                columns.showSamples,
                 false,
                 true,
                 interval,

@@ -29,10 +29,6 @@ public final class HeapLimit {
         most = Math.min(HEAP / heapBytesEach, 1 << 28);
     }
 
-    public boolean allows(long count) {
-        return count <= most;
-    }
-
     /** For what the whole run needs. */
     public void check(long count) {
         if (count > most) {

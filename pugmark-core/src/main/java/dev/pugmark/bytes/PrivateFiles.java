@@ -37,7 +37,7 @@ public final class PrivateFiles {
                 : new FileAttribute<?>[0];
     }
 
-    public static void createFolders(Path folder) throws IOException {
+    static void createFolders(Path folder) throws IOException {
         if (!Files.isDirectory(folder)) {
             Files.createDirectories(folder, mode(folder, "rwx------"));
         }

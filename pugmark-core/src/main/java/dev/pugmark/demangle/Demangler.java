@@ -48,7 +48,7 @@ public final class Demangler {
     }
 
     private static String staticInitializer(String symbol) {
-        Input in = new Input(symbol, GLOBAL.length());
+        SymbolCursor in = new SymbolCursor(symbol, GLOBAL.length());
         Unreadable.unless("._$".indexOf(in.next()) >= 0);
         boolean constructs = in.accept("I_");
         Unreadable.unless((constructs || in.accept("D_")) && !in.atEnd());

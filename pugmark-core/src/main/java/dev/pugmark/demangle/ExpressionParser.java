@@ -11,13 +11,13 @@ import java.util.List;
 /** The expressions of the Itanium grammar, laid out with the parentheses that {@code c++filt} gives them. */
 final class ExpressionParser {
     private final Parser parser;
-    private final Input in;
+    private final SymbolCursor in;
     /** {@code A::x} was once {@code sr1A1x} and is now {@code sr1AE1x}. Only trying tells which a symbol uses. */
     private final boolean oldScopes;
 
     private boolean metAmbiguousScope;
 
-    ExpressionParser(Parser parser, Input in, boolean oldScopes) {
+    ExpressionParser(Parser parser, SymbolCursor in, boolean oldScopes) {
         this.parser = parser;
         this.in = in;
         this.oldScopes = oldScopes;
@@ -34,7 +34,7 @@ final class ExpressionParser {
             expression = literal();
         } else if (in.peek() == 'T') {
             expression = parser.types.parameter();
-        } else if (Input.isDigit(in.peek()) || in.sees("on")) {
+        } else if (SymbolCursor.isDigit(in.peek()) || in.sees("on")) {
             expression = parser.types.withArguments(parser.names.unqualified());
         } else if (in.accept('u')) {
             expression = sequence(parser.names.sourceName(), around("(", parser.types.arguments(Kind.LIST), ")"));
@@ -55,7 +55,7 @@ final class ExpressionParser {
             case "gs" -> around("::", expression(), "");
             case "dn" -> around("~", parser.types.type(), "");
             case "fp" -> functionParameter();
-            case "fL" -> Input.isDigit(in.peek()) ? outerFunctionParameter() : fold(code);
+            case "fL" -> SymbolCursor.isDigit(in.peek()) ? outerFunctionParameter() : fold(code);
             case "fl", "fr", "fR" -> fold(code);
             case "sp" -> Node.of(Kind.EXPANSION, expression());
             case "sZ" -> Node.of(Kind.PACK_SIZE, expression());
@@ -109,7 +109,7 @@ final class ExpressionParser {
 
     private Node scoped() {
         char c = in.peek();
-        boolean ambiguous = Input.isDigit(c) || Input.isLower(c) || c == 'C' || c == 'U' || c == 'L';
+        boolean ambiguous = SymbolCursor.isDigit(c) || SymbolCursor.isLower(c) || c == 'C' || c == 'U' || c == 'L';
         metAmbiguousScope |= ambiguous;
         Node scope = ambiguous && !oldScopes ? parser.names.prefix(false) : parser.types.type();
         return parser.types.withArguments(

@@ -9,12 +9,12 @@ final class NameParser {
     private static final Node STD = Node.leaf(Kind.NAME, "std");
 
     private final Parser parser;
-    private final Input in;
+    private final SymbolCursor in;
     private String methodQualifiers = "";
     /** What a constructor would be called here. */
     String className = "";
 
-    NameParser(Parser parser, Input in) {
+    NameParser(Parser parser, SymbolCursor in) {
         this.parser = parser;
         this.in = in;
     }
@@ -115,9 +115,9 @@ final class NameParser {
         boolean isFriend = in.accept('F');
         char c = in.peek();
         Node name;
-        if (Input.isDigit(c)) {
+        if (SymbolCursor.isDigit(c)) {
             name = sourceName();
-        } else if (Input.isLower(c)) {
+        } else if (SymbolCursor.isLower(c)) {
             in.accept("on");
             name = operator();
         } else if (in.accept('L')) {
@@ -198,11 +198,11 @@ final class NameParser {
         if (code.equals("li")) {
             return Node.around("operator\"\" ", sourceName(), "");
         }
-        if (code.charAt(0) == 'v' && Input.isDigit(code.charAt(1))) {
+        if (code.charAt(0) == 'v' && SymbolCursor.isDigit(code.charAt(1))) {
             return Node.around("operator ", sourceName(), "");
         }
         String symbol = Operator.of(code).symbol().strip();
-        return Node.text((Input.isLower(symbol.charAt(0)) ? "operator " : "operator").concat(symbol));
+        return Node.text((SymbolCursor.isLower(symbol.charAt(0)) ? "operator " : "operator").concat(symbol));
     }
 
     private Node lambda() {
@@ -217,7 +217,7 @@ final class NameParser {
 
     Node substitution() {
         in.expect('S');
-        if (Input.isLower(in.peek())) {
+        if (SymbolCursor.isLower(in.peek())) {
             Node standard = standardName(in.next());
             return in.peek() == 'B' ? parser.remember(tagged(standard)) : standard;
         }
@@ -226,7 +226,7 @@ final class NameParser {
         if (!in.accept('_')) {
             do {
                 char c = in.next();
-                Unreadable.unless((Input.isDigit(c) || Input.isUpper(c)) && index < known);
+                Unreadable.unless((SymbolCursor.isDigit(c) || SymbolCursor.isUpper(c)) && index < known);
                 index = 36 * index + Character.digit(c, 36);
             } while (!in.accept('_'));
             index++;
@@ -252,7 +252,7 @@ final class NameParser {
     private Node standardClass(String template, String alias, String arguments) {
         className = template;
         // A constructor is named after the template, so the alias would not do before one.
-        boolean beforeStructor = (in.peek() == 'C' || in.peek() == 'D') && Input.isDigit(in.peek(1));
+        boolean beforeStructor = (in.peek() == 'C' || in.peek() == 'D') && SymbolCursor.isDigit(in.peek(1));
         return Node.text(
                 parser.full || beforeStructor ? "std::".concat(template).concat(arguments) : alias);
     }

@@ -9,7 +9,7 @@ import java.util.List;
  * parsers of names, types and expressions share.
  */
 final class Parser {
-    final Input in;
+    final SymbolCursor in;
     final Budget budget = new Budget();
     final List<Node> substitutions = new ArrayList<>();
     final boolean full;
@@ -18,7 +18,7 @@ final class Parser {
     final ExpressionParser expressions;
 
     private Parser(String symbol, boolean full, boolean oldScopes) {
-        this.in = new Input(symbol, 2);
+        this.in = new SymbolCursor(symbol, 2);
         this.full = full;
         names = new NameParser(this, in);
         types = new TypeParser(this, in);
@@ -53,14 +53,14 @@ final class Parser {
     private String cloneSuffix() {
         int start = in.at;
         in.expect('.');
-        while (Input.isLower(in.peek()) || Input.isDigit(in.peek()) || in.peek() == '_') {
+        while (SymbolCursor.isLower(in.peek()) || SymbolCursor.isDigit(in.peek()) || in.peek() == '_') {
             in.at++;
         }
         Unreadable.unless(in.at > start + 1);
-        while (in.peek() == '.' && Input.isDigit(in.peek(1))) {
+        while (in.peek() == '.' && SymbolCursor.isDigit(in.peek(1))) {
             do {
                 in.at++;
-            } while (Input.isDigit(in.peek()));
+            } while (SymbolCursor.isDigit(in.peek()));
         }
         return in.since(start);
     }

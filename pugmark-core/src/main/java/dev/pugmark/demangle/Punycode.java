@@ -15,7 +15,7 @@ final class Punycode {
         Unreadable.unless(encoded.length() <= MAX_LENGTH);
         int delimiter = encoded.lastIndexOf('_');
         StringBuilder text = new StringBuilder(encoded.substring(0, Math.max(delimiter, 0)));
-        Input in = new Input(encoded, delimiter + 1);
+        SymbolCursor in = new SymbolCursor(encoded, delimiter + 1);
         long code = 128;
         long position = 0;
         int bias = 72;
@@ -32,13 +32,13 @@ final class Punycode {
         return text.toString();
     }
 
-    private static long delta(Input in, int bias) {
+    private static long delta(SymbolCursor in, int bias) {
         long delta = 0;
         long weight = 1;
         for (int k = BASE; ; k += BASE) {
             char c = in.next();
-            Unreadable.unless((Input.isLower(c) || Input.isDigit(c)) && weight < Integer.MAX_VALUE);
-            int digit = Input.isLower(c) ? c - 'a' : c - '0' + 26;
+            Unreadable.unless((SymbolCursor.isLower(c) || SymbolCursor.isDigit(c)) && weight < Integer.MAX_VALUE);
+            int digit = SymbolCursor.isLower(c) ? c - 'a' : c - '0' + 26;
             int threshold = Math.clamp((long) k - bias, T_MIN, T_MAX);
             delta += digit * weight;
             if (digit < threshold) {

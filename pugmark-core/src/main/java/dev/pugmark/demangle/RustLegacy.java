@@ -19,9 +19,9 @@ final class RustLegacy {
         if (!symbol.startsWith("_ZN") || !symbol.contains(HASH_START)) {
             return null;
         }
-        Input in = new Input(symbol, 3);
+        SymbolCursor in = new SymbolCursor(symbol, 3);
         List<String> path = new ArrayList<>();
-        while (Input.isDigit(in.peek())) {
+        while (SymbolCursor.isDigit(in.peek())) {
             path.add(in.take(in.number()));
         }
         if (path.size() < 2 || !isHash(path.getLast()) || !in.accept('E') || !(in.atEnd() || in.peek() == '.')) {

@@ -37,7 +37,7 @@ final class RustLiterals {
         };
     }
 
-    static String scalar(char type, Input in) {
+    static String scalar(char type, SymbolCursor in) {
         String sign = "ailnsx".indexOf(type) >= 0 && in.accept('n') ? "-" : "";
         String hex = hexDigits(in);
         boolean isInteger = "ahijlmnostxy".indexOf(type) >= 0;
@@ -56,13 +56,13 @@ final class RustLiterals {
         return quoted(Character.toString((int) value), '\'');
     }
 
-    static String string(Input in) {
+    static String string(SymbolCursor in) {
         String hex = hexDigits(in);
         Unreadable.unless(hex.length() % 2 == 0);
         return quoted(new String(HexFormat.of().parseHex(hex), UTF_8), '"');
     }
 
-    private static String hexDigits(Input in) {
+    private static String hexDigits(SymbolCursor in) {
         int start = in.at;
         while (HexFormat.isHexDigit(in.peek())) {
             in.at++;

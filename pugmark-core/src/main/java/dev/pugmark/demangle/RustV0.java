@@ -4,21 +4,21 @@ package dev.pugmark.demangle;
 final class RustV0 {
     private static final int PREFIX_LENGTH = 2;
 
-    private final Input in;
+    private final SymbolCursor in;
     private final Output out = new Output();
     private final Budget budget = new Budget();
     private final boolean full;
     private long boundLifetimes;
 
     private RustV0(String symbol, boolean full) {
-        this.in = new Input(symbol, PREFIX_LENGTH);
+        this.in = new SymbolCursor(symbol, PREFIX_LENGTH);
         this.full = full;
     }
 
     static String demangle(String symbol, boolean full) {
         RustV0 parser = new RustV0(symbol, full);
         parser.path(true);
-        if (Input.isUpper(parser.in.peek())) {
+        if (SymbolCursor.isUpper(parser.in.peek())) {
             parser.skipPath(); // the crate that instantiated it
         }
         Unreadable.unless(parser.in.atEnd() || parser.in.peek() == '.');
@@ -72,11 +72,11 @@ final class RustV0 {
 
     private void nested(boolean inValue) {
         char namespace = in.next();
-        Unreadable.unless(Input.isLower(namespace) || Input.isUpper(namespace));
+        Unreadable.unless(SymbolCursor.isLower(namespace) || SymbolCursor.isUpper(namespace));
         path(inValue);
         long disambiguator = optionalNumber('s');
         String name = identifier();
-        if (Input.isUpper(namespace)) {
+        if (SymbolCursor.isUpper(namespace)) {
             out.add(
                     namespace == 'C'
                             ? "::{closure"
@@ -249,7 +249,7 @@ final class RustV0 {
             in.at = resume;
         } else if (tag == 'R' && in.accept('e')) {
             out.add(RustLiterals.string(in));
-        } else if (tag == 'e' || Input.isUpper(tag)) {
+        } else if (tag == 'e' || SymbolCursor.isUpper(tag)) {
             out.add(inValue ? "" : "{");
             compoundConstant(tag);
             out.add(inValue ? "" : "}");
@@ -317,7 +317,7 @@ final class RustV0 {
 
     private String identifier() {
         boolean encoded = in.accept('u');
-        Unreadable.unless(Input.isDigit(in.peek()));
+        Unreadable.unless(SymbolCursor.isDigit(in.peek()));
         int length = in.accept('0') ? 0 : in.number();
         in.accept('_');
         return encoded ? Punycode.decode(in.take(length)) : in.take(length);
@@ -334,8 +334,8 @@ final class RustV0 {
         }
         long value = 0;
         for (char c; (c = in.next()) != '_'; ) {
-            Unreadable.unless(Input.isDigit(c) || Input.isLower(c) || Input.isUpper(c));
-            value = 62 * value + Character.digit(c, 36) + (Input.isUpper(c) ? 26 : 0);
+            Unreadable.unless(SymbolCursor.isDigit(c) || SymbolCursor.isLower(c) || SymbolCursor.isUpper(c));
+            value = 62 * value + Character.digit(c, 36) + (SymbolCursor.isUpper(c) ? 26 : 0);
         }
         return value + 1;
     }

@@ -8,10 +8,10 @@ import org.jspecify.annotations.Nullable;
 /** The types and template arguments of the Itanium grammar. */
 final class TypeParser {
     private final Parser parser;
-    private final Input in;
+    private final SymbolCursor in;
     private boolean inConversion;
 
-    TypeParser(Parser parser, Input in) {
+    TypeParser(Parser parser, SymbolCursor in) {
         this.parser = parser;
         this.in = in;
     }
@@ -75,7 +75,7 @@ final class TypeParser {
         if (code == 'T' && "sue".indexOf(in.peek(1)) < 0) {
             return parameterType();
         }
-        if (code == 'N' || code == 'Z' || code == 'L' || code == 'W' || Input.isDigit(code)) {
+        if (code == 'N' || code == 'Z' || code == 'L' || code == 'W' || SymbolCursor.isDigit(code)) {
             return parser.names.name();
         }
         return switch (in.next()) {
@@ -208,7 +208,7 @@ final class TypeParser {
     }
 
     private Node dimension() {
-        if (Input.isDigit(in.peek())) {
+        if (SymbolCursor.isDigit(in.peek())) {
             return Node.text(in.takeThrough('_'));
         }
         Node dimension = parser.expressions.expression();

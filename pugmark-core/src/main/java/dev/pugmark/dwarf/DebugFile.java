@@ -3,6 +3,7 @@ package dev.pugmark.dwarf;
 import dev.pugmark.bytes.Bytes;
 import dev.pugmark.bytes.Cursor;
 import dev.pugmark.bytes.DamagedInputException;
+import dev.pugmark.bytes.Lazy;
 import dev.pugmark.elf.ElfFile;
 import dev.pugmark.elf.Section;
 import it.unimi.dsi.fastutil.ints.IntArrayList;

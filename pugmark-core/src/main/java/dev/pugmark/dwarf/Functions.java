@@ -1,6 +1,7 @@
 package dev.pugmark.dwarf;
 
 import dev.pugmark.bytes.Cursor;
+import dev.pugmark.bytes.Lazy;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;

@@ -1,6 +1,7 @@
 package dev.pugmark.dwarf;
 
 import dev.pugmark.bytes.Bytes;
+import dev.pugmark.bytes.Lazy;
 import dev.pugmark.elf.ElfFile;
 import dev.pugmark.elf.Section;
 import java.util.Map;

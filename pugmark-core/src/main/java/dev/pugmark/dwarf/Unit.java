@@ -2,6 +2,7 @@ package dev.pugmark.dwarf;
 
 import dev.pugmark.bytes.Bytes;
 import dev.pugmark.bytes.Cursor;
+import dev.pugmark.bytes.Lazy;
 import org.jspecify.annotations.Nullable;
 
 /** One unit of {@code .debug_info}: its header and root entry, which give meaning to the values of the others. */

@@ -2,6 +2,7 @@ package dev.pugmark.dwarf;
 
 import dev.pugmark.bytes.Cursor;
 import dev.pugmark.bytes.DamagedInputException;
+import dev.pugmark.bytes.Lazy;
 import it.unimi.dsi.fastutil.ints.IntOpenHashSet;
 import it.unimi.dsi.fastutil.ints.IntSet;
 import org.jspecify.annotations.Nullable;

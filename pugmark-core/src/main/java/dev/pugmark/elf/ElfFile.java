@@ -31,7 +31,6 @@ public final class ElfFile {
     private final int type;
     private final int machine;
     private final long entry;
-    private final int flags;
     private final List<Segment> segments;
     private final List<Section> sections;
     private final Map<Integer, Bytes> unpacked = new ConcurrentHashMap<>();
@@ -52,8 +51,7 @@ public final class ElfFile {
         entry = header.unsigned(wordSize());
         long segmentsAt = header.unsigned(wordSize());
         long sectionsAt = header.unsigned(wordSize());
-        flags = header.i32();
-        header.skip(2);
+        header.skip(6); // The flags, and the size of this header.
         segments = readSegments(segmentsAt, header.u16(), header.u16());
         sections = readSections(sectionsAt, header.u16(), header.u16(), header.u16());
     }
@@ -89,10 +87,6 @@ public final class ElfFile {
 
     public long entry() {
         return entry;
-    }
-
-    public int flags() {
-        return flags;
     }
 
     public List<Segment> segments() {

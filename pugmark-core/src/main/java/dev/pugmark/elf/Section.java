@@ -13,10 +13,8 @@ public record Section(
         long alignment,
         long entrySize) {
     public static final int SYMTAB = 2;
-    public static final int RELA = 4;
     public static final int NOTE = 7;
     public static final int NOBITS = 8;
-    public static final int REL = 9;
     public static final int DYNSYM = 11;
     public static final int SYMTAB_SHNDX = 18;
 

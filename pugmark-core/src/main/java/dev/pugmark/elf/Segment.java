@@ -3,7 +3,6 @@ package dev.pugmark.elf;
 /** An ELF program header. */
 public record Segment(int type, int flags, long offset, long address, long fileSize, long memorySize) {
     public static final int LOAD = 1;
-    public static final int DYNAMIC = 2;
     public static final int NOTE = 4;
     public static final int GNU_EH_FRAME = 0x6474e550;
     public static final int GNU_SFRAME = 0x6474e554;

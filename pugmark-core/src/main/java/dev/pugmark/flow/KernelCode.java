@@ -29,51 +29,67 @@ final class KernelCode {
 
     /** For the kernel, a module or a generated function; empty if there is none. */
     List<Code> of(Mapping mapping) {
-        Image image = mapping.image();
-        Kernel kernel = images.kernelOf(image);
-        Kernel host = image.mode() == Misc.KERNEL ? images.hostKernel() : null;
-        ElfFile live = host == null ? null : host.liveText();
-        Bytes text = kernel == null ? null : kernel.inferredText();
-        if (kernel != null && text != null) {
+        Kernel kernel = images.kernelOf(mapping.image());
+        ElfFile live = mapping.image().mode() == Misc.KERNEL ? liveText() : null;
+        Bytes inferred = kernel == null ? null : kernel.inferredText();
+        if (kernel != null && inferred != null) {
             long start = requireNonNull(kernel.vmlinux()).textAddress()
                     + kernel.slide().offset();
-            return List.of(Code.of(start, text.length(), text, image, mapping.offsetOf(start)));
+            return List.of(Code.of(start, inferred.length(), inferred, mapping.image(), mapping.offsetOf(start)));
+        } else if (live != null) {
+            return fromLiveText(live, mapping);
         }
-        Vmlinux vmlinux = kernel == null || live != null ? null : kernel.vmlinux();
-        List<Code> codes = new ArrayList<>();
-        if (live != null) {
-            for (Segment segment : live.segments()) {
-                long start = Long.compareUnsigned(segment.address(), mapping.start()) > 0
-                        ? segment.address()
-                        : mapping.start();
-                if (mapping.contains(start) && segment.holds(start)) {
-                    codes.add(part(live, segment, start, mapping.end(), image, mapping.offsetOf(start)));
-                }
-            }
-        } else if (kernel != null && vmlinux != null) {
+        return kernel == null ? List.of() : fromDisk(kernel, mapping);
+    }
 
-            remarks.add(
-                    "kernel code is read from " + vmlinux.elf().file().name()
-                            + ", but a kernel rewrites its code at boot (alternatives, static keys, ftrace), so it may differ from what ran. Record with --kcore, or give a copy of the live text with --kcore FILE");
-            for (Segment segment : vmlinux.elf().segments()) {
-                if (segment.type() == Segment.LOAD && segment.isExecutable()) {
-                    long start = segment.address() + kernel.slide().offset();
-                    codes.add(Code.of(
-                            start, segment.fileSize(), vmlinux.elf().content(segment), image, mapping.offsetOf(start)));
-                }
+    private static List<Code> fromLiveText(ElfFile live, Mapping mapping) {
+        List<Code> codes = new ArrayList<>();
+        for (Segment segment : live.segments()) {
+            long start =
+                    Long.compareUnsigned(segment.address(), mapping.start()) > 0 ? segment.address() : mapping.start();
+            if (mapping.contains(start) && segment.holds(start)) {
+                codes.add(part(live, segment, start, mapping.end(), mapping.image(), mapping.offsetOf(start)));
             }
         }
         return codes;
     }
 
+    private List<Code> fromDisk(Kernel kernel, Mapping mapping) {
+        Vmlinux vmlinux = kernel.vmlinux();
+        if (vmlinux == null) {
+            return List.of();
+        }
+        ElfFile elf = vmlinux.elf();
+        remarks.add(
+                "kernel code is read from " + elf.file().name()
+                        + ", but a kernel rewrites its code at boot (alternatives, static keys, ftrace), so it may differ from what ran. Record with --kcore, or give a copy of the live text with --kcore FILE",
+                new Remarks.Headline("Kernel code assumed unpatched", true));
+        List<Code> codes = new ArrayList<>();
+        for (Segment segment : elf.segments()) {
+            if (segment.type() == Segment.LOAD && segment.isExecutable()) {
+                long start = segment.address() + kernel.slide().offset();
+                codes.add(Code.of(
+                        start, segment.fileSize(), elf.content(segment), mapping.image(), mapping.offsetOf(start)));
+            }
+        }
+        return codes;
+    }
+
+    private @Nullable ElfFile liveText() {
+        Kernel host = images.hostKernel();
+        return host == null ? null : host.liveText();
+    }
+
     /** Live text that no mapping names, such as a thunk. It is one page, since other code may be mapped around it. */
     @Nullable
     Code unnamedPage(long page) {
-        Kernel host = images.hostKernel();
-        ElfFile live = host == null ? null : host.liveText();
-        for (Segment segment : live == null ? List.<Segment>of() : live.segments()) {
+        ElfFile live = liveText();
+        if (live == null) {
+            return null;
+        }
+        for (Segment segment : live.segments()) {
             if (segment.holds(page)) {
-                return part(requireNonNull(live), segment, page, page + 4096, images.unmapped(Misc.KERNEL), page);
+                return part(live, segment, page, page + 4096, images.unmapped(Misc.KERNEL), page);
             }
         }
         return null;

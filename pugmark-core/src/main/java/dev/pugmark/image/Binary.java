@@ -6,6 +6,7 @@ import dev.pugmark.bytes.Bytes;
 import dev.pugmark.bytes.BytesInputStream;
 import dev.pugmark.bytes.Compression;
 import dev.pugmark.bytes.Failures;
+import dev.pugmark.bytes.Lazy;
 import dev.pugmark.bytes.MappedFile;
 import dev.pugmark.cfi.CallFrameTable;
 import dev.pugmark.dwarf.DebugInfo;
@@ -27,9 +28,9 @@ public final class Binary {
     private final ElfFile elf;
     private final @Nullable ElfFile debugFile;
     private final Remarks remarks;
-    private final Lazy<SymbolTable> symbols = new Lazy<>(this::readSymbols);
-    private final Lazy<SymbolTable> stubs = new Lazy<>(this::readStubs);
-    private final Lazy<Optional<CallFrameTable>> callFrames = new Lazy<>(this::readCallFrames);
+    private final Lazy<SymbolTable> symbols = Lazy.kept(this::readSymbols);
+    private final Lazy<SymbolTable> stubs = Lazy.kept(this::readStubs);
+    private final Lazy<Optional<CallFrameTable>> callFrames = Lazy.kept(this::readCallFrames);
     private final Lazy<Optional<DebugInfo>> debugInfo;
 
     Binary(ElfFile elf, @Nullable ElfFile debugFile, Function<ElfFile, DebugInfo> dwarfReader, Remarks remarks) {
@@ -37,7 +38,7 @@ public final class Binary {
         this.debugFile = debugFile;
         this.remarks = remarks;
         ElfFile withDwarf = debugFile != null && DebugInfo.isIn(debugFile) ? debugFile : elf;
-        debugInfo = new Lazy<>(
+        debugInfo = Lazy.kept(
                 () -> DebugInfo.isIn(withDwarf) ? Optional.of(dwarfReader.apply(withDwarf)) : Optional.empty());
     }
 

@@ -5,6 +5,7 @@ import dev.pugmark.arch.Architecture;
 import dev.pugmark.arch.Rule;
 import dev.pugmark.archive.Role;
 import dev.pugmark.bytes.Bytes;
+import dev.pugmark.bytes.Lazy;
 import dev.pugmark.bytes.MappedFile;
 import dev.pugmark.jit.JitDump;
 import dev.pugmark.jit.PerfMap;
@@ -81,7 +82,7 @@ public final class GeneratedCode {
 
     /** The same code, with a jitdump from now on. */
     public GeneratedCode withDump(String path) {
-        Lazy<Optional<JitDump>> file = new Lazy<>(() -> Optional.ofNullable(readDump(path)));
+        Lazy<Optional<JitDump>> file = Lazy.kept(() -> Optional.ofNullable(readDump(path)));
         Image image = new Image(
                 images,
                 Image.Kind.GENERATED,

@@ -1,6 +1,7 @@
 package dev.pugmark.image;
 
 import dev.pugmark.bytes.DamagedInputException;
+import dev.pugmark.bytes.Lazy;
 import dev.pugmark.model.BuildId;
 import dev.pugmark.symbols.Symbol;
 import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
@@ -44,7 +45,7 @@ public final class Image {
         this.path = path;
         this.shortName = shortName;
         this.buildId = buildId;
-        this.names = new Lazy<>(() -> {
+        this.names = Lazy.kept(() -> {
             try {
                 return finder.get();
             } catch (DamagedInputException e) {

@@ -3,6 +3,7 @@ package dev.pugmark.image;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.bytes.HeapLimit;
+import dev.pugmark.bytes.Lazy;
 import dev.pugmark.bytes.MappedFile;
 import dev.pugmark.elf.ElfFile;
 import dev.pugmark.model.BuildId;
@@ -64,7 +65,7 @@ public final class Images {
         places = new Places(options);
         stores = new Stores(data);
         debugFiles = new DebugFiles(places, stores, data.remarks());
-        embedded = new Lazy<>(() -> EmbeddedSymbols.of(data.header().features()));
+        embedded = Lazy.kept(() -> EmbeddedSymbols.of(data.header().features()));
         binaries = new UserBinaries(data, places, debugFiles, embedded);
         for (int mode = 0; mode < unmapped.length; mode++) {
             Names none = Names.OfTable.none(whyUnmapped(mode));

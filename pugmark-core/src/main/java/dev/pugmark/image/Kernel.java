@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.pugmark.PugmarkException;
 import dev.pugmark.archive.Role;
 import dev.pugmark.bytes.Bytes;
+import dev.pugmark.bytes.Lazy;
 import dev.pugmark.bytes.MappedFile;
 import dev.pugmark.elf.ElfFile;
 import dev.pugmark.elf.Section;
@@ -38,10 +39,10 @@ public final class Kernel {
     private final Request request;
     private final KallsymsSearch kallsymsSearch;
     private final Lazy<Optional<Kallsyms>> kallsyms;
-    private final Lazy<Optional<Vmlinux>> vmlinux = new Lazy<>(() -> Optional.ofNullable(openVmlinux()));
-    private final Lazy<Optional<ElfFile>> liveText = new Lazy<>(() -> Optional.ofNullable(findLiveText()));
-    private final Lazy<Optional<BinaryNames>> ownNames = new Lazy<>(() -> Optional.ofNullable(readOwnNames()));
-    private final Lazy<Slide> statedSlide = new Lazy<>(this::findSlide);
+    private final Lazy<Optional<Vmlinux>> vmlinux = Lazy.kept(() -> Optional.ofNullable(openVmlinux()));
+    private final Lazy<Optional<ElfFile>> liveText = Lazy.kept(() -> Optional.ofNullable(findLiveText()));
+    private final Lazy<Optional<BinaryNames>> ownNames = Lazy.kept(() -> Optional.ofNullable(readOwnNames()));
+    private final Lazy<Slide> statedSlide = Lazy.kept(this::findSlide);
     private volatile @Nullable Slide tracedSlide;
     private volatile @Nullable Bytes inferredText;
 
@@ -83,7 +84,7 @@ public final class Kernel {
         this.embedded = embedded;
         this.request = request;
         kallsymsSearch = new KallsymsSearch(data, places, request);
-        kallsyms = new Lazy<>(() -> {
+        kallsyms = Lazy.kept(() -> {
             Kallsyms found = kallsymsSearch.find();
             noteUse(Role.KALLSYMS, found == null ? null : kallsymsSearch.file());
             return Optional.ofNullable(found);

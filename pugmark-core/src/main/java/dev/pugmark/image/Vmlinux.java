@@ -1,6 +1,7 @@
 package dev.pugmark.image;
 
 import dev.pugmark.PugmarkException;
+import dev.pugmark.bytes.Lazy;
 import dev.pugmark.bytes.MappedFile;
 import dev.pugmark.elf.BootImage;
 import dev.pugmark.elf.ElfFile;
@@ -18,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 public final class Vmlinux {
     private final ElfFile elf;
     private final @Nullable Kallsyms kallsyms;
-    private final Lazy<Names.OfTable> standIn = new Lazy<>(this::findStandIn);
+    private final Lazy<Names.OfTable> standIn = Lazy.kept(this::findStandIn);
 
     /** {@code kallsyms} stands in for the symbols of a stripped file. */
     Vmlinux(ElfFile elf, @Nullable Kallsyms kallsyms) {

@@ -299,10 +299,6 @@ public final class X86Decoder {
         return repeatPrefix == 0xf3;
     }
 
-    public boolean hasRex() {
-        return rex != 0;
-    }
-
     /** The middle field of ModRM, as a part of the opcode. */
     public int extension() {
         return (modRm >> 3) & 7;

@@ -64,9 +64,11 @@ public final class Explanation {
     public Explanation(TraceInput input, Disassembler disassembler) {
         this.input = input;
         this.disassembler = disassembler;
-        boolean entersKernel =
-                Kaslr.entersKernel(TraceInput.ptStreams(input.traces().apply(Trace.Depth.FLOW)));
-        patches = entersKernel ? input.patches() : null;
+        List<Stretch> stretches = input.stretches();
+        boolean entersKernel = Kaslr.entersKernel(stretches);
+        patches = entersKernel && input.hasVmlinux()
+                ? new KernelPatches(input.images(), stretches, input.store().pokes())
+                : null;
         Kernel kernel = input.images().hostKernel();
         readsLiveText = entersKernel && patches == null && kernel != null && kernel.liveText() != null;
         if (patches != null) {

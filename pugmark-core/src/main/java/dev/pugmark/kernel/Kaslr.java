@@ -27,9 +27,23 @@ public final class Kaslr {
     private Kaslr() {}
 
     /** {@code symbols} gives the names of functions, each with its link address. Empty if no offset stands out. */
-    public static OptionalLong find(List<PtStream> streams, Consumer<ObjLongConsumer<String>> symbols) {
+    public static OptionalLong find(PtStream stream, Consumer<ObjLongConsumer<String>> symbols) {
+        return find(Stretch.of(List.of(stream)), symbols);
+    }
+
+    /** Where nothing states the kernel's offset, the trace must give it. */
+    static Kernel.Slide locate(Kernel kernel, List<Stretch> stretches) {
+        Vmlinux vmlinux = kernel.vmlinux();
+        if (vmlinux != null && kernel.slide().equals(Kernel.Slide.UNKNOWN)) {
+            find(stretches, vmlinux::forEachSymbol)
+                    .ifPresent(offset -> kernel.useSlide(new Kernel.Slide(offset, "the entry points in the trace")));
+        }
+        return kernel.slide();
+    }
+
+    private static OptionalLong find(List<Stretch> stretches, Consumer<ObjLongConsumer<String>> symbols) {
         Long2ObjectOpenHashMap<List<Long>> byLowBits = new Long2ObjectOpenHashMap<>();
-        for (long target : targets(streams, ENOUGH_ADDRESSES)) {
+        for (long target : targets(stretches, ENOUGH_ADDRESSES)) {
             byLowBits
                     .computeIfAbsent(target & (Kernel.KASLR_STEP - 1), _ -> new ArrayList<>())
                     .add(target);
@@ -52,11 +66,11 @@ public final class Kaslr {
     }
 
     /** Why the trace speaks against {@code --kaslr}; empty if it does not, or if that was not given. */
-    static String doubt(Kernel kernel, List<PtStream> streams) {
+    static String doubt(Kernel kernel, List<Stretch> stretches) {
         OptionalLong given = kernel.hints().kaslr();
         Vmlinux vmlinux = kernel.vmlinux();
         OptionalLong found =
-                given.isEmpty() || vmlinux == null ? OptionalLong.empty() : find(streams, vmlinux::forEachSymbol);
+                given.isEmpty() || vmlinux == null ? OptionalLong.empty() : find(stretches, vmlinux::forEachSymbol);
         return found.isEmpty() || found.equals(given)
                 ? ""
                 : "--kaslr " + PatchListing.hex(given.getAsLong())
@@ -65,8 +79,8 @@ public final class Kaslr {
     }
 
     /** Whether the trace starts to show kernel code. */
-    public static boolean entersKernel(List<PtStream> streams) {
-        return !targets(streams, 1).isEmpty();
+    static boolean entersKernel(List<Stretch> stretches) {
+        return !targets(stretches, 1).isEmpty();
     }
 
     private static boolean isEntryPoint(String name) {
@@ -77,9 +91,8 @@ public final class Kaslr {
                 || name.equals("apic_timer_interrupt");
     }
 
-    private static LongOpenHashSet targets(List<PtStream> streams, int enough) {
+    private static LongOpenHashSet targets(List<Stretch> stretches, int enough) {
         LongOpenHashSet targets = new LongOpenHashSet();
-        List<Stretch> stretches = Stretch.of(streams);
         for (int i = 0; i < stretches.size() && targets.size() < enough; i += 1 + stretches.size() / MOST_STRETCHES) {
             PacketEvents events = stretches.get(i).events();
             for (int event = 0; event < events.size(); event++) {

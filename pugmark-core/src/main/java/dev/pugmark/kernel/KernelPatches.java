@@ -16,7 +16,7 @@ import dev.pugmark.model.Remarks;
 import dev.pugmark.patch.KernelFile;
 import dev.pugmark.patch.PatchSites;
 import dev.pugmark.patch.Site;
-import dev.pugmark.pt.PtStream;
+import dev.pugmark.pt.PacketEvents;
 import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
 import java.nio.ByteOrder;
 import java.util.List;
@@ -44,13 +44,13 @@ public final class KernelPatches {
     private Long2ObjectOpenHashMap<Belief> dependents = new Long2ObjectOpenHashMap<>();
 
     /** {@code images} must have a host kernel with a vmlinux. */
-    public KernelPatches(Images images, List<PtStream> streams, Pokes pokes) {
+    KernelPatches(Images images, List<Stretch> stretches, Pokes pokes) {
         image = requireNonNull(images.hostImage());
         kernel = requireNonNull(images.hostKernel());
         Vmlinux vmlinux = requireNonNull(kernel.vmlinux());
         KernelFile file = new KernelFile(vmlinux);
-        slide = locate(kernel, streams);
-        offsetDoubt = Kaslr.doubt(kernel, streams);
+        slide = Kaslr.locate(kernel, stretches);
+        offsetDoubt = Kaslr.doubt(kernel, stretches);
         beliefs = new Beliefs(new PatchSites(file, relocationSource(kernel.hints(), vmlinux.elf()), slide.offset()));
         graph = new CodeGraph(beliefs, image, pokes.addresses());
         targets = new Targets(file, graph);
@@ -59,17 +59,17 @@ public final class KernelPatches {
         Assumptions.apply(kernel.hints().assumptions(), beliefs);
         ElfFile live = kernel.liveText();
         audit = live == null ? null : new LiveReading(beliefs, live).read(priors);
-        infer(Stretch.of(streams));
+        infer(stretches);
+        remarkOnCuts(stretches, images.data().remarks());
     }
 
-    /** Where nothing states the offset, the trace must give it. */
-    public static Kernel.Slide locate(Kernel kernel, List<PtStream> streams) {
-        Vmlinux vmlinux = kernel.vmlinux();
-        if (vmlinux != null && kernel.slide().equals(Kernel.Slide.UNKNOWN)) {
-            Kaslr.find(streams, vmlinux::forEachSymbol)
-                    .ifPresent(offset -> kernel.useSlide(new Kernel.Slide(offset, "the entry points in the trace")));
+    private static void remarkOnCuts(List<Stretch> stretches, Remarks remarks) {
+        long cut = stretches.stream().filter(Stretch::wasCut).count();
+        if (cut > 0) {
+            remarks.add("kernel patches: in " + Numbers.count(cut, "place") + " the trace has more than "
+                    + PacketEvents.MOST_EVENTS + " branches between two PSBs, and the rest of them were not used"
+                    + " for inference. Record with a lower psb_period, or with --kcore");
         }
-        return kernel.slide();
     }
 
     private static ElfFile relocationSource(KernelHints hints, ElfFile vmlinux) {
@@ -120,7 +120,7 @@ public final class KernelPatches {
     }
 
     /** Makes the decoder use the text that follows from the decisions, and says how sure that is. */
-    public void install(Remarks remarks) {
+    void install(Remarks remarks) {
         kernel.useInferredText(beliefs.sites.textFor(beliefs));
         image.markAssumed(address -> {
             Belief belief = dependents.get(address);
@@ -132,12 +132,23 @@ public final class KernelPatches {
         if (!offsetDoubt.isEmpty()) {
             remarks.add(offsetDoubt);
         }
-        remarks.add(new PatchListing(this).summary());
+        remarks.add(new PatchListing(this).summary(), headline());
         if (unexplained > 0) {
             remarks.add(
                     "kernel patches: no choice of them fits the trace in " + Numbers.count(unexplained, "place")
-                            + ". The vmlinux, its offset or an --assume may be wrong, or code was changed in a way that has no table, as by kprobes or a live patch. Record with --kcore");
+                            + ". The vmlinux, its offset or an --assume may be wrong, or code was changed in a way that has no table, as by kprobes or a live patch. Record with --kcore",
+                    new Remarks.Headline("Kernel code does not fit the trace", true));
         }
+    }
+
+    private Remarks.Headline headline() {
+        long assumed = beliefs.all.stream()
+                .filter(belief -> belief.hasRun() && belief.status == Belief.Status.ASSUMED)
+                .count();
+        return assumed == 0
+                ? new Remarks.Headline("No kernel patch assumed", false)
+                : new Remarks.Headline(
+                        assumed + (assumed == 1 ? " kernel patch" : " kernel patches") + " assumed", true);
     }
 
     private void install(Belief belief, Belief.Flip flip) {

@@ -19,6 +19,7 @@ final class Stretch {
     private final Supplier<PacketEvents> reader;
     private final IntArrayList unexplained = new IntArrayList(0);
     private SoftReference<PacketEvents> cached = new SoftReference<>(null);
+    private boolean wasCut;
 
     private Stretch(PtStream stream, int number, Supplier<PacketEvents> reader) {
         this.stream = stream;
@@ -39,8 +40,14 @@ final class Stretch {
         if (events == null) {
             events = reader.get();
             cached = new SoftReference<>(events);
+            wasCut = events.isCut();
         }
         return events;
+    }
+
+    /** Whether it has been read, and had too many events to keep. */
+    boolean wasCut() {
+        return wasCut;
     }
 
     void release() {

@@ -1,11 +1,10 @@
 package dev.pugmark.kernel;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.pugmark.flow.CodeStore;
 import dev.pugmark.flow.Trace;
 import dev.pugmark.image.Images;
 import dev.pugmark.image.Kernel;
+import dev.pugmark.image.Vmlinux;
 import dev.pugmark.perfdata.Event;
 import dev.pugmark.pt.PtStream;
 import dev.pugmark.records.AttrField;
@@ -26,27 +25,35 @@ public record TraceInput(Images images, CodeStore store, Function<Trace.Depth, T
     public Trace open(Trace.Depth depth) {
         Trace trace = traces.apply(depth);
         List<PtStream> streams = ptStreams(trace);
-        Kernel kernel = images.hostKernel();
-        if (kernel != null
-                && !streams.isEmpty()
-                && !isUserOnly()
-                && kernel.vmlinux() != null
-                && Kaslr.entersKernel(streams)) {
-            Kernel.Slide slide = KernelPatches.locate(kernel, streams);
-            long text = requireNonNull(kernel.vmlinux()).textAddress() + slide.offset();
-            if (streams.getFirst().needsCode() && kernel.liveText() == null && !store.isGiven(text)) {
-                new KernelPatches(images, streams, store.pokes())
-                        .install(images.data().remarks());
-                return trace;
-            }
-        }
-        if (!streams.isEmpty() && !images.hints().assumptions().isEmpty()) {
+        if (!streams.isEmpty()
+                && !inferPatches(streams)
+                && !images.hints().assumptions().isEmpty()) {
             images.data()
                     .remarks()
                     .add(
                             "--assume has no effect: patches are inferred only for kernel code that has a vmlinux and no live text");
         }
         return trace;
+    }
+
+    /** False if there is no kernel code to patch, or better code is at hand. */
+    private boolean inferPatches(List<PtStream> streams) {
+        Kernel kernel = images.hostKernel();
+        Vmlinux vmlinux = kernel == null || isUserOnly() ? null : kernel.vmlinux();
+        if (kernel == null || vmlinux == null) {
+            return false;
+        }
+        List<Stretch> stretches = Stretch.of(streams);
+        if (!Kaslr.entersKernel(stretches)) {
+            return false;
+        }
+        long text = vmlinux.textAddress() + Kaslr.locate(kernel, stretches).offset();
+        if (!streams.getFirst().needsCode() || kernel.liveText() != null || store.isGiven(text)) {
+            return false;
+        }
+        new KernelPatches(images, stretches, store.pokes())
+                .install(images.data().remarks());
+        return true;
     }
 
     /** Saves looking through the packets. */
@@ -60,13 +67,19 @@ public record TraceInput(Images images, CodeStore store, Function<Trace.Depth, T
 
     /** Null if there is no vmlinux. */
     public @Nullable KernelPatches patches() {
-        Kernel kernel = images.hostKernel();
-        return kernel == null || kernel.vmlinux() == null
-                ? null
-                : new KernelPatches(images, ptStreams(traces.apply(Trace.Depth.FLOW)), store.pokes());
+        return hasVmlinux() ? new KernelPatches(images, stretches(), store.pokes()) : null;
     }
 
-    static List<PtStream> ptStreams(Trace trace) {
+    boolean hasVmlinux() {
+        Kernel kernel = images.hostKernel();
+        return kernel != null && kernel.vmlinux() != null;
+    }
+
+    List<Stretch> stretches() {
+        return Stretch.of(ptStreams(traces.apply(Trace.Depth.FLOW)));
+    }
+
+    private static List<PtStream> ptStreams(Trace trace) {
         List<PtStream> streams = new ArrayList<>();
         for (Trace.Source source : trace.streams()) {
             if (source instanceof PtStream stream) {

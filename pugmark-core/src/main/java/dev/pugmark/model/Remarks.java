@@ -2,14 +2,21 @@ package dev.pugmark.model;
 
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
 /** What the user should know about a result. Each text is kept once, and the order does not depend on threads. */
 public final class Remarks {
     private static final int LIMIT = 1000;
 
+    /** The gist of a remark in a few words, for the top of a page. */
+    public record Headline(String text, boolean isWarning) {}
+
     private final TreeSet<String> texts = new TreeSet<>();
+    private final Map<String, Headline> headlines = new HashMap<>();
     private final List<String> series = new ArrayList<>();
     private boolean inputIsCut;
     private boolean hasMore;
@@ -20,6 +27,15 @@ public final class Remarks {
             texts.pollLast();
             hasMore = true;
         }
+    }
+
+    public synchronized void add(String text, Headline headline) {
+        headlines.put(text, headline);
+        add(text);
+    }
+
+    public synchronized @Nullable Headline headlineOf(String text) {
+        return headlines.get(text);
     }
 
     /** For a remark that records are missing at the end of the input. */

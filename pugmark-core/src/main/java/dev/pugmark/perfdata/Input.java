@@ -123,17 +123,6 @@ public final class Input {
         }
     }
 
-    /** The same recording, for more than one pass: a pipe is read to its end, into a temporary file. */
-    public Input rereadable() {
-        try {
-            return stream == null
-                    ? this
-                    : new Input(name, null, List.of(MappedFile.spool(Compression.unwrap(stream), name)), null);
-        } catch (IOException e) {
-            throw Failures.of("cannot read " + name, e);
-        }
-    }
-
     /** Begins a pass over the recording. */
     public PerfData open() {
         return stream == null ? openFiles(files) : openStream(stream);

@@ -24,7 +24,7 @@ public final class Losses {
     }
 
     /** Samples whose id is that of no event in the header. */
-    public long unknownEvent() {
+    long unknownEvent() {
         return unknownEvent;
     }
 

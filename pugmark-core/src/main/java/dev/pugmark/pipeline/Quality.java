@@ -56,7 +56,7 @@ public final class Quality {
     }
 
     /** For each event that was to record physical addresses, the samples that have none. */
-    public Map<Event, Long> withoutPhysicalAddress() {
+    Map<Event, Long> withoutPhysicalAddress() {
         return Collections.unmodifiableMap(withoutPhysicalAddress);
     }
 
@@ -87,7 +87,7 @@ public final class Quality {
         return unnamedLeaves;
     }
 
-    public long withFailedDebugInfo() {
+    long withFailedDebugInfo() {
         return withFailedDebugInfo;
     }
 

@@ -42,10 +42,6 @@ public final class Stack {
         return end;
     }
 
-    public boolean isIncomplete() {
-        return end != null && end != StackEnd.ROOT;
-    }
-
     void clear() {
         size = 0;
         end = null;

@@ -23,7 +23,6 @@ import dev.pugmark.kernel.Kaslr;
 import dev.pugmark.kernel.TraceInput;
 import dev.pugmark.machine.AddressSpace;
 import dev.pugmark.machine.Machine;
-import dev.pugmark.model.Remarks;
 import dev.pugmark.perfdata.Input;
 import dev.pugmark.perfdata.PerfData;
 import dev.pugmark.perfdata.RawRecord;
@@ -52,7 +51,6 @@ public final class Traces {
     private static final List<TraceKind> KINDS = List.of(new PtKind(), new CsEtmRecording());
 
     private final PerfData data;
-
     private final Images images;
     private final CodeStore store;
     private final TraceRecords records;
@@ -63,7 +61,7 @@ public final class Traces {
         this.data = data;
         records = new TraceRecords(data);
         this.images = images;
-        store = storeOf(images, data.remarks(), given, _ -> OptionalLong.empty());
+        store = storeOf(images, given, _ -> OptionalLong.empty());
         timeline = new Timeline(data.header().events(), machine, store);
     }
 
@@ -112,7 +110,7 @@ public final class Traces {
                     + " has no PSB packet to start from, so it is not an Intel PT trace, or too short a piece of one"
                     + (isRecording ? ". Give a perf.data file with -i" : ""));
         }
-        CodeStore store = storeOf(images, nothing.remarks(), given, table -> Kaslr.find(List.of(bare), table::forEach));
+        CodeStore store = storeOf(images, given, table -> Kaslr.find(bare, table::forEach));
         AddressSpace kernel = new Machine(images).task(-1, -1, Misc.KERNEL).kernel();
         CodeSpace code = address -> store.at(address < 0 ? kernel.find(address) : null, address);
         return new TraceInput(images, store, depth -> new Trace(List.of(streams.apply(depth, code)), false));
@@ -127,20 +125,16 @@ public final class Traces {
     }
 
     /** An Arm debug snapshot: one of its buffers, or all for null. Its times are the timestamps' ticks. */
-    public static Trace ofArmSnapshot(
-            Path folder,
-            @Nullable String buffer,
-            SymbolOptions symbols,
-            List<GivenImage> given,
-            Trace.Depth depth,
-            Remarks remarks) {
-        PerfData nothing = emptyRecording(folder.toString());
+    public static TraceInput readArmSnapshot(
+            PerfData nothing, Path folder, @Nullable String buffer, SymbolOptions symbols, List<GivenImage> given) {
         Images images = new Images(nothing, symbols);
-        Timeline timeline = new Timeline(
-                nothing.header().events(),
-                new Machine(images),
-                storeOf(images, remarks, given, _ -> OptionalLong.empty()));
-        return new SnapshotTrace(Snapshot.read(folder), images, timeline, remarks).trace(buffer, depth);
+        CodeStore store = storeOf(images, given, _ -> OptionalLong.empty());
+        Timeline timeline = new Timeline(nothing.header().events(), new Machine(images), store);
+        Snapshot snapshot = Snapshot.read(folder);
+        return new TraceInput(
+                images,
+                store,
+                depth -> new SnapshotTrace(snapshot, images, timeline, nothing.remarks()).trace(buffer, depth));
     }
 
     void take(RawRecord record, long time) {
@@ -191,14 +185,13 @@ public final class Traces {
         return null;
     }
 
-    private static CodeStore storeOf(
-            Images images, Remarks remarks, List<GivenImage> given, Function<SymbolTable, OptionalLong> kaslr) {
+    private static CodeStore storeOf(Images images, List<GivenImage> given, Function<SymbolTable, OptionalLong> kaslr) {
         List<Code> code = new ArrayList<>();
         for (GivenImage image :
                 GivenImage.withArchived(given, images.data().input().archive())) {
             code.addAll(image.load(images, kaslr));
         }
-        return new CodeStore(images, remarks, code);
+        return new CodeStore(images, images.data().remarks(), code);
     }
 
     /** Names are looked up as for a recording that says nothing of its machine. */

@@ -29,8 +29,8 @@ public final class PacketEvents {
     /** Packets are missing. */
     public static final byte LOST = 8;
 
-    /** Hardware writes a PSB at least every 64 KiB, so only a made-up trace has more. */
-    private static final int MOST_EVENTS = 1 << 20;
+    /** More than fit in the 64 KiB that are the longest PSB period of known processors. */
+    public static final int MOST_EVENTS = 1 << 20;
 
     private byte[] kinds = new byte[1024];
     private long[] addresses = new long[kinds.length];
@@ -38,6 +38,7 @@ public final class PacketEvents {
     private int size;
     private final long origin;
     private boolean hasPageTables;
+    private boolean isCut;
 
     private PacketEvents(long origin) {
         this.origin = origin;
@@ -74,6 +75,11 @@ public final class PacketEvents {
         return hasPageTables;
     }
 
+    /** Whether events past {@link #MOST_EVENTS} were dropped. */
+    public boolean isCut() {
+        return isCut;
+    }
+
     private final class Collector implements Follower {
         private final Output out;
 
@@ -83,6 +89,7 @@ public final class PacketEvents {
 
         private void add(byte kind, long address) {
             if (size == MOST_EVENTS) {
+                isCut = true;
                 return;
             } else if (size == kinds.length) {
                 kinds = Arrays.copyOf(kinds, 4 * size);

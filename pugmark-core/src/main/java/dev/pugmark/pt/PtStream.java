@@ -3,7 +3,7 @@ package dev.pugmark.pt;
 import dev.pugmark.flow.Chunk;
 import dev.pugmark.flow.FlowBatch;
 import dev.pugmark.flow.Gap;
-import dev.pugmark.flow.Mark;
+import dev.pugmark.flow.Loss;
 import dev.pugmark.flow.Owner;
 import dev.pugmark.flow.Pokes;
 import dev.pugmark.flow.Trace;
@@ -216,19 +216,6 @@ public final class PtStream implements Trace.Source {
                 new PacketReader(bytes, PtConfig.ofCpu(0, 0), Math.min(from, bytes.size()), SEARCH_WINDOW);
         packets.synchronize();
         return packets.position();
-    }
-
-    private record Loss(Gap gap) implements Chunk {
-        @Override
-        public long startTime() {
-            return 0;
-        }
-
-        @Override
-        public boolean decode(FlowBatch batch) {
-            batch.mark(Mark.GAP, 0, 0, gap);
-            return false;
-        }
     }
 
     private static final class Packets implements Chunk {

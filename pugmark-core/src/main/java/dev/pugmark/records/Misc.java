@@ -9,14 +9,12 @@ public final class Misc {
     public static final int GUEST_KERNEL = 4;
     public static final int GUEST_USER = 5;
 
-    public static final int PROC_MAP_PARSE_TIMEOUT = 1 << 12;
     public static final int MMAP_DATA = 1 << 13;
     public static final int COMM_EXEC = 1 << 13;
     /** On a FORK that a tool made up for a process that was already running: its mappings follow. */
     public static final int FORK_EXEC = 1 << 13;
 
     public static final int SWITCH_OUT = 1 << 13;
-    public static final int EXACT_IP = 1 << 14;
     public static final int SWITCH_OUT_PREEMPT = 1 << 14;
     public static final int MMAP_BUILD_ID = 1 << 14;
     public static final int BUILD_ID_SIZE = 1 << 15;

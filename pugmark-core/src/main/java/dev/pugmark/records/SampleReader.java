@@ -19,7 +19,6 @@ public final class SampleReader {
     public long time;
     public long address;
     public long id;
-    public long streamId;
     public int cpu;
     public long period;
     public int counterCount;
@@ -50,7 +49,6 @@ public final class SampleReader {
     public long cgroup;
     public long dataPageSize;
     public long codePageSize;
-    public int auxAt;
     public int auxSize;
 
     private int start;
@@ -171,7 +169,7 @@ public final class SampleReader {
 
     private void readIdsAndCpu(long type) {
         id = (type & SampleType.ID) != 0 ? word() : id;
-        streamId = wordIf(type & SampleType.STREAM_ID);
+        wordIf(type & SampleType.STREAM_ID);
         cpu = (type & SampleType.CPU) != 0 ? bytes.i32(take(1, 8)) : -1;
     }
 
@@ -224,7 +222,7 @@ public final class SampleReader {
         dataPageSize = wordIf(type & SampleType.DATA_PAGE_SIZE);
         codePageSize = wordIf(type & SampleType.CODE_PAGE_SIZE);
         long auxBytes = wordIf(type & SampleType.AUX);
-        auxAt = take(auxBytes, 1);
+        take(auxBytes, 1);
         auxSize = (int) auxBytes;
     }
 

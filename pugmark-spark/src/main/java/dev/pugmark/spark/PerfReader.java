@@ -8,8 +8,8 @@ import dev.pugmark.model.Printable;
 import dev.pugmark.spark.internal.Metrics;
 import dev.pugmark.sql.Outcome;
 import dev.pugmark.sql.Rows;
+import dev.pugmark.sql.SampleSelection;
 import dev.pugmark.sql.Scan;
-import dev.pugmark.sql.Selection;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.Collections;
@@ -38,7 +38,7 @@ final class PerfReader implements PartitionReader<InternalRow> {
     record Factory(
             ReadOptions options,
             List<String> columns,
-            Selection selection,
+            SampleSelection selection,
             Broadcast<SerializableConfiguration> hadoop,
             FileProblems problems)
             implements PartitionReaderFactory {

@@ -2,7 +2,7 @@ package dev.pugmark.spark;
 
 import dev.pugmark.model.Numbers;
 import dev.pugmark.spark.internal.Metrics;
-import dev.pugmark.sql.Selection;
+import dev.pugmark.sql.SampleSelection;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -25,7 +25,7 @@ record PerfScan(
         List<RecordingFile> files,
         ReadOptions options,
         StructType readSchema,
-        Selection selection,
+        SampleSelection selection,
         List<Filter> pushed)
         implements Scan, Batch {
 

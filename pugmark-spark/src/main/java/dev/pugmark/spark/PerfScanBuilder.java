@@ -1,6 +1,6 @@
 package dev.pugmark.spark;
 
-import dev.pugmark.sql.Selection;
+import dev.pugmark.sql.SampleSelection;
 import dev.pugmark.sql.Table;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -29,7 +29,7 @@ final class PerfScanBuilder implements SupportsPushDownRequiredColumns, Supports
     private final ReadOptions options;
     private final List<Filter> pushed = new ArrayList<>();
     private StructType columns;
-    private Selection selection = Selection.ALL;
+    private SampleSelection selection = SampleSelection.ALL;
 
     PerfScanBuilder(SparkSession spark, Configuration hadoop, List<RecordingFile> files, ReadOptions options) {
         this.spark = spark;
@@ -49,7 +49,7 @@ final class PerfScanBuilder implements SupportsPushDownRequiredColumns, Supports
     public Filter[] pushFilters(Filter[] filters) {
         List<Filter> rest = new ArrayList<>();
         for (Filter filter : filters) {
-            Selection narrowed = options.table() == Table.SAMPLES ? narrowedBy(filter) : null;
+            SampleSelection narrowed = options.table() == Table.SAMPLES ? narrowedBy(filter) : null;
             if (narrowed == null) {
                 rest.add(filter);
             } else {
@@ -71,7 +71,7 @@ final class PerfScanBuilder implements SupportsPushDownRequiredColumns, Supports
     }
 
     /** Null for a filter that a selection cannot express exactly. */
-    private @Nullable Selection narrowedBy(Filter filter) {
+    private @Nullable SampleSelection narrowedBy(Filter filter) {
         if (List.of(filter.references()).equals(List.of(TIME))) {
             return narrowedByTime(filter);
         }
@@ -82,7 +82,7 @@ final class PerfScanBuilder implements SupportsPushDownRequiredColumns, Supports
         return filter instanceof IsNotNull present && present.attribute().equals(EVENT) ? selection : null;
     }
 
-    private @Nullable Selection narrowedByTime(Filter filter) {
+    private @Nullable SampleSelection narrowedByTime(Filter filter) {
         long min = Long.MIN_VALUE;
         long max = Long.MAX_VALUE;
         return switch (filter) {

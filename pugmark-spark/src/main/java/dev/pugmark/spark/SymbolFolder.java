@@ -6,8 +6,8 @@ import static java.util.Objects.requireNonNull;
 import dev.pugmark.PugmarkException;
 import dev.pugmark.bytes.Failures;
 import dev.pugmark.sql.Rows;
+import dev.pugmark.sql.SampleSelection;
 import dev.pugmark.sql.Scan;
-import dev.pugmark.sql.Selection;
 import dev.pugmark.sql.Source;
 import dev.pugmark.sql.Table;
 import java.io.FileNotFoundException;
@@ -93,7 +93,8 @@ final class SymbolFolder {
 
     private static Set<String> buildIdsOf(Source recording) {
         Set<String> ids = new TreeSet<>();
-        try (Scan scan = Scan.start(recording, Table.MAPPINGS, Table.MAPPINGS.indexesOf("build_id"), Selection.ALL)) {
+        try (Scan scan =
+                Scan.start(recording, Table.MAPPINGS, Table.MAPPINGS.indexesOf("build_id"), SampleSelection.ALL)) {
             for (Rows rows = scan.next(); rows != null; rows = scan.next()) {
                 for (byte[] id : rows.columns().getFirst().texts(rows.size())) {
                     if (id != null && id.length > 2) {

@@ -22,12 +22,18 @@ final class Reading {
 
     private final Table table;
     private final int[] columns;
-    private final Selection selection;
+    private final SampleSelection selection;
     private final long recordingId;
     private final Runnable checkpoint;
 
     /** {@code checkpoint} throws once the rows are no longer wanted. */
-    Reading(Source source, Table table, int[] columns, Selection selection, Consumer<Rows> sink, Runnable checkpoint) {
+    Reading(
+            Source source,
+            Table table,
+            int[] columns,
+            SampleSelection selection,
+            Consumer<Rows> sink,
+            Runnable checkpoint) {
         this.source = source;
         this.table = table;
         this.columns = columns;

@@ -21,12 +21,12 @@ public final class Scan implements AutoCloseable {
     private Scan() {}
 
     /** {@code columns} are places in {@link Table#columns}; there may be none. */
-    public static Scan start(Source source, Table table, int[] columns, Selection selection) {
+    public static Scan start(Source source, Table table, int[] columns, SampleSelection selection) {
         return start(source, table, columns, selection, table::read);
     }
 
     static Scan start(
-            Source source, Table table, int[] columns, Selection selection, Function<Reading, Outcome> reader) {
+            Source source, Table table, int[] columns, SampleSelection selection, Function<Reading, Outcome> reader) {
         Scan scan = new Scan();
         Thread.ofPlatform()
                 .daemon()
@@ -68,7 +68,7 @@ public final class Scan implements AutoCloseable {
     }
 
     private void produce(
-            Source source, Table table, int[] columns, Selection selection, Function<Reading, Outcome> reader) {
+            Source source, Table table, int[] columns, SampleSelection selection, Function<Reading, Outcome> reader) {
         try {
             end(reader.apply(new Reading(source, table, columns, selection, this::put, this::checkOpen)), null);
         } catch (PugmarkException e) {

@@ -15,17 +15,17 @@ import java.util.function.Consumer;
 public final class SingleUnwinding implements AutoCloseable {
     private record Key(Source source, Table table) {}
 
-    private final Spool spool = new Spool();
-    private final Map<Key, List<Spool.Batch>> kept = new ConcurrentHashMap<>();
+    private final RowSpool spool = new RowSpool();
+    private final Map<Key, List<RowSpool.Batch>> kept = new ConcurrentHashMap<>();
 
     /** As {@link Scan#start}, for all rows. */
     public Scan start(Source source, Table table, int[] columns) {
-        List<Spool.Batch> batches = kept.remove(new Key(source, table));
-        return Scan.start(source, table, columns, Selection.ALL, reading -> {
+        List<RowSpool.Batch> batches = kept.remove(new Key(source, table));
+        return Scan.start(source, table, columns, SampleSelection.ALL, reading -> {
             if (batches == null) {
                 return table == Table.SAMPLES ? readAndKeep(reading) : table.read(reading);
             }
-            for (Spool.Batch batch : batches) {
+            for (RowSpool.Batch batch : batches) {
                 List<Values> all = spool.load(batch, table).columns();
                 reading.sink.accept(new Rows(
                         batch.rows(), Arrays.stream(columns).mapToObj(all::get).toList()));
@@ -41,8 +41,8 @@ public final class SingleUnwinding implements AutoCloseable {
     }
 
     private Outcome readAndKeep(Reading reading) {
-        List<Spool.Batch> ofStacks = new ArrayList<>();
-        List<Spool.Batch> ofFrames = new ArrayList<>();
+        List<RowSpool.Batch> ofStacks = new ArrayList<>();
+        List<RowSpool.Batch> ofFrames = new ArrayList<>();
         StackRows stacks =
                 new StackRows(reading.writerOfAllColumns(StackRows.COLUMNS, rows -> ofStacks.add(spool.save(rows))));
         FrameRows frames =

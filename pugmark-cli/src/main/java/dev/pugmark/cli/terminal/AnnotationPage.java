@@ -3,7 +3,7 @@ package dev.pugmark.cli.terminal;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.export.annotate.Annotation;
-import dev.pugmark.export.annotate.Extent;
+import dev.pugmark.export.annotate.FunctionCode;
 import dev.pugmark.export.annotate.HotFunction;
 import dev.pugmark.export.disassembly.Instruction;
 import dev.pugmark.image.Location;
@@ -25,14 +25,14 @@ final class AnnotationPage extends Page {
     private final Browser browser;
     private final Event event;
     private final Zoom zoom;
-    private final Extent extent;
+    private final FunctionCode extent;
 
     private List<Annotation.Line> lines = List.of();
     private String title = "";
     private String columnTitles = "";
     private boolean withSource = true;
 
-    private AnnotationPage(Browser browser, Event event, Zoom zoom, Extent extent) {
+    private AnnotationPage(Browser browser, Event event, Zoom zoom, FunctionCode extent) {
         this.browser = browser;
         this.event = event;
         this.zoom = zoom;
@@ -42,7 +42,7 @@ final class AnnotationPage extends Page {
     /** Opens the function with the most samples in the wanted frames; if none has any, the one {@code otherwise} is in. */
     static void open(Browser browser, Event event, Zoom zoom, Predicate<CodeFrame.At> wanted, Location otherwise) {
         browser.showWork("Annotating...");
-        Extent best = Extent.around(otherwise);
+        FunctionCode best = FunctionCode.around(otherwise);
         long most = 0;
         for (HotFunction function : functions(browser, event, zoom)) {
             long period = function.period() > most ? function.periodIn(wanted) : 0;

@@ -1,6 +1,5 @@
 package dev.pugmark.cli.fuzz;
 
-import java.io.ByteArrayOutputStream;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.pugmark.bytes.Bytes;
@@ -11,6 +10,7 @@ import dev.pugmark.testkit.Prerequisites;
 import dev.pugmark.testkit.PtPackets;
 import dev.pugmark.testkit.Recordings;
 import dev.pugmark.testkit.Run;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -101,8 +101,8 @@ final class Seeds {
                 List.of(
                         compile("gcc", "-gdwarf-5", "-fno-asynchronous-unwind-tables"),
                         compile("gcc", "-gdwarf-4"),
-                    split("-gdwarf-5", false),
-                    split("-gdwarf-4", true),
+                        split("-gdwarf-5", false),
+                        split("-gdwarf-4", true),
                         compile("gcc", "-gdwarf64", "-g", "-flto"),
                         compile("clang", "-gdwarf-5", "-ffunction-sections", "-xc++"),
                         compile("s390x-linux-gnu-gcc", "-gdwarf-2"));
@@ -180,7 +180,8 @@ final class Seeds {
         ByteArrayOutputStream both = new ByteArrayOutputStream();
         both.writeBytes(compile("gcc", version, "-gsplit-dwarf"));
         if (isPackage) {
-            Run.in(folder, Prerequisites.tool("llvm-dwp"), "seed.so-seed.dwo", "-o", "seed.dwp").succeeded();
+            Run.in(folder, Prerequisites.tool("llvm-dwp"), "seed.so-seed.dwo", "-o", "seed.dwp")
+                    .succeeded();
         }
         both.writeBytes(Files.readAllBytes(folder.resolve(isPackage ? "seed.dwp" : "seed.so-seed.dwo")));
         return both.toByteArray();

@@ -21,13 +21,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class CallStack {
     private static final int MAX_DEPTH = 1 << 14;
-    /** How many frames are searched after a branch that fits none. */
-    private static final int SEARCH_DEPTH = 1 << 10;
-
-    /** The most that a retpoline's call skips. */
-    private static final int RETPOLINE_SIZE = 32;
-
-    private static final int RETPOLINE_INSTRUCTIONS = 4;
 
     /** Is told of each frame while it is the innermost. */
     public interface Observer {
@@ -43,6 +36,7 @@ public final class CallStack {
         GAP
     }
 
+    private final BranchJudge judge = new BranchJudge(this);
     private final Observer observer;
     private final Predicate<Location> wanted;
     private CallFrame[] frames = new CallFrame[16];
@@ -173,7 +167,7 @@ public final class CallStack {
             resume(from, block);
         } else if ((from.kind != BranchKind.CONDITIONAL && from.kind != BranchKind.NONE)
                 || block.firstLocation().symbol() != symbol) {
-            judge(from, block.start, block.firstLocation());
+            judge.branch(from, block.start, block.firstLocation());
         }
     }
 
@@ -190,7 +184,7 @@ public final class CallStack {
                     // The last branch has been taken, although nothing at its target has run.
                     instructions += from.count;
                     time = previousTime;
-                    judge(from, step.first, locate(from, step.first, step.task));
+                    judge.branch(from, step.first, BranchJudge.locate(from, step.first, step.task));
                     instructions -= from.count;
                     isBranchJudged = true;
                     interruptedAt = step.first;
@@ -211,119 +205,18 @@ public final class CallStack {
         popTo(0, FrameChange.EDGE);
     }
 
-    private static Location locate(Block near, long address, Task task) {
-        Mapping mapping =
-                near.code.contains(address) ? null : (address < 0 ? task.kernel() : task.user()).find(address);
-        return mapping == null ? near.code.locate(address) : mapping.image().locate(mapping.offsetOf(address));
-    }
-
-    private void judge(Block from, long address, Location to) {
-        if (address == from.end && from.reader.hasConditionalCalls()) {
-            if (!isIn(top().function, to)) {
-                replaceTop(to, address);
-            }
-        } else if (from.isNearCall() || (from.kind == BranchKind.FAR_CALL && address != from.end)) {
-            push(
-                    to,
-                    address,
-                    from.lastLocation(),
-                    from.last,
-                    from.end,
-                    from.kind == BranchKind.FAR_CALL,
-                    FrameChange.PLAIN);
-        } else if (from.kind == BranchKind.RETURN) {
-            returnTo(address, to);
-        } else if (from.kind == BranchKind.FAR_RETURN) {
-            farReturnTo(address, to);
-        } else if (!isIn(top().function, to) && !hasSuffix(to, "_return_thunk")) {
-            // The jump to a return thunk is how a hardened function returns.
-            boolean couldUnwind =
-                    from.kind == BranchKind.INDIRECT_JUMP && (to.offsetInSymbol() != 0 || hasSuffix(to, ".cold"));
-            if (!couldUnwind || !unwindInto(to)) {
-                replaceTop(to, address);
-            }
-        }
-    }
-
-    private void returnTo(long address, Location to) {
-        CallFrame top = top();
-        if (depth > 1 && top.returnAddress == address) {
-            pop(FrameChange.PLAIN);
-        } else if (depth > 1
-                && instructions - top.instructionsBefore <= RETPOLINE_INSTRUCTIONS
-                && Long.compareUnsigned(top.entry - top.returnAddress, RETPOLINE_SIZE) < 0) {
-            // A retpoline calls ahead in its own code, overwrites the return address and returns: it is a jump.
-            pop(FrameChange.PLAIN);
-            if (!isIn(top().function, to)) {
-                replaceTop(to, address);
-            }
-        } else if (depth > 1 && top.isFar) {
-            // A signal handler returns to a trampoline, which nothing called.
-            replaceTop(to, address);
-        } else if (depth == 1) {
-            pop(FrameChange.PLAIN);
-            push(to, address, to, address, 0, false, FrameChange.EDGE);
-        } else if (!unwindTo(address) && !unwindInto(to)) {
-            lose(to, address);
-        }
-    }
-
-    private void farReturnTo(long address, Location to) {
-        for (int index = depth - 1; index > 0 && index > depth - SEARCH_DEPTH; index--) {
-            if (frames[index].isFar) {
-                if (frames[index].returnAddress != address && to.symbol() != null && to.offsetInSymbol() == 0) {
-                    // The kernel goes to a signal handler, in whose place it will later resume.
-                    popTo(index + 1, FrameChange.UNWOUND);
-                    replaceTop(to, address);
-                    return;
-                }
-                popTo(index + 1, FrameChange.UNWOUND);
-                pop(FrameChange.PLAIN);
-                break;
-            }
-        }
-        if (depth == 1 && !isIn(top().function, to)) {
-            pop(FrameChange.PLAIN);
-            push(to, address, to, address, 0, false, FrameChange.EDGE);
-        } else if (!isIn(top().function, to) && !unwindTo(address) && !unwindInto(to)) {
-            lose(to, address);
-        }
-    }
-
     private void resume(Block from, Block block) {
         Break reason = pending;
         boolean wasInterrupted = isBranchJudged;
         pending = Break.NONE;
         isBranchJudged = false;
-        Location to = block.firstLocation();
-        long expected = wasInterrupted ? interruptedAt : from.end;
         if (noteProgram(block)) {
             restart(block, FrameChange.EDGE);
         } else if (reason == Break.GAP) {
-            if (to.symbol() == null || (!isIn(top().function, to) && !unwindInto(to))) {
-                lose(to, block.start);
-            }
-        } else if (!wasInterrupted && from.kind == BranchKind.RETURN) {
-            resumeAfterReturn(block, to);
-        } else if (block.start == expected
-                || (reason == Break.STOPPED && (unwindTo(block.start) || (block.start == from.last)))) {
-            return;
-        } else if (reason == Break.INTERRUPTED || to.offsetInSymbol() == 0) {
-            Location site = wasInterrupted ? locate(from, expected, task) : from.lastLocation();
-            push(to, block.start, site, wasInterrupted ? expected : from.last, expected, true, FrameChange.INTERRUPT);
-        } else if (!isIn(top().function, to) && !unwindInto(to)) {
-            lose(to, block.start);
-        }
-    }
-
-    /** A return went to code that is not traced, which has now called something or returned in its turn. */
-    private void resumeAfterReturn(Block block, Location to) {
-        CallFrame left = top();
-        pop(FrameChange.PLAIN);
-        if (depth == 0) {
-            push(to, block.start, to, block.start, 0, false, FrameChange.EDGE);
-        } else if (left.returnAddress != block.start && !unwindTo(block.start)) {
-            push(to, block.start, left.site, left.siteAddress, left.returnAddress, true, FrameChange.INTERRUPT);
+            judge.afterGap(block);
+        } else {
+            judge.afterPause(
+                    from, block, reason == Break.STOPPED, wasInterrupted, wasInterrupted ? interruptedAt : from.end);
         }
     }
 
@@ -335,48 +228,6 @@ public final class CallStack {
         return before != -1 && before != program;
     }
 
-    /** Leaves the frames up to the one that returns to an address. */
-    private boolean unwindTo(long address) {
-        for (int index = depth - 1; index > 0 && index > depth - SEARCH_DEPTH; index--) {
-            if (frames[index].returnAddress == address) {
-                popTo(index + 1, frames[index].isFar ? FrameChange.PLAIN : FrameChange.UNWOUND);
-                pop(FrameChange.PLAIN);
-                return true;
-            }
-        }
-        return false;
-    }
-
-    /** Leaves the frames inside the innermost call of a function. */
-    private boolean unwindInto(Location to) {
-        for (int index = depth - 2; to.symbol() != null && index >= 0 && index > depth - SEARCH_DEPTH; index--) {
-            // The compiler moves exception handlers to a part of the function that has a symbol of its own.
-            if (isIn(frames[index].function, to) || isColdPartOf(frames[index].function, to)) {
-                popTo(index + 1, FrameChange.UNWOUND);
-                return true;
-            }
-        }
-        return false;
-    }
-
-    private static boolean isColdPartOf(Location function, Location place) {
-        Symbol whole = function.symbol();
-        Symbol part = place.symbol();
-        return whole != null
-                && part != null
-                && part.rawName().startsWith(whole.rawName())
-                && part.rawName().startsWith(".cold", whole.rawName().length());
-    }
-
-    private static boolean hasSuffix(Location place, String suffix) {
-        Symbol named = place.symbol();
-        return named != null && named.rawName().endsWith(suffix);
-    }
-
-    private static boolean isIn(Location function, Location place) {
-        return function.symbol() == place.symbol() && function.image() == place.image();
-    }
-
     private void restart(Block block, FrameChange how) {
         popTo(0, how);
         hasLostCallers = how == FrameChange.LOST;
@@ -384,19 +235,19 @@ public final class CallStack {
         push(block.firstLocation(), block.start, block.firstLocation(), block.start, 0, false, how);
     }
 
-    private void lose(Location to, long address) {
+    void lose(Location to, long address) {
         popTo(0, FrameChange.LOST);
         hasLostCallers = true;
         push(to, address, to, address, 0, false, FrameChange.LOST);
     }
 
-    private void replaceTop(Location to, long address) {
+    void replaceTop(Location to, long address) {
         CallFrame old = top();
         pop(FrameChange.TAIL);
         push(to, address, old.site, old.siteAddress, old.returnAddress, old.isFar, FrameChange.TAIL);
     }
 
-    private void push(
+    void push(
             Location function,
             long entry,
             Location site,
@@ -433,13 +284,13 @@ public final class CallStack {
         }
     }
 
-    private void popTo(int newDepth, FrameChange how) {
+    void popTo(int newDepth, FrameChange how) {
         while (depth > newDepth) {
             pop(how);
         }
     }
 
-    private void pop(FrameChange how) {
+    void pop(FrameChange how) {
         if (!isHidden) {
             observer.leaving(this, how);
         }

@@ -40,7 +40,7 @@ public final class Disassembly {
         decoders = new Decoders(objdump, remarks);
     }
 
-    public Listing of(Extent function) {
+    public Listing of(FunctionCode function) {
         try {
             Isa isa = isaOf(function);
             if (isa == null) {
@@ -70,7 +70,7 @@ public final class Disassembly {
     }
 
     /** The function is taken to be mapped at its own offset, which for the kernel is where it ran. */
-    private Code codeOf(Extent function) {
+    private Code codeOf(FunctionCode function) {
         Image image = function.image();
         long offset = function.offset();
         Bytes generated = image.names().generatedCodeAt(offset);
@@ -94,7 +94,7 @@ public final class Disassembly {
                 : code.whyMissing();
     }
 
-    private static Instruction withTargetName(Instruction instruction, Extent function, long start) {
+    private static Instruction withTargetName(Instruction instruction, FunctionCode function, long start) {
         if (!instruction.kind().isDirect()) {
             return instruction;
         }
@@ -109,7 +109,7 @@ public final class Disassembly {
     }
 
     /** As {@code flow} marks it: the trace fits another text here too, or another count. */
-    private static Instruction withAssumption(Instruction instruction, Extent function, long start) {
+    private static Instruction withAssumption(Instruction instruction, FunctionCode function, long start) {
         String assumption = function.image().assumptionAt(function.offset() + instruction.address() - start);
         return assumption == null
                 ? instruction
@@ -121,7 +121,7 @@ public final class Disassembly {
         return binary != null ? binary.elf().order() : image.owner().data().order();
     }
 
-    private static @Nullable Isa isaOf(Extent function) {
+    private static @Nullable Isa isaOf(FunctionCode function) {
         Binary binary = function.image().names().code();
         if (binary == null) {
             Kernel kernel = function.image().kind() == Image.Kind.KERNEL

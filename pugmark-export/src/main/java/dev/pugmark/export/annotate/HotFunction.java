@@ -17,7 +17,7 @@ import java.util.stream.IntStream;
 
 /** A function and the samples of one event that fell in its own code. */
 public final class HotFunction {
-    private final Extent extent;
+    private final FunctionCode extent;
     private final Map<Location, Tally> tallies = new LinkedHashMap<>();
     private final Tally total = new Tally();
 
@@ -33,7 +33,7 @@ public final class HotFunction {
     }
 
     /** One without samples. */
-    public HotFunction(Extent extent) {
+    public HotFunction(FunctionCode extent) {
         this.extent = extent;
     }
 
@@ -49,9 +49,9 @@ public final class HotFunction {
                         .add(counts.samples(i), counts.period(i));
             }
         }
-        Map<Extent, HotFunction> functions = new LinkedHashMap<>();
+        Map<FunctionCode, HotFunction> functions = new LinkedHashMap<>();
         tallies.forEach((location, tally) -> {
-            Extent extent = Extent.around(location);
+            FunctionCode extent = FunctionCode.around(location);
             if (extent != null) {
                 HotFunction function = functions.computeIfAbsent(extent, HotFunction::new);
                 function.tallies.put(location, tally);
@@ -63,7 +63,7 @@ public final class HotFunction {
                 .toList();
     }
 
-    public Extent extent() {
+    public FunctionCode extent() {
         return extent;
     }
 

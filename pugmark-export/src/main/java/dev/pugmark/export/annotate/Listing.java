@@ -9,7 +9,7 @@ import java.util.List;
  *
  * @param whyEmpty why there are none, and what to do; empty if there are some
  */
-public record Listing(Extent function, List<Instruction> instructions, String whyEmpty) {
+public record Listing(FunctionCode function, List<Instruction> instructions, String whyEmpty) {
     /** For its source position and inlined functions. */
     public Location locationOf(Instruction instruction) {
         return function.image()

@@ -74,7 +74,6 @@ public final class SourceFiles {
     private final List<Path> folders = new ArrayList<>();
     private final Map<Image, Map<String, Optional<Source>>> known = new HashMap<>();
     private final Map<Path, Path> firstNames = new HashMap<>();
-    private final Map<String, Source> read = new TreeMap<>();
     private final Map<String, SortedSet<String>> problems = new TreeMap<>();
 
     /** {@code folders} are those of {@code --source-dir}: they are searched, and what lies in them may be embedded. */
@@ -102,11 +101,6 @@ public final class SourceFiles {
 
     public boolean isOff() {
         return use == Use.NONE;
-    }
-
-    /** All that {@link #find} has given, by name: a command that embeds them lists them. */
-    public List<Source> found() {
-        return List.copyOf(read.values());
     }
 
     /** The files that are left out or doubtful, with the reasons. */
@@ -239,7 +233,6 @@ public final class SourceFiles {
             return null;
         }
         Source source = new Source(name, origin, text, text.lines().toList());
-        read.put(name + "\0" + origin, source);
         return source;
     }
 

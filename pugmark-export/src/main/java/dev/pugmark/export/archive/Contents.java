@@ -10,7 +10,7 @@ import dev.pugmark.bytes.Bytes;
 import dev.pugmark.bytes.DamagedInputException;
 import dev.pugmark.bytes.MappedFile;
 import dev.pugmark.elf.ElfFile;
-import dev.pugmark.export.annotate.Extent;
+import dev.pugmark.export.annotate.FunctionCode;
 import dev.pugmark.export.annotate.SourceFiles;
 import dev.pugmark.flow.GivenImage;
 import dev.pugmark.image.ArchivedFlags;
@@ -166,25 +166,26 @@ public final class Contents {
                 found.computeIfAbsent(Stores.sourceKey(image, source.name()), key -> new Item(Role.SOURCE, key, text));
             }
         };
-        Map<Extent, Long> functions = new HashMap<>();
+        Map<FunctionCode, Long> functions = new HashMap<>();
         for (Location place : sources.isOff() ? Set.<Location>of() : places.keySet()) {
             for (int depth = 0; depth <= place.inlined().size(); depth++) {
                 take.accept(place.image(), place.source(depth));
             }
-            Extent function = places.getLong(place) > 0 && place.source(0) != null ? Extent.around(place) : null;
+            FunctionCode function =
+                    places.getLong(place) > 0 && place.source(0) != null ? FunctionCode.around(place) : null;
             if (function != null) {
                 functions.merge(function, places.getLong(place), Long::sum);
             }
         }
         functions.keySet().stream()
-                .sorted(Comparator.comparingLong((Extent function) -> -functions.getOrDefault(function, 0L))
-                        .thenComparing(Extent::name))
+                .sorted(Comparator.comparingLong((FunctionCode function) -> -functions.getOrDefault(function, 0L))
+                        .thenComparing(FunctionCode::name))
                 .limit(WHOLE_FUNCTIONS)
                 .forEach(function -> sourcesOf(function, take));
         return List.copyOf(found.values());
     }
 
-    private static void sourcesOf(Extent function, BiConsumer<Image, @Nullable SourceFrame> take) {
+    private static void sourcesOf(FunctionCode function, BiConsumer<Image, @Nullable SourceFrame> take) {
         long start = function.first().address();
         try {
             for (long at = 0; at < function.size(); at++) {

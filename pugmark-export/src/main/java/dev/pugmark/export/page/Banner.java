@@ -5,6 +5,7 @@ import dev.pugmark.export.stacks.Weight;
 import dev.pugmark.model.Json;
 import dev.pugmark.model.Numbers;
 import dev.pugmark.model.Printable;
+import dev.pugmark.model.Remarks;
 import dev.pugmark.perfdata.Event;
 import dev.pugmark.perfdata.Feature;
 import dev.pugmark.perfdata.Features;
@@ -18,18 +19,10 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** What a page says about its recording, and about the quality of the data. */
 final class Banner {
-    /** The remarks of the kernel's inference, and of a kernel whose code is taken as it is on disk. */
-    private static final Pattern INFERRED = Pattern.compile("^kernel patches are inferred.* (\\d+) assumed");
-
-    private static final String UNEXPLAINED = "kernel patches: no choice of them fits";
-    private static final String UNPATCHED = "kernel code is read from ";
-
     private final List<Object> findings = new ArrayList<>();
     private final Set<String> remarks = new LinkedHashSet<>();
 
@@ -62,24 +55,13 @@ final class Banner {
             warn(prefix + "The recording is cut short");
         }
         for (String remark : summary.remarks()) {
-            addKernelText(remark, prefix);
-            remark(prefix + remark);
-        }
-    }
-
-    private void addKernelText(String remark, String prefix) {
-        Matcher inferred = INFERRED.matcher(remark);
-        if (inferred.find()) {
-            String count = inferred.group(1);
-            if (count.equals("0")) {
-                praise(prefix, "No kernel patch assumed");
-            } else {
-                warn(prefix + count + (count.equals("1") ? " kernel patch" : " kernel patches") + " assumed");
+            Remarks.Headline headline = summary.data().remarks().headlineOf(remark);
+            if (headline != null && headline.isWarning()) {
+                warn(prefix + headline.text());
+            } else if (headline != null) {
+                praise(prefix, headline.text());
             }
-        } else if (remark.startsWith(UNEXPLAINED)) {
-            warn(prefix + "Kernel code does not fit the trace");
-        } else if (remark.startsWith(UNPATCHED)) {
-            warn(prefix + "Kernel code assumed unpatched");
+            remark(prefix + remark);
         }
     }
 

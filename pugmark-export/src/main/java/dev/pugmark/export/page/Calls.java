@@ -124,7 +124,7 @@ final class Calls implements FinishedCalls.Sink {
         int[] order = new int[size()];
         Arrays.setAll(order, index -> index);
         IntArrays.mergeSort(order, (one, other) -> Long.compare(rowOf(one), rowOf(other)));
-        Columns columns = stacks.columns;
+        PackedNumbers columns = stacks.columns;
         int count = order.length;
         return Json.object(
                 "hasTimes", hasTimes,

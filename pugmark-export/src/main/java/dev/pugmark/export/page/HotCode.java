@@ -3,7 +3,7 @@ package dev.pugmark.export.page;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.export.annotate.Disassembly;
-import dev.pugmark.export.annotate.Extent;
+import dev.pugmark.export.annotate.FunctionCode;
 import dev.pugmark.export.annotate.JumpArrows;
 import dev.pugmark.export.annotate.Listing;
 import dev.pugmark.export.annotate.SourceFiles;
@@ -100,7 +100,7 @@ final class HotCode {
 
     /** Sites after the profile's own, which are those of threads, have no code. */
     Object toData() {
-        Columns columns = stacks.columns;
+        PackedNumbers columns = stacks.columns;
         int count = frames.size();
         Object file = columns.add(count, site -> fileOf(sourceOf(site)));
         Object line = columns.add(count, site -> lineOf(sourceOf(site)));
@@ -185,7 +185,8 @@ final class HotCode {
         if (isWithheld) {
             withheldBinaries.add(image.path());
         }
-        Extent extent = isHot && !isWithheld && instructions < MAX_INSTRUCTIONS ? Extent.around(body.first) : null;
+        FunctionCode extent =
+                isHot && !isWithheld && instructions < MAX_INSTRUCTIONS ? FunctionCode.around(body.first) : null;
         Listing listing = extent == null ? null : disassembly.of(extent);
         boolean hasText = listing != null && covers(listing, body);
         long base = addressOf(body.first);

@@ -22,7 +22,7 @@ final class Page {
 
     private Page() {}
 
-    static void write(Map<String, @Nullable Object> data, Columns columns, OutputStream out) {
+    static void write(Map<String, @Nullable Object> data, PackedNumbers columns, OutputStream out) {
         String page = resource("page.html");
         TextBuffer text = new TextBuffer();
         int at = fill(page, 0, "/*STYLE*/", text);

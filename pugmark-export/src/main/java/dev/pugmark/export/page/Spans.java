@@ -54,7 +54,7 @@ final class Spans implements Consumer<CpuSpans.Span> {
                         + " us; export --format perfetto has them all");
     }
 
-    Object toData(Columns columns, long origin) {
+    Object toData(PackedNumbers columns, long origin) {
         waits.sort(Comparator.comparingInt(Wait::thread));
         int count = waits.size();
         return Json.object(

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * function. The page merges the nodes of a function as it draws, so the trees of two profiles can stand side by side.
  */
 final class Stacks {
-    final Columns columns = new Columns();
+    final PackedNumbers columns = new PackedNumbers();
     private final Numbering<Routine> functions = new Numbering<>();
     private final IntArrayList functionOfSite = new IntArrayList();
     private final IntArrayList depthOfNode = new IntArrayList();

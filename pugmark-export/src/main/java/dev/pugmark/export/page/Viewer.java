@@ -6,7 +6,7 @@ import dev.pugmark.export.stacks.Export;
 import dev.pugmark.export.stacks.Numbering;
 import dev.pugmark.export.stacks.Request;
 import dev.pugmark.export.stacks.Routine;
-import dev.pugmark.export.stacks.Rows;
+import dev.pugmark.export.stacks.RowGroups;
 import dev.pugmark.export.stacks.Selection;
 import dev.pugmark.export.stacks.StackTree;
 import dev.pugmark.export.stacks.Threads;
@@ -176,7 +176,7 @@ public final class Viewer implements Export {
         int[] contexts = new int[named.contexts().size()];
         Arrays.setAll(contexts, index -> index);
         int[] threadOfContext = threads.of(named.contexts());
-        int[][] groups = Rows.grouped(log, named, contexts, contexts.length);
+        int[][] groups = RowGroups.grouped(log, named, contexts, contexts.length);
         int[] order = new int[log.size()];
         int count = 0;
         for (int index : contexts) {
@@ -189,7 +189,7 @@ public final class Viewer implements Export {
                     events.of(context.event()), threadOfContext[index], object, count, count + groups[index].length);
             count += groups[index].length;
         }
-        Columns columns = stacks.columns;
+        PackedNumbers columns = stacks.columns;
         return Json.object(
                 "node", columns.add(count, index -> nodeOfTree[tree.nodeOf(named.entryOf(log, order[index]))]),
                 "time", columns.addSteps(count, index -> Math.max(0, log.time(order[index]) - origin) / timeUnit),
@@ -200,7 +200,7 @@ public final class Viewer implements Export {
     }
 
     /** In two halves, as the page's numbers have 53 bits. */
-    private Object addresses(int count, Columns.Values values) {
+    private Object addresses(int count, PackedNumbers.Values values) {
         return List.of(
                 stacks.columns.addSteps(count, index -> values.at(index) >> 32),
                 stacks.columns.addSteps(count, index -> values.at(index) & 0xffff_ffffL));

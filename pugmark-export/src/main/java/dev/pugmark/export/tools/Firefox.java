@@ -6,7 +6,7 @@ import static dev.pugmark.export.tools.FirefoxTables.table;
 import dev.pugmark.export.stacks.Export;
 import dev.pugmark.export.stacks.Request;
 import dev.pugmark.export.stacks.Routine;
-import dev.pugmark.export.stacks.Rows;
+import dev.pugmark.export.stacks.RowGroups;
 import dev.pugmark.export.stacks.Selection;
 import dev.pugmark.export.stacks.Threads;
 import dev.pugmark.export.stacks.Weight;
@@ -74,7 +74,7 @@ public final class Firefox implements Export {
                 start = start == 0 ? span.start() : Math.min(start, span.start());
             }
         });
-        int[][] rows = Rows.byThread(selection, named, threads);
+        int[][] rows = RowGroups.byThread(selection, named, threads);
         List<Object> shown = new ArrayList<>();
         for (int thread = 0; thread < rows.length; thread++) {
             if (rows[thread].length > 0 || offCpu.containsKey(thread)) {

@@ -3,7 +3,7 @@ package dev.pugmark.export.tools;
 import dev.pugmark.export.stacks.Export;
 import dev.pugmark.export.stacks.Request;
 import dev.pugmark.export.stacks.Routine;
-import dev.pugmark.export.stacks.Rows;
+import dev.pugmark.export.stacks.RowGroups;
 import dev.pugmark.export.stacks.Selection;
 import dev.pugmark.export.stacks.Threads;
 import dev.pugmark.export.stacks.Weight;
@@ -32,7 +32,7 @@ public record Speedscope(Selection selection) implements Export {
     public void write(OutputStream out) {
         NamedProfile<Routine> named = selection.profile().named(Routine::of);
         Threads threads = new Threads();
-        int[][] rows = Rows.byThread(selection, named, threads);
+        int[][] rows = RowGroups.byThread(selection, named, threads);
         List<Object> profiles = new ArrayList<>();
         int busiest = 0;
         int most = 0;

@@ -40,7 +40,7 @@ public final class RingSizes {
     }
 
     /** The pages for each of {@code rings}: enough to ride out a pause of the JVM, within the locked-memory limit. */
-    public static int suggestedPages(int rings, int pageSize) {
+    static int suggestedPages(int rings, int pageSize) {
         long bytes = Math.clamp(ALL_RINGS / rings, SMALLEST_WANTED, LARGEST);
         long locked = Limit.LOCKED_MEMORY.soft();
         if (locked != Long.MAX_VALUE && !Permissions.current().mayLockAnyMemory()) {

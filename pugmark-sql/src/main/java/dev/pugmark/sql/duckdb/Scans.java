@@ -3,8 +3,8 @@ package dev.pugmark.sql.duckdb;
 import dev.pugmark.model.Numbers;
 import dev.pugmark.sql.Outcome;
 import dev.pugmark.sql.Rows;
+import dev.pugmark.sql.SampleSelection;
 import dev.pugmark.sql.Scan;
-import dev.pugmark.sql.Selection;
 import dev.pugmark.sql.SingleUnwinding;
 import dev.pugmark.sql.Source;
 import dev.pugmark.sql.Table;
@@ -114,7 +114,7 @@ final class Scans implements AutoCloseable {
     private Scan start(Source source, Table table, int[] columns) {
         SingleUnwinding shared = unwinding;
         return shared == null
-                ? Scan.start(source, table, columns, Selection.ALL)
+                ? Scan.start(source, table, columns, SampleSelection.ALL)
                 : shared.start(source, table, columns);
     }
 

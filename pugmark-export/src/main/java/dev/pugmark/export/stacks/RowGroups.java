@@ -6,8 +6,8 @@ import it.unimi.dsi.fastutil.ints.IntArrays;
 import java.util.Arrays;
 
 /** Sorts the rows of a profile's log into groups. */
-public final class Rows {
-    private Rows() {}
+public final class RowGroups {
+    private RowGroups() {}
 
     /** For each group its rows, in time order. A context whose group is -1 is left out. */
     public static int[][] grouped(SampleLog log, NamedProfile<?> named, int[] groupOfContext, int groups) {

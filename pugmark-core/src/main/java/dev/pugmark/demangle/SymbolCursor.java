@@ -1,12 +1,12 @@
 package dev.pugmark.demangle;
 
 /** A position in a symbol. Looking past the end gives NUL; taking from there fails. */
-final class Input {
+final class SymbolCursor {
     private final String text;
     private final char[] chars;
     int at;
 
-    Input(String text, int at) {
+    SymbolCursor(String text, int at) {
         this.text = text;
         this.chars = text.toCharArray();
         this.at = at;

@@ -15,20 +15,20 @@ import org.jspecify.annotations.Nullable;
  * @param events null for all
  * @param needsTime whether a sample must have a time, from {@code from} to {@code to} with both included
  */
-public record Selection(@Nullable Set<String> events, boolean needsTime, long from, long to)
+public record SampleSelection(@Nullable Set<String> events, boolean needsTime, long from, long to)
         implements java.io.Serializable {
-    public static final Selection ALL = new Selection(null, false, Long.MIN_VALUE, Long.MAX_VALUE);
+    public static final SampleSelection ALL = new SampleSelection(null, false, Long.MIN_VALUE, Long.MAX_VALUE);
 
-    public Selection onlyEvents(Collection<String> names) {
+    public SampleSelection onlyEvents(Collection<String> names) {
         Set<String> both = new TreeSet<>(names);
         if (events != null) {
             both.retainAll(events);
         }
-        return new Selection(both, needsTime, from, to);
+        return new SampleSelection(both, needsTime, from, to);
     }
 
-    public Selection onlyTimes(long first, long last) {
-        return new Selection(events, true, Math.max(from, first), Math.min(to, last));
+    public SampleSelection onlyTimes(long first, long last) {
+        return new SampleSelection(events, true, Math.max(from, first), Math.min(to, last));
     }
 
     boolean allows(ResolvedSample sample) {

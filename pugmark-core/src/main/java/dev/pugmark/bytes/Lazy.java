@@ -1,12 +1,11 @@
-package dev.pugmark.dwarf;
+package dev.pugmark.bytes;
 
-import dev.pugmark.bytes.DamagedInputException;
 import java.lang.ref.SoftReference;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** A value that is parsed on first use. Damage is remembered too, so that it is not paid for again. */
-final class Lazy<T> {
+/** A value that is parsed on first use, by whichever thread needs it. Damage is remembered too, so that it is not paid for again. */
+public final class Lazy<T> implements Supplier<T> {
     private final Supplier<T> parser;
     private final boolean keep;
     private volatile @Nullable T kept;
@@ -18,23 +17,27 @@ final class Lazy<T> {
         this.keep = keep;
     }
 
-    static <T> Lazy<T> kept(Supplier<T> parser) {
+    public static <T> Lazy<T> kept(Supplier<T> parser) {
         return new Lazy<>(parser, true);
     }
 
     /** The value is dropped when the heap runs short, and parsed again if it is needed again. */
-    static <T> Lazy<T> droppable(Supplier<T> parser) {
+    public static <T> Lazy<T> droppable(Supplier<T> parser) {
         return new Lazy<>(parser, false);
     }
 
-    T get() {
+    @Override
+    public T get() {
         T value = peek();
         return value != null ? value : parse();
     }
 
     private @Nullable T peek() {
+        if (keep) {
+            return kept;
+        }
         SoftReference<T> reference = droppable;
-        return reference == null ? kept : reference.get();
+        return reference == null ? null : reference.get();
     }
 
     private synchronized T parse() {

@@ -7,17 +7,17 @@ import dev.pugmark.symbols.Symbol;
 import org.jspecify.annotations.Nullable;
 
 /** The code of one function: {@code size} bytes of an image, from an offset as {@link Location} counts them. */
-public record Extent(Image image, long offset, long size) {
+public record FunctionCode(Image image, long offset, long size) {
     /** A symbol without a size can seem to be of any length. */
     static final long MAX_SIZE = 1 << 20;
 
     /** From the symbol, else from the unwind table; null if neither has the location. */
-    public static @Nullable Extent around(Location location) {
+    public static @Nullable FunctionCode around(Location location) {
         Symbol symbol = location.symbol();
         if (symbol != null) {
             long part = location.offsetInSymbol() & -MAX_SIZE;
             long rest = symbol.size() - part;
-            return new Extent(
+            return new FunctionCode(
                     location.image(),
                     location.offset() - location.offsetInSymbol() + part,
                     Long.compareUnsigned(rest, MAX_SIZE) < 0 ? rest : MAX_SIZE);
@@ -37,7 +37,7 @@ public record Extent(Image image, long offset, long size) {
                 outside = middle;
             }
         }
-        return new Extent(location.image(), offset, outside);
+        return new FunctionCode(location.image(), offset, outside);
     }
 
     public Location first() {

@@ -10,14 +10,14 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Batches of rows that wait in a temporary file, since the stacks of a large recording outgrow the heap. */
-final class Spool implements AutoCloseable {
+final class RowSpool implements AutoCloseable {
     private final FileChannel file;
     private final Utf8Cache unused = new Utf8Cache();
     private long end;
 
     record Batch(long position, int length, int rows) {}
 
-    Spool() {
+    RowSpool() {
         try {
             file = TemporaryFiles.open();
         } catch (IOException e) {

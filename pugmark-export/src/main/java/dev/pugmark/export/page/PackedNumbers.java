@@ -12,7 +12,7 @@ import java.util.zip.Deflater;
 import java.util.zip.DeflaterOutputStream;
 
 /** The long lists of numbers in a page: signed varints, all compressed together. data.js reads them. */
-final class Columns {
+final class PackedNumbers {
     /** Gives the values of a column, in order, once each. */
     interface Values {
         long at(int index);
