@@ -32,7 +32,11 @@ public final class AppJars {
             } else if (name.startsWith("duckdb_jdbc-")) {
                 JarSplit.split(app.resolve("lib").resolve(name));
             } else if (name.startsWith("xz-")) {
-                unseal(app.resolve("lib").resolve(name));
+                // With a sealed package in an AOT cache, the JVM fails to start once the jars have been moved.
+                dropFromManifest(app.resolve("lib").resolve(name), "Sealed");
+            } else if (name.startsWith("zstd-jni-")) {
+                // Its classes for Java 22 link some thirty foreign calls at each start; those for JNI need none.
+                dropFromManifest(app.resolve("lib").resolve(name), "Multi-Release");
             }
             classPath.add("lib/" + name);
         }
@@ -44,11 +48,10 @@ public final class AppJars {
         new JarOutputStream(Files.newOutputStream(app.resolve("pugmark.jar")), manifest).close();
     }
 
-    /** With a sealed package in an AOT cache, the JVM fails to start once the jars have been moved. */
-    private static void unseal(Path file) throws IOException {
+    private static void dropFromManifest(Path file, String attribute) throws IOException {
         try (FileSystem jar = FileSystems.newFileSystem(file)) {
             Path manifest = jar.getPath(JarFile.MANIFEST_NAME);
-            Files.writeString(manifest, Files.readString(manifest).replaceAll("Sealed: true\\R", ""));
+            Files.writeString(manifest, Files.readString(manifest).replaceAll(attribute + ": true\\R", ""));
         }
     }
 
