@@ -69,7 +69,7 @@ final class DiffCommand implements Action {
 
     @Option(
             names = {"-f", "--force"},
-            description = "Accepted for perf's sake: a file's owner never matters here.")
+            description = "Use a --vmlinux of another build than the recorded one.")
     @SuppressWarnings("UnusedVariable")
     private boolean force;
 

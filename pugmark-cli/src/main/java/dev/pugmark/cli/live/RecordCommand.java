@@ -33,7 +33,7 @@ public final class RecordCommand implements RunsProgram {
     @Option(
             names = "--filter",
             paramLabel = "FILTER",
-            description = "With Intel PT, trace only this code, as in 'filter main @ ./program'.")
+            description = "With Intel PT or CoreSight, trace only this code, as in 'filter main @ ./program'.")
     List<String> filters = new ArrayList<>();
 
     @Override

@@ -192,7 +192,7 @@ public final class EventParser {
         if (found.isEmpty() && parts.terms() != null && colon < 0) {
             List<String> pmus = sysfs.pmus().stream().map(Pmu::name).toList();
             throw new PugmarkException("there is no PMU or event '" + name + "'" + Names.suggestion(name, pmus)
-                    + "; the PMUs are " + String.join(", ", pmus));
+                    + "; the PMUs are " + String.join(", ", pmus) + ". pugmark doctor says what is missing");
         }
         if (found.isEmpty()) {
             throw catalog.unknown(name);
