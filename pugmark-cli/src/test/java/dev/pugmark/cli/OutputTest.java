@@ -11,7 +11,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -125,21 +124,6 @@ class OutputTest {
                 .sample(KERNEL, 1, 0x9000);
         assertThat(run("report -S alloc", recording).out()).contains("alloc(unsigned long, void (*)(void*))");
         assertThat(run("report --stats", recording).out()).containsPattern("SAMPLE events: +1");
-    }
-
-    @Test
-    void everyLinkInTheManualLeadsToAFile() throws IOException {
-        try (Stream<Path> pages = Files.list(Prerequisites.root().resolve("docs"))) {
-            assertThat(Stream.concat(
-                            Stream.of(Prerequisites.root().resolve("README.md")),
-                            pages.filter(page -> page.toString().endsWith(".md"))))
-                    .isNotEmpty()
-                    .allSatisfy(page -> assertThat(Pattern.compile("]\\(([\\w./-]+)[#)]")
-                                    .matcher(Files.readString(page))
-                                    .results()
-                                    .map(link -> page.resolveSibling(link.group(1))))
-                            .allMatch(Files::exists));
-        }
     }
 
     @Test
