@@ -18,7 +18,7 @@ public final class Architecture {
     private final int stackPointer;
     private final int framePointer;
     private final int linkRegister;
-    private final Location callerStackPointer;
+    private final RegisterRule callerStackPointer;
     private final List<Integer> addressWidths;
     private final List<FrameChain> chains;
     private final List<SignalTrampoline> trampolines;
@@ -32,7 +32,7 @@ public final class Architecture {
         stackPointer = description.stackPointer;
         framePointer = description.framePointer;
         linkRegister = description.linkRegister;
-        callerStackPointer = Location.value(Location.CFA, -description.cfaAboveStackPointer);
+        callerStackPointer = RegisterRule.value(RegisterRule.CFA, -description.cfaAboveStackPointer);
         addressWidths = description.addressWidths;
         chains = List.copyOf(description.chains);
         trampolines = List.copyOf(description.trampolines);
@@ -105,7 +105,7 @@ public final class Architecture {
     }
 
     /** The caller's stack pointer in terms of the CFA. */
-    public Location callerStackPointer() {
+    public RegisterRule callerStackPointer() {
         return callerStackPointer;
     }
 

@@ -1,9 +1,9 @@
 package dev.pugmark.arch;
 
-import static dev.pugmark.arch.Location.CFA;
-import static dev.pugmark.arch.Location.UNKNOWN;
-import static dev.pugmark.arch.Location.saved;
-import static dev.pugmark.arch.Location.value;
+import static dev.pugmark.arch.RegisterRule.CFA;
+import static dev.pugmark.arch.RegisterRule.UNKNOWN;
+import static dev.pugmark.arch.RegisterRule.saved;
+import static dev.pugmark.arch.RegisterRule.value;
 
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -127,7 +127,7 @@ public final class Architectures {
 
         /** The kernel saved these registers, in this order, from this offset above the stack pointer. */
         Rule signalFrame(int offset, String registerList) {
-            Location[] all = new Location[registers.size()];
+            RegisterRule[] all = new RegisterRule[registers.size()];
             Arrays.fill(all, UNKNOWN);
             int[] order = numbered(registerList);
             for (int i = 0; i < order.length; i++) {

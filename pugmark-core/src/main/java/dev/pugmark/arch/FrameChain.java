@@ -20,11 +20,11 @@ public record FrameChain(Kind kind, int register, int linkOffset, Rule rule) {
 
     /** Whether a function with this table rule has its own frame record on the frame-pointer chain. */
     public boolean isKeptBy(Rule table) {
-        Location link = table.framePointer();
-        boolean hasRecord = link.kind() == Location.Kind.SAVED
-                && table.returnAddress().equals(Location.saved(link.base(), link.offset() + 8));
+        RegisterRule link = table.framePointer();
+        boolean hasRecord = link.kind() == RegisterRule.Kind.SAVED
+                && table.returnAddress().equals(RegisterRule.saved(link.base(), link.offset() + 8));
         // Where the record may lie anywhere in the frame, tables go by the stack pointer even if there is one.
-        boolean recordEndsFrame = rule.stackPointer().kind() != Location.Kind.UNKNOWN;
+        boolean recordEndsFrame = rule.stackPointer().kind() != RegisterRule.Kind.UNKNOWN;
         return hasRecord && (!recordEndsFrame || table.cfa().equals(rule.cfa()));
     }
 }

@@ -11,28 +11,33 @@ public final class Rule {
     public static final int SIGNED_RETURN = 2;
 
     public static final Rule OUTERMOST =
-            new Rule(Location.UNDEFINED, Location.UNDEFINED, Location.UNDEFINED, Location.UNDEFINED, 0);
+            new Rule(RegisterRule.UNDEFINED, RegisterRule.UNDEFINED, RegisterRule.UNDEFINED, RegisterRule.UNDEFINED, 0);
 
-    private final Location cfa;
-    private final Location returnAddress;
-    private final Location stackPointer;
-    private final Location framePointer;
+    private final RegisterRule cfa;
+    private final RegisterRule returnAddress;
+    private final RegisterRule stackPointer;
+    private final RegisterRule framePointer;
     private final int flags;
-    private final Location @Nullable [] registers;
+    private final RegisterRule @Nullable [] registers;
 
     /** A rule that says nothing of the other registers. */
-    public Rule(Location cfa, Location returnAddress, Location stackPointer, Location framePointer, int flags) {
+    public Rule(
+            RegisterRule cfa,
+            RegisterRule returnAddress,
+            RegisterRule stackPointer,
+            RegisterRule framePointer,
+            int flags) {
         this(cfa, returnAddress, stackPointer, framePointer, flags, null);
     }
 
     /** {@code registers} has a location for each register of the architecture, and must not change afterwards. */
     public Rule(
-            Location cfa,
-            Location returnAddress,
-            Location stackPointer,
-            Location framePointer,
+            RegisterRule cfa,
+            RegisterRule returnAddress,
+            RegisterRule stackPointer,
+            RegisterRule framePointer,
             int flags,
-            Location @Nullable [] registers) {
+            RegisterRule @Nullable [] registers) {
         this.cfa = cfa;
         this.returnAddress = returnAddress;
         this.stackPointer = stackPointer;
@@ -41,28 +46,28 @@ public final class Rule {
         this.registers = registers;
     }
 
-    public Location cfa() {
+    public RegisterRule cfa() {
         return cfa;
     }
 
-    public Location returnAddress() {
+    public RegisterRule returnAddress() {
         return returnAddress;
     }
 
-    public Location stackPointer() {
+    public RegisterRule stackPointer() {
         return stackPointer;
     }
 
-    public Location framePointer() {
+    public RegisterRule framePointer() {
         return framePointer;
     }
 
-    public Location register(int register) {
-        return registers == null ? Location.UNKNOWN : registers[register];
+    public RegisterRule register(int register) {
+        return registers == null ? RegisterRule.UNKNOWN : registers[register];
     }
 
     public boolean isOutermost() {
-        return returnAddress.kind() == Location.Kind.UNDEFINED;
+        return returnAddress.kind() == RegisterRule.Kind.UNDEFINED;
     }
 
     public boolean isSignalFrame() {

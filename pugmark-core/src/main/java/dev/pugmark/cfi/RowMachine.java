@@ -1,7 +1,7 @@
 package dev.pugmark.cfi;
 
 import dev.pugmark.arch.Architecture;
-import dev.pugmark.arch.Location;
+import dev.pugmark.arch.RegisterRule;
 import dev.pugmark.arch.Rule;
 import dev.pugmark.bytes.Cursor;
 import java.util.ArrayList;
@@ -15,20 +15,24 @@ final class RowMachine {
 
     @SuppressWarnings("ArrayRecordComponent") // never compared, and copied before any change
     private record Remembered(
-            Location[] registers, @Nullable Location computedCfa, int cfaRegister, long cfaOffset, boolean isSigned) {}
+            RegisterRule[] registers,
+            @Nullable RegisterRule computedCfa,
+            int cfaRegister,
+            long cfaOffset,
+            boolean isSigned) {}
 
     private final Architecture arch;
     private final FrameSection section;
     private final FrameSection.Fde fde;
     private final Cursor in;
-    private final Location[] initial;
+    private final RegisterRule[] initial;
     private final List<Remembered> remembered = new ArrayList<>();
 
-    private Location[] registers;
+    private RegisterRule[] registers;
     /** Whether a rule or a remembered state holds {@link #registers}: most rows change only the CFA. */
     private boolean isShared;
 
-    private @Nullable Location computedCfa;
+    private @Nullable RegisterRule computedCfa;
     private int cfaRegister = Architecture.NO_REGISTER;
     private long cfaOffset;
     private boolean isSigned;
@@ -38,8 +42,8 @@ final class RowMachine {
         this.arch = arch;
         this.section = section;
         this.fde = fde;
-        initial = new Location[arch.registerCount()];
-        Arrays.fill(initial, Location.UNCHANGED);
+        initial = new RegisterRule[arch.registerCount()];
+        Arrays.fill(initial, RegisterRule.UNCHANGED);
         registers = initial;
         in = section.bytes().cursor(fde.cie().instructionsAt());
         while (in.position() < fde.cie().instructionsEnd()) {
@@ -65,15 +69,15 @@ final class RowMachine {
     Rule rule() {
         isShared = true;
         int returnColumn = arch.register(fde.cie().returnColumn());
-        Location returnAddress = returnColumn < 0 ? Location.UNKNOWN : registers[returnColumn];
-        if (returnAddress.kind() == Location.Kind.UNCHANGED) {
-            returnAddress = Location.value(returnColumn, 0);
+        RegisterRule returnAddress = returnColumn < 0 ? RegisterRule.UNKNOWN : registers[returnColumn];
+        if (returnAddress.kind() == RegisterRule.Kind.UNCHANGED) {
+            returnAddress = RegisterRule.value(returnColumn, 0);
         }
         // Code that switches stacks describes the stack pointer. On s390x, where the CFA lies above it, every function
         // does, and may name a floating-point register that is stale in samples; there the CFA is the better witness.
-        Location stackPointer = registers[arch.stackPointer()];
-        if (stackPointer.kind() == Location.Kind.UNCHANGED
-                || stackPointer.kind() == Location.Kind.UNDEFINED
+        RegisterRule stackPointer = registers[arch.stackPointer()];
+        if (stackPointer.kind() == RegisterRule.Kind.UNCHANGED
+                || stackPointer.kind() == RegisterRule.Kind.UNDEFINED
                 || (arch.callerStackPointer().offset() != 0 && !fde.cie().isSignalFrame())) {
             stackPointer = arch.callerStackPointer();
         }
@@ -89,7 +93,7 @@ final class RowMachine {
     private void execute(int opcode) {
         switch (opcode >> 6) {
             case 1 -> advance(opcode & 0x3f);
-            case 2 -> set(opcode & 0x3f, Location.saved(Location.CFA, scaled(in.uleb())));
+            case 2 -> set(opcode & 0x3f, RegisterRule.saved(RegisterRule.CFA, scaled(in.uleb())));
             case 3 -> restore(opcode & 0x3f);
             default -> {
                 if (opcode == 0x0e) { // def_cfa_offset, the commonest by far
@@ -109,10 +113,10 @@ final class RowMachine {
             case 0x02 -> advance(in.u8());
             case 0x03 -> advance(in.u16());
             case 0x04 -> advance(in.u32());
-            case 0x05 -> set(in.uleb(), Location.saved(Location.CFA, scaled(in.uleb()))); // offset_extended
+            case 0x05 -> set(in.uleb(), RegisterRule.saved(RegisterRule.CFA, scaled(in.uleb()))); // offset_extended
             case 0x06 -> restore(in.uleb());
-            case 0x07 -> set(in.uleb(), Location.UNDEFINED);
-            case 0x08 -> set(in.uleb(), Location.UNCHANGED);
+            case 0x07 -> set(in.uleb(), RegisterRule.UNDEFINED);
+            case 0x08 -> set(in.uleb(), RegisterRule.UNCHANGED);
             case 0x09 -> set(in.uleb(), inRegister(arch.register(in.uleb()), 0));
             case 0x0a -> remember();
             case 0x0b -> recall();
@@ -120,11 +124,11 @@ final class RowMachine {
             case 0x0d -> defineCfa(in.uleb(), cfaOffset);
             case 0x0f -> computedCfa = expression(false);
             case 0x10 -> set(in.uleb(), expression(true));
-            case 0x11 -> set(in.uleb(), Location.saved(Location.CFA, scaled(in.sleb()))); // offset_extended_sf
+            case 0x11 -> set(in.uleb(), RegisterRule.saved(RegisterRule.CFA, scaled(in.sleb()))); // offset_extended_sf
             case 0x12 -> defineCfa(in.uleb(), scaled(in.sleb()));
             case 0x13 -> cfaOffset = scaled(in.sleb());
-            case 0x14 -> set(in.uleb(), Location.value(Location.CFA, scaled(in.uleb()))); // val_offset
-            case 0x15 -> set(in.uleb(), Location.value(Location.CFA, scaled(in.sleb())));
+            case 0x14 -> set(in.uleb(), RegisterRule.value(RegisterRule.CFA, scaled(in.uleb()))); // val_offset
+            case 0x15 -> set(in.uleb(), RegisterRule.value(RegisterRule.CFA, scaled(in.sleb())));
             case 0x16 -> set(in.uleb(), expression(false));
             case 0x2b -> { // AARCH64_set_ra_state, and the place of the signing instruction
                 isSigned = in.uleb() != 0;
@@ -132,7 +136,7 @@ final class RowMachine {
             }
             case 0x2c, 0x2d -> isSigned = !isSigned; // AARCH64_negate_ra_state, with and without the PC
             case 0x2e -> in.uleb(); // GNU_args_size
-            case 0x2f -> set(in.uleb(), Location.saved(Location.CFA, -scaled(in.uleb())));
+            case 0x2f -> set(in.uleb(), RegisterRule.saved(RegisterRule.CFA, -scaled(in.uleb())));
             default ->
                 throw section.bytes()
                         .damaged(
@@ -141,12 +145,12 @@ final class RowMachine {
         }
     }
 
-    private static Location inRegister(int register, long offset) {
-        return register < 0 ? Location.UNKNOWN : Location.value(register, offset);
+    private static RegisterRule inRegister(int register, long offset) {
+        return register < 0 ? RegisterRule.UNKNOWN : RegisterRule.value(register, offset);
     }
 
-    private Location expression(boolean isAddress) {
-        return Location.computed(in.slice(in.uleb()), isAddress);
+    private RegisterRule expression(boolean isAddress) {
+        return RegisterRule.computed(in.slice(in.uleb()), isAddress);
     }
 
     private long scaled(long offset) {
@@ -163,7 +167,7 @@ final class RowMachine {
         cfaOffset = offset;
     }
 
-    private void set(long dwarfRegister, Location where) {
+    private void set(long dwarfRegister, RegisterRule where) {
         int register = arch.register(dwarfRegister);
         if (register >= 0) {
             if (isShared) {

@@ -25,8 +25,8 @@ final class Unit {
     final long splitId;
 
     private final Lazy<Abbreviations> abbreviations;
-    private final Lazy<Functions> outerFunctions = Lazy.droppable(() -> new Functions(this, false));
-    private final Lazy<Functions> allFunctions = Lazy.droppable(() -> new Functions(this, true));
+    private final Lazy<UnitFunctions> outerFunctions = Lazy.droppable(() -> new UnitFunctions(this, false));
+    private final Lazy<UnitFunctions> allFunctions = Lazy.droppable(() -> new UnitFunctions(this, true));
     private final Lazy<LineTable> lines = Lazy.droppable(() -> new LineTable(this));
 
     Unit(DebugFile file, long offset) {
@@ -90,7 +90,7 @@ final class Unit {
     /** The innermost function, real or inlined, at an address. */
     @Nullable
     Scope scopeAt(long address) {
-        Functions outer = outerFunctions.get();
+        UnitFunctions outer = outerFunctions.get();
         Scope scope = outer.scopeAt(address);
         return scope != null || outer.isComplete() ? scope : allFunctions.get().scopeAt(address);
     }

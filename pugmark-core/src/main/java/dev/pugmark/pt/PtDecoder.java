@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 /** Decodes one chunk: it keeps the state that lies between packets, and tells a {@link Follower} what they mean. */
 final class PtDecoder {
     private final PacketReader packets;
-    private final PacketReader scout;
+    private final Lookahead lookahead;
     private final PtConfig config;
     private final PtClock clock;
     private final Output out;
@@ -51,7 +51,7 @@ final class PtDecoder {
         keepsTime = setup.keepsTime();
         traceSize = segment.bytes().size();
         packets = new PacketReader(segment.bytes(), config, start, (int) Math.min(end - start, 1 << 16));
-        scout = packets.newScout();
+        lookahead = new Lookahead(packets);
         clock = new PtClock(config, segment.reference(), packets);
         out = new Output(packets, clock, setup.owners(), segment.bytes().origin(), setup.rewrites());
         events = new SideEvents(out);
@@ -215,7 +215,7 @@ final class PtDecoder {
         }
         if (owner == Packet.OVF) {
             // By erratum APL12 there can be a FUP although tracing is off.
-            isEnabled = !isFollowedByEnable();
+            isEnabled = !lookahead.findsEnable();
             if (isEnabled) {
                 follower.enable(address);
             }
@@ -316,8 +316,8 @@ final class PtDecoder {
             return;
         }
         // By erratum BDM70 a PSB+ can have a FUP just before tracing is enabled.
-        isEnabled =
-                address != 0 && (follower.isRunning() || follower instanceof AddressFollower || !isFollowedByEnable());
+        isEnabled = address != 0
+                && (follower.isRunning() || follower instanceof AddressFollower || !lookahead.findsEnable());
         if (isEnabled) {
             follower.arrive(address, Packet.PSB);
             if (!isFinished) {
@@ -363,27 +363,6 @@ final class PtDecoder {
                 }
             }
             previous = packet;
-        }
-    }
-
-    /** Whether the next packet that says if tracing is on says that it was off. */
-    private boolean isFollowedByEnable() {
-        packets.lookAhead(scout);
-        boolean isInStatus = false;
-        while (true) {
-            switch (scout.nextUnpadded()) {
-                case TIP_PGE -> {
-                    return true;
-                }
-                case PSB -> isInStatus = true;
-                case PSBEND -> {
-                    return isInStatus;
-                }
-                case TNT_8, TNT_64, TIP, TIP_PGD, FUP, OVF, INVALID, END -> {
-                    return false;
-                }
-                default -> {}
-            }
         }
     }
 

@@ -1,7 +1,7 @@
 package dev.pugmark.sframe;
 
 import dev.pugmark.arch.Architecture;
-import dev.pugmark.arch.Location;
+import dev.pugmark.arch.RegisterRule;
 import dev.pugmark.arch.Rule;
 import dev.pugmark.bytes.Cursor;
 
@@ -15,8 +15,8 @@ final class RowDecoder {
     private final boolean scalesCfaOffset;
     private final boolean oddOffsetIsRegister;
     private final boolean tracksReturnAddress;
-    private final Location untrackedReturnAddress;
-    private final Location untrackedFramePointer;
+    private final RegisterRule untrackedReturnAddress;
+    private final RegisterRule untrackedFramePointer;
 
     /** A fixed offset of 0 means that the rows give it. */
     RowDecoder(Architecture arch, int version, int abi, int fixedFramePointerOffset, int fixedReturnOffset) {
@@ -26,10 +26,10 @@ final class RowDecoder {
         tracksReturnAddress = fixedReturnOffset == 0;
         untrackedReturnAddress = tracksReturnAddress
                 ? inRegister(arch.linkRegister(), 0, false)
-                : Location.saved(Location.CFA, fixedReturnOffset);
+                : RegisterRule.saved(RegisterRule.CFA, fixedReturnOffset);
         untrackedFramePointer = fixedFramePointerOffset == 0
-                ? Location.UNCHANGED
-                : Location.saved(Location.CFA, fixedFramePointerOffset);
+                ? RegisterRule.UNCHANGED
+                : RegisterRule.saved(RegisterRule.CFA, fixedFramePointerOffset);
     }
 
     /** Passes the row whose info byte is next. */
@@ -46,9 +46,9 @@ final class RowDecoder {
         }
         int size = wordSize(info);
         Cursor words = in.slice((long) wordCount(info) * size).cursor(0);
-        Location cfa;
-        Location returnAddress;
-        Location framePointer;
+        RegisterRule cfa;
+        RegisterRule returnAddress;
+        RegisterRule framePointer;
         if (isFlexible) {
             long control = words.unsigned(size);
             if ((control & BASE_IS_REGISTER) == 0) {
@@ -58,7 +58,8 @@ final class RowDecoder {
             returnAddress = flexible(words, size, untrackedReturnAddress);
             framePointer = flexible(words, size, untrackedFramePointer);
         } else {
-            cfa = Location.value((info & 1) != 0 ? arch.stackPointer() : arch.framePointer(), cfaOffset(words, size));
+            cfa = RegisterRule.value(
+                    (info & 1) != 0 ? arch.stackPointer() : arch.framePointer(), cfaOffset(words, size));
             returnAddress = tracksReturnAddress ? plain(words, size, untrackedReturnAddress) : untrackedReturnAddress;
             framePointer = plain(words, size, untrackedFramePointer);
         }
@@ -72,31 +73,31 @@ final class RowDecoder {
     }
 
     /** One word: an offset from the CFA, or 0 as padding. */
-    private Location plain(Cursor words, int size, Location absent) {
+    private RegisterRule plain(Cursor words, int size, RegisterRule absent) {
         long offset = words.remaining() == 0 ? 0 : signed(words, size);
         if (offset == 0) {
             return absent;
         }
         return oddOffsetIsRegister && (offset & 1) != 0
                 ? inRegister(arch.register(offset >> 1), 0, false)
-                : Location.saved(Location.CFA, offset);
+                : RegisterRule.saved(RegisterRule.CFA, offset);
     }
 
     /** A control word and an offset, or a lone 0 as padding. */
-    private Location flexible(Cursor words, int size, Location absent) {
+    private RegisterRule flexible(Cursor words, int size, RegisterRule absent) {
         long control = words.remaining() == 0 ? 0 : words.unsigned(size);
         if (control == 0) {
             return absent;
         }
-        int base = (control & BASE_IS_REGISTER) != 0 ? arch.register(control >> 3) : Location.CFA;
+        int base = (control & BASE_IS_REGISTER) != 0 ? arch.register(control >> 3) : RegisterRule.CFA;
         return inRegister(base, signed(words, size), (control & IS_LOADED) != 0);
     }
 
-    private static Location inRegister(int base, long offset, boolean isLoaded) {
+    private static RegisterRule inRegister(int base, long offset, boolean isLoaded) {
         if (base == Architecture.NO_REGISTER) {
-            return Location.UNKNOWN;
+            return RegisterRule.UNKNOWN;
         }
-        return isLoaded ? Location.saved(base, offset) : Location.value(base, offset);
+        return isLoaded ? RegisterRule.saved(base, offset) : RegisterRule.value(base, offset);
     }
 
     private static long signed(Cursor words, int size) {

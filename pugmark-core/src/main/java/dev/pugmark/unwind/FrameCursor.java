@@ -2,7 +2,7 @@ package dev.pugmark.unwind;
 
 import dev.pugmark.arch.Architecture;
 import dev.pugmark.arch.FrameChain;
-import dev.pugmark.arch.Location;
+import dev.pugmark.arch.RegisterRule;
 import dev.pugmark.arch.Rule;
 import dev.pugmark.bytes.Bytes;
 import dev.pugmark.bytes.DamagedInputException;
@@ -102,7 +102,7 @@ final class FrameCursor implements ExpressionMachine.Context {
         cfa = 0;
         cfa = evaluate(rule.cfa());
         returnAddress = evaluate(rule.returnAddress());
-        callerFloor = rule.stackPointer().kind() == Location.Kind.UNKNOWN ? cfa : evaluate(rule.stackPointer());
+        callerFloor = rule.stackPointer().kind() == RegisterRule.Kind.UNKNOWN ? cfa : evaluate(rule.stackPointer());
         if (failure == null && callerFloor <= floor && !mayStayOrSink(rule)) {
             failure = Failure.NONSENSE;
         }
@@ -115,12 +115,12 @@ final class FrameCursor implements ExpressionMachine.Context {
             return rule.isSignalFrame() && callerFloor < stack.start();
         }
         boolean hasMadeNoCall = arch.linkRegister() >= 0 && knows(arch.linkRegister());
-        return hasMadeNoCall || rule.returnAddress().kind() == Location.Kind.VALUE;
+        return hasMadeNoCall || rule.returnAddress().kind() == RegisterRule.Kind.VALUE;
     }
 
     /** Moves to the caller that was just found. Most stacks need only the stack and frame pointers. */
     void moveToCaller(Rule rule, long address, boolean tracksAll) {
-        long found = rule.stackPointer().kind() == Location.Kind.UNKNOWN ? 0 : 1L << stackPointer;
+        long found = rule.stackPointer().kind() == RegisterRule.Kind.UNKNOWN ? 0 : 1L << stackPointer;
         found |= restore(framePointer, rule.framePointer());
         if (tracksAll || rule.isSignalFrame()) {
             found |= restoreOthers(rule);
@@ -146,9 +146,9 @@ final class FrameCursor implements ExpressionMachine.Context {
     }
 
     /** Returns the register's bit if the caller's value is known. */
-    private long restore(int register, Location location) {
+    private long restore(int register, RegisterRule location) {
         failure = null;
-        if (location.kind() != Location.Kind.UNCHANGED) {
+        if (location.kind() != RegisterRule.Kind.UNCHANGED) {
             spare[register] = evaluate(location);
             if (failure == null) {
                 return 1L << register;
@@ -166,25 +166,25 @@ final class FrameCursor implements ExpressionMachine.Context {
         return known & 1L << register;
     }
 
-    private long evaluate(Location location) {
-        Location.Kind kind = location.kind();
-        if (kind != Location.Kind.VALUE && kind != Location.Kind.SAVED) {
+    private long evaluate(RegisterRule location) {
+        RegisterRule.Kind kind = location.kind();
+        if (kind != RegisterRule.Kind.VALUE && kind != RegisterRule.Kind.SAVED) {
             return evaluateRare(location);
         }
-        long sum = (location.base() == Location.CFA ? cfa : register(location.base())) + location.offset();
-        if (kind == Location.Kind.VALUE) {
+        long sum = (location.base() == RegisterRule.CFA ? cfa : register(location.base())) + location.offset();
+        if (kind == RegisterRule.Kind.VALUE) {
             return sum;
         }
         return stack.holds(sum, 8) ? stack.word(sum) + location.addend() : miss(sum);
     }
 
-    private long evaluateRare(Location location) {
+    private long evaluateRare(RegisterRule location) {
         if (!location.isComputed()) {
             return register(Architecture.NO_REGISTER);
         }
         try {
             long value = expressions.evaluate(location.expression(), cfa);
-            return location.kind() == Location.Kind.COMPUTED_SAVED ? memory(value, 8) : value;
+            return location.kind() == RegisterRule.Kind.COMPUTED_SAVED ? memory(value, 8) : value;
         } catch (DamagedInputException e) {
             failure = failure == null ? Failure.NONSENSE : failure;
             return 0;

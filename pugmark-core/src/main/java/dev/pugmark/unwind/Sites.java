@@ -2,7 +2,7 @@ package dev.pugmark.unwind;
 
 import dev.pugmark.arch.Architecture;
 import dev.pugmark.arch.FrameChain;
-import dev.pugmark.arch.Location;
+import dev.pugmark.arch.RegisterRule;
 import dev.pugmark.arch.Rule;
 import dev.pugmark.bytes.DamagedInputException;
 import dev.pugmark.unwind.code.CodeRule;
@@ -174,9 +174,9 @@ final class Sites {
     /** False where following the chain would read a word that the function has not put there. */
     private boolean leavesChainAlone(Rule rule) {
         return chainMethod == UnwindMethod.FRAME_POINTER
-                ? rule.framePointer().equals(Location.UNCHANGED)
-                : rule.returnAddress().kind() == Location.Kind.SAVED
-                        || rule.cfa().equals(Location.value(arch.stackPointer(), arch.cfaAtEntry()));
+                ? rule.framePointer().equals(RegisterRule.UNCHANGED)
+                : rule.returnAddress().kind() == RegisterRule.Kind.SAVED
+                        || rule.cfa().equals(RegisterRule.value(arch.stackPointer(), arch.cfaAtEntry()));
     }
 
     private void useChain(Site site, FrameChain chain) {

@@ -9,7 +9,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The functions that a symbol table names. A symbol must have a size to count. */
-public final class SymbolFunctions implements Functions {
+public final class SymbolFunctions implements FunctionExtents {
     private final Supplier<SymbolTable> table;
 
     /** The table is asked for only when an address needs it. */

@@ -1,7 +1,7 @@
 package dev.pugmark.unwind;
 
 import dev.pugmark.arch.Architecture;
-import dev.pugmark.arch.Location;
+import dev.pugmark.arch.RegisterRule;
 import dev.pugmark.arch.Rule;
 import dev.pugmark.arch.RuleTable;
 import dev.pugmark.cfi.ExpressionMachine;
@@ -86,8 +86,8 @@ final class TableComparison {
             return List.of(cfa, evaluate(rule.returnAddress(), cfa), evaluate(rule.framePointer(), cfa));
         }
 
-        private long evaluate(Location location, long cfa) {
-            long sum = (location.base() == Location.CFA ? cfa : register(location.base())) + location.offset();
+        private long evaluate(RegisterRule location, long cfa) {
+            long sum = (location.base() == RegisterRule.CFA ? cfa : register(location.base())) + location.offset();
             return switch (location.kind()) {
                 case UNCHANGED, UNDEFINED -> register(arch.framePointer());
                 case UNKNOWN -> register(Architecture.NO_REGISTER);

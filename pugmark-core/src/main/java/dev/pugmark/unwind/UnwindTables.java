@@ -33,7 +33,7 @@ public final class UnwindTables {
 
     private final ElfFile code;
     private final @Nullable Architecture arch;
-    private final Functions functions;
+    private final FunctionExtents functions;
     private final LazyTable sframe;
     private final List<LazyTable> cfi;
     private final @Nullable Section pltGot;
@@ -44,7 +44,7 @@ public final class UnwindTables {
 
     /** The debug file is asked for only if the binary itself has no call frame information for some address. */
     public UnwindTables(
-            ElfFile code, Supplier<@Nullable ElfFile> debugFile, Functions functions, Consumer<String> warnings) {
+            ElfFile code, Supplier<@Nullable ElfFile> debugFile, FunctionExtents functions, Consumer<String> warnings) {
         this.code = code;
         this.arch = code.wordSize() == 8 ? Architecture.forElfMachine(code.machine()) : null;
         this.functions = functions;

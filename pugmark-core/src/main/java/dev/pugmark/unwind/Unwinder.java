@@ -2,7 +2,7 @@ package dev.pugmark.unwind;
 
 import dev.pugmark.arch.Architecture;
 import dev.pugmark.arch.FrameChain;
-import dev.pugmark.arch.Location;
+import dev.pugmark.arch.RegisterRule;
 import dev.pugmark.arch.Rule;
 import dev.pugmark.bytes.Bytes;
 import java.util.Set;
@@ -220,11 +220,11 @@ public final class Unwinder {
     }
 
     private boolean keepsLinkRegister(Rule rule) {
-        Location returnAddress = rule.returnAddress();
+        RegisterRule returnAddress = rule.returnAddress();
         return arch.linkRegister() >= 0
-                && rule.framePointer().equals(Location.UNCHANGED)
-                && (returnAddress.equals(Location.UNCHANGED)
-                        || returnAddress.equals(Location.value(arch.linkRegister(), 0)));
+                && rule.framePointer().equals(RegisterRule.UNCHANGED)
+                && (returnAddress.equals(RegisterRule.UNCHANGED)
+                        || returnAddress.equals(RegisterRule.value(arch.linkRegister(), 0)));
     }
 
     /** Retraces the kernel's steps up to the current frame; returns the index of its caller in the chain, or -1. */

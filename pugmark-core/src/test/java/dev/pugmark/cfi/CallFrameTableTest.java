@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pugmark.arch.Architecture;
 import dev.pugmark.arch.Architectures;
-import dev.pugmark.arch.Location;
+import dev.pugmark.arch.RegisterRule;
 import dev.pugmark.arch.Rule;
 import dev.pugmark.arch.RuleTable;
 import dev.pugmark.elf.ElfFile;
@@ -147,7 +147,7 @@ class CallFrameTableTest {
     }
 
     private static void compareRow(Architecture arch, Rule rule, List<String> columns, List<String> cells, int ra) {
-        Location cfa = rule.cfa();
+        RegisterRule cfa = rule.cfa();
         String[] theirs = new String[arch.registerCount()];
         String[] ours = new String[arch.registerCount()];
         for (int register = 0; register < ours.length; register++) {
@@ -166,13 +166,15 @@ class CallFrameTableTest {
                 .isEqualTo(cells.get(1) + Arrays.toString(theirs));
     }
 
-    private static String asReadelf(Architecture arch, Location location) {
+    private static String asReadelf(Architecture arch, RegisterRule location) {
         return switch (location.kind()) {
             case UNCHANGED, UNDEFINED -> "u";
             case UNKNOWN -> "?";
             case SAVED -> "c" + signed(location.offset());
             case VALUE ->
-                location.base() == Location.CFA ? "v" + signed(location.offset()) : arch.registerName(location.base());
+                location.base() == RegisterRule.CFA
+                        ? "v" + signed(location.offset())
+                        : arch.registerName(location.base());
             case COMPUTED_SAVED -> "exp";
             case COMPUTED_VALUE -> "vexp";
         };

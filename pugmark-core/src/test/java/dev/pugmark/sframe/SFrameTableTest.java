@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pugmark.arch.Architecture;
 import dev.pugmark.arch.Architectures;
-import dev.pugmark.arch.Location;
+import dev.pugmark.arch.RegisterRule;
 import dev.pugmark.arch.Rule;
 import dev.pugmark.arch.RuleTable;
 import dev.pugmark.cfi.CallFrameTable;
@@ -210,15 +210,16 @@ class SFrameTableTest {
         if (rule.isOutermost()) {
             return "RA undefined";
         }
-        Location usual =
-                arch.linkRegister() < 0 ? Location.saved(Location.CFA, -8) : Location.value(arch.linkRegister(), 0);
+        RegisterRule usual = arch.linkRegister() < 0
+                ? RegisterRule.saved(RegisterRule.CFA, -8)
+                : RegisterRule.value(arch.linkRegister(), 0);
         return asReadelf(arch, rule.cfa()) + " " + asReadelf(arch, rule.framePointer()) + " "
                 + (rule.returnAddress().equals(usual) ? "u" : asReadelf(arch, rule.returnAddress()))
                 + (rule.isReturnSigned() ? "[s]" : "");
     }
 
-    private static String asReadelf(Architecture arch, Location location) {
-        if (location.equals(Location.UNCHANGED)) {
+    private static String asReadelf(Architecture arch, RegisterRule location) {
+        if (location.equals(RegisterRule.UNCHANGED)) {
             return "u";
         }
         int base = location.base();
@@ -226,6 +227,8 @@ class SFrameTableTest {
         String sum = base == arch.stackPointer()
                 ? "sp" + offset
                 : base == arch.framePointer() ? "fp" + offset : "r" + base + (location.offset() == 0 ? "" : offset);
-        return base == Location.CFA ? "c" + offset : location.kind() == Location.Kind.SAVED ? "(" + sum + ")" : sum;
+        return base == RegisterRule.CFA
+                ? "c" + offset
+                : location.kind() == RegisterRule.Kind.SAVED ? "(" + sum + ")" : sum;
     }
 }

@@ -2,7 +2,7 @@ package dev.pugmark.jmh;
 
 import dev.pugmark.counters.Counters;
 import dev.pugmark.counters.Counts;
-import dev.pugmark.linux.count.Kernels;
+import dev.pugmark.linux.count.KernelOverride;
 import java.util.concurrent.TimeUnit;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.BenchmarkMode;
@@ -35,7 +35,8 @@ public class ReadBenchmark {
     public void open() {
         counters = path.equals("system-call")
                 ? Counters.open("page-faults:u")
-                : ScopedValue.where(Kernels.SUBSTITUTE, new StandInPmu()).call(() -> Counters.open("instructions:u"));
+                : ScopedValue.where(KernelOverride.SUBSTITUTE, new StandInPmu())
+                        .call(() -> Counters.open("instructions:u"));
         reading = counters.read();
         if (counters.readPath().isUserMode() == path.equals("system-call")) {
             throw new IllegalStateException(counters.readPath().toString());

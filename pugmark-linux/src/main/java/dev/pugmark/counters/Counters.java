@@ -2,7 +2,7 @@ package dev.pugmark.counters;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.linux.count.CounterSet;
-import dev.pugmark.linux.count.Kernels;
+import dev.pugmark.linux.count.KernelOverride;
 import dev.pugmark.linux.count.Tally;
 import dev.pugmark.linux.event.EventCatalog;
 import dev.pugmark.linux.event.EventGroup;
@@ -73,7 +73,7 @@ public final class Counters implements AutoCloseable {
      * @return running counters, to be closed after use
      */
     public static Counters open(Subject subject, String... events) {
-        Kernel kernel = Kernels.current();
+        Kernel kernel = KernelOverride.current();
         List<String> remarks = new ArrayList<>();
         OpenEvents open = subject.open(new Opener(kernel, remarks::add), parse(subject, events), false);
         try {

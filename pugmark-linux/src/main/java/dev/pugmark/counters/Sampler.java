@@ -1,6 +1,6 @@
 package dev.pugmark.counters;
 
-import dev.pugmark.linux.count.Kernels;
+import dev.pugmark.linux.count.KernelOverride;
 import dev.pugmark.linux.count.SamplePump;
 import dev.pugmark.linux.event.EventGroup;
 import dev.pugmark.linux.event.EventSpec;
@@ -160,7 +160,7 @@ public final class Sampler implements AutoCloseable {
          * @return the running sampler, to be closed after use
          */
         public Sampler start(Consumer<EventSample> callback) {
-            Kernel kernel = Kernels.current();
+            Kernel kernel = KernelOverride.current();
             List<String> remarks = new ArrayList<>();
             List<EventGroup> groups = groups();
             // Started before the events exist, so that its thread does not inherit them.

@@ -1,7 +1,7 @@
 package dev.pugmark.counters;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.linux.count.Kernels;
+import dev.pugmark.linux.count.KernelOverride;
 import dev.pugmark.linux.event.EventGroup;
 import dev.pugmark.linux.event.EventSpec;
 import dev.pugmark.linux.host.Cpus;
@@ -77,7 +77,7 @@ public final class Subject {
     /** {@return the kernel's id of the calling thread, which must not be a virtual thread} */
     public static int currentThreadId() {
         requirePlatformThread();
-        return Kernels.current().threadId();
+        return KernelOverride.current().threadId();
     }
 
     /** {@return this subject with the threads and processes that it starts after the events are opened} */

@@ -1,7 +1,7 @@
 package dev.pugmark.linux;
 
 import dev.pugmark.bytes.Bytes;
-import dev.pugmark.linux.count.Kernels;
+import dev.pugmark.linux.count.KernelOverride;
 import dev.pugmark.linux.sys.CounterInstructions;
 import dev.pugmark.linux.sys.Errno;
 import dev.pugmark.linux.sys.Kernel;
@@ -53,7 +53,7 @@ public final class SimulatedKernel implements Kernel, CounterInstructions {
 
     /** Runs {@code action} with this kernel under the public API. */
     public <T> T under(Supplier<T> action) {
-        return ScopedValue.where(Kernels.SUBSTITUTE, this).call(action::get);
+        return ScopedValue.where(KernelOverride.SUBSTITUTE, this).call(action::get);
     }
 
     public List<SimulatedEvent> open() {

@@ -156,6 +156,21 @@ class InferenceTest {
     }
 
     @Test
+    void saysWhenThereAreTooManyBranchesBetweenTwoPsbs() throws IOException {
+        String psb = "0282".repeat(8) + "0223";
+        String sixTakenBranches = "fe";
+        for (int packets : new int[] {170_000, 180_000}) {
+            Path trace = Files.write(
+                    folder.resolve(packets + ".pt"), HexFormat.of().parseHex(psb + sixTakenBranches.repeat(packets)));
+            String remarks = Pugmark.run("kernel", "patches", "--pt", trace, "--vmlinux", vmlinux)
+                    .succeeded()
+                    .err();
+            assertThat(remarks.contains("in 1 place the trace has more than 1048576 branches"))
+                    .isEqualTo(6 * packets > 1 << 20);
+        }
+    }
+
+    @Test
     void aWrongAssumptionIsReportedAndAWrongNameRefused() {
         Run wrong = Pugmark.run(
                 with(flags("getpid", "flow"), "--format", "count", "--strict", "--assume", "paravirt=unpatched"));

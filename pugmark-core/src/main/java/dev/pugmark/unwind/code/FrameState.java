@@ -4,7 +4,7 @@ import static dev.pugmark.unwind.code.Values.UNKNOWN;
 
 import dev.pugmark.arch.Architecture;
 import dev.pugmark.arch.FrameChain;
-import dev.pugmark.arch.Location;
+import dev.pugmark.arch.RegisterRule;
 import dev.pugmark.arch.Rule;
 import java.util.ArrayList;
 import java.util.List;
@@ -148,14 +148,14 @@ final class FrameState {
         boolean isLinked = isLinked();
         boolean prefersFramePointer = isLinked && arch.chains().getFirst().kind() == FrameChain.Kind.FRAME_POINTER;
         int base = knowsStackPointer() && !prefersFramePointer ? arch.stackPointer() : arch.framePointer();
-        Location returnAddress = locate(returnAddress(), arch.linkRegister());
-        if (!isOnStack(get(base)) || returnAddress.kind() == Location.Kind.UNKNOWN) {
+        RegisterRule returnAddress = locate(returnAddress(), arch.linkRegister());
+        if (!isOnStack(get(base)) || returnAddress.kind() == RegisterRule.Kind.UNKNOWN) {
             return null;
         }
-        Location cfa = Location.value(base, arch.cfaAtEntry() - Values.offset(get(base)));
-        Location framePointer = locate(callerFramePointer(), arch.framePointer());
-        if (framePointer.equals(Location.value(arch.framePointer(), 0))) {
-            framePointer = Location.UNCHANGED;
+        RegisterRule cfa = RegisterRule.value(base, arch.cfaAtEntry() - Values.offset(get(base)));
+        RegisterRule framePointer = locate(callerFramePointer(), arch.framePointer());
+        if (framePointer.equals(RegisterRule.value(arch.framePointer(), 0))) {
+            framePointer = RegisterRule.UNCHANGED;
         }
         return new CodeRule(new Rule(cfa, returnAddress, arch.callerStackPointer(), framePointer, 0), isLinked);
     }
@@ -173,20 +173,20 @@ final class FrameState {
         return false;
     }
 
-    private Location locate(long value, int usualRegister) {
+    private RegisterRule locate(long value, int usualRegister) {
         long slot = slotOf(value);
         if (slot != NOWHERE) {
-            return Location.saved(Location.CFA, slot - arch.cfaAtEntry());
+            return RegisterRule.saved(RegisterRule.CFA, slot - arch.cfaAtEntry());
         }
         if (usualRegister >= 0 && get(usualRegister) == value) {
-            return Location.value(usualRegister, 0);
+            return RegisterRule.value(usualRegister, 0);
         }
         for (int register = 0; register < registers.length; register++) {
             if (get(register) == value) {
-                return Location.value(register, 0);
+                return RegisterRule.value(register, 0);
             }
         }
-        return Location.UNKNOWN;
+        return RegisterRule.UNKNOWN;
     }
 
     /** Slots below the stack pointer do not count: a stack copy does not hold them. */

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pugmark.arch.Architecture;
 import dev.pugmark.arch.Architectures;
-import dev.pugmark.arch.Location;
+import dev.pugmark.arch.RegisterRule;
 import dev.pugmark.arch.Rule;
 import dev.pugmark.bytes.Bytes;
 import dev.pugmark.cfi.CallFrameTable;
@@ -144,14 +144,14 @@ class CodeReaderTest {
     private static boolean contradict(Rule table, Rule read, Architecture arch) {
         boolean missesFrame = table.cfa().base() != arch.stackPointer()
                 && table.cfa().offset() != arch.cfaAtEntry()
-                && read.cfa().equals(Location.value(arch.stackPointer(), arch.cfaAtEntry()));
+                && read.cfa().equals(RegisterRule.value(arch.stackPointer(), arch.cfaAtEntry()));
         return missesFrame
                 || contradict(table.cfa(), read.cfa())
                 || contradict(table.returnAddress(), read.returnAddress())
                 || contradict(table.framePointer(), read.framePointer());
     }
 
-    private static boolean contradict(Location table, Location read) {
+    private static boolean contradict(RegisterRule table, RegisterRule read) {
         return table.kind() == read.kind() && table.base() == read.base() && table.offset() != read.offset();
     }
 }

@@ -232,8 +232,7 @@ public final class SourceFiles {
             note(name, "left out, as they are not text, or are over 16 MB");
             return null;
         }
-        Source source = new Source(name, origin, text, text.lines().toList());
-        return source;
+        return new Source(name, origin, text, text.lines().toList());
     }
 
     private void note(String name, String problem) {

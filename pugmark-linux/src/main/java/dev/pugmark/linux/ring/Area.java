@@ -42,9 +42,9 @@ final class Area {
         return arena.scope().isAlive();
     }
 
-    Mapping share() {
+    AreaShare share() {
         users++;
-        return new Mapping(this);
+        return new AreaShare(this);
     }
 
     void release() {

@@ -7,7 +7,7 @@ import java.lang.foreign.MemorySegment;
 /** Takes trace bytes out of an event's AUX area. */
 public final class AuxRing implements AutoCloseable {
     private final MemorySegment page;
-    private final Mapping mapping;
+    private final AreaShare mapping;
     private final MemorySegment data;
 
     private final Descriptor owner;

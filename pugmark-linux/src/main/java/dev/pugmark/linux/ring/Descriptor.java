@@ -76,12 +76,12 @@ public final class Descriptor implements AutoCloseable {
     }
 
     /** The counter page: alone if nothing is mapped yet, else the first page of the ring. */
-    public synchronized Mapping mapPage() {
+    public synchronized AreaShare mapPage() {
         return main != null && main.isMapped() ? main.share() : map(0, true);
     }
 
     /** The counter page and a ring of {@code dataPages}. The kernel overwrites a ring that is not writable. */
-    public synchronized Mapping map(int dataPages, boolean writable) {
+    public synchronized AreaShare map(int dataPages, boolean writable) {
         requireOpen();
         requirePowerOfTwo(dataPages, "a ring");
         main = shareOrMap(main, 0, 1 + dataPages, writable);
@@ -89,7 +89,7 @@ public final class Descriptor implements AutoCloseable {
     }
 
     /** The AUX area, which follows the ring. */
-    public synchronized Mapping mapAux(int pages, boolean writable) {
+    public synchronized AreaShare mapAux(int pages, boolean writable) {
         requireOpen();
         requirePowerOfTwo(pages, "an AUX area");
         if (main == null || !main.isMapped() || main.pages() == 1 || !main.writable()) {

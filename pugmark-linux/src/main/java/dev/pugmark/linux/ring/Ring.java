@@ -12,7 +12,7 @@ public final class Ring implements AutoCloseable {
     private static final int SIZE_FIELD = 6;
 
     private final Descriptor owner;
-    private final Mapping mapping;
+    private final AreaShare mapping;
     private final MemorySegment page;
     private final MemorySegment data;
     private final boolean overwrite;

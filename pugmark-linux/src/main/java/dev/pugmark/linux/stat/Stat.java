@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.linux.count.CounterSet;
-import dev.pugmark.linux.count.Kernels;
+import dev.pugmark.linux.count.KernelOverride;
 import dev.pugmark.linux.count.Tally;
 import dev.pugmark.linux.event.EventGroup;
 import dev.pugmark.linux.event.ToolEvent;
@@ -63,7 +63,7 @@ public final class Stat {
         this.layout = layout;
         this.output = output;
         this.remarks = remarks;
-        opener = new Opener(Kernels.current(), remarks);
+        opener = new Opener(KernelOverride.current(), remarks);
     }
 
     /** Counts and prints. Gives the command's exit status as a shell reports it, or 0 without a command. */

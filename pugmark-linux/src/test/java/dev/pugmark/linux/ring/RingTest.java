@@ -105,11 +105,11 @@ class RingTest {
     void askingTwiceWorksOnAKernelThatRefusesEverySecondMapping() {
         SimulatedKernel kernel = new SimulatedKernel();
         try (Descriptor event = new Opener(kernel, _ -> {}).openExactly(EventSpec.dummy(), Target.CALLER, null)) {
-            Mapping first = event.map(8, true);
+            AreaShare first = event.map(8, true);
             assertThat(kernel.map(event.fd(), 0, first.memory().byteSize(), true))
                     .isEqualTo(-Errno.EINVAL);
-            try (Mapping second = event.map(8, true);
-                    Mapping page = event.mapPage()) {
+            try (AreaShare second = event.map(8, true);
+                    AreaShare page = event.mapPage()) {
                 first.close();
                 first.close();
                 second.memory().set(JAVA_LONG, ControlPage.OFFSET, 42);

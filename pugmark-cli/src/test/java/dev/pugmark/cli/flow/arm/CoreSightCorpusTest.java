@@ -156,6 +156,15 @@ class CoreSightCorpusTest {
     }
 
     @Test
+    void remarksAboutGivenCodeArePrinted() throws IOException {
+        Path listing =
+                Files.writeString(folder.resolve("kernel.txt"), "ffffffff81000000 <f>:\nffffffff81000000:\t90 \tnop\n");
+        Run run = Pugmark.run(
+                "flow", "--arm-snapshot", snapshot("etm4-juno-kernel"), "--buffer", "ETB_1", "--image", listing);
+        assertThat(run.succeeded().err()).contains(listing + " is used at its own addresses");
+    }
+
+    @Test
     void wrongChoicesAreAnsweredWithTheRightOnes() {
         Path juno = snapshot("etm4-juno-kernel");
         assertThat(failure("--arm-snapshot", juno, "--buffer", "ETB_9")).contains("it has ETB_0, ETB_1");

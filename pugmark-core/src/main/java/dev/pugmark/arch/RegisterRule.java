@@ -9,20 +9,20 @@ import org.jspecify.annotations.Nullable;
  * @param base a register, as {@link Architecture#register} numbers it, or {@link #CFA}
  * @param expression the DWARF expression of the two computed kinds; empty for the rest
  */
-public record Location(Kind kind, int base, long offset, int addend, Bytes expression) {
+public record RegisterRule(Kind kind, int base, long offset, int addend, Bytes expression) {
     /** The canonical frame address, as a base. */
     public static final int CFA = -1;
 
-    public static final Location UNCHANGED = new Location(Kind.UNCHANGED, CFA, 0, 0, Bytes.EMPTY);
-    public static final Location UNDEFINED = new Location(Kind.UNDEFINED, CFA, 0, 0, Bytes.EMPTY);
-    public static final Location UNKNOWN = new Location(Kind.UNKNOWN, CFA, 0, 0, Bytes.EMPTY);
+    public static final RegisterRule UNCHANGED = new RegisterRule(Kind.UNCHANGED, CFA, 0, 0, Bytes.EMPTY);
+    public static final RegisterRule UNDEFINED = new RegisterRule(Kind.UNDEFINED, CFA, 0, 0, Bytes.EMPTY);
+    public static final RegisterRule UNKNOWN = new RegisterRule(Kind.UNKNOWN, CFA, 0, 0, Bytes.EMPTY);
 
     /** The slots that nearly all rules name. */
-    private static final Location[] BELOW_CFA = new Location[32];
+    private static final RegisterRule[] BELOW_CFA = new RegisterRule[32];
 
     static {
         for (int i = 0; i < BELOW_CFA.length; i++) {
-            BELOW_CFA[i] = new Location(Kind.SAVED, CFA, -8L * i, 0, Bytes.EMPTY);
+            BELOW_CFA[i] = new RegisterRule(Kind.SAVED, CFA, -8L * i, 0, Bytes.EMPTY);
         }
     }
 
@@ -40,23 +40,23 @@ public record Location(Kind kind, int base, long offset, int addend, Bytes expre
         COMPUTED_SAVED
     }
 
-    public static Location value(int base, long offset) {
-        return new Location(Kind.VALUE, base, offset, 0, Bytes.EMPTY);
+    public static RegisterRule value(int base, long offset) {
+        return new RegisterRule(Kind.VALUE, base, offset, 0, Bytes.EMPTY);
     }
 
-    public static Location saved(int base, long offset) {
+    public static RegisterRule saved(int base, long offset) {
         if (base == CFA && (-offset & ~0xf8) == 0) {
             return BELOW_CFA[(int) -offset >> 3];
         }
-        return new Location(Kind.SAVED, base, offset, 0, Bytes.EMPTY);
+        return new RegisterRule(Kind.SAVED, base, offset, 0, Bytes.EMPTY);
     }
 
-    public static Location computed(Bytes expression, boolean isAddress) {
-        return new Location(isAddress ? Kind.COMPUTED_SAVED : Kind.COMPUTED_VALUE, CFA, 0, 0, expression);
+    public static RegisterRule computed(Bytes expression, boolean isAddress) {
+        return new RegisterRule(isAddress ? Kind.COMPUTED_SAVED : Kind.COMPUTED_VALUE, CFA, 0, 0, expression);
     }
 
-    public Location plus(int newAddend) {
-        return new Location(kind, base, offset, newAddend, expression);
+    public RegisterRule plus(int newAddend) {
+        return new RegisterRule(kind, base, offset, newAddend, expression);
     }
 
     public boolean isComputed() {
@@ -84,7 +84,7 @@ public record Location(Kind kind, int base, long offset, int addend, Bytes expre
     // Written out, because linking the generated methods costs a cold JVM tens of milliseconds.
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof Location that
+        return other instanceof RegisterRule that
                 && kind == that.kind
                 && base == that.base
                 && offset == that.offset

@@ -4,11 +4,11 @@ import java.lang.foreign.MemorySegment;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /** One user's share of a mapped area. The area goes when its last share is closed. */
-public final class Mapping implements AutoCloseable {
+public final class AreaShare implements AutoCloseable {
     private final Area area;
     private final AtomicBoolean closed = new AtomicBoolean();
 
-    Mapping(Area area) {
+    AreaShare(Area area) {
         this.area = area;
     }
 

@@ -3,7 +3,7 @@ package dev.pugmark.unwind;
 import org.jspecify.annotations.Nullable;
 
 /** The extent of a binary's functions, in link-time addresses. */
-public interface Functions {
+public interface FunctionExtents {
     /** The first address of the function that holds this address, or -1 if unknown. */
     long startOf(long linkAddress);
 

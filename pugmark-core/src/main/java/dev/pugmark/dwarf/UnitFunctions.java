@@ -12,13 +12,13 @@ import org.jspecify.annotations.Nullable;
  * <p>Most of a C++ unit is types, and nearly all code is described outside them. So the first pass jumps over every
  * entry that links to its sibling, namespaces apart. Lambdas and nested functions need a thorough pass.
  */
-final class Functions {
+final class UnitFunctions {
     private final Unit unit;
     private final RangeIndex entryOffsets;
     private final Map<Integer, Lazy<InlineTree>> trees = new ConcurrentHashMap<>();
     private boolean complete = true;
 
-    Functions(Unit unit, boolean thorough) {
+    UnitFunctions(Unit unit, boolean thorough) {
         this.unit = unit;
         Ranges ranges = new Ranges();
         RangeReader reader = new RangeReader(unit, ranges);
