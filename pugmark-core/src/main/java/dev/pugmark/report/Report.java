@@ -81,7 +81,9 @@ public final class Report {
         if (hasStacks && options.graph().style() != GraphOptions.Style.NONE) {
             printWithGraphs(table, rows, columns, total);
         } else {
-            rows.forEach(row -> print(row, columns));
+            for (Row row : rows) {
+                print(row, columns);
+            }
         }
         out.put("\n\n");
     }
