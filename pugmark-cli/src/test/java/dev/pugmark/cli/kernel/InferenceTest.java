@@ -234,7 +234,7 @@ class InferenceTest {
         Path cut = Files.write(folder.resolve("cut-vmlinux"), Arrays.copyOf(kernel, 1 << 22));
         assertThat(Pugmark.run("explain", "--pt", corpus("getpid/pt.log"), "--vmlinux", cut)
                         .err())
-                .contains("it is cut short");
+                .contains(cut + " is cut short");
     }
 
     @Test
