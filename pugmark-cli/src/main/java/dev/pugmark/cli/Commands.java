@@ -7,7 +7,9 @@ import dev.pugmark.cli.live.RecordCommand;
 import dev.pugmark.cli.live.StatCommand;
 import java.util.List;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import picocli.CommandLine;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 
 /** The table of commands. Only the one that runs is built: picocli's reflection is a large part of start-up. */
@@ -32,7 +34,21 @@ public final class Commands {
                             .usageHelp(true)
                             .description("Show this help.")
                             .build());
+            for (String withheld : action.withheldNames()) {
+                withhold(withheld, parser.getCommandSpec());
+            }
             return parser;
+        }
+
+        private static void withhold(String name, CommandSpec command) {
+            OptionSpec option = command.findOption(name);
+            String[] others = Stream.of(option.names())
+                    .filter(other -> !other.equals(name))
+                    .toArray(String[]::new);
+            command.remove(option);
+            if (others.length > 0) {
+                command.addOption(option.toBuilder().names(others).build());
+            }
         }
     }
 

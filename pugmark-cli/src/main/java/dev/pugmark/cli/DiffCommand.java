@@ -77,6 +77,11 @@ final class DiffCommand implements Action {
     private final AnalysisFlags analysis = new AnalysisFlags();
 
     @Override
+    public List<String> withheldNames() {
+        return List.of("-c", "-C");
+    }
+
+    @Override
     public int run(Console console) {
         double percent = parseLimit();
         if (rows < 1) {

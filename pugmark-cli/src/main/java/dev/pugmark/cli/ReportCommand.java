@@ -61,7 +61,7 @@ class ReportCommand implements Action {
             arity = "0..1",
             paramLabel = "STYLE",
             description =
-                    "graph, fractal, flat, folded or none; a threshold in percent; caller or callee; function, address or srcline; percent, period or count. Default: graph,0.5.")
+                    "graph, fractal, flat, folded or none; a threshold in percent, and then a limit on branches; caller or callee; function, address or srcline; percent, period or count. Default: graph,0.5.")
     private @Nullable String graph;
 
     @Option(

@@ -93,6 +93,11 @@ final class TopCommand implements RunsProgram {
     private final SymbolFlags symbols = new SymbolFlags();
 
     @Override
+    public List<String> withheldNames() {
+        return List.of("-D", "--delay");
+    }
+
+    @Override
     public int run(Console console) {
         if (entries < 1) {
             throw new PugmarkException("-E needs a number above zero");
