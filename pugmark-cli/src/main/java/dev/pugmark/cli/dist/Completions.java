@@ -4,33 +4,78 @@ import dev.pugmark.cli.Commands;
 import dev.pugmark.cli.RunsProgram;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.StringJoiner;
-import picocli.AutoComplete;
 import picocli.CommandLine;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 
-/** Completion scripts. Picocli writes bash's; zsh has its own, which also shows what each flag does. */
+/** Completion scripts. Picocli's own for bash would offer no files after a flag such as {@code -i}. */
 final class Completions {
+    /** Where it offers nothing, bash completes the name of a file. Bash makes three words of {@code --flag=value}. */
+    private static final String BASH = """
+            _complete_pugmark() {
+                local IFS=$' \\n' word=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]}
+                local before="${COMP_WORDS[*]:1:COMP_CWORD-1} " choices='' flags='' runs=''
+                [[ $word == = ]] && word=''
+                [[ $previous == = ]] && previous=${COMP_WORDS[COMP_CWORD - 2]}
+                case $before in
+            %s    esac
+                if [[ $before != *' -- '* ]]; then
+                    [[ $word == -* ]] && choices=$flags
+                    COMPREPLY=($(compgen -W "$choices" -- "$word"))
+                elif [[ $runs && ${before#* -- } == '' && $word != */* ]]; then
+                    COMPREPLY=($(compgen -c -- "$word"))
+                fi
+            }
+            complete -o default -F _complete_pugmark pugmark
+            """;
+
     private Completions() {}
 
     static String bash() {
-        CommandLine root = new CommandLine(CommandSpec.create().name("pugmark"));
+        StringBuilder cases = new StringBuilder();
+        Map<String, Set<String>> nextWords = new LinkedHashMap<>();
         for (Commands.Entry entry : Commands.ALL) {
             List<String> words = List.of(entry.name().split(" "));
-            CommandLine parent = root;
+            nextWords.computeIfAbsent("' '|'help '", _ -> new LinkedHashSet<>()).add(words.getFirst());
             if (words.size() > 1) {
-                if (!root.getSubcommands().containsKey(words.getFirst())) {
-                    root.addSubcommand(words.getFirst(), CommandSpec.create());
-                }
-                parent = root.getSubcommands().getOrDefault(words.getFirst(), root);
+                nextWords
+                        .computeIfAbsent(quote(words.getFirst() + " "), _ -> new LinkedHashSet<>())
+                        .add(words.getLast());
             }
-            parent.addSubcommand(words.getLast(), entry.parser().setCommandName(words.getLast()));
+            cases.append(bashCase(quote(entry.name() + " ") + "*", bashArguments(entry.parser())));
         }
-        return AutoComplete.bash("pugmark", root);
+        nextWords.forEach((pattern, words) ->
+                cases.append(bashCase(pattern, "choices=" + quote(String.join(" ", words)))));
+        return BASH.formatted(cases);
+    }
+
+    private static String bashCase(String pattern, String commands) {
+        return "    " + pattern + ")\n        " + commands + " ;;\n";
+    }
+
+    private static String bashArguments(CommandLine parser) {
+        StringJoiner flags = new StringJoiner(" ");
+        StringBuilder values = new StringBuilder();
+        for (OptionSpec option : parser.getCommandSpec().options()) {
+            for (String name : option.hidden() ? List.<String>of() : namesOf(option)) {
+                flags.add(name);
+                if (option.arity().min() > 0 && option.completionCandidates() != null) {
+                    values.append("\n        [[ $previous == %s ]] && choices=%s"
+                            .formatted(quote(name), quote(candidatesOf(option))));
+                }
+            }
+        }
+        return (parser.getCommand() instanceof RunsProgram ? "runs=yes " : "") + "flags=" + quote(flags.toString())
+                + values;
+    }
+
+    private static String candidatesOf(OptionSpec option) {
+        return String.join(" ", option.completionCandidates()).toLowerCase(Locale.ROOT);
     }
 
     static String zsh() {
@@ -94,9 +139,7 @@ final class Completions {
         }
         boolean isLong = name.startsWith("--");
         String label = option.paramLabel().replace(":", "\\:");
-        String values = option.completionCandidates() == null
-                ? "_files"
-                : "(" + String.join(" ", option.completionCandidates()).toLowerCase(Locale.ROOT) + ")";
+        String values = option.completionCandidates() == null ? "_files" : "(" + candidatesOf(option) + ")";
         return option.arity().min() == 0
                 ? (isLong ? "=-" : "-") + help + "::" + label + ":" + values
                 : (isLong ? "=" : "+") + help + ":" + label + ":" + values;
