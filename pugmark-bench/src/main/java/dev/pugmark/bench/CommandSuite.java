@@ -24,6 +24,12 @@ final class CommandSuite {
         besidePerf("report --stdio --sort srcline", "jvm.data", 3);
         besidePerf("report --stdio --sort srcline", "jvm-stacks.data", 3);
         besidePerf("`record -- true`", "record -o scratch.data -- true", List.of(), 2);
+        // Most of perf's time above is a wait for its thread that follows BPF programs.
+        besidePerf(
+                "`record --no-bpf-event -- true`",
+                "record --no-bpf-event -o scratch.data -- true",
+                List.of(),
+                Table.NO_GOAL);
         besideReport();
         besideEmptyProgram("tiny.data");
         besideEmptyProgram("tiny-user.data");

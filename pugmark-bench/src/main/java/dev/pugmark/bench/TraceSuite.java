@@ -38,6 +38,8 @@ final class TraceSuite {
         List<String> peer =
                 new ArrayList<>(List.of(libipt.toString(), trace.path().toString()));
         peer.addAll(List.of(trace.image().split("[:@]", -1)));
+        trace.check(bench.output(trace.countCommand(bench)));
+        trace.check(bench.output(peer));
         List<Race.Time> whole = bench.race(List.of(trace.countCommand(bench), peer));
         table.ratio(title + ": `flow --format count`", whole.get(0), "libipt", whole.get(1), 3);
         decode(trace, 1);
