@@ -100,7 +100,7 @@ public final class ExecutedRange {
         return cpu < 0 ? OptionalInt.empty() : OptionalInt.of(cpu);
     }
 
-    /** {@return the latest time that the trace gave up to the last instruction, in nanoseconds; 0 if it has none} */
+    /** {@return the trace's last time stamp at or before the last instruction, in nanoseconds; 0 if it has none} */
     public long time() {
         return time;
     }
