@@ -23,7 +23,8 @@ final class Completions {
                 [[ $word == = ]] && word=''
                 [[ $previous == = ]] && previous=${COMP_WORDS[COMP_CWORD - 2]}
                 case $before in
-            %s    esac
+            CASES
+                esac
                 if [[ $before != *' -- '* ]]; then
                     [[ $word == -* ]] && choices=$flags
                     COMPREPLY=($(compgen -W "$choices" -- "$word"))
@@ -51,7 +52,7 @@ final class Completions {
         }
         nextWords.forEach((pattern, words) ->
                 cases.append(bashCase(pattern, "choices=" + quote(String.join(" ", words)))));
-        return BASH.formatted(cases);
+        return BASH.replace("CASES\n", cases);
     }
 
     private static String bashCase(String pattern, String commands) {
