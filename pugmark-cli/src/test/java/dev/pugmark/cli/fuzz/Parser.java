@@ -105,8 +105,7 @@ enum Parser {
                 case EVENT_SYNTAX ->
                     new EventParser(new EventCatalog(new Sysfs(folder.resolve("sys")), null))
                             .parse(new String(input, UTF_8));
-                case TEXT_DUMPS ->
-                    run(folder, "explain --pt FOLDER/input --image FOLDER/input --kallsyms FOLDER/input", input);
+                case TEXT_DUMPS -> explain(folder, new String(input, ISO_8859_1).split("\f", 3));
                 case SNAPSHOTS -> {
                     replace(folder.resolve("snapshot.ini"), input);
                     flow(folder, "--arm-snapshot FOLDER", input);
@@ -115,6 +114,16 @@ enum Parser {
         } catch (PugmarkException e) {
             assertThat(e.getMessage()).isNotBlank();
         }
+    }
+
+    /** The parts are a packet dump, a listing and a kallsyms. */
+    private static void explain(Path folder, String[] parts) throws IOException {
+        replace(folder.resolve("listing"), parts[1 % parts.length].getBytes(ISO_8859_1));
+        replace(folder.resolve("kallsyms"), parts[parts.length - 1].getBytes(ISO_8859_1));
+        run(
+                folder,
+                "explain --pt FOLDER/input --image FOLDER/listing --kallsyms FOLDER/kallsyms",
+                parts[0].getBytes(ISO_8859_1));
     }
 
     private static void flow(Path folder, String flags, byte[] input) throws IOException {

@@ -38,6 +38,33 @@ final class Seeds {
 
     private static final String ARM_CODE = "1f2003d5" + "03000094" + "c1ffff54" + "00001fd6" + "c0035fd6";
 
+    /** The trace has a TNT where the listing has an indirect call. */
+    private static final String PTDUMP = """
+            0000000000000000  psb
+            0000000000000010  mode.exec  cs.l
+            0000000000000012  psbend
+            0000000000000014  tip.pge    3: ffffffff81000000
+            000000000000001b  tnt.8      !.!
+            """;
+
+    private static final String PERF_DUMP = """
+            .  00000000:  02 82 02 82 02 82 02 82 02 82 02 82 02 82 02 82 PSB
+            .  00000010:  99 01                                           MODE.Exec 64
+            .  00000012:  02 23                                           PSBEND
+            .  00000014:  71 00 00 00 81 ff ff                            TIP.PGE 0xffff81000000
+            .  0000001b:  1a                                              TNT TNT (3)
+            """;
+
+    private static final String LISTING = """
+            ffffffff81000000 <entry_SYSCALL_64>:
+            ffffffff81000000:\t90 \tnop
+            ffffffff81000001:\t74 00 \tje ffffffff81000003 <entry_SYSCALL_64+0x3>
+            ffffffff81000003:\tff 15 00 01 00 00 \tcall *0x100(%rip) # ffffffff81000109 <pv_ops+0x8>
+            ffffffff81000009:\t75 f5 \tjne ffffffff81000000 <entry_SYSCALL_64>
+            """;
+
+    private static final String KALLSYMS = "ffffffff81000000 T _text\nffffffff81000000 T entry_SYSCALL_64\n";
+
     /** Every file of a snapshot is this one, so that one input reaches them all. */
     private static final String SNAPSHOT = """
             [snapshot]
@@ -139,17 +166,8 @@ final class Seeds {
                         "{cycles:Pu,cpu/event=0x1c,name='a,b',period=9/k}:S",
                         "mem:0x1000/8:rw,r1a8,L1-dcache-load-misses,cpu/loads/",
                         "cpu-clock/freq=99,call-graph=dwarf/");
-            case TEXT_DUMPS -> texts("""
-                    .  00000000:  02 82 02 82 02 82 02 82 02 82 02 82 02 82 02 82 PSB
-                    0000000000000010  mode.exec  cs.l
-                    0000000000000012  psbend
-                    0000000000000014  tip.pge    3: ffffffff81000000
-                    000000000000001b  tnt.8      !.!
-                    ffffffff81000000 T entry_SYSCALL_64
-                    ffffffff81000000 <entry_SYSCALL_64>:
-                    ffffffff81000000:\t90 90 90 \tnop
-                    ffffffff81000003:\tff 15 00 01 00 00 \tcall *0x100(%rip) # ffffffff81000109 <pv_ops+0x8>
-                    """);
+            case TEXT_DUMPS ->
+                texts(PTDUMP + "\f" + LISTING + "\f" + KALLSYMS, PERF_DUMP + "\f" + LISTING + "\f" + KALLSYMS);
             case SNAPSHOTS -> texts(SNAPSHOT);
         };
     }
