@@ -14,9 +14,5 @@
       <groupId>dev.pugmark</groupId>
       <artifactId>pugmark-core</artifactId>
     </dependency>
-    <dependency>
-      <groupId>dev.pugmark</groupId>
-      <artifactId>pugmark-testkit</artifactId>
-    </dependency>
   </dependencies>
 </project>

@@ -10,13 +10,13 @@ public final class PreparedCommand {
     private final Action action;
 
     public PreparedCommand(String name, List<String> flags) {
-        action = Commands.ALL.stream()
+        CommandLine parser = Commands.ALL.stream()
                 .filter(entry -> entry.name().equals(name))
                 .findFirst()
                 .orElseThrow()
-                .factory()
-                .get();
-        new CommandLine(action).setCaseInsensitiveEnumValuesAllowed(true).parseArgs(flags.toArray(new String[0]));
+                .parser();
+        parser.parseArgs(flags.toArray(new String[0]));
+        action = parser.getCommand();
     }
 
     /** Discards the output, and lets every failure through. */

@@ -85,7 +85,6 @@ public final class CallTree {
     }
 
     private void grow() {
-        HeapLimit.STACK_NODES.check(size);
         long[] larger = new long[slots.length * 2];
         for (int old = 0; old < slots.length; old += 2) {
             if (slots[old + 1] != ROOT) {
