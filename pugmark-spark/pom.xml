@@ -82,7 +82,7 @@
           </environmentVariables>
         </configuration>
       </plugin>
-      <!-- One jar to give to Spark, which has zstd, lz4 and xz itself. -->
+      <!-- One jar to give to Spark, which has zstd, lz4, xz and Commons IO itself. -->
       <plugin>
         <artifactId>maven-shade-plugin</artifactId>
         <version>3.6.1</version>

@@ -6,6 +6,7 @@ module dev.pugmark.core {
     requires com.github.luben.zstd_jni;
     requires it.unimi.dsi.fastutil.core;
     requires jdk.zipfs;
+    requires org.apache.commons.io;
     requires org.lz4.java;
     requires org.tukaani.xz;
 

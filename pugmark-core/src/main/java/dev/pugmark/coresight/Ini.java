@@ -1,11 +1,9 @@
 package dev.pugmark.coresight;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.pugmark.PugmarkException;
 import dev.pugmark.bytes.MappedFile;
+import dev.pugmark.bytes.TextFiles;
 import dev.pugmark.model.Printable;
-import java.nio.ByteOrder;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -30,10 +28,8 @@ final class Ini {
         if (mapped.size() > MAX_SIZE) {
             throw new PugmarkException(file + " is too large to be a snapshot's .ini file");
         }
-        String text = new String(
-                mapped.slice(0, mapped.size(), ByteOrder.LITTLE_ENDIAN).toArray(0, mapped.size()), UTF_8);
         List<Entry> section = new ArrayList<>();
-        for (String whole : text.replace("\ufeff", "").split("\n", -1)) {
+        for (String whole : TextFiles.read(mapped).split("\n", -1)) {
             String line = whole.strip();
             int equals = line.indexOf('=');
             if (line.startsWith("[") && line.indexOf(']') > 0) {

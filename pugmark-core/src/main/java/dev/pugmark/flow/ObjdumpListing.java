@@ -14,6 +14,9 @@ import java.util.regex.Pattern;
 
 /** The code and the names in the output of {@code objdump -d}. Only the column of bytes is read, so the syntax does not matter. */
 final class ObjdumpListing {
+    /** The fields come first in a line. After this much there can only be the rest of a name. */
+    private static final int START_OF_A_LINE = 1 << 12;
+
     private static final Pattern FUNCTION = Pattern.compile("\\s*(\\p{XDigit}{4,16}) <(.+)>:\\s*");
 
     /** As in "# ffffffff82a39a40 &lt;pv_ops+0x100&gt;", which is all that a listing tells of data. */
@@ -39,7 +42,7 @@ final class ObjdumpListing {
 
     ObjdumpListing(MappedFile file) {
         name = file.name();
-        TextFiles.forEachLine(file, this::read);
+        TextFiles.forEachLine(file, line -> read(line.substring(0, Math.min(line.length(), START_OF_A_LINE))));
         symbols = table.build();
     }
 

@@ -1,13 +1,10 @@
 package dev.pugmark.image;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.pugmark.PugmarkException;
 import dev.pugmark.bytes.MappedFile;
+import dev.pugmark.bytes.TextFiles;
 import dev.pugmark.symbols.Kallsyms;
 import java.io.IOException;
-import java.io.InputStream;
-import java.nio.ByteOrder;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
@@ -22,9 +19,6 @@ import org.jspecify.annotations.Nullable;
 
 /** One guest's root folder under {@code --guestmount}: its file system with its {@code /proc}, or a copy of parts of them. */
 public record GuestFiles(Path root) {
-    /** More than a process can have mapped. */
-    private static final int MAX_MAPS_SIZE = 16 << 20;
-
     /** An executable mapping of a file. */
     public record Region(long start, long end, long offset, String path) {}
 
@@ -68,8 +62,8 @@ public record GuestFiles(Path root) {
         if (kallsyms == null) {
             return 0;
         }
-        MappedFile text = MappedFile.open(kallsyms);
-        return new Kallsyms(text.slice(0, text.size(), ByteOrder.LITTLE_ENDIAN))
+
+        return new Kallsyms(MappedFile.open(kallsyms))
                 .table()
                 .addressOf("_text")
                 .orElse(0);
@@ -83,21 +77,15 @@ public record GuestFiles(Path root) {
             return regions;
         }
         String hex = "(\\p{XDigit}{1,16})";
-        try (InputStream in = Files.newInputStream(maps)) {
-            Matcher line = Pattern.compile("(?m)^" + hex + "-" + hex + " ..x. " + hex + " \\S+ \\d+ +(/.*)$")
-                    .matcher(new String(in.readNBytes(MAX_MAPS_SIZE), UTF_8));
-            if (in.read() >= 0) {
-                throw new IOException("it is over the limit of 16 MiB; keep only its executable mappings");
-            }
-            while (line.find()) {
-                regions.add(new Region(
-                        Long.parseUnsignedLong(line.group(1), 16),
-                        Long.parseUnsignedLong(line.group(2), 16),
-                        Long.parseUnsignedLong(line.group(3), 16),
-                        line.group(4)));
-            }
-        } catch (IOException e) {
-            throw new PugmarkException(maps + " cannot be read: " + e.getMessage());
+        Matcher line = Pattern.compile(
+                        "(?m)^\\h*+" + hex + "-" + hex + "\\h++..x.\\h++" + hex + "\\h++\\S++\\h++\\d++\\h++(/.*)$")
+                .matcher(TextFiles.read(maps));
+        while (line.find()) {
+            regions.add(new Region(
+                    Long.parseUnsignedLong(line.group(1), 16),
+                    Long.parseUnsignedLong(line.group(2), 16),
+                    Long.parseUnsignedLong(line.group(3), 16),
+                    line.group(4).stripTrailing()));
         }
         regions.removeIf(region -> Long.compareUnsigned(region.start, region.end) >= 0);
         return regions;

@@ -19,6 +19,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns a text dump of packets back into their bytes. It reads those of perf's {@code -D}, ptdump and {@code flow --format packets}. */
 public final class PacketDump {
+    /** The fields come first in a line. After this much there can only be the rest of a name. */
+    private static final int START_OF_A_LINE = 1 << 12;
+
     /** perf prints each packet's bytes, and after a wide gap its name. The bytes of other records have shorter offsets. */
     private static final Pattern PERF = Pattern.compile(
             "^[\\s.>]*(\\p{XDigit}{8,16}):\\s+((?:\\p{XDigit}{2} ){0,15}\\p{XDigit}{2})\\s+[A-Z][A-Za-z]{2}");
@@ -59,7 +62,7 @@ public final class PacketDump {
             return file;
         }
         PacketDump dump = new PacketDump(file.name(), remarks);
-        TextFiles.forEachLine(file, dump::read);
+        TextFiles.forEachLine(file, line -> dump.read(line.substring(0, Math.min(line.length(), START_OF_A_LINE))));
         if (dump.out.size() == 0) {
             throw new PugmarkException(
                     file.name()

@@ -2,8 +2,10 @@ package dev.pugmark.symbols;
 
 import dev.pugmark.bytes.Bytes;
 import dev.pugmark.bytes.HeapLimit;
-import it.unimi.dsi.fastutil.longs.LongArrayList;
-import java.util.HexFormat;
+import dev.pugmark.bytes.MappedFile;
+import dev.pugmark.bytes.TextFiles;
+import java.util.ArrayList;
+import java.util.List;
 
 /** The text of {@code /proc/kallsyms} or a {@code System.map}: a line has an address, a type, a name and maybe a module. */
 public final class Kallsyms {
@@ -11,32 +13,26 @@ public final class Kallsyms {
     static final long LONGEST_SYMBOL = 1 << 20;
 
     private static final int SHORT_LINE = 40;
-    /** For each byte, its value as a hex digit, or -1. */
-    private static final byte[] DIGITS = new byte[256];
 
-    static {
-        for (int i = 0; i < DIGITS.length; i++) {
-            DIGITS[i] = (byte) (HexFormat.isHexDigit(i) ? HexFormat.fromHexDigit(i) : -1);
-        }
-    }
+    private record Loaded(long address, boolean isFunction, String module) {}
 
-    private final Bytes text;
+    private final List<Loaded> loaded = new ArrayList<>();
     private final SymbolTable table;
 
     public Kallsyms(Bytes text) {
-        this.text = text;
+        this(MappedFile.of(text));
+    }
+
+    /** Any blanks may part the fields, and a line may be indented or quoted. Lines of another shape are skipped. */
+    public Kallsyms(MappedFile file) {
+        List<String> names = new ArrayList<>();
         SymbolTable.Builder builder = new SymbolTable.Builder();
-        builder.expect(Math.min(text.length() / SHORT_LINE, 1 << 20));
-        builder.namesFrom(this::nameAt);
-        byte[] block = new byte[1 << 16];
-        int at = text.length() >= 3 && text.u8(0) == 0xef ? 3 : 0; // A byte order mark.
-        while (at < text.length()) {
-            int count = Math.min(block.length, text.length() - at);
-            text.copyTo(at, block, 0, count);
-            int used = readLines(block, count, at, at + count == text.length(), builder);
-            at += used == 0 ? count : used;
-            HeapLimit.SYMBOLS.check(2L * builder.size(), text.origin(), at); // A growing table needs twice the room.
-        }
+        builder.expect((int) Math.min(file.size() / SHORT_LINE, 1 << 20));
+        builder.namesFrom(names::get);
+        TextFiles.forEachLine(file, line -> {
+            readLine(line, names, builder);
+            HeapLimit.SYMBOLS.check(3L * builder.size(), file.name(), 0); // A growing table, and the names.
+        });
         table = builder.build();
     }
 
@@ -47,79 +43,73 @@ public final class Kallsyms {
 
     /** Whether a module, named as {@code [ext4]}, has a symbol in {@code [start, end)}. */
     public boolean hasModule(String module, long start, long end) {
-        for (int at = 0; at < text.length(); ) {
-            int lineEnd = text.indexOf('\n', at, text.length());
-            int nameEnd = lineEnd > at && text.u8(lineEnd - 1) == '\r' ? lineEnd - 1 : lineEnd;
-            if (nameEnd - at > module.length()
-                    && text.u8(nameEnd - 1) == ']'
-                    && text.string(nameEnd - module.length(), module.length()).equals(module)) {
-                String address = text.string(at, text.indexOf(' ', at, lineEnd) - at);
-                if (address.matches("\\p{XDigit}{1,16}")
-                        && Long.compareUnsigned(Long.parseUnsignedLong(address, 16) - start, end - start) < 0) {
-                    return true;
-                }
+        for (Loaded symbol : loaded) {
+            if (Long.compareUnsigned(symbol.address - start, end - start) < 0 && symbol.module.equals(module)) {
+                return true;
             }
-            at = lineEnd + 1;
         }
         return false;
     }
 
     /** The sorted addresses of the symbols in modules, BPF programs and trampolines. */
     public long[] loadedAddresses(boolean onlyFunctions) {
-        LongArrayList addresses = new LongArrayList();
-        for (int at = 0, end; at < text.length(); at = end + 1) {
-            end = text.indexOf('\n', at, text.length());
-            int type = text.indexOf(' ', at, end) + 1;
-            if (type < end && text.u8(end - 1) == ']' && (!onlyFunctions || "tTwW".indexOf(text.u8(type)) >= 0)) {
-                addresses.add(HexFormat.fromHexDigitsToLong(text.string(at, type - 1 - at)));
-            }
-        }
-        return addresses.longStream().sorted().distinct().toArray();
+        return loaded.stream()
+                .filter(symbol -> symbol.isFunction || !onlyFunctions)
+                .mapToLong(Loaded::address)
+                .sorted()
+                .distinct()
+                .toArray();
     }
 
-    /** Returns how many bytes of the block were whole lines. */
-    private static int readLines(byte[] block, int count, int base, boolean isLast, SymbolTable.Builder builder) {
+    private void readLine(String line, List<String> names, SymbolTable.Builder builder) {
+        char[] text = line.toCharArray();
         int start = 0;
-        while (start < count) {
-            int end = endOfLine(block, start, count);
-            if (end == count && !isLast) {
-                break;
-            }
-            readLine(block, start, end, base, builder);
-            start = end + 1;
+        while (start < text.length && (text[start] <= ' ' || text[start] == '>')) {
+            start++;
         }
-        return Math.min(start, count);
-    }
-
-    private static int endOfLine(byte[] block, int start, int count) {
-        int end = start;
-        while (end < count && block[end] != '\n') {
-            end++;
-        }
-        return end;
-    }
-
-    private static void readLine(byte[] block, int start, int end, int base, SymbolTable.Builder builder) {
+        start += line.startsWith("0x", start) ? 2 : 0;
         long address = 0;
-        int at = start;
-        for (int digit; at < end && (digit = DIGITS[block[at] & 0xff]) >= 0; at++) {
+        int end = start;
+        for (int digit; end < text.length && (digit = digitOf(text[end])) >= 0; end++) {
             address = address << 4 | digit;
         }
-        if (address == 0 || at + 3 >= end || block[at] != ' ' || block[at + 2] != ' ' || block[at + 3] == '$') {
+        int type = afterBlanks(text, end);
+        int name = afterBlanks(text, type + 1);
+        if (address == 0 || end - start > 16 || type == end || name == type + 1 || name >= text.length) {
             return;
         }
-        int lower = block[at + 1] | 0x20;
-        if (lower == 't' || lower == 'w' || lower == 'd' || lower == 'b' || lower == 'r') {
+        int nameEnd = afterWord(text, name);
+        int kind = text[type] | 0x20;
+        boolean isFunction = kind == 't' || kind == 'w';
+        int module = afterBlanks(text, nameEnd);
+        if (module < text.length && text[module] == '[') {
+            loaded.add(new Loaded(address, isFunction, line.substring(module, afterWord(text, module))));
+        }
+        if ((isFunction || kind == 'd' || kind == 'b' || kind == 'r') && text[name] != '$') {
             // Of several names for one address perf prints the last, so the rank grows with the place in the file.
-            builder.add(address, LONGEST_SYMBOL, (base + start) & -16, base + at + 3);
+            builder.add(address, LONGEST_SYMBOL, 16 * names.size(), names.size());
+            names.add(line.substring(name, nameEnd));
         }
     }
 
-    private String nameAt(int start) {
-        int end = start;
-        while (end < text.length() && text.u8(end) > ' ') {
-            end++;
+    private static int digitOf(char c) {
+        int lower = c | 0x20;
+        return c >= '0' && c <= '9' ? c - '0' : lower >= 'a' && lower <= 'f' ? lower - 'a' + 10 : -1;
+    }
+
+    private static int afterBlanks(char[] text, int from) {
+        int at = from;
+        while (at < text.length && text[at] <= ' ') {
+            at++;
         }
-        return text.string(start, end - start);
+        return at;
+    }
+
+    private static int afterWord(char[] text, int from) {
+        int at = from;
+        while (at < text.length && text[at] > ' ') {
+            at++;
+        }
+        return at;
     }
 }

@@ -1,12 +1,13 @@
 package dev.pugmark.export.annotate;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.pugmark.PugmarkException;
 import dev.pugmark.archive.Archive;
 import dev.pugmark.archive.Role;
+import dev.pugmark.bytes.Bytes;
 import dev.pugmark.bytes.CacheFolder;
 import dev.pugmark.bytes.Compression;
+import dev.pugmark.bytes.MappedFile;
+import dev.pugmark.bytes.TextFiles;
 import dev.pugmark.image.Binary;
 import dev.pugmark.image.Image;
 import dev.pugmark.image.Provenance;
@@ -15,6 +16,7 @@ import dev.pugmark.model.Numbers;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -227,7 +229,7 @@ public final class SourceFiles {
 
     private @Nullable Source read(String name, String origin, InputStream in) throws IOException {
         byte[] bytes = in.readNBytes((int) MAX_BYTES + 1);
-        String text = new String(bytes, UTF_8);
+        String text = TextFiles.verbatim(MappedFile.of(Bytes.copyOf(bytes, ByteOrder.nativeOrder(), origin)));
         if (bytes.length > MAX_BYTES || text.indexOf(0) >= 0) {
             note(name, "left out, as they are not text, or are over 16 MB");
             return null;
