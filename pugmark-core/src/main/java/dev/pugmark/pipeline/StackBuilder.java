@@ -53,7 +53,7 @@ final class StackBuilder {
         SampleLayout layout = recorded.layout();
         stack.clear();
         firstUserFrame = -1;
-        if (stored.read(fields)) {
+        if (stored.read(fields, layout)) {
             addStored(sample, stack);
             return;
         }

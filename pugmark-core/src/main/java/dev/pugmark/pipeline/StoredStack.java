@@ -3,7 +3,10 @@ package dev.pugmark.pipeline;
 import dev.pugmark.bytes.Bytes;
 import dev.pugmark.records.CallchainMarker;
 import dev.pugmark.records.Misc;
+import dev.pugmark.records.SampleLayout;
+import dev.pugmark.records.SampleNotes;
 import dev.pugmark.records.SampleReader;
+import dev.pugmark.records.SampleType;
 import dev.pugmark.unwind.StackEnd;
 import dev.pugmark.unwind.UnwindMethod;
 import dev.pugmark.unwind.UnwoundStack;
@@ -14,15 +17,17 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The user's stack in a sample that was unwound while recording. Its frames end the sample's call chain, where any tool
- * finds them. What a chain cannot say is in a trailer after the last field, where no tool looks. Files in this format
+ * finds them. What a chain cannot say is in one of its {@link SampleNotes}, or from 0.1.0 in a trailer after the last field. Both
  * must stay readable: docs/unwinding.md defines it. An instance is reused from sample to sample.
  */
 public final class StoredStack {
-    /** The bytes {@code PMUW}, in either byte order. */
-    private static final int MAGIC_BIG_ENDIAN = 0x504d5557;
+    /** The bytes {@code PMUW}, then the version. */
+    private static final long TRAILER_MARK = 0x504d555701L;
 
-    private static final int VERSION = 1;
-    private static final int TRAILER_HEADER = 8;
+    private static final int TRAILER_MARK_SIZE = 5;
+    /** The reason and the number of frames. */
+    private static final int HEADER_SIZE = 3;
+
     private static final int METHOD_MASK = 0x0f;
     private static final int RETURN_ADDRESS = 0x80;
     /** The chain holds the address before the return address, so that perf too names the call and not what follows. */
@@ -39,22 +44,40 @@ public final class StoredStack {
 
     StoredStack() {}
 
-    /** False if the sample has no trailer that we know: its chain is then read as any other. */
-    boolean read(SampleReader fields) {
-        int at = fields.fieldsEnd();
-        int room = fields.recordEnd() - at - TRAILER_HEADER;
-        if (room < 0 || fields.bytes.i32(at) != magic(fields.bytes.order()) || fields.bytes.u8(at + 4) != VERSION) {
+    /** False if the sample has no such stack that we know: its chain is then read as any other. */
+    boolean read(SampleReader fields, SampleLayout layout) {
+        int note = SampleNotes.find(fields, layout, SampleNotes.STACK);
+        if (note >= 0) {
+            read(fields, note, SampleNotes.endOf(fields, note));
+        } else if (hasTrailer(fields)) {
+            read(fields, fields.fieldsEnd() + TRAILER_MARK_SIZE, fields.recordEnd());
+        } else {
             return false;
         }
-        bytes = fields.bytes;
-        end = StackEnd.forCode(bytes.u8(at + 5));
-        size = bytes.u16(at + 6);
-        if (size > fields.callchainLength) {
-            throw bytes.damaged(at, "a sample has notes on " + size + " frames, which is more than it holds");
-        }
-        readNotes(at + TRAILER_HEADER, fields.recordEnd());
-        framesAt = fields.callchainAt + 8 * (fields.callchainLength - size);
         return true;
+    }
+
+    private static boolean hasTrailer(SampleReader fields) {
+        if (fields.recordEnd() - fields.fieldsEnd() < Long.BYTES) {
+            return false;
+        }
+        long word = fields.bytes.i64(fields.fieldsEnd());
+        long inOrder = fields.bytes.order() == ByteOrder.BIG_ENDIAN ? word : Long.reverseBytes(word);
+        return inOrder >>> (8 * HEADER_SIZE) == TRAILER_MARK;
+    }
+
+    private void read(SampleReader fields, int from, int to) {
+        bytes = fields.bytes;
+        if (to - from < HEADER_SIZE) {
+            throw bytes.damaged(from, "the note on a sample's stack is cut short");
+        }
+        end = StackEnd.forCode(bytes.u8(from));
+        size = bytes.u16(from + 1);
+        if (size > fields.callchainLength) {
+            throw bytes.damaged(from, "a sample has notes on " + size + " frames, which is more than it holds");
+        }
+        readNotes(from + HEADER_SIZE, to);
+        framesAt = fields.callchainAt + 8 * (fields.callchainLength - size);
     }
 
     private void readNotes(int from, int to) {
@@ -103,8 +126,8 @@ public final class StoredStack {
     }
 
     /**
-     * Unwinds a sample that has a call chain, registers and a stack copy, and appends it to {@code out} without the
-     * last two. {@code out} is in the sample's byte order, and has room for a record of any size.
+     * Unwinds a sample that has a call chain, registers and a stack copy, and appends it to {@code out} with notes
+     * in place of the last two. {@code out} is in the sample's byte order, and has room for a record of any size.
      */
     public static void write(ResolvedSample sample, ByteBuffer out) {
         SampleReader fields = sample.fields();
@@ -120,7 +143,8 @@ public final class StoredStack {
         int copyEnd = fields.stackAt + (copied == 0 ? 0 : copied + 8);
         int fixed =
                 fields.fieldsEnd() - fields.recordAt() - (copyEnd - copyStart) - 8 * (fields.callchainLength - kept);
-        int count = Math.clamp((LARGEST_RECORD - fixed - 8 - TRAILER_HEADER - 7) / 10, 0, frames.size());
+        int room = LARGEST_RECORD - fixed - 8 - SampleNotes.OVERHEAD - SampleNotes.HEADER_SIZE - HEADER_SIZE;
+        int count = Math.clamp(room / 10, 0, frames.size());
         end = count < frames.size() ? StackEnd.CHAIN_TOO_SHORT : end;
 
         int start = out.position();
@@ -133,16 +157,21 @@ public final class StoredStack {
         for (int i = 0; i < count; i++) {
             out.putLong(frames.address(i) - ((note(frames, i) & LESS_ONE) != 0 ? 1 : 0));
         }
-        copy(fields.bytes, chainEnd, copyStart, out);
+        int field = SampleNotes.beginField(fields, out);
+        writeNote(frames, count, end, out);
+        SampleNotes.endField(field, out);
+        copy(
+                fields.bytes,
+                sample.layout().has(SampleType.RAW) ? fields.rawAt + fields.rawSize : chainEnd,
+                copyStart,
+                out);
         copy(fields.bytes, copyEnd, fields.fieldsEnd(), out);
-        writeTrailer(frames, count, end, out);
         out.putShort(start + 6, (short) (out.position() - start));
     }
 
-    private static void writeTrailer(UnwoundStack frames, int count, @Nullable StackEnd end, ByteBuffer out) {
-        out.putInt(magic(out.order())).put((byte) VERSION).put((byte) (end == null ? 0 : end.code()));
-        out.putShort((short) count);
-        int start = out.position();
+    private static void writeNote(UnwoundStack frames, int count, @Nullable StackEnd end, ByteBuffer out) {
+        int content = SampleNotes.beginNote(SampleNotes.STACK, out);
+        out.put((byte) (end == null ? 0 : end.code())).putShort((short) count);
         for (int first = 0, next = 0; first < count; first = next) {
             int note = note(frames, first);
             while (next < count && next - first < LONGEST_RUN && note(frames, next) == note) {
@@ -150,9 +179,7 @@ public final class StoredStack {
             }
             out.put((byte) (next - first)).put((byte) note);
         }
-        while ((out.position() - start) % 8 != 0) {
-            out.put((byte) 0);
-        }
+        SampleNotes.endNote(content, out);
     }
 
     /** Each address is stored as {@code perf script} prints it: those of the kernel's walk as they are. */
@@ -168,9 +195,5 @@ public final class StoredStack {
         for (int at = from; at < to; at += 8) {
             out.putLong(bytes.i64(at));
         }
-    }
-
-    private static int magic(ByteOrder order) {
-        return order == ByteOrder.BIG_ENDIAN ? MAGIC_BIG_ENDIAN : Integer.reverseBytes(MAGIC_BIG_ENDIAN);
     }
 }

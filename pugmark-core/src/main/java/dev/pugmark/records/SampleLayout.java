@@ -8,7 +8,8 @@ public record SampleLayout(
         long userRegisterMask,
         long interruptRegisterMask,
         long defaultPeriod,
-        int sampleIdSize) {
+        int sampleIdSize,
+        int notesVersion) {
 
     public static SampleLayout of(EventAttr attr) {
         return new SampleLayout(
@@ -18,7 +19,8 @@ public record SampleLayout(
                 attr.get(AttrField.SAMPLE_REGS_USER),
                 attr.get(AttrField.SAMPLE_REGS_INTR),
                 attr.get(AttrField.SAMPLE_PERIOD),
-                attr.sampleIdSize());
+                attr.sampleIdSize(),
+                SampleNotes.versionIn(attr));
     }
 
     public boolean has(long fields) {

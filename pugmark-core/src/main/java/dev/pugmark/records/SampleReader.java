@@ -25,7 +25,12 @@ public final class SampleReader {
     public int callchainAt;
     public int callchainLength;
     public int rawAt;
+    /** Of the kernel's bytes, without our notes. */
     public int rawSize;
+    /** See {@link SampleNotes}. */
+    int notesAt;
+
+    int notesSize;
     public int branchesAt;
     public int branchCount;
     /** One word for each branch, or 0 if there are none. */
@@ -198,6 +203,9 @@ public final class SampleReader {
         long rawBytes = (type & SampleType.RAW) != 0 ? bytes.u32(take(1, 4)) : 0;
         rawAt = take(rawBytes, 1);
         rawSize = (int) rawBytes;
+        if (layout.notesVersion() != 0) {
+            splitNotes();
+        }
         readBranches(layout);
         userAbi = (int) wordIf(type & SampleType.REGS_USER);
         userRegistersAt = take(userAbi == 0 ? 0 : Long.bitCount(layout.userRegisterMask()), 8);
@@ -224,6 +232,16 @@ public final class SampleReader {
         long auxBytes = wordIf(type & SampleType.AUX);
         take(auxBytes, 1);
         auxSize = (int) auxBytes;
+    }
+
+    private void splitNotes() {
+        int room = rawSize - SampleNotes.TOTAL_SIZE;
+        notesSize = room < 0 ? 0 : bytes.u16(rawAt + room);
+        if (notesSize > room) {
+            throw bytes.damaged(start, "the notes of a sample do not fit in its " + rawSize + " bytes of raw data");
+        }
+        rawSize = room - notesSize;
+        notesAt = rawAt + rawSize;
     }
 
     private void readBranches(SampleLayout layout) {

@@ -1,11 +1,16 @@
 package dev.pugmark.cli.live;
 
+import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pugmark.cli.Pugmark;
+import dev.pugmark.perfdata.Event;
+import dev.pugmark.perfdata.Feature;
 import dev.pugmark.perfdata.PerfData;
+import dev.pugmark.perfdata.RawRecord;
 import dev.pugmark.perfdata.RecordReader;
 import dev.pugmark.records.RecordType;
+import dev.pugmark.records.SampleReader;
 import dev.pugmark.testkit.Prerequisites;
 import dev.pugmark.testkit.Run;
 import java.io.IOException;
@@ -13,6 +18,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.LongSummaryStatistics;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -62,6 +68,32 @@ class CallGraphTest {
             Run run = Run.in(folder, perf, "script", "-i", "perf.data", "--no-inline", "-F", "ip,sym");
             assertThat(run.err()).doesNotContain("out of order");
             assertThat(inOwnCode(stacks(run))).isNotEmpty().isEqualTo(inOwnCode(ours));
+        }
+    }
+
+    /** quipper rejects a file with a sample that is longer than its attr says, and Hotspot warns of each. */
+    @Test
+    void samplesEndWhereTheirAttrSaysAndTheirSpanIsInTheHeader() {
+        buildWithoutFramePointers();
+        sandbox.sh(RECORD + "--call-graph auto -z -d ./program").succeeded();
+        SampleReader fields = new SampleReader();
+        LongSummaryStatistics times = new LongSummaryStatistics();
+        try (PerfData data = PerfData.open(folder.resolve("perf.data"))) {
+            for (RecordReader reader = data.inFileOrder(); reader.next(); ) {
+                RawRecord record = reader.record();
+                if (record.type == RecordType.SAMPLE) {
+                    Event event = data.header().events().of(record.bytes, record.at, record.type, record.size);
+                    fields.read(record.bytes, record.at, requireNonNull(event).layout());
+                    assertThat(fields.fieldsEnd()).isEqualTo(fields.recordEnd());
+                    times.accept(fields.time);
+                }
+            }
+            List<Long> span = data.header().features().read(Feature.SAMPLE_TIME, in -> List.of(in.i64(), in.i64()));
+            assertThat(span).containsExactly(times.getMin(), times.getMax());
+        }
+        for (String perf : Sandbox.bothPerfs()) {
+            Run half = Run.in(folder, perf, "script", "-i", "perf.data", "--time", "50%/1", "-F", "time");
+            assertThat(half.succeeded().out().lines().count()).isBetween(1L, times.getCount() - 1);
         }
     }
 

@@ -8,6 +8,7 @@ import dev.pugmark.linux.write.Encoder;
 import dev.pugmark.linux.write.OutputFile;
 import dev.pugmark.linux.write.PipeFormWriter;
 import dev.pugmark.linux.write.RecordSink;
+import dev.pugmark.linux.write.SampleTimeSink;
 import dev.pugmark.perfdata.Feature;
 import java.nio.channels.WritableByteChannel;
 import java.nio.file.Path;
@@ -41,7 +42,8 @@ final class Destination implements AutoCloseable {
         if (options.switchOutput != null && writer instanceof PipeFormWriter) {
             throw new PugmarkException("--switch-output needs a file to write to; name one with -o");
         }
-        RecordSink first = options.compression == 0 ? writer : new CompressingSink(writer, options.compression);
+        RecordSink first = new SampleTimeSink(
+                options.compression == 0 ? writer : new CompressingSink(writer, options.compression));
         for (RecorderExtension extension : options.extensions.reversed()) {
             first = extension.wrap(first);
         }

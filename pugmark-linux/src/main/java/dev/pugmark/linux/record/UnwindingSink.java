@@ -4,6 +4,7 @@ import dev.pugmark.linux.write.RecordSink;
 import dev.pugmark.linux.write.RecordedEvent;
 import dev.pugmark.records.AttrField;
 import dev.pugmark.records.EventAttr;
+import dev.pugmark.records.SampleNotes;
 import dev.pugmark.records.SampleType;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -31,9 +32,11 @@ final class UnwindingSink implements RecordSink, AutoCloseable {
     static EventAttr stored(EventAttr attr) {
         return !CallGraph.isUnwoundWhileRecording(attr)
                 ? attr
-                : attr.with(AttrField.SAMPLE_TYPE, attr.sampleType() & ~(SampleType.REGS_USER | SampleType.STACK_USER))
+                : SampleNotes.declaredIn(attr.with(
+                                AttrField.SAMPLE_TYPE,
+                                attr.sampleType() & ~(SampleType.REGS_USER | SampleType.STACK_USER))
                         .with(AttrField.SAMPLE_REGS_USER, 0)
-                        .with(AttrField.SAMPLE_STACK_USER, 0);
+                        .with(AttrField.SAMPLE_STACK_USER, 0));
     }
 
     @Override
