@@ -6,6 +6,8 @@ import dev.pugmark.bytes.HeapLimit;
 import dev.pugmark.records.EventAttr;
 import dev.pugmark.records.RecordType;
 import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
+import java.nio.ByteOrder;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -68,6 +70,20 @@ public final class Events {
         first = list.getFirst();
         several = list.size() > 1;
         return event;
+    }
+
+    /** If these are a known event's attr and one of its ids, gives it the others too: a pipe sends many ids in parts. */
+    boolean extend(EventAttr attr, long[] ids) {
+        Event known = ids.length < 2 || ids[0] == 0 ? null : byId.get(ids[0]);
+        if (known == null
+                || !Arrays.equals(
+                        known.attr().toBytes(ByteOrder.LITTLE_ENDIAN), attr.toBytes(ByteOrder.LITTLE_ENDIAN))) {
+            return false;
+        }
+        for (int i = 1; i < ids.length; i++) {
+            addId(known.index(), ids[i]);
+        }
+        return true;
     }
 
     void addId(long eventIndex, long id) {

@@ -166,7 +166,10 @@ public final class Header {
     private void addAttr(Bytes record) {
         Cursor in = record.cursor(RecordType.HEADER_SIZE);
         EventAttr attr = EventAttr.read(in.slice(Math.max(record.u32(12), EventAttr.MINIMUM_SIZE)));
-        nameTracepoint(events.add(attr, readIds(in, in.remaining() / 8)));
+        long[] ids = readIds(in, in.remaining() / 8);
+        if (!events.extend(attr, ids)) {
+            nameTracepoint(events.add(attr, ids));
+        }
     }
 
     static long[] readIds(Cursor in, long count) {

@@ -1,6 +1,5 @@
 package dev.pugmark.linux.write;
 
-import dev.pugmark.PugmarkException;
 import dev.pugmark.perfdata.Feature;
 import dev.pugmark.records.RecordType;
 import java.nio.channels.WritableByteChannel;
@@ -12,6 +11,7 @@ import java.util.TreeMap;
 /** Writes the form that needs no seeking: attrs and feature sections travel as records. */
 public final class PipeFormWriter extends ChannelWriter {
     private static final int HEADER_SIZE = 16;
+    private static final int IDS_IN_A_RECORD = 8160;
 
     public PipeFormWriter(WritableByteChannel channel, String name) {
         super(channel, name);
@@ -20,14 +20,16 @@ public final class PipeFormWriter extends ChannelWriter {
     @Override
     public void start(List<RecordedEvent> events, Map<Integer, byte[]> known) {
         Encoder out = new Encoder().u64(MAGIC).u64(HEADER_SIZE);
+        int attrSize = EventSections.attrSize(events);
         for (RecordedEvent event : events) {
-            int start = out.size();
-            out.beginRecord(RecordType.ATTR, 0).bytes(EventSections.attr(event, EventSections.attrSize(events)));
-            EventSections.ids(event, out);
-            if (out.size() - start > 0xffff) {
-                throw new PugmarkException(event.name() + " has too many threads and CPUs for a pipe; use -o FILE");
+            attrRecord(event, attrSize, 0, out);
+        }
+        // These come last, so that the events keep their numbers in perf, which takes each record for an event.
+        for (RecordedEvent event : events) {
+            for (int from = IDS_IN_A_RECORD; from < event.ids().size(); from += IDS_IN_A_RECORD) {
+                EventSections.nameRecords(List.of(event), out);
+                attrRecord(event, attrSize, from, out);
             }
-            out.endRecord(0);
         }
         Map<Integer, byte[]> features = new TreeMap<>(known);
         EventSections.addTo(features, events);
@@ -51,5 +53,16 @@ public final class PipeFormWriter extends ChannelWriter {
             }
         });
         append(out.toBuffer());
+    }
+
+    /** A record is too small for the ids of many threads on many CPUs. One that goes on repeats the event's first id. */
+    private static void attrRecord(RecordedEvent event, int attrSize, int from, Encoder out) {
+        List<Long> ids = event.ids();
+        out.beginRecord(RecordType.ATTR, 0).bytes(EventSections.attr(event, attrSize));
+        if (from > 0) {
+            out.u64(ids.getFirst());
+        }
+        ids.subList(from, Math.min(ids.size(), from + IDS_IN_A_RECORD)).forEach(out::u64);
+        out.endRecord(0);
     }
 }
