@@ -18,6 +18,7 @@ import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -31,6 +32,9 @@ final class JvmAttach {
     private static final long POLL_NANOS = 10_000_000;
     private static final String DISABLED = "-XX:+DisableAttachMechanism";
     private static final String CAPABILITIES = "sun.rt.jvmCapabilities\0";
+
+    /** "Signal Dispatcher" in the kernel's 15 characters: cut at the end, and from JDK 26 in the middle. */
+    private static final List<String> SIGNAL_THREAD_NAMES = List.of("Signal Dispatch", "Signal ..atcher");
 
     /** The protocol's version, the operation, and its three arguments. */
     private static final String REQUEST = String.join("\0", "1", "jcmd", "Compiler.perfmap", "", "", "");
@@ -107,7 +111,7 @@ final class JvmAttach {
         if (isAttachDisabled()) {
             throw new IOException("it runs with " + DISABLED + "; start it with pugmark profile");
         }
-        if (!catchesQuit || !hasThread("Signal Dispatch")) {
+        if (!catchesQuit || SIGNAL_THREAD_NAMES.stream().noneMatch(this::hasThread)) {
             throw new IOException("it does not handle SIGQUIT, so it was not asked; start it with pugmark profile");
         }
     }
