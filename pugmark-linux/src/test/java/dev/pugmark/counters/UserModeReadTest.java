@@ -24,7 +24,7 @@ class UserModeReadTest {
     private final SimulatedKernel kernel = new SimulatedKernel();
     private final Counters counters = kernel.under(() -> Counters.open("instructions"));
     private final SimulatedKernel.SimulatedEvent event = kernel.open().getFirst();
-    private final MemorySegment page = event.memory;
+    private final MemorySegment page = event.memory();
 
     private void publish(long capabilities, int index, int width, long offset) {
         page.set(JAVA_INT, ControlPage.LOCK, page.get(JAVA_INT, ControlPage.LOCK) + 2);

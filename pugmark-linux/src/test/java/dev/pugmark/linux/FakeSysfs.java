@@ -60,6 +60,23 @@ public final class FakeSysfs {
                 .pmu("cpu_atom", "type=10 cpus=1 events/mem-loads=event=0xd0,umask=0x5 " + INTEL_FORMATS);
     }
 
+    /** Numbered as on x86: first one thread of every core, socket by socket, and then their siblings. */
+    public FakeSysfs sockets(int sockets, int coresEach) {
+        int cores = sockets * coresEach;
+        write("devices/system/cpu/online", "0-" + (2 * cores - 1));
+        for (int cpu = 0; cpu < 2 * cores; cpu++) {
+            int core = cpu % cores;
+            int first = core - core % coresEach;
+            int last = first + coresEach - 1;
+            String folder = "devices/system/cpu/cpu" + cpu + "/topology/";
+            write(folder + "physical_package_id", String.valueOf(core / coresEach));
+            write(folder + "core_id", String.valueOf(core % coresEach));
+            write(folder + "thread_siblings_list", core + "," + (core + cores));
+            write(folder + "core_siblings_list", first + "-" + last + "," + (first + cores) + "-" + (last + cores));
+        }
+        return this;
+    }
+
     public FakeSysfs spe() {
         return pmu(
                 "arm_spe_0",

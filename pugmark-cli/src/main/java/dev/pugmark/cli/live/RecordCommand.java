@@ -26,7 +26,7 @@ public final class RecordCommand implements RunsProgram {
             fallbackValue = "e",
             preprocessor = AttachedValue.class,
             paramLabel = "e",
-            description = "With Intel PT, write only the newest trace, at each SIGUSR2 and at the end.")
+            description = "With Intel PT or CoreSight, write only the newest trace, at each SIGUSR2 and at the end.")
     @Nullable
     String snapshot;
 
@@ -38,7 +38,7 @@ public final class RecordCommand implements RunsProgram {
 
     @Override
     public int run(Console console) {
-        RecordOptions options = flags.options(console, running.processes, running.threads, RecordOptions.USUAL_EVENT);
+        RecordOptions options = flags.options(console, running.processes, running.threads, null);
         if (snapshot != null && !snapshot.equals("e")) {
             throw new PugmarkException("-S takes no value but e; set the size of a snapshot with -m, as in -m,1M");
         }

@@ -28,6 +28,9 @@ final class RecordingFlags {
     @Mixin
     RateFlags rate;
 
+    @Mixin
+    ControlFlag control;
+
     @Option(
             names = {"-o", "--output"},
             paramLabel = "FILE",
@@ -100,14 +103,16 @@ final class RecordingFlags {
     @CommandLine.Spec(CommandLine.Spec.Target.MIXEE)
     CommandLine.Model.CommandSpec spec;
 
-    /** With {@code -t} alone new threads are left out, as in perf. */
-    RecordOptions options(Console console, List<Integer> processes, List<Integer> threads, String usualEvents) {
+    /** With {@code -t} alone new threads are left out, as in perf. Without {@code usualEvents}, the call graph chooses. */
+    RecordOptions options(
+            Console console, List<Integer> processes, List<Integer> threads, @Nullable String usualEvents) {
         RecordOptions options = new RecordOptions();
         options.command = scope.command;
         options.scope = scope.scope(processes, threads, threads.isEmpty() || !processes.isEmpty());
         options.delayMillis = scope.delayMillis;
-        options.events = scope.groups(usualEvents, List.of());
+        options.control = control.channel(scope.delayMillis, remarks(console));
         rate.applyTo(options);
+        options.events = scope.groups(usualEvents != null ? usualEvents : options.callGraph.usualEvent(), List.of());
         options.clock = clock == null ? null : Clock.parse(clock);
         options.keepBinaries = !noCache;
         options.switchEvents = switchEvents;

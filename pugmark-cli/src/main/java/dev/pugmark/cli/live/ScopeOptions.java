@@ -55,7 +55,7 @@ final class ScopeOptions {
     @Option(
             names = {"-D", "--delay"},
             paramLabel = "MS",
-            description = "Start measuring after this many milliseconds.")
+            description = "Start measuring after this many milliseconds; with -1, when --control says so.")
     long delayMillis;
 
     @Option(names = "--all-user", description = "Measure user mode only.")
@@ -73,8 +73,8 @@ final class ScopeOptions {
         if (attached && (allCpus || cpus != null)) {
             throw new PugmarkException("-p and -t follow threads, and -a and -C measure whole CPUs; choose one kind");
         }
-        if (delayMillis < 0) {
-            throw new PugmarkException("-D needs a number of milliseconds; starting disabled (-D -1) is not supported");
+        if (delayMillis < -1) {
+            throw new PugmarkException("-D needs a number of milliseconds, or -1 to start with the events disabled");
         }
         List<Integer> wholeCpus = cpus != null
                 ? Cpus.chosen(cpus)

@@ -4,8 +4,12 @@ import dev.pugmark.PugmarkException;
 import dev.pugmark.cli.Console;
 import dev.pugmark.cli.RunsProgram;
 import dev.pugmark.linux.process.CommandNotRunException;
+import dev.pugmark.linux.stat.Aggregation;
 import dev.pugmark.linux.stat.Stat;
 import dev.pugmark.linux.stat.StatOptions;
+import java.util.Collections;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -35,9 +39,28 @@ public final class StatCommand implements RunsProgram {
     int intervalCount;
 
     @Option(
+            names = "--timeout",
+            paramLabel = "MS",
+            description = "Stop after this many milliseconds, and end the command.")
+    @Nullable
+    Long timeoutMillis;
+
+    @Mixin
+    ControlFlag control;
+
+    @Option(
             names = {"-A", "--no-aggr"},
             description = "Print a line for each CPU.")
     boolean perCpu;
+
+    @Option(names = "--per-core", description = "Print a line for each core.")
+    boolean perCore;
+
+    @Option(names = "--per-socket", description = "Print a line for each socket.")
+    boolean perSocket;
+
+    @Option(names = "--per-thread", description = "Print a line for each thread of -p or -t.")
+    boolean perThread;
 
     @Option(names = "--hybrid-merge", description = "Add up the kinds of core of a hybrid processor.")
     boolean mergeCores;
@@ -55,6 +78,9 @@ public final class StatCommand implements RunsProgram {
         if (repeats < 1 || intervalMillis < 0 || intervalCount < 0 || (intervalCount > 0 && intervalMillis == 0)) {
             throw new PugmarkException("-r, -I and --interval-count need numbers above zero, and the last needs -I");
         }
+        if (timeoutMillis != null && timeoutMillis < 1) {
+            throw new PugmarkException("--timeout needs a number of milliseconds above zero");
+        }
         StatOptions options = new StatOptions();
         options.command = scope.command;
         options.scope = scope.scope(running.processes, running.threads, true);
@@ -64,7 +90,9 @@ public final class StatCommand implements RunsProgram {
         options.intervalMillis = intervalMillis;
         options.intervalCount = intervalCount;
         options.delayMillis = scope.delayMillis;
-        options.perCpu = perCpu;
+        options.timeoutMillis = timeoutMillis == null ? 0 : timeoutMillis;
+        options.control = control.channel(scope.delayMillis, output.remarks(console));
+        options.aggregation = aggregation();
         options.mergeCores = mergeCores;
         try {
             return new Stat(options, output.layout(), output.open(console), output.remarks(console)).run();
@@ -72,5 +100,16 @@ public final class StatCommand implements RunsProgram {
             console.remark(e.getMessage());
             return e.status();
         }
+    }
+
+    private Aggregation aggregation() {
+        if (Collections.frequency(List.of(perCpu, perCore, perSocket, perThread), true) > 1) {
+            throw new PugmarkException("-A, --per-core, --per-socket and --per-thread exclude each other; choose one");
+        }
+        return perCpu
+                ? Aggregation.CPU
+                : perCore
+                        ? Aggregation.CORE
+                        : perSocket ? Aggregation.SOCKET : perThread ? Aggregation.THREAD : Aggregation.ALL;
     }
 }

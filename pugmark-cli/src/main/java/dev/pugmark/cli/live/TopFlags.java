@@ -33,8 +33,8 @@ public final class TopFlags {
         options.scope = scope.scope(
                 running.processes, running.threads, running.threads.isEmpty() || !running.processes.isEmpty());
         options.delayMillis = scope.delayMillis;
-        options.events = scope.groups(RecordOptions.USUAL_EVENT, List.of());
         rate.applyTo(options);
+        options.events = scope.groups(options.callGraph.usualEvent(), List.of());
         if (options.frequency == 0 && options.period == 0) {
             options.frequency = DEFAULT_FREQUENCY;
         }

@@ -22,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Reads open events into an array that holds, for each event, its count and its times enabled and running. */
@@ -140,22 +141,20 @@ public final class CounterSet implements AutoCloseable {
     }
 
     /**
-     * Reads what was counted on one CPU, or on all for {@link Target#ANY}. A pinned group that has lost its counter is
-     * given as never having run, and {@code causes} is told why.
+     * Adds what was counted on each thread or whole CPU to the array that {@code totals} gives for it. A pinned group
+     * that has lost its counter is given as never having run, and {@code causes} is told why.
      */
-    public long[] readCpu(int cpu, Consumer<String> causes) {
-        long[] values = new long[WIDTH * size()];
+    public void readApart(Function<Target, long[]> totals, Consumer<String> causes) {
         List<GroupReader> evicted = new ArrayList<>();
         for (GroupReader reader : readers) {
-            if ((cpu == Target.ANY || reader.cpu() == cpu) && !reader.addTo(values)) {
+            if (!reader.addTo(totals.apply(reader.target()))) {
                 evicted.add(reader);
             }
         }
         for (GroupReader reader : evicted) {
-            reader.clear(values);
+            reader.clear(totals.apply(reader.target()));
             causes.accept(reader.whyEvicted());
         }
-        return values;
     }
 
     /** The instruction that reads in user mode, once {@link #tryUserMode} has found one. */

@@ -29,7 +29,7 @@ final class GroupReader {
     private final boolean groupFormat;
     private final boolean software;
     private final MemorySegment buffer;
-    private final int cpu;
+    private final Target target;
     private CounterPage @Nullable [] pages;
 
     /** {@code targets} is one, or the same thread on each of several CPUs. */
@@ -55,13 +55,16 @@ final class GroupReader {
             leaders[i] = requireNonNull(leader.on(targets.get(i)));
         }
         groupFormat = (leader.spec().attr().get(AttrField.READ_FORMAT) & SampleType.READ_GROUP) != 0;
-        cpu = targets.getFirst().cpu();
+        target = targets.getFirst();
         buffer = Arena.ofAuto().allocate(Long.BYTES * (3L + slots.length), Long.BYTES);
     }
 
     /** Why no instruction can read this group; null if all of it is on the processor's own counters. */
     @Nullable
     String whyNoCounter() {
+        if (leaders.length > 1) {
+            return "this kernel needs an event for each CPU to tell the kinds of core apart; Linux 6.6 does not";
+        }
         for (EventSpec member : members) {
             if (member.isSoftware()) {
                 return "software events have no hardware counter";
@@ -80,8 +83,8 @@ final class GroupReader {
                 + " pin fewer events (:D), or free a counter: sudo sysctl kernel.nmi_watchdog=0";
     }
 
-    int cpu() {
-        return cpu;
+    Target target() {
+        return target;
     }
 
     void mapPages(CounterInstructions instructions) {

@@ -2,7 +2,6 @@ package dev.pugmark.linux.count;
 
 import dev.pugmark.bytes.Bytes;
 import dev.pugmark.linux.open.OpenEvents;
-import dev.pugmark.linux.ring.Descriptor;
 import dev.pugmark.linux.ring.Poller;
 import dev.pugmark.linux.ring.Ring;
 import dev.pugmark.linux.ring.RingSet;
@@ -15,8 +14,6 @@ import java.lang.foreign.MemorySegment;
 import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -54,11 +51,7 @@ public final class SamplePump implements AutoCloseable {
         events.leaveOut(threadId.join());
         RingSet rings = new RingSet(events.ringSharings(), pages, kernel.pageSize());
         rings.redirect();
-        List<Descriptor> watched = new ArrayList<>();
-        for (RingSet.Sharing sharing : events.ringSharings()) {
-            watched.addAll(sharing.descriptors());
-        }
-        source.complete(Optional.of(new Source(events, rings, new Poller(kernel, watched))));
+        source.complete(Optional.of(new Source(events, rings, events.poller(kernel))));
     }
 
     public long lost() {

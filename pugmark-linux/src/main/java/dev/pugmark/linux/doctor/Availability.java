@@ -5,6 +5,7 @@ import dev.pugmark.linux.event.EventGroup;
 import dev.pugmark.linux.event.EventParser;
 import dev.pugmark.linux.event.Sysfs;
 import dev.pugmark.linux.open.Diagnosis;
+import dev.pugmark.linux.open.Opener;
 import dev.pugmark.linux.open.Target;
 import dev.pugmark.linux.sys.Errno;
 import dev.pugmark.linux.sys.Kernel;
@@ -26,7 +27,8 @@ public final class Availability {
 
     private static boolean opens(EventCatalog catalog, String name) {
         for (EventGroup group : new EventParser(catalog).parse(name + ":uH")) {
-            int errno = Diagnosis.probe(Kernel.real(), group.leader(), Target.CALLER);
+            int errno = Diagnosis.probe(
+                    Kernel.real(), new Opener(Kernel.real(), _ -> {}).placeable(group.leader()), Target.CALLER);
             if (errno == 0 || (errno == Errno.EACCES && !catalog.sysfs().cores().isEmpty())) {
                 return true;
             }

@@ -59,11 +59,13 @@ public final class Doctor {
         note(
                 "capabilities",
                 "Capabilities",
-                permissions.privileged()
-                        ? "CAP_PERFMON or CAP_SYS_ADMIN, so the paranoid level does not apply"
-                        : permissions.userNamespace()
-                                ? "none that hold outside this user namespace"
-                                : "neither CAP_PERFMON nor CAP_SYS_ADMIN");
+                permissions.isAdministrator()
+                        ? "CAP_SYS_ADMIN, so the paranoid level does not apply"
+                        : permissions.privileged()
+                                ? "CAP_PERFMON, which lifts the paranoid levels up to 2, but not Debian's 3 or Ubuntu's 4"
+                                : permissions.userNamespace()
+                                        ? "none that hold outside this user namespace"
+                                        : "neither CAP_PERFMON nor CAP_SYS_ADMIN");
         note("seccomp", "Seccomp filter", permissions.seccomp() ? "in force" : "none");
         probe(
                 "user_mode",

@@ -45,7 +45,7 @@ final class Trials {
     }
 
     EventSpec event(String name) {
-        return parser.parse(name).getFirst().leader().with(AttrField.DISABLED, 1);
+        return opener.placeable(parser.parse(name).getFirst().leader()).with(AttrField.DISABLED, 1);
     }
 
     /** Gives {@code success} if the event opens as it is. */

@@ -66,7 +66,7 @@ public final class EventCatalog {
             entries.add(new Entry(Kind.TOOL, tool.eventName(), "for stat only"));
         }
         for (Pmu pmu : sysfs.pmus()) {
-            for (String alias : pmu.aliases()) {
+            for (String alias : pmu.isOffline() ? List.<String>of() : pmu.aliases()) {
                 entries.add(new Entry(Kind.PMU, pmu.name() + "/" + alias + "/", pmu.file("events/" + alias)));
             }
         }
@@ -81,6 +81,10 @@ public final class EventCatalog {
 
     /** The events that a bare name stands for: one on each PMU that has it. */
     List<EventSpec> find(String name, Map<String, String> terms) {
+        return find(name, terms, null);
+    }
+
+    private List<EventSpec> find(String name, Map<String, String> terms, @Nullable Pmu named) {
         EventSpec tool = ToolEvent.find(name);
         if (tool != null) {
             return List.of(tool);
@@ -93,11 +97,11 @@ public final class EventCatalog {
         List<EventSpec> found = new ArrayList<>();
         for (Pmu pmu : sysfs.pmus()) {
             String alias = pmu.findAlias(name);
-            if (alias != null) {
+            if (alias != null && !pmu.isOffline()) {
                 found.add(PmuEvents.alias(name, pmu, alias, terms, sysfs));
             }
         }
-        return found.isEmpty() ? findVendors(name) : found;
+        return found.isEmpty() ? findVendors(name, named) : found;
     }
 
     /** The event that a name stands for between a PMU's slashes. */
@@ -107,7 +111,7 @@ public final class EventCatalog {
         if (alias != null) {
             return PmuEvents.alias(name, pmu, alias, terms, sysfs);
         }
-        for (EventSpec event : find(name, terms)) {
+        for (EventSpec event : find(name, terms, pmu)) {
             if (event.pmu().equals(pmu.name()) || event.attr().type() == pmu.type()) {
                 return event;
             }
@@ -115,11 +119,11 @@ public final class EventCatalog {
         return null;
     }
 
-    List<EventSpec> findVendors(String name) {
+    List<EventSpec> findVendors(String name, @Nullable Pmu named) {
         for (VendorEvents vendor : vendors()) {
-            List<EventSpec> found = vendor.find(name);
+            List<EventSpec> found = vendor.find(name, named);
             if (!found.isEmpty()) {
-                return found;
+                return found.stream().map(this::onItsCore).toList();
             }
         }
         return List.of();
@@ -134,6 +138,16 @@ public final class EventCatalog {
                 ? "; vendors' names need libpfm4 (sudo apt install libpfm4) or --event-tables FOLDER"
                 : "; pugmark list shows the events that there are";
         return new PugmarkException("unknown event '" + name + "'" + Names.suggestion(name, candidates) + vendorHint);
+    }
+
+    /** libpfm4 gives only a PMU's type, and on a hybrid processor not every CPU has that PMU. */
+    private EventSpec onItsCore(EventSpec event) {
+        for (Pmu pmu : event.pmu().isEmpty() && sysfs.isHybrid() ? sysfs.pmus() : List.<Pmu>of()) {
+            if (pmu.isCore() && pmu.type() == event.attr().type()) {
+                return PmuEvents.bind(event, pmu, sysfs);
+            }
+        }
+        return event;
     }
 
     private List<EventSpec> onEveryCore(EventSpec event) {

@@ -183,7 +183,7 @@ public final class EventParser {
             if (GenericEvents.find(name.substring(0, colon)) != null) {
                 throw Modifiers.unknown(name.substring(colon + 1), name);
             }
-            found = catalog.findVendors(name);
+            found = catalog.findVendors(name, null);
             String unusable = sysfs.tracefs().whyUnusable();
             if (found.isEmpty() && unusable != null) {
                 throw new PugmarkException("cannot look up the tracepoint " + name + ": " + unusable);

@@ -46,7 +46,11 @@ public record EventSpec(
         /** The leader samples, and its samples carry the counts of the whole group. */
         SAMPLE_READ,
         /** It carries side-band records, so it runs from the start even when the others are delayed. */
-        TRACKING
+        TRACKING,
+        /** It reports what any task does, so it is opened on every CPU whatever is measured. */
+        WHOLE_MACHINE,
+        /** Only the CPU that it is opened on tells the kernel which kind of core is meant. */
+        PMU_CHOSEN_BY_CPU
     }
 
     public static EventSpec of(String name, int type, long config) {
@@ -88,6 +92,12 @@ public record EventSpec(
         Set<Trait> more = new HashSet<>(traits);
         more.add(trait);
         return new EventSpec(name, attr, pmu, cpus, more, settings);
+    }
+
+    public EventSpec without(Trait trait) {
+        Set<Trait> fewer = new HashSet<>(traits);
+        fewer.remove(trait);
+        return new EventSpec(name, attr, pmu, cpus, fewer, settings);
     }
 
     public EventSpec withSetting(String key, String value) {

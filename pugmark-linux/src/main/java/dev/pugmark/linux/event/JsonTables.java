@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One processor's folder of event tables, as Intel publishes them and as Linux keeps them for every vendor. Each event
@@ -43,11 +44,16 @@ final class JsonTables implements VendorEvents {
     /** Intel's tables give its fixed counters made-up codes; the kernel wants the architectural ones. */
     private static final Map<Long, Long> FIXED_COUNTER_CODES = Map.of(1L, 0xc0L, 2L, 0x3cL);
 
+    /** The key under which an entry notes its file. */
+    private static final String FILE = "/file";
+
     private final Sysfs sysfs;
+    private final TableCores cores;
     private final Map<String, List<Map<String, String>>> events = new TreeMap<>();
 
     JsonTables(Path folder, Sysfs sysfs) {
         this.sysfs = sysfs;
+        cores = new TableCores(folder, sysfs);
         Map<String, Map<String, String>> standard = new HashMap<>();
         for (Map<String, String> entry : entriesIn(folder)) {
             Map<String, String> fields = new HashMap<>();
@@ -72,20 +78,22 @@ final class JsonTables implements VendorEvents {
     }
 
     @Override
-    public List<EventSpec> find(String name) {
+    public List<EventSpec> find(String name, @Nullable Pmu named) {
         List<EventSpec> found = new ArrayList<>();
         for (Map<String, String> fields : events.getOrDefault(name.toLowerCase(Locale.ROOT), List.of())) {
             String unit = fields.getOrDefault("Unit", "cpu").toLowerCase(Locale.ROOT);
-            List<Pmu> cores = sysfs.cores();
-            for (Pmu pmu : unit.equals("cpu")
-                    ? cores.subList(0, Math.min(1, cores.size()))
-                    : sysfs.matching(PMU_OF_UNIT.getOrDefault(unit, unit))) {
-                found.add(Terms.apply(PmuEvents.blank(name, pmu, sysfs), terms(fields), pmu));
+            List<Pmu> pmus = unit.equals("cpu")
+                    ? cores.of(name, fields.getOrDefault(FILE, ""), fields.containsKey("ArchStdEvent"), named)
+                    : sysfs.matching(PMU_OF_UNIT.getOrDefault(unit, unit));
+            for (Pmu pmu : pmus) {
+                if (!pmu.isOffline()) {
+                    found.add(Terms.apply(PmuEvents.blank(name, pmu, sysfs), terms(fields), pmu));
+                }
             }
         }
         if (found.isEmpty() && events.containsKey(name.toLowerCase(Locale.ROOT))) {
-            throw new PugmarkException(
-                    "the tables have " + name + ", but this machine lacks its PMU; see pugmark doctor");
+            throw new PugmarkException("the tables have " + name
+                    + ", but this machine lacks its PMU, or has its CPUs offline; see pugmark doctor");
         }
         return found;
     }
@@ -144,7 +152,9 @@ final class JsonTables implements VendorEvents {
             Path file = folder.resolve(name);
             if (name.endsWith(".json") && Files.isRegularFile(file)) {
                 try (JsonParser parser = new JsonFactory().createParser(file.toFile())) {
+                    int first = entries.size();
                     readObjects(parser, entries);
+                    entries.subList(first, entries.size()).forEach(entry -> entry.put(FILE, name));
                 } catch (JsonProcessingException e) {
                     throw new PugmarkException(
                             file + " is not JSON"

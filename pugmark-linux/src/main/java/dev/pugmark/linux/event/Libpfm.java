@@ -55,7 +55,7 @@ final class Libpfm implements VendorEvents {
     }
 
     @Override
-    public synchronized List<EventSpec> find(String name) {
+    public synchronized List<EventSpec> find(String name, @Nullable Pmu named) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment attr = arena.allocate(ATTR_SIZE, 8);
             MemorySegment request = arena.allocate(STRUCT_SIZE, 8);

@@ -27,6 +27,11 @@ public record Pmu(String name, Path folder) {
         return name.equals("cpu") || name.equals("cpum_cf") || Files.exists(folder.resolve("cpus"));
     }
 
+    /** Whether it is a kind of core of which none is online. */
+    public boolean isOffline() {
+        return Files.exists(folder.resolve("cpus")) && file("cpus").isEmpty();
+    }
+
     /** The CPUs on which its events are opened; empty if any will do. */
     public List<Integer> cpus() {
         return Cpus.parse(KernelFiles.text(folder.resolve(isCore() ? "cpus" : "cpumask")));

@@ -1,5 +1,6 @@
 package dev.pugmark.linux.event;
 
+import dev.pugmark.PugmarkException;
 import dev.pugmark.records.AttrField;
 import dev.pugmark.records.EventAttr;
 import java.util.List;
@@ -30,7 +31,7 @@ final class PmuEvents {
 
     /** A generic or raw event for one kind of core. Generic events carry the PMU's type in their upper half. */
     static EventSpec onCore(EventSpec event, Pmu core, Sysfs sysfs) {
-        if (sysfs.cores().size() == 1) {
+        if (!sysfs.isHybrid()) {
             return bind(event, core, sysfs);
         }
         return bind(
@@ -41,9 +42,13 @@ final class PmuEvents {
                 sysfs);
     }
 
-    private static EventSpec bind(EventSpec event, Pmu pmu, Sysfs sysfs) {
+    static EventSpec bind(EventSpec event, Pmu pmu, Sysfs sysfs) {
+        if (pmu.isOffline()) {
+            throw new PugmarkException("all the CPUs of " + pmu.name() + " are offline, so " + event.name()
+                    + " cannot be measured; leave it out, or bring one online: sudo chcpu --enable N");
+        }
         if (pmu.isCore()) {
-            return event.on(pmu.name(), sysfs.cores().size() > 1 ? pmu.cpus() : List.of());
+            return event.on(pmu.name(), sysfs.isHybrid() ? pmu.cpus() : List.of());
         }
         EventSpec bound = event.on(pmu.name(), pmu.cpus());
         // SPE has a CPU mask too, but follows threads.

@@ -2,6 +2,7 @@ package dev.pugmark.linux.event;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.linux.host.KernelFiles;
+import dev.pugmark.linux.host.Topology;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -44,11 +45,24 @@ public final class Sysfs {
         return pmus;
     }
 
-    /** More than one on a hybrid processor. The big cores of Intel's come first, as most events are theirs. */
+    public Topology topology() {
+        return new Topology(root);
+    }
+
+    /** Whether the processor has several kinds of core, online or not. */
+    public boolean isHybrid() {
+        int kinds = 0;
+        for (Pmu pmu : pmus) {
+            kinds += pmu.isCore() ? 1 : 0;
+        }
+        return kinds > 1;
+    }
+
+    /** The kinds of core that are online. The big cores of Intel's come first, as most events are theirs. */
     public List<Pmu> cores() {
         List<Pmu> cores = new ArrayList<>();
         for (Pmu pmu : pmus) {
-            if (pmu.isCore()) {
+            if (pmu.isCore() && !pmu.isOffline()) {
                 cores.add(pmu.name().equals("cpu_core") ? 0 : cores.size(), pmu);
             }
         }
@@ -65,7 +79,7 @@ public final class Sysfs {
         }
         Pattern pattern = Pattern.compile("(uncore_)?" + Names.globToRegex(name) + "(_[0-9a-f]+)?");
         for (Pmu pmu : pmus) {
-            if (pattern.matcher(pmu.name()).matches()) {
+            if (pattern.matcher(pmu.name()).matches() && !pmu.isOffline()) {
                 found.add(pmu);
             }
         }

@@ -31,7 +31,12 @@ public record Permissions(int paranoid, long capabilities, boolean seccomp, bool
         return KernelFiles.number("/proc/sys/kernel/" + name, otherwise);
     }
 
-    /** Whether the paranoid level does not apply. */
+    /** Debian's paranoid level 3 and Ubuntu's 4 yield to nothing less. */
+    public boolean isAdministrator() {
+        return has(CAP_SYS_ADMIN);
+    }
+
+    /** Whether the paranoid levels up to 2 do not apply. */
     public boolean privileged() {
         return has(CAP_PERFMON) || has(CAP_SYS_ADMIN);
     }

@@ -57,12 +57,14 @@ public final class Diagnosis {
         int paranoid = permissions.paranoid();
         int simplest = probe(kernel, EventSpec.dummy(), Target.CALLER);
         if (simplest != 0) {
-            if (paranoid > 2 && simplest == Errno.EACCES && !permissions.privileged()) {
-                return needsLevel("any use of perf events", 2);
+            if (paranoid > 2 && simplest == Errno.EACCES && !permissions.isAdministrator()) {
+                return "at this paranoid level only CAP_SYS_ADMIN will do, and not CAP_PERFMON, so use sudo; otherwise "
+                        + needsLevel("any use of perf events", 2);
             }
             if (permissions.seccomp()) {
                 return "a seccomp filter blocks perf_event_open, as in most containers; start the container with"
-                        + " docker run --cap-add PERFMON, or a seccomp profile that allows the call";
+                        + " docker run --cap-add " + (paranoid > 2 ? "SYS_ADMIN" : "PERFMON")
+                        + ", or a seccomp profile that allows the call";
             }
             if (simplest == Errno.ENOSYS) {
                 return "this kernel or sandbox has no perf events; use a kernel built with CONFIG_PERF_EVENTS=y";
@@ -112,6 +114,10 @@ public final class Diagnosis {
             return "the frequency is over the limit of " + rateLimit + " Hz; lower it, or run: sudo sysctl"
                     + " kernel.perf_event_max_sample_rate=" + attr.get(AttrField.SAMPLE_PERIOD);
         }
+        if (attr.is(AttrField.INHERIT) && attr.samples(SampleType.READ) && !inheritsSampledCounts()) {
+            return "before Linux 6.12, samples that carry counts (:S) cannot follow new threads and child processes;"
+                    + " add -i to leave those out, or -a to sample whole CPUs";
+        }
         if (event.has(EventSpec.Trait.CPU_WIDE) && target.thread() != Target.ANY) {
             return "it counts for a whole package, and cannot follow a program; add -a";
         }
@@ -146,6 +152,13 @@ public final class Diagnosis {
                         ? "this machine does not have it"
                         : "the kernel rejects its settings (" + Errno.describe(errno) + ")")
                 + "; pugmark list shows the events that there are";
+    }
+
+    private boolean inheritsSampledCounts() {
+        EventSpec event = EventSpec.dummy()
+                .with(AttrField.INHERIT, 1)
+                .with(AttrField.SAMPLE_TYPE, SampleType.READ | SampleType.TID);
+        return probe(kernel, event, Target.CALLER) != Errno.EINVAL;
     }
 
     private boolean hasPmu() {

@@ -5,9 +5,12 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import dev.pugmark.PugmarkException;
 import dev.pugmark.linux.event.EventGroup;
 import dev.pugmark.linux.event.EventSpec;
+import dev.pugmark.linux.host.Topology;
 import dev.pugmark.linux.ring.Descriptor;
+import dev.pugmark.linux.ring.Poller;
 import dev.pugmark.linux.ring.RingSet;
 import dev.pugmark.linux.sys.Errno;
+import dev.pugmark.linux.sys.Kernel;
 import dev.pugmark.records.AttrField;
 import dev.pugmark.records.EventAttr;
 import dev.pugmark.records.SampleType;
@@ -33,8 +36,12 @@ public final class OpenEvents implements AutoCloseable {
      * @param onExec which events the command's exec enables
      * @param skipUnsupported whether an event that the machine lacks is marked, instead of being an error
      */
-    public record Plan(List<Integer> cpus, Predicate<EventSpec> onExec, boolean skipUnsupported) {
+    public record Plan(List<Integer> cpus, Predicate<EventSpec> onExec, boolean skipUnsupported, Topology topology) {
         public static final List<Integer> ANY_CPU = List.of(Target.ANY);
+
+        public Plan(List<Integer> cpus, Predicate<EventSpec> onExec, boolean skipUnsupported) {
+            this(cpus, onExec, skipUnsupported, Topology.live());
+        }
     }
 
     private final Opener opener;
@@ -48,7 +55,8 @@ public final class OpenEvents implements AutoCloseable {
         for (EventGroup group : wanted) {
             List<OpenEvent> members = new ArrayList<>();
             for (EventSpec member : group.members()) {
-                members.add(new OpenEvent(member, group.name(), members.isEmpty() ? null : members.getFirst()));
+                members.add(new OpenEvent(
+                        opener.placeable(member), group.name(), members.isEmpty() ? null : members.getFirst()));
             }
             groups.add(members);
             events.addAll(members);
@@ -62,6 +70,12 @@ public final class OpenEvents implements AutoCloseable {
 
     /** Opens every event on each of the threads; {@link Target#ANY} stands for all. Threads that have ended are left out. */
     public void openOn(List<Integer> threads) {
+        long descriptors = 0;
+        for (List<OpenEvent> group : groups) {
+            List<Integer> own = threadsOf(group, threads);
+            descriptors += (long) group.size() * own.size() * cpusOf(group, own).size();
+        }
+        opener.makeRoomFor(descriptors);
         for (List<OpenEvent> group : groups) {
             try {
                 openGroup(group, threads);
@@ -146,6 +160,26 @@ public final class OpenEvents implements AutoCloseable {
         return List.copyOf(byPlace.values());
     }
 
+    /** Waits for the rings that are not overwritten. */
+    public Poller poller(Kernel kernel) {
+        Map<Integer, List<Descriptor>> ofThreads = new LinkedHashMap<>();
+        Map<Integer, Descriptor> ofCpus = new LinkedHashMap<>();
+        for (OpenEvent event : events) {
+            if (event.spec().attr().is(AttrField.WRITE_BACKWARD)) {
+                continue;
+            }
+            for (OpenEvent.Instance instance : event.instances()) {
+                int place = instance.target().place();
+                if (instance.target().thread() == Target.ANY) {
+                    ofCpus.putIfAbsent(place, instance.descriptor());
+                } else {
+                    ofThreads.computeIfAbsent(place, _ -> new ArrayList<>()).add(instance.descriptor());
+                }
+            }
+        }
+        return new Poller(kernel, List.copyOf(ofThreads.values()), List.copyOf(ofCpus.values()));
+    }
+
     public void enable(Predicate<EventSpec> which) {
         for (OpenEvent event : events) {
             if (event.isLeader() && which.test(event.spec())) {
@@ -157,8 +191,12 @@ public final class OpenEvents implements AutoCloseable {
     }
 
     public void disable() {
+        disable(_ -> true);
+    }
+
+    public void disable(Predicate<EventSpec> which) {
         for (OpenEvent event : events) {
-            if (event.isLeader()) {
+            if (event.isLeader() && which.test(event.spec())) {
                 for (OpenEvent.Instance instance : event.instances()) {
                     instance.descriptor().disable();
                 }
@@ -175,12 +213,14 @@ public final class OpenEvents implements AutoCloseable {
         }
     }
 
-    private void openGroup(List<OpenEvent> group, List<Integer> threads) {
+    private void openGroup(List<OpenEvent> group, List<Integer> measured) {
+        List<Integer> threads = threadsOf(group, measured);
+        List<Integer> cpus = cpusOf(group, threads);
         OpenRefusedException ended = null;
         boolean any = false;
         for (int thread : threads) {
             try {
-                for (int cpu : cpusOf(group, thread)) {
+                for (int cpu : cpus) {
                     openMembers(group, new Target(thread, cpu));
                 }
                 any = true;
@@ -221,20 +261,26 @@ public final class OpenEvents implements AutoCloseable {
         }
     }
 
+    private static List<Integer> threadsOf(List<OpenEvent> group, List<Integer> measured) {
+        return group.getFirst().spec().has(EventSpec.Trait.WHOLE_MACHINE) ? List.of(Target.ANY) : measured;
+    }
+
     /** The CPUs of the plan on which the group's PMU exists. */
-    private List<Integer> cpusOf(List<OpenEvent> group, int thread) {
-        if (plan.cpus().equals(Plan.ANY_CPU)) {
-            return Plan.ANY_CPU;
-        }
+    private List<Integer> cpusOf(List<OpenEvent> group, List<Integer> threads) {
+        boolean anyCpu = plan.cpus().equals(Plan.ANY_CPU);
         List<Integer> cpus = new ArrayList<>(plan.cpus());
         for (OpenEvent member : group) {
             EventSpec spec = member.spec();
-            if (spec.has(EventSpec.Trait.CPU_WIDE)
-                    && thread == Target.ANY
-                    && !spec.cpus().isEmpty()) {
+            if (spec.has(EventSpec.Trait.WHOLE_MACHINE)) {
+                return plan.topology().online();
+            }
+            if (anyCpu && spec.has(EventSpec.Trait.PMU_CHOSEN_BY_CPU)) {
                 return spec.cpus();
             }
-            if (!spec.cpus().isEmpty()) {
+            if (!anyCpu && spec.has(EventSpec.Trait.CPU_WIDE) && threads.contains(Target.ANY)) {
+                return plan.topology().serving(plan.cpus(), spec.cpus());
+            }
+            if (!anyCpu && !spec.cpus().isEmpty()) {
                 cpus.retainAll(spec.cpus());
             }
         }

@@ -1,6 +1,9 @@
 package dev.pugmark.linux.open;
 
+import dev.pugmark.PugmarkException;
 import dev.pugmark.linux.event.EventSpec;
+import dev.pugmark.linux.host.Cpus;
+import dev.pugmark.linux.host.KernelFiles;
 import dev.pugmark.linux.host.Permissions;
 import dev.pugmark.linux.ring.Descriptor;
 import dev.pugmark.linux.sys.Errno;
@@ -28,6 +31,8 @@ public final class Opener {
     /** A part of the attr that older kernels reject, and that we can do without. */
     private record Extra(AttrField field, long bits, String remark) {}
 
+    private static final int SPARE_DESCRIPTORS = 256;
+
     private static final List<Extra> EXTRAS = List.of(
             new Extra(AttrField.DEFER_OUTPUT, 1, ""),
             new Extra(
@@ -49,6 +54,51 @@ public final class Opener {
     public Opener(Kernel kernel, Consumer<String> remarks) {
         this.kernel = kernel;
         this.remarks = remarks;
+    }
+
+    /** The event in the form that this kernel takes, as far as that decides where it is opened. */
+    public EventSpec placeable(EventSpec event) {
+        if (event.has(EventSpec.Trait.WHOLE_MACHINE)) {
+            Target cpu = new Target(Target.ANY, Cpus.online().getFirst());
+            if (Diagnosis.probe(kernel, EventSpec.dummy(), cpu) == 0) {
+                return event.with(AttrField.INHERIT, 0);
+            }
+            remark("changes that other tasks make to the kernel's code will be missed; to record them: sudo sysctl"
+                    + " kernel.perf_event_paranoid=0");
+            return event.without(EventSpec.Trait.WHOLE_MACHINE);
+        }
+        int type = event.attr().type();
+        long core = type == EventAttr.TYPE_HARDWARE || type == EventAttr.TYPE_HW_CACHE
+                ? event.attr().config() >>> 32
+                : 0;
+        // Arm's kernels take a kind of core in the upper half of a generic event only from Linux 6.6 on.
+        return core != 0 && !countsCycles(core) && countsCycles(0)
+                ? event.with(AttrField.CONFIG, event.attr().config() & 0xffff_ffffL)
+                        .with(EventSpec.Trait.PMU_CHOSEN_BY_CPU)
+                : event;
+    }
+
+    private boolean countsCycles(long coreType) {
+        EventSpec cycles = EventSpec.dummy()
+                .with(AttrField.TYPE, EventAttr.TYPE_HARDWARE)
+                .with(AttrField.CONFIG, coreType << 32)
+                .with(AttrField.EXCLUDE_GUEST, 1);
+        return Diagnosis.probe(kernel, cycles, Target.CALLER) == 0;
+    }
+
+    /** Makes sure that so many events can be open, beside the files that are needed while they are. */
+    void makeRoomFor(long descriptors) {
+        long needed = descriptors + SPARE_DESCRIPTORS;
+        long allowed = descriptors < SPARE_DESCRIPTORS ? needed : kernel.allowDescriptors(needed);
+        if (allowed < needed) {
+            long ceiling = KernelFiles.number("/proc/sys/fs/nr_open", needed);
+            throw new PugmarkException("each event needs a descriptor for each thread and CPU, which makes "
+                    + descriptors
+                    + ", and only " + allowed
+                    + " files may be open; measure whole CPUs (-a) or fewer threads (-t), or raise"
+                    + " the limit: sudo " + (needed > ceiling ? "sysctl fs.nr_open=" + needed + " && sudo " : "")
+                    + "prlimit --nofile=" + Math.max(needed, ceiling) + " --pid $$");
+        }
     }
 
     /** Opens the event as it is. */

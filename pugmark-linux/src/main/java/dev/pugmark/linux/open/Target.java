@@ -11,8 +11,8 @@ public record Target(int thread, int cpu) {
     public static final int SELF = 0;
     public static final Target CALLER = new Target(SELF, ANY);
 
-    /** What its ring belongs to: the CPU if it has one, else the thread. */
+    /** What its ring belongs to: the CPU if it has one, else the thread, which is negative to keep the two apart. */
     public int place() {
-        return cpu == ANY ? thread : cpu;
+        return cpu == ANY ? -1 - thread : cpu;
     }
 }

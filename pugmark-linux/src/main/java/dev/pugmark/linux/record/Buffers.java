@@ -1,15 +1,10 @@
 package dev.pugmark.linux.record;
 
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
 import dev.pugmark.PugmarkException;
 import dev.pugmark.linux.event.EventSpec;
 import dev.pugmark.linux.open.OpenEvent;
 import dev.pugmark.linux.open.OpenEvents;
-import dev.pugmark.linux.ring.ControlPage;
-import dev.pugmark.linux.ring.Descriptor;
 import dev.pugmark.linux.ring.Poller;
-import dev.pugmark.linux.ring.Ring;
 import dev.pugmark.linux.ring.RingSet;
 import dev.pugmark.linux.sys.Kernel;
 import dev.pugmark.linux.write.RecordSink;
@@ -20,6 +15,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The rings of a recording, and the way from them to a sink. */
@@ -54,24 +50,15 @@ final class Buffers implements AutoCloseable {
         for (OpenEvent event : events.list()) {
             requireRoomForASample(event.spec(), rings.list().getFirst().capacity());
         }
-        List<Descriptor> watched = new ArrayList<>();
-        for (RingSet.Sharing sharing : sharings) {
-            watched.addAll(sharing.overwrite() ? List.of() : sharing.descriptors());
-        }
-        poller = new Poller(kernel, watched);
+        poller = events.poller(kernel);
         staging = arena.allocate(rings.list().getFirst().capacity(), 8);
         view = staging.asByteBuffer().order(ByteOrder.nativeOrder());
     }
 
-    /**
-     * The kernel disables a trace's event when its AUX area fills, and does not always leave a record of that. So each
-     * event whose trace has begun is enabled after every drain, which does nothing to one that runs.
-     */
-    void resumeTrace() {
-        for (Ring ring : traces == null ? List.<Ring>of() : rings.list()) {
-            if (ring.page().get(JAVA_LONG, ControlPage.AUX_TAIL) != 0) {
-                ring.owner().enable();
-            }
+    /** Starts those of the {@code running} events again that a full AUX area has stopped. */
+    void resumeTrace(Predicate<EventSpec> running) {
+        if (traces != null) {
+            traces.resume(running);
         }
     }
 
@@ -83,8 +70,8 @@ final class Buffers implements AutoCloseable {
         return traceBytes;
     }
 
-    void snapshotTrace(RecordSink sink, boolean isLast) {
-        traceBytes += traces == null ? 0 : traces.snapshot(sink, isLast);
+    void snapshotTrace(RecordSink sink, Predicate<EventSpec> running) {
+        traceBytes += traces == null ? 0 : traces.snapshot(sink, running);
     }
 
     void describeTrace(RecordSink sink) {
@@ -101,7 +88,11 @@ final class Buffers implements AutoCloseable {
                     ? rings.list().get(i).drainTo(staging)
                     : 0;
             if (length > 0) {
+                long interruptions = scanner.interruptions();
                 scanner.scan(view.clear().limit(length));
+                if (traces != null && scanner.interruptions() != interruptions) {
+                    traces.noteInterruption(i);
+                }
                 sink.records(view);
                 any = true;
             }

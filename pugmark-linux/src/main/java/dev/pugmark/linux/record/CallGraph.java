@@ -50,6 +50,14 @@ public record CallGraph(Mode mode, int size, boolean deferred) {
         };
     }
 
+    /**
+     * The event to sample if none is named. A precise sample's address is older than the stack that the interrupt
+     * copies, and the two do not unwind together.
+     */
+    public String usualEvent() {
+        return mode == Mode.DWARF || mode == Mode.AUTO ? "cycles" : "cycles:P";
+    }
+
     EventSpec applyTo(EventSpec event) {
         EventSpec chained = event.plus(AttrField.SAMPLE_TYPE, SampleType.CALLCHAIN);
         return switch (mode) {

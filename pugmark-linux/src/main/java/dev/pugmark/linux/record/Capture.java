@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** A recording under way: moves records from the rings to one destination after another. */
@@ -26,6 +27,7 @@ final class Capture implements AutoCloseable {
     private final RecordOptions options;
     private final Consumer<String> remarks;
     private final OpenEvents events;
+    private final Predicate<EventSpec> isRunning;
     private final Buffers buffers;
     private final Prologue prologue;
     private final Keeper keeper;
@@ -47,6 +49,7 @@ final class Capture implements AutoCloseable {
         this.buffers = buffers;
         this.destination = destination;
         events = session.events();
+        isRunning = session::isRunning;
         Workload workload = session.workload();
         commandPid = workload == null ? -1 : workload.pid();
         this.prologue = prologue;
@@ -73,7 +76,7 @@ final class Capture implements AutoCloseable {
         if (buffers.drain(scanner, destination.sink(), false) && !options.overwrite) {
             destination.sink().endRound();
         }
-        buffers.resumeTrace();
+        buffers.resumeTrace(isRunning);
         if (switchNow || destination.isFull()) {
             buffers.drain(scanner, destination.sink(), true);
             finishFile();
@@ -94,12 +97,12 @@ final class Capture implements AutoCloseable {
     }
 
     void snapshotTrace() {
-        buffers.snapshotTrace(destination.sink(), false);
+        buffers.snapshotTrace(destination.sink(), isRunning);
     }
 
     void end() {
         events.disable();
-        buffers.snapshotTrace(destination.sink(), true);
+        buffers.snapshotTrace(destination.sink(), _ -> false);
         buffers.drain(scanner, destination.sink(), true);
         addUnreportedLosses();
         keeper.close();

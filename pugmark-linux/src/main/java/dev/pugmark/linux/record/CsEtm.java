@@ -97,6 +97,11 @@ final class CsEtm implements TraceSource {
     }
 
     @Override
+    public boolean takesSnapshots() {
+        return true;
+    }
+
+    @Override
     public boolean takesFilters() {
         return true;
     }
@@ -152,7 +157,7 @@ final class CsEtm implements TraceSource {
         Pmu pmu = setting.options().sysfs.matching(event.pmu()).getFirst();
         List<Integer> cpus = cpusOf(pmu, setting.options());
         out.u32(AUXTRACE_KIND).u32(0).u64(HEADER_VERSION);
-        out.u64((long) event.attr().type() << 32 | cpus.size()).u64(0);
+        out.u64((long) event.attr().type() << 32 | cpus.size()).u64(setting.options().snapshot ? 1 : 0);
         long configuration = 0;
         for (Map.Entry<String, Integer> term : REGISTER_BITS.entrySet()) {
             configuration |= isOn(event, pmu, term.getKey()) ? term.getValue() : 0;

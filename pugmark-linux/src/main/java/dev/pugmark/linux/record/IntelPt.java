@@ -120,6 +120,11 @@ final class IntelPt implements TraceSource {
     }
 
     @Override
+    public boolean hasRisingHead() {
+        return false;
+    }
+
+    @Override
     public boolean takesFilters() {
         return true;
     }

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What to record. Set the fields, then give it to a {@link Recorder}. */
 public final class RecordOptions {
-    public static final String USUAL_EVENT = "cycles:P";
+
     public static final long USUAL_FREQUENCY = 4000;
     public static final long HIGHEST_FREQUENCY = Long.MAX_VALUE;
 
@@ -26,7 +26,7 @@ public final class RecordOptions {
 
     public Scope scope = Scope.COMMAND;
 
-    /** None stands for cycles, or cpu-clock where there is no PMU. */
+    /** None stands for {@link CallGraph#usualEvent}, or cpu-clock where there is no PMU. */
     public List<EventGroup> events = List.of();
 
     /** Samples a second; 0 for the default. */
@@ -45,7 +45,13 @@ public final class RecordOptions {
 
     public boolean switchEvents;
     public boolean perThread;
+
+    /** Negative to sample nothing until {@link #control} says so. */
     public long delayMillis;
+
+    /** Where commands come from, in the syntax of {@code --control}; empty for nowhere. */
+    public String control = "";
+
     public @Nullable Clock clock;
 
     /** Pages in each ring, and in each AUX area; 0 for as many as suit the locked-memory limit. */

@@ -88,6 +88,11 @@ final class RecordScanner {
         return lost;
     }
 
+    /** Rises with each record that tells, or may have told, of a stopped trace. */
+    long interruptions() {
+        return traceGaps + lost;
+    }
+
     /** What the user should know of the data's quality. */
     List<String> remarks() {
         List<String> remarks = new ArrayList<>();

@@ -6,6 +6,7 @@ import dev.pugmark.PugmarkException;
 import dev.pugmark.bytes.CacheFolder;
 import dev.pugmark.bytes.Compression;
 import dev.pugmark.linux.event.EventGroup;
+import dev.pugmark.linux.open.ControlChannel;
 import dev.pugmark.linux.open.Opener;
 import dev.pugmark.linux.open.Scope;
 import dev.pugmark.linux.open.Session;
@@ -77,7 +78,8 @@ public final class Recorder {
                                 options.command, options.environment, options.stream != null, options.silencesCommand),
                 !options.perThread,
                 options.delayMillis,
-                false);
+                false,
+                options.sysfs.topology());
         List<EventGroup> groups = new SamplingPlan(options, remarks).groups();
         if (KernelCopy.isWanted(groups)) {
             Compression.loadZstd(); // Not at the end, where a failure would cost the recording.
@@ -85,6 +87,7 @@ public final class Recorder {
         }
         CacheFolder cache = !options.keepBinaries ? null : options.cache != null ? options.cache : CacheFolder.usual();
         try (ending;
+                ControlChannel control = new ControlChannel(options.control, this::wake);
                 Session session = new Session(new Opener(kernel, remarks), groups, settings);
                 Destination destination = new Destination(options);
                 SignalCatcher signals = new SignalCatcher(caughtSignals(), this::onSignal)) {
@@ -95,7 +98,7 @@ public final class Recorder {
                     // Made before the command starts, so that this work does not compete with it.
                     prologue = new Prologue(options, session.events().list(), remarks);
                 });
-                Result result = record(session, requireNonNull(buffers), destination, cache);
+                Result result = record(session, control, requireNonNull(buffers), destination, cache);
                 signals.awaitSharedInterrupt(result.status());
                 return result;
             } finally {
@@ -119,7 +122,12 @@ public final class Recorder {
         wake();
     }
 
-    private Result record(Session session, Buffers rings, Destination destination, @Nullable CacheFolder cache) {
+    private Result record(
+            Session session,
+            ControlChannel control,
+            Buffers rings,
+            Destination destination,
+            @Nullable CacheFolder cache) {
         Workload workload = session.workload();
         List<Integer> running = new ArrayList<>(options.scope.processes());
         running.addAll(options.scope.threads());
@@ -134,6 +142,10 @@ public final class Recorder {
                 workload.whenEnded(this::stop);
             }
             while (!isOver(rings)) {
+                session.obey(control, capture::snapshotTrace);
+                if (session.isStopAsked()) {
+                    break;
+                }
                 if (snapshotAsked.getAndSet(false) && !session.isDelayed()) {
                     capture.snapshotTrace();
                 }

@@ -1,12 +1,12 @@
 package dev.pugmark.linux.record;
 
 import dev.pugmark.PugmarkException;
+import dev.pugmark.linux.event.EventCatalog;
 import dev.pugmark.linux.event.EventGroup;
 import dev.pugmark.linux.event.EventParser;
 import dev.pugmark.linux.event.EventSpec;
 import dev.pugmark.linux.event.Pmu;
 import dev.pugmark.linux.event.ToolEvent;
-import dev.pugmark.linux.host.Cpus;
 import dev.pugmark.linux.host.Permissions;
 import dev.pugmark.records.AttrField;
 import dev.pugmark.records.EventAttr;
@@ -39,8 +39,9 @@ final class SamplingPlan {
     }
 
     List<EventGroup> groups() {
-        List<EventGroup> wanted =
-                options.events.isEmpty() ? new EventParser().parse(RecordOptions.USUAL_EVENT) : options.events;
+        List<EventGroup> wanted = options.events.isEmpty()
+                ? new EventParser(new EventCatalog(options.sysfs, null)).parse(options.callGraph.usualEvent())
+                : options.events;
         List<EventGroup> groups = new ArrayList<>();
         for (EventGroup group : wanted) {
             // A trace's event goes first, so that it owns the rings, which its AUX areas must follow.
@@ -51,7 +52,7 @@ final class SamplingPlan {
         boolean traced = TraceSource.of(groups.getFirst().leader()) != null;
         TraceSource source = TraceSource.of(groups.getFirst().leader());
         if (options.snapshot && (source == null || !source.takesSnapshots())) {
-            throw new PugmarkException("snapshots (-S) need -e intel_pt//");
+            throw new PugmarkException("snapshots (-S) need -e intel_pt// or -e cs_etm//");
         }
         if (!options.addressFilter.isEmpty() && (source == null || !source.takesFilters())) {
             throw new PugmarkException("address filters need -e intel_pt// or -e cs_etm//");
@@ -65,24 +66,24 @@ final class SamplingPlan {
                 deferred |= member.attr().is(AttrField.DEFER_CALLCHAIN);
             }
         }
+        boolean pokes = options.keepsKernelCode
+                || (traced && followsKernelCode(groups.getFirst().leader()));
+        // The kernel reports a change to its code only to the events of the task that makes it, or of its CPU.
+        boolean pokesApart = pokes && !coversTheMachine();
         if (traced || needsTrackingEvent(groups.getFirst().leader())) {
-            EventSpec dummy = EventSpec.dummy().with(AttrField.SAMPLE_PERIOD, 1).with(EventSpec.Trait.TRACKING);
-            EventSpec tracking = tracking(common(dummy), sampled, deferred);
+            EventSpec tracking = tracking(sideBand(traced), sampled, deferred, pokes, pokesApart);
             // Context switches tell a decoder which thread each part of a CPU's trace belongs to.
-            groups.add(new EventGroup(
-                    traced
-                            ? tracking.with(AttrField.CONTEXT_SWITCH, 1)
-                                    .with(
-                                            AttrField.TEXT_POKE,
-                                            options.keepsKernelCode
-                                                    || followsKernelCode(
-                                                            groups.getFirst().leader()))
-                                    .plus(AttrField.SAMPLE_TYPE, SampleType.CPU)
-                            : tracking));
+            groups.add(new EventGroup(traced ? tracking.with(AttrField.CONTEXT_SWITCH, 1) : tracking));
         } else {
             List<EventSpec> members = new ArrayList<>(groups.getFirst().members());
-            members.set(0, tracking(members.getFirst(), sampled, deferred));
+            members.set(0, tracking(members.getFirst(), sampled, deferred, pokes, pokesApart));
             groups.set(0, new EventGroup(groups.getFirst().name(), members));
+        }
+        if (pokesApart) {
+            groups.add(new EventGroup(sideBand(traced)
+                    .with(AttrField.TEXT_POKE, 1)
+                    .with(AttrField.KSYMBOL, 1)
+                    .with(EventSpec.Trait.WHOLE_MACHINE)));
         }
         return groups.size() > 1 || groups.getFirst().members().size() > 1 ? identified(groups) : groups;
     }
@@ -90,10 +91,20 @@ final class SamplingPlan {
     /** Mappings must be recorded always and everywhere, and must not be overwritten. */
     private boolean needsTrackingEvent(EventSpec first) {
         return options.delayMillis != 0
+                || !options.control.isEmpty()
                 || options.overwrite
                 || !first.cpus().isEmpty()
                 || !first.setting(EventSpec.CGROUP).isEmpty()
-                || (options.scope.isCpuWide() && !options.scope.cpus().equals(Cpus.online()));
+                || (options.scope.isCpuWide() && !coversTheMachine());
+    }
+
+    private boolean coversTheMachine() {
+        return options.scope.cpus().equals(options.sysfs.topology().online());
+    }
+
+    private EventSpec sideBand(boolean traced) {
+        return common(EventSpec.dummy().with(AttrField.SAMPLE_PERIOD, 1).with(EventSpec.Trait.TRACKING))
+                .plus(AttrField.SAMPLE_TYPE, traced ? SampleType.CPU : 0);
     }
 
     private EventGroup sampled(EventGroup group) {
@@ -171,15 +182,15 @@ final class SamplingPlan {
         return !traced.attr().is(AttrField.EXCLUDE_KERNEL) && !(TraceSource.of(traced) instanceof ArmSpe);
     }
 
-    private EventSpec tracking(EventSpec event, long sampled, boolean deferred) {
+    private EventSpec tracking(EventSpec event, long sampled, boolean deferred, boolean pokes, boolean pokesApart) {
         return event.with(AttrField.MMAP, 1)
                 .with(AttrField.MMAP2, 1)
                 .with(AttrField.BUILD_ID, 1)
                 .with(AttrField.COMM, 1)
                 .with(AttrField.COMM_EXEC, 1)
                 .with(AttrField.TASK, 1)
-                .with(AttrField.KSYMBOL, 1)
-                .with(AttrField.TEXT_POKE, options.keepsKernelCode)
+                .with(AttrField.KSYMBOL, !pokesApart)
+                .with(AttrField.TEXT_POKE, pokes && !pokesApart)
                 .with(AttrField.MMAP_DATA, (sampled & NEED_DATA_MAPPINGS) != 0)
                 .with(AttrField.CONTEXT_SWITCH, options.switchEvents)
                 .with(AttrField.DEFER_OUTPUT, deferred);

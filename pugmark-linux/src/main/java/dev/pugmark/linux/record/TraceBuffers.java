@@ -9,6 +9,7 @@ import dev.pugmark.linux.open.OpenEvent;
 import dev.pugmark.linux.open.Target;
 import dev.pugmark.linux.ring.AuxRing;
 import dev.pugmark.linux.ring.ControlPage;
+import dev.pugmark.linux.ring.Descriptor;
 import dev.pugmark.linux.ring.MappingRefusedException;
 import dev.pugmark.linux.ring.Ring;
 import dev.pugmark.linux.write.Encoder;
@@ -18,14 +19,23 @@ import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
 
 /** The AUX areas of a recording, and the way from them to AUXTRACE records. */
 final class TraceBuffers implements AutoCloseable {
     private static final int RECORD_SIZE = 48;
     private static final int USUAL_BYTES = 4 << 20;
 
-    private record Area(AuxRing ring, int index, Target target) {}
+    /** The kernel stops an event a moment after it finds no room, so one restart may come too early. */
+    private static final int RESTARTS = 2;
+
+    private record Writer(EventSpec event, Descriptor descriptor) {}
+
+    /** {@code writers} holds an event for each thread that is traced into the area. */
+    private record Area(AuxRing ring, int index, Target target, List<Writer> writers) {}
 
     private final TraceSource source;
     private final RecordOptions options;
@@ -33,6 +43,8 @@ final class TraceBuffers implements AutoCloseable {
     private final MemorySegment firstPage;
     private final List<Area> areas = new ArrayList<>();
     private final ByteBuffer staging;
+    /** By the index of the ring. */
+    private final int[] restartsLeft;
     /** Snapshots have no place in a stream; this gives them rising offsets. */
     private long snapshotBytes;
 
@@ -43,6 +55,7 @@ final class TraceBuffers implements AutoCloseable {
         this.source = source;
         event = events.getFirst().spec();
         firstPage = rings.getFirst().page();
+        restartsLeft = new int[rings.size()];
         for (int tried = pages != 0 ? pages : USUAL_BYTES / pageSize; ; tried /= 2) {
             try {
                 map(events, rings, tried);
@@ -90,19 +103,67 @@ final class TraceBuffers implements AutoCloseable {
     long drain(RecordSink sink) {
         long total = 0;
         for (Area area : options.snapshot ? List.<Area>of() : areas) {
-            long offset = area.ring().position();
-            total += write(area, offset, area.ring().drainTo(payload()), sink);
+            int length = drain(area, sink);
+            // An area that is quite full stops its events without a record of that.
+            if (length >= area.ring().capacity() / 2) {
+                noteInterruption(area.index());
+            }
+            total += length;
         }
         return total;
     }
 
-    /** In snapshot mode, writes what each area holds, and gives the bytes of trace. */
-    long snapshot(RecordSink sink, boolean isLast) {
+    /** The ring of this index told of a gap in the trace, or lost records that may have. */
+    void noteInterruption(int ring) {
+        restartsLeft[ring] = RESTARTS;
+    }
+
+    /**
+     * The kernel disables each event that finds its area full, and does not say which. Enabling does nothing to one that
+     * runs, but there may be thousands, so only those of an area that may have filled are asked.
+     */
+    void resume(Predicate<EventSpec> running) {
+        for (Area area : areas) {
+            if (restartsLeft[area.index()] > 0) {
+                restartsLeft[area.index()]--;
+                enable(area, running);
+            }
+        }
+    }
+
+    /** In snapshot mode, writes what each area holds, and gives the bytes of trace. The {@code running} events go on. */
+    long snapshot(RecordSink sink, Predicate<EventSpec> running) {
+        if (!options.snapshot) {
+            return 0;
+        }
+        // All stop before any is read: a CoreSight sink that CPUs share hands its bytes over only when the last does.
+        for (Area area : areas) {
+            area.writers().forEach(writer -> writer.descriptor().disable());
+        }
         long before = snapshotBytes;
-        for (Area area : options.snapshot ? areas : List.<Area>of()) {
-            snapshotBytes += write(area, snapshotBytes, area.ring().snapshotTo(payload(), !isLast), sink);
+        for (Area area : areas) {
+            int length = source.hasRisingHead()
+                    ? drain(area, sink)
+                    : write(area, snapshotBytes, area.ring().snapshotTo(payload()), sink);
+            snapshotBytes += length;
+        }
+        for (Area area : areas) {
+            enable(area, running);
         }
         return snapshotBytes - before;
+    }
+
+    private static void enable(Area area, Predicate<EventSpec> running) {
+        for (Writer writer : area.writers()) {
+            if (running.test(writer.event())) {
+                writer.descriptor().enable();
+            }
+        }
+    }
+
+    private int drain(Area area, RecordSink sink) {
+        int length = area.ring().drainTo(payload());
+        return write(area, area.ring().position() - length, length, sink);
     }
 
     private MemorySegment payload() {
@@ -133,13 +194,19 @@ final class TraceBuffers implements AutoCloseable {
     }
 
     private void map(List<OpenEvent> events, List<Ring> rings, int pages) {
+        Map<Descriptor, Integer> owners = new HashMap<>();
+        for (Ring ring : rings) {
+            owners.put(ring.owner(), owners.size());
+        }
+        Map<Integer, List<Writer>> byPlace = new HashMap<>();
         for (OpenEvent traced : events) {
             for (OpenEvent.Instance instance : traced.instances()) {
-                for (int index = 0; index < rings.size(); index++) {
-                    if (rings.get(index).owner().equals(instance.descriptor())) {
-                        areas.add(new Area(
-                                new AuxRing(rings.get(index), pages, options.snapshot), index, instance.target()));
-                    }
+                List<Writer> writers = byPlace.computeIfAbsent(instance.target().place(), _ -> new ArrayList<>());
+                writers.add(new Writer(traced.spec(), instance.descriptor()));
+                Integer index = owners.get(instance.descriptor());
+                if (index != null) {
+                    areas.add(new Area(
+                            new AuxRing(rings.get(index), pages, options.snapshot), index, instance.target(), writers));
                 }
             }
         }

@@ -51,6 +51,11 @@ interface TraceSource {
         return false;
     }
 
+    /** Whether the head of an overwritten area counts all the bytes so far, so that a snapshot can hold just the new. */
+    default boolean hasRisingHead() {
+        return true;
+    }
+
     default boolean takesFilters() {
         return false;
     }

@@ -10,14 +10,12 @@ public final class AuxRing implements AutoCloseable {
     private final AreaShare mapping;
     private final MemorySegment data;
 
-    private final Descriptor owner;
     private boolean hasWrapped;
     private long lastHead;
 
-    /** With {@code overwritten} the kernel never waits for a reader, and only {@link #snapshotTo} can be used. */
+    /** With {@code overwritten} the kernel never waits for a reader, and its events must be stopped while it is read. */
     public AuxRing(Ring ring, int pages, boolean overwritten) {
-        owner = ring.owner();
-        mapping = owner.mapAux(pages, !overwritten);
+        mapping = ring.owner().mapAux(pages, !overwritten);
         page = ring.page();
         data = mapping.memory();
     }
@@ -40,9 +38,8 @@ public final class AuxRing implements AutoCloseable {
         return (int) length;
     }
 
-    /** Copies all that the area holds, oldest first, and gives how much. The event is stopped meanwhile, or for good. */
-    public int snapshotTo(MemorySegment target, boolean resumes) {
-        owner.disable();
+    /** Copies all that the area holds, oldest first, and gives how much. */
+    public int snapshotTo(MemorySegment target) {
         // In this mode Intel PT's head is only a place in the area, so a wrap shows only in the bytes after it.
         long head = ControlPage.acquire(page, ControlPage.AUX_HEAD);
         hasWrapped |= head >= capacity() || head < lastHead;
@@ -52,9 +49,7 @@ public final class AuxRing implements AutoCloseable {
         }
         long length = hasWrapped ? capacity() : head;
         Ring.copy(data, hasWrapped ? head : 0, target, 0, length);
-        if (resumes) {
-            owner.enable();
-        }
+
         return (int) length;
     }
 

@@ -10,9 +10,13 @@ import dev.pugmark.linux.sys.Kernel;
 import dev.pugmark.linux.sys.Libc;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 
-/** Waits until a ring has filled to its watermark, or another thread calls {@link #wake}. */
+/** Waits until a ring has filled to its watermark, or another thread calls {@link #wake}. A ring wakes every
+ * descriptor that writes to it, so only one of them is watched at a time: there may be thousands.
+ */
 public final class Poller implements AutoCloseable {
     private static final int ENTRY_SIZE = 8;
     private static final short READABLE = 1;
@@ -24,16 +28,27 @@ public final class Poller implements AutoCloseable {
     private final MemorySegment entries;
     private final int count;
     private final MemorySegment word = Arena.ofAuto().allocate(JAVA_LONG);
+    private final List<Iterator<Descriptor>> successors = new ArrayList<>();
     private int live;
     private boolean closed;
 
-    public Poller(Kernel kernel, List<Descriptor> events) {
+    /**
+     * Watches the events of threads and of whole CPUs.
+     *
+     * @param ofThreads for each ring, the events that hang up when their threads end
+     * @param ofCpus events that never do
+     */
+    public Poller(Kernel kernel, List<List<Descriptor>> ofThreads, List<Descriptor> ofCpus) {
         this.kernel = kernel;
-        live = events.size();
-        count = live + 1;
+        live = ofThreads.size();
+        count = 1 + live + ofCpus.size();
         entries = Arena.ofAuto().allocate((long) count * ENTRY_SIZE, 8);
-        for (int i = 0; i < live; i++) {
-            watch(i + 1, events.get(i).fd());
+        for (List<Descriptor> ring : ofThreads) {
+            successors.add(ring.iterator());
+            watch(successors.size(), successors.getLast().next().fd());
+        }
+        for (int i = 0; i < ofCpus.size(); i++) {
+            watch(1 + live + i, ofCpus.get(i).fd());
         }
         wakeFd = Libc.invoke("eventfd", 0, CLOSE_ON_EXEC_NONBLOCKING);
         if (wakeFd < 0) {
@@ -43,18 +58,28 @@ public final class Poller implements AutoCloseable {
     }
 
     public void await(int timeoutMillis) {
-        if (kernel.poll(entries, count, timeoutMillis) <= 0) {
-            return;
-        }
-        if (returned(0) != 0) {
-            Libc.invoke("eventfd_read", wakeFd, word.address());
-        }
-        for (int i = 1; i < count; i++) {
-            if ((returned(i) & HUNG_UP_OR_FAILED) != 0) {
-                watch(i, -1);
-                live--;
+        for (int wait = timeoutMillis; kernel.poll(entries, count, wait) > 0; wait = 0) {
+            if (returned(0) != 0) {
+                Libc.invoke("eventfd_read", wakeFd, word.address());
+            }
+            if (!replaceEnded()) {
+                return;
             }
         }
+    }
+
+    private boolean replaceEnded() {
+        boolean any = false;
+        for (int slot = 1; slot < count; slot++) {
+            if ((returned(slot) & HUNG_UP_OR_FAILED) != 0) {
+                boolean ofThreads = slot <= successors.size();
+                boolean more = ofThreads && successors.get(slot - 1).hasNext();
+                watch(slot, more ? successors.get(slot - 1).next().fd() : -1);
+                live -= ofThreads && !more ? 1 : 0;
+                any = true;
+            }
+        }
+        return any;
     }
 
     /** Whether every watched thread has ended, with all that inherited from it. */

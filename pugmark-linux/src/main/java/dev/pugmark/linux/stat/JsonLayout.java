@@ -1,8 +1,8 @@
 package dev.pugmark.linux.stat;
 
 import dev.pugmark.linux.event.EventSpec;
-import dev.pugmark.linux.open.Target;
 import dev.pugmark.model.Json;
+import java.util.Locale;
 import java.util.StringJoiner;
 
 /** perf's JSON lines, with its spacing. */
@@ -13,8 +13,13 @@ final class JsonLayout extends StatLayout {
         if (!Double.isNaN(seconds)) {
             fields.add(format("\"interval\" : %.9f", seconds));
         }
-        if (row.cpu() != Target.ANY) {
-            fields.add(text("cpu", String.valueOf(row.cpu())));
+        Place place = row.place();
+        if (place.kind() != Aggregation.ALL) {
+            String name = place.kind() == Aggregation.CPU ? String.valueOf(place.number()) : place.name();
+            fields.add(text(place.kind().name().toLowerCase(Locale.ROOT), name));
+        }
+        if (place.kind().groupsCpus()) {
+            fields.add("\"aggregate-number\" : " + row.cpus());
         }
         // A number, or perf's "<not counted>", which scripts look for as it stands.
         fields.add("\"counter-value\" : \"" + count(row, "", true) + "\"");

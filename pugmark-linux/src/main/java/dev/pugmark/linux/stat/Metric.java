@@ -26,7 +26,7 @@ record Metric(double value, int decimals, boolean percent, String unit) {
     private static final List<String> CACHES =
             List.of("L1-dcache", "L1-icache", "LL-cache", "dTLB cache", "iTLB cache");
 
-    static @Nullable Metric of(List<Period> runs, int event, int cpu) {
+    static @Nullable Metric of(List<Period> runs, int event, Place place) {
         EventSpec spec = runs.getFirst().tallies().get(event).spec();
         int type = spec.attr().type();
         long config = spec.attr().config() & 0xffff_ffffL;
@@ -35,7 +35,7 @@ record Metric(double value, int decimals, boolean percent, String unit) {
             for (Period run : runs) {
                 elapsed += run.nanos();
             }
-            return new Metric(total(runs, event, cpu) / elapsed, 3, false, "CPUs utilized");
+            return new Metric(total(runs, event, place) / elapsed, 3, false, "CPUs utilized");
         }
         Ratio ratio = type == EventAttr.TYPE_HARDWARE ? HARDWARE_RATIOS.get(config) : null;
         if (type == EventAttr.TYPE_HW_CACHE && config >= CACHE_MISS && config - CACHE_MISS < CACHES.size()) {
@@ -44,12 +44,13 @@ record Metric(double value, int decimals, boolean percent, String unit) {
         }
         if (ratio != null) {
             int divisor = ratio.divisor();
-            double quotient = quotient(runs, event, cpu, other -> other.is(type, divisor) && sameContext(spec, other));
+            double quotient =
+                    quotient(runs, event, place, other -> other.is(type, divisor) && sameContext(spec, other));
             return Double.isNaN(quotient)
                     ? null
                     : new Metric(ratio.percent() ? 100 * quotient : quotient, 2, ratio.percent(), ratio.unit());
         }
-        double perNano = quotient(runs, event, cpu, EventSpec::isClock);
+        double perNano = quotient(runs, event, place, EventSpec::isClock);
         if (Double.isNaN(perNano) || spec.scale() != 1) {
             return null;
         }
@@ -66,7 +67,7 @@ record Metric(double value, int decimals, boolean percent, String unit) {
     }
 
     /** The event divided by the first suitable one that ran with it in every run; NaN if none did. */
-    private static double quotient(List<Period> runs, int event, int cpu, Predicate<EventSpec> suitable) {
+    private static double quotient(List<Period> runs, int event, Place place, Predicate<EventSpec> suitable) {
         List<Tally> tallies = runs.getFirst().tallies();
         for (int other = 0; other < tallies.size(); other++) {
             EventSpec spec = tallies.get(other).spec();
@@ -75,10 +76,10 @@ record Metric(double value, int decimals, boolean percent, String unit) {
                             .equals(tallies.get(event).spec().setting(EventSpec.CGROUP));
             for (Period run : runs) {
                 together = together
-                        && run.tallies().get(event).ranWith(run.tallies().get(other), run.on(cpu));
+                        && run.tallies().get(event).ranWith(run.tallies().get(other), run.on(place));
             }
-            if (together && total(runs, other, cpu) > 0) {
-                return total(runs, event, cpu) / total(runs, other, cpu);
+            if (together && total(runs, other, place) > 0) {
+                return total(runs, event, place) / total(runs, other, place);
             }
         }
         return Double.NaN;
@@ -90,10 +91,10 @@ record Metric(double value, int decimals, boolean percent, String unit) {
                 && one.attr().is(AttrField.EXCLUDE_KERNEL) == other.attr().is(AttrField.EXCLUDE_KERNEL);
     }
 
-    private static double total(List<Period> runs, int event, int cpu) {
+    private static double total(List<Period> runs, int event, Place place) {
         double total = 0;
         for (Period run : runs) {
-            total += run.estimate(event, cpu);
+            total += run.estimate(event, place);
         }
         return total;
     }

@@ -11,29 +11,29 @@ import java.util.TreeMap;
 /**
  * What was counted in one run or interval.
  *
- * @param values {@link CounterSet}'s arrays by CPU, or one for {@link Target#ANY}
+ * @param values {@link CounterSet}'s arrays by place
  */
-record Period(List<Tally> tallies, Map<Integer, long[]> values, long nanos) {
-    long[] on(int cpu) {
-        return requireNonNull(values.get(cpu));
+record Period(List<Tally> tallies, Places places, Map<Place, long[]> values, long nanos) {
+    long[] on(Place place) {
+        return requireNonNull(values.get(place));
     }
 
     Period since(Period earlier) {
-        Map<Integer, long[]> differences = new TreeMap<>();
-        values.forEach((cpu, now) -> {
-            long[] before = earlier.on(cpu);
+        Map<Place, long[]> differences = new TreeMap<>();
+        values.forEach((place, now) -> {
+            long[] before = earlier.on(place);
             long[] difference = new long[now.length];
             // Totals fall only when a pinned event loses its counter.
             Arrays.setAll(difference, i -> Math.max(0, now[i] - before[i]));
-            differences.put(cpu, difference);
+            differences.put(place, difference);
         });
-        return new Period(tallies, differences, nanos - earlier.nanos);
+        return new Period(tallies, places, differences, nanos - earlier.nanos);
     }
 
     /** An event's count, scaled up for the time that it waited for a counter. */
-    double estimate(int event, int cpu) {
+    double estimate(int event, Place place) {
         Tally tally = tallies.get(event);
-        long[] counts = on(cpu);
+        long[] counts = on(place);
         long running = tally.running(counts);
         return running == 0 ? 0 : tally.value(counts) * ((double) tally.enabled(counts) / running);
     }

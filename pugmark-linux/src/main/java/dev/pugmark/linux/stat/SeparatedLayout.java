@@ -1,11 +1,10 @@
 package dev.pugmark.linux.stat;
 
 import dev.pugmark.linux.event.EventSpec;
-import dev.pugmark.linux.open.Target;
 import dev.pugmark.model.Printable;
 import java.util.StringJoiner;
 
-/** perf's fields: [time], [CPU], count, unit, event, [cgroup], [noise], time running, its share, metric, its unit. */
+/** perf's fields: [time], [place], [its CPUs], count, unit, event, [cgroup], [noise], time running, its share, metric, its unit. */
 final class SeparatedLayout extends StatLayout {
     private final String separator;
 
@@ -19,8 +18,15 @@ final class SeparatedLayout extends StatLayout {
         if (!Double.isNaN(seconds)) {
             fields.add(format("%.9f", seconds));
         }
-        if (row.cpu() != Target.ANY) {
-            fields.add("CPU" + row.cpu());
+        Place place = row.place();
+        if (place.kind() != Aggregation.ALL) {
+            // A thread chooses its own name, and must not add a field by it.
+            String name = Printable.of(place.name());
+            fields.add(
+                    place.kind() == Aggregation.THREAD && !separator.isEmpty() ? name.replace(separator, "_") : name);
+        }
+        if (place.kind().groupsCpus()) {
+            fields.add(String.valueOf(row.cpus()));
         }
         fields.add(count(row, "", false))
                 .add(row.spec().setting(EventSpec.UNIT))

@@ -8,12 +8,11 @@ import dev.pugmark.linux.count.KernelOverride;
 import dev.pugmark.linux.count.Tally;
 import dev.pugmark.linux.event.EventGroup;
 import dev.pugmark.linux.event.ToolEvent;
-import dev.pugmark.linux.host.Cpus;
+import dev.pugmark.linux.open.ControlChannel;
 import dev.pugmark.linux.open.OpenRefusedException;
 import dev.pugmark.linux.open.Opener;
 import dev.pugmark.linux.open.Scope;
 import dev.pugmark.linux.open.Session;
-import dev.pugmark.linux.open.Target;
 import dev.pugmark.linux.process.Exit;
 import dev.pugmark.linux.process.Launch;
 import dev.pugmark.linux.process.Signal;
@@ -49,6 +48,7 @@ public final class Stat {
     private volatile @Nullable Workload command;
     private volatile boolean signalled;
     private @Nullable Exit exit;
+    private boolean stopAsked;
     private int status;
 
     /** {@code output} gets whole lines of results; {@code remarks} gets fall-backs and why events are missing. */
@@ -56,8 +56,14 @@ public final class Stat {
         if (options.repeats > 1 && (options.command.isEmpty() || options.intervalMillis > 0)) {
             throw new PugmarkException("-r repeats a command, and cannot be used without one, or with -I");
         }
-        if (options.perCpu && !options.scope.isCpuWide()) {
-            throw new PugmarkException("-A shows each CPU, so it needs -a or -C");
+        if (options.aggregation == Aggregation.THREAD) {
+            if (!options.scope.isAttached() || options.repeats > 1) {
+                throw new PugmarkException(
+                        "--per-thread shows the threads that run already, so it needs -p or -t, and no -r");
+            }
+        } else if (options.aggregation != Aggregation.ALL && !options.scope.isCpuWide()) {
+            throw new PugmarkException(
+                    options.aggregation.flag + " shows the counts of whole CPUs, so it needs -a or -C");
         }
         this.options = options;
         this.layout = layout;
@@ -69,11 +75,13 @@ public final class Stat {
     /** Counts and prints. Gives the command's exit status as a shell reports it, or 0 without a command. */
     public int run() {
         List<Period> runs = new ArrayList<>();
-        try (SignalCatcher signals = new SignalCatcher(List.of(Signal.INT, Signal.TERM, Signal.HUP), this::onSignal)) {
+        try (ControlChannel control = new ControlChannel(options.control, wakeUps::release);
+                SignalCatcher signals =
+                        new SignalCatcher(List.of(Signal.INT, Signal.TERM, Signal.HUP), this::onSignal)) {
             do {
-                runs.add(runOnce());
+                runs.add(runOnce(control));
                 signals.awaitSharedInterrupt(status);
-            } while (runs.size() < options.repeats && !signalled);
+            } while (runs.size() < options.repeats && !signalled && !stopAsked);
             if (options.intervalMillis == 0) {
                 printSummary(runs);
             }
@@ -82,19 +90,22 @@ public final class Stat {
         return status;
     }
 
-    private Period runOnce() {
+    private Period runOnce(ControlChannel control) {
         List<EventGroup> groups = new ArrayList<>(options.events);
         groups.replaceAll(CounterSet::readable);
         Launch launch = options.command.isEmpty() ? null : new Launch(options.command);
         try (Session session = new Session(
-                opener, groups, new Session.Settings(options.scope, launch, false, options.delayMillis, true))) {
+                opener,
+                groups,
+                new Session.Settings(options.scope, launch, false, options.delayMillis, true, options.topology))) {
             Workload workload = session.workload();
             command = workload;
             session.start(() -> {});
             if (workload != null) {
                 workload.whenEnded(wakeUps::release);
             }
-            Period total = count(session, new CounterSet(session.events()));
+            Period total = count(session, control, new CounterSet(session.events()));
+            stopAsked = session.isStopAsked();
             if (workload != null) {
                 boolean ended = workload.exit().isDone();
                 workload.terminate();
@@ -105,25 +116,28 @@ public final class Stat {
         }
     }
 
-    private Period count(Session session, CounterSet counters) {
+    private Period count(Session session, ControlChannel control, CounterSet counters) {
         List<Tally> tallies = Tally.of(session.events().list(), options.mergeCores);
+        Places places = new Places(options, tallies);
         Period printed = null;
         int intervals = 0;
         while (true) {
+            session.obey(control, () -> {});
             long wait = session.enableIfDue(TICK_MILLIS) * 1_000_000;
             if (options.intervalMillis > 0 && !session.isDelayed()) {
                 wait = Math.min(wait, untilInterval(session, intervals + 1));
             }
-            boolean over = isOver(session.workload());
+            long left = untilTimeout(session);
+            boolean over = left <= 0 || session.isStopAsked() || isOver(session.workload());
             boolean due = options.intervalMillis > 0 && wait <= 0 && !session.isDelayed();
             if (!over && !due) {
-                sleep(wait);
+                sleep(Math.min(wait, left));
                 continue;
             }
             if (over) {
                 session.events().disable();
             }
-            Period total = read(session, counters, tallies);
+            Period total = read(session, counters, tallies, places);
             if (options.intervalMillis > 0) {
                 printInterval(printed == null ? total : total.since(printed), total.nanos(), intervals++);
                 printed = total;
@@ -134,6 +148,12 @@ public final class Stat {
         }
     }
 
+    private long untilTimeout(Session session) {
+        return options.timeoutMillis == 0 || session.isDelayed()
+                ? Long.MAX_VALUE
+                : TimeUnit.MILLISECONDS.toNanos(options.timeoutMillis) - (System.nanoTime() - session.startNanos());
+    }
+
     private long untilInterval(Session session, int number) {
         return session.startNanos() + number * options.intervalMillis * 1_000_000 - System.nanoTime();
     }
@@ -142,22 +162,26 @@ public final class Stat {
         return (workload == null ? signalled : workload.exit().isDone()) || options.scope.hasEnded();
     }
 
-    private Period read(Session session, CounterSet counters, List<Tally> tallies) {
+    private Period read(Session session, CounterSet counters, List<Tally> tallies, Places places) {
         Workload workload = session.workload();
         boolean commandEnded =
                 options.scope.isCommand() && workload != null && workload.exit().isDone();
         long end = commandEnded ? requireNonNull(workload).awaitExit().endNanos() : System.nanoTime();
         long nanos = Math.max(1, end - session.startNanos());
-        Exit whole = commandEnded && options.intervalMillis == 0 && options.delayMillis == 0
-                ? requireNonNull(workload).awaitExit()
-                : null;
-        Map<Integer, long[]> values = new TreeMap<>();
-        for (int cpu : options.perCpu ? options.scope.cpus() : List.of(Target.ANY)) {
-            long[] counts = counters.readCpu(cpu, cause -> causes.add("not counted: " + cause));
-            setToolEvents(tallies, counts, nanos, whole);
-            values.put(cpu, counts);
+        Exit whole =
+                commandEnded && options.intervalMillis == 0 && options.delayMillis == 0 && options.control.isEmpty()
+                        ? requireNonNull(workload).awaitExit()
+                        : null;
+        Map<Place, long[]> values = new TreeMap<>();
+        for (Place place : places.all()) {
+            values.put(place, new long[CounterSet.WIDTH * counters.size()]);
         }
-        return new Period(tallies, values, nanos);
+        counters.readApart(
+                target -> requireNonNull(values.get(places.of(target))), cause -> causes.add("not counted: " + cause));
+        for (long[] counts : values.values()) {
+            setToolEvents(tallies, counts, nanos, whole);
+        }
+        return new Period(tallies, places, values, nanos);
     }
 
     /** {@code whole} is the end of a command whose whole run these counts cover. */
@@ -174,14 +198,14 @@ public final class Stat {
             } else if (tool != null) {
                 tally.set(counts, 0, 0);
                 causes.add(
-                        "not counted: user_time and system_time cover a command's whole run, so they cannot be used with -p, -t, -a, -C, -D or -I; use task-clock");
+                        "not counted: user_time and system_time cover a command's whole run, so they cannot be used with -p, -t, -a, -C, -D, -I or --control; use task-clock");
             }
         }
     }
 
     private void printInterval(Period interval, long endNanos, int number) {
         StringBuilder text =
-                new StringBuilder(number % INTERVALS_A_HEADING == 0 ? layout.intervalHeading(options.perCpu) : "");
+                new StringBuilder(number % INTERVALS_A_HEADING == 0 ? layout.intervalHeading(options.aggregation) : "");
         for (Row row : Row.of(List.of(interval))) {
             layout.row(row, endNanos / 1e9, false, text);
         }
@@ -202,7 +226,9 @@ public final class Stat {
     private String subject() {
         Scope scope = options.scope;
         if (scope.isCpuWide()) {
-            return scope.cpus().equals(Cpus.online()) ? "'system wide'" : "'CPU(s) " + joined(scope.cpus()) + "'";
+            return scope.cpus().equals(options.topology.online())
+                    ? "'system wide'"
+                    : "'CPU(s) " + joined(scope.cpus()) + "'";
         }
         if (scope.isAttached()) {
             return scope.processes().isEmpty()
@@ -222,6 +248,10 @@ public final class Stat {
             OpenRefusedException refusal = tally.events().getFirst().refusal();
             if (refusal != null) {
                 causes.add("not supported: " + refusal.diagnosis());
+            } else if (tally.events().stream()
+                    .allMatch(event -> event.instances().isEmpty())) {
+                causes.add("not counted: " + tally.name()
+                        + " does not exist on the chosen CPUs; pugmark list --explain shows its own");
             }
             for (long[] values : run.values().values()) {
                 if (tally.enabled(values) > 0

@@ -24,7 +24,7 @@ public abstract sealed class StatLayout permits TableLayout, SeparatedLayout, Js
     /** One line. {@code seconds} is the end of the interval, or NaN. */
     abstract void row(Row row, double seconds, boolean repeated, StringBuilder out);
 
-    String intervalHeading(boolean perCpu) {
+    String intervalHeading(Aggregation kind) {
         return "";
     }
 

@@ -1,6 +1,7 @@
 package dev.pugmark.linux.stat;
 
 import dev.pugmark.linux.event.EventGroup;
+import dev.pugmark.linux.host.Topology;
 import dev.pugmark.linux.open.Scope;
 import java.util.List;
 
@@ -19,10 +20,17 @@ public final class StatOptions {
     /** Stop after this many intervals; 0 for no limit. */
     public int intervalCount;
 
+    /** Negative to count nothing until {@link #control} says so. */
     public long delayMillis;
 
-    /** One line for each CPU. */
-    public boolean perCpu;
+    /** Stop after counting for this long; 0 for no limit. */
+    public long timeoutMillis;
+
+    /** Where commands come from, in the syntax of {@code --control}; empty for nowhere. */
+    public String control = "";
+
+    public Aggregation aggregation = Aggregation.ALL;
+    public Topology topology = Topology.live();
 
     /** One line for all the kinds of core of a hybrid processor. */
     public boolean mergeCores;

@@ -1,7 +1,6 @@
 package dev.pugmark.linux.stat;
 
 import dev.pugmark.linux.event.EventSpec;
-import dev.pugmark.linux.open.Target;
 import dev.pugmark.linux.process.Exit;
 import dev.pugmark.model.Printable;
 import org.jspecify.annotations.Nullable;
@@ -21,9 +20,15 @@ final class TableLayout extends StatLayout {
         if (!Double.isNaN(seconds)) {
             out.append(format("%16.9f ", seconds));
         }
-        if (row.cpu() != Target.ANY) {
-            out.append(format("CPU%-7d ", row.cpu()));
-        }
+        Place place = row.place();
+        out.append(
+                switch (place.kind()) {
+                    case ALL -> "";
+                    case CPU -> format("CPU%-7d ", place.number());
+                    case CORE -> format("S%d-D%d-C%-8d %4d ", place.socket(), place.die(), place.number(), row.cpus());
+                    case SOCKET -> format("S%-5d %4d ", place.number(), row.cpus());
+                    case THREAD -> format("%16s-%-8d ", Printable.of(place.thread()), place.number());
+                });
         out.append(format(
                 "%18s %-4s %-32s",
                 count(row, groupDigits ? "," : "", false),
@@ -50,10 +55,15 @@ final class TableLayout extends StatLayout {
     }
 
     @Override
-    String intervalHeading(boolean perCpu) {
-        return perCpu
-                ? "#           time CPU                    counts unit events\n"
-                : "#           time             counts unit events\n";
+    String intervalHeading(Aggregation kind) {
+        String place = switch (kind) {
+            case ALL -> "";
+            case CPU -> " CPU       ";
+            case CORE -> " core            cpus";
+            case SOCKET -> " socket cpus";
+            case THREAD -> "             comm-pid     ";
+        };
+        return "#           time" + place + "             counts unit events\n";
     }
 
     @Override

@@ -30,6 +30,14 @@ public interface Kernel {
     /** {@code poll} on an array of {@code struct pollfd}. */
     int poll(MemorySegment descriptors, int count, int timeoutMillis);
 
+    /** Raises the limit on open files if {@code wanted} is over it, and gives the limit then in force. */
+    default long allowDescriptors(long wanted) {
+        if (Limit.OPEN_FILES.soft() < wanted) {
+            Limit.OPEN_FILES.setSoft(Limit.OPEN_FILES.hard());
+        }
+        return Limit.OPEN_FILES.soft();
+    }
+
     int pageSize();
 
     /** The kernel's id of the calling thread. */

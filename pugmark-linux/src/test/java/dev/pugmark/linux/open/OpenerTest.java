@@ -136,4 +136,27 @@ class OpenerTest {
             assertThat(kernel.open()).hasSize(2);
         }
     }
+
+    @Test
+    void countsInInheritedSamplesGetTheirRemedyOnKernelsThatRefuseThem() {
+        kernel.refusal = attr -> attr.is(AttrField.INHERIT) && attr.samples(SampleType.READ) ? Errno.EINVAL : 0;
+        EventSpec leader = sampled("cycles").with(AttrField.SAMPLE_TYPE, SampleType.READ | SampleType.TID);
+        assertThatThrownBy(() -> open(leader.with(AttrField.INHERIT, 1)))
+                .hasMessageContainingAll("Linux 6.12", "add -i");
+        assertThat(open(leader).attr().samples(SampleType.READ)).isTrue();
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {3, 4})
+    void aDistributionsOwnParanoidLevelIsNotLiftedByPerfmon(int paranoid) {
+        kernel.refusal = _ -> Errno.EACCES;
+        EventSpec event = sampled("cycles");
+        assertThat(new Diagnosis(kernel, new Permissions(paranoid, 1L << 38, true, false))
+                        .explain(event, Target.CALLER, false, Errno.EACCES))
+                .contains("only CAP_SYS_ADMIN", "perf_event_paranoid=2");
+        kernel.refusal = _ -> Errno.EPERM;
+        assertThat(new Diagnosis(kernel, new Permissions(paranoid, 0, true, false))
+                        .explain(event, Target.CALLER, false, Errno.EPERM))
+                .contains("--cap-add SYS_ADMIN");
+    }
 }

@@ -25,6 +25,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** There is no trace unit here: sysfs is a tree of ours, and a trace from real hardware is replayed through an AUX area of ours. */
 class CsEtmTest {
@@ -81,8 +82,7 @@ class CsEtmTest {
         assertThatThrownBy(() -> planned("cs_etm/config=0x8000/")).hasMessageContaining("this one runs at EL1");
         assertThatThrownBy(() -> planned("cs_etm/retstack/"))
                 .hasMessageContaining("CPU 0 cannot trace with a return stack");
-        options.snapshot = true;
-        assertThatThrownBy(() -> planned("cs_etm//")).hasMessageContaining("snapshots");
+
         describe(0, ETM4);
         assertThatThrownBy(() -> planned("cs_etm/contextid2/")).hasMessageContaining("Use contextid");
     }
@@ -139,8 +139,10 @@ class CsEtmTest {
         }
     }
 
-    @Test
-    void whatWasRecordedDecodes() throws IOException {
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void whatWasRecordedDecodes(boolean inSnapshots) throws IOException {
+        options.snapshot = inSnapshots;
         Path snapshot = Prerequisites.corpus("coresight/etm4-cc1/snapshot");
         StringBuilder code = new StringBuilder();
         Matcher dump = Pattern.compile("file=(.*)\\s+address=0x(\\p{XDigit}+)")
