@@ -85,9 +85,20 @@ public final class CallFrameTable implements RuleTable {
 
     /** The first address of the entry that covers this one, or -1. */
     public long entryStart(long address) {
+        FrameSection.Fde fde = entryAround(address);
+        return fde == null ? -1 : fde.start();
+    }
+
+    /** The address after the entry that covers this one, or -1. */
+    public long entryEnd(long address) {
+        FrameSection.Fde fde = entryAround(address);
+        return fde == null ? -1 : fde.end();
+    }
+
+    private FrameSection.@Nullable Fde entryAround(long address) {
         int found = index.floor(address);
         FrameSection.Fde fde = found < 0 ? null : entry(found);
-        return fde != null && address < fde.end() ? fde.start() : -1;
+        return fde != null && address < fde.end() ? fde : null;
     }
 
     @Override

@@ -17,6 +17,7 @@ import dev.pugmark.records.SampleLayout;
 import dev.pugmark.records.SampleReader;
 import dev.pugmark.records.SampleType;
 import dev.pugmark.unwind.CodeMap;
+import dev.pugmark.unwind.PreciseUnwinder;
 import dev.pugmark.unwind.StackEnd;
 import dev.pugmark.unwind.UnwindMethod;
 import dev.pugmark.unwind.Unwinder;
@@ -36,6 +37,7 @@ final class StackBuilder {
     private final UnwoundStack unwound = new UnwoundStack();
     private final StoredStack stored = new StoredStack();
     private @Nullable Unwinder unwinder;
+    private @Nullable PreciseUnwinder precise;
     private long[] userChain = new long[DEFAULT_CHAIN_LIMIT];
     /** Where the user's frames begin in the stack being built; -1 while it has none. */
     private int firstUserFrame;
@@ -195,24 +197,32 @@ final class StackBuilder {
             return StackEnd.NO_UNWIND_INFO;
         }
         CodeMap code = codeMaps.of(sample.task().user());
-        StackEnd end = walker.unwind(
-                layout.userRegisterMask(),
-                fields.bytes,
-                fields.userRegistersAt,
-                fields.stackAt,
-                fields.stackSize,
-                code,
-                unwound);
+        int first = StoredStack.userMarkerIn(fields) + 1;
+        int length = Math.max(0, fields.callchainLength - first);
+        boolean isPrecise = (fields.misc & Misc.EXACT_IP) != 0 && fields.mode() == Misc.USER;
+        if (isPrecise && precise == null) {
+            precise = new PreciseUnwinder(walker, unwound);
+        }
+        long mask = layout.userRegisterMask();
+        StackEnd end = isPrecise && precise != null
+                ? precise.unwind(
+                        mask,
+                        fields.bytes,
+                        fields.userRegistersAt,
+                        fields.stackAt,
+                        fields.stackSize,
+                        length == 0 ? 0 : fields.callchain(first),
+                        code)
+                : walker.unwind(
+                        mask, fields.bytes, fields.userRegistersAt, fields.stackAt, fields.stackSize, code, unwound);
         if (end != StackEnd.STACK_COPY_TOO_SHORT) {
             return end;
         }
-        int first = StoredStack.userMarkerIn(fields) + 1;
-        int length = Math.max(0, fields.callchainLength - first);
         userChain = length <= userChain.length ? userChain : new long[length];
         for (int i = 0; i < length; i++) {
             userChain[i] = fields.callchain(first + i);
         }
-        return walker.continueWithChain(end, userChain, 0, length, code, unwound);
+        return walker.continueWithChain(end, userChain, 0, length, isPrecise, code, unwound);
     }
 
     private void addUserFrame(ResolvedSample sample, long address, boolean isReturn, UnwindMethod method, Stack stack) {

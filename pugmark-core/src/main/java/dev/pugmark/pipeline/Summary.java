@@ -137,6 +137,8 @@ public record Summary(PerfData data, Quality quality, Losses losses, List<BuildI
             case DEFERRED_MISSING ->
                 "The thread was still in the kernel when the recording ended, or it exited there, or the record was lost; --call-graph fp without defer takes them at each sample";
             case TRACE_GAP -> "A gap or a change of stacks loses them; pugmark flow --format calls shows where";
+            case REGISTERS_LATE ->
+                "A precise event's registers are from after its address; record without the :p or :P modifier";
             case ROOT -> throw new IllegalArgumentException("a complete stack needs no remedy");
         };
     }

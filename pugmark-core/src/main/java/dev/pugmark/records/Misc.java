@@ -16,6 +16,9 @@ public final class Misc {
 
     public static final int SWITCH_OUT = 1 << 13;
     public static final int SWITCH_OUT_PREEMPT = 1 << 14;
+    /** On a sample: the hardware gave its address (PEBS, IBS), and the registers are from later. */
+    public static final int EXACT_IP = 1 << 14;
+
     public static final int MMAP_BUILD_ID = 1 << 14;
     public static final int BUILD_ID_SIZE = 1 << 15;
     /** On LOST_SAMPLES: a BPF filter dropped them on purpose. */

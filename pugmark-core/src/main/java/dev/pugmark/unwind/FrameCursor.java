@@ -64,6 +64,16 @@ final class FrameCursor implements ExpressionMachine.Context {
         floor = registers[stackPointer];
     }
 
+    /** Leaves the {@code skipped} bytes at the top of the stack behind. See {@link Unwinder#walkFrom}. */
+    void startAt(long address, int skipped, long savedFramePointer) {
+        registers[arch.programCounter()] = address;
+        registers[stackPointer] += skipped;
+        floor = registers[stackPointer];
+        if (savedFramePointer != 0) {
+            registers[framePointer] = stack.word(savedFramePointer);
+        }
+    }
+
     boolean knows(int register) {
         return (known >>> register & 1) != 0;
     }

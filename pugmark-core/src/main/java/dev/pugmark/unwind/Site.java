@@ -41,6 +41,10 @@ final class Site {
     @Nullable
     Boolean startsThread;
 
+    /** For precise samples; filled in on demand. */
+    @Nullable
+    Surroundings surroundings;
+
     Site(CodeMap code, long address, boolean isReturn) {
         this.code = code;
         this.address = address;

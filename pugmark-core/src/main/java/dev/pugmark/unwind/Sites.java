@@ -6,6 +6,7 @@ import dev.pugmark.arch.RegisterRule;
 import dev.pugmark.arch.Rule;
 import dev.pugmark.bytes.DamagedInputException;
 import dev.pugmark.unwind.code.CodeRule;
+import dev.pugmark.unwind.code.ControlFlow;
 import java.util.EnumSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -84,6 +85,29 @@ final class Sites {
             }
         }
         return site.startsThread;
+    }
+
+    boolean isEntryCode(Site site) {
+        CodeRegion region = site.code.regionAt(site.instruction());
+        UnwindTables tables = region == null ? null : region.tables();
+        return region != null && tables != null && tables.isEntryCode(region.linkAddress(site.instruction()));
+    }
+
+    /** Null where the code is not at hand, or not of a kind whose flow we follow. */
+    @Nullable
+    Surroundings surroundings(Site site) {
+        if (site.surroundings == null && ControlFlow.reads(arch)) {
+            CodeRegion region = site.code.regionAt(site.instruction());
+            UnwindTables tables = region == null ? null : region.tables();
+            try {
+                if (region != null && tables != null && tables.architecture() == arch) {
+                    site.surroundings = new Surroundings(this, site, tables, region.linkAddress(site.instruction()));
+                }
+            } catch (DamagedInputException e) {
+                return null;
+            }
+        }
+        return site.surroundings;
     }
 
     private void choose(Site site, @Nullable Site failed) {

@@ -18,7 +18,9 @@ public enum StackEnd {
     /** The kernel put off the user's part of the chain, and the record with it never came. */
     DEFERRED_MISSING(8, "user frames missing"),
     /** The stack is rebuilt from a hardware trace, which has a gap or a change of stacks before this point. */
-    TRACE_GAP(9, "callers lost in the trace");
+    TRACE_GAP(9, "callers lost in the trace"),
+    /** A precise sample's registers are from later than its address, and the way from one to the other is not clear. */
+    REGISTERS_LATE(10, "registers taken too late");
 
     private static final StackEnd[] ALL = values();
 

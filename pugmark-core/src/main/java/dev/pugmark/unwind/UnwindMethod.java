@@ -23,7 +23,9 @@ public enum UnwindMethod {
     /** From the registers that the kernel saved for a signal handler. */
     SIGNAL(8, "signal"),
     /** From the calls in a hardware trace. */
-    TRACE(9, "trace");
+    TRACE(9, "trace"),
+    /** In a precise sample, the caller that fits a stack from well after the sampled instruction. */
+    INFERRED(10, "inferred");
 
     private static final UnwindMethod[] ALL = values();
 

@@ -15,8 +15,14 @@ import dev.pugmark.elf.Segment;
 import dev.pugmark.sframe.SFrameTable;
 import dev.pugmark.unwind.code.CodeReader;
 import dev.pugmark.unwind.code.CodeRule;
+import dev.pugmark.unwind.code.ControlFlow;
+import it.unimi.dsi.fastutil.longs.LongArraySet;
+import it.unimi.dsi.fastutil.longs.LongList;
+import it.unimi.dsi.fastutil.longs.LongSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -29,6 +35,7 @@ public final class UnwindTables {
     /** How far start-up code without a symbol is taken to reach past the entry point. */
     private static final int ENTRY_CODE_SIZE = 64;
 
+    private static final int MOST_CALLEES = 32;
     private static final Set<String> THREAD_STARTERS = Set.of("start_thread", "__libc_start_call_main");
 
     private final ElfFile code;
@@ -39,6 +46,8 @@ public final class UnwindTables {
     private final @Nullable Section pltGot;
     private volatile @Nullable Text text;
     private @Nullable CodeReader reader;
+    private @Nullable ControlFlow flow;
+    private final Map<Long, LongSet> callees = new ConcurrentHashMap<>();
 
     private record Text(long address, Bytes bytes) {}
 
@@ -143,6 +152,56 @@ public final class UnwindTables {
         // A stripped glibc does not name them, but they are its only functions that call _setjmp.
         long start = ehFrameTable() instanceof CallFrameTable table ? table.entryStart(address) : -1;
         return start >= 0 && reader().calls(start, address, target -> "_setjmp".equals(functions.nameAt(target)));
+    }
+
+    /** By its symbol, or else its call frame information; -1 if neither knows. */
+    long functionStart(long address) {
+        long start = functions.startOf(address);
+        return start < 0 && ehFrameTable() instanceof CallFrameTable table ? table.entryStart(address) : start;
+    }
+
+    private long functionEnd(long address) {
+        long end = functions.endOf(address);
+        return end < 0 && ehFrameTable() instanceof CallFrameTable table ? table.entryEnd(address) : end;
+    }
+
+    /**
+     * The functions that can return from a call: its target, and those that this jumps to. {@link ControlFlow#INDIRECT}
+     * stands for any, as after a stub.
+     */
+    LongSet calleesOf(long target) {
+        LongSet known = callees.get(target);
+        if (known == null) {
+            known = new LongArraySet();
+            addCallees(target, known);
+            callees.put(target, known);
+        }
+        return known;
+    }
+
+    private void addCallees(long target, LongSet found) {
+        long start = target == ControlFlow.INDIRECT || found.size() >= MOST_CALLEES ? -1 : functionStart(target);
+        long end = start < 0 ? -1 : functionEnd(target);
+        if (end <= start) {
+            found.add(ControlFlow.INDIRECT);
+        } else if (found.add(start)) {
+            flow().jumpsOut(start, end).forEach((long next) -> addCallees(next, found));
+        }
+    }
+
+    /** The addresses after those calls of a function from which another than their target can return. */
+    LongList openCallsIn(long function) {
+        return flow().returnsIn(
+                        function,
+                        functionEnd(function),
+                        target -> !calleesOf(target).equals(LongSet.of(target)) || target == ControlFlow.INDIRECT);
+    }
+
+    synchronized ControlFlow flow() {
+        if (flow == null) {
+            flow = new ControlFlow(code);
+        }
+        return flow;
     }
 
     private @Nullable Text textAround(long address) {

@@ -23,6 +23,10 @@ public final class Unwinder {
     private final Sites sites;
     private final StackCopy stack = new StackCopy();
     private final FrameCursor frame;
+    private Bytes record = Bytes.EMPTY;
+    private long registerMask;
+    private int registersAt;
+    private boolean isAtSample;
     private long sampledFramePointer;
     private @Nullable Site lastSite;
 
@@ -50,24 +54,68 @@ public final class Unwinder {
             int stackSize,
             CodeMap code,
             UnwoundStack out) {
+        return load(registerMask, record, registersAt, stackAt, stackSize, out)
+                ? walkFrom(sites.at(code, out.address(0), false), 0, 0, out)
+                : StackEnd.REGISTERS_MISSING;
+    }
+
+    /** Takes a sample, and puts its instruction pointer in {@code out}. False if it lacks that or the stack pointer. */
+    boolean load(long registerMask, Bytes record, int registersAt, int stackAt, int stackSize, UnwoundStack out) {
         record.require(stackAt, stackSize);
+        this.registerMask = registerMask;
+        this.record = record;
+        this.registersAt = registersAt;
+        out.clear();
+        lastSite = null;
+        frame.load(registerMask, record, registersAt);
+        if (frame.knows(arch.programCounter())) {
+            out.add(frame.get(arch.programCounter()), false, UnwindMethod.SAMPLE);
+        }
+        sampledFramePointer = frame.get(arch.framePointer());
+        stack.reset(record, stackAt, stackSize, frame.get(arch.stackPointer()));
+        isAtSample = true;
+        return out.size() > 0 && frame.knows(arch.stackPointer());
+    }
+
+    /**
+     * Walks the loaded sample as if it had been taken at {@code start}.
+     *
+     * @param skipped the bytes of the copy that belong to functions which {@code start} has called
+     * @param savedFramePointer where in those its frame pointer was saved; 0 if it is still in the register
+     */
+    StackEnd walkFrom(Site start, int skipped, long savedFramePointer, UnwoundStack out) {
         for (boolean tracksAll = false; ; tracksAll = true) {
-            out.clear();
-            lastSite = null;
-            frame.load(registerMask, record, registersAt);
-            if (frame.knows(arch.programCounter())) {
-                out.add(frame.get(arch.programCounter()), false, UnwindMethod.SAMPLE);
+            if (!isAtSample) {
+                frame.load(registerMask, record, registersAt);
             }
-            if (out.size() == 0 || !frame.knows(arch.stackPointer())) {
-                return StackEnd.REGISTERS_MISSING;
-            }
-            sampledFramePointer = frame.get(arch.framePointer());
-            stack.reset(record, stackAt, stackSize, frame.get(arch.stackPointer()));
-            StackEnd end = walk(sites.at(code, out.address(0), false), tracksAll, out);
+            isAtSample = false;
+            frame.startAt(start.address, skipped, savedFramePointer);
+            keepOnly(start, out);
+            StackEnd end = walk(start, tracksAll, out);
             if (end != null) {
-                return end;
+                // The first row of the start-up code's table is often that of any other function.
+                return end == StackEnd.CORRUPT && out.size() == 1 && sites.isEntryCode(start) ? StackEnd.ROOT : end;
             }
         }
+    }
+
+    void keepOnly(Site site, UnwoundStack out) {
+        lastSite = null;
+        out.clear();
+        out.add(site.address, site.isReturn, UnwindMethod.SAMPLE);
+    }
+
+    /** Whether the last walk came to a frame that is known to have no caller. */
+    boolean endedAtOutermost() {
+        return lastSite != null && lastSite.rule == null && lastSite.end == StackEnd.ROOT;
+    }
+
+    Sites sites() {
+        return sites;
+    }
+
+    StackCopy stack() {
+        return stack;
     }
 
     /** Returns null if the walk must be made again with all registers tracked. */
@@ -162,13 +210,14 @@ public final class Unwinder {
      * @return why the stack ends now
      */
     public StackEnd continueWithChain(
-            StackEnd end, long[] kernelChain, int from, int to, CodeMap code, UnwoundStack out) {
+            StackEnd end, long[] kernelChain, int from, int to, boolean isPrecise, CodeMap code, UnwoundStack out) {
         Site site = lastSite;
         if (end != StackEnd.STACK_COPY_TOO_SHORT || site == null || !site.isLinked || from >= to) {
             return end;
         }
-        int next = kernelChain[from] == out.address(0) ? findJoint(kernelChain, from + 1, to) : -1;
-        if (next < 0) {
+        int next = findJoint(kernelChain, from + 1, to);
+        // A precise sample's chain starts elsewhere, so there the copy must confirm some of it.
+        if (next < 0 || (kernelChain[from] != out.address(0) && !(isPrecise && next > from + 1))) {
             return end;
         }
         for (; site.isLinked && next < to; next++) {

@@ -34,6 +34,18 @@ public final class UnwoundStack {
         size = 0;
     }
 
+    /** Puts one frame in place of the innermost {@code count}, which may be none. */
+    void replaceInnermost(int count, long address, boolean isReturnAddress, UnwindMethod method) {
+        int kept = size - count;
+        add(address, isReturnAddress, method); // For the room.
+        System.arraycopy(addresses, count, addresses, 1, kept);
+        System.arraycopy(returns, count, returns, 1, kept);
+        System.arraycopy(methods, count, methods, 1, kept);
+        size = 0;
+        add(address, isReturnAddress, method);
+        size += kept;
+    }
+
     void add(long address, boolean isReturnAddress, UnwindMethod method) {
         if (size == addresses.length) {
             addresses = Arrays.copyOf(addresses, size * 2);

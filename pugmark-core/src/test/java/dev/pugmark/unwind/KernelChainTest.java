@@ -79,6 +79,6 @@ class KernelChainTest {
     }
 
     private StackEnd join() {
-        return unwinder.continueWithChain(StackEnd.STACK_COPY_TOO_SHORT, chain, 0, DEPTH, code, out);
+        return unwinder.continueWithChain(StackEnd.STACK_COPY_TOO_SHORT, chain, 0, DEPTH, false, code, out);
     }
 }
