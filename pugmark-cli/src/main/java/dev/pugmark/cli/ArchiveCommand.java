@@ -17,8 +17,6 @@ import dev.pugmark.pipeline.SampleFilter;
 import dev.pugmark.unwind.UnwindMethod;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.nio.file.Files;
-import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -79,7 +77,7 @@ final class ArchiveCommand implements Action {
                 symbols.images());
         Input input = recording.input(console);
         if (file != null) {
-            ResultFile.check(file, input.path());
+            ResultFile.check(file);
         }
         Contents contents;
         try (PerfData data = input.repeatable().open()) {
@@ -87,7 +85,6 @@ final class ArchiveCommand implements Action {
         }
         List<Item> items = contents.items();
         if (file != null) {
-            refuseToReplaceOneOf(items, file);
             ResultFile.writePrivate(file, out -> write(items, out));
         }
         if (isPiped) {
@@ -102,19 +99,6 @@ final class ArchiveCommand implements Action {
                     "wrote " + file + " (" + kilobytes(file.toFile().length()) + "); any command opens it with -i");
         }
         return 0;
-    }
-
-    private static void refuseToReplaceOneOf(List<Item> items, Path file) {
-        for (Item item : Files.exists(file) ? items : List.<Item>of()) {
-            try {
-                if (Files.isSameFile(file, Path.of(item.origin()))) {
-                    throw new PugmarkException(
-                            "cannot write " + file + ": it is one of the files to be archived. Choose another name");
-                }
-            } catch (IOException | InvalidPathException e) {
-                // It is no file of this machine, as the vDSO is not.
-            }
-        }
     }
 
     private void write(List<Item> items, OutputStream out) {

@@ -3,6 +3,7 @@ package dev.pugmark.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.pugmark.bytes.Failures;
+import dev.pugmark.bytes.FilesInUse;
 import dev.pugmark.model.Printable;
 import java.io.FileDescriptor;
 import java.io.FileInputStream;
@@ -46,6 +47,13 @@ public final class Console {
 
     public InputStream in() {
         return in;
+    }
+
+    /** The shell may have opened a file as standard input, for us or for a program that we run. */
+    void keepInput() {
+        if (isSystem) {
+            FilesInUse.noteGiven(Path.of("/dev/stdin"));
+        }
     }
 
     /** Standard output, unbuffered. A failed write throws an unchecked exception that ends the command properly. */

@@ -93,8 +93,7 @@ final class DiffCommand implements Action {
         Input first = open(files.isEmpty() ? Path.of("perf.data.old") : files.getFirst(), console);
         Input second = open(files.size() < 2 ? Path.of("perf.data") : files.getLast(), console);
         if (page != null) {
-            ResultFile.check(page, first.path());
-            ResultFile.check(page, second.path());
+            ResultFile.check(page);
         }
         Comparison comparison = new Comparison(
                 read(first, symfsBefore, console), read(second, null, console), event, children, absolute);

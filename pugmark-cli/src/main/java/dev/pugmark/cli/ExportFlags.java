@@ -40,6 +40,9 @@ final class ExportFlags {
     private final SourceFlags sources = new SourceFlags();
 
     @Mixin
+    private final ArgumentsOption arguments = new ArgumentsOption();
+
+    @Mixin
     private final AnalysisFlags analysis = new AnalysisFlags();
 
     /** With no file, to standard output. A file whose name ends in .gz is compressed. */
@@ -50,10 +53,16 @@ final class ExportFlags {
         Input input = recording.input(console);
         AnalysisOptions options = analysis.options(input);
         if (file != null) {
-            ResultFile.check(file, input.path());
+            ResultFile.check(file);
         }
-        Export export = format.read(
-                new Request(input, options, event, weight, sources.files(SourceFiles.Use.EMBED), progressOn(console)));
+        Export export = format.read(new Request(
+                input,
+                options,
+                event,
+                weight,
+                arguments.isGiven,
+                sources.files(SourceFiles.Use.EMBED),
+                progressOn(console)));
         if (file == null) {
             export.write(console.out());
         } else if (file.toString().endsWith(".gz") && !format.isCompressed()) {
@@ -80,7 +89,8 @@ final class ExportFlags {
             throw new PugmarkException(
                     "--event and --weight do not apply to Parquet: samples has the columns event and period");
         }
-        TableInputs inputs = new TableInputs(command.findOption("--input").stringValues(), analysis, command, console);
+        TableInputs inputs = new TableInputs(
+                command.findOption("--input").stringValues(), analysis, arguments.isGiven, command, console);
         try (Database database = inputs.open()) {
             ParquetFolder.write(database, folder);
             database.remarks().forEach(console::remark);

@@ -19,6 +19,7 @@ import dev.pugmark.flow.print.InstructionListing;
 import dev.pugmark.flow.print.RangeListing;
 import dev.pugmark.flow.print.SystemCallListing;
 import dev.pugmark.kernel.TraceInput;
+import dev.pugmark.model.Remarks;
 import dev.pugmark.perfdata.PerfData;
 import dev.pugmark.pipeline.FlowFilter;
 import dev.pugmark.pipeline.ParallelFlow;
@@ -76,7 +77,10 @@ final class FlowCommand implements Action {
     @Mixin
     private final FilterFlags scope = new FilterFlags();
 
-    @Option(names = "--strict", description = "Exit with status 1 if the flow has a gap.")
+    @Option(
+            names = "--strict",
+            description =
+                    "Exit with status 1 if the flow has a gap, a part of the trace is skipped, or nothing is found.")
     private boolean strict;
 
     @Mixin
@@ -102,6 +106,7 @@ final class FlowCommand implements Action {
             return print(
                     arm.narrow(input.open(depth), data.remarks()),
                     TimeRanges.parse(scope.times, data.input()),
+                    data.remarks(),
                     console);
         };
         return arm.snapshot != null
@@ -142,7 +147,7 @@ final class FlowCommand implements Action {
         }
     }
 
-    private int print(Trace trace, List<SampleFilter.TimeRange> ranges, Console console) {
+    private int print(Trace trace, List<SampleFilter.TimeRange> ranges, Remarks remarks, Console console) {
         refuseIf(
                 !ranges.isEmpty() && !trace.hasTimes(),
                 "--time cannot choose in a trace without times. Record with intel_pt/tsc/, or with cs_etm/timestamp/ where the trace unit uses the system counter");
@@ -185,17 +190,30 @@ final class FlowCommand implements Action {
                 whyNoCall = printSystemCalls(new SystemCalls(systemCall), flow, printer, console);
             }
             gaps.summarize();
+            boolean isFunctionMissing = wanted != null
+                    && (!wanted.wasSeen()
+                            || (inside != null && inside.isEmpty())
+                            || (calls != null && calls.isEmpty()));
             if (format != Format.PACKETS && chooser.matchedNothing()) {
                 remarkNoMatch(console);
             } else if (wanted != null && !wanted.wasSeen()) {
                 console.remark("no function named " + function + " ran; --format calls shows those that did");
-            } else if (wanted != null && ((inside != null && inside.isEmpty()) || (calls != null && calls.isEmpty()))) {
+            } else if (isFunctionMissing) {
                 console.remark(function + " ran, but not within" + scope.given());
             }
             if (whyNoCall != null) {
                 throw new PugmarkException(whyNoCall);
             }
-            return strict && !gaps.isEmpty() ? 1 : 0;
+            boolean isEmpty = format == Format.PACKETS
+                    ? chosenStreams(trace, filter).isEmpty()
+                    : !gaps.hasInstructions() || isFunctionMissing;
+            // Those who choose one stream have left the others out themselves.
+            boolean isPartial = remarks.inputIsCut() || (remarks.hasSkippedTrace() && !arm.namesTraceId());
+            if (strict && gaps.isEmpty() && (isEmpty || isPartial)) {
+                console.remark(
+                        "--strict: " + (isEmpty ? "there is nothing to show" : "a part of the trace was not decoded"));
+            }
+            return strict && (!gaps.isEmpty() || isEmpty || isPartial) ? 1 : 0;
         }
     }
 
@@ -214,13 +232,18 @@ final class FlowCommand implements Action {
         console.remark("nothing in the trace matches" + scope.given() + "; leave that out to see what it holds");
     }
 
-    private void printPackets(Trace trace, SampleFilter filter, GapLog gaps, Console console) {
+    private static List<Trace.Source> chosenStreams(Trace trace, SampleFilter filter) {
         List<Trace.Source> streams = new ArrayList<>(trace.streams());
         refuseIf(
                 !filter.tids().isEmpty() && streams.stream().anyMatch(stream -> stream.cpu() >= 0),
                 "these packets were recorded per CPU, so choose among them with --cpu");
         streams.removeIf(stream -> (!filter.cpus().isEmpty() && !filter.cpus().contains(stream.cpu()))
                 || (!filter.tids().isEmpty() && !filter.tids().contains(stream.tid())));
+        return streams;
+    }
+
+    private void printPackets(Trace trace, SampleFilter filter, GapLog gaps, Console console) {
+        List<Trace.Source> streams = chosenStreams(trace, filter);
         if (streams.isEmpty() && !scope.given().isEmpty()) {
             remarkNoMatch(console);
         }

@@ -1,6 +1,8 @@
 package dev.pugmark.cli;
 
 import dev.pugmark.PugmarkException;
+import dev.pugmark.bytes.FileNames;
+import dev.pugmark.bytes.FilesInUse;
 import dev.pugmark.bytes.MappedPaths;
 import java.lang.reflect.Field;
 import java.nio.file.InvalidPathException;
@@ -51,11 +53,16 @@ public final class Main {
 
     public static int run(List<String> args, Console console) {
         try {
-            return dispatch(args, console);
+            return FilesInUse.during(() -> dispatch(args, console));
         } catch (Console.ClosedPipe e) {
             return 0;
         } catch (PugmarkException e) {
-            return fail(console, e.getMessage(), e);
+            String hint = FileNames.isWorkingFolderLost() ? ": " + FileNames.LOST_FOLDER : "";
+            // What the file system says of a name in that folder is beside the point.
+            return fail(
+                    console,
+                    hint.isEmpty() ? e.getMessage() : e.getMessage().replaceFirst(": no such file.*", "") + hint,
+                    e);
         } catch (InvalidPathException e) {
             return fail(
                     console,
@@ -127,7 +134,10 @@ public final class Main {
             console.print(parser.setUsageHelpWidth(100).getUsageMessage(CommandLine.Help.Ansi.OFF));
             return 0;
         }
-        return parser.<Action>getCommand().run(console);
+        Action action = parser.getCommand();
+        NamedFiles.check(parser.getParseResult(), action);
+        console.keepInput();
+        return action.run(console);
     }
 
     private static String explain(ParameterException failure) {

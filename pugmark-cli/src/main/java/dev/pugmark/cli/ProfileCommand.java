@@ -1,6 +1,7 @@
 package dev.pugmark.cli;
 
 import dev.pugmark.PugmarkException;
+import dev.pugmark.bytes.NameClaim;
 import dev.pugmark.export.annotate.SourceFiles;
 import dev.pugmark.export.page.Viewer;
 import dev.pugmark.export.stacks.Request;
@@ -21,6 +22,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -43,10 +45,10 @@ final class ProfileCommand implements RunsProgram {
             names = {"-o", "--output"},
             paramLabel = "FILE",
             description = "The recording. Default: perf.data.")
-    private Path output = Path.of("perf.data");
+    private @Nullable Path givenOutput;
 
     @Option(names = "--html", paramLabel = "FILE", description = "The viewer. Default: profile.html.")
-    private Path page = Path.of("profile.html");
+    private @Nullable Path givenPage;
 
     @Option(names = "--top", paramLabel = "N", description = "How many functions to print. Default: 20.")
     private int rows = DEFAULT_ROWS;
@@ -56,6 +58,9 @@ final class ProfileCommand implements RunsProgram {
 
     @Mixin
     private final SourceFlags sources = new SourceFlags();
+
+    @Mixin
+    private final ArgumentsOption arguments = new ArgumentsOption();
 
     @Mixin
     private final JobsOption jobs = new JobsOption();
@@ -68,25 +73,43 @@ final class ProfileCommand implements RunsProgram {
         if (frequency < 1 || rows < 1) {
             throw new PugmarkException((frequency < 1 ? "-F" : "--top") + " needs a number above zero");
         }
+        try (Claimed output = Claimed.of(givenOutput, "perf", ".data");
+                Claimed page = Claimed.of(givenPage, "profile", ".html")) {
+            return profile(output.path, page.path, console);
+        }
+    }
+
+    private int profile(Path output, Path page, Console console) {
         if (page.toAbsolutePath().normalize().equals(output.toAbsolutePath().normalize())) {
             throw new PugmarkException("--html and -o name the same file, " + page);
+        }
+        if (page.toAbsolutePath()
+                .normalize()
+                .equals(Path.of(output + ".old").toAbsolutePath().normalize())) {
+            throw new PugmarkException("--html names " + page + ", where the former recording is kept");
         }
         if (output.toString().equals("-") || (Files.exists(output) && !Files.isRegularFile(output))) {
             throw new PugmarkException("profile reads its recording back, so -o must name a file, not " + output);
         }
-        ResultFile.check(page, null);
+        ResultFile.check(page);
         SourceFiles sourceFiles = sources.files(SourceFiles.Use.EMBED);
         AnalysisOptions analysis = new AnalysisOptions(
                 SymbolOptions.DEFAULT, jobs.count(), UnwindMethod.all(), !noInline, SampleFilter.NONE);
         int status;
         try {
-            status = new Recorder(recordOptions(), console::remark).run().status();
+            status = new Recorder(recordOptions(output), console::remark).run().status();
         } catch (CommandNotRunException e) {
             console.remark(e.getMessage());
             return e.status();
         }
-        Viewer viewer = new Viewer(
-                new Request(Input.of(output), analysis, null, null, sourceFiles, ExportFlags.progressOn(console)));
+        Viewer viewer = new Viewer(new Request(
+                Input.of(output),
+                analysis,
+                null,
+                null,
+                arguments.isGiven,
+                sourceFiles,
+                ExportFlags.progressOn(console)));
         Profile profile = viewer.selection().profile();
         try {
             console.print(Hottest.of(profile, rows));
@@ -97,11 +120,12 @@ final class ProfileCommand implements RunsProgram {
         }
         // The other remarks are on the page, and in its banner.
         console.remark(viewer.remarks().getLast());
-        console.remark("wrote " + output + " and " + page + "; pugmark report shows the callers");
+        console.remark("wrote " + output + " and " + page + "; pugmark report"
+                + (output.equals(Path.of("perf.data")) ? "" : " -i " + output) + " shows the callers");
         return status;
     }
 
-    private RecordOptions recordOptions() {
+    private RecordOptions recordOptions(Path output) {
         RecordOptions options = new RecordOptions();
         options.command = command;
         options.frequency = frequency;
@@ -111,5 +135,28 @@ final class ProfileCommand implements RunsProgram {
         options.commandLine = Stream.concat(Stream.of("pugmark", "profile", "--"), command.stream())
                 .toList();
         return options;
+    }
+
+    /** A name that stays this run's until it has read its recording back and written its page. */
+    private record Claimed(Path path, NameClaim claim) implements AutoCloseable {
+        /** While other runs have the default name, it gets a number. */
+        static Claimed of(@Nullable Path given, String stem, String extension) {
+            for (int number = 1; ; number++) {
+                Path path = given != null ? given : Path.of(stem + (number == 1 ? "" : "-" + number) + extension);
+                // A numbered file that is there already is some earlier run's only copy.
+                NameClaim claim = number > 1 && Files.exists(path) ? null : NameClaim.tryOn(path);
+                if (claim != null) {
+                    return new Claimed(path, claim);
+                } else if (given != null) {
+                    throw new PugmarkException("cannot write " + path
+                            + ": another run of pugmark is still writing it. Choose another name");
+                }
+            }
+        }
+
+        @Override
+        public void close() {
+            claim.close();
+        }
     }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.bytes.Failures;
+import dev.pugmark.bytes.FilesInUse;
 import dev.pugmark.bytes.PrivateFiles;
 import java.io.FilterOutputStream;
 import java.io.IOException;
@@ -14,32 +15,27 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /** A file that a command writes. It appears only when complete, so a failed run leaves what was there. */
 public final class ResultFile {
     private ResultFile() {}
 
-    /** Fails now, before long work, if the file could not be written or is the input itself. */
-    static void check(Path target, @Nullable Path input) {
-        try {
-            Path folder = requireNonNull(target.toAbsolutePath().resolveSibling("."));
-            if (Files.isDirectory(target) || !Files.isDirectory(folder)) {
-                throw new PugmarkException("cannot write " + target + ": "
-                        + (Files.isDirectory(target) ? "it is a folder" : "its folder does not exist"));
-            }
-            if (!Files.isWritable(Files.exists(target) && !Files.isRegularFile(target) ? target : folder)
-                    && !isDescriptor(target)) {
-                throw new PugmarkException("cannot write " + target + ": permission denied");
-            }
-            if (input != null && Files.exists(target) && Files.isSameFile(target, input)) {
-                throw new PugmarkException("cannot write " + target + ": it is the recording. Choose another name");
-            }
-        } catch (IOException e) {
-            throw Failures.of("cannot write " + target, e);
+    /** Fails now, before long work, if the file could not be written, or must not be. */
+    public static void check(Path target) {
+        FilesInUse.checkReplaceable(target);
+        Path folder = requireNonNull(target.toAbsolutePath().resolveSibling("."));
+        if (Files.isDirectory(target) || !Files.isDirectory(folder)) {
+            throw new PugmarkException("cannot write " + target + ": "
+                    + (Files.isDirectory(target) ? "it is a folder" : "its folder does not exist"));
+        }
+        boolean isReplaced = Files.isRegularFile(target) || !Files.exists(target);
+        if (((isReplaced && !Files.isWritable(folder)) || (Files.exists(target) && !Files.isWritable(target)))
+                && !isDescriptor(target)) {
+            throw new PugmarkException("cannot write " + target + ": permission denied");
         }
     }
 
+    /** A new file is private unless all that was read is public. One that is replaced keeps its mode. */
     public static void write(Path target, Consumer<OutputStream> content) {
         write(target, false, content);
     }
@@ -50,6 +46,7 @@ public final class ResultFile {
     }
 
     private static void write(Path target, boolean isPrivate, Consumer<OutputStream> content) {
+        FilesInUse.checkReplaceable(target);
         try {
             // A device, a pipe or a file that the shell opened cannot be replaced.
             if (isDescriptor(target) || (Files.exists(target) && !Files.isRegularFile(target))) {
@@ -62,13 +59,15 @@ public final class ResultFile {
             Path partial = PrivateFiles.temporaryName(real);
             partial.toFile().deleteOnExit(); // For Ctrl-C.
             try {
-                try (OutputStream out = isPrivate
+                try (OutputStream out = isPrivate || Files.exists(real) || !FilesInUse.arePublic()
                         ? Channels.newOutputStream(PrivateFiles.create(partial))
                         : Files.newOutputStream(partial, StandardOpenOption.CREATE_NEW)) {
-                    if (!isPrivate) {
-                        keepPermissions(real, partial);
-                    }
                     content.accept(naming(target, out));
+                }
+                // Names, code and sources are looked up while the content is written.
+                FilesInUse.checkReplaceable(target);
+                if (!isPrivate && !PrivateFiles.takeModeOf(real, partial) && !FilesInUse.arePublic()) {
+                    PrivateFiles.makePrivate(partial);
                 }
                 Files.move(partial, real, StandardCopyOption.ATOMIC_MOVE);
             } finally {
@@ -97,12 +96,5 @@ public final class ResultFile {
         return target.toString().startsWith("/dev/std")
                 || target.startsWith("/dev/fd")
                 || target.startsWith("/proc/self/fd");
-    }
-
-    private static void keepPermissions(Path former, Path replacement) throws IOException {
-        if (Files.exists(former)
-                && former.getFileSystem().supportedFileAttributeViews().contains("posix")) {
-            Files.setPosixFilePermissions(replacement, Files.getPosixFilePermissions(former));
-        }
     }
 }

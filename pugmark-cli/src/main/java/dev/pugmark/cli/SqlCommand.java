@@ -3,12 +3,15 @@ package dev.pugmark.cli;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.PugmarkException;
+import dev.pugmark.bytes.FilesInUse;
 import dev.pugmark.sql.Table;
 import dev.pugmark.sql.duckdb.Database;
 import dev.pugmark.sql.duckdb.ResultFormat;
 import java.io.File;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -24,6 +27,8 @@ import picocli.CommandLine.Spec;
         },
         sortOptions = false)
 final class SqlCommand implements Action {
+    private static final Pattern COPY_TARGET = Pattern.compile("(?i)(?<!\\bsimilar\\s)\\bto\\s*+'((?:[^']++|'')++)'");
+
     @Option(
             names = {"-i", "--input"},
             arity = "1..*",
@@ -62,7 +67,12 @@ final class SqlCommand implements Action {
             throw new PugmarkException(
                     "give a query, as in pugmark sql 'select count(*) from samples'. The tables are " + Table.names());
         }
-        TableInputs tables = new TableInputs(inputs, analysis, requireNonNull(spec), console);
+        TableInputs tables = new TableInputs(inputs, analysis, true, requireNonNull(spec), console);
+        // DuckDB writes these files itself.
+        COPY_TARGET
+                .matcher(sql)
+                .results()
+                .forEach(to -> FilesInUse.checkReplaceable(Path.of(to.group(1).replace("''", "'"))));
         try (Database database = tables.open()) {
             database.query(sql, chosen, console.out());
             database.remarks().forEach(console::remark);

@@ -1,6 +1,7 @@
 package dev.pugmark.cli;
 
 import dev.pugmark.PugmarkException;
+import dev.pugmark.bytes.FilesInUse;
 import dev.pugmark.perfdata.Input;
 import dev.pugmark.pipeline.AnalysisOptions;
 import dev.pugmark.sql.Source;
@@ -21,14 +22,17 @@ import picocli.CommandLine.Model.OptionSpec;
 /** The recordings and exported folders that {@code sql} and {@code export --format parquet} read. */
 final class TableInputs {
     /** The flags that mean something for rows which have been computed already. */
-    private static final Set<String> FOR_EXPORTED = Set.of("--input", "--format", "--output", "--jobs");
+    private static final Set<String> FOR_EXPORTED = Set.of("--input", "--format", "--output", "--jobs", "--arguments");
 
     private final AnalysisFlags analysis;
+    private final boolean withArguments;
     private final Console console;
     private final List<Source> recordings = new ArrayList<>();
     private final List<Path> exports = new ArrayList<>();
 
-    TableInputs(List<String> names, AnalysisFlags analysis, CommandSpec command, Console console) {
+    TableInputs(
+            List<String> names, AnalysisFlags analysis, boolean withArguments, CommandSpec command, Console console) {
+        this.withArguments = withArguments;
         this.analysis = analysis;
         this.console = console;
         if (names.isEmpty() || names.contains("-")) {
@@ -41,10 +45,22 @@ final class TableInputs {
                 files.putIfAbsent(identityOf(file), file);
             }
         }
+        // DuckDB's own threads open the recordings, so they are noted here.
+        if (names.contains("-") || (names.isEmpty() && console.inIsPipe())) {
+            FilesInUse.noteStream();
+        }
+        if (names.isEmpty()) {
+            FilesInUse.noteRead(Path.of("perf.data"));
+        }
         for (Path file : files.values()) {
+            FilesInUse.noteRead(file);
+            if (Files.exists(file.resolve("data"))) {
+                FilesInUse.noteRead(file.resolve("data"));
+            }
             if (ParquetFolder.isOne(file)) {
                 refuseAnalysisFlags(file, command);
                 exports.add(file);
+                ParquetFolder.files(file).forEach(FilesInUse::noteRead);
             } else {
                 recordings.add(new Named(file, files.size() == 1));
             }
@@ -111,6 +127,11 @@ final class TableInputs {
         }
 
         @Override
+        public boolean showsArguments() {
+            return withArguments;
+        }
+
+        @Override
         public AnalysisOptions options(Input input) {
             return analysis.options(input);
         }
@@ -142,6 +163,11 @@ final class TableInputs {
                 kept = InputOption.input(given, console).repeatable();
             }
             return kept;
+        }
+
+        @Override
+        public boolean showsArguments() {
+            return withArguments;
         }
 
         @Override

@@ -96,7 +96,7 @@ class OutputTest {
         Path good = new Recordings().sample(USER, 1, 1).writeTo(folder.resolve("good"));
         assertThat(Pugmark.run("export", "--format", "folded", "-i", good, "-o", good)
                         .err())
-                .contains("it is the recording");
+                .contains("this command reads it");
         Pugmark.run("export", "--format", "folded", "-i", good, "-o", former).succeeded();
         assertThat(former).hasContent(":1;[unknown] 1");
         assertThat(folder.toFile().list()).containsExactlyInAnyOrder("out", "bad", "good");

@@ -48,6 +48,7 @@ public final class MappedFile {
             if (!Files.readAttributes(path, BasicFileAttributes.class).isRegularFile()) {
                 throw new PugmarkException("cannot read " + name + ": it is not a regular file");
             }
+            FilesInUse.noteRead(path);
             if (isPacked) {
                 // The zip's own method and the file's would multiply.
                 long packed = Files.getAttribute(path, "zip:compressedSize") instanceof Long size ? size : 0;

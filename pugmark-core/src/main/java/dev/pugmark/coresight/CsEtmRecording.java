@@ -160,7 +160,8 @@ public final class CsEtmRecording implements TraceKind {
             Unit reader = cpu >= 0 || info.units.isEmpty() ? info.ofCpu(cpu) : info.units.getFirst();
             Set<Lane> written = new LinkedHashSet<>();
             if (part.aux().isRaw() && reader == null) {
-                remarks.add("the trace of CPU " + cpu + " is skipped: the recording does not describe its trace unit");
+                remarks.addSkipped(
+                        "the trace of CPU " + cpu + " is skipped: the recording does not describe its trace unit");
             } else if (part.aux().isRaw() && reader != null) {
                 // A thread's raw trace does not say which unit wrote it, unless the record names the CPU.
                 add(part, reader, cpu, StreamBytes.of(part.bytes()), false, written);

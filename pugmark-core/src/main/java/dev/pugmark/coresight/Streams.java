@@ -65,7 +65,7 @@ final class Streams {
             return true;
         }
         hasSkipped = true;
-        remarks.add("the stream " + name + " is skipped: "
+        remarks.addSkipped("the stream " + name + " is skipped: "
                 + (config == null
                         ? "it is " + protocol + ", and only ETMv4 and ETE are decoded"
                         : "it also traces " + feature + ", which is not decoded"));
@@ -78,9 +78,9 @@ final class Streams {
     }
 
     Trace toTrace(boolean hasTimes) {
-        unknownBytes.forEach((id, bytes) ->
-                remarks.add(input + " has " + Numbers.count(bytes, "byte") + " of trace with the unknown trace id "
-                        + hex(id) + ", which none of its sources has; they are skipped"));
+        unknownBytes.forEach((id, bytes) -> remarks.addSkipped(
+                input + " has " + Numbers.count(bytes, "byte") + " of trace with the unknown trace id " + hex(id)
+                        + ", which none of its sources has; they are skipped"));
         if (streams.isEmpty() && !hasSkipped && unknownBytes.isEmpty()) {
             remarks.add(input + " holds no trace bytes" + whyEmpty);
         }

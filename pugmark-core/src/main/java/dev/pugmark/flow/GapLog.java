@@ -21,6 +21,8 @@ public final class GapLog implements Flow {
     private final Map<Trace.Source, Open> open = new LinkedHashMap<>();
     private final Map<Gap.Cause, Long> counts = new EnumMap<>(Gap.Cause.class);
 
+    private boolean hasInstructions;
+
     public GapLog(Flow flow, boolean hasTimes, Disassembler disassembler, Consumer<String> out) {
         this.flow = flow;
         this.hasTimes = hasTimes;
@@ -34,6 +36,8 @@ public final class GapLog implements Flow {
         if (step == null) {
             open.values().forEach(gap -> out.accept(describe(gap) + "; nothing after it is decoded"));
             open.clear();
+        } else if (step.mark == null) {
+            hasInstructions = true;
         } else if (step.mark == Mark.GAP) {
             counts.merge(step.gap().cause(), 1L, Long::sum);
             Open earlier = open.put(step.stream, new Open(step.gap(), step.stream.name(), step.time, step.task.tid()));
@@ -57,6 +61,11 @@ public final class GapLog implements Flow {
 
     public boolean isEmpty() {
         return counts.isEmpty();
+    }
+
+    /** Whether any instruction has passed. */
+    public boolean hasInstructions() {
+        return hasInstructions;
     }
 
     /** One line for each cause, with its count and what to do. */

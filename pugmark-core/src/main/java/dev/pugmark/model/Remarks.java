@@ -19,6 +19,7 @@ public final class Remarks {
     private final Map<String, Headline> headlines = new HashMap<>();
     private final List<String> series = new ArrayList<>();
     private boolean inputIsCut;
+    private boolean hasSkippedTrace;
     private boolean hasMore;
 
     public synchronized void add(String text) {
@@ -46,6 +47,16 @@ public final class Remarks {
 
     public synchronized boolean inputIsCut() {
         return inputIsCut;
+    }
+
+    /** For a remark that a part of a hardware trace is left out, where no gap in the flow shows it. */
+    public synchronized void addSkipped(String text) {
+        hasSkippedTrace = true;
+        add(text);
+    }
+
+    public synchronized boolean hasSkippedTrace() {
+        return hasSkippedTrace;
     }
 
     /** For a series that one thread makes, and whose order means something. It follows the others. */

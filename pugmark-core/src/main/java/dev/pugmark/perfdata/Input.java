@@ -6,6 +6,7 @@ import dev.pugmark.archive.Role;
 import dev.pugmark.bytes.Bytes;
 import dev.pugmark.bytes.Compression;
 import dev.pugmark.bytes.Failures;
+import dev.pugmark.bytes.FilesInUse;
 import dev.pugmark.bytes.MappedFile;
 import dev.pugmark.model.Remarks;
 import java.io.ByteArrayInputStream;
@@ -63,6 +64,7 @@ public final class Input {
     }
 
     public static Input of(InputStream stream, String name) {
+        FilesInUse.noteStream();
         return new Input(name, null, List.of(), stream);
     }
 
@@ -194,6 +196,10 @@ public final class Input {
         if (!Files.exists(folder.resolve("data"))) {
             throw new PugmarkException(folder
                     + " is a folder, but not a recording: it has no file named data. Name the recording with -i FILE");
+        }
+        FilesInUse.noteRead(folder);
+        for (String name : List.of("kcore", "kallsyms", "modules")) {
+            FilesInUse.noteGiven(folder.resolve("kcore_dir").resolve(name));
         }
         List<MappedFile> files = new ArrayList<>(List.of(MappedFile.openRecovering(folder.resolve("data"))));
         try (Stream<Path> entries = Files.list(folder)) {

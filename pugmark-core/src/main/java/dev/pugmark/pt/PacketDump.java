@@ -69,7 +69,7 @@ public final class PacketDump {
                             + " is text, but has no line of Intel PT packets. Give the output of perf script -D, perf report -D or ptdump, or the packets themselves");
         }
         if (dump.lineAfterHole > 0) {
-            remarks.add(file.name() + ": packets are missing, first before line " + dump.lineAfterHole
+            remarks.addSkipped(file.name() + ": packets are missing, first before line " + dump.lineAfterHole
                     + ". Unless they were only padding or timing, the flow is wrong from there. Give the whole dump");
         }
         if (dump.buffers > 0) {
@@ -95,7 +95,7 @@ public final class PacketDump {
         } else if (named.matches()) {
             moveTo(named.group(1));
             if (!encode(named.group(2), Objects.toString(named.group(3), ""))) {
-                remarks.add(name + ": line " + lineNumber + " is cut or damaged, and its packet is left out");
+                remarks.addSkipped(name + ": line " + lineNumber + " is cut or damaged, and its packet is left out");
             }
         }
         if (out.size() > MOST_BYTES) {

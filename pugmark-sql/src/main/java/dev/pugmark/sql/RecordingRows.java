@@ -1,6 +1,7 @@
 package dev.pugmark.sql;
 
 import dev.pugmark.flow.samples.Itrace;
+import dev.pugmark.model.RecordedCommand;
 import dev.pugmark.perfdata.Feature;
 import dev.pugmark.perfdata.Features;
 import dev.pugmark.perfdata.PerfData;
@@ -26,11 +27,13 @@ final class RecordingRows {
 
     private final String place;
     private final Features features;
+    private final boolean withArguments;
     private final long lost;
     private final boolean isCut;
 
-    private RecordingRows(String place, PerfData data, long lost) {
-        this.place = place;
+    private RecordingRows(Source source, PerfData data, long lost) {
+        place = source.place();
+        withArguments = source.showsArguments();
         this.lost = lost;
         features = data.header().features();
         isCut = data.remarks().inputIsCut();
@@ -48,7 +51,7 @@ final class RecordingRows {
                 data.wholeHeader();
             }
             RowWriter<RecordingRows> writer = reading.writer(COLUMNS, reading.sink);
-            writer.add(new RecordingRows(reading.source.place(), data, lost));
+            writer.add(new RecordingRows(reading.source, data, lost));
             writer.flush();
             return Outcome.of(data);
         }
@@ -65,7 +68,7 @@ final class RecordingRows {
     }
 
     private @Nullable String command() {
-        return features.has(Feature.CMDLINE) ? String.join(" ", features.commandLine()) : null;
+        return features.has(Feature.CMDLINE) ? new RecordedCommand(features.commandLine()).line(withArguments) : null;
     }
 
     private static final class Ignorer implements SampleConsumer<Boolean> {

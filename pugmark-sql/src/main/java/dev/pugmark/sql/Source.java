@@ -15,4 +15,9 @@ public interface Source {
     Input input();
 
     AnalysisOptions options(Input input);
+
+    /** Whether the column {@code command} has the recorded program's arguments. */
+    default boolean showsArguments() {
+        return true;
+    }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.bytes.Failures;
+import dev.pugmark.bytes.FilesInUse;
 import dev.pugmark.cli.Console;
 import dev.pugmark.cli.ResultFile;
 import dev.pugmark.linux.process.Inheritance;
@@ -79,6 +80,7 @@ final class StatOutput {
             if (descriptor != STANDARD_ERROR) {
                 throw new PugmarkException("-o and --log-fd are two places; choose one");
             }
+            FilesInUse.checkReplaceable(path);
             Path folder = path.toAbsolutePath().getParent();
             if (Files.isDirectory(path) || !Files.isWritable(Files.exists(path) || folder == null ? path : folder)) {
                 throw new PugmarkException("cannot write " + path + "; name another file with -o");

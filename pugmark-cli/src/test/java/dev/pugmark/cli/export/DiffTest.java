@@ -136,7 +136,7 @@ class DiffTest {
                 List.of("diff", good, cycles), "no event in common",
                 List.of("diff", good, folder.resolve("missing")), "no such file",
                 List.of("diff", good, good, "--comm", "nobody"), "that pass the filters",
-                List.of("diff", good, good, "--html", good), "it is the recording",
+                List.of("diff", good, good, "--html", good), "this command reads it",
                 List.of("diff", good, good, "--fail-above", "NaN"), "takes a percentage");
         refusals.forEach((words, message) -> {
             Run run = Pugmark.run(words.toArray());

@@ -6,6 +6,7 @@ import dev.pugmark.archive.Role;
 import dev.pugmark.bytes.Bytes;
 import dev.pugmark.bytes.CacheFolder;
 import dev.pugmark.bytes.Compression;
+import dev.pugmark.bytes.FilesInUse;
 import dev.pugmark.bytes.MappedFile;
 import dev.pugmark.bytes.TextFiles;
 import dev.pugmark.image.Binary;
@@ -222,6 +223,7 @@ public final class SourceFiles {
         if (built != 0 && file.toFile().lastModified() > built) {
             note(name, "newer than the binary, so the lines may not be those that were compiled");
         }
+        FilesInUse.noteRead(file);
         try (InputStream in = Files.newInputStream(file)) {
             return read(name, file.toString(), in);
         }

@@ -13,11 +13,11 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** The page with nothing but stacks: no times, addresses or code. It is small, and shows only names. */
-public record FlameGraph(Selection selection, SampleFilter filter) implements Export {
+public record FlameGraph(Selection selection, String title, SampleFilter filter) implements Export {
     public static FlameGraph of(Request request) {
+        Selection selection = request.select(request.stacks(), Weight.SAMPLES);
         return new FlameGraph(
-                request.select(request.stacks(), Weight.SAMPLES),
-                request.options().filter());
+                selection, request.title(selection.profile()), request.options().filter());
     }
 
     @Override
@@ -26,7 +26,7 @@ public record FlameGraph(Selection selection, SampleFilter filter) implements Ex
         banner.add(selection, "");
         Stacks stacks = new Stacks();
         stacks.addSums(selection, selection.profile().named(Routine::of), true, 0);
-        Map<String, @Nullable Object> data = banner.toData("flamegraph", selection.title(), selection);
+        Map<String, @Nullable Object> data = banner.toData("flamegraph", title, selection);
         Event event = selection.event();
         data.put("events", event == null ? List.of() : List.of(Stacks.describe(selection.profile(), event)));
         data.put("whyEmpty", Banner.whyEmpty(selection, filter));

@@ -203,7 +203,10 @@ final class HotCode {
             addText(listing, json);
             listedBinaries.add(image.shortName());
         } else {
-            json.put("address", Long.toHexString(base));
+            // A kernel's address would tell where it was loaded.
+            json.put(
+                    "address",
+                    Long.toHexString(image.kind() == Image.Kind.KERNEL ? body.first.offsetInSymbol() : base));
             if (isHot) {
                 json.put("why", isWithheld ? WITHHELD : Printable.of(whyNoText(listing)));
             }

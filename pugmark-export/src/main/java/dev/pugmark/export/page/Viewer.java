@@ -124,7 +124,7 @@ public final class Viewer implements Export {
         remarks.forEach(banner::remark);
         selection.timeRemarks().forEach(banner::remark);
         code.remarks().forEach(banner::remark);
-        Map<String, @Nullable Object> data = banner.toData("viewer", selection.title(), selection);
+        Map<String, @Nullable Object> data = banner.toData("viewer", request.title(profile), selection);
         data.put("embedded", code.embedded());
         data.put("whyEmpty", Banner.whyEmpty(selection, request.options().filter()));
         data.put(
@@ -156,7 +156,9 @@ public final class Viewer implements Export {
 
     private void listEmbedded(HotCode code) {
         remarks.addAll(code.remarks());
-        List<String> parts = new ArrayList<>(List.of("the command line", "names of threads, functions and files"));
+        List<String> parts = new ArrayList<>(List.of(
+                request.withArguments() ? "the command line" : "the program's name",
+                "names of threads, functions and files"));
         parts.addAll(code.embedded());
         remarks.add("the page holds " + String.join("; ", parts)
                 + (code.hasSource() ? ". --no-source leaves the source out" : "; no source code"));

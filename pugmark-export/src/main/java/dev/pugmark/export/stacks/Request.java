@@ -2,6 +2,8 @@ package dev.pugmark.export.stacks;
 
 import dev.pugmark.export.annotate.SourceFiles;
 import dev.pugmark.flow.samples.Itrace;
+import dev.pugmark.model.Printable;
+import dev.pugmark.model.RecordedCommand;
 import dev.pugmark.perfdata.Input;
 import dev.pugmark.perfdata.PerfData;
 import dev.pugmark.pipeline.AnalysisOptions;
@@ -19,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param event the name of the chosen event, if one was chosen
  * @param weight null for the format's own default
+ * @param withArguments whether the recorded program's arguments may be written
  * @param progress runs each long pass over the recording
  */
 public record Request(
@@ -26,6 +29,7 @@ public record Request(
         AnalysisOptions options,
         @Nullable String event,
         @Nullable Weight weight,
+        boolean withArguments,
         SourceFiles sources,
         Progress progress) {
     /** Lets the caller show how far a pass has come. */
@@ -54,13 +58,20 @@ public record Request(
         return Selection.of(profile, event, weight == null ? standard : weight);
     }
 
+    /** The recorded program, or else the recording's name; printable. */
+    public String title(Profile profile) {
+        PerfData data = profile.summary().data();
+        List<String> words = data.header().features().commandLine();
+        return Printable.of(words.isEmpty() ? data.input().name() : new RecordedCommand(words).title(withArguments));
+    }
+
     /** For a format that reads the recording more than once. */
     public Request repeatable() {
-        return new Request(input.repeatable(), options, event, weight, sources, progress);
+        return new Request(input.repeatable(), options, event, weight, withArguments, sources, progress);
     }
 
     public Request with(Itrace itrace) {
-        return new Request(input, options.with(itrace), event, weight, sources, progress);
+        return new Request(input, options.with(itrace), event, weight, withArguments, sources, progress);
     }
 
     /** Reads the recording once more, if the pass that made the profile saw context switches. */

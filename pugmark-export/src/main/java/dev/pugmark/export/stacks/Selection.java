@@ -1,9 +1,7 @@
 package dev.pugmark.export.stacks;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.model.Printable;
 import dev.pugmark.perfdata.Event;
-import dev.pugmark.perfdata.PerfData;
 import dev.pugmark.pipeline.Quality;
 import dev.pugmark.pipeline.Summary;
 import dev.pugmark.profile.NamedProfile;
@@ -82,16 +80,6 @@ public record Selection(Profile profile, @Nullable Event event, Weight weight, L
     public long meanPeriod() {
         Quality quality = profile.summary().quality();
         return event == null ? 0 : quality.period(event) / Math.max(1, quality.samples(event));
-    }
-
-    /** The recorded command, or else the recording's name; printable. */
-    public String title() {
-        PerfData data = profile.summary().data();
-        List<String> words = data.header().features().commandLine();
-        return Printable.of(
-                words.isEmpty()
-                        ? data.input().name()
-                        : String.join(" ", words.subList(words.indexOf("--") + 1, words.size())));
     }
 
     /** What an export with times has to say about them. */

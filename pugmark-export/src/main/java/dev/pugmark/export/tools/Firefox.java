@@ -35,6 +35,7 @@ public final class Firefox implements Export {
 
     private final Request request;
     private final Selection selection;
+    private final String title;
     private final NamedProfile<CodeFrame> named;
     private final SampleLog log;
     private final FirefoxTables tables;
@@ -45,6 +46,7 @@ public final class Firefox implements Export {
     public Firefox(Request asked) {
         request = asked.repeatable();
         selection = request.select(request.samples(true), Weight.SAMPLES);
+        title = request.title(selection.profile());
         named = selection.profile().named(frame -> frame);
         log = selection.profile().log();
         tables = new FirefoxTables(named);
@@ -119,7 +121,7 @@ public final class Firefox implements Export {
                 "preprocessedProfileVersion",
                 PROCESSED_VERSION,
                 "product",
-                selection.title(),
+                title,
                 "importedFrom",
                 "Pugmark",
                 "interval",

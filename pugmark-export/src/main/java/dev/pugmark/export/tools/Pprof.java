@@ -10,6 +10,7 @@ import dev.pugmark.export.stacks.Routine;
 import dev.pugmark.export.stacks.Selection;
 import dev.pugmark.export.stacks.Weight;
 import dev.pugmark.image.Image;
+import dev.pugmark.image.Location;
 import dev.pugmark.model.BuildId;
 import dev.pugmark.model.Printable;
 import dev.pugmark.model.SourceFrame;
@@ -148,8 +149,7 @@ public final class Pprof implements Export {
             written.set(label);
             Message location = new Message().number(1, label + 1L);
             if (named.nameOf(innermost) instanceof CodeFrame.At at) {
-                location.number(2, mappings.of(at.location().image()) + 1L)
-                        .number(3, at.location().offset());
+                location.number(2, mappings.of(at.location().image()) + 1L).number(3, addressOf(at.location()));
             }
             int node = innermost;
             for (;
@@ -160,6 +160,11 @@ public final class Pprof implements Export {
             profile.message(LOCATION, location.message(4, lineOf(named.nameOf(node))));
         }
         return label + 1L;
+    }
+
+    /** A kernel's address would tell where it was loaded. */
+    private static long addressOf(Location location) {
+        return location.image().kind() == Image.Kind.KERNEL ? location.offsetInSymbol() : location.offset();
     }
 
     private Message lineOf(CodeFrame frame) {

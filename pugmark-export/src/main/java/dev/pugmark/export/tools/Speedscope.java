@@ -18,9 +18,10 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** speedscope's own file format: one sampled profile for each thread, in time order. */
-public record Speedscope(Selection selection) implements Export {
+public record Speedscope(Selection selection, String title) implements Export {
     public static Speedscope of(Request request) {
-        return new Speedscope(request.select(request.samples(false), Weight.SAMPLES));
+        Selection selection = request.select(request.samples(false), Weight.SAMPLES);
+        return new Speedscope(selection, request.title(selection.profile()));
     }
 
     @Override
@@ -61,7 +62,7 @@ public record Speedscope(Selection selection) implements Export {
                         "exporter",
                         "pugmark@" + Version.NUMBER,
                         "name",
-                        selection.title(),
+                        title,
                         "activeProfileIndex",
                         busiest,
                         "shared",

@@ -40,7 +40,7 @@ export function buildHeader() {
   byId("findings").append(amounts, ...findings, make("span", { class: "finding more" }, more));
   byId("remarks").append(
     ...section("The data", data.remarks.length ? data.remarks : ["Nothing is known to be missing."]),
-    ...section("This page holds", ["the command line, and the names of threads, functions and binaries", ...(data.embedded ?? [])]),
+    ...section("This page holds", ["the command in its title, and the names of threads, functions and binaries", ...(data.embedded ?? [])]),
     ...section("Times", data.time ? [`0 is ${data.time.origin} s on the recording's clock, which --time uses`] : []),
   );
 }

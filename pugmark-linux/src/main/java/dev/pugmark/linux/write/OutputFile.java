@@ -2,6 +2,8 @@ package dev.pugmark.linux.write;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.bytes.Failures;
+import dev.pugmark.bytes.FilesInUse;
+import dev.pugmark.bytes.NameClaim;
 import dev.pugmark.bytes.PrivateFiles;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
@@ -18,12 +20,13 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A recording's file, private to its owner. It is made under a temporary name, so that a run that fails to start leaves
- * the former recording and its {@code .old} as they were.
+ * the former recording and its {@code .old} as they were. While it is open, no other run can have its name.
  */
 public final class OutputFile implements AutoCloseable {
     private final Path path;
     private final FileChannel channel;
     private final boolean regular;
+    private final @Nullable NameClaim claim;
     private @Nullable Path temporary;
 
     public OutputFile(Path path) {
@@ -32,18 +35,23 @@ public final class OutputFile implements AutoCloseable {
             throw new PugmarkException("cannot write " + path + ": it is a folder; name a file with -o");
         }
         regular = (!Files.exists(path) || Files.isRegularFile(path)) && !isStream(path);
-        if (regular && hasFormer() && Files.isDirectory(old(), LinkOption.NOFOLLOW_LINKS)) {
-            throw new PugmarkException("cannot keep the former " + path + " as " + old()
-                    + ", which is a folder; move that away, or name another file with -o");
+        if (regular || Files.isRegularFile(path)) {
+            checkFormer();
+        }
+        claim = regular ? NameClaim.tryOn(path) : null;
+        if (regular && claim == null) {
+            throw new PugmarkException(
+                    "cannot write " + path + ": another run of pugmark is still writing it; name another file with -o");
         }
         try {
             if (regular) {
                 temporary = PrivateFiles.temporaryName(path);
                 channel = PrivateFiles.create(temporary);
             } else {
-                channel = FileChannel.open(path, StandardOpenOption.WRITE);
+                channel = FileChannel.open(path, StandardOpenOption.APPEND);
             }
         } catch (IOException e) {
+            release();
             throw new PugmarkException(
                     "cannot write " + path + ": " + Failures.reason(e) + "; name another file with -o", e);
         }
@@ -97,6 +105,30 @@ public final class OutputFile implements AutoCloseable {
             }
         } catch (IOException e) {
             throw Failures.of("cannot write " + path, e);
+        } finally {
+            release();
+        }
+    }
+
+    private void release() {
+        if (claim != null) {
+            claim.close();
+        }
+    }
+
+    private void checkFormer() {
+        String objection = FilesInUse.objectionTo(path);
+        if (objection != null) {
+            throw new PugmarkException("cannot write " + path + ": " + objection + "; name another file with -o");
+        }
+        if (regular && hasFormer()) {
+            boolean isFolder = Files.isDirectory(old(), LinkOption.NOFOLLOW_LINKS);
+            objection = FilesInUse.objectionTo(old());
+            if (isFolder || objection != null) {
+                throw new PugmarkException("cannot keep the former " + path + " as " + old()
+                        + (isFolder ? ", which is a folder" : ": " + objection)
+                        + "; move that away, or name another file with -o");
+            }
         }
     }
 

@@ -2,15 +2,19 @@ package dev.pugmark.sql.duckdb;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.bytes.Failures;
+import dev.pugmark.bytes.FilesInUse;
+import dev.pugmark.bytes.PrivateFiles;
 import dev.pugmark.sql.Table;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.List;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** A folder with one Parquet file for each table. */
 public final class ParquetFolder {
@@ -36,6 +40,13 @@ public final class ParquetFolder {
                             "COPY " + table.sqlName() + " TO ? (FORMAT parquet, COMPRESSION zstd)",
                             fileOf(partial, table).toString());
                 }
+                check(folder);
+                for (Table table : Table.values()) {
+                    Path file = fileOf(partial, table);
+                    if (!PrivateFiles.takeModeOf(fileOf(folder, table), file) && !FilesInUse.arePublic()) {
+                        PrivateFiles.makePrivate(file);
+                    }
+                }
                 for (Table table : Table.values()) {
                     Files.move(fileOf(partial, table), fileOf(folder, table), StandardCopyOption.ATOMIC_MOVE);
                 }
@@ -60,6 +71,10 @@ public final class ParquetFolder {
         }
     }
 
+    public static List<Path> files(Path folder) {
+        return Stream.of(Table.values()).map(table -> fileOf(folder, table)).toList();
+    }
+
     /** DuckDB takes every path as a glob. */
     static String pattern(Path folder, Table table) {
         return fileOf(folder.toAbsolutePath(), table).toString().replaceAll("[*?\\[]", "[$0]");
@@ -75,6 +90,7 @@ public final class ParquetFolder {
                     "cannot write " + folder + ": it is a file, and Parquet needs a folder, for one file a table");
         }
         for (Table table : Table.values()) {
+            FilesInUse.checkReplaceable(fileOf(folder, table));
             if (Files.isDirectory(fileOf(folder, table))) {
                 throw new PugmarkException("cannot write " + fileOf(folder, table) + ": it is a folder");
             }

@@ -24,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -71,6 +72,32 @@ class SmallTracesTest {
         assertThat(flow(recording(CONTEXT_ID).trace(0, 0, frames(0x33, start().atoms("E"))))
                         .err())
                 .contains("unknown trace id 33");
+    }
+
+    @Test
+    void strictFailsWhereNothingIsDecodedOrAStreamIsSkipped() throws IOException {
+        byte[] known = frames(0x10, start().atoms("E"));
+        byte[] unknown = frames(0x33, start().atoms("E"));
+        assertThat(strictStatus(recording(CONTEXT_ID).trace(0, 0, known))).isZero();
+        assertThat(strictStatus(recording(CONTEXT_ID).trace(0, 0, known), "--pid", "77"))
+                .isOne();
+        assertThat(strictStatus(recording(CONTEXT_ID).trace(0, 0, known), "--function", "absent"))
+                .isOne();
+        assertThat(strictStatus(recording(CONTEXT_ID).trace(0, 0, known).trace(0, 0, unknown)))
+                .isOne();
+        assertThat(strictStatus(recording(CONTEXT_ID))).isOne();
+        assertThat(strictStatus(recording(CONTEXT_ID)
+                        .trace(0, RAW, new EtmPackets().sync(0).toBytes())))
+                .isOne();
+    }
+
+    private int strictStatus(EtmRecordings recording, String... flags) throws IOException {
+        Path file = recording.records.writeTo(folder.resolve("perf.data"));
+        Path code = Files.write(folder.resolve("code"), HexFormat.of().parseHex(CODE));
+        return Pugmark.run(Stream.concat(
+                                Stream.of("flow", "--strict", "-i", file, "--image", code + "@1000"), Stream.of(flags))
+                        .toArray())
+                .status();
     }
 
     @Test
