@@ -1,17 +1,24 @@
 package dev.pugmark.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import dev.pugmark.testkit.Recordings;
 import dev.pugmark.testkit.Run;
+import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.InputStreamReader;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -19,6 +26,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Against a server of the test's own, on loopback. */
 class DebuginfodTest {
@@ -31,7 +40,8 @@ class DebuginfodTest {
     private volatile int missingBytes;
     private HttpServer server;
     private String prefix;
-    private String login = "";
+    private String urls;
+    private final Map<String, String> variables = new HashMap<>();
     private byte[] debugFile;
 
     @BeforeEach
@@ -48,6 +58,7 @@ class DebuginfodTest {
         server = HttpServer.create(new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0), 0);
         server.createContext("/", this::answer);
         server.start();
+        urls = "http://" + address() + "/";
     }
 
     @AfterEach
@@ -101,10 +112,85 @@ class DebuginfodTest {
 
     @Test
     void aPasswordStaysOutOfPages() {
-        login = "ada:hunt^er2@";
+        urls = "http://ada:hunt^er2@" + address();
         assertThat(run(true, "view", "-o", "-").out())
                 .contains("is not asked again")
                 .doesNotContain("er2@");
+    }
+
+    @Test
+    void fedorasPolicyWordsAreNoServers() {
+        served.put(prefix + "/debuginfo", debugFile);
+        urls = "ima:enforcing " + urls + " ima:ignore";
+        Run run = run(true, "report");
+        assertThat(run.out()).contains("hidden");
+        assertThat(run.err()).contains("IMA signatures").doesNotContain("not asked again");
+    }
+
+    @Test
+    void aFolderIsAServerWhoseMissesAreNotRemembered() throws IOException {
+        Path entry = Files.createDirectories(folder.resolve("my files" + prefix));
+        urls = folder.resolve("my files").toUri().toString();
+        assertThat(run(true, "report").err()).contains("it is stripped").doesNotContain("not asked again");
+        Files.write(entry.resolve("debuginfo"), debugFile);
+        assertThat(run(true, "report").out()).contains("hidden");
+    }
+
+    /** The proxy asks for a password, and then refuses; so only a direct connection gets the file. */
+    @ParameterizedTest
+    @CsvSource({"http, GET http://", "https, 'CONNECT '"})
+    void aProxyIsAskedWithItsPasswordUnlessTheHostIsExempt(String scheme, String request) throws IOException {
+        served.put(prefix + "/debuginfo", debugFile);
+        List<String> heard = new CopyOnWriteArrayList<>();
+        try (ServerSocket proxy = new ServerSocket(0, 5, InetAddress.ofLiteral("127.0.0.1"))) {
+            Thread.ofVirtual().start(() -> refuseAll(proxy, heard));
+            urls = scheme + "://" + address();
+            variables.put(scheme + "_proxy", "http://ada:s%40cret@127.0.0.1:" + proxy.getLocalPort());
+            assertThat(run(true, "report").err()).contains("502", "proxy").doesNotContain("cret");
+            assertThat(heard)
+                    .anyMatch(line -> line.startsWith(request + address()))
+                    .anyMatch(line -> line.endsWith(": Basic YWRhOnNAY3JldA=="));
+            assertThat(asked).isEmpty();
+
+            urls = "http://" + address();
+            variables.put("no_proxy", "127.0.0.0/8");
+            assertThat(run(true, "report").out()).contains("hidden");
+        }
+    }
+
+    @Test
+    void aFileComesThroughAProxy() throws IOException {
+        // The server takes a proxy's form of request too. The host behind it is a server that has nothing to say.
+        served.put(prefix + "/debuginfo", debugFile);
+        try (ServerSocket silent = new ServerSocket(0, 5, InetAddress.ofLiteral("127.0.0.1"))) {
+            urls = "http://127.0.0.1:" + silent.getLocalPort();
+            variables.put("http_proxy", address());
+            assertThat(run(true, "report").out()).contains("hidden");
+        }
+    }
+
+    private static void refuseAll(ServerSocket proxy, List<String> heard) {
+        while (!proxy.isClosed()) {
+            try (Socket client = proxy.accept()) {
+                List<String> lines = new BufferedReader(new InputStreamReader(client.getInputStream(), UTF_8))
+                        .lines()
+                        .takeWhile(line -> !line.isEmpty())
+                        .toList();
+                heard.addAll(lines);
+                String status = lines.stream().anyMatch(line -> line.matches("(?i)proxy-authorization.*"))
+                        ? "502 No"
+                        : "407 Who\r\nProxy-Authenticate: Basic realm=\"test\"";
+                client.getOutputStream()
+                        .write(("HTTP/1.1 " + status + "\r\nConnection: close\r\nContent-Length: 0\r\n\r\n")
+                                .getBytes(UTF_8));
+            } catch (IOException closed) {
+                return;
+            }
+        }
+    }
+
+    private String address() {
+        return "127.0.0.1:" + server.getAddress().getPort();
     }
 
     private void answer(HttpExchange exchange) throws IOException {
@@ -124,16 +210,14 @@ class DebuginfodTest {
         builder.command().addAll(List.of("-i", "perf.data"));
         builder.environment().put("PUGMARK_CACHE", folder.resolve("cache").toString());
         builder.environment().put("DEBUGINFOD_TIMEOUT", "5");
+        builder.environment()
+                .keySet()
+                .removeIf(name -> name.toLowerCase(Locale.ROOT).endsWith("_proxy"));
+        builder.environment().putAll(variables);
 
         if (withServer) {
             // Run empties the variable for every other test.
-            builder.command()
-                    .addAll(
-                            0,
-                            List.of(
-                                    "env",
-                                    "DEBUGINFOD_URLS=http://" + login + "127.0.0.1:"
-                                            + server.getAddress().getPort() + "/"));
+            builder.command().addAll(0, List.of("env", "DEBUGINFOD_URLS=" + urls));
         }
         return Run.of(builder).succeeded();
     }

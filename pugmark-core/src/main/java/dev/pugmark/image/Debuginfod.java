@@ -17,6 +17,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
+import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Set;
@@ -34,12 +35,15 @@ final class Debuginfod {
     /** How long a server's word that it lacks a file is believed. */
     private static final long MISS_MILLIS = 600_000;
 
-    private final List<String> servers;
+    /** {@code wantsSignatures} is whether the list asks that its files' IMA signatures be checked. */
+    private record Server(String url, boolean wantsSignatures) {}
+
+    private final List<Server> servers;
     private final boolean mayDownload;
     private final Remarks remarks;
     private final Set<String> failed = ConcurrentHashMap.newKeySet();
 
-    private Debuginfod(List<String> servers, boolean mayDownload, Remarks remarks) {
+    private Debuginfod(List<Server> servers, boolean mayDownload, Remarks remarks) {
         this.servers = servers;
         this.mayDownload = mayDownload;
         this.remarks = remarks;
@@ -47,7 +51,16 @@ final class Debuginfod {
 
     /** Without {@code mayDownload} it gives only what was fetched before. */
     static Debuginfod of(String urls, boolean mayDownload, Remarks remarks) {
-        return new Debuginfod(List.of(urls.strip().split("\\s+", -1)), mayDownload, remarks);
+        List<Server> servers = new ArrayList<>();
+        boolean wantsSignatures = false;
+        for (String word : urls.strip().split("\\s+", -1)) {
+            if (word.startsWith("ima:")) {
+                wantsSignatures = word.equals("ima:enforcing");
+            } else {
+                servers.add(new Server(word, wantsSignatures));
+            }
+        }
+        return new Debuginfod(servers, mayDownload, remarks);
     }
 
     /** Whether a file is one that was fetched. */
@@ -77,7 +90,9 @@ final class Debuginfod {
             cache.touch(file);
             return file;
         }
-        for (String server : mayDownload ? servers : List.<String>of()) {
+        for (Server entry : mayDownload ? servers : List.<Server>of()) {
+            String server = entry.url();
+            boolean isFolder = server.startsWith("file:");
             String url = server.replaceFirst("/+$", "") + "/buildid/" + id + "/" + part;
             Path miss = cache.path().resolve(digest(url) + ".missed");
             if (failed.contains(server)
@@ -85,11 +100,15 @@ final class Debuginfod {
                 continue;
             }
             try {
-                boolean found = download(url, cache, file, check);
-                if (!found) {
+                boolean found = isFolder ? copyFromFolder(url, cache, file, check) : download(url, cache, file, check);
+                if (!found && !isFolder) {
                     cache.store(miss, _ -> {}, _ -> true);
                 }
                 cache.trim();
+                if (found && entry.wantsSignatures()) {
+                    remarks.add("debuginfod: the IMA signatures of " + shown(server)
+                            + " are not checked; its files are only read, never run");
+                }
                 if (found) {
                     return file;
                 }
@@ -102,14 +121,24 @@ final class Debuginfod {
         return null;
     }
 
+    private boolean copyFromFolder(String url, CacheFolder cache, Path file, Predicate<Path> check)
+            throws IOException, URISyntaxException {
+        Path source = Path.of(new URI(url.replaceFirst("^file://localhost/", "file:///")));
+        if (!Files.isRegularFile(source)) {
+            return false;
+        }
+        try (InputStream in = Files.newInputStream(source)) {
+            return store(url, in, Files.size(source), cache, file, check);
+        }
+    }
+
     private boolean download(String url, CacheFolder cache, Path file, Predicate<Path> check)
             throws IOException, URISyntaxException {
         if (!url.startsWith("http://") && !url.startsWith("https://")) {
-            throw new IOException("only http and https are supported");
+            throw new IOException("only http, https and file are supported");
         }
-        long timeout = setting("DEBUGINFOD_TIMEOUT", USUAL_TIMEOUT_SECONDS);
-        long limit = Math.min(cache.limit(), setting("DEBUGINFOD_MAXSIZE", Long.MAX_VALUE));
-        HttpURLConnection connection = (HttpURLConnection) new URI(url).toURL().openConnection();
+        long timeout = timeoutSeconds();
+        HttpURLConnection connection = Proxies.open(new URI(url).toURL(), System.getenv());
         try {
             connection.setRequestProperty("User-Agent", "pugmark");
             connection.setConnectTimeout((int) TimeUnit.SECONDS.toMillis(Math.min(timeout, CONNECT_SECONDS)));
@@ -121,26 +150,38 @@ final class Debuginfod {
             if (status != HttpURLConnection.HTTP_OK) {
                 throw new IOException("it answered with status " + status);
             }
-            if (connection.getContentLengthLong() > limit) {
-                remarks.add("debuginfod: " + shown(url)
-                        + " is too large for DEBUGINFOD_MAXSIZE or PUGMARK_CACHE_MB, and is not fetched");
-                return false;
-            }
-            boolean stored = cache.store(file, out -> copy(connection, out, limit, timeout), check);
-            if (!stored) {
-                remarks.add("debuginfod: " + shown(url) + " is not an ELF file with that build id, and is not used");
-            }
-            return stored;
+            return store(url, connection.getInputStream(), connection.getContentLengthLong(), cache, file, check);
+        } catch (IOException e) {
+            throw Proxies.applies(connection.getURL(), System.getenv())
+                    ? new IOException(e.getMessage() + " (through the environment's proxy)", e)
+                    : e;
         } finally {
             connection.disconnect();
         }
     }
 
-    private static void copy(HttpURLConnection from, FileChannel out, long limit, long timeout) throws IOException {
+    /** {@code length} is -1 if it is not known. */
+    private boolean store(String url, InputStream in, long length, CacheFolder cache, Path file, Predicate<Path> check)
+            throws IOException {
+        long limit = Math.min(cache.limit(), setting("DEBUGINFOD_MAXSIZE", Long.MAX_VALUE));
+        if (length > limit) {
+            remarks.add("debuginfod: " + shown(url)
+                    + " is too large for DEBUGINFOD_MAXSIZE or PUGMARK_CACHE_MB, and is not fetched");
+            return false;
+        }
+        boolean stored = cache.store(file, out -> copy(in, length, out, limit), check);
+        if (!stored) {
+            remarks.add("debuginfod: " + shown(url) + " is not an ELF file with that build id, and is not used");
+        }
+        return stored;
+    }
+
+    private static void copy(InputStream in, long length, FileChannel out, long limit) throws IOException {
+        long timeout = timeoutSeconds();
         byte[] block = new byte[1 << 16];
         long checkedSize = 0;
         long checkedNanos = System.nanoTime();
-        InputStream in = from.getInputStream();
+
         for (int count; (count = in.read(block)) >= 0; ) {
             for (ByteBuffer rest = ByteBuffer.wrap(block, 0, count); rest.hasRemaining(); ) {
                 out.write(rest);
@@ -154,9 +195,13 @@ final class Debuginfod {
                         out.position() > limit ? "it sent more than " + limit + " bytes" : "it is too slow");
             }
         }
-        if (out.position() < from.getContentLengthLong()) {
+        if (out.position() < length) {
             throw new IOException("its answer broke off");
         }
+    }
+
+    private static long timeoutSeconds() {
+        return setting("DEBUGINFOD_TIMEOUT", USUAL_TIMEOUT_SECONDS);
     }
 
     private static long setting(String variable, long usual) {
