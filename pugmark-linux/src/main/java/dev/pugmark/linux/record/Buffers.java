@@ -39,10 +39,9 @@ final class Buffers implements AutoCloseable {
         int pageSize = kernel.pageSize();
         TraceSource source = TraceSource.of(events.list().getFirst().spec());
         sharings = events.ringSharings();
-        rings = new RingSet(
-                sharings,
-                source != null && options.ringPages == 0 ? RING_BYTES_WITH_TRACE / pageSize : options.ringPages,
-                pageSize);
+        rings = source != null && options.ringPages == 0
+                ? new RingSet(sharings, RING_BYTES_WITH_TRACE / pageSize, true)
+                : new RingSet(sharings, options.ringPages, pageSize);
         List<OpenEvent> traced = new ArrayList<>(events.list());
         traced.removeIf(event -> TraceSource.of(event.spec()) == null);
         traces = source == null ? null : new TraceBuffers(source, traced, rings.list(), options, pageSize);

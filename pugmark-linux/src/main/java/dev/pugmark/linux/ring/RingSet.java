@@ -13,8 +13,12 @@ public final class RingSet implements AutoCloseable {
 
     /** With {@code pages} 0, rings get as large as is useful, and smaller for as long as the kernel refuses. */
     public RingSet(List<Sharing> sharings, int pages, int pageSize) {
+        this(sharings, pages != 0 ? pages : RingSizes.suggestedPages(sharings.size(), pageSize), pages == 0);
+    }
+
+    public RingSet(List<Sharing> sharings, int pages, boolean mayShrink) {
         this.sharings = sharings;
-        for (int tried = pages != 0 ? pages : RingSizes.suggestedPages(sharings.size(), pageSize); ; tried /= 2) {
+        for (int tried = pages; ; tried /= 2) {
             try {
                 for (Sharing sharing : sharings) {
                     rings.add(new Ring(sharing.descriptors().getFirst(), tried, sharing.overwrite()));
@@ -22,7 +26,7 @@ public final class RingSet implements AutoCloseable {
                 break;
             } catch (MappingRefusedException e) {
                 close();
-                if (pages != 0 || tried == 1 || !e.smallerMayWork()) {
+                if (!mayShrink || tried == 1 || !e.smallerMayWork()) {
                     throw e;
                 }
             }
