@@ -26,6 +26,8 @@ work='dd if=/dev/zero of=/dev/null bs=1M count=100'
 
 echo 1 >/proc/sys/kernel/perf_user_access
 jvm dev.pugmark.counters.HardwareCheck user
+pugmark doctor --self-test | tee /tmp/out
+grep -c ' pass  ' /tmp/out | expect '^6$'
 echo 0 >/proc/sys/kernel/perf_user_access
 jvm dev.pugmark.counters.HardwareCheck system >/tmp/out
 expect 'instructions:u: kernel.perf_user_access is 0' </tmp/out
@@ -44,6 +46,13 @@ expect '^CPU0 +[0-9]+ +r8 +\([0-9.]+%\)' </tmp/out
 # shellcheck disable=SC2086
 pugmark record -g -F 1000 -o cycles.data $work
 perf report -i cycles.data --stdio --no-children -g none | expect '% +dd +\[kernel.kallsyms\] +\[k\] [a-z_]'
+
+# Sockets and cores are named as perf names them.
+for flag in --per-socket --per-core; do
+    perf stat -a $flag -x, -e cpu-clock true 2>&1 | cut -d, -f1,2 >/tmp/perf.csv
+    pugmark stat -a $flag -x, -o /tmp/out -e cpu-clock --timeout 20
+    expect "^$(cat /tmp/perf.csv),[0-9.]+,msec,cpu-clock" </tmp/out
+done
 
 pugmark record -N -a -e sched:sched_process_exec -o tracepoint.data /usr/bin/true
 perf script -i tracepoint.data | expect 'sched_process_exec: filename=/usr/bin/true'

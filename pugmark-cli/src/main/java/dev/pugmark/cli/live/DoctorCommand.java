@@ -1,9 +1,12 @@
 package dev.pugmark.cli.live;
 
+import dev.pugmark.bytes.TemporaryFiles;
 import dev.pugmark.cli.Action;
 import dev.pugmark.cli.Console;
 import dev.pugmark.linux.doctor.Doctor;
 import dev.pugmark.linux.doctor.Finding;
+import dev.pugmark.linux.doctor.Outcome;
+import dev.pugmark.linux.doctor.SelfTest;
 import dev.pugmark.linux.event.Sysfs;
 import dev.pugmark.linux.sys.Kernel;
 import dev.pugmark.model.Json;
@@ -21,11 +24,46 @@ public final class DoctorCommand implements Action {
     @Option(names = "--json", description = "Print one JSON object, with a member for each probe.")
     boolean json;
 
+    @Option(
+            names = "--self-test",
+            description = "Measure small workloads with known answers, and print pass, fail or absent for each.")
+    boolean selfTest;
+
     @Override
     public int run(Console console) {
+        if (selfTest) {
+            return selfTest(console);
+        }
         List<Finding> findings = Doctor.examine(Kernel.real(), Sysfs.live());
         console.print(json ? json(findings) : table(findings));
         return 0;
+    }
+
+    /** Each line is printed when it is known, in case the next check takes the process down. */
+    private int selfTest(Console console) {
+        SelfTest test = new SelfTest(Kernel.real(), Sysfs.live(), TemporaryFiles.folder());
+        Map<String, String> machine = test.machine();
+        if (!json) {
+            machine.forEach((name, fact) -> console.print("%-10s %s\n".formatted(name, Printable.of(fact))));
+            console.print("\n");
+        }
+        Map<String, Object> checks = new LinkedHashMap<>();
+        boolean failed = false;
+        for (SelfTest.Check check : SelfTest.Check.values()) {
+            Outcome outcome = test.run(check);
+            String verdict = outcome.verdict().name().toLowerCase(Locale.ROOT);
+            failed |= outcome.verdict() == Outcome.Verdict.FAIL;
+            checks.put(
+                    check.name().toLowerCase(Locale.ROOT),
+                    Json.object("title", check.title(), "verdict", verdict, "detail", outcome.detail()));
+            if (!json) {
+                console.print("%-28s %-6s  %s\n".formatted(check.title(), verdict, Printable.of(outcome.detail())));
+            }
+        }
+        if (json) {
+            console.print(Json.of(Json.object("machine", machine, "checks", checks)) + "\n");
+        }
+        return failed ? 1 : 0;
     }
 
     private static String table(List<Finding> findings) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.pugmark.cli.Pugmark;
 import dev.pugmark.linux.event.EventCatalog;
 import dev.pugmark.testkit.Prerequisites;
+import dev.pugmark.testkit.Run;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -69,5 +70,16 @@ class ListAndDoctorTest {
                         "\"hardware_counters\":{\"verdict\":\"" + (hardware ? "yes" : "no"),
                         "\"user_mode\":{\"verdict\":\"yes",
                         "\"second_mmap_other_size\":{\"verdict\":\"no");
+    }
+
+    @Test
+    void theSelfTestPassesNamesNothingPrivateAndLeavesNothing() {
+        Run run = new Sandbox(folder)
+                .sh("mkdir secret; TMPDIR=$PWD/secret pugmark doctor --self-test && rmdir secret")
+                .succeeded();
+        assertThat(run.out())
+                .containsPattern("Software counter +pass")
+                .containsPattern("Stacks, unwound later +pass")
+                .doesNotContain(" fail ", "secret", "0x");
     }
 }
