@@ -64,6 +64,9 @@ final class AnnotateCommand implements Action {
     private final AnnotateFlags code = new AnnotateFlags();
 
     @Mixin
+    private final HybridFlag hybrid = new HybridFlag();
+
+    @Mixin
     private final AnalysisFlags analysis = new AnalysisFlags();
 
     @Override
@@ -76,14 +79,15 @@ final class AnnotateCommand implements Action {
         }
         symbol = symbol != null ? symbol : flaggedSymbol;
         Input input = recording.input(console).repeatable();
-        AnalysisOptions options = analysis.options(input);
+        AnalysisOptions options =
+                analysis.options(input).joiningCores(hybrid.joinsCores()).showing(eventName);
         try (PerfData data = input.open()) {
             Annotator annotator = code.annotator(options.givenCode(), () -> TakenBranches.of(data, options));
             Detail places = new Detail(false, false, false, 0, false, List.of(), Subject.SAMPLES);
             Profile profile = Progress.during(console, data, true, () -> Profile.of(data, options, places));
             List<HotFunction> all = new ArrayList<>();
             int shown = 0;
-            for (Event event : events(data)) {
+            for (Event event : events(profile)) {
                 List<HotFunction> functions = HotFunction.of(profile, context -> context.event() == event);
                 long total = profile.summary().quality().period(event);
                 for (HotFunction function : choose(functions, total, console)) {
@@ -101,8 +105,8 @@ final class AnnotateCommand implements Action {
         return 0;
     }
 
-    private List<Event> events(PerfData data) {
-        List<Event> all = data.header().events().list();
+    private List<Event> events(Profile profile) {
+        List<Event> all = profile.summary().events();
         List<Event> chosen = all.stream()
                 .filter(event -> eventName == null || Selection.isCalled(event, eventName))
                 .toList();

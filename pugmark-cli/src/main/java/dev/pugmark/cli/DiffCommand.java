@@ -74,6 +74,9 @@ final class DiffCommand implements Action {
     private boolean force;
 
     @Mixin
+    private final HybridFlag hybrid = new HybridFlag();
+
+    @Mixin
     private final AnalysisFlags analysis = new AnalysisFlags();
 
     @Override
@@ -137,7 +140,8 @@ final class DiffCommand implements Action {
     }
 
     private Profile read(Input input, @Nullable Path symfs, Console console) {
-        AnalysisOptions given = analysis.options(input);
+        AnalysisOptions given =
+                analysis.options(input).joiningCores(hybrid.joinsCores()).showing(event);
         AnalysisOptions options =
                 symfs == null ? given : given.with(given.symbols().withSymfs(symfs));
         try (PerfData data = input.open()) {

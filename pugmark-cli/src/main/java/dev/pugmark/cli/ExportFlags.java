@@ -43,6 +43,9 @@ final class ExportFlags {
     private final ArgumentsOption arguments = new ArgumentsOption();
 
     @Mixin
+    private final HybridFlag hybrid = new HybridFlag();
+
+    @Mixin
     private final AnalysisFlags analysis = new AnalysisFlags();
 
     /** With no file, to standard output. A file whose name ends in .gz is compressed. */
@@ -51,7 +54,8 @@ final class ExportFlags {
             throw new PugmarkException("this format is binary; name a file with -o FILE, or pipe it");
         }
         Input input = recording.input(console);
-        AnalysisOptions options = analysis.options(input);
+        AnalysisOptions options =
+                analysis.options(input).joiningCores(hybrid.joinsCores()).showing(event);
         if (file != null) {
             ResultFile.check(file);
         }

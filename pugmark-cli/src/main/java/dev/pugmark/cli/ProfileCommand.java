@@ -63,6 +63,9 @@ final class ProfileCommand implements RunsProgram {
     private final ArgumentsOption arguments = new ArgumentsOption();
 
     @Mixin
+    private final HybridFlag hybrid = new HybridFlag();
+
+    @Mixin
     private final JobsOption jobs = new JobsOption();
 
     @Parameters(paramLabel = "COMMAND", arity = "1..*", description = "The program and its arguments.")
@@ -94,7 +97,8 @@ final class ProfileCommand implements RunsProgram {
         ResultFile.check(page);
         SourceFiles sourceFiles = sources.files(SourceFiles.Use.EMBED);
         AnalysisOptions analysis = new AnalysisOptions(
-                SymbolOptions.DEFAULT, jobs.count(), UnwindMethod.all(), !noInline, SampleFilter.NONE);
+                        SymbolOptions.DEFAULT, jobs.count(), UnwindMethod.all(), !noInline, SampleFilter.NONE)
+                .joiningCores(hybrid.joinsCores());
         int status;
         try {
             status = new Recorder(recordOptions(output), console::remark).run().status();

@@ -48,7 +48,7 @@ class ReportCommand implements Action {
             names = {"-s", "--sort"},
             paramLabel = "KEYS",
             description =
-                    "Group by these: comm, pid, tid, tgid, cpu, dso, symbol, srcline, srcfile, time; for memory samples symbol_daddr, dso_daddr, daddr, dcacheline, page, phys_daddr, phys_page, data_page_size, code_page_size, node, mem, op, snoop, tlb, locked, blocked, local_weight, latency. Default: comm,dso,symbol.")
+                    "Group by these: comm, pid, tid, tgid, cpu, core_kind, dso, symbol, srcline, srcfile, time; for memory samples symbol_daddr, dso_daddr, daddr, dcacheline, page, phys_daddr, phys_page, data_page_size, code_page_size, node, mem, op, snoop, tlb, locked, blocked, local_weight, latency. Default: comm,dso,symbol.")
     private @Nullable String sort;
 
     @Option(names = "--children", description = "Count callees in their callers too (the default).")
@@ -124,6 +124,9 @@ class ReportCommand implements Action {
     private final HeaderFlags header = new HeaderFlags();
 
     @Mixin
+    private final HybridFlag hybrid = new HybridFlag();
+
+    @Mixin
     private final AnalysisFlags analysis = new AnalysisFlags();
 
     @Mixin
@@ -152,7 +155,7 @@ class ReportCommand implements Action {
                     "--tui needs a terminal for both input and output, and no flag that asks for plain text");
         }
         Input input = interactive ? recording.input(console).repeatable() : recording.input(console);
-        AnalysisOptions options = analysis.options(input);
+        AnalysisOptions options = analysis.options(input).joiningCores(hybrid.joinsCores());
         try (PerfData data = input.open()) {
             if (header.printInsteadOfSamples(data, console)) {
                 return 0;

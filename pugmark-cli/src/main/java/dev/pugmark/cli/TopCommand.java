@@ -75,6 +75,9 @@ final class TopCommand implements RunsProgram {
     private boolean noInline;
 
     @Mixin
+    private final HybridFlag hybrid = new HybridFlag();
+
+    @Mixin
     private final ColumnFlags columns = new ColumnFlags();
 
     @Option(names = "--stdio", description = "Print plain tables, as is done when the output is no terminal.")
@@ -117,7 +120,11 @@ final class TopCommand implements RunsProgram {
                 Subject.SAMPLES,
                 ReportOptions.Frames.DEFAULT);
         RollingProfile rolling = new RollingProfile(
-                symbols.options(), !noInline, Explorer.detail(report), zero ? interval : nanos("--window", window));
+                symbols.options(),
+                !noInline,
+                hybrid.joinsCores(),
+                Explorer.detail(report),
+                zero ? interval : nanos("--window", window));
         Annotator annotator = code.annotator(symbols.images(), () -> TakenBranches.NONE);
         Remarks remarks = new Remarks();
         RecordOptions options = recording.options(remarks::add);

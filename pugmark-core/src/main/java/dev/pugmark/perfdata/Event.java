@@ -1,10 +1,12 @@
 package dev.pugmark.perfdata;
 
 import dev.pugmark.records.AttrField;
+import dev.pugmark.records.CoreEvent;
 import dev.pugmark.records.EventAttr;
 import dev.pugmark.records.EventNames;
 import dev.pugmark.records.SampleLayout;
 import dev.pugmark.records.SampleType;
+import org.jspecify.annotations.Nullable;
 
 /** One event of a recording. */
 public final class Event {
@@ -13,6 +15,7 @@ public final class Event {
     private SampleLayout layout;
     private final long[] ids;
     private volatile String name;
+    private volatile @Nullable CoreEvent core;
     private boolean namedByRecorder;
 
     Event(int index, EventAttr attr, long[] ids) {
@@ -21,6 +24,7 @@ public final class Event {
         this.layout = SampleLayout.of(attr);
         this.ids = ids;
         this.name = EventNames.of(attr);
+        this.core = CoreEvent.of(name, attr);
     }
 
     /** Its place in {@link Events#list}. */
@@ -44,6 +48,18 @@ public final class Event {
         return name;
     }
 
+    /** Null unless it is of one kind of core. */
+    public @Nullable CoreEvent core() {
+        return core;
+    }
+
+    /** An event that stands for this one and its like on the other kinds of core. It is in no list of the header. */
+    public Event onAllCores(String commonName) {
+        Event joined = new Event(index, CoreEvent.onAnyKind(attr), ids);
+        joined.rename(commonName);
+        return joined;
+    }
+
     /** The event that only carries side-band records. */
     public boolean isDummy() {
         return attr.type() == EventAttr.TYPE_SOFTWARE && attr.config() == EventNames.DUMMY;
@@ -62,6 +78,7 @@ public final class Event {
     void rename(String recorded) {
         if (!recorded.isEmpty()) {
             name = recorded;
+            core = CoreEvent.of(name, attr);
             namedByRecorder = true;
         }
     }

@@ -63,7 +63,15 @@ public final class Pipeline<R> implements AutoCloseable {
     public Summary summary() {
         Quality total = new Quality();
         qualities.forEach(total::add);
-        return new Summary(data, total, sequencer.losses(), images.buildIds());
+        return new Summary(data, total, sequencer.losses(), images.buildIds(), ShownEvents.AS_RECORDED);
+    }
+
+    /** As {@link #summary}, for a profile: with the kinds of core joined, unless the options part them. */
+    public Summary joinedSummary() {
+        Summary recorded = summary();
+        ShownEvents shown = sequencer.cores().shown(recorded.quality());
+        recorded.quality().join(shown);
+        return new Summary(data, recorded.quality(), recorded.losses(), recorded.buildIds(), shown);
     }
 
     @Override

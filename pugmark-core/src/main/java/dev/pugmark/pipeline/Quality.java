@@ -136,6 +136,16 @@ public final class Quality {
         }
     }
 
+    /** Moves the counts of each part to its whole, which has the index of one of them. */
+    void join(ShownEvents shown) {
+        Quality wholes = new Quality();
+        shown.parts().forEach((event, part) -> {
+            wholes.countSamples(part.whole().index(), samples(event), ShownEvents.scaled(period(event), part.factor()));
+            countSamples(event.index(), -samples(event), -period(event));
+        });
+        add(wholes);
+    }
+
     void add(Quality other) {
         for (int event = 0; event < other.samples.length; event++) {
             countSamples(event, other.samples[event], other.periods[event]);

@@ -31,6 +31,7 @@ final class Sequencer {
     private final Events events;
     private final Machine machine;
     private final SpeFeed spe;
+    private final CoreKinds cores;
     private final Losses losses = new Losses();
     private final SampleReader sample = new SampleReader();
     private final DeferredSamples deferred = new DeferredSamples();
@@ -39,6 +40,7 @@ final class Sequencer {
     private Batch filling = new Batch();
     private @Nullable Event lastEvent;
     private boolean lastEventIsPlain;
+    private @Nullable ClockSpeed lastEventsSpeed;
     private boolean ended;
     private final Supplier<TraceSequencer> newTrace;
     private final boolean decodesTrace;
@@ -49,6 +51,7 @@ final class Sequencer {
         events = data.header().events();
         machine = new Machine(images);
         spe = new SpeFeed(data, records, machine);
+        cores = new CoreKinds(events, options.joinsCores());
         decodesTrace = !options.itrace().choices().isEmpty();
         newTrace = () -> new TraceSequencer(data, options, images, machine);
     }
@@ -57,6 +60,10 @@ final class Sequencer {
         if (trace != null) {
             trace.close();
         }
+    }
+
+    CoreKinds cores() {
+        return cores;
     }
 
     Losses losses() {
@@ -136,9 +143,14 @@ final class Sequencer {
             lastEvent = event;
             lastEventIsPlain =
                     !event.attr().samples(SampleType.READ) && !event.attr().is(AttrField.DEFER_CALLCHAIN);
+            lastEventsSpeed = cores.speedOf(event);
         }
         sample.readThread(record.bytes, record.at, event.layout());
         Task task = machine.task(sample.pid, sample.tid, sample.mode());
+        if (lastEventsSpeed != null) {
+            sample.read(record.bytes, record.at, event.layout());
+            lastEventsSpeed.add(sample);
+        }
         if (lastEventIsPlain) {
             add(record.bytes, record.at, event, task, null);
             return;

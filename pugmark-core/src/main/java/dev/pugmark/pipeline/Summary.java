@@ -17,10 +17,15 @@ import java.util.Map;
 import java.util.StringJoiner;
 
 /** What a finished pass found out about the recording itself, and says to the user about it. */
-public record Summary(PerfData data, Quality quality, Losses losses, List<BuildIdEntry> buildIds) {
+public record Summary(PerfData data, Quality quality, Losses losses, List<BuildIdEntry> buildIds, ShownEvents shown) {
+    /** The events as they are shown, in the order of the recording. */
+    public List<Event> events() {
+        return data.header().events().list().stream().map(shown::of).distinct().toList();
+    }
+
     /** One line for each thing that is missing from the result, with its cause and remedy. Not yet made printable. */
     public List<String> remarks() {
-        List<String> lines = new ArrayList<>();
+        List<String> lines = new ArrayList<>(shown.remarks());
         addLosses(lines);
         addCuts(lines);
         addUnnamed(lines);
@@ -44,9 +49,7 @@ public record Summary(PerfData data, Quality quality, Losses losses, List<BuildI
     }
 
     public long samples() {
-        return data.header().events().list().stream()
-                .mapToLong(quality::samples)
-                .sum();
+        return events().stream().mapToLong(quality::samples).sum();
     }
 
     /** The stacks for which it is known whether they are complete. */

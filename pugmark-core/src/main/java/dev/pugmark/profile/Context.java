@@ -22,6 +22,10 @@ public record Context(Event event, String comm, int pid, int tid, int cpu, long 
         return Objects.hash(event.index(), comm, tid, cpu, time, values);
     }
 
+    Context with(Event other) {
+        return new Context(other, comm, pid, tid, cpu, time, values);
+    }
+
     boolean is(Event event, String comm, int pid, int tid, int cpu, long time, List<String> values) {
         return this.event == event
                 && this.pid == pid

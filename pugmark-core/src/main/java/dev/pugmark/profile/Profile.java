@@ -7,6 +7,7 @@ import dev.pugmark.perfdata.Event;
 import dev.pugmark.perfdata.PerfData;
 import dev.pugmark.pipeline.AnalysisOptions;
 import dev.pugmark.pipeline.Pipeline;
+import dev.pugmark.pipeline.ShownEvents;
 import dev.pugmark.pipeline.Summary;
 import dev.pugmark.unwind.StackEnd;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
@@ -32,7 +33,7 @@ public final class Profile {
     /** Its labels are the ids of locations, or below 0 the reason that heads a cut stack. */
     private final CallTree tree = new CallTree(1 << 12);
 
-    private final Counts counts = new Counts();
+    private Counts counts = new Counts();
     private final List<Context> contexts = new ArrayList<>();
     private final Map<Context, Integer> contextNumbers = new HashMap<>();
     private final boolean inline;
@@ -61,17 +62,54 @@ public final class Profile {
 
     private static Profile of(PerfData data, AnalysisOptions options, Detail detail, boolean logs) {
         Profile profile = new Profile(options.inline());
-        profile.summary = Pipeline.run(data, options, () -> new Collector(detail, logs), profile::add);
+        try (Pipeline<Collector.Collected> pipeline =
+                new Pipeline<>(data, options, () -> new Collector(detail, logs))) {
+            for (Collector.Collected batch = pipeline.next(); batch != null; batch = pipeline.next()) {
+                profile.add(batch);
+            }
+            profile.finish(pipeline.joinedSummary(), detail.subject());
+        }
         return profile;
     }
 
     /** From batches that were kept. A batch names only the locations that are new, so {@code all} has the others. */
-    static Profile of(boolean inline, List<Location> all, List<Collector.Collected> batches, Summary summary) {
+    static Profile of(
+            boolean inline, Subject subject, List<Location> all, List<Collector.Collected> batches, Summary summary) {
         Profile profile = new Profile(inline);
         all.forEach(profile::remember);
         batches.forEach(profile::add);
-        profile.summary = summary;
+        profile.finish(summary, subject);
         return profile;
+    }
+
+    /** Gives each sample the event and the period that it is shown with, which are known only at the end. */
+    private void finish(Summary finished, Subject subject) {
+        summary = finished;
+        ShownEvents shown = finished.shown();
+        if (shown.parts().isEmpty()) {
+            return;
+        }
+        List<Context> recorded = List.copyOf(contexts);
+        contexts.clear();
+        contextNumbers.clear();
+        int[] numbers = new int[recorded.size()];
+        double[] factors = new double[recorded.size()];
+        for (int i = 0; i < numbers.length; i++) {
+            Event event = recorded.get(i).event();
+            numbers[i] = numberOf(recorded.get(i).with(shown.of(event)));
+            factors[i] = subject == Subject.SAMPLES ? shown.factorOf(event) : 1;
+        }
+        Counts parted = counts;
+        counts = new Counts();
+        int[] entries = new int[parted.size()];
+        for (int i = 0; i < entries.length; i++) {
+            entries[i] = counts.indexOf(numbers[parted.context(i)], parted.node(i));
+            counts.add(entries[i], parted.samples(i), ShownEvents.scaled(parted.period(i), factors[parted.context(i)]));
+        }
+        for (int row = 0; row < log.size(); row++) {
+            int entry = log.entry(row);
+            log.move(row, entries[entry], ShownEvents.scaled(log.period(row), factors[parted.context(entry)]));
+        }
     }
 
     /** How many were counted. */

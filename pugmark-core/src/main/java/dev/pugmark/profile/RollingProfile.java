@@ -30,9 +30,10 @@ public final class RollingProfile {
     private boolean hasEnded;
 
     /** A sample is forgotten {@code windowNanos} after it was read. */
-    public RollingProfile(SymbolOptions symbols, boolean inline, Detail detail, long windowNanos) {
+    public RollingProfile(SymbolOptions symbols, boolean inline, boolean joinsCores, Detail detail, long windowNanos) {
         // With one thread, the summary can be taken between two batches.
-        options = new AnalysisOptions(symbols, 1, UnwindMethod.all(), inline, SampleFilter.NONE);
+        options =
+                new AnalysisOptions(symbols, 1, UnwindMethod.all(), inline, SampleFilter.NONE).joiningCores(joinsCores);
         this.detail = detail;
         this.windowNanos = windowNanos;
     }
@@ -46,10 +47,10 @@ public final class RollingProfile {
                 add(batch);
                 if (summary == null || System.nanoTime() - summarized > SUMMARY_INTERVAL_NANOS) {
                     summarized = System.nanoTime();
-                    publish(pipeline.summary());
+                    publish(pipeline.joinedSummary());
                 }
             }
-            publish(pipeline.summary());
+            publish(pipeline.joinedSummary());
         } finally {
             end();
         }
@@ -65,7 +66,7 @@ public final class RollingProfile {
             arrivals.forEach(arrival -> batches.add(arrival.batch()));
             all = List.copyOf(locations);
         }
-        return known == null ? null : Profile.of(options.inline(), all, batches, known);
+        return known == null ? null : Profile.of(options.inline(), detail.subject(), all, batches, known);
     }
 
     /** Those of the summary, which only the following thread may word. */

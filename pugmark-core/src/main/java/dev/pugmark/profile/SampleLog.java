@@ -119,6 +119,11 @@ public final class SampleLog {
         set(size() - 1, Math.max(0, time), count, period, address, physicalAddress);
     }
 
+    void move(int row, int entry, long period) {
+        entries.set(row, entry);
+        periods.set(row, period, size());
+    }
+
     private void set(int row, long time, long count, long period, long address, long physicalAddress) {
         int rows = size();
         times.set(row, time, rows);

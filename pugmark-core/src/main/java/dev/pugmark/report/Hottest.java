@@ -3,6 +3,7 @@ package dev.pugmark.report;
 import dev.pugmark.model.Numbers;
 import dev.pugmark.model.TextBuffer;
 import dev.pugmark.perfdata.Event;
+import dev.pugmark.profile.Context;
 import dev.pugmark.profile.NamedProfile;
 import dev.pugmark.profile.Profile;
 import dev.pugmark.profile.Subject;
@@ -33,7 +34,10 @@ public final class Hottest {
         if (named.contexts().isEmpty()) {
             return "No samples: the program ran for too short a time, or only waited. Give it more work, or raise -F.\n";
         }
-        Event event = named.contexts().getFirst().event();
+        Event event = named.contexts().stream()
+                .map(Context::event)
+                .min(Comparator.comparingInt(Event::index))
+                .orElseThrow();
         Table table = new Table(named, options, event, true);
         List<Row> rows = table.rows().stream()
                 .filter(row -> row.selfSamples > 0)

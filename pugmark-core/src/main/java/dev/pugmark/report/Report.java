@@ -46,7 +46,7 @@ public final class Report {
         }
         Set<Event> sampled = new HashSet<>();
         profile.contexts().forEach(context -> sampled.add(context.event()));
-        for (Event event : summary.data().header().events().list()) {
+        for (Event event : summary.events()) {
             if (sampled.contains(event)) {
                 print(event);
             }

@@ -6,6 +6,7 @@ import dev.pugmark.pipeline.ResolvedSample;
 import dev.pugmark.profile.CodeFrame;
 import dev.pugmark.profile.Context;
 import dev.pugmark.profile.SourceText;
+import dev.pugmark.records.CoreEvent;
 import dev.pugmark.records.Misc;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -36,6 +37,7 @@ public record SortKey(
             "cpu",
             "CPU",
             context -> context.cpu() < 0 ? "-001" : Numbers.padded(Integer.toString(context.cpu()), 3, '0'));
+    private static final SortKey CORE_KIND = new SortKey("core_kind", "Core", null, null, SortKey::coreKind);
     public static final SortKey TIME = context("time", "Time", context -> Numbers.seconds(context.time(), false));
     public static final SortKey DSO =
             frame("dso", "Shared Object", frame -> frame.location().image().shortName());
@@ -50,7 +52,7 @@ public record SortKey(
 
     public static final List<SortKey> DEFAULT = List.of(COMM, DSO, SYMBOL);
     private static final List<SortKey> OF_CODE =
-            List.of(COMM, PID, TID, TGID, CPU, DSO, SYMBOL, SRCLINE, SRCFILE, TIME);
+            List.of(COMM, PID, TID, TGID, CPU, CORE_KIND, DSO, SYMBOL, SRCLINE, SRCFILE, TIME);
 
     /** Reads a list such as {@code dso,sym}. As in perf, the start of a name will do, and a first + adds to the default. */
     public static List<SortKey> parse(String list) {
@@ -82,6 +84,11 @@ public record SortKey(
 
     private static SortKey frame(String name, String title, Function<CodeFrame.At, String> text) {
         return new SortKey(name, title, text, null, null);
+    }
+
+    private static String coreKind(ResolvedSample sample) {
+        CoreEvent core = sample.event().core();
+        return core == null ? "any" : core.kind();
     }
 
     private static String thread(int id) {

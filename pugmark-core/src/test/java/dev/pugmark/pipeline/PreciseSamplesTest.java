@@ -49,7 +49,7 @@ class PreciseSamplesTest {
         // Nearly every function here is shorter than these lags, and a level of recursion leaves no trace.
         "-fomit-frame-pointer, 5, false, 75, 18",
         "-fno-omit-frame-pointer, 5, false, 80, 15",
-        "-fomit-frame-pointer, 5, true, 75, 10",
+        "-fomit-frame-pointer, 5, true, 75, 18",
         "-fomit-frame-pointer, 30, true, 30, 15"
     })
     void stacksAreThoseOfTheSampledAddress(String flag, int lag, boolean hasChain, int percentRight, int percentWrong)

@@ -24,7 +24,7 @@ public record Selection(Profile profile, @Nullable Event event, Weight weight, L
     /** With no name, the first event that has samples. A name may leave out the terms and modifiers. */
     public static Selection of(Profile profile, @Nullable String name, Weight weight) {
         Summary summary = profile.summary();
-        List<Event> all = summary.data().header().events().list();
+        List<Event> all = summary.events();
         List<Event> sampled = sampled(profile);
         if (name != null) {
             Event named = all.stream()
@@ -98,7 +98,7 @@ public record Selection(Profile profile, @Nullable Event event, Weight weight, L
 
     public static List<Event> sampled(Profile profile) {
         Summary summary = profile.summary();
-        return summary.data().header().events().list().stream()
+        return summary.events().stream()
                 .filter(event -> summary.quality().samples(event) > 0)
                 .toList();
     }
