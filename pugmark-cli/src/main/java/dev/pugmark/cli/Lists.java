@@ -5,7 +5,9 @@ import dev.pugmark.bytes.TextFiles;
 import it.unimi.dsi.fastutil.ints.IntOpenHashSet;
 import it.unimi.dsi.fastutil.ints.IntSet;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -32,8 +34,33 @@ final class Lists {
             }
         }
         if (!list.isEmpty()) {
-            names.add(list); // One C++ name can have commas of its own.
+            names.add(list);
+            names.addAll(splitOutsideBrackets(list));
         }
+        return names;
+    }
+
+    /** A C++ name can have commas of its own. */
+    private static List<String> splitOutsideBrackets(String list) {
+        List<String> names = new ArrayList<>();
+        int start = 0;
+        int depth = 0;
+        for (Matcher token = Pattern.compile("operator(<=>|<<|>>|->|[<>,])|->|[<>(),]")
+                        .matcher(list);
+                token.find(); ) {
+            switch (token.group()) {
+                case "<", "(" -> depth++;
+                case ">", ")" -> depth = Math.max(0, depth - 1);
+                case "," -> {
+                    if (depth == 0) {
+                        names.add(list.substring(start, token.start()));
+                        start = token.end();
+                    }
+                }
+                default -> {}
+            }
+        }
+        names.add(list.substring(start));
         return names;
     }
 

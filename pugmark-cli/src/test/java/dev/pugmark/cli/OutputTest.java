@@ -127,6 +127,32 @@ class OutputTest {
     }
 
     @Test
+    void aListTakesTemplatesAsPerfSpellsThem() {
+        Recordings recording = new Recordings();
+        List<String> names = List.of(
+                "_ZN2ns4sortIicEEPKT_T0_", "_ZN2ns4sortIiiEEvT_", "_ZN3MapIicEltERKS0_", "_ZZ3runiENKUlvE_clEv");
+        for (int i = 0; i < names.size(); i++) {
+            recording
+                    .sideBand(17, 0, 1, 1, 0x9000L + 0x40L * i, 0x40, (short) 1, (short) 0, names.get(i))
+                    .sample(KERNEL, 1, 0x9000 + 0x40L * i);
+        }
+        String chosen = "Map<int, char>::operator<,ns::sort<int, char>,run";
+        assertThat(Pugmark.run(
+                                "script",
+                                "-G",
+                                "-F",
+                                "ip,sym",
+                                "-S",
+                                chosen,
+                                "-i",
+                                recording.writeTo(folder.resolve("p")))
+                        .lines())
+                .satisfiesExactly(
+                        line -> assertThat(line).endsWith("int const* ns::sort<int, char>(char)"),
+                        line -> assertThat(line).endsWith("Map<int, char>::operator<(Map<int, char> const&)"));
+    }
+
+    @Test
     void theProgressBarShowsTheShareRead() {
         assertThat(Progress.bar(1, 3)).isEqualTo("Reading [##########--------------------] 33%");
         assertThat(Progress.bar(5 << 20, 0)).isEqualTo("Reading: 5 MB");

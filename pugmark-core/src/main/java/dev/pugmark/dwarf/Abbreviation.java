@@ -5,12 +5,10 @@ import java.util.Arrays;
 
 /** The shape that a kind of entry has: its tag, and the attributes with their forms. */
 final class Abbreviation {
-    private static final int INLINED_SUBROUTINE = 0x1d;
-    private static final int MODULE = 0x1e;
-    private static final int SUBPROGRAM = 0x2e;
-    private static final int NAMESPACE = 0x39;
     private static final int MAX_ATTRIBUTES = 256;
 
+    final int tag;
+    final boolean isDeclaration;
     final boolean hasChildren;
     final boolean isFunction;
     final boolean isInlinedCall;
@@ -28,10 +26,10 @@ final class Abbreviation {
 
     Abbreviation(Cursor in, Encoding encoding) {
         this.encoding = encoding;
-        long tag = in.uleb();
-        isFunction = tag == SUBPROGRAM;
-        isInlinedCall = tag == INLINED_SUBROUTINE;
-        isNamespace = tag == NAMESPACE || tag == MODULE;
+        tag = (int) in.uleb();
+        isFunction = tag == Tag.SUBPROGRAM;
+        isInlinedCall = tag == Tag.INLINED_SUBROUTINE;
+        isNamespace = tag == Tag.NAMESPACE || tag == Tag.MODULE;
         hasChildren = in.u8() != 0;
         int start = in.position();
         int count = skipAttributeList(in);
@@ -43,11 +41,13 @@ final class Abbreviation {
         int planned = 0;
         int sibling = -1;
         boolean code = false;
+        boolean declares = false;
         for (int i = 0; i < count; i++) {
             slots[i] = Attribute.slotOf((int) in.uleb());
             forms[i] = (int) (in.uleb() & Integer.MAX_VALUE);
             constants[i] = forms[i] == Form.IMPLICIT_CONST ? in.sleb() : 0;
             code |= slots[i] == Attribute.HIGH_PC || slots[i] == Attribute.RANGES;
+            declares |= slots[i] == Attribute.DECLARATION;
             int size = Form.size(forms[i], encoding);
             if (slots[i] == Attribute.SIBLING && Form.isUnitReference(forms[i])) {
                 sibling = planned;
@@ -61,6 +61,7 @@ final class Abbreviation {
             }
         }
         hasCode = code;
+        isDeclaration = declares;
         steps = Arrays.copyOf(plan, planned);
         siblingStep = sibling;
     }

@@ -51,6 +51,15 @@ final class Abbreviations {
         return known != null ? known : parse((int) index);
     }
 
+    boolean hasTag(int tag) {
+        for (int position : positions) {
+            if (section.cursor(position).uleb() == tag) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     private Abbreviation parse(int index) {
         Abbreviation abbreviation = new Abbreviation(section.cursor(positions[index]), encoding);
         parsed[index] = abbreviation;

@@ -21,7 +21,14 @@ final class Attribute {
     static final int DWO_NAME = 16;
     static final int DWO_ID = 17;
     static final int RANGES_BASE = 18;
-    static final int COUNT = 19;
+    static final int LANGUAGE = 19;
+    static final int TYPE = 20;
+    static final int ARTIFICIAL = 21;
+    static final int EXTERNAL = 22;
+    static final int DECLARATION = 23;
+    static final int DECL_LINE = 24;
+    static final int DECL_COLUMN = 25;
+    static final int COUNT = 26;
 
     private Attribute() {}
 
@@ -33,9 +40,16 @@ final class Attribute {
             case 0x10 -> STMT_LIST;
             case 0x11 -> LOW_PC;
             case 0x12 -> HIGH_PC;
+            case 0x13 -> LANGUAGE;
             case 0x1b -> COMP_DIR;
             case 0x31 -> ABSTRACT_ORIGIN;
+            case 0x34 -> ARTIFICIAL;
+            case 0x39 -> DECL_COLUMN;
+            case 0x3b -> DECL_LINE;
+            case 0x3c -> DECLARATION;
+            case 0x3f -> EXTERNAL;
             case 0x47 -> SPECIFICATION;
+            case 0x49 -> TYPE;
             case 0x55 -> RANGES;
             case 0x58 -> CALL_FILE;
             case 0x59 -> CALL_LINE;

@@ -1,16 +1,27 @@
 package dev.pugmark.dwarf;
 
 import dev.pugmark.bytes.Cursor;
+import dev.pugmark.bytes.Lazy;
 import dev.pugmark.elf.ElfFile;
 import dev.pugmark.elf.Section;
 import dev.pugmark.model.BuildId;
 import dev.pugmark.model.SourceFrame;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** The source positions and inlined functions of one ELF file. Safe for use by many threads. */
 public final class DebugInfo {
+    /** Reading all of this much DWARF takes about a second. */
+    private static final int MOST_BYTES_SEARCHED = 64 << 20;
+
+    private final Lazy<Set<String>> allDefinitions = Lazy.kept(this::readAllDefinitions);
+    private final Map<Integer, Set<String>> definitionsByUnit = new ConcurrentHashMap<>();
+    private final Map<Integer, FirstLines> firstLines = new ConcurrentHashMap<>();
     private final boolean usable;
     private final DebugFile file;
     private final UnitsByAddress units;
@@ -92,20 +103,56 @@ public final class DebugInfo {
 
     /**
      * The names of the inlined functions at a link-time address, innermost first, without the real function and
-     * without those whose name is unknown. Reads no line table. Throws as {@link #framesAt} does.
+     * without those whose name is unknown. Each is a linkage name, or one that is built from the scopes around the function. Throws as {@link #framesAt} does.
      */
     public List<String> inlinedAt(long address) {
         Unit linked = usable ? units.at(address) : null;
         Unit unit = linked == null ? null : entriesOf(linked);
         Scope scope = unit == null ? null : unit.scopeAt(address);
-        if (unit == null || scope == null || scope.caller == null) {
+        if (linked == null || unit == null || scope == null || scope.caller == null) {
             return List.of();
         }
         List<String> names = new ArrayList<>();
         for (; scope.caller != null; scope = scope.caller) {
-            String name = scope.name(unit);
+            String name = scope.qualifiedName(
+                    unit, () -> firstLines.computeIfAbsent(linked.start, _ -> new FirstLines(unit, linked.lines())));
             if (name != null) {
                 names.add(name);
+            }
+        }
+        return names;
+    }
+
+    /**
+     * The symbols' names of the functions that are defined in the unit at an address, or in any unit. Null if that
+     * cannot be told. Throws as {@link #framesAt} does.
+     */
+    public @Nullable Set<String> functionsDefined(long address, boolean inAnyUnit) {
+        Unit linked = usable ? units.at(address) : null;
+        if (linked == null) {
+            return null;
+        } else if (Definitions.isAssembler(linked)) {
+            return Set.of();
+        }
+        // With only line tables, clang leaves out most functions. A split unit that is missing has none.
+        Unit unit = entriesOf(linked);
+        if (!unit.describesTypes()) {
+            return null;
+        } else if (inAnyUnit) {
+            return file.info.get().length() > MOST_BYTES_SEARCHED || !unit.equals(linked) ? null : allDefinitions.get();
+        }
+        return definitionsByUnit.computeIfAbsent(linked.start, _ -> {
+            Set<String> names = new HashSet<>();
+            Definitions.addTo(names, unit);
+            return names;
+        });
+    }
+
+    private Set<String> readAllDefinitions() {
+        Set<String> names = new HashSet<>();
+        for (int offset : file.unitOffsets()) {
+            if (!Unit.isWithoutCode(file.info.get(), offset)) {
+                Definitions.addTo(names, file.unitAt(offset));
             }
         }
         return names;

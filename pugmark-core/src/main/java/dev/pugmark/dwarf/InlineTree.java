@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.pugmark.bytes.Cursor;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** One real function and all that was inlined into it. */
@@ -58,5 +59,16 @@ final class InlineTree {
     Scope scopeAt(long address) {
         int found = ranges.findLast(address);
         return scopes.get(found == RangeIndex.NONE ? 0 : found);
+    }
+
+    List<Scope> scopes() {
+        return scopes;
+    }
+
+    /** Gives each address at which the code of an inlined function begins or goes on. */
+    void forEachStart(LongConsumer action) {
+        for (int i = 0; i < ranges.size(); i++) {
+            action.accept(ranges.low(i));
+        }
     }
 }

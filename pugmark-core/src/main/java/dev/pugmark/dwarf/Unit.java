@@ -27,6 +27,7 @@ final class Unit {
     private final Lazy<Abbreviations> abbreviations;
     private final Lazy<UnitFunctions> outerFunctions = Lazy.droppable(() -> new UnitFunctions(this, false));
     private final Lazy<UnitFunctions> allFunctions = Lazy.droppable(() -> new UnitFunctions(this, true));
+    private final Lazy<EntryTree> tree = Lazy.droppable(() -> new EntryTree(this));
     private final Lazy<LineTable> lines = Lazy.droppable(() -> new LineTable(this));
 
     Unit(DebugFile file, long offset) {
@@ -95,14 +96,25 @@ final class Unit {
         return scope != null || outer.isComplete() ? scope : allFunctions.get().scopeAt(address);
     }
 
-    void read(long offset, Entry entry) {
+    EntryTree tree() {
+        return tree.get();
+    }
+
+    /** False if it was compiled for line tables only. */
+    boolean describesTypes() {
+        return abbreviations().hasTag(Tag.BASE_TYPE) || abbreviations().hasTag(Tag.PARAMETER);
+    }
+
+    /** Returns its tag, or 0 for the mark that ends a list. */
+    int read(long offset, Entry entry) {
         Cursor in = bytes.cursor(offset);
         Abbreviation abbreviation = abbreviations().next(in);
         if (abbreviation == null) {
             entry.clear();
-        } else {
-            abbreviation.read(in, entry);
+            return 0;
         }
+        abbreviation.read(in, entry);
+        return abbreviation.tag;
     }
 
     /** Moves to a sibling, given by its offset in the unit, unless there is none or the link leads backward. */

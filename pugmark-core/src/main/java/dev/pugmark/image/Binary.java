@@ -14,6 +14,7 @@ import dev.pugmark.elf.ElfFile;
 import dev.pugmark.elf.Section;
 import dev.pugmark.model.Remarks;
 import dev.pugmark.symbols.ElfSymbols;
+import dev.pugmark.symbols.FoldedFunctions;
 import dev.pugmark.symbols.PltStubs;
 import dev.pugmark.symbols.Symbol;
 import dev.pugmark.symbols.SymbolTable;
@@ -81,6 +82,7 @@ public final class Binary {
 
     private SymbolTable readSymbols() {
         SymbolTable.Builder table = new SymbolTable.Builder();
+        table.tellApartBy(new FoldedFunctions(elf, debugFile, this::debugInfo));
         tolerating(() -> {
             boolean full =
                     (debugFile != null && add(debugFile, Section.SYMTAB, table)) || add(elf, Section.SYMTAB, table);

@@ -45,12 +45,19 @@ record BinaryNames(Binary binary, boolean hasCode, LongUnaryOperator addresses, 
     @Override
     public List<String> inlinedAt(long address) {
         Optional<DebugInfo> info = binary.debugInfo();
-        return info.isPresent() ? info.get().inlinedAt(address) : List.of();
+        return info.isPresent() && !isFolded(address) ? info.get().inlinedAt(address) : List.of();
     }
 
     @Override
     public List<SourceFrame> sourceAt(long address) {
         Optional<DebugInfo> info = binary.debugInfo();
-        return info.isPresent() ? info.get().framesAt(address) : List.of();
+        List<SourceFrame> frames = info.isPresent() ? info.get().framesAt(address) : List.of();
+        return frames.size() > 1 && isFolded(address) ? List.of(frames.getLast()) : frames;
+    }
+
+    /** DWARF describes only one of the folded functions, so what it says was inlined may never have run. */
+    private boolean isFolded(long address) {
+        Symbol symbol = binary.symbols().at(address);
+        return symbol != null && !symbol.foldedRawNames().isEmpty();
     }
 }

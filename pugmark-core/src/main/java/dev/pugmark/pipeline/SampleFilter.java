@@ -4,8 +4,10 @@ import dev.pugmark.image.Image;
 import dev.pugmark.image.Location;
 import dev.pugmark.machine.Task;
 import dev.pugmark.records.SampleReader;
+import dev.pugmark.symbols.Spellings;
 import dev.pugmark.symbols.Symbol;
 import it.unimi.dsi.fastutil.ints.IntSet;
+import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 
@@ -53,19 +55,10 @@ public record SampleFilter(
             return true;
         }
         Symbol symbol = sampled.symbol();
-        return (symbol != null && (isChosen(symbol.name()) || symbols.contains(symbol.rawName())))
+        return (symbol != null && !Collections.disjoint(symbols, symbol.spellings()))
                 || (inline
                         && !sampled.inlined().isEmpty()
-                        && isChosen(sampled.inlined().getFirst()));
-    }
-
-    /** A C++ function can be named without its parameters, whose commas a list could not hold. */
-    private boolean isChosen(String name) {
-        for (int at = name.indexOf('(', 1); at > 0; at = name.indexOf('(', at + 1)) {
-            if (symbols.contains(name.substring(0, at))) {
-                return true;
-            }
-        }
-        return symbols.contains(name);
+                        && !Collections.disjoint(
+                                symbols, Spellings.of(sampled.inlined().getFirst())));
     }
 }

@@ -59,7 +59,7 @@ record Place(@Nullable List<String> cells, String label, String image, boolean i
         Symbol symbol = location.symbol();
         return frame.isInlined()
                 ? location.image().names().inlinedAt(location.address()).get(frame.depth())
-                : symbol == null ? null : symbol.rawName();
+                : symbol == null ? null : symbol.mangledName();
     }
 
     private static String label(CodeFrame.At frame, @Nullable String function, GraphOptions.Label kind) {

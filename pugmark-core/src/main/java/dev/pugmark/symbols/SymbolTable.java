@@ -32,8 +32,10 @@ public final class SymbolTable {
     private final long[] nameKeys;
     private final List<IntFunction<String>> nameSources;
     private final @Nullable Symbol[] made;
+    private final @Nullable FoldedFunctions folding;
 
     private SymbolTable(Builder builder) {
+        folding = builder.folding;
         starts = builder.starts;
         sizes = builder.sizes;
         ranks = builder.ranks;
@@ -86,6 +88,23 @@ public final class SymbolTable {
             names.add(nameOf(order[i]));
         }
         return names;
+    }
+
+    /** See {@link Symbol#foldedRawNames}. */
+    List<String> foldedAt(Symbol symbol) {
+        int last = firstAbove(symbol.start()) - 1;
+        if (folding == null || !symbol.isSized() || firstAlias(last) == last) {
+            return List.of();
+        }
+        List<FoldedFunctions.Candidate> candidates = new ArrayList<>();
+        for (int i = firstAlias(last); i <= last; i++) {
+            int rank = ranks[order[i]];
+            if ((rank & SIZED) != 0 && (rank & TYPED) != 0 && sizes[order[i]] == symbol.size()) {
+                candidates.add(
+                        new FoldedFunctions.Candidate(nameOf(order[i]), (rank & GLOBAL) != 0, (rank & STRONG) == 0));
+            }
+        }
+        return folding.among(candidates, symbol.start());
     }
 
     private @Nullable Symbol find(long address, boolean onlySized) {
@@ -191,6 +210,7 @@ public final class SymbolTable {
         private long[] sizes = {};
         private int[] ranks = {};
         private long[] nameKeys = {};
+        private @Nullable FoldedFunctions folding;
         private int count;
         private boolean sorted = true;
         private final List<String> plainNames = new ArrayList<>();
@@ -202,6 +222,11 @@ public final class SymbolTable {
             sizes = Arrays.copyOf(sizes, count + more);
             ranks = Arrays.copyOf(ranks, count + more);
             nameKeys = Arrays.copyOf(nameKeys, count + more);
+        }
+
+        /** Without this, all symbols at one address are taken for aliases. */
+        public void tellApartBy(FoldedFunctions judge) {
+            folding = judge;
         }
 
         /** Sets where the names of the following {@link #add(long, long, int, int)} calls are read from. */

@@ -241,7 +241,10 @@ class DebugInfoTest {
             if (!info.framesAt(address).equals(frames)
                     || !info.inlinedAt(address).equals(inlined)) {
                 assertThat(info.framesAt(address)).as("at %x", address).isEqualTo(frames);
-                assertThat(info.inlinedAt(address)).as("at %x", address).isEqualTo(inlined);
+                // LLVM leaves a plain name without its scope.
+                assertThat(info.inlinedAt(address))
+                        .as("at %x", address)
+                        .zipSatisfy(inlined, (name, plain) -> assertThat(name).contains(plain));
             }
         }
     }

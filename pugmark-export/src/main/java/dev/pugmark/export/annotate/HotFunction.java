@@ -6,6 +6,7 @@ import dev.pugmark.profile.Context;
 import dev.pugmark.profile.Counts;
 import dev.pugmark.profile.NamedProfile;
 import dev.pugmark.profile.Profile;
+import dev.pugmark.symbols.Spellings;
 import dev.pugmark.symbols.Symbol;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -78,8 +79,7 @@ public final class HotFunction {
     /** Whether a name is its own, in any form: demangled, raw, an alias, or without C++ parameters. */
     public boolean isNamed(String name) {
         Symbol symbol = extent.first().symbol();
-        return isFormOf(name, extent.name())
-                || (symbol != null && symbol.rawAliases().contains(name));
+        return isFormOf(name, extent.name()) || (symbol != null && symbol.isCalled(name));
     }
 
     /** Whether it has samples in a function of this name that was inlined into it. */
@@ -106,6 +106,6 @@ public final class HotFunction {
     }
 
     private static boolean isFormOf(String typed, String name) {
-        return name.equals(typed) || name.startsWith(typed + "(");
+        return Spellings.of(name).contains(typed);
     }
 }

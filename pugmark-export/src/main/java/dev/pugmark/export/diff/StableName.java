@@ -17,6 +17,9 @@ final class StableName {
     private static final Pattern VERSION =
             Pattern.compile("(?<=\\.so)[.\\d]++|-[.\\d]+(?=\\.(so|map|dump))| tid \\d++");
 
+    /** A function that is named by its place moves with every edit above it. */
+    private static final Pattern PLACE = Pattern.compile("(?<=\\{lambda|\\{unnamed type) at [\\d:]++|:\\d++(?=\\)$)");
+
     private StableName() {}
 
     /** Its binary is no part of it, as two builds are seldom called the same. But the kernel's memcpy is not libc's. */
@@ -31,6 +34,8 @@ final class StableName {
     }
 
     static String of(String function) {
-        return HIDDEN_CLASS.matcher(CLONE.matcher(function).replaceAll("")).replaceAll("");
+        return HIDDEN_CLASS
+                .matcher(CLONE.matcher(PLACE.matcher(function).replaceAll("")).replaceAll(""))
+                .replaceAll("");
     }
 }
