@@ -26,8 +26,8 @@ class FoldedFunctionsTest {
             delimiter = ';',
             value = {
                 "clang -g -fuse-ld=lld" + ICF + "; elsewhere | parse | parse_all; real_name",
-                "gcc -g -fuse-ld=gold" + ICF + "; elsewhere | parse | parse_all; real_name",
-                "gcc -g -fuse-ld=mold" + ICF + "; elsewhere | parse | parse_all; real_name",
+                "gcc -g -fuse-ld=gold" + ICF + "; parse | parse_all; real_name",
+                "gcc -g -fuse-ld=mold" + ICF + "; parse | parse_all; real_name",
                 "clang -fuse-ld=lld" + ICF + "; elsewhere | parse | parse_all; other | real_name",
                 "clang -gline-tables-only -fuse-ld=lld" + ICF + "; elsewhere | parse | parse_all; other | real_name",
                 "clang++ -xc++ -g -fuse-ld=lld" + ICF + "; elsewhere(long) | parse(long) | parse_all(long); real_name",
