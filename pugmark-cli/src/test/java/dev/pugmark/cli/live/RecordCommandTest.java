@@ -277,6 +277,9 @@ class RecordCommandTest {
                 .contains("only user mode", "perf_event_paranoid=1");
         assertThat(Sandbox.containing(sandbox.samples(Prerequisites.tool("perf"), "event,ip,sym"), " hot"))
                 .isGreaterThan(100);
+        Run switches = sandbox.sh(unprivileged + "-e context-switches true");
+        assertThat(switches.err()).contains("occurs only in the kernel", "perf_event_paranoid=1");
+        assertThat(switches.status()).isOne();
         assertThat(sandbox.sh(unprivileged + "-m 64M true").err()).contains("locked-memory limit");
         assertThat(sandbox.sh(unprivileged + "-e minor-faults --phys-data true").err())
                 .contains("physical addresses needs kernel.perf_event_paranoid at 1");

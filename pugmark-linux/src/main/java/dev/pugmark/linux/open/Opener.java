@@ -33,6 +33,9 @@ public final class Opener {
 
     private static final int SPARE_DESCRIPTORS = 256;
 
+    /** context-switches, cpu-migrations and cgroup-switches. */
+    private static final Set<Long> SCHEDULER_EVENTS = Set.of(3L, 4L, 11L);
+
     private static final List<Extra> EXTRAS = List.of(
             new Extra(AttrField.DEFER_OUTPUT, 1, ""),
             new Extra(
@@ -115,6 +118,7 @@ public final class Opener {
         boolean highest = wanted.has(EventSpec.Trait.HIGHEST_PRECISION) && wanted.isSampling() && !wanted.isSoftware();
         EventSpec event = highest ? wanted.with(AttrField.PRECISE_IP, 3) : wanted;
         while (true) {
+            refuseIfNeverSampled(wanted, event);
             int result = -Errno.EINVAL;
             for (EventSpec variant : guestVariants(event)) {
                 result = attempt(variant, target, leader);
@@ -135,6 +139,24 @@ public final class Opener {
                 throw refusal(event.named(wanted.name()), target, leader, -result);
             }
             event = next;
+        }
+    }
+
+    /** The scheduler raises these events, so in user mode they open, and then never occur. */
+    private static void refuseIfNeverSampled(EventSpec wanted, EventSpec event) {
+        if (event.isSampling()
+                && event.attr().is(AttrField.EXCLUDE_KERNEL)
+                && event.attr().type() == EventAttr.TYPE_SOFTWARE
+                && SCHEDULER_EVENTS.contains(event.attr().config())) {
+            boolean wasChosen = wanted.attr().is(AttrField.EXCLUDE_KERNEL);
+            throw new OpenRefusedException(
+                    wanted.name(),
+                    wasChosen ? Errno.EINVAL : Errno.EACCES,
+                    "it occurs only in the kernel, so in user mode there would be no samples. "
+                            + (wasChosen
+                                    ? "Include the kernel"
+                                    : "To see the kernel: sudo sysctl kernel.perf_event_paranoid=1")
+                            + "; or use record --switch-events, which needs no privilege");
         }
     }
 
