@@ -212,10 +212,9 @@ class NamesTest {
         Prerequisites.require(
                 Run.in(folder, Prerequisites.tool("unshare"), "-m", "true").status() == 0,
                 "no mount namespace can be made here");
-        Process container = new ProcessBuilder(
+        Process container = Run.start(new ProcessBuilder(
                         "unshare", "-m", "sh", "-c", "mount -t tmpfs none inside && cp work inside && echo && exec cat")
-                .directory(folder.toFile())
-                .start();
+                .directory(folder.toFile()));
         try {
             assertThat(container.getInputStream().read()).isEqualTo('\n');
             int pid = (int) container.pid();

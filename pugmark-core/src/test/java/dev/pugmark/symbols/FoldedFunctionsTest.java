@@ -27,7 +27,7 @@ class FoldedFunctionsTest {
             value = {
                 "clang -g -fuse-ld=lld" + ICF + "; elsewhere | parse | parse_all; real_name",
                 "gcc -g -fuse-ld=gold" + ICF + "; parse | parse_all; real_name",
-                "gcc -g -fuse-ld=mold" + ICF + "; parse | parse_all; real_name",
+                "gcc -g -fuse-ld=mold" + ICF + "; parse | parse_all; a_weak_alias", // mold makes them all local.
                 "clang -fuse-ld=lld" + ICF + "; elsewhere | parse | parse_all; other | real_name",
                 "clang -gline-tables-only -fuse-ld=lld" + ICF + "; elsewhere | parse | parse_all; other | real_name",
                 "clang++ -xc++ -g -fuse-ld=lld" + ICF + "; elsewhere(long) | parse(long) | parse_all(long); real_name",

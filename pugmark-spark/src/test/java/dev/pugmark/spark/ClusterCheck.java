@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pugmark.sql.duckdb.Database;
 import dev.pugmark.testkit.Prerequisites;
+import dev.pugmark.testkit.Run;
 import java.io.IOException;
 import java.io.InputStream;
 import java.lang.classfile.ClassFile;
@@ -170,7 +171,7 @@ public final class ClusterCheck {
                         "SPARK_SCALA_VERSION", "2.13",
                         "SPARK_LOCAL_DIRS", home.toString(),
                         "JAVA_HOME", System.getProperty("java.home")));
-        daemons.add(builder.start());
+        daemons.add(Run.start(builder));
     }
 
     private List<ProcessHandle> executors() {

@@ -41,7 +41,7 @@ public final class Prerequisites {
         return path;
     }
 
-    /** A program on the PATH. */
+    /** A program on the PATH. {@link Run} asks for the one that it starts, so this is for one that Pugmark is to run. */
     public static String tool(String name) {
         Optional<Path> found = Arrays.stream(
                         System.getenv().getOrDefault("PATH", "").split(File.pathSeparator))
@@ -52,9 +52,11 @@ public final class Prerequisites {
         return found.orElseThrow().toString();
     }
 
-    /** A file that a Debian package installs. */
+    /** A file that a Debian package installs. {@code scripts/check-bare} hides them all. */
     public static Path installed(String file, String debianPackage) {
-        require(Files.exists(Path.of(file)), file + " is missing (package " + debianPackage + ")");
+        require(
+                Files.exists(Path.of(file)) && System.getenv("PUGMARK_HIDE_INSTALLED") == null,
+                file + " is missing (package " + debianPackage + ")");
         return Path.of(file);
     }
 

@@ -11,7 +11,10 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 
-/** A finished process, with what it printed. */
+/**
+ * A finished process, with what it printed. This is the one way in which tests start processes: it treats the program,
+ * and whatever that says it lacks, as {@link Prerequisites}.
+ */
 public record Run(List<String> command, int status, String out, String err) {
     private static final long TIME_LIMIT_SECONDS = 300;
 
@@ -26,16 +29,18 @@ public record Run(List<String> command, int status, String out, String err) {
             Path out = Files.createTempFile("run", ".out");
             Path err = Files.createTempFile("run", ".err");
             try {
-                builder.environment().put("DEBUGINFOD_URLS", "");
-                Process process = builder.redirectOutput(out.toFile())
-                        .redirectError(err.toFile())
-                        .start();
+                Process process = start(builder.redirectOutput(out.toFile()).redirectError(err.toFile()));
                 process.getOutputStream().close();
                 if (!process.waitFor(TIME_LIMIT_SECONDS, TimeUnit.SECONDS)) {
                     process.destroyForcibly();
                     throw new AssertionError(builder.command() + " did not end");
                 }
-                return new Run(builder.command(), process.exitValue(), text(out), text(err));
+                Run run = new Run(builder.command(), process.exitValue(), text(out), text(err));
+                MissingTools.complaintIn(builder.redirectErrorStream() ? run.out : run.err)
+                        .ifPresent(complaint -> Prerequisites.require(
+                                false,
+                                "something that " + run.command.getFirst() + " needs is not installed: " + complaint));
+                return run;
             } finally {
                 Files.delete(out);
                 Files.delete(err);
@@ -46,6 +51,18 @@ public record Run(List<String> command, int status, String out, String err) {
             Thread.currentThread().interrupt();
             throw new AssertionError(e);
         }
+    }
+
+    /** For a process that runs beside the test. */
+    public static Process start(ProcessBuilder builder) throws IOException {
+        String program = builder.command().getFirst();
+        if (!program.contains("/")) {
+            Prerequisites.tool(program);
+        }
+        builder.environment().put("DEBUGINFOD_URLS", "");
+        // Compilers' complaints are recognised in English.
+        builder.environment().put("LANGUAGE", "C");
+        return builder.start();
     }
 
     /** Fails the test unless the status is 0. */

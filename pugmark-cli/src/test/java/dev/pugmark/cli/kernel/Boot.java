@@ -47,7 +47,7 @@ final class Boot {
         Run.in(folder, "sh", "-c", "echo init | " + Prerequisites.tool("cpio") + " --quiet -o -H newc > initrd")
                 .succeeded();
         // With -icount the guest's clock follows its instructions, so logging does not flood it with timer interrupts.
-        Process qemu = new ProcessBuilder(
+        Process qemu = Run.start(new ProcessBuilder(
                         Prerequisites.tool("qemu-system-x86_64"),
                         "-cpu",
                         cpu,
@@ -72,8 +72,7 @@ final class Boot {
                         "-append",
                         "console=ttyS0 quiet panic=-1 cryptomgr.notests " + options)
                 .directory(folder.toFile())
-                .redirectError(folder.resolve("errors").toFile())
-                .start();
+                .redirectError(folder.resolve("errors").toFile()));
         try {
             new Boot(folder, qemu).trace(vmlinux, options.contains("defer=1"));
         } finally {

@@ -3,6 +3,7 @@ package dev.pugmark.linux.record;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pugmark.linux.Live;
+import dev.pugmark.testkit.Run;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -32,9 +33,8 @@ class JvmAttachTest {
     void aJvmThatShortensThreadNamesInTheMiddleIsAsked(@TempDir Path folder) throws IOException {
         Live.requirePerfEvents();
         Path source = Files.writeString(folder.resolve("Renamed.java"), RENAMED);
-        Process jvm = new ProcessBuilder(
-                        System.getProperty("java.home") + "/bin/java", "-XX:TieredStopAtLevel=1", source.toString())
-                .start();
+        Process jvm = Run.start(new ProcessBuilder(
+                System.getProperty("java.home") + "/bin/java", "-XX:TieredStopAtLevel=1", source.toString()));
         int pid = (int) jvm.pid();
         Path map = Path.of("/tmp/perf-" + pid + ".map");
         try {
