@@ -22,6 +22,10 @@ module dev.pugmark.core {
             dev.pugmark.linux;
     exports dev.pugmark.image to
             dev.pugmark.linux;
+    exports dev.pugmark.image.identity to
+            dev.pugmark.linux;
+    exports dev.pugmark.jit to
+            dev.pugmark.linux;
     exports dev.pugmark.machine to
             dev.pugmark.linux;
     exports dev.pugmark.model to
@@ -36,4 +40,6 @@ module dev.pugmark.core {
             dev.pugmark.linux;
     exports dev.pugmark.unwind to
             dev.pugmark.linux;
+
+    uses dev.pugmark.image.identity.RunningSystem;
 }

@@ -7,4 +7,7 @@ module dev.pugmark.linux {
     requires it.unimi.dsi.fastutil.core;
 
     exports dev.pugmark.counters;
+
+    provides dev.pugmark.image.identity.RunningSystem with
+            dev.pugmark.linux.keep.ThisSystem;
 }

@@ -1,22 +1,35 @@
 package dev.pugmark.bytes;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.pugmark.PugmarkException;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashSet;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
-/** The folder of copies: private, bounded in size, and shared by recorders that run at the same time. */
+/**
+ * The folder of copies: private, bounded in size, and shared by recorders that run at the same time. Beside each copy
+ * lies its hash, by which damage is noticed.
+ */
 public final class CacheFolder {
     private static final long DEFAULT_MEGABYTES = 2048;
+    private static final String HASH = ".hash";
+    private static final String OURS =
+            "[0-9a-f]{8,}(-[0-9a-f]+)?\\.(elf|unpacked|fetched|missed|kallsyms(\\.boot)?)|\\.pugmark-.*\\.tmp";
 
     /** Writes a copy's content. */
     public interface Content {
@@ -68,10 +81,24 @@ public final class CacheFolder {
         return limit;
     }
 
-    /** Marks a copy as just used, and says whether it is there. */
-    public boolean touch(Path copy) {
+    /** Whether a file is a copy that has changed since it was stored. Those of version 0.1.0 have no hash to tell. */
+    public static boolean isDamaged(MappedFile copy) {
+        try {
+            return !Arrays.equals(Files.readAllBytes(Path.of(copy.name() + HASH)), hashText(copy));
+        } catch (IOException | InvalidPathException e) {
+            return false;
+        }
+    }
+
+    /** Opens a copy, and marks it as just used. Null if it is missing or damaged: storing it again mends either. */
+    public @Nullable MappedFile open(Path copy) {
         inUse.add(copy);
-        return copy.toFile().setLastModified(System.currentTimeMillis());
+        try {
+            MappedFile file = copy.toFile().setLastModified(System.currentTimeMillis()) ? MappedFile.open(copy) : null;
+            return file == null || isDamaged(file) ? null : file;
+        } catch (PugmarkException e) {
+            return null; // It is unreadable, or another process has just evicted it.
+        }
     }
 
     /** Adds a copy if it passes the check. Readers never see a part of one. */
@@ -85,6 +112,7 @@ public final class CacheFolder {
             if (!check.test(temporary)) {
                 return false;
             }
+            storeHash(temporary, copy);
             Files.move(temporary, copy, StandardCopyOption.ATOMIC_MOVE);
             inUse.add(copy);
             grown = true;
@@ -104,8 +132,7 @@ public final class CacheFolder {
         long total = 0;
         for (String name : Objects.requireNonNullElse(folder.toFile().list(), new String[0])) {
             // The user may have pointed us at a folder that holds other things.
-            if (name.matches(
-                    "[0-9a-f]{8,}(\\.elf|\\.unpacked|\\.fetched|\\.missed|-[0-9a-f]+\\.kallsyms(\\.boot)?)|\\.pugmark-.*\\.tmp")) {
+            if (name.matches(OURS)) {
                 Path path = folder.resolve(name);
                 long used =
                         inUse.contains(path) ? Long.MAX_VALUE : path.toFile().lastModified();
@@ -116,7 +143,26 @@ public final class CacheFolder {
         copies.sort(Comparator.comparingLong(Copy::used));
         for (int i = 0; total > limit && i < copies.size(); i++) {
             Files.deleteIfExists(copies.get(i).path());
+            Files.deleteIfExists(Path.of(copies.get(i).path() + HASH));
             total -= copies.get(i).size();
         }
+    }
+
+    private static void storeHash(Path content, Path copy) throws IOException {
+        Path temporary = PrivateFiles.temporaryName(copy);
+        try {
+            try (FileChannel out = PrivateFiles.create(temporary)) {
+                out.write(ByteBuffer.wrap(hashText(MappedFile.open(content))));
+            }
+            Files.move(temporary, Path.of(copy + HASH), StandardCopyOption.ATOMIC_MOVE);
+        } catch (PugmarkException e) {
+            throw new IOException(e.getMessage(), e);
+        } finally {
+            Files.deleteIfExists(temporary);
+        }
+    }
+
+    private static byte[] hashText(MappedFile file) {
+        return HexFormat.of().toHexDigits(file.hash()).getBytes(UTF_8);
     }
 }

@@ -27,6 +27,7 @@ public final class MappedFile {
     private final MemorySegment content;
     private final String name;
     private final @Nullable String cutReason;
+    private volatile long hash;
 
     private MappedFile(MemorySegment content, String name, @Nullable String cutReason) {
         this.content = content;
@@ -130,6 +131,14 @@ public final class MappedFile {
 
     public long size() {
         return content.byteSize();
+    }
+
+    /** The {@link ContentHash} of all of it. */
+    public long hash() {
+        if (hash == 0) {
+            hash = new ContentHash().add(this, 0, size()).getValue();
+        }
+        return hash;
     }
 
     public InputStream stream() {

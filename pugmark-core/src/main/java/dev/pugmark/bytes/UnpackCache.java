@@ -1,14 +1,11 @@
 package dev.pugmark.bytes;
 
-import dev.pugmark.PugmarkException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.HexFormat;
-import java.util.zip.CRC32;
-import java.util.zip.CRC32C;
 
 /**
  * Keeps large unpacked debug sections in the user's cache. Inflating libjvm's takes over a second, and libc's is a
@@ -26,21 +23,18 @@ public final class UnpackCache {
     public static Bytes unpack(Bytes packed, long size, String origin, Source source) throws IOException {
         CacheFolder cache = CacheFolder.usual();
         Path entry = cache.path().resolve(nameOf(packed, size));
-        if (size <= cache.limit() / 2 && (isThere(cache, entry, size) || store(cache, entry, size, source))) {
-            try {
-                return Bytes.of(
-                        MappedFile.open(entry).slice(0, size, packed.order()).asBuffer(), packed.order(), origin, 0);
-            } catch (PugmarkException e) {
-                // Another process has just evicted it.
+        if (size <= cache.limit() / 2) {
+            MappedFile kept = cache.open(entry);
+            if (kept == null && store(cache, entry, size, source)) {
+                kept = cache.open(entry);
+            }
+            if (kept != null && kept.size() == size) {
+                return Bytes.of(kept.slice(0, size, packed.order()).asBuffer(), packed.order(), origin, 0);
             }
         }
         try (InputStream in = source.open()) {
             return MappedFile.spool(in, origin, size).requireWhole().slice(0, size, packed.order());
         }
-    }
-
-    private static boolean isThere(CacheFolder cache, Path entry, long size) {
-        return entry.toFile().length() == size && cache.touch(entry);
     }
 
     private static boolean store(CacheFolder cache, Path entry, long size, Source source) {
@@ -66,12 +60,9 @@ public final class UnpackCache {
     }
 
     private static String nameOf(Bytes packed, long size) {
-        CRC32 first = new CRC32();
-        CRC32C second = new CRC32C();
-        packed.addTo(first);
-        packed.addTo(second);
+        ContentHash hash = new ContentHash();
+        packed.addTo(hash);
         HexFormat hex = HexFormat.of();
-        return hex.toHexDigits(first.getValue() << 32 | second.getValue())
-                + hex.toHexDigits(size << 32 | packed.length()) + ".unpacked";
+        return hex.toHexDigits(hash.getValue()) + "-" + hex.toHexDigits(size << 32 | packed.length()) + ".unpacked";
     }
 }

@@ -93,6 +93,23 @@ public final class ElfFile {
         return segments;
     }
 
+    /** The segments that are loaded to be run. */
+    public List<Segment> codeSegments() {
+        List<Segment> code = new ArrayList<>();
+        for (Segment segment : segments) {
+            if (segment.type() == Segment.LOAD && segment.isExecutable() && segment.memorySize() > 0) {
+                code.add(segment);
+            }
+        }
+        return code;
+    }
+
+    /** Whether it is a separate debug file, which describes code that it does not hold. */
+    public boolean isDebugOnly() {
+        Section text = section(".text");
+        return text != null && text.type() == Section.NOBITS;
+    }
+
     public List<Section> sections() {
         return sections;
     }

@@ -80,7 +80,10 @@ public final class ArchivedFlags {
                 items,
                 "kaslr",
                 hints.kaslr().isEmpty() ? null : Long.toHexString(hints.kaslr().getAsLong()));
-        addSetting(items, "force", hints.isForced() && options.vmlinux() != null ? "--force" : null);
+        addSetting(
+                items,
+                "force",
+                hints.isForced() && (options.vmlinux() != null || options.kallsyms() != null) ? "--force" : null);
         addSetting(items, "boot-options", hints.bootOptions());
         if (!hints.assumptions().isEmpty()) {
             remarks.add("an archive does not carry --assume; give it again when the archive is read");

@@ -5,6 +5,9 @@ import dev.pugmark.bytes.Bytes;
 import dev.pugmark.bytes.MappedFile;
 import dev.pugmark.dwarf.DebugInfo;
 import dev.pugmark.elf.ElfFile;
+import dev.pugmark.elf.Fingerprint;
+import dev.pugmark.image.identity.FileIdentity;
+import dev.pugmark.image.identity.Mapped;
 import dev.pugmark.model.BuildId;
 import dev.pugmark.model.Remarks;
 import java.io.IOException;
@@ -13,6 +16,7 @@ import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 import java.util.function.LongUnaryOperator;
 import java.util.zip.CRC32;
 import org.jspecify.annotations.Nullable;
@@ -33,8 +37,7 @@ final class DebugFiles {
     BinaryNames namesOf(ElfFile elf, String recordedPath, LongUnaryOperator addresses) {
         Search search = new Search();
         boolean complete = DebugInfo.isIn(elf) && elf.sectionWithContent(".symtab") != null;
-        ElfFile debugFile =
-                complete ? null : stores.elf(Role.DEBUG, keyOf(elf), () -> findOrFetch(elf, recordedPath, search));
+        ElfFile debugFile = complete ? null : debugFileOf(elf, recordedPath, search);
         return new BinaryNames(
                 new Binary(
                         elf,
@@ -55,12 +58,40 @@ final class DebugFiles {
 
     /** For a binary that is itself missing. */
     @Nullable
-    ElfFile withId(BuildId id) {
-        return stores.elf(Role.DEBUG, id.hex(), () -> {
-            Search search = new Search();
-            ElfFile local = search.elf(places.debugFiles(id), Search.mustHave(id));
-            return local != null ? local : stores.fetch(id, "debuginfo", search);
+    ElfFile standInFor(Mapped mapped, BuildId id, Search search) {
+        Function<ElfFile, @Nullable String> objection =
+                found -> againstCandidate(found, id, FileIdentity.againstDebugFileAlone(found, mapped));
+        ElfFile found = stores.elf(Role.DEBUG, id.hex(), () -> {
+            ElfFile local = search.elf(places.debugFiles(id), objection);
+            // Any file with code has been turned down as the binary already.
+            local = local != null
+                    ? local
+                    : new Search()
+                            .elf(places.renamed(id), elf -> elf.isDebugOnly() ? objection.apply(elf) : "has code");
+            return local != null ? local : stores.fetch(id, "debuginfo", search, objection);
         });
+        return found == null || objection.apply(found) != null ? null : found;
+    }
+
+    private static @Nullable String againstCandidate(ElfFile found, BuildId id, @Nullable String againstLayout) {
+        // A link may name the binary itself.
+        if (found.sectionWithContent(".symtab") == null && !DebugInfo.isIn(found)) {
+            return "has no debug information";
+        }
+        String otherBuild = FileIdentity.againstId(found, id);
+        return otherBuild != null ? otherBuild : againstLayout;
+    }
+
+    /** A whole binary can serve as the debug file of its stripped twin, if their code is the same. */
+    private static @Nullable String againstDebugFileOf(ElfFile elf, BuildId id, ElfFile found) {
+        String objection = againstCandidate(found, id, FileIdentity.againstDebugFile(found, Fingerprint.layoutOf(elf)));
+        boolean hasOtherCode = objection == null
+                && !found.isDebugOnly()
+                && !elf.isDebugOnly()
+                && !elf.content(".text")
+                        .asBuffer()
+                        .equals(found.content(".text").asBuffer());
+        return hasOtherCode ? "has other code" : objection;
     }
 
     /** What a binary's debug file is called in an archive. Without a build id it is the link, with its checksum. */
@@ -70,10 +101,19 @@ final class DebugFiles {
         return id != null ? id.hex() : link.length() <= 4 ? "" : link.string(0) + " " + link.u32(link.length() - 4);
     }
 
+    private @Nullable ElfFile debugFileOf(ElfFile elf, String recordedPath, Search search) {
+        ElfFile found = stores.elf(Role.DEBUG, keyOf(elf), () -> findOrFetch(elf, recordedPath, search));
+        BuildId id = elf.buildId();
+        // An archive has one debug file for each id, and may have several binaries with it.
+        return found == null || id == null || againstDebugFileOf(elf, id, found) == null ? found : null;
+    }
+
     private @Nullable ElfFile findOrFetch(ElfFile elf, String recordedPath, Search search) {
         ElfFile local = find(elf, recordedPath, search);
         BuildId id = elf.buildId();
-        return local != null || id == null ? local : stores.fetch(id, "debuginfo", search);
+        return local != null || id == null
+                ? local
+                : stores.fetch(id, "debuginfo", search, found -> againstDebugFileOf(elf, id, found));
     }
 
     private @Nullable ElfFile find(ElfFile elf, String recordedPath, Search search) {
@@ -92,12 +132,13 @@ final class DebugFiles {
         if (recordedPath.startsWith("/")) {
             candidates.addAll(places.debugFilesByPath(recordedPath));
         }
-        // A link may name the binary itself.
-        return search.elf(
-                candidates,
-                found -> found.sectionWithContent(".symtab") == null && !DebugInfo.isIn(found)
-                        ? "has no debug information"
-                        : Search.mustHave(id).apply(found));
+        ElfFile usual = search.elf(candidates, found -> againstDebugFileOf(elf, id, found));
+        return usual != null
+                ? usual
+                : new Search()
+                        .elf(
+                                places.renamed(id),
+                                found -> found.isDebugOnly() ? againstDebugFileOf(elf, id, found) : "has code");
     }
 
     private @Nullable ElfFile supplementOf(ElfFile debugFile) {
@@ -114,7 +155,7 @@ final class DebugFiles {
         Search search = new Search();
         ElfFile found = stores.elf(Role.DEBUG, wanted.path() + "\0" + id, () -> {
             ElfFile local = search.elf(candidates, elf -> objectionToSupplement(elf, id));
-            return local != null || id == null ? local : stores.fetch(id, "debuginfo", search);
+            return local != null || id == null ? local : stores.fetch(id, "debuginfo", search, Search.mustHave(id));
         });
         if (found == null) {
             remarks.add(debugFile.file().name() + " keeps part of its debug information in " + wanted.path() + ": "

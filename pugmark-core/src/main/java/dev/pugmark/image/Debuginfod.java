@@ -86,8 +86,7 @@ final class Debuginfod {
     private @Nullable Path fetch(BuildId id, String part, Predicate<Path> check) {
         CacheFolder cache = CacheFolder.usual();
         Path file = cache.path().resolve(digest(id + "/" + part) + ".fetched");
-        if (Files.isRegularFile(file)) {
-            cache.touch(file);
+        if (cache.open(file) != null) {
             return file;
         }
         for (Server entry : mayDownload ? servers : List.<Server>of()) {

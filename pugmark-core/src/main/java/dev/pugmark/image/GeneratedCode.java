@@ -3,40 +3,36 @@ package dev.pugmark.image;
 import dev.pugmark.PugmarkException;
 import dev.pugmark.arch.Architecture;
 import dev.pugmark.arch.Rule;
-import dev.pugmark.archive.Role;
 import dev.pugmark.bytes.Bytes;
 import dev.pugmark.bytes.Lazy;
 import dev.pugmark.bytes.MappedFile;
+import dev.pugmark.jit.Candidates;
 import dev.pugmark.jit.JitDump;
 import dev.pugmark.jit.PerfMap;
 import dev.pugmark.model.SourceFrame;
-import dev.pugmark.perfdata.Feature;
-import dev.pugmark.perfdata.Features;
 import dev.pugmark.perfdata.PerfData;
 import dev.pugmark.records.Misc;
 import dev.pugmark.symbols.Symbol;
-import java.nio.ByteOrder;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** The code that one process made at run time. Its jitdump names it by time; its map file, for all time. */
+/** The code that one process made at run time, as its jitdump and its map file name it. */
 public final class GeneratedCode {
     private final Images images;
     private final PerfData data;
-    private final Places places;
+    private final RuntimeFiles files;
     private final int pid;
     private final Image mapped;
     private final @Nullable Dump dump;
 
     private record Dump(Image image, Lazy<Optional<JitDump>> file) {}
 
-    GeneratedCode(Images images, PerfData data, Places places, int pid) {
+    GeneratedCode(Images images, RuntimeFiles files, int pid) {
         this.images = images;
-        this.data = data;
-        this.places = places;
+        this.data = images.data();
+        this.files = files;
         this.pid = pid;
         mapped = new Image(
                 images, Image.Kind.GENERATED, Misc.USER, mapPath(pid), "[JIT] tid " + pid, null, this::readMap);
@@ -46,7 +42,7 @@ public final class GeneratedCode {
     private GeneratedCode(GeneratedCode before, Dump dump) {
         images = before.images;
         data = before.data;
-        places = before.places;
+        files = before.files;
         pid = before.pid;
         mapped = before.mapped;
         this.dump = dump;
@@ -94,19 +90,32 @@ public final class GeneratedCode {
         return new GeneratedCode(this, new Dump(image, file));
     }
 
-    /** Whether an address can mean different code at different times. */
-    public boolean changesOverTime() {
+    /** With one, any address can mean different code at different times. */
+    public boolean hasDump() {
         return dump != null;
     }
 
-    /** The location that the jitdump gives; null if it has none. */
+    /** The location at a time; null if the time makes no difference, and {@link #image} has the answer. */
     public @Nullable Location locate(long address, long time) {
         Optional<JitDump> file = dump == null ? Optional.empty() : dump.file().get();
-        if (dump == null || file.isEmpty()) {
-            return null;
+        if (dump != null && file.isPresent()) {
+            List<JitDump.Load> candidates =
+                    sharesClock(file.get()) ? List.of() : file.get().allAt(address);
+            if (candidates.size() > 1) {
+                List<Symbol> functions = new ArrayList<>();
+                candidates.forEach(load -> functions.add(new Symbol(load.address(), load.size(), true, load.name())));
+                return mapped.locateIn(Candidates.oneOf(functions), address);
+            }
+            long offset = file.get().fileOffsetOf(address, sharesClock(file.get()) ? time : Long.MAX_VALUE);
+            if (offset >= 0) {
+                return dump.image().locate(offset);
+            }
         }
-        long offset = file.get().fileOffsetOf(address, sharesClock(file.get()) ? time : Long.MAX_VALUE);
-        return offset < 0 ? null : dump.image().locate(offset);
+        Symbol function =
+                mapped.names() instanceof MapNames names && names.map().isReused(address)
+                        ? names.map().at(address, time)
+                        : null;
+        return function == null ? null : mapped.locateIn(function, address);
     }
 
     /** The rule that the jitdump gives; null if it has none, or is still being written. */
@@ -123,7 +132,7 @@ public final class GeneratedCode {
 
     private @Nullable JitDump readDump(String path) {
         Search search = new Search();
-        MappedFile file = find(path, search);
+        MappedFile file = files.find(path, search);
         try {
             if (file == null) {
                 throw new PugmarkException(path + ": " + search.failure("the file was not found"));
@@ -133,7 +142,7 @@ public final class GeneratedCode {
                 data.remarks()
                         .add(
                                 path
-                                        + " is not on the recording's clock, so each address gets the name of the last code there. Record with -k mono");
+                                        + " is not on the recording's clock, so code at a reused address gets the names of all that was ever there. Record with -k mono");
             }
             if (read.unreadBytes() > 0) {
                 data.remarks().add(path + ": the last " + read.unreadBytes() + " bytes are not a whole record");
@@ -149,52 +158,28 @@ public final class GeneratedCode {
 
     private Names readMap() {
         Search search = new Search();
-        MappedFile file = find(mapPath(pid), search);
+        MappedFile file = files.find(mapPath(pid), search);
         if (file == null) {
             return Names.OfTable.none(
                     search.failure("this code was made at run time, and the process wrote no map of it")
                             + ". Use pugmark profile for Java, node --perf-basic-prof, python -X perf or DOTNET_PerfMapEnabled=1");
         }
-        return new Names.OfTable(
-                PerfMap.read(file.slice(0, file.size(), ByteOrder.LITTLE_ENDIAN)),
-                0,
-                "no line of " + file.name()
+        return new MapNames(
+                new PerfMap(file, files.arrivalsOf(mapPath(pid))),
+                "no line of " + mapPath(pid)
                         + " covers them: the code was freed before the map was written, or made after");
     }
 
-    /** The copy kept in the recording, else one that the user gave, else this machine's if the recording is too. */
-    private @Nullable MappedFile find(String path, Search search) {
-        Bytes kept = data.header().keptFiles().get(path);
-        if (kept != null && kept.length() > 0) {
-            return MappedFile.of(kept);
+    private record MapNames(PerfMap map, String whyUnnamed) implements Names {
+        @Override
+        public long addressOf(long offset) {
+            return offset;
         }
-        return images.stores().file(Role.JIT, path, () -> findOutside(path, kept != null, search));
-    }
 
-    private @Nullable MappedFile findOutside(String path, boolean isStale, Search search) {
-        List<String> candidates = new ArrayList<>(places.underSymfs(path));
-        Features features = data.header().features();
-        if (isStale) {
-            search.reject(
-                    "this code was made at run time, and " + path + " was left by an earlier process with its id");
-        } else if (ThisMachine.isNamedIn(features) || !features.has(Feature.OSRELEASE)) {
-            candidates.add(path);
-            candidates.add("/proc/" + pid + "/root" + path);
-        } else {
-            search.reject(
-                    "this code was made at run time on another machine; copy its " + path + " into the --symfs folder");
+        @Override
+        public @Nullable Symbol symbolAt(long address) {
+            return map.at(address);
         }
-        for (String place : candidates) {
-            Path found = search.file(place);
-            try {
-                if (found != null) {
-                    return MappedFile.open(found);
-                }
-            } catch (PugmarkException e) {
-                search.reject(e.getMessage());
-            }
-        }
-        return null;
     }
 
     private record DumpNames(JitDump file) implements Names {

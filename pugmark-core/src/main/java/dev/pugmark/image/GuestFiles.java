@@ -103,6 +103,6 @@ public record GuestFiles(Path root) {
                 kallsyms != null ? kallsyms : all.guestKallsyms(),
                 null,
                 null,
-                KernelHints.NONE);
+                all.hints().forGuest());
     }
 }

@@ -5,6 +5,9 @@ import dev.pugmark.bytes.Lazy;
 import dev.pugmark.model.BuildId;
 import dev.pugmark.symbols.Symbol;
 import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.LongFunction;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -30,6 +33,7 @@ public final class Image {
     private final Lazy<Names> names;
     private volatile LongFunction<@Nullable String> assumptions = _ -> null;
     private final Long2ObjectOpenHashMap<Location> locations = new Long2ObjectOpenHashMap<>();
+    private final Map<List<Object>, Location> reused = new ConcurrentHashMap<>();
 
     Image(
             Images owner,
@@ -100,6 +104,13 @@ public final class Image {
             }
             return location;
         }
+    }
+
+    /** The one {@link Location} for an offset of generated code while it belongs to one of several functions. */
+    Location locateIn(Symbol function, long offset) {
+        return reused.computeIfAbsent(
+                List.of(offset, function.start(), function.rawName()),
+                _ -> new Location(owner.nextLocationId(), this, offset, offset, function));
     }
 
     /**

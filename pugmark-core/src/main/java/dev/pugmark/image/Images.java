@@ -6,6 +6,7 @@ import dev.pugmark.bytes.HeapLimit;
 import dev.pugmark.bytes.Lazy;
 import dev.pugmark.bytes.MappedFile;
 import dev.pugmark.elf.ElfFile;
+import dev.pugmark.image.identity.Mapped;
 import dev.pugmark.model.BuildId;
 import dev.pugmark.model.Remarks;
 import dev.pugmark.perfdata.BuildIdEntry;
@@ -22,7 +23,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -33,7 +33,7 @@ public final class Images {
 
     private static final int CHARACTERS_LIKE_AN_IMAGE = 512;
 
-    private record UserImage(Image image, AtomicLong textOffset) {}
+    private record UserImage(Image image, Mapped mapped) {}
 
     private final PerfData data;
     private final SymbolOptions options;
@@ -97,11 +97,11 @@ public final class Images {
 
     /** The image of a file that a process mapped. */
     public Image file(MmapRecord mmap) {
-        BuildId id = idOf(mmap, mmap.path());
-        UserImage known = files.computeIfAbsent(List.of(mmap.path(), id == null ? "" : id, mmap.inode()), _ -> {
+        UserImage known = files.computeIfAbsent(Mapped.keyOf(mmap, data.header()), _ -> {
             pathCharacters += mmap.path().length();
             HeapLimit.IMAGES.check(files.size() + pathCharacters / CHARACTERS_LIKE_AN_IMAGE);
-            AtomicLong textOffset = new AtomicLong(-1);
+            noteId(mmap, mmap.path());
+            Mapped mapped = new Mapped(mmap, data.header());
             return new UserImage(
                     new Image(
                             this,
@@ -109,13 +109,11 @@ public final class Images {
                             Misc.USER,
                             mmap.path(),
                             Places.baseName(mmap.path()),
-                            id,
-                            () -> binaries.find(mmap, id, textOffset::get)),
-                    textOffset);
+                            mapped.id(),
+                            () -> binaries.find(mapped)),
+                    mapped);
         });
-        if (mmap.isExecutable()) {
-            known.textOffset().compareAndSet(-1, mmap.fileOffset());
-        }
+        known.mapped().add(mmap);
         return known.image();
     }
 
@@ -155,7 +153,7 @@ public final class Images {
                         isGuest ? options.guestVmlinux() : options.vmlinux(),
                         isGuest ? options.guestKallsyms() : options.kallsyms(),
                         isGuest ? null : options.kcore(),
-                        isGuest ? KernelHints.NONE : options.hints()));
+                        isGuest ? options.hints().forGuest() : options.hints()));
         kernels.put(isGuest, kernel);
         Image image = new Image(
                 this, Image.Kind.KERNEL, isGuest ? Misc.GUEST_KERNEL : Misc.KERNEL, name, name, id, kernel::names);
@@ -216,8 +214,15 @@ public final class Images {
         });
     }
 
-    public GeneratedCode generatedCode(int pid) {
-        return new GeneratedCode(this, data, places, pid);
+    /** {@code since} is when the process first mapped such code; 0 if that was before the recording. */
+    public GeneratedCode generatedCode(int pid, long since) {
+        return new GeneratedCode(this, new RuntimeFiles(data, places, stores, pid, since), pid);
+    }
+
+    /** The image of an address that no mapping covers. The code that boots a kernel lies after its mapping. */
+    public Image outsideMappings(int mode, long address) {
+        Kernel kernel = mode == Misc.KERNEL ? hostKernel() : null;
+        return kernel != null && kernel.isInitText(address) ? requireNonNull(hostImage) : unmapped[mode];
     }
 
     /** The stand-in for addresses of a {@link Misc} mode that no mapping covers. */
@@ -256,12 +261,15 @@ public final class Images {
     }
 
     private @Nullable BuildId idOf(MmapRecord mmap, String listedAs) {
+        noteId(mmap, listedAs);
+        return mmap.buildId() != null ? mmap.buildId() : data.header().buildIdOf(listedAs);
+    }
+
+    private void noteId(MmapRecord mmap, String listedAs) {
         BuildId own = mmap.buildId();
-        if (own == null) {
-            return data.header().buildIdOf(listedAs);
+        if (own != null) {
+            mappedIds.putIfAbsent(List.of(own, listedAs), new BuildIdEntry(own, listedAs, mmap.mode()));
         }
-        mappedIds.putIfAbsent(List.of(own, listedAs), new BuildIdEntry(own, listedAs, mmap.mode()));
-        return own;
     }
 
     /** Where perf found a vmlinux while recording, it lists the kernel under that file's name. */

@@ -2,7 +2,10 @@ package dev.pugmark.image;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.bytes.Bytes;
+import dev.pugmark.bytes.CacheFolder;
 import dev.pugmark.bytes.MappedFile;
+import dev.pugmark.image.identity.KernelIdentity;
+import dev.pugmark.image.identity.ThisMachine;
 import dev.pugmark.model.BuildId;
 import dev.pugmark.perfdata.Feature;
 import dev.pugmark.perfdata.Features;
@@ -45,11 +48,39 @@ final class KallsymsSearch {
                         request.kallsyms()
                                 + " has no line with an address, a type and a name. Copy /proc/kallsyms as root: for others its addresses are 0");
             }
+            requireRecordedKernel(given);
             return given;
         }
-        if (request.isGuest()) {
-            return null;
+        return request.isGuest() ? null : findSaved();
+    }
+
+    private void requireRecordedKernel(Kallsyms given) {
+        MappedFile file = lastOpened;
+        long[] known = request.isGuest() ? new long[0] : data.header().notes().kernelLandmarks();
+        if (known.length == 0 && !request.isGuest() && request.id() != null) {
+            Kallsyms saved = findSaved();
+            known = saved == null ? known : KernelIdentity.landmarks(saved.table(), request.reference());
+            lastOpened = file;
         }
+        String recorder = data.header().features().text(Feature.VERSION);
+        String objection = KernelIdentity.against(
+                given.table(),
+                request.reference(),
+                request.referenceAddress(),
+                request.end(),
+                known,
+                recorder != null && !recorder.startsWith("pugmark"));
+        if (objection == null) {
+            return;
+        }
+        String verdict = request.kallsyms() + " cannot be the recorded kernel's: " + objection;
+        if (!request.hints().isForced()) {
+            throw new PugmarkException(verdict + ". Give that kernel's, or add --force to use this one");
+        }
+        data.remarks().add(verdict + ", so the kernel's names may be wrong");
+    }
+
+    private @Nullable Kallsyms findSaved() {
         Bytes stored = data.header().kallsyms();
         if (stored != null) {
             return new Kallsyms(stored);
@@ -60,7 +91,7 @@ final class KallsymsSearch {
         }
         for (String place : savedKallsyms()) {
             Path path = search.file(place);
-            Kallsyms saved = path == null || !Files.isReadable(path) ? null : read(path);
+            Kallsyms saved = path == null || !Files.isReadable(path) ? null : readSaved(path);
             if (saved != null
                     && (request.referenceAddress() == 0
                             ? place.startsWith(request.kcore() + "/")
@@ -126,6 +157,19 @@ final class KallsymsSearch {
     @Nullable
     MappedFile file() {
         return lastOpened;
+    }
+
+    private @Nullable Kallsyms readSaved(Path path) {
+        try {
+            lastOpened = MappedFile.open(path);
+            if (!CacheFolder.isDamaged(lastOpened)) {
+                return read(lastOpened);
+            }
+            search.reject(path + " is damaged");
+        } catch (PugmarkException e) {
+            search.reject(e.getMessage());
+        }
+        return null;
     }
 
     private Kallsyms read(Path path) {

@@ -32,6 +32,8 @@ public final class Kernel {
     /** x86 kernels are moved by multiples of this. */
     public static final long KASLR_STEP = 1 << 21;
 
+    private static final long LONGEST_IMAGE = 128L << 20;
+
     private final PerfData data;
     private final Places places;
     private final DebugFiles debugFiles;
@@ -43,6 +45,8 @@ public final class Kernel {
     private final Lazy<Optional<ElfFile>> liveText = Lazy.kept(() -> Optional.ofNullable(findLiveText()));
     private final Lazy<Optional<BinaryNames>> ownNames = Lazy.kept(() -> Optional.ofNullable(readOwnNames()));
     private final Lazy<Slide> statedSlide = Lazy.kept(this::findSlide);
+    private final Lazy<Names> names = Lazy.kept(this::findNames);
+    private final Lazy<InitText> initText = Lazy.kept(this::findInitText);
     private volatile @Nullable Slide tracedSlide;
     private volatile @Nullable Bytes inferredText;
 
@@ -128,7 +132,36 @@ public final class Kernel {
         tracedSlide = found;
     }
 
+    /** The code that runs at boot, at the addresses that it had then. */
+    private record InitText(long start, long size) {}
+
+    boolean isInitText(long address) {
+        return request.referenceAddress() != 0
+                && Long.compareUnsigned(address - request.referenceAddress(), LONGEST_IMAGE) < 0
+                && Long.compareUnsigned(
+                                address - initText.get().start(), initText.get().size())
+                        < 0;
+    }
+
+    private InitText findInitText() {
+        SymbolTable table = switch (names()) {
+            case Names.OfTable listed -> listed.table();
+            case BinaryNames own -> own.binary().symbols();
+            default -> SymbolTable.EMPTY;
+        };
+        long bias = names().addressOf(0);
+        OptionalLong start = table.addressOf("_sinittext");
+        OptionalLong end = table.addressOf("_einittext");
+        return start.isEmpty() || end.isEmpty()
+                ? new InitText(request.end(), table.isEmpty() ? 0 : LONGEST_IMAGE)
+                : new InitText(start.getAsLong() - bias, end.getAsLong() - start.getAsLong());
+    }
+
     Names names() {
+        return names.get();
+    }
+
+    private Names findNames() {
         Vmlinux file = request.vmlinux() != null || request.kallsyms() == null ? vmlinux() : null;
         if (file != null) {
             if (slide().equals(Slide.UNKNOWN)) {

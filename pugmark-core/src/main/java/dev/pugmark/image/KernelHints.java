@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * What the user says of the recorded kernel's boot.
  *
  * @param kaslr the traced address minus the one in vmlinux
- * @param isForced whether a vmlinux of another build is accepted
+ * @param isForced whether a vmlinux or kallsyms of another build is accepted
  * @param assumptions each {@code NAME=VALUE}, or a file of them
  * @param vmlinuz has the relocations that a newer vmlinux lacks
  */
@@ -21,4 +21,9 @@ public record KernelHints(
         @Nullable Path cpuinfo,
         @Nullable Path vmlinuz) {
     public static final KernelHints NONE = new KernelHints(OptionalLong.empty(), false, List.of(), null, null, null);
+
+    /** All but {@code isForced} is about the host. */
+    KernelHints forGuest() {
+        return new KernelHints(OptionalLong.empty(), isForced, List.of(), null, null, null);
+    }
 }

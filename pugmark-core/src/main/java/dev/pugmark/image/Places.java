@@ -1,12 +1,14 @@
 package dev.pugmark.image;
 
 import dev.pugmark.bytes.CacheFolder;
+import dev.pugmark.bytes.Lazy;
 import dev.pugmark.model.BuildId;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
+import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The folders in which binaries and debug files are conventionally kept. */
@@ -14,6 +16,10 @@ final class Places {
     static final String DEBUG_ROOT = "/usr/lib/debug";
 
     private final @Nullable String symfs;
+
+    private final Lazy<Map<String, List<String>>> ownCache =
+            Lazy.kept(() -> BuildIdCache.list(CacheFolder.defaultFolder()));
+    private final Lazy<Optional<FolderIndex>> index = Lazy.kept(this::readIndex);
 
     Places(SymbolOptions options) {
         symfs = options.symfs() == null ? null : options.symfs().toString();
@@ -27,6 +33,15 @@ final class Places {
         return List.of(symfs + (path.startsWith("/") ? "" : "/") + path, symfs + "/" + baseName(path));
     }
 
+    /** The files under {@code --symfs} that have an id, or with null none, whatever their names. */
+    List<String> renamed(@Nullable BuildId id) {
+        return index.get().isPresent() ? index.get().get().with(id) : List.of();
+    }
+
+    private Optional<FolderIndex> readIndex() {
+        return symfs == null || symfs.equals("/") ? Optional.empty() : Optional.of(new FolderIndex(Path.of(symfs)));
+    }
+
     /** Under {@code --symfs}, then on this machine. For files that are then checked by their id. */
     List<String> anywhere(String path) {
         List<String> places = new ArrayList<>(underSymfs(path));
@@ -38,12 +53,18 @@ final class Places {
     List<String> caches(BuildId id, String perfName) {
         List<String> places = new ArrayList<>();
         if (perfName.equals("elf") || perfName.equals("vdso")) {
-            places.add(BuildIdCache.binary(CacheFolder.defaultFolder(), id).toString());
+            places.addAll(
+                    ownCache.get().getOrDefault(id.padded(), List.of(CacheFolder.defaultFolder() + "/" + id + ".elf")));
         }
         places.addAll(inBuildIdFolder(id, perfName));
-        String perfCache =
-                Objects.requireNonNullElse(System.getenv("PERF_BUILDID_DIR"), CacheFolder.home() + "/.debug");
-        for (String root : symfs == null ? List.of(perfCache) : List.of(symfs + "/.debug", perfCache)) {
+        List<String> roots = new ArrayList<>(symfs == null ? List.of() : List.of(symfs + "/.debug"));
+        // perf sets this variable for its scripts, but itself goes by its configuration.
+        String chosen = System.getenv("PERF_BUILDID_DIR");
+        if (chosen != null) {
+            roots.add(chosen);
+        }
+        roots.add(CacheFolder.home() + "/.debug");
+        for (String root : roots) {
             String entry = root + byId(id);
             // Before Linux 4.8 the entry was the file itself.
             places.add(Files.isRegularFile(Path.of(entry)) ? entry : entry + "/" + perfName);
@@ -69,7 +90,7 @@ final class Places {
         return switch (perfName) {
             case "kallsyms" -> existing(entry.resolve(perfName));
             case "debug" -> existing(entry.resolve(perfName), Path.of(entry + ".debug"));
-            default -> existing(entry.resolve(perfName), entry, BuildIdCache.binary(Path.of(symfs), id));
+            default -> existing(entry.resolve(perfName), entry);
         };
     }
 

@@ -3,6 +3,8 @@ package dev.pugmark.image;
 import dev.pugmark.archive.Archive;
 import dev.pugmark.archive.Item;
 import dev.pugmark.archive.Role;
+import dev.pugmark.bytes.CacheFolder;
+import dev.pugmark.image.identity.ThisMachine;
 import dev.pugmark.model.BuildId;
 import dev.pugmark.perfdata.Input;
 import dev.pugmark.perfdata.PerfData;
@@ -36,6 +38,7 @@ public final class Provenance {
         }
         String found = binary.elf().file().name();
         return found.equals(image.path())
+                || (found.endsWith(".elf") && isInside(found, CacheFolder.defaultFolder()))
                 || (id != null
                         && new Places(SymbolOptions.DEFAULT).caches(id, "elf").contains(found));
     }

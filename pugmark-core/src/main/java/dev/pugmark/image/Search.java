@@ -2,6 +2,7 @@ package dev.pugmark.image;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.elf.ElfFile;
+import dev.pugmark.image.identity.FileIdentity;
 import dev.pugmark.model.BuildId;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
@@ -94,12 +95,6 @@ final class Search {
     }
 
     static Function<ElfFile, @Nullable String> mustHave(BuildId wanted) {
-        return elf -> {
-            BuildId found = elf.buildId();
-            return found != null && found.matches(wanted)
-                    ? null
-                    : "is another build (its id is " + (found == null ? "missing" : found) + ", the recording's "
-                            + wanted + ")";
-        };
+        return elf -> FileIdentity.againstId(elf, wanted);
     }
 }

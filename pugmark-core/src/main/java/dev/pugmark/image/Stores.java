@@ -6,6 +6,7 @@ import dev.pugmark.archive.Item;
 import dev.pugmark.archive.Role;
 import dev.pugmark.bytes.MappedFile;
 import dev.pugmark.elf.ElfFile;
+import dev.pugmark.image.identity.Mapped;
 import dev.pugmark.model.BuildId;
 import dev.pugmark.model.Remarks;
 import dev.pugmark.perfdata.PerfData;
@@ -14,6 +15,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -60,6 +62,12 @@ public final class Stores {
         return mmap.path() + "\0" + (id != null ? id.hex() : Long.toString(mmap.inode()));
     }
 
+    /** As above. Archives of version 0.1.0 have only that key, for all files with one path and build id. */
+    String keyOf(Mapped mapped) {
+        String shared = keyOf(mapped.first(), mapped.id());
+        return archive != null && archive.find(Role.BINARY, shared) != null ? shared : shared + "\0" + mapped.variant();
+    }
+
     /** The archive's file if it has one, else the one that {@code search} finds. */
     @Nullable
     MappedFile file(Role role, String key, Supplier<@Nullable MappedFile> search) {
@@ -83,13 +91,18 @@ public final class Stores {
 
     /** {@code part} is debuginfo or executable. */
     @Nullable
-    ElfFile fetch(BuildId id, String part, Search search) {
+    ElfFile fetch(BuildId id, String part, Search search, Function<ElfFile, @Nullable String> objection) {
         if (debuginfod == null) {
             return null;
         }
         search.alsoAsked("debuginfod");
         Path file = debuginfod.elf(id, part);
-        return file == null ? null : search.elf(file.toString(), Search.mustHave(id));
+        return file == null ? null : search.elf(file.toString(), objection);
+    }
+
+    boolean isEmptyInArchive(Role role, String key) {
+        MappedFile file = archived(role, key);
+        return file != null && file.size() == 0;
     }
 
     synchronized void note(Role role, String key, MappedFile file) {

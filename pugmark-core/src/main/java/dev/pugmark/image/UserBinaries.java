@@ -1,22 +1,27 @@
 package dev.pugmark.image;
 
 import dev.pugmark.archive.Role;
+import dev.pugmark.bytes.Bytes;
+import dev.pugmark.bytes.CacheFolder;
+import dev.pugmark.bytes.MappedFile;
+import dev.pugmark.dwarf.DebugInfo;
 import dev.pugmark.elf.ElfFile;
-import dev.pugmark.elf.Segment;
+import dev.pugmark.elf.Fingerprint;
+import dev.pugmark.image.identity.FileIdentity;
+import dev.pugmark.image.identity.Mapped;
+import dev.pugmark.image.identity.ThisMachine;
 import dev.pugmark.model.BuildId;
 import dev.pugmark.perfdata.PerfData;
-import dev.pugmark.records.MmapRecord;
 import dev.pugmark.symbols.EmbeddedSymbols;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.function.LongSupplier;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the file behind a mapping of a process. A file is used only if nothing speaks against its being the one. */
+/** Finds the file behind a mapping of a process. {@link FileIdentity} judges each candidate. */
 final class UserBinaries {
-    private static final String DELETED = " (deleted)";
     private static final long PAGE_MASK = -4096;
 
     private final PerfData data;
@@ -33,118 +38,138 @@ final class UserBinaries {
         this.embedded = embedded;
     }
 
-    /** {@code mmap} is the image's first mapping, and {@code textOffset} gives the file offset of its code. */
-    Names find(MmapRecord mmap, @Nullable BuildId id, LongSupplier textOffset) {
-        String path = mmap.path().endsWith(DELETED)
-                ? mmap.path().substring(0, mmap.path().length() - DELETED.length())
-                : mmap.path();
-        if (mmap.buildId() == null
-                && id != null
-                && data.input().archive() == null
-                && identity.wasReplacedWhileRecording(path, mmap)) {
-            return Names.OfTable.none(
-                    "the file was replaced while it was being recorded, and the recording has only the later one's build id."
-                            + " Record with pugmark record, which notes and keeps the one that runs");
+    Names find(Mapped mapped) {
+        String path = mapped.first().plainPath();
+        if (identity.hasIdOfSuccessor(mapped)) {
+            // An archive must not offer the successor either, so it gets an empty file.
+            debugFiles.stores().note(Role.BINARY, debugFiles.stores().keyOf(mapped), MappedFile.of(Bytes.EMPTY));
+            return replaced();
+        } else if (debugFiles
+                .stores()
+                .isEmptyInArchive(Role.BINARY, debugFiles.stores().keyOf(mapped))) {
+            return replaced();
         }
         Search search = new Search();
         ElfFile elf =
-                debugFiles.stores().elf(Role.BINARY, Stores.keyOf(mmap, id), () -> findFile(mmap, path, id, search));
-        EmbeddedSymbols stored = embedded.get().get(mmap.path());
+                debugFiles.stores().elf(Role.BINARY, debugFiles.stores().keyOf(mapped), () -> findFile(mapped, search));
         if (elf != null) {
-            if (mmap.buildId() == null
-                    && id != null
-                    && elf.file().name().equals(path)
-                    && identity.isOtherFile(path, mmap)) {
-                data.remarks()
-                        .add(
-                                path
-                                        + " has the build id that perf noted when it ended, but is not the file that was mapped. If it was replaced during the recording, its names are wrong");
-            }
             return debugFiles.namesOf(elf, path, elf::addressOf);
         }
+        long textOffset =
+                mapped.code().isEmpty() ? -1 : mapped.code().getFirst().fileOffset();
+        EmbeddedSymbols stored = embedded.get().get(mapped.first().path());
         if (stored != null) {
-            long bias =
-                    stored.textAddress() - (stored.textOffset() >= 0 ? stored.textOffset() : textOffset.getAsLong());
             return new Names.OfTable(
                     stored.table(),
-                    bias,
+                    stored.textAddress() - (stored.textOffset() >= 0 ? stored.textOffset() : textOffset),
                     "the symbols stored in the recording do not cover them. Give the binary with --symfs DIR");
         }
-        Names fromDebugFile = id == null ? null : fromDebugFileAlone(path, id, textOffset.getAsLong());
-        return fromDebugFile != null
-                ? fromDebugFile
+        BuildId id = mapped.id();
+        ElfFile debug = id == null ? null : debugFiles.standInFor(mapped, id, new Search());
+        return debug != null
+                ? fromDebugFileAlone(path, debug, textOffset)
                 : Names.OfTable.none(search.failure("the file was not found")
                         + ". Put the recorded build in a folder and give that with --symfs DIR");
     }
 
-    private @Nullable ElfFile findFile(MmapRecord mmap, String path, @Nullable BuildId id, Search search) {
-        ElfFile elf = id != null ? findById(mmap, path, id, search) : findWithoutId(mmap, path, search);
+    private static Names replaced() {
+        return Names.OfTable.none(
+                "the file was replaced while it was being recorded, and the recording has only the later one's build id."
+                        + " Record with pugmark record, which notes and keeps the one that runs");
+    }
+
+    private @Nullable ElfFile findFile(Mapped mapped, Search search) {
+        String path = mapped.first().plainPath();
+        BuildId id = mapped.id();
+        Function<ElfFile, @Nullable String> given = elf -> identity.againstGiven(elf, mapped);
+        List<String> kept = keptCopies(mapped);
+        // A name under --symfs says least, where the recorder has noted which file it was.
+        ElfFile elf = mapped.print() == null ? search.elf(places.underSymfs(path), given) : null;
+        elf = elf != null ? elf : search.elf(presentFiles(mapped), found -> identity.againstPresent(found, mapped));
+        elf = elf != null ? elf : search.elf(kept, found -> identity.againstKept(found, mapped));
+        elf = elf != null ? elf : search.elf(places.underSymfs(path), given);
+        if (elf == null && (id != null || mapped.print() != null)) {
+            elf = new Search().elf(places.renamed(id), given);
+        }
         if (elf == null && path.equals("[vdso]")) {
-            elf = ownVdso(mmap, id, search);
-        }
-        return elf != null || id == null ? elf : debugFiles.stores().fetch(id, "executable", search);
-    }
-
-    private @Nullable ElfFile findById(MmapRecord mmap, String path, BuildId id, Search search) {
-        List<String> candidates = new ArrayList<>(places.underSymfs(path));
-        if (path.startsWith("/")) {
-            candidates.add(path);
-            candidates.add(insideContainer(mmap, path));
-        }
-        candidates.addAll(places.caches(id, path.startsWith("[vdso") ? "vdso" : "elf"));
-        return search.elf(candidates, Search.mustHave(id));
-    }
-
-    private @Nullable ElfFile findWithoutId(MmapRecord mmap, String path, Search search) {
-        List<String> given = places.underSymfs(path);
-        ElfFile elf = search.elf(given, _ -> null);
-        if (elf == null && path.startsWith("/")) {
-            String contained = insideContainer(mmap, path);
-            String local =
-                    !identity.isSameInode(path, mmap) && identity.isSameInode(contained, mmap) ? contained : path;
-            elf = search.elf(local, _ -> identity.objection(local, mmap));
-            if (elf == null || identity.isSameInode(local, mmap)) {
-                return elf;
-            }
-        }
-        if (elf != null) {
+            return ownVdso(mapped, search);
+        } else if (elf == null) {
+            return id == null ? null : debugFiles.stores().fetch(id, "executable", search, given);
+        } else if (!identity.isChecked(elf, mapped)) {
             data.remarks().add(elf.file().name() + " is used unchecked: the recording has no build id for it");
         }
-        return elf;
+        return fullest(elf, mapped, kept);
     }
 
-    private @Nullable ElfFile ownVdso(MmapRecord mmap, @Nullable BuildId id, Search search) {
-        ElfFile vdso = ThisMachine.vdso();
-        boolean same = vdso != null
-                && (id != null
-                        ? Search.mustHave(id).apply(vdso) == null
-                        : ThisMachine.isNamedIn(data.header().features())
-                                && (mmap.start() >>> 32 != 0) == (vdso.wordSize() == 8));
-        if (!same) {
-            search.reject("it is not the running kernel's");
+    private static List<String> presentFiles(Mapped mapped) {
+        String path = mapped.first().plainPath();
+        return path.startsWith("/") ? List.of(path, "/proc/" + mapped.first().pid() + "/root" + path) : List.of();
+    }
+
+    private List<String> keptCopies(Mapped mapped) {
+        List<String> copies = new ArrayList<>();
+        Fingerprint print = mapped.print();
+        BuildId id = mapped.id();
+        if (print != null) {
+            copies.add(BuildIdCache.binary(CacheFolder.defaultFolder(), id, print.content())
+                    .toString());
         }
-        return same ? vdso : null;
+        if (id != null) {
+            copies.addAll(places.caches(id, mapped.first().path().startsWith("[vdso") ? "vdso" : "elf"));
+        }
+        return copies;
+    }
+
+    /** A stripped file has the id and the code of the full one, which may be elsewhere. */
+    private ElfFile fullest(ElfFile ran, Mapped mapped, List<String> kept) {
+        if (DebugInfo.isIn(ran) || (mapped.id() == null && mapped.print() == null)) {
+            return ran;
+        }
+        String path = mapped.first().plainPath();
+        List<String> others = new ArrayList<>(places.underSymfs(path));
+        if (mapped.id() != null) {
+            others.addAll(kept);
+            others.addAll(places.renamed(mapped.id()));
+            others.addAll(presentFiles(mapped));
+        }
+        ElfFile best = ran;
+        Search search = new Search();
+        for (String place : others) {
+            ElfFile other = place.equals(ran.file().name()) ? null : search.elf(place, _ -> null);
+            if (other != null
+                    && fullness(other) > fullness(best)
+                    && identity.againstGiven(other, mapped) == null
+                    && Fingerprint.codeOf(other) == Fingerprint.codeOf(ran)) {
+                best = other;
+            }
+        }
+        return best;
+    }
+
+    private static int fullness(ElfFile elf) {
+        return (DebugInfo.isIn(elf) ? 2 : 0) + (elf.sectionWithContent(".symtab") != null ? 1 : 0);
+    }
+
+    private @Nullable ElfFile ownVdso(Mapped mapped, Search search) {
+        ElfFile vdso = ThisMachine.vdso();
+        BuildId id = mapped.id();
+        if (vdso != null
+                && (id != null
+                        ? FileIdentity.againstId(vdso, id) == null
+                        : ThisMachine.isNamedIn(data.header().features())
+                                && (mapped.first().start() >>> 32 != 0) == (vdso.wordSize() == 8))) {
+            return vdso;
+        }
+        search.reject("it is not the running kernel's");
+        return id == null ? null : debugFiles.stores().fetch(id, "executable", search, Search.mustHave(id));
     }
 
     /** A debug file has lost its file offsets, but with one segment of code the mapping can only be that one. */
-    private @Nullable Names fromDebugFileAlone(String path, BuildId id, long textOffset) {
-        ElfFile debug = debugFiles.withId(id);
-        List<Segment> code = debug == null
-                ? List.of()
-                : debug.segments().stream()
-                        .filter(segment -> segment.type() == Segment.LOAD && segment.isExecutable())
-                        .toList();
-        if (debug == null || code.size() != 1) {
-            return null;
-        }
+    private Names fromDebugFileAlone(String path, ElfFile debug, long textOffset) {
         data.remarks()
                 .add(path + " was not found; its names are from " + debug.file().name()
                         + ", with the place of its code inferred");
-        long bias = (code.getFirst().address() & PAGE_MASK) - textOffset;
+        long bias = (debug.codeSegments().getFirst().address() & PAGE_MASK) - textOffset;
         return debugFiles.namesOf(debug, path, offset -> offset + bias).withoutCode();
-    }
-
-    private static String insideContainer(MmapRecord mmap, String path) {
-        return "/proc/" + mmap.pid() + "/root" + path;
     }
 }

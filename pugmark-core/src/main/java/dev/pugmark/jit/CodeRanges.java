@@ -2,7 +2,6 @@ package dev.pugmark.jit;
 
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Which code was at an address, over time. Pieces are added in time order; reading is then safe from many threads. */
@@ -49,38 +48,25 @@ final class CodeRanges<T> {
     /** Null if nothing was there yet. */
     @Nullable
     T at(long address, long time) {
-        Map.Entry<Long, Range<T>> entry = byStart.floorEntry(address);
-        Range<T> range = entry == null || address >= entry.getValue().end() ? null : entry.getValue();
+        Range<T> range = history(address);
         while (range != null && range.since() > time) {
             range = range.earlier();
         }
         return range == null ? null : range.code();
     }
 
+    /** What is at an address in the end, with all that was there before; null if nothing ever was. */
+    @Nullable
+    Range<T> history(long address) {
+        Map.Entry<Long, Range<T>> entry = byStart.floorEntry(address);
+        return entry == null || address >= entry.getValue().end() ? null : entry.getValue();
+    }
+
     /** Null unless exactly one thing was ever there. */
     @Nullable
     T onlyOneAt(long address) {
-        Map.Entry<Long, Range<T>> entry = byStart.floorEntry(address);
-        Range<T> range = entry == null ? null : entry.getValue();
-        return range != null && address < range.end() && range.earlier() == null ? range.code() : null;
-    }
-
-    /** What is there at the end, with the pieces of one code joined again. */
-    void forEachLatest(Consumer<Range<T>> action) {
-        Range<T> open = null;
-        for (Range<T> range : byStart.values()) {
-            if (open != null && open.end() == range.start() && open.code().equals(range.code())) {
-                open = open.narrowed(open.start(), range.end());
-            } else {
-                if (open != null) {
-                    action.accept(open);
-                }
-                open = range;
-            }
-        }
-        if (open != null) {
-            action.accept(open);
-        }
+        Range<T> range = history(address);
+        return range != null && range.earlier() == null ? range.code() : null;
     }
 
     private void splitAt(long address) {

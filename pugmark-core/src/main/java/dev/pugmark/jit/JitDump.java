@@ -92,6 +92,15 @@ public final class JitDump {
         return placed == null ? -1 : placed.load().fileOffset() + address - placed.address();
     }
 
+    /** All the code that was ever at an address, oldest first. */
+    public List<Load> allAt(long address) {
+        List<Load> all = new ArrayList<>();
+        for (CodeRanges.Range<Placed> range = ranges.history(address); range != null; range = range.earlier()) {
+            all.add(range.code().load());
+        }
+        return all.reversed();
+    }
+
     /**
      * The runtime's own rule for an address. Null if it gave none or a damaged one, and where the address has held
      * other code too, since a rule is kept for all times.

@@ -42,7 +42,20 @@ final class KernelState {
         assumed = text == 0
                 ? null
                 : new MmapRecord(
-                        Misc.GUEST_KERNEL, -1, -1, text, 0, text, null, 0, 0, 0, 0, Images.GUEST_KERNEL + "_text");
+                        Misc.GUEST_KERNEL,
+                        -1,
+                        -1,
+                        text,
+                        0,
+                        text,
+                        null,
+                        0,
+                        0,
+                        0,
+                        0,
+                        0,
+                        0,
+                        Images.GUEST_KERNEL + "_text");
     }
 
     void map(MmapRecord mmap, long end) {

@@ -61,7 +61,7 @@ public final class Machine {
     /** Takes in any record but a sample. */
     public void apply(RawRecord record) {
         switch (record.type) {
-            case RecordType.MMAP, RecordType.MMAP2 -> map(MmapRecord.read(record.content()));
+            case RecordType.MMAP, RecordType.MMAP2 -> map(MmapRecord.read(record.content(), timeOf(record)));
             case RecordType.COMM -> rename(record.content(), record.misc());
             case RecordType.FORK -> fork(record.content(), record.misc());
             case RecordType.EXIT -> exit(record.content().i32(16));
@@ -113,6 +113,10 @@ public final class Machine {
     /** A mapping that would wrap round ends at the top. */
     static long endOf(long start, long length) {
         return Long.compareUnsigned(start + length, start) < 0 ? -1 : start + length;
+    }
+
+    private long timeOf(RawRecord record) {
+        return record.time(images.data().header().events().of(record.bytes, record.at, record.type, record.size));
     }
 
     private void map(MmapRecord mmap) {

@@ -46,14 +46,14 @@ final class ProcessState {
 
     void map(MmapRecord mmap, long end) {
         if (GeneratedCode.isJitDump(mmap.path())) {
-            GeneratedCode before = generated();
+            GeneratedCode before = generated(mmap);
             GeneratedCode after = before.withDump(mmap.path());
             generated = after;
-            mappings.replaceAll(old -> old.generated() == before ? anonymous(old.start(), old.end()) : old);
+            mappings.replaceAll(old -> old.generated() == before ? anonymous(old.start(), old.end(), after) : old);
         }
         mappings.add(
                 mmap.isExecutable() && GeneratedCode.isAnonymous(mmap.path())
-                        ? anonymous(mmap.start(), end)
+                        ? anonymous(mmap.start(), end, generated(mmap))
                         : new Mapping(
                                 mmap.start(),
                                 end,
@@ -64,13 +64,13 @@ final class ProcessState {
                                 program));
     }
 
-    private Mapping anonymous(long start, long end) {
-        return new Mapping(start, end, start, generated().image(), true, generated(), program);
+    private Mapping anonymous(long start, long end, GeneratedCode code) {
+        return new Mapping(start, end, start, code.image(), true, code, program);
     }
 
-    private GeneratedCode generated() {
+    private GeneratedCode generated(MmapRecord first) {
         if (generated == null) {
-            generated = images.generatedCode(pid);
+            generated = images.generatedCode(pid, first.time());
         }
         return generated;
     }

@@ -5,7 +5,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The identity that a linker gave a binary, as lower-case hex. */
 public record BuildId(String hex) {
-    private static final int PERF_FIELD_DIGITS = 40;
+    public static final int MOST_BYTES_RECORDED = 20;
+
+    private static final int PERF_FIELD_DIGITS = 2 * MOST_BYTES_RECORDED;
 
     public static BuildId of(byte[] bytes) {
         return new BuildId(HexFormat.of().formatHex(bytes));
@@ -20,7 +22,13 @@ public record BuildId(String hex) {
         return padded().equals(other.padded());
     }
 
-    private String padded() {
+    /** As much of it as a recording holds. */
+    public BuildId recorded() {
+        return hex.length() <= PERF_FIELD_DIGITS ? this : new BuildId(hex.substring(0, PERF_FIELD_DIGITS));
+    }
+
+    /** The same for all ids that match. */
+    public String padded() {
         return (hex + "0".repeat(PERF_FIELD_DIGITS)).substring(0, PERF_FIELD_DIGITS);
     }
 

@@ -39,7 +39,7 @@ public final class Feature {
     /** Ours: a count, then for each file a string with its path, a u64 size and its bytes; none if it was stale. */
     public static final int KEPT_FILES = 240;
 
-    /** Ours: a count, then for each binary without a build id its path, its inode and its u64 time of change in ns. */
+    /** Ours, in 0.1.0: a count, then for each binary without a build id its path, its inode and its u64 time of change in ns. */
     public static final int FILE_STATES = 241;
 
     public static final int LIMIT = 256;

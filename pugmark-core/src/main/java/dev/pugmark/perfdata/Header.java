@@ -26,6 +26,7 @@ public final class Header {
 
     private final Events events = new Events();
     private final Features features;
+    private final RecorderNotes notes = new RecorderNotes();
     private final List<BuildIdEntry> buildIds = new ArrayList<>();
     private final Map<String, BuildId> buildIdsByPath = new ConcurrentHashMap<>();
     private volatile Map<Long, Tracepoint> tracepoints = Map.of();
@@ -43,6 +44,10 @@ public final class Header {
 
     public Features features() {
         return features;
+    }
+
+    public RecorderNotes notes() {
+        return notes;
     }
 
     public List<BuildIdEntry> buildIds() {
@@ -119,6 +124,7 @@ public final class Header {
             }
             case RecordType.EVENT_TYPE -> nameByConfig(record.slice(8));
             case RecordType.EVENT_UPDATE -> {
+                notes.absorb(record);
                 Event event = events.withId(record.i64(16));
                 if (event != null && record.i64(8) == UPDATE_NAME) {
                     event.rename(record.string(24));

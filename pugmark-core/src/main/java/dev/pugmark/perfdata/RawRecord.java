@@ -1,6 +1,8 @@
 package dev.pugmark.perfdata;
 
 import dev.pugmark.bytes.Bytes;
+import dev.pugmark.records.RecordType;
+import org.jspecify.annotations.Nullable;
 
 /** The record that a reader stands on; reused from record to record. */
 public final class RawRecord {
@@ -26,6 +28,15 @@ public final class RawRecord {
         pointAt(other.bytes, other.at);
         size = other.size;
         payloadSize = other.payloadSize;
+    }
+
+    /** 0 if it has none. Without sample ids no record counts as having one: only their order ties them together. */
+    public long time(@Nullable Event event) {
+        if (event == null || event.layout().sampleIdSize() == 0) {
+            return 0;
+        }
+        int offset = event.attr().timeOffset(type, size);
+        return offset >= RecordType.HEADER_SIZE && offset + 8 <= size ? bytes.i64(at + offset) : 0;
     }
 
     public int misc() {

@@ -140,21 +140,12 @@ public final class RecordSorter {
     }
 
     private static long orderOf(RawRecord made, Event event) {
-        long madeTime = timeOf(made, event);
+        long madeTime = made.time(event);
         return madeTime > 0 ? madeTime : Long.MAX_VALUE;
     }
 
     private long timeOf(RawRecord record) {
-        return timeOf(record, events.of(record.bytes, record.at, record.type, record.size));
-    }
-
-    private static long timeOf(RawRecord record, @Nullable Event event) {
-        // Without sample ids, mappings have no time, and only the order of the file ties them to the samples.
-        if (event == null || event.layout().sampleIdSize() == 0) {
-            return 0;
-        }
-        int offset = event.attr().timeOffset(record.type, record.size);
-        return offset >= RecordType.HEADER_SIZE && offset + 8 <= record.size ? record.bytes.i64(record.at + offset) : 0;
+        return record.time(events.of(record.bytes, record.at, record.type, record.size));
     }
 
     private static final class Run implements Comparable<Run> {

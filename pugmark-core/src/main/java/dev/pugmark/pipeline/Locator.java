@@ -1,6 +1,7 @@
 package dev.pugmark.pipeline;
 
 import dev.pugmark.image.GeneratedCode;
+import dev.pugmark.image.Image;
 import dev.pugmark.image.Images;
 import dev.pugmark.image.Location;
 import dev.pugmark.machine.AddressSpace;
@@ -64,25 +65,30 @@ public final class Locator {
         Mapping mapping = space.find(address);
         lastWasCall = false;
         if (mapping == null) {
-            return images.unmapped(mode).locate(address);
+            Image outside = images.outsideMappings(mode, address);
+            if (outside.kind() == Image.Kind.UNKNOWN) {
+                return outside.locate(address);
+            }
+            return locateIn(outside, address, isReturn);
         }
         GeneratedCode generated = mapping.generated();
-        boolean varies = generated != null && generated.changesOverTime();
-        Location location =
-                generated != null && varies ? generated.locate(isReturn ? address - 1 : address, time) : null;
+        Location location = generated == null ? null : generated.locate(isReturn ? address - 1 : address, time);
         if (location != null) {
             lastWasCall = isReturn;
             return location;
         }
-        long offset = mapping.offsetOf(address);
-        location =
-                isReturn ? mapping.image().locateCall(offset) : mapping.image().locate(offset);
+        location = locateIn(mapping.image(), mapping.offsetOf(address), isReturn);
+        if (generated == null || !generated.hasDump()) {
+            cache[slot] = new Entry(address, space, isReturn, location, lastWasCall);
+        }
+        return location;
+    }
+
+    private Location locateIn(Image image, long offset, boolean isReturn) {
+        Location location = isReturn ? image.locateCall(offset) : image.locate(offset);
         lastWasCall = location.offset() != offset;
         if (readsInlining) {
             location.inlined();
-        }
-        if (!varies) {
-            cache[slot] = new Entry(address, space, isReturn, location, lastWasCall);
         }
         return location;
     }

@@ -8,6 +8,8 @@ import org.jspecify.annotations.Nullable;
  * An MMAP or MMAP2 record.
  *
  * @param device the major number in the upper half, the minor in the lower; like the inode, 0 if not recorded
+ * @param generation tells apart the files that have had one inode in turn; 0 if not recorded
+ * @param time 0 for a mapping that is older than the recording
  * @param protection the {@code PROT_} bits; for MMAP, made up from the data flag
  */
 public record MmapRecord(
@@ -20,6 +22,8 @@ public record MmapRecord(
         @Nullable BuildId buildId,
         long device,
         long inode,
+        long generation,
+        long time,
         int protection,
         int flags,
         String path) {
@@ -27,9 +31,14 @@ public record MmapRecord(
     public static final int WRITE = 2;
     public static final int EXECUTE = 4;
     private static final int MAX_BUILD_ID_SIZE = 20;
+    private static final String DELETED = " (deleted)";
 
     /** {@code record} is the whole record, with its header. */
     public static MmapRecord read(Bytes record) {
+        return read(record, 0);
+    }
+
+    public static MmapRecord read(Bytes record, long time) {
         int misc = record.u16(4);
         boolean second = record.i32(0) == RecordType.MMAP2;
         boolean hasBuildId = second && (misc & Misc.MMAP_BUILD_ID) != 0;
@@ -45,10 +54,22 @@ public record MmapRecord(
                 idSize == 0 ? null : BuildId.of(record.toArray(44, idSize)),
                 second && !hasBuildId ? record.u32(40) << 32 | record.u32(44) : 0,
                 second && !hasBuildId ? record.i64(48) : 0,
+                second && !hasBuildId ? record.i64(56) : 0,
+                time,
                 // Some tools leave the protection out.
                 second && record.i32(64) != 0 ? record.i32(64) : impliedProtection,
                 second ? record.i32(68) : 0,
                 record.string(second ? 72 : 40));
+    }
+
+    /** Whether the file had lost its name by then, or never had one. */
+    public boolean isDeleted() {
+        return path.endsWith(DELETED);
+    }
+
+    /** The path without the kernel's mark of a deleted file. */
+    public String plainPath() {
+        return isDeleted() ? path.substring(0, path.length() - DELETED.length()) : path;
     }
 
     public boolean isExecutable() {

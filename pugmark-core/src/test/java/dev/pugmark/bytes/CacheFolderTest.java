@@ -1,5 +1,6 @@
 package dev.pugmark.bytes;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -23,13 +24,24 @@ class CacheFolderTest {
                     Files.write(folder.resolve(names.get(i)), new byte[100]), FileTime.fromMillis(1000L * (i + 1)));
         }
         CacheFolder cache = new CacheFolder(folder, 300);
-        cache.touch(folder.resolve("aaaaaaaa.elf"));
+        cache.open(folder.resolve("aaaaaaaa.elf"));
         assertThat(cache.store(folder.resolve("dddddddd.elf"), out -> out.write(ByteBuffer.allocate(100)), _ -> true))
                 .isTrue();
         assertThat(cache.store(folder.resolve("eeeeeeee.elf"), out -> out.write(ByteBuffer.allocate(100)), _ -> false))
                 .isFalse();
         cache.trim();
         assertThat(folder.toFile().list())
-                .containsExactlyInAnyOrder("aaaaaaaa.elf", "cccccccc.elf", "dddddddd.elf", "notes.txt");
+                .containsExactlyInAnyOrder(
+                        "aaaaaaaa.elf", "cccccccc.elf", "dddddddd.elf", "dddddddd.elf.hash", "notes.txt");
+    }
+
+    @Test
+    void aDamagedCopyIsAsGoodAsMissing() throws IOException {
+        CacheFolder cache = new CacheFolder(folder, 300);
+        Path copy = folder.resolve("aaaaaaaa.elf");
+        cache.store(copy, out -> out.write(UTF_8.encode("whole")), _ -> true);
+        assertThat(cache.open(copy)).isNotNull();
+        Files.writeString(copy, "whale");
+        assertThat(cache.open(copy)).isNull();
     }
 }

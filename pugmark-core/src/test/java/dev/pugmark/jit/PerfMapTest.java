@@ -4,10 +4,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pugmark.bytes.Bytes;
+import dev.pugmark.bytes.MappedFile;
 import dev.pugmark.symbols.Symbol;
+import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class PerfMapTest {
     @Test
@@ -21,10 +26,25 @@ class PerfMapTest {
     }
 
     @Test
-    void theLaterLineWinsWhereTheyOverlap() {
+    void tabsAndCarriageReturnsReadLikeSpacesAndLineFeeds() {
+        assertThat(nameAt("1000\t10\tone two\r  2000  8   three\r", 0x1000)).isEqualTo("one two");
+        assertThat(nameAt("1000\t10\tone two\r  2000  8   three\r", 0x2000)).isEqualTo("three");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"50, a", "150, a", "210, a | b | c", "250, c", "310, c | d", "900, d", "0, a | b | c | d"})
+    void aReusedAddressIsNamedByWhenItsLinesAppeared(long time, String name) {
+        ByteBuffer arrivals = ByteBuffer.allocate(72).order(ByteOrder.LITTLE_ENDIAN);
+        LongStream.of(1, 0, 100, 3, 200, 220, 4, 300, 320).forEach(arrivals::putLong);
+        PerfMap map = read("1000 8 a\n1000 8 b\n1000 8 c\n1000 8 d\n", arrivals.array());
+        assertThat(map.at(0x1004, time).name()).isEqualTo(name);
+    }
+
+    @Test
+    void withoutTimesAReusedAddressHasAllItsNames() {
         String map = "1000 40 old\n1010 10 new\n";
         assertThat(nameAt(map, 0x100f)).isEqualTo("old");
-        assertThat(nameAt(map, 0x1010)).isEqualTo("new");
+        assertThat(nameAt(map, 0x1010)).isEqualTo("old | new");
         assertThat(nameAt(map, 0x1020)).isEqualTo("old");
     }
 
@@ -37,8 +57,13 @@ class PerfMapTest {
     }
 
     private static @Nullable String nameAt(String map, long address) {
-        Symbol symbol = PerfMap.read(Bytes.copyOf(map.getBytes(UTF_8), ByteOrder.LITTLE_ENDIAN, "map"))
-                .at(address);
+        Symbol symbol = read(map, new byte[0]).at(address);
         return symbol == null ? null : symbol.name();
+    }
+
+    private static PerfMap read(String text, byte[] arrivals) {
+        return new PerfMap(
+                MappedFile.of(Bytes.copyOf(text.getBytes(UTF_8), ByteOrder.LITTLE_ENDIAN, "map")),
+                Bytes.copyOf(arrivals, ByteOrder.LITTLE_ENDIAN, "arrivals"));
     }
 }

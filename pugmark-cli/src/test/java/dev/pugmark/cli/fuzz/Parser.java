@@ -216,7 +216,7 @@ enum Parser {
     }
 
     private static void readJit(byte[] input) {
-        PerfMap.read(bytesOf(input)).at(0x1010);
+        new PerfMap(MappedFile.of(bytesOf(input)), bytesOf(input)).at(0x1010);
         JitDump dump = new JitDump(fileOf(input));
         for (JitDump.Load load : dump.loads()) {
             dump.fileOffsetOf(load.address(), load.time());

@@ -118,7 +118,7 @@ class JitTest {
 
         sandbox.sh("pugmark record -N ./reuse dump").succeeded();
         Run withoutClock = script("ip,sym");
-        assertThat(withoutClock.out()).contains("latter").doesNotContain("former");
+        assertThat(withoutClock.out()).contains("former | latter").doesNotContainPattern("\\p{XDigit} latter");
         assertThat(withoutClock.err()).contains("Record with -k mono");
     }
 

@@ -2,6 +2,7 @@ package dev.pugmark.cli.live;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.pugmark.bytes.MappedFile;
 import dev.pugmark.cli.Pugmark;
 import dev.pugmark.elf.ElfFile;
 import dev.pugmark.image.BuildIdCache;
@@ -141,7 +142,8 @@ class RecordCommandTest {
         byte[] original = Files.readAllBytes(folder.resolve("workload"));
         Path copy = BuildIdCache.binary(
                 folder.resolve("cache"),
-                ElfFile.open(folder.resolve("workload")).buildId());
+                ElfFile.open(folder.resolve("workload")).buildId(),
+                MappedFile.open(folder.resolve("workload")).hash());
         sandbox.sh(
                         "umask 0; pugmark record -e cpu-clock:u -- sh -c './workload spin 1000 & until [ /proc/$!/exe -ef workload ]; do :; done; cp /bin/true new; mv new workload; wait'")
                 .succeeded();
@@ -149,7 +151,7 @@ class RecordCommandTest {
         assertThat(List.of(mode("perf.data"), mode("cache"), mode(copy.toString())))
                 .containsExactly("rw-------", "rwx------", "rw-------");
         assertThat(KernelFiles.names(folder.resolve("cache")))
-                .contains(Vdso.ofThisProcess().id() + ".elf")
+                .anyMatch(name -> name.startsWith(Vdso.ofThisProcess().id() + "-"))
                 .noneMatch(name -> name.contains("kallsyms"));
         assertThat(sandbox.sh("pugmark script -i perf.data -F ip,sym")
                         .succeeded()

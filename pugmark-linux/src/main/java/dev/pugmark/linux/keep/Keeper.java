@@ -1,76 +1,119 @@
 package dev.pugmark.linux.keep;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-
+import dev.pugmark.PugmarkException;
 import dev.pugmark.bytes.CacheFolder;
-import dev.pugmark.bytes.Failures;
+import dev.pugmark.bytes.FileStamp;
 import dev.pugmark.bytes.MappedFile;
-import dev.pugmark.bytes.MappedPaths;
 import dev.pugmark.elf.ElfFile;
-import dev.pugmark.image.BuildIdCache;
-import dev.pugmark.linux.host.KernelFiles;
+import dev.pugmark.elf.Fingerprint;
+import dev.pugmark.linux.write.Encoder;
 import dev.pugmark.model.BuildId;
-import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import java.nio.channels.FileChannel;
+import dev.pugmark.perfdata.RecorderNotes;
+import dev.pugmark.records.MmapRecord;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Queue;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Notes the build id of each binary as it is mapped, and copies it to the cache on a thread of its own. A binary is
- * opened as soon as it is known, ahead of any copying, so that it survives being replaced or deleted.
+ * NoteRecords which file is behind each mapping, and has it copied to the cache, on a thread of its own. A binary is opened as
+ * soon as it is known, ahead of any hashing and copying, so that it survives being replaced or deleted.
  */
 public final class Keeper implements AutoCloseable {
-    private static final MappedBinary END = new MappedBinary(0, 0, 0, "", null, 0);
-    private static final int CHUNK = 1 << 24;
-    private static final String OVERWRITTEN = ", which was overwritten while it was being copied";
+    private static final String NO_ID = "";
 
-    private record Copy(String name, BuildId id, MappedFile file) {}
+    /** A file in one state. */
+    private static final class Version {
+        final MappedBinary.Candidate origin;
+        final @Nullable BuildId id;
 
-    private final @Nullable CacheFolder cache;
-    private final BlockingQueue<MappedBinary> mapped = new LinkedBlockingQueue<>();
-    private final Deque<Copy> copies = new ArrayDeque<>();
+        /** Null once it has been read, or if it is no ELF file. */
+        @Nullable
+        ElfFile unread;
+
+        @Nullable
+        Fingerprint print;
+
+        Version(MappedBinary.Candidate origin, @Nullable ElfFile elf) {
+            this.origin = origin;
+            unread = elf;
+            BuildId whole = elf == null ? null : elf.buildId();
+            id = whole == null ? null : whole.recorded();
+        }
+    }
+
+    private final Copies copies;
+    private final BlockingQueue<Runnable> urgent = new LinkedBlockingQueue<>();
+    private final Deque<Runnable> slow = new ArrayDeque<>();
+    private final AtomicInteger unfinished = new AtomicInteger();
+    private final Queue<byte[]> notes = new ConcurrentLinkedQueue<>();
+    private final Map<Long, Version> versions = new HashMap<>();
+    private final Map<String, Version> usual = new HashMap<>();
     private final Map<String, Set<String>> idsByPath = new ConcurrentHashMap<>();
-    private final Set<String> kept = new HashSet<>();
-    private final Map<String, String> missed = new TreeMap<>();
+    private final @Nullable RunningKernel kernel;
     private final Thread thread;
-    private @Nullable String failure;
+    private boolean isEnding;
 
     /**
      * Starts the thread.
      *
-     * @param cache null to note build ids only
+     * @param cache null to make notes only
      * @param kernel null if the kernel is not sampled
      */
     public Keeper(@Nullable CacheFolder cache, @Nullable RunningKernel kernel, @Nullable Vdso vdso) {
-        this.cache = cache;
-        if (vdso != null && cache != null) {
-            copies.add(new Copy(Vdso.NAME, vdso.id(), MappedFile.of(vdso.image())));
+        copies = new Copies(cache);
+        this.kernel = kernel;
+        if (vdso != null) {
+            later(() -> copies.keep(Vdso.NAME, vdso.id().recorded(), MappedFile.of(vdso.image())));
         }
-        thread = Thread.ofPlatform().name("pugmark-keep").daemon().start(() -> run(kernel));
+        thread = Thread.ofPlatform().name("pugmark-keep").daemon().start(this::run);
+    }
+
+    /** Each file of a recording needs all notes. */
+    public void beginFile() {
+        now(() -> {
+            usual.clear();
+            if (kernel != null) {
+                later(() -> notes.add(NoteRecords.kernel(copies.keepKallsyms(kernel))));
+            }
+        });
     }
 
     public void add(MappedBinary binary) {
-        mapped.add(binary);
+        now(() -> open(binary));
+    }
+
+    /** Whether all that was added has its note, and its copy. */
+    public boolean isDone() {
+        return unfinished.get() == 0 || !thread.isAlive();
+    }
+
+    /** The records that are ready for the recording. */
+    public Encoder takeNotes() {
+        Encoder out = new Encoder();
+        for (byte[] note; (note = notes.poll()) != null; ) {
+            out.bytes(note);
+        }
+        return out;
     }
 
     /** The paths that had one build id throughout, as far as is known yet. */
     public Map<String, BuildId> buildIds() {
         Map<String, BuildId> ids = new TreeMap<>();
         for (Map.Entry<String, Set<String>> path : idsByPath.entrySet()) {
-            if (path.getValue().size() == 1) {
+            if (path.getValue().size() == 1 && !path.getValue().contains(NO_ID)) {
                 ids.put(path.getKey(), new BuildId(path.getValue().iterator().next()));
             }
         }
@@ -79,20 +122,13 @@ public final class Keeper implements AutoCloseable {
 
     /** What could not be kept. Call it after {@link #close}. */
     public List<String> remarks() {
-        if (failure != null) {
-            return List.of(failure);
-        }
-        return missed.isEmpty()
-                ? List.of()
-                : List.of("no copy was kept of " + missed.size()
-                        + (missed.size() == 1 ? " binary: " : " binaries, such as ")
-                        + missed.values().iterator().next());
+        return copies.remarks();
     }
 
     /** Waits for the copies. */
     @Override
     public void close() {
-        mapped.add(END);
+        now(() -> isEnding = true);
         try {
             thread.join();
         } catch (InterruptedException e) {
@@ -100,134 +136,99 @@ public final class Keeper implements AutoCloseable {
         }
     }
 
-    private void run(@Nullable RunningKernel kernel) {
+    private void now(Runnable job) {
+        unfinished.incrementAndGet();
+        urgent.add(job);
+    }
+
+    private void later(Runnable job) {
+        unfinished.incrementAndGet();
+        slow.add(job);
+    }
+
+    private void run() {
         try {
-            boolean kernelDue = kernel != null;
-            for (boolean ending = false; !ending || !copies.isEmpty() || kernelDue; ) {
-                MappedBinary next = copies.isEmpty() && !kernelDue ? mapped.take() : mapped.poll();
-                if (next != null) {
-                    ending |= next.path().isEmpty();
-                    open(next);
-                } else if (!copies.isEmpty()) {
-                    copy(copies.remove());
-                } else if (kernel != null) {
-                    kernelDue = false;
-                    keepKallsyms(kernel);
-                }
+            while (!isEnding || !slow.isEmpty()) {
+                Runnable next = slow.isEmpty() ? urgent.take() : urgent.poll();
+                (next != null ? next : slow.remove()).run();
+                unfinished.decrementAndGet();
             }
-            if (cache != null) {
-                cache.trim();
-            }
-        } catch (IOException e) {
-            fail(e);
+            copies.trim();
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
     }
 
     private void open(MappedBinary binary) {
-        BuildId id = binary.id();
-        if (binary.path().isEmpty() || (id != null && isKept(binary.path(), id))) {
-            return;
+        MmapRecord mmap = binary.mmap();
+        Version version = binary.find(candidate -> versionOf(binary, candidate));
+        if (version != null && version.unread == null && version.print == null && version.id == null) {
+            return; // Code in a file of another kind, such as a runtime's.
         }
-        ElfFile file = binary.open();
-        BuildId whole = file == null ? null : file.buildId();
-        if (file == null || whole == null) {
-            if (id != null) {
-                missed.put(id.hex(), binary.path() + ", which was gone or unreadable by then");
+        BuildId id = mmap.buildId() != null || version == null ? mmap.buildId() : version.id;
+        idsByPath
+                .computeIfAbsent(mmap.path(), _ -> ConcurrentHashMap.newKeySet())
+                .add(id == null ? NO_ID : id.hex());
+        later(() -> note(mmap, version));
+    }
+
+    private @Nullable Version versionOf(MappedBinary binary, MappedBinary.Candidate candidate) {
+        Version known = versions.get(candidate.stamp().digest());
+        if (known != null) {
+            return binary.hasId(known.id) ? known : null;
+        }
+        ElfFile elf = binary.open(candidate);
+        if (elf == null && (binary.mmap().buildId() != null || !Files.isReadable(Path.of(candidate.path())))) {
+            return null;
+        }
+        Version version = new Version(candidate, elf);
+        versions.put(candidate.stamp().digest(), version);
+        return version;
+    }
+
+    private void note(MmapRecord mmap, @Nullable Version version) {
+        Fingerprint print = version == null ? null : read(mmap, version);
+        String key = RecorderNotes.keyOf(mmap);
+        Version first = usual.get(key);
+        if (version != null && print != null) {
+            if (first == null || !print.equals(first.print)) {
+                usual.putIfAbsent(key, version);
+                notes.add(NoteRecords.file(
+                        mmap, first == null, version.origin.stamp().digest(), print, version.id));
             }
-            return;
-        }
-        BuildId recorded = id != null
-                ? id
-                : new BuildId(whole.hex().substring(0, Math.min(40, whole.hex().length())));
-        if (!isKept(binary.path(), recorded)) {
-            kept.add(recorded.hex());
-            missed.remove(recorded.hex());
-            copies.add(new Copy(binary.path(), recorded, file.file()));
+        } else if (first == null || (mmap.buildId() == null && wasRewritten(mmap, first))) {
+            notes.add(NoteRecords.file(mmap, first == null, 0, null, mmap.buildId()));
+            copies.miss(mmap.path(), "was gone, changed or unreadable by then");
         }
     }
 
-    /** Notes the id, and says whether there is no copy to make. */
-    private boolean isKept(String path, BuildId id) {
-        idsByPath.computeIfAbsent(path, _ -> ConcurrentHashMap.newKeySet()).add(id.hex());
-        return cache == null || kept.contains(id.hex()) || cache.touch(BuildIdCache.binary(cache.path(), id));
-    }
-
-    private void copy(Copy copy) {
-        if (cache == null || failure != null) {
-            return;
-        }
-        Path target = BuildIdCache.binary(cache.path(), copy.id());
-        try {
-            if (copy.file().size() > cache.limit()) {
-                missed.put(copy.id().hex(), copy.name() + ", which is larger than the cache; raise PUGMARK_CACHE_MB");
-            } else if (!cache.touch(target)
-                    && !cache.store(target, out -> write(copy.file(), out), made -> hasId(made, copy.id()))) {
-                missed.put(copy.id().hex(), copy.name() + OVERWRITTEN);
-            }
-        } catch (IOException e) {
-            // The kernel answers EFAULT when the source has shrunk under its mapping.
-            if (MappedPaths.hasShrunk(copy.file().name()) || "Bad address".equals(e.getMessage())) {
-                missed.put(copy.id().hex(), copy.name() + OVERWRITTEN);
-            } else {
-                fail(e);
-            }
-        }
-    }
-
-    private static void write(MappedFile file, FileChannel out) throws IOException {
-        for (long at = 0; at < file.size(); at += CHUNK) {
-            ByteBuffer chunk = file.slice(at, Math.min(CHUNK, file.size() - at), ByteOrder.nativeOrder())
-                    .asBuffer();
-            while (chunk.hasRemaining()) {
-                out.write(chunk);
+    /** Null if the file was overwritten before it had been read. */
+    private @Nullable Fingerprint read(MmapRecord mmap, Version version) {
+        ElfFile elf = version.unread;
+        if (elf != null) {
+            version.unread = null;
+            try {
+                Fingerprint print = Fingerprint.of(elf);
+                if (!wasRewritten(mmap, version) && copies.keep(mmap.path(), version.id, elf.file())) {
+                    version.print = print;
+                }
+            } catch (PugmarkException | InternalError hasShrunk) {
+                return null;
             }
         }
+        return version.print;
     }
 
-    private static boolean hasId(Path file, BuildId id) {
-        return new MappedBinary(0, 0, 0, file.toAbsolutePath().toString(), id, 0).open() != null;
-    }
-
-    /** Reading kallsyms is slow, so it is done once for each boot and set of modules. */
-    private void keepKallsyms(RunningKernel kernel) {
-        BuildId id = kernel.id();
-        if (cache == null || id == null || kernel.textAddress() == 0 || failure != null) {
-            return;
-        }
-        StringBuilder state = new StringBuilder(KernelFiles.text("/proc/sys/kernel/random/boot_id"));
-        for (RunningKernel.Module module : kernel.modules()) {
-            state.append('\n').append(module.name()).append(' ').append(Long.toHexString(module.address()));
-        }
-        Path copy = BuildIdCache.kallsyms(cache.path(), id, kernel.textAddress());
-        Path stamp = Path.of(copy + ".boot");
-        if (cache.touch(copy) && cache.touch(stamp) && KernelFiles.text(stamp).contentEquals(state)) {
-            return;
-        }
-        try {
-            if (cache.store(copy, Keeper::writeKallsyms, made -> made.toFile().length() > 0)) {
-                cache.store(stamp, out -> out.write(UTF_8.encode(state.toString())), _ -> true);
-            }
-        } catch (IOException e) {
-            fail(e);
-        }
-    }
-
-    /** Not {@code transferTo}, which believes the file's size of zero. */
-    private static void writeKallsyms(FileChannel out) throws IOException {
-        try (FileChannel in = FileChannel.open(Path.of("/proc/kallsyms"))) {
-            ByteBuffer chunk = ByteBuffer.allocateDirect(1 << 16);
-            while (in.read(chunk) > 0 || chunk.position() > 0) {
-                out.write(chunk.flip());
-                chunk.compact();
+    private static boolean wasRewritten(MmapRecord mmap, Version version) {
+        FileStamp then = version.origin.stamp();
+        for (String path : List.of(version.origin.path(), mmap.path())) {
+            FileStamp now = FileStamp.of(path);
+            if (now != null
+                    && now.isSameInode(then)
+                    && (now.modified() != then.modified() || now.size() != then.size())) {
+                return true;
             }
         }
-    }
-
-    private void fail(IOException cause) {
-        failure =
-                "cannot keep copies of the binaries in " + requireNonNull(cache).path() + ": " + Failures.reason(cause)
-                        + "; set PUGMARK_CACHE to another folder, or use -N";
+        return false;
     }
 }

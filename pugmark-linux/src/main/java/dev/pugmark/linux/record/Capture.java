@@ -4,16 +4,20 @@ import dev.pugmark.bytes.CacheFolder;
 import dev.pugmark.linux.event.EventSpec;
 import dev.pugmark.linux.keep.Keeper;
 import dev.pugmark.linux.keep.Vdso;
+import dev.pugmark.linux.open.OpenEvent;
 import dev.pugmark.linux.open.OpenEvents;
 import dev.pugmark.linux.open.Session;
 import dev.pugmark.linux.process.Workload;
+import dev.pugmark.linux.write.Encoder;
 import dev.pugmark.perfdata.Feature;
-import dev.pugmark.records.SampleType;
+import dev.pugmark.records.AttrField;
+import dev.pugmark.records.EventAttr;
 import java.nio.ByteBuffer;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +27,7 @@ final class Capture implements AutoCloseable {
     private static final int BUSY_TICK_MILLIS = 20;
     private static final int QUIET_TICK_MILLIS = 100;
     private static final long QUIET_AFTER_NANOS = 200_000_000;
+    private static final long LONGEST_ROUND_NANOS = 1_000_000_000;
 
     private final RecordOptions options;
     private final Consumer<String> remarks;
@@ -35,6 +40,9 @@ final class Capture implements AutoCloseable {
     private final int commandPid;
     private Destination destination;
     private long earlierBytes;
+    private boolean isRoundDue;
+    private long lastRoundNanos = System.nanoTime();
+    private boolean isWatching;
 
     Capture(
             RecordOptions options,
@@ -56,14 +64,17 @@ final class Capture implements AutoCloseable {
         Vdso vdso = prologue.vdso();
         keeper = new Keeper(cache, prologue.kernel(), vdso);
         EventSpec first = events.list().getFirst().spec();
-        // Every sample starts with the header, the identifier if there is one, and the address.
-        int pidOffset = first.attr().samples(SampleType.IDENTIFIER) ? 24 : 16;
-        scanner =
-                new RecordScanner(keeper, vdso, pidOffset, options.scope.isCpuWide() && TraceSource.of(first) == null);
+        EventAttr tracking = first.attr();
+        for (OpenEvent event : events.list()) {
+            tracking = event.spec().attr().is(AttrField.MMAP) ? event.spec().attr() : tracking;
+        }
+        scanner = new RecordScanner(
+                keeper, vdso, tracking, options.extensions, options.scope.isCpuWide() && TraceSource.of(first) == null);
     }
 
     /** {@code running} names the processes that are older than the file. */
     void begin(Collection<Integer> running) {
+        keeper.beginFile();
         prologue.write(destination.sink(), scanner, running, commandPid);
         buffers.describeTrace(destination.sink());
         destination.endPrologue();
@@ -72,9 +83,21 @@ final class Capture implements AutoCloseable {
 
     /** Empties the rings once, and moves on to a new file if it is time to. */
     void advance(boolean switchNow) {
+        isWatching = false;
+        for (RecorderExtension extension : options.extensions) {
+            isWatching |= extension.beforeDrain(scanner.clock());
+        }
         // A snapshot's samples are older than what was written before it, so there are no rounds to promise.
-        if (buffers.drain(scanner, destination.sink(), false) && !options.overwrite) {
-            destination.sink().endRound();
+        isRoundDue |= buffers.drain(scanner, destination.sink(), false) && !options.overwrite;
+        // A reader acts on a mapping once a later round ends, and must by then know which file it is.
+        boolean mayEndRound = keeper.isDone() || System.nanoTime() - lastRoundNanos > LONGEST_ROUND_NANOS;
+        writeNotes();
+        if (mayEndRound) {
+            lastRoundNanos = System.nanoTime();
+            if (isRoundDue) {
+                isRoundDue = false;
+                destination.sink().endRound();
+            }
         }
         buffers.resumeTrace(isRunning);
         if (switchNow || destination.isFull()) {
@@ -91,7 +114,7 @@ final class Capture implements AutoCloseable {
      * while programs are being started, so that their binaries are opened before they can be deleted.
      */
     int tickMillis() {
-        return System.nanoTime() - scanner.lastMappingNanos() < QUIET_AFTER_NANOS
+        return isWatching || System.nanoTime() - scanner.lastMappingNanos() < QUIET_AFTER_NANOS
                 ? BUSY_TICK_MILLIS
                 : QUIET_TICK_MILLIS;
     }
@@ -118,14 +141,26 @@ final class Capture implements AutoCloseable {
     @Override
     public void close() {
         keeper.close();
+        options.extensions.forEach(RecorderExtension::close);
         destination.close();
     }
 
+    private void writeNotes() {
+        Encoder notes = keeper.takeNotes();
+        if (notes.size() > 0) {
+            destination.sink().records(notes.toBuffer());
+        }
+    }
+
     private void finishFile() {
+        while (!keeper.isDone()) {
+            LockSupport.parkNanos(1_000_000);
+        }
+        writeNotes();
         destination.sink().endRound();
         Map<Integer, byte[]> sections = new TreeMap<>();
         sections.put(Feature.BUILD_ID, SyntheticRecords.buildIdSection(keeper.buildIds(), prologue.kernel()));
-        scanner.fileStates().addTo(sections);
+
         destination.finish(sections, remarks);
         earlierBytes += destination.size();
     }

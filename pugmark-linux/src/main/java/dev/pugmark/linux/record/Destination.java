@@ -44,9 +44,7 @@ final class Destination implements AutoCloseable {
         }
         RecordSink first = new SampleTimeSink(
                 options.compression == 0 ? writer : new CompressingSink(writer, options.compression));
-        for (RecorderExtension extension : options.extensions.reversed()) {
-            first = extension.wrap(first);
-        }
+
         sink = new UnwindingSink(first);
     }
 
@@ -80,7 +78,7 @@ final class Destination implements AutoCloseable {
             path = file.addTimeToName();
             remarks.accept("wrote " + path);
         }
-        sink.close(); // Extensions must have seen every record.
+        sink.close();
         Map<String, byte[]> files = new TreeMap<>();
         for (RecorderExtension extension : options.extensions) {
             extension.finishing(files, path, remarks);

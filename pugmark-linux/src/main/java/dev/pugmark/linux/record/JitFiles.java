@@ -1,27 +1,17 @@
 package dev.pugmark.linux.record;
 
-import dev.pugmark.bytes.Bytes;
-import dev.pugmark.bytes.Failures;
+import dev.pugmark.bytes.FileStamp;
 import dev.pugmark.image.GeneratedCode;
 import dev.pugmark.linux.host.KernelFiles;
-import dev.pugmark.linux.write.RecordSink;
-import dev.pugmark.linux.write.RecordedEvent;
-import dev.pugmark.records.Misc;
 import dev.pugmark.records.MmapRecord;
-import dev.pugmark.records.RecordType;
-import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.nio.file.Files;
-import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
-import java.time.Instant;
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -30,11 +20,16 @@ final class JitFiles implements RecorderExtension {
     /** The section passes through the heap several times on its way to the file. */
     private static final long MOST_BYTES = 24 << 20;
 
-    private static final int MMAP2_PROTECTION = 64;
+    /** A map that has just grown is looked at more often for this long, as its lines are dated by the looks. */
+    private static final long WATCH_NANOS = 2_000_000_000L;
 
     private final RecordOptions options;
-    private final Map<Integer, JitProcess> processes = new ConcurrentHashMap<>();
-    private volatile Instant fileStart = Instant.EPOCH;
+    private final Map<Integer, JitProcess> running = new TreeMap<>();
+    private final Map<String, byte[]> ofEnded = new TreeMap<>();
+    private final List<String> remarksOfEnded = new ArrayList<>();
+    private final long recordingStart = FileStamp.now();
+    private long room = MOST_BYTES;
+    private long watchUntil = System.nanoTime();
     private @Nullable CompletableFuture<Void> firstMaps;
 
     JitFiles(RecordOptions options) {
@@ -42,9 +37,12 @@ final class JitFiles implements RecorderExtension {
     }
 
     @Override
-    public RecordSink wrap(RecordSink next) {
-        fileStart = Instant.now();
-        return new Watcher(next);
+    public void mapped(MmapRecord mmap) {
+        if (GeneratedCode.isJitDump(mmap.path())) {
+            process(mmap.pid()).addDump(mmap.path());
+        } else if (GeneratedCode.isAnonymous(mmap.path())) {
+            process(mmap.pid());
+        }
     }
 
     /** A JVM that ends while it is recorded can no longer be asked at the end. */
@@ -59,8 +57,23 @@ final class JitFiles implements RecorderExtension {
             attached.add(process(leader.isEmpty() ? id : Integer.parseInt(leader)));
         }
         firstMaps = CompletableFuture.runAsync(
-                () -> attached.forEach(JitFiles::takeFirstMap),
+                () -> attached.forEach(JitProcess::askForMap),
                 task -> Thread.ofPlatform().daemon().name("pugmark-attach").start(task));
+    }
+
+    @Override
+    public boolean beforeDrain(RecordClock clock) {
+        for (JitProcess process : List.copyOf(running.values())) {
+            if (process.isAlive()) {
+                look(process, clock);
+            } else {
+                running.remove(process.pid);
+                look(process, clock);
+                keep(process, ofEnded, remarksOfEnded::add);
+                process.release();
+            }
+        }
+        return System.nanoTime() - watchUntil < 0;
     }
 
     @Override
@@ -68,101 +81,48 @@ final class JitFiles implements RecorderExtension {
         if (firstMaps != null) {
             firstMaps.join();
         }
-
-        for (JitProcess process : new TreeMap<>(processes).values()) {
+        Map<String, byte[]> kept = new TreeMap<>(ofEnded);
+        for (JitProcess process : running.values()) {
+            look(process, null);
             // With -a, the JVMs are not the user's own choice, so none is disturbed.
             String failure = options.scope.isCpuWide() ? null : process.askForMap();
             if (failure != null) {
                 remarks.accept("the JVM " + process.pid + " did not write a map of its code: " + failure);
             }
-            // A stream has no place for them that perf would pass over.
-            if (output != null) {
-                keep(process, GeneratedCode.mapPath(process.pid), files, remarks);
-                process.dumps.forEach(dump -> keep(process, dump, files, remarks));
-            }
+            keep(process, kept, remarksOfEnded::add);
         }
-        processes.keySet().removeIf(pid -> !Files.exists(Path.of("/proc/" + pid)));
+        // A stream has no place for them that perf would pass over.
+        if (output != null) {
+            files.putAll(kept);
+            remarksOfEnded.forEach(remarks);
+        }
+        room = MOST_BYTES;
+        running.values().forEach(process -> room -= process.mapSize());
+        ofEnded.clear();
+        remarksOfEnded.clear();
     }
 
-    private static void takeFirstMap(JitProcess process) {
-        try {
-            if (process.askForMap() == null) {
-                process.rememberMap(MOST_BYTES / 2);
-            }
-        } catch (IOException e) {
-            // It is read again at the end, and a failure is reported then.
-        }
+    @Override
+    public void close() {
+        running.values().forEach(JitProcess::release);
     }
 
-    private static void keep(JitProcess process, String path, Map<String, byte[]> files, Consumer<String> remarks) {
-        long room = MOST_BYTES;
-        for (byte[] content : files.values()) {
-            room -= content.length;
+    private void look(JitProcess process, @Nullable RecordClock clock) {
+        long added = process.lookAtMap(clock, room);
+        room -= added;
+        watchUntil = added > 0 ? System.nanoTime() + WATCH_NANOS : watchUntil;
+    }
+
+    private void keep(JitProcess process, Map<String, byte[]> files, Consumer<String> remarks) {
+        look(process, null);
+        long left = room;
+        for (Map.Entry<String, byte[]> file : files.entrySet()) {
+            left -= GeneratedCode.isJitDump(file.getKey()) ? file.getValue().length : 0;
         }
-        try {
-            byte[] content = process.dumps.contains(path) ? process.read(path, room) : process.map(room);
-            if (content != null) {
-                files.put(path, content);
-            }
-        } catch (IOException | InvalidPathException e) {
-            remarks.accept(path + " is not kept in the recording ("
-                    + (e instanceof IOException failure ? Failures.reason(failure) : e.getMessage())
-                    + "), so leave it in place for as long as its names are needed");
-        }
+        process.keepFiles(files, left, remarks);
     }
 
     private JitProcess process(int pid) {
-        return processes.computeIfAbsent(pid, _ -> new JitProcess(pid, fileStart));
-    }
-
-    private void notice(MmapRecord mmap) {
-        if (mmap.mode() != Misc.USER) {
-            return;
-        }
-        if (GeneratedCode.isJitDump(mmap.path())) {
-            process(mmap.pid()).dumps.add(mmap.path());
-        } else if (GeneratedCode.isAnonymous(mmap.path())) {
-            process(mmap.pid());
-        }
-    }
-
-    private final class Watcher implements RecordSink {
-        private final RecordSink next;
-
-        Watcher(RecordSink next) {
-            this.next = next;
-        }
-
-        @Override
-        public void start(List<RecordedEvent> events, Map<Integer, byte[]> features) {
-            next.start(events, features);
-        }
-
-        @Override
-        public void records(ByteBuffer records) {
-            for (int at = records.position(); at < records.limit(); at += records.getChar(at + 6)) {
-                if (records.getInt(at) == RecordType.MMAP2
-                        && (records.getInt(at + MMAP2_PROTECTION) & MmapRecord.EXECUTE) != 0) {
-                    ByteBuffer record = records.slice(at, records.getChar(at + 6));
-                    notice(MmapRecord.read(Bytes.of(record, records.order(), "a ring", 0)));
-                }
-            }
-            next.records(records);
-        }
-
-        @Override
-        public void trace(ByteBuffer recordAndTrace) {
-            next.trace(recordAndTrace);
-        }
-
-        @Override
-        public void endRound() {
-            next.endRound();
-        }
-
-        @Override
-        public void finish(Map<Integer, byte[]> features) {
-            next.finish(features);
-        }
+        return running.computeIfAbsent(pid, _ -> new JitProcess(pid, recordingStart));
     }
 }

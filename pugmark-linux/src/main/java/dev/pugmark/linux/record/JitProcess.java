@@ -1,90 +1,150 @@
 package dev.pugmark.linux.record;
 
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+
+import dev.pugmark.bytes.Failures;
+import dev.pugmark.bytes.FileStamp;
 import dev.pugmark.image.GeneratedCode;
+import dev.pugmark.image.identity.ThisMachine;
+import dev.pugmark.jit.PerfMap;
 import dev.pugmark.linux.host.KernelFiles;
-import dev.pugmark.linux.write.Encoder;
+import dev.pugmark.linux.keep.Handle;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
-import java.nio.file.LinkOption;
+import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.time.Instant;
-import java.util.Arrays;
-import java.util.LinkedHashSet;
-import java.util.Set;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A process that makes code at run time, and the files in which it names that code. */
 final class JitProcess {
-    /** A process's start time and a file's time are both known only roughly. */
-    private static final Duration CLOCK_SLACK = Duration.ofSeconds(1);
-
     final int pid;
-    final Set<String> dumps = new LinkedHashSet<>();
 
     /** Its id as it sees it, which differs in a container. */
     private final int ownPid;
 
-    private final Instant notBefore;
-    private volatile byte[] earlierMap = {};
+    private final long started;
+    private final int user;
+    private final Handle tmp;
+    private final GrowingMap map = new GrowingMap();
+    private final Map<String, Handle> dumps = new LinkedHashMap<>();
+    private boolean hasRefusedMap;
+    private @Nullable IOException mapFailure;
 
     /** {@code recordingStart} stands in for the start of a process that has ended already. */
-    JitProcess(int pid, Instant recordingStart) {
+    JitProcess(int pid, long recordingStart) {
         this.pid = pid;
-        String ids = KernelFiles.field(KernelFiles.text("/proc/" + pid + "/status"), "NSpid");
-        ownPid = ids.isEmpty() ? pid : Integer.parseInt(ids.substring(ids.lastIndexOf('\t') + 1));
-        notBefore = ProcessHandle.of(pid)
-                .flatMap(process -> process.info().startInstant())
-                .orElse(recordingStart)
-                .minus(CLOCK_SLACK);
+        ownPid = ThisMachine.ownIdOf(pid);
+        long start = ThisMachine.startOf(pid);
+        started = start == 0 ? recordingStart : start;
+        String users = KernelFiles.field(KernelFiles.text("/proc/" + (start == 0 ? "self" : pid) + "/status"), "Uid");
+        user = users.isEmpty() ? 0 : Integer.parseUnsignedInt(users.substring(users.lastIndexOf('\t') + 1));
+        tmp = new Handle(pid, "/tmp/");
     }
 
-    /** If it is a running JVM, has it write its map. Returns why that failed, or null. */
+    void addDump(String path) {
+        dumps.computeIfAbsent(path, _ -> new Handle(pid, path.substring(0, path.lastIndexOf('/') + 1)));
+    }
+
+    boolean isAlive() {
+        return Files.exists(Path.of("/proc/" + pid));
+    }
+
+    /** If it is a running JVM, has it write its map. Returns why that failed, or null. Any thread may call it. */
     @Nullable
     String askForMap() {
         return new JvmAttach(pid, ownPid).writeCodeMap();
     }
 
-    /** Holds on to the map as it is now: a JVM's next one lacks the code that it has freed by then. */
-    void rememberMap(long limit) throws IOException {
-        byte[] map = read(GeneratedCode.mapPath(ownPid), limit);
-        earlierMap = map == null ? earlierMap : map;
-    }
-
-    /** As {@link #read}. Lines that were remembered come first, so that the newer ones win. */
-    byte @Nullable [] map(long limit) throws IOException {
-        byte[] earlier = earlierMap;
-        byte[] latest = read(GeneratedCode.mapPath(ownPid), limit - earlier.length);
-        if (earlier.length == 0 || Arrays.equals(earlier, latest)) {
-            return latest;
+    /** See {@link GrowingMap#look}. Returns how many bytes were new. */
+    long lookAtMap(@Nullable RecordClock clock, long room) {
+        String path = tmp.resolve(nameOf(GeneratedCode.mapPath(ownPid)));
+        int before = map.size();
+        try {
+            FileStamp file = mapFailure != null ? null : stampOf(path);
+            if (file != null && !isOwn(file)) {
+                hasRefusedMap = true;
+                if (mayOwn(file)) {
+                    map.skip(path, file);
+                }
+            } else {
+                map.look(path, file, clock, room);
+            }
+        } catch (IOException e) {
+            mapFailure = e;
         }
-        return latest == null
-                ? earlier
-                : new Encoder().bytes(earlier).u8('\n').bytes(latest).toArray();
+        return (long) map.size() - before;
     }
 
-    /**
-     * A file of the process. Null if there is none or it is empty; no bytes if it is older than the process.
-     *
-     * @throws IOException also if it has more than {@code limit} bytes
-     */
-    byte @Nullable [] read(String path, long limit) throws IOException {
-        Path inside = Path.of("/proc/" + pid + "/root" + path);
-        // Anyone can put a link or a FIFO under such a name in /tmp.
-        Path file = ownPid != pid || Files.isRegularFile(inside, LinkOption.NOFOLLOW_LINKS) ? inside : Path.of(path);
-        if (!Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)) {
+    /** Adds its map and jitdumps by their paths, with no bytes for a file that is not its own. */
+    void keepFiles(Map<String, byte[]> files, long room, Consumer<String> remarks) {
+        String mapPath = GeneratedCode.mapPath(pid);
+        if (mapFailure != null) {
+            remarks.accept(notKept(mapPath, mapFailure));
+        } else if (map.size() > 0 || hasRefusedMap) {
+            files.put(mapPath, map.text());
+            files.put(mapPath + PerfMap.ARRIVALS, map.arrivals());
+        }
+        long left = room;
+        for (Map.Entry<String, Handle> dump : dumps.entrySet()) {
+            String path = dump.getValue().resolve(nameOf(dump.getKey()));
+            FileStamp file = stampOf(path);
+            if (file == null || file.size() == 0) {
+                continue;
+            }
+            try (InputStream in = Files.newInputStream(Path.of(path), NOFOLLOW_LINKS)) {
+                if (file.size() > left) {
+                    throw new IOException("it is too large");
+                }
+                left -= file.size();
+                files.put(dump.getKey(), isOwn(file) ? in.readNBytes((int) file.size()) : new byte[0]);
+            } catch (IOException e) {
+                remarks.accept(notKept(dump.getKey(), e));
+            }
+        }
+    }
+
+    int mapSize() {
+        return map.size();
+    }
+
+    /** Lets go of its container's folders. */
+    void release() {
+        tmp.close();
+        dumps.values().forEach(Handle::close);
+    }
+
+    private boolean isOwn(FileStamp file) {
+        return file.modified() >= started && mayOwn(file);
+    }
+
+    private boolean mayOwn(FileStamp file) {
+        if (file.owner() == user || file.owner() == 0) {
+            return true;
+        }
+        // It may have changed its user since it was first seen.
+        FileStamp process = FileStamp.of("/proc/" + pid);
+        return process != null && process.owner() == file.owner();
+    }
+
+    /** Anyone can put a link or a FIFO under such a name in /tmp. */
+    private static @Nullable FileStamp stampOf(String path) {
+        try {
+            return Files.isRegularFile(Path.of(path), NOFOLLOW_LINKS) ? FileStamp.of(path) : null;
+        } catch (InvalidPathException e) {
             return null;
         }
-        if (Files.getLastModifiedTime(file).toInstant().isBefore(notBefore)) {
-            return new byte[0];
-        }
-        long size = Files.size(file);
-        if (size > limit) {
-            throw new IOException("it is too large");
-        }
-        try (InputStream in = Files.newInputStream(file, LinkOption.NOFOLLOW_LINKS)) {
-            return size == 0 ? null : in.readNBytes((int) size);
-        }
+    }
+
+    private static String nameOf(String path) {
+        return path.substring(path.lastIndexOf('/') + 1);
+    }
+
+    private static String notKept(String path, IOException failure) {
+        return path + " is not kept in the recording (" + Failures.reason(failure)
+                + "), so leave it in place for as long as its names are needed";
     }
 }

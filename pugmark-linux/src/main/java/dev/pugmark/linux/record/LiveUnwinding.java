@@ -186,6 +186,7 @@ final class LiveUnwinding {
     private static boolean changesProcesses(int type) {
         return switch (type) {
             case RecordType.MMAP, RecordType.MMAP2, RecordType.COMM, RecordType.FORK, RecordType.EXIT -> true;
+            case RecordType.EVENT_UPDATE -> true; // Our notes on the mapped files.
             default -> false;
         };
     }

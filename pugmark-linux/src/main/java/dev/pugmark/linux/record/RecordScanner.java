@@ -2,12 +2,15 @@ package dev.pugmark.linux.record;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.bytes.Bytes;
+import dev.pugmark.image.GeneratedCode;
 import dev.pugmark.linux.keep.Keeper;
 import dev.pugmark.linux.keep.MappedBinary;
 import dev.pugmark.linux.keep.Vdso;
+import dev.pugmark.records.EventAttr;
 import dev.pugmark.records.Misc;
 import dev.pugmark.records.MmapRecord;
 import dev.pugmark.records.RecordType;
+import dev.pugmark.records.SampleType;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -26,8 +29,11 @@ final class RecordScanner {
     private final Keeper keeper;
     private final @Nullable Vdso vdso;
     private final Set<Integer> processes = new HashSet<>();
-    private final Map<Integer, List<MappedBinary>> idle = new HashMap<>();
-    private final FileStates fileStates = new FileStates();
+    private final Map<Integer, List<MmapRecord>> idle = new HashMap<>();
+    private final List<MmapRecord> mapped = new ArrayList<>();
+    private final RecordClock clock = new RecordClock();
+    private final List<RecorderExtension> extensions;
+    private final EventAttr tracking;
     private final int pidOffset;
     private final boolean wholeMachine;
     private boolean existing;
@@ -40,8 +46,16 @@ final class RecordScanner {
     private long throttles;
 
     /** With {@code wholeMachine}, the binaries of a process that ran already are kept only once it is sampled. */
-    RecordScanner(Keeper keeper, @Nullable Vdso vdso, int pidOffset, boolean wholeMachine) {
-        this.pidOffset = pidOffset;
+    RecordScanner(
+            Keeper keeper,
+            @Nullable Vdso vdso,
+            EventAttr tracking,
+            List<RecorderExtension> extensions,
+            boolean wholeMachine) {
+        this.tracking = tracking;
+        this.extensions = extensions;
+        // Every sample starts with the header, the identifier if there is one, the address, the ids and the time.
+        pidOffset = tracking.samples(SampleType.IDENTIFIER) ? 24 : 16;
         this.wholeMachine = wholeMachine;
         this.keeper = keeper;
         this.vdso = vdso;
@@ -49,11 +63,13 @@ final class RecordScanner {
 
     void scan(ByteBuffer records) {
         int end = records.limit();
+        int lastSample = -1;
         for (int at = 0; at < end; ) {
             int size = records.getChar(at + 6);
             int type = records.getInt(at);
             if (type == RecordType.SAMPLE) {
                 samples++;
+                lastSample = at;
                 if (wholeMachine && records.getInt(at + pidOffset) != lastPid) {
                     lastPid = records.getInt(at + pidOffset);
                     wake(lastPid);
@@ -63,6 +79,14 @@ final class RecordScanner {
             }
             at += size;
         }
+        if (lastSample >= 0) {
+            clock.saw(records.getLong(lastSample + pidOffset + Long.BYTES));
+        }
+        // Only now, as the newest record tells best how long ago the mappings were made.
+        for (MmapRecord map : mapped) {
+            keeper.add(new MappedBinary(map, map.inode(), clock.latestWallTime(map.time())));
+        }
+        mapped.clear();
     }
 
     /** Scans the records made up for what ran before the recording. */
@@ -76,8 +100,8 @@ final class RecordScanner {
         return lastMappingNanos;
     }
 
-    FileStates fileStates() {
-        return fileStates;
+    RecordClock clock() {
+        return clock;
     }
 
     long samples() {
@@ -135,6 +159,7 @@ final class RecordScanner {
                 }
             }
             case RecordType.EXIT -> {
+                clock.saw(records.getLong(at + 24));
                 if (records.getInt(at + 8) == records.getInt(at + 16)) {
                     processes.remove(records.getInt(at + 8));
                 }
@@ -145,30 +170,29 @@ final class RecordScanner {
     }
 
     private void wake(int pid) {
-        List<MappedBinary> binaries = idle.remove(pid);
+        List<MmapRecord> binaries = idle.remove(pid);
         if (binaries != null) {
-            binaries.forEach(keeper::add);
+            mapped.addAll(binaries);
         }
     }
 
     private void mapping(ByteBuffer record) {
-        MmapRecord map = MmapRecord.read(Bytes.of(record, record.order(), "a ring", 0));
+        long time = record.getLong(tracking.timeOffset(RecordType.MMAP2, record.limit()));
+        clock.saw(time);
+        MmapRecord map = MmapRecord.read(Bytes.of(record, record.order(), "a ring", 0), time);
         if (map.mode() != Misc.USER || !map.isExecutable()) {
             return;
         }
         processes.add(map.pid());
+        for (RecorderExtension extension : extensions) {
+            extension.mapped(map);
+        }
+        if (GeneratedCode.isAnonymous(map.path()) || GeneratedCode.isJitDump(map.path())) {
+            return;
+        }
         if (map.path().startsWith("/") && !map.path().startsWith("//")) {
             lastMappingNanos = System.nanoTime();
-            if (map.buildId() == null) {
-                fileStates.note(map);
-            }
-            MappedBinary binary = new MappedBinary(
-                    map.pid(), map.start(), map.start() + map.length(), map.path(), map.buildId(), map.inode());
-            if (existing && wholeMachine) {
-                idle.computeIfAbsent(map.pid(), _ -> new ArrayList<>()).add(binary);
-            } else {
-                keeper.add(binary);
-            }
+            (existing && wholeMachine ? idle.computeIfAbsent(map.pid(), _ -> new ArrayList<>()) : mapped).add(map);
         } else if (vdso != null && map.path().equals(Vdso.NAME) && map.start() >>> 32 != 0) {
             // The kernel gives its vDSO no build id. A 32-bit process has another vDSO than ours.
             byte[] id = vdso.id().bytes();

@@ -1,17 +1,20 @@
 package dev.pugmark.linux.record;
 
-import dev.pugmark.linux.write.RecordSink;
+import dev.pugmark.records.MmapRecord;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Takes part in a recording: rewrites it on its way to the file, or stores more with it. */
+/** Takes part in a recording, to store more with it. All calls come from the thread that empties the rings. */
 public interface RecorderExtension {
-    /** Puts a stage in front of {@code next}. With switched output this is called for each file. */
-    default RecordSink wrap(RecordSink next) {
-        return next;
+    /** A process has mapped code. */
+    default void mapped(MmapRecord mmap) {}
+
+    /** The rings are about to be emptied. Returns whether that should soon be done again. */
+    default boolean beforeDrain(RecordClock clock) {
+        return false;
     }
 
     /** The events run. {@code pids} holds the command, or the processes attached to. */
@@ -23,4 +26,7 @@ public interface RecorderExtension {
      * @param output the file, beside which more may be stored; null for a stream, in which perf 6.1 stops at a section that it does not know
      */
     default void finishing(Map<String, byte[]> keptFiles, @Nullable Path output, Consumer<String> remarks) {}
+
+    /** The recording is over. */
+    default void close() {}
 }

@@ -1,5 +1,6 @@
 package dev.pugmark.linux.record;
 
+import dev.pugmark.bytes.FileStamp;
 import dev.pugmark.elf.ElfFile;
 import dev.pugmark.linux.host.KernelFiles;
 import dev.pugmark.linux.keep.MappedBinary;
@@ -28,10 +29,10 @@ final class SyntheticRecords {
 
     private static final int MAP_SHARED = 1;
     private static final int MAP_PRIVATE = 2;
-    private static final String DELETED = " (deleted)";
 
     private final Encoder out = new Encoder();
     private final Map<String, Optional<BuildId>> idsByFile = new HashMap<>();
+    private final Map<List<Object>, Long> inodesByIdAndPath = new HashMap<>();
     private final int sampleIdSize;
     private final boolean dataMappings;
 
@@ -72,12 +73,10 @@ final class SyntheticRecords {
         if (text == 0) {
             return;
         }
-        beginMapping(Misc.KERNEL, -1, 0, text, kernel.textLength(), text, kernel.id(), 0);
-        endMapping(MmapRecord.READ | MmapRecord.EXECUTE, 0, RunningKernel.NAME + kernel.referenceSymbol());
+        kernelMapping(text, kernel.textLength(), text, kernel.id(), RunningKernel.NAME + kernel.referenceSymbol());
         for (RunningKernel.Module module : kernel.modules()) {
             long length = kernel.room(module.address(), module.size());
-            beginMapping(Misc.KERNEL, -1, 0, module.address(), length, 0, module.id(), 0);
-            endMapping(MmapRecord.READ | MmapRecord.EXECUTE, 0, "[" + module.name() + "]");
+            kernelMapping(module.address(), length, 0, module.id(), "[" + module.name() + "]");
         }
     }
 
@@ -98,7 +97,8 @@ final class SyntheticRecords {
                 thread(pid, tid, pid);
             }
         }
-        for (String line : KernelFiles.text("/proc/" + pid + "/maps").split("\n", -1)) {
+        for (String line :
+                KernelFiles.text(MappedBinary.folderOf(pid) + "/maps").split("\n", -1)) {
             String[] fields = line.split(" ", 6);
             if (fields.length >= 5 && (fields[1].charAt(2) == 'x' || (dataMappings && fields[1].charAt(0) == 'r'))) {
                 mapping(pid, fields);
@@ -154,40 +154,73 @@ final class SyntheticRecords {
         boolean code = rights.charAt(2) == 'x';
         long inode = Long.parseUnsignedLong(fields[4]);
         String path = fields.length < 6 || fields[5].isBlank() ? "//anon" : fields[5].stripLeading();
-        BuildId id = null;
-        if (code && inode != 0) {
-            MappedBinary binary = new MappedBinary(pid, start, end, path, null, inode);
-            id = idsByFile
-                    .computeIfAbsent(fields[3] + " " + inode, _ -> idOf(binary))
-                    .orElse(null);
-        }
-        if (id != null && path.endsWith(DELETED)) {
-            path = path.substring(0, path.length() - DELETED.length());
-        }
-        int misc = Misc.USER | (code ? 0 : Misc.MMAP_DATA);
-        beginMapping(misc, pid, pid, start, end - start, Long.parseUnsignedLong(fields[2], 16), id, inode);
-        endMapping(
+        String[] device = fields[3].split(":", -1);
+        MmapRecord mmap = new MmapRecord(
+                Misc.USER,
+                pid,
+                pid,
+                start,
+                end - start,
+                Long.parseUnsignedLong(fields[2], 16),
+                null,
+                Long.parseLong(device[0], 16) << 32 | Long.parseLong(device[1], 16),
+                inode,
+                0,
+                0,
                 (rights.charAt(0) == 'r' ? MmapRecord.READ : 0)
                         | (rights.charAt(1) == 'w' ? MmapRecord.WRITE : 0)
                         | (code ? MmapRecord.EXECUTE : 0),
                 rights.charAt(3) == 's' ? MAP_SHARED : MAP_PRIVATE,
                 path);
+        BuildId id = code && inode != 0 ? idOf(mmap) : null;
+        beginMapping(
+                Misc.USER | (code ? 0 : Misc.MMAP_DATA) | idFlag(id), pid, pid, start, end - start, mmap.fileOffset());
+        putFile(id, mmap.device(), inode);
+        endMapping(mmap.protection(), mmap.flags(), path);
     }
 
-    private static Optional<BuildId> idOf(MappedBinary binary) {
-        ElfFile file = binary.open();
-        return Optional.ofNullable(file == null ? null : file.buildId());
+    /** Null also where only its inode tells the file from one at its path now, or from another process's. */
+    private @Nullable BuildId idOf(MmapRecord mmap) {
+        BuildId id = idsByFile
+                .computeIfAbsent(mmap.device() + " " + mmap.inode(), _ -> {
+                    MappedBinary binary = new MappedBinary(mmap, mmap.inode(), FileStamp.now());
+                    ElfFile file = binary.find(binary::open);
+                    return Optional.ofNullable(file == null ? null : file.buildId());
+                })
+                .orElse(null);
+        return id == null
+                        || mmap.isDeleted()
+                        || inodesByIdAndPath.computeIfAbsent(List.of(id, mmap.path()), _ -> mmap.inode())
+                                != mmap.inode()
+                ? null
+                : id;
     }
 
-    private void beginMapping(
-            int misc, int pid, int tid, long start, long length, long offset, @Nullable BuildId id, long inode) {
-        out.beginRecord(RecordType.MMAP2, misc | (id == null ? 0 : Misc.MMAP_BUILD_ID));
-        out.u32(pid).u32(tid).u64(start).u64(length).u64(offset);
+    private void kernelMapping(long start, long length, long offset, @Nullable BuildId id, String path) {
+        beginMapping(Misc.KERNEL | idFlag(id), -1, 0, start, length, offset);
+        putFile(id, 0, 0);
+        endMapping(MmapRecord.READ | MmapRecord.EXECUTE, 0, path);
+    }
+
+    private static int idFlag(@Nullable BuildId id) {
+        return id == null ? 0 : Misc.MMAP_BUILD_ID;
+    }
+
+    private void beginMapping(int misc, int pid, int tid, long start, long length, long offset) {
+        out.beginRecord(RecordType.MMAP2, misc)
+                .u32(pid)
+                .u32(tid)
+                .u64(start)
+                .u64(length)
+                .u64(offset);
+    }
+
+    private void putFile(@Nullable BuildId id, long device, long inode) {
         if (id == null) {
-            out.u64(0).u64(inode).u64(0);
+            out.u32((int) (device >>> 32)).u32((int) device).u64(inode).u64(0);
         } else {
-            byte[] bytes = id.bytes();
-            out.u8(Math.min(bytes.length, BUILD_ID_SIZE)).zeros(3).bytes(Arrays.copyOf(bytes, BUILD_ID_SIZE));
+            byte[] bytes = id.recorded().bytes();
+            out.u8(bytes.length).zeros(3).bytes(Arrays.copyOf(bytes, BUILD_ID_SIZE));
         }
     }
 
