@@ -58,8 +58,16 @@ public final class Features {
         return read(feature, Features::string);
     }
 
+    public boolean isOfSimpleperf() {
+        return has(Feature.SIMPLEPERF_META_INFO) || has(Feature.SIMPLEPERF_FILE) || has(Feature.SIMPLEPERF_FILE2);
+    }
+
+    public boolean isOfHiperf() {
+        return has(Feature.HIPERF_RECORD_TIME) || has(Feature.HIPERF_SYMBOLS);
+    }
+
     public List<String> commandLine() {
-        if (has(Feature.HIPERF_RECORD_TIME) || has(Feature.HIPERF_SYMBOLS)) {
+        if (isOfHiperf()) {
             return read(Feature.CMDLINE, in -> List.of(string(in)), List.<String>of());
         }
         return readList(Feature.CMDLINE, Features::string);

@@ -114,7 +114,7 @@ public final class Header {
         switch (record.i32(0)) {
             case RecordType.ATTR -> addAttr(record);
             case RecordType.BUILD_ID -> addBuildId(BuildIdEntry.read(record));
-            case RecordType.TRACING_DATA -> addFeature(Feature.TRACING_DATA, payload);
+            case RecordType.TRACING_DATA -> addFeature(Feature.TRACING_DATA, holdsItsTracingData(record) ? record.slice(12, record.u32(8)) : payload);
             case RecordType.FEATURE -> {
                 long feature = record.i64(8);
                 // The last of these is empty, and only marks the end.
@@ -132,6 +132,11 @@ public final class Header {
             }
             default -> absorbSimpleperf(record);
         }
+    }
+
+    /** perf puts the data after its record; simpleperf once put it inside. */
+    static boolean holdsItsTracingData(Bytes record) {
+        return record.length() > 16;
     }
 
     /** An entry of the table that named tracepoints before there was EVENT_DESC. */

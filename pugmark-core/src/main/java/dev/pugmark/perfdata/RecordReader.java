@@ -167,6 +167,9 @@ public final class RecordReader implements AutoCloseable {
             return false;
         }
         Bytes content = supply.window.slice(supply.position, record.size);
+        if (record.type == RecordType.TRACING_DATA && Header.holdsItsTracingData(content)) {
+            return true;
+        }
         long payload = record.type == RecordType.AUXTRACE ? content.i64(8) : content.u32(8);
         if (payload < 0 || payload > Integer.MAX_VALUE - (1 << 17)) {
             throw damaged(

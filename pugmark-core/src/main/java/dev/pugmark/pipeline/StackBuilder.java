@@ -1,5 +1,6 @@
 package dev.pugmark.pipeline;
 
+import dev.pugmark.perfdata.Features;
 import dev.pugmark.arch.Architecture;
 import dev.pugmark.bytes.Bytes;
 import dev.pugmark.image.Binary;
@@ -34,6 +35,11 @@ final class StackBuilder {
     private final Set<UnwindMethod> methods;
     private final Locator locator;
     private final CodeMaps codeMaps;
+    /** simpleperf stores the address of each call, not the return address. */
+    private final boolean chainsHoldCalls;
+    /** simpleperf and hiperf put their walk in the chain and drop the registers, but leave the attr as it was. */
+    private final boolean recorderUnwinds;
+
     private final UnwoundStack unwound = new UnwoundStack();
     private final StoredStack stored = new StoredStack();
     private @Nullable Unwinder unwinder;
@@ -47,6 +53,9 @@ final class StackBuilder {
         this.methods = methods;
         this.locator = locator;
         this.codeMaps = codeMaps;
+        Features features = data.header().features();
+        chainsHoldCalls = features.isOfSimpleperf();
+        recorderUnwinds = features.isOfSimpleperf() || features.isOfHiperf();
     }
 
     /** {@code recorded} is the event whose layout the sample has. */
@@ -66,10 +75,12 @@ final class StackBuilder {
         } else if (awaitsUserFrames) {
             stack.end(StackEnd.DEFERRED_MISSING);
         }
-        if (stack.size() >= DEFAULT_CHAIN_LIMIT && stack.size() == chainLimit(recorded)) {
+        boolean hasCopy = layout.has(SampleType.STACK_USER) && layout.has(SampleType.REGS_USER);
+        boolean wasUnwound = hasCopy && fields.userAbi == 0 && (recorderUnwinds || firstUserFrame >= 0);
+        if (!wasUnwound && stack.size() >= DEFAULT_CHAIN_LIMIT && stack.size() == chainLimit(recorded)) {
             stack.end(StackEnd.CHAIN_TOO_SHORT);
         }
-        if (layout.has(SampleType.STACK_USER) && layout.has(SampleType.REGS_USER) && !Misc.isGuest(fields.mode())) {
+        if (hasCopy && !wasUnwound && !Misc.isGuest(fields.mode())) {
             unwind(sample, layout, stack);
         } else if (layout.has(SampleType.BRANCH_STACK)
                 && (layout.branchSampleType() & SampleType.BRANCH_CALL_STACK) != 0) {
@@ -80,6 +91,10 @@ final class StackBuilder {
         if (stack.size() == 0) {
             stack.add(fields.ip, sample.location(), false, UnwindMethod.SAMPLE);
         }
+    }
+
+    private static boolean isPrecise(SampleReader fields) {
+        return (fields.misc & Misc.EXACT_IP) != 0 && fields.mode() == Misc.USER;
     }
 
     private static long chainLimit(Event event) {
@@ -107,7 +122,7 @@ final class StackBuilder {
             if (!isReturn && mode == Misc.USER && firstUserFrame < 0) {
                 firstUserFrame = stack.size();
             }
-            Location location = locator.locate(space, mode, address, isReturn, time);
+            Location location = locator.locate(space, mode, address, isReturn && !chainsHoldCalls, time);
             stack.add(
                     address,
                     location,
@@ -124,7 +139,11 @@ final class StackBuilder {
         if (fields.branchCount == 0) {
             return;
         }
-        if (firstUserFrame >= 0) {
+        if (isPrecise(fields)) {
+            // The calls are those of the sampled moment; the chain is from the interrupt, and may be of another function.
+            stack.truncate(0);
+            addUserFrame(sample, fields.ip, false, UnwindMethod.SAMPLE, stack);
+        } else if (firstUserFrame >= 0) {
             stack.truncate(firstUserFrame + 1);
         } else {
             addUserFrame(
@@ -199,7 +218,7 @@ final class StackBuilder {
         CodeMap code = codeMaps.of(sample.task().user());
         int first = StoredStack.userMarkerIn(fields) + 1;
         int length = Math.max(0, fields.callchainLength - first);
-        boolean isPrecise = (fields.misc & Misc.EXACT_IP) != 0 && fields.mode() == Misc.USER;
+        boolean isPrecise = isPrecise(fields);
         if (isPrecise && precise == null) {
             precise = new PreciseUnwinder(walker, unwound);
         }

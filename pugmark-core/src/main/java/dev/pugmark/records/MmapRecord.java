@@ -30,6 +30,9 @@ public record MmapRecord(
     public static final int READ = 1;
     public static final int WRITE = 2;
     public static final int EXECUTE = 4;
+    /** simpleperf's mark on a method that Android's runtime compiled. Its symbol has the address at which it ran. */
+    private static final int JIT_METHOD = 0x4000;
+
     private static final int MAX_BUILD_ID_SIZE = 20;
     private static final String DELETED = " (deleted)";
 
@@ -44,20 +47,25 @@ public record MmapRecord(
         boolean hasBuildId = second && (misc & Misc.MMAP_BUILD_ID) != 0;
         int idSize = hasBuildId ? Math.min(record.u8(40), MAX_BUILD_ID_SIZE) : 0;
         int impliedProtection = (misc & Misc.MMAP_DATA) != 0 ? READ : READ | EXECUTE;
+        int protection = second ? record.i32(64) : 0;
+        boolean isJitMethod = (protection & JIT_METHOD) != 0;
+        // hiperf starts the kernel at the last address when it is hidden, where perf starts it at the first.
+        boolean isHidden = record.i64(16) == -1 && record.i64(24) == 0;
+        long start = isHidden ? 0 : record.i64(16);
         return new MmapRecord(
                 misc & Misc.MODE_MASK,
                 record.i32(8),
                 record.i32(12),
-                record.i64(16),
+                start,
                 record.i64(24),
-                record.i64(32),
+                isJitMethod ? start : record.i64(32),
                 idSize == 0 ? null : BuildId.of(record.toArray(44, idSize)),
                 second && !hasBuildId ? record.u32(40) << 32 | record.u32(44) : 0,
                 second && !hasBuildId ? record.i64(48) : 0,
                 second && !hasBuildId ? record.i64(56) : 0,
                 time,
                 // Some tools leave the protection out.
-                second && record.i32(64) != 0 ? record.i32(64) : impliedProtection,
+                protection != 0 && !isJitMethod ? protection : impliedProtection,
                 second ? record.i32(68) : 0,
                 record.string(second ? 72 : 40));
     }

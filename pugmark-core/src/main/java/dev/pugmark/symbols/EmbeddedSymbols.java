@@ -14,10 +14,14 @@ import java.util.function.Function;
  * The symbols of one binary that simpleperf or hiperf stored in the recording.
  *
  * @param textAddress the link-time address of its code
- * @param textOffset where that is in the file; -1 if it is where the executable mapping starts
+ * @param textOffset where that is in the file, or in the memory of a kernel module; -1 if it is where the executable mapping starts
  */
 public record EmbeddedSymbols(SymbolTable table, long textAddress, long textOffset) {
+    private static final int KERNEL = 0;
+    private static final int MODULE = 1;
     private static final int ELF = 2;
+    /** A label in assembly code has no size, and the symbol that would end it is stored only if it was sampled. */
+    private static final int LABEL_REACH = 4096;
 
     /** All that a recording has, by path. */
     public static Map<String, EmbeddedSymbols> of(Features features) {
@@ -27,7 +31,8 @@ public record EmbeddedSymbols(SymbolTable table, long textAddress, long textOffs
         files.putAll(features.read(Feature.SIMPLEPERF_FILE2, in -> sized(in, EmbeddedSymbols::readMessage), Map.of()));
         features.readList(Feature.HIPERF_SYMBOLS, EmbeddedSymbols::readHiperf)
                 .forEach(file -> files.put(file.getKey(), file.getValue()));
-        files.values().removeIf(file -> file.table().isEmpty());
+        // A module without symbols still says where its code was loaded.
+        files.entrySet().removeIf(file -> file.getValue().table().isEmpty() && !file.getKey().endsWith(".ko"));
         return files;
     }
 
@@ -50,7 +55,8 @@ public record EmbeddedSymbols(SymbolTable table, long textAddress, long textOffs
         for (int left = in.checkedCount(in.u32(), 13); left > 0; left--) {
             table.add(in.i64(), in.u32(), in.string());
         }
-        long textOffset = type != ELF ? textAddress : in.remaining() >= 8 ? in.i64() : -1;
+        long unstated = type == ELF && textAddress != 0 ? -1 : textAddress;
+        long textOffset = (type == ELF || type == MODULE) && in.remaining() >= 8 ? in.i64() : unstated;
         return Map.entry(path, new EmbeddedSymbols(table.build(), textAddress, textOffset));
     }
 
@@ -63,7 +69,8 @@ public record EmbeddedSymbols(SymbolTable table, long textAddress, long textOffs
             table.add(symbol.number(1), symbol.number(2), symbol.bytes(3).string(0));
         }
         long textAddress = file.number(3);
-        long textOffset = file.number(2) == ELF ? new Message(file.bytes(6).cursor(0)).number(1) : textAddress;
+        long type = file.number(2);
+        long textOffset = type == ELF || type == MODULE ? new Message(file.bytes(type == ELF ? 6 : 7).cursor(0)).number(1) : textAddress;
         return Map.entry(file.bytes(1).string(0), new EmbeddedSymbols(table.build(), textAddress, textOffset));
     }
 
@@ -75,9 +82,17 @@ public record EmbeddedSymbols(SymbolTable table, long textAddress, long textOffs
         Features.string(in); // The build id.
         SymbolTable.Builder table = new SymbolTable.Builder();
         for (int left = in.checkedCount(in.u32(), 16); left > 0; left--) {
-            table.add(in.i64(), in.u32(), Features.string(in));
+            long start = in.i64();
+            long size = in.u32();
+            if (size != 0) {
+                table.add(start, size, Features.string(in));
+            } else {
+                // Every address of the kernel has a name, so the nearest stored one is its own.
+                table.addLabel(start, type == KERNEL ? Integer.MAX_VALUE : LABEL_REACH, Features.string(in));
+            }
         }
-        return Map.entry(path, new EmbeddedSymbols(table.build(), textAddress, type == ELF ? textOffset : textAddress));
+        // Its numbers for the kinds of file have changed between releases, but only a binary states its code's place.
+        return Map.entry(path, new EmbeddedSymbols(table.build(), textAddress == -1 ? 0 : textAddress, textAddress == -1 ? 0 : textOffset));
     }
 
     private static final class Message {

@@ -244,6 +244,12 @@ public final class SymbolTable {
             plainNames.add(name);
         }
 
+        /** A symbol that reaches up to the next, but no farther than {@code limit}. */
+        public void addLabel(long start, long limit, String name) {
+            append(start, limit, TYPED | STRONG | GLOBAL, plainNames.size());
+            plainNames.add(name);
+        }
+
         int size() {
             return count;
         }
