@@ -258,10 +258,20 @@ public final class ElfFile {
         long offset = header.unsigned(word);
         long size = header.unsigned(word);
         int link = header.i32();
-        header.skip(4);
+        int info = header.i32();
         long alignment = header.unsigned(word);
         return new Section(
-                index, name, sectionType, sectionFlags, address, offset, size, link, alignment, header.unsigned(word));
+                index,
+                name,
+                sectionType,
+                sectionFlags,
+                address,
+                offset,
+                size,
+                link,
+                info,
+                alignment,
+                header.unsigned(word));
     }
 
     /** For a file that the user names, and whose every part is needed. */

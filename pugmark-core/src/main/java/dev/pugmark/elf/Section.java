@@ -10,9 +10,11 @@ public record Section(
         long offset,
         long size,
         int link,
+        int info,
         long alignment,
         long entrySize) {
     public static final int SYMTAB = 2;
+    public static final int RELA = 4;
     public static final int NOTE = 7;
     public static final int NOBITS = 8;
     public static final int DYNSYM = 11;

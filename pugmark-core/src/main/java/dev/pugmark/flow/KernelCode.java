@@ -39,7 +39,20 @@ final class KernelCode {
         } else if (live != null) {
             return fromLiveText(live, mapping);
         }
-        return kernel == null ? List.of() : fromDisk(kernel, mapping);
+        return kernel == null ? fromModule(mapping) : fromDisk(kernel, mapping);
+    }
+
+    private List<Code> fromModule(Mapping mapping) {
+        Kernel.ModuleCode module = images.codeOfModule(mapping.image());
+        if (module == null) {
+            return List.of();
+        }
+        remarks.add(
+                "module code is read from " + module.text().origin()
+                        + ", but a kernel rewrites it when loading, so it may differ from what ran. Each call that leaves it is a gap at the end of its code",
+                new Remarks.Headline("Kernel code assumed unpatched", true));
+        long start = mapping.start() - mapping.offset() + module.offset();
+        return List.of(Code.of(start, module.text().length(), module.text(), mapping.image(), module.offset()));
     }
 
     private static List<Code> fromLiveText(ElfFile live, Mapping mapping) {

@@ -3,6 +3,7 @@ package dev.pugmark.image;
 import dev.pugmark.dwarf.DebugInfo;
 import dev.pugmark.model.SourceFrame;
 import dev.pugmark.symbols.Symbol;
+import dev.pugmark.symbols.SymbolTable;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.LongUnaryOperator;
@@ -10,11 +11,17 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Names from an ELF file. */
-record BinaryNames(Binary binary, boolean hasCode, LongUnaryOperator addresses, Supplier<String> debugPlaces)
+record BinaryNames(
+        Binary binary, boolean hasCode, LongUnaryOperator addresses, Supplier<String> debugPlaces, SymbolTable stored)
         implements Names {
     /** For a file whose code is missing, or is not as it ran. */
     Names withoutCode() {
-        return new BinaryNames(binary, false, addresses, debugPlaces);
+        return new BinaryNames(binary, false, addresses, debugPlaces, stored);
+    }
+
+    /** The recording's own symbols name what a stripped file does not. */
+    Names withStored(SymbolTable table) {
+        return new BinaryNames(binary, hasCode, addresses, debugPlaces, table);
     }
 
     @Override
@@ -29,7 +36,8 @@ record BinaryNames(Binary binary, boolean hasCode, LongUnaryOperator addresses, 
 
     @Override
     public @Nullable Symbol symbolAt(long address) {
-        return binary.symbolAt(address);
+        Symbol own = binary.symbolAt(address);
+        return own != null ? own : stored.at(address);
     }
 
     @Override

@@ -10,6 +10,7 @@ import dev.pugmark.image.identity.FileIdentity;
 import dev.pugmark.image.identity.Mapped;
 import dev.pugmark.model.BuildId;
 import dev.pugmark.model.Remarks;
+import dev.pugmark.symbols.SymbolTable;
 import java.io.IOException;
 import java.nio.ByteOrder;
 import java.nio.file.InvalidPathException;
@@ -49,7 +50,8 @@ final class DebugFiles {
                         remarks),
                 true,
                 addresses,
-                search::places);
+                search::places,
+                SymbolTable.EMPTY);
     }
 
     Stores stores() {

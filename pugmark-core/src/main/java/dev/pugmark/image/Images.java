@@ -48,6 +48,7 @@ public final class Images {
     private final String guestKernelName;
     private final Map<Boolean, Kernel> kernels = new HashMap<>();
     private final Map<Image, Kernel> kernelsByImage;
+    private final Map<Image, Supplier<Kernel.@Nullable ModuleCode>> moduleCode = new ConcurrentHashMap<>();
     private volatile @Nullable Image hostImage;
     private long pathCharacters;
     private final Image[] unmapped = new Image[Misc.MODE_MASK + 1];
@@ -195,7 +196,7 @@ public final class Images {
         String shortName =
                 extension < 0 ? file : "[" + file.substring(0, extension).replace('-', '_') + "]";
         BuildId id = idOf(mmap, mmap.path());
-        return new Image(
+        Image image = new Image(
                 this,
                 Image.Kind.KERNEL,
                 mmap.mode(),
@@ -203,6 +204,42 @@ public final class Images {
                 shortName,
                 id,
                 () -> kernel.moduleNames(mmap, shortName, id));
+        moduleCode.put(image, () -> kernel.moduleCode(mmap, id));
+        return image;
+    }
+
+    /** Null unless the image is a module whose code can be read from its file. Any thread may ask. */
+    public Kernel.@Nullable ModuleCode codeOfModule(Image image) {
+        return moduleCode.getOrDefault(image, () -> null).get();
+    }
+
+    /** simpleperf stores the symbols of a process's perf map, but no mapping for them. This makes those mappings. */
+    public List<MmapRecord> storedPerfMap(int pid) {
+        if (!data.header().features().isOfSimpleperf()) {
+            return List.of();
+        }
+        String path = "perf-" + pid + ".map";
+        EmbeddedSymbols stored = embedded.get().get(path);
+        List<MmapRecord> mappings = new ArrayList<>();
+        if (stored != null) {
+            stored.table()
+                    .forEachExtent((start, end) -> mappings.add(new MmapRecord(
+                            Misc.USER,
+                            pid,
+                            pid,
+                            start,
+                            end - start,
+                            start,
+                            null,
+                            0,
+                            0,
+                            0,
+                            0,
+                            MmapRecord.EXECUTE,
+                            0,
+                            path)));
+        }
+        return mappings;
     }
 
     /** A BPF program or a trampoline: one function that the kernel made at run time. */

@@ -8,6 +8,7 @@ import dev.pugmark.bytes.Bytes;
 import dev.pugmark.bytes.Lazy;
 import dev.pugmark.bytes.MappedFile;
 import dev.pugmark.elf.ElfFile;
+import dev.pugmark.elf.ModuleText;
 import dev.pugmark.elf.Section;
 import dev.pugmark.elf.Segment;
 import dev.pugmark.model.BuildId;
@@ -75,6 +76,9 @@ public final class Kernel {
             @Nullable Path kallsyms,
             @Nullable Path kcore,
             KernelHints hints) {}
+
+    /** {@code offset} counts from the start of the module's mapping. */
+    public record ModuleCode(long offset, Bytes text) {}
 
     Kernel(
             PerfData data,
@@ -201,22 +205,49 @@ public final class Kernel {
         if (table.isPresent() && table.get().hasModule(shortName, mmap.start(), mmap.start() + mmap.length())) {
             return new Names.OfTable(table.get().table(), mmap.start(), "no symbol of kallsyms covers them");
         }
-        Search moduleSearch = new Search();
-        ElfFile file = debugFiles.stores().elf(Role.BINARY, Stores.keyOf(mmap, id), () -> {
+        Search search = new Search();
+        ElfFile file = moduleFile(mmap, id, search);
+        EmbeddedSymbols stored = embedded.get().get(mmap.path());
+        long bias = stored == null ? 0 : stored.textAddress() - stored.textOffset();
+        if (file != null) {
+            return debugFiles
+                    .namesOf(file, mmap.path(), offset -> offset + bias)
+                    .withoutCode();
+        }
+        String why = search.failure("the module was not found, and no kallsyms has it at this address")
+                + ". Give that boot's kallsyms with --kallsyms FILE, or the module with --symfs DIR";
+        if (stored != null && !stored.table().isEmpty()) {
+            return new Names.OfTable(stored.table(), bias, why);
+        }
+        // simpleperf and hiperf store what they read in kallsyms among the kernel's own symbols.
+        EmbeddedSymbols ofKernel = request.isGuest() ? null : embedded.get().get(Images.HOST_KERNEL);
+        return ofKernel == null
+                ? Names.OfTable.none(why)
+                : new Names.OfTable(
+                        ofKernel.table().within(mmap.start(), mmap.start() + mmap.length()), mmap.start(), why);
+    }
+
+    /** Null unless the file is found and the recording says where in the module's memory its code was put. */
+    @Nullable
+    ModuleCode moduleCode(MmapRecord mmap, @Nullable BuildId id) {
+        EmbeddedSymbols stored = embedded.get().get(mmap.path());
+        ElfFile file = stored == null ? null : moduleFile(mmap, id, new Search());
+        Bytes text = file == null ? Bytes.EMPTY : ModuleText.of(file);
+        return stored == null || text.length() == 0
+                ? null
+                : new ModuleCode(stored.textOffset() - stored.textAddress(), text);
+    }
+
+    private @Nullable ElfFile moduleFile(MmapRecord mmap, @Nullable BuildId id, Search search) {
+        return debugFiles.stores().elf(Role.BINARY, Stores.keyOf(mmap, id), () -> {
             if (id == null) {
-                return moduleSearch.elf(places.underSymfs(mmap.path()), _ -> null);
+                return search.elf(places.underSymfs(mmap.path()), _ -> null);
             }
             List<String> candidates = places.anywhere(mmap.path());
             candidates.addAll(places.caches(id, "elf"));
             candidates.addAll(places.debugFiles(id));
-            return moduleSearch.elf(candidates, Search.mustHave(id));
+            return search.elf(candidates, Search.mustHave(id));
         });
-        if (file != null) {
-            return debugFiles.namesOf(file, mmap.path(), offset -> offset).withoutCode();
-        }
-        return Names.OfTable.none(
-                moduleSearch.failure("the module was not found, and no kallsyms has it at this address")
-                        + ". Give that boot's kallsyms with --kallsyms FILE, or the module with --symfs DIR");
     }
 
     /** What KASLR moved the kernel by, undone. */

@@ -2,6 +2,7 @@ package dev.pugmark.image;
 
 import dev.pugmark.bytes.CacheFolder;
 import dev.pugmark.bytes.Lazy;
+import dev.pugmark.bytes.ZipMember;
 import dev.pugmark.model.BuildId;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -30,7 +31,14 @@ final class Places {
         if (symfs == null) {
             return List.of();
         }
-        return List.of(symfs + (path.startsWith("/") ? "" : "/") + path, symfs + "/" + baseName(path));
+        String inTree = symfs + (path.startsWith("/") ? "" : "/") + path;
+        int zipEnd = path.indexOf(ZipMember.SEPARATOR);
+        return zipEnd < 0
+                ? List.of(inTree, symfs + "/" + baseName(path))
+                : List.of(
+                        inTree,
+                        symfs + "/" + baseName(path),
+                        symfs + "/" + path.substring(path.lastIndexOf('/', zipEnd) + 1));
     }
 
     /** The files under {@code --symfs} that have an id, or with null none, whatever their names. */

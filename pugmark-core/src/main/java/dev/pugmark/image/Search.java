@@ -1,6 +1,7 @@
 package dev.pugmark.image;
 
 import dev.pugmark.PugmarkException;
+import dev.pugmark.bytes.ZipMember;
 import dev.pugmark.elf.ElfFile;
 import dev.pugmark.image.identity.FileIdentity;
 import dev.pugmark.model.BuildId;
@@ -24,12 +25,16 @@ final class Search {
     /** Null unless the place holds an ELF file to which {@code objection} gives null. */
     @Nullable
     ElfFile elf(String place, Function<ElfFile, @Nullable String> objection) {
-        Path path = file(place);
+        Path plain = file(place);
+        int zipEnd = plain == null ? place.indexOf(ZipMember.SEPARATOR) : -1;
+        Path path = zipEnd < 0 ? plain : file(place.substring(0, zipEnd));
         if (path == null) {
             return null;
         }
         try {
-            ElfFile elf = ElfFile.open(path);
+            ElfFile elf = zipEnd < 0
+                    ? ElfFile.open(path)
+                    : new ElfFile(ZipMember.open(path, place.substring(zipEnd + ZipMember.SEPARATOR.length())));
             String reason = objection.apply(elf);
             if (reason == null) {
                 return elf;

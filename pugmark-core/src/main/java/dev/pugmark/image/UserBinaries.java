@@ -52,16 +52,17 @@ final class UserBinaries {
         Search search = new Search();
         ElfFile elf =
                 debugFiles.stores().elf(Role.BINARY, debugFiles.stores().keyOf(mapped), () -> findFile(mapped, search));
+        EmbeddedSymbols stored = embedded.get().get(mapped.first().path());
         if (elf != null) {
-            return debugFiles.namesOf(elf, path, elf::addressOf);
+            BinaryNames names = debugFiles.namesOf(elf, path, elf::addressOf);
+            return stored == null ? names : names.withStored(stored.table());
         }
         long textOffset =
                 mapped.code().isEmpty() ? -1 : mapped.code().getFirst().fileOffset();
-        EmbeddedSymbols stored = embedded.get().get(mapped.first().path());
         if (stored != null) {
             return new Names.OfTable(
                     stored.table(),
-                    stored.textAddress() - (stored.textOffset() >= 0 ? stored.textOffset() : textOffset),
+                    stored.textAddress() - textOffsetOf(stored, mapped),
                     "the symbols stored in the recording do not cover them. Give the binary with --symfs DIR");
         }
         BuildId id = mapped.id();
@@ -70,6 +71,18 @@ final class UserBinaries {
                 ? fromDebugFileAlone(path, debug, textOffset)
                 : Names.OfTable.none(search.failure("the file was not found")
                         + ". Put the recorded build in a folder and give that with --symfs DIR");
+    }
+
+    /** Early recordings of simpleperf do not store it, and mark the mappings of data as code too. */
+    private static long textOffsetOf(EmbeddedSymbols stored, Mapped mapped) {
+        if (stored.textOffset() >= 0 || mapped.code().isEmpty()) {
+            return stored.textOffset();
+        }
+        boolean isMappedAtItsAddress =
+                mapped.code().stream().anyMatch(code -> code.fileOffset() == stored.textAddress());
+        return isMappedAtItsAddress
+                ? stored.textAddress()
+                : mapped.code().getFirst().fileOffset();
     }
 
     private static Names replaced() {

@@ -3,6 +3,7 @@ package dev.pugmark.machine;
 import dev.pugmark.image.GeneratedCode;
 import dev.pugmark.image.Images;
 import dev.pugmark.records.MmapRecord;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The memory of one process, which its threads share. */
@@ -11,12 +12,15 @@ final class ProcessState {
     private final Images images;
     private final Mappings mappings = new Mappings();
     private @Nullable GeneratedCode generated;
+    private final List<MmapRecord> storedCode;
     private int program;
     private boolean hasFormerProgram;
 
     ProcessState(int pid, Images images) {
         this.pid = pid;
         this.images = images;
+        storedCode = images.storedPerfMap(pid);
+        mapStoredCode(0, Long.MAX_VALUE);
     }
 
     AddressSpace space() {
@@ -27,6 +31,7 @@ final class ProcessState {
         mappings.copyFrom(parent.mappings);
         program = parent.program;
         hasFormerProgram = parent.hasFormerProgram;
+        mapStoredCode(0, Long.MAX_VALUE);
     }
 
     /** The old mappings stay until {@link #ranInUserMode}: inside execve, a stack still starts in the old program. */
@@ -34,6 +39,7 @@ final class ProcessState {
         ranInUserMode();
         program++;
         hasFormerProgram = true;
+        mapStoredCode(0, Long.MAX_VALUE);
         generated = null;
     }
 
@@ -62,6 +68,18 @@ final class ProcessState {
                                 mmap.isExecutable(),
                                 null,
                                 program));
+        if (!storedCode.isEmpty() && GeneratedCode.isAnonymous(mmap.path())) {
+            mapStoredCode(mmap.start(), end);
+        }
+    }
+
+    private void mapStoredCode(long from, long to) {
+        for (MmapRecord code : storedCode) {
+            long end = code.start() + code.length();
+            if (code.start() < to && end > from) {
+                mappings.add(new Mapping(code.start(), end, code.start(), images.file(code), true, null, program));
+            }
+        }
     }
 
     private Mapping anonymous(long start, long end, GeneratedCode code) {

@@ -114,7 +114,9 @@ public final class Header {
         switch (record.i32(0)) {
             case RecordType.ATTR -> addAttr(record);
             case RecordType.BUILD_ID -> addBuildId(BuildIdEntry.read(record));
-            case RecordType.TRACING_DATA -> addFeature(Feature.TRACING_DATA, holdsItsTracingData(record) ? record.slice(12, record.u32(8)) : payload);
+            case RecordType.TRACING_DATA ->
+                addFeature(
+                        Feature.TRACING_DATA, holdsItsTracingData(record) ? record.slice(12, record.u32(8)) : payload);
             case RecordType.FEATURE -> {
                 long feature = record.i64(8);
                 // The last of these is empty, and only marks the end.

@@ -1,6 +1,5 @@
 package dev.pugmark.pipeline;
 
-import dev.pugmark.perfdata.Features;
 import dev.pugmark.arch.Architecture;
 import dev.pugmark.bytes.Bytes;
 import dev.pugmark.image.Binary;
@@ -10,6 +9,7 @@ import dev.pugmark.machine.Mapping;
 import dev.pugmark.machine.Task;
 import dev.pugmark.perfdata.Event;
 import dev.pugmark.perfdata.Feature;
+import dev.pugmark.perfdata.Features;
 import dev.pugmark.perfdata.PerfData;
 import dev.pugmark.records.AttrField;
 import dev.pugmark.records.CallchainMarker;
@@ -140,7 +140,8 @@ final class StackBuilder {
             return;
         }
         if (isPrecise(fields)) {
-            // The calls are those of the sampled moment; the chain is from the interrupt, and may be of another function.
+            // The calls are those of the sampled moment; the chain is from the interrupt, and may be of another
+            // function.
             stack.truncate(0);
             addUserFrame(sample, fields.ip, false, UnwindMethod.SAMPLE, stack);
         } else if (firstUserFrame >= 0) {

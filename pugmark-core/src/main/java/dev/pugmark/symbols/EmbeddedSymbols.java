@@ -32,7 +32,9 @@ public record EmbeddedSymbols(SymbolTable table, long textAddress, long textOffs
         features.readList(Feature.HIPERF_SYMBOLS, EmbeddedSymbols::readHiperf)
                 .forEach(file -> files.put(file.getKey(), file.getValue()));
         // A module without symbols still says where its code was loaded.
-        files.entrySet().removeIf(file -> file.getValue().table().isEmpty() && !file.getKey().endsWith(".ko"));
+        files.entrySet()
+                .removeIf(file ->
+                        file.getValue().table().isEmpty() && !file.getKey().endsWith(".ko"));
         return files;
     }
 
@@ -70,7 +72,9 @@ public record EmbeddedSymbols(SymbolTable table, long textAddress, long textOffs
         }
         long textAddress = file.number(3);
         long type = file.number(2);
-        long textOffset = type == ELF || type == MODULE ? new Message(file.bytes(type == ELF ? 6 : 7).cursor(0)).number(1) : textAddress;
+        long textOffset = type == ELF || type == MODULE
+                ? new Message(file.bytes(type == ELF ? 6 : 7).cursor(0)).number(1)
+                : textAddress;
         return Map.entry(file.bytes(1).string(0), new EmbeddedSymbols(table.build(), textAddress, textOffset));
     }
 
@@ -92,7 +96,10 @@ public record EmbeddedSymbols(SymbolTable table, long textAddress, long textOffs
             }
         }
         // Its numbers for the kinds of file have changed between releases, but only a binary states its code's place.
-        return Map.entry(path, new EmbeddedSymbols(table.build(), textAddress == -1 ? 0 : textAddress, textAddress == -1 ? 0 : textOffset));
+        return Map.entry(
+                path,
+                new EmbeddedSymbols(
+                        table.build(), textAddress == -1 ? 0 : textAddress, textAddress == -1 ? 0 : textOffset));
     }
 
     private static final class Message {

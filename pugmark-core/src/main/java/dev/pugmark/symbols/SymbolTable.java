@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.function.BiConsumer;
 import java.util.function.IntFunction;
 import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
@@ -62,6 +63,25 @@ public final class SymbolTable {
     /** As {@link #at}, but only symbols whose size is known: no labels. */
     public @Nullable Symbol sizedAt(long address) {
         return find(address, true);
+    }
+
+    /** The symbols that start from {@code from} on and before {@code to}. */
+    public SymbolTable within(long from, long to) {
+        Builder part = new Builder();
+        for (int entry : order) {
+            if (starts[entry] >= from && starts[entry] < to) {
+                part.append(starts[entry], sizes[entry], ranks[entry], part.plainNames.size());
+                part.plainNames.add(nameOf(entry));
+            }
+        }
+        return part.build();
+    }
+
+    /** Gives the start and the end of each symbol, in order. */
+    public void forEachExtent(BiConsumer<Long, Long> action) {
+        for (int entry : order) {
+            action.accept(starts[entry], starts[entry] + sizes[entry]);
+        }
     }
 
     /** Gives each raw name with its address. */
