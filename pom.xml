@@ -18,6 +18,7 @@
     <module>pugmark-testkit</module>
     <module>pugmark-core</module>
     <module>pugmark-linux</module>
+    <module>pugmark-analysis</module>
     <module>pugmark-export</module>
     <module>pugmark-sql</module>
     <module>pugmark-spark</module>
@@ -58,6 +59,11 @@
       <dependency>
         <groupId>dev.pugmark</groupId>
         <artifactId>pugmark-linux</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.pugmark</groupId>
+        <artifactId>pugmark-analysis</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -43,9 +43,5 @@
       <groupId>dev.pugmark</groupId>
       <artifactId>pugmark-testkit</artifactId>
     </dependency>
-    <dependency>
-      <groupId>com.tngtech.archunit</groupId>
-      <artifactId>archunit</artifactId>
-    </dependency>
   </dependencies>
 </project>

@@ -7,17 +7,12 @@
     <version>0.1.0</version>
   </parent>
   <artifactId>pugmark-export</artifactId>
-  <description>Writes profiles for other tools and for browsers</description>
+  <description>Prints results: as text, as a page, and in other tools' formats</description>
 
   <dependencies>
     <dependency>
       <groupId>dev.pugmark</groupId>
-      <artifactId>pugmark-core</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>io.github.icedland.iced</groupId>
-      <artifactId>iced-x86</artifactId>
-      <version>1.21.0</version>
+      <artifactId>pugmark-analysis</artifactId>
     </dependency>
     <dependency>
       <groupId>dev.pugmark</groupId>

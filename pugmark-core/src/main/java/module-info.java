@@ -14,32 +14,28 @@ module dev.pugmark.core {
     exports dev.pugmark.api;
     exports dev.pugmark.api.flow;
     exports dev.pugmark.api.unwind;
-    exports dev.pugmark.arch to
+    exports dev.pugmark.base.bytes to
             dev.pugmark.linux;
-    exports dev.pugmark.bytes to
+    exports dev.pugmark.base.text to
             dev.pugmark.linux;
-    exports dev.pugmark.elf to
+    exports dev.pugmark.binary.elf to
             dev.pugmark.linux;
-    exports dev.pugmark.image to
+    exports dev.pugmark.binary.jit to
             dev.pugmark.linux;
-    exports dev.pugmark.image.identity to
+    exports dev.pugmark.binary.symbols to
             dev.pugmark.linux;
-    exports dev.pugmark.jit to
+    exports dev.pugmark.machine.identity to
             dev.pugmark.linux;
-    exports dev.pugmark.machine to
+    exports dev.pugmark.machine.image to
             dev.pugmark.linux;
-    exports dev.pugmark.model to
+    exports dev.pugmark.pass to
             dev.pugmark.linux;
-    exports dev.pugmark.perfdata to
+    exports dev.pugmark.recording.perfdata to
             dev.pugmark.linux;
-    exports dev.pugmark.pipeline to
+    exports dev.pugmark.recording.records to
             dev.pugmark.linux;
-    exports dev.pugmark.records to
-            dev.pugmark.linux;
-    exports dev.pugmark.symbols to
-            dev.pugmark.linux;
-    exports dev.pugmark.unwind to
+    exports dev.pugmark.stack.unwind to
             dev.pugmark.linux;
 
-    uses dev.pugmark.image.identity.RunningSystem;
+    uses dev.pugmark.machine.identity.RunningSystem;
 }

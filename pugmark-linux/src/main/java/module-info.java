@@ -8,6 +8,6 @@ module dev.pugmark.linux {
 
     exports dev.pugmark.counters;
 
-    provides dev.pugmark.image.identity.RunningSystem with
+    provides dev.pugmark.machine.identity.RunningSystem with
             dev.pugmark.linux.keep.ThisSystem;
 }

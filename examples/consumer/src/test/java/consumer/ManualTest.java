@@ -62,8 +62,8 @@ class ManualTest {
 
     @Test
     void theModulesHideWhatIsNotApi() throws IOException {
-        String complaint = compile("dev.pugmark.elf.ElfFile a; dev.pugmark.linux.sys.Kernel b; void main() {}");
-        assertTrue(complaint.contains("dev.pugmark.elf is not visible"), complaint);
+        String complaint = compile("dev.pugmark.binary.elf.ElfFile a; dev.pugmark.linux.sys.Kernel b; void main() {}");
+        assertTrue(complaint.contains("dev.pugmark.binary.elf is not visible"), complaint);
         assertTrue(complaint.contains("dev.pugmark.linux.sys is not visible"), complaint);
     }
 

@@ -3,8 +3,8 @@ package dev.pugmark.bench;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.WRITE;
 
-import dev.pugmark.records.RecordType;
-import dev.pugmark.records.SampleType;
+import dev.pugmark.recording.records.RecordType;
+import dev.pugmark.recording.records.SampleType;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;

@@ -1,6 +1,6 @@
 package dev.pugmark.bench;
 
-import dev.pugmark.bytes.MappedFile;
+import dev.pugmark.base.bytes.MappedFile;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;

@@ -1,14 +1,14 @@
 package dev.pugmark.bench;
 
-import dev.pugmark.bytes.MappedFile;
-import dev.pugmark.coresight.Snapshot;
-import dev.pugmark.flow.Flow;
-import dev.pugmark.flow.GivenImage;
-import dev.pugmark.flow.Trace;
-import dev.pugmark.image.SymbolOptions;
-import dev.pugmark.pipeline.ParallelFlow;
-import dev.pugmark.pipeline.Traces;
-import dev.pugmark.pt.PtConfig;
+import dev.pugmark.base.bytes.MappedFile;
+import dev.pugmark.machine.image.SymbolOptions;
+import dev.pugmark.pass.ParallelFlow;
+import dev.pugmark.pass.Traces;
+import dev.pugmark.trace.coresight.Snapshot;
+import dev.pugmark.trace.flow.Flow;
+import dev.pugmark.trace.flow.GivenImage;
+import dev.pugmark.trace.flow.Trace;
+import dev.pugmark.trace.pt.PtConfig;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;

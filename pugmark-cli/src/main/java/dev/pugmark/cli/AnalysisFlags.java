@@ -1,16 +1,16 @@
 package dev.pugmark.cli;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.export.disassembly.TraceDisassembler;
-import dev.pugmark.flow.samples.Itrace;
-import dev.pugmark.perfdata.Event;
-import dev.pugmark.perfdata.Input;
-import dev.pugmark.pipeline.AnalysisOptions;
-import dev.pugmark.pipeline.SampleFilter;
-import dev.pugmark.pipeline.Summary;
-import dev.pugmark.records.RecordType;
-import dev.pugmark.records.SampleType;
-import dev.pugmark.unwind.UnwindMethod;
+import dev.pugmark.analysis.disassembly.TraceDisassembler;
+import dev.pugmark.pass.AnalysisOptions;
+import dev.pugmark.pass.SampleFilter;
+import dev.pugmark.pass.Summary;
+import dev.pugmark.recording.perfdata.Event;
+import dev.pugmark.recording.perfdata.Input;
+import dev.pugmark.recording.records.RecordType;
+import dev.pugmark.recording.records.SampleType;
+import dev.pugmark.stack.unwind.UnwindMethod;
+import dev.pugmark.trace.samples.Itrace;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;

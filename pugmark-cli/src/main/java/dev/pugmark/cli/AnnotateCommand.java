@@ -1,17 +1,17 @@
 package dev.pugmark.cli;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.export.annotate.Annotator;
-import dev.pugmark.export.annotate.HotFunction;
-import dev.pugmark.export.annotate.TakenBranches;
-import dev.pugmark.export.stacks.Selection;
-import dev.pugmark.perfdata.Event;
-import dev.pugmark.perfdata.Input;
-import dev.pugmark.perfdata.PerfData;
-import dev.pugmark.pipeline.AnalysisOptions;
-import dev.pugmark.profile.Detail;
-import dev.pugmark.profile.Profile;
-import dev.pugmark.profile.Subject;
+import dev.pugmark.analysis.annotate.Annotator;
+import dev.pugmark.analysis.annotate.HotFunction;
+import dev.pugmark.analysis.annotate.TakenBranches;
+import dev.pugmark.analysis.profile.Breakdown;
+import dev.pugmark.analysis.profile.Profile;
+import dev.pugmark.analysis.profile.ProfileKind;
+import dev.pugmark.analysis.profile.Selection;
+import dev.pugmark.pass.AnalysisOptions;
+import dev.pugmark.recording.perfdata.Event;
+import dev.pugmark.recording.perfdata.Input;
+import dev.pugmark.recording.perfdata.PerfData;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -83,7 +83,7 @@ final class AnnotateCommand implements Action {
                 analysis.options(input).joiningCores(hybrid.joinsCores()).showing(eventName);
         try (PerfData data = input.open()) {
             Annotator annotator = code.annotator(options.givenCode(), () -> TakenBranches.of(data, options));
-            Detail places = new Detail(false, false, false, 0, false, List.of(), Subject.SAMPLES);
+            Breakdown places = new Breakdown(false, false, false, 0, false, List.of(), ProfileKind.SAMPLES);
             Profile profile = Progress.during(console, data, true, () -> Profile.of(data, options, places));
             List<HotFunction> all = new ArrayList<>();
             int shown = 0;

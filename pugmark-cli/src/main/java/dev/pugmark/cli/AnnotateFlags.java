@@ -1,10 +1,10 @@
 package dev.pugmark.cli;
 
-import dev.pugmark.export.annotate.Annotator;
-import dev.pugmark.export.annotate.Disassembly;
-import dev.pugmark.export.annotate.SourceFiles;
-import dev.pugmark.export.annotate.TakenBranches;
-import dev.pugmark.flow.GivenImage;
+import dev.pugmark.analysis.annotate.Annotator;
+import dev.pugmark.analysis.annotate.Disassembly;
+import dev.pugmark.analysis.annotate.SourceFiles;
+import dev.pugmark.analysis.annotate.TakenBranches;
+import dev.pugmark.trace.flow.GivenImage;
 import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;

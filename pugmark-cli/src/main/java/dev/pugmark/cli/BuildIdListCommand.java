@@ -1,12 +1,12 @@
 package dev.pugmark.cli;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.bytes.MappedFile;
-import dev.pugmark.elf.ElfFile;
-import dev.pugmark.model.BuildId;
-import dev.pugmark.perfdata.Input;
-import dev.pugmark.perfdata.PerfData;
-import dev.pugmark.report.Overview;
+import dev.pugmark.base.bytes.MappedFile;
+import dev.pugmark.binary.elf.BuildId;
+import dev.pugmark.binary.elf.ElfFile;
+import dev.pugmark.export.text.report.Overview;
+import dev.pugmark.recording.perfdata.Input;
+import dev.pugmark.recording.perfdata.PerfData;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 

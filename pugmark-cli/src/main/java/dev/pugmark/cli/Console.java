@@ -2,9 +2,9 @@ package dev.pugmark.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.pugmark.bytes.Failures;
-import dev.pugmark.bytes.FilesInUse;
-import dev.pugmark.model.Printable;
+import dev.pugmark.base.bytes.Failures;
+import dev.pugmark.base.bytes.FilesInUse;
+import dev.pugmark.base.text.Printable;
 import java.io.FileDescriptor;
 import java.io.FileInputStream;
 import java.io.FileOutputStream;

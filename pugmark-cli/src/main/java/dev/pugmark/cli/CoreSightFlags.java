@@ -3,11 +3,11 @@ package dev.pugmark.cli;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.flow.Trace;
-import dev.pugmark.kernel.TraceInput;
-import dev.pugmark.model.Remarks;
-import dev.pugmark.perfdata.PerfData;
-import dev.pugmark.pipeline.Traces;
+import dev.pugmark.base.finding.Remarks;
+import dev.pugmark.pass.Traces;
+import dev.pugmark.recording.perfdata.PerfData;
+import dev.pugmark.trace.flow.Trace;
+import dev.pugmark.trace.kernel.TraceInput;
 import java.nio.file.Path;
 import java.util.HexFormat;
 import java.util.SortedSet;

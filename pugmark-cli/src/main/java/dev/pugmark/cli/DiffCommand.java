@@ -1,16 +1,16 @@
 package dev.pugmark.cli;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.export.diff.Change;
-import dev.pugmark.export.diff.ChangeText;
-import dev.pugmark.export.diff.Comparison;
+import dev.pugmark.analysis.diff.Change;
+import dev.pugmark.analysis.diff.Comparison;
+import dev.pugmark.analysis.profile.Breakdown;
+import dev.pugmark.analysis.profile.Profile;
+import dev.pugmark.analysis.profile.ProfileKind;
 import dev.pugmark.export.page.DiffPage;
-import dev.pugmark.perfdata.Input;
-import dev.pugmark.perfdata.PerfData;
-import dev.pugmark.pipeline.AnalysisOptions;
-import dev.pugmark.profile.Detail;
-import dev.pugmark.profile.Profile;
-import dev.pugmark.profile.Subject;
+import dev.pugmark.export.text.report.ChangeText;
+import dev.pugmark.pass.AnalysisOptions;
+import dev.pugmark.recording.perfdata.Input;
+import dev.pugmark.recording.perfdata.PerfData;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -112,7 +112,7 @@ final class DiffCommand implements Action {
             // The status must not depend on whether the table was read.
         }
         for (Change change : regressions.subList(0, Math.min(rows, regressions.size()))) {
-            console.remark(change.function().name() + " changed by " + ChangeText.signed(change.change())
+            console.remark(change.function().name() + " changed by " + Change.signed(change.change())
                     + ", which is above --fail-above " + limit);
         }
         return regressions.isEmpty() ? 0 : REGRESSED;
@@ -145,7 +145,8 @@ final class DiffCommand implements Action {
         AnalysisOptions options =
                 symfs == null ? given : given.with(given.symbols().withSymfs(symfs));
         try (PerfData data = input.open()) {
-            Detail detail = new Detail(children || page != null, false, false, 0, false, List.of(), Subject.SAMPLES);
+            Breakdown detail =
+                    new Breakdown(children || page != null, false, false, 0, false, List.of(), ProfileKind.SAMPLES);
             Profile profile = Progress.during(console, data, true, () -> Profile.of(data, options, detail));
             profile.summary().remarks().forEach(remark -> console.remark(input.name() + ": " + remark));
             return profile;

@@ -1,11 +1,11 @@
 package dev.pugmark.cli;
 
-import dev.pugmark.model.Printable;
-import dev.pugmark.perfdata.Event;
-import dev.pugmark.perfdata.PerfData;
-import dev.pugmark.records.AttrField;
-import dev.pugmark.records.EventAttr;
-import dev.pugmark.script.AttrText;
+import dev.pugmark.base.text.Printable;
+import dev.pugmark.export.text.script.AttrText;
+import dev.pugmark.recording.perfdata.Event;
+import dev.pugmark.recording.perfdata.PerfData;
+import dev.pugmark.recording.records.AttrField;
+import dev.pugmark.recording.records.EventAttr;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;

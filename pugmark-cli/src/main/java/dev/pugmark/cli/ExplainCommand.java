@@ -1,9 +1,9 @@
 package dev.pugmark.cli;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.export.disassembly.TraceDisassembler;
-import dev.pugmark.kernel.Explanation;
-import dev.pugmark.pipeline.ParallelFlow;
+import dev.pugmark.analysis.disassembly.TraceDisassembler;
+import dev.pugmark.pass.ParallelFlow;
+import dev.pugmark.trace.kernel.Explanation;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;

@@ -1,15 +1,15 @@
 package dev.pugmark.cli;
 
 import dev.pugmark.PugmarkException;
+import dev.pugmark.analysis.annotate.SourceFiles;
+import dev.pugmark.analysis.profile.Measure;
 import dev.pugmark.export.Format;
-import dev.pugmark.export.annotate.SourceFiles;
 import dev.pugmark.export.stacks.Export;
 import dev.pugmark.export.stacks.Gzip;
 import dev.pugmark.export.stacks.Request;
-import dev.pugmark.export.stacks.Weight;
-import dev.pugmark.perfdata.Input;
-import dev.pugmark.pipeline.AnalysisOptions;
-import dev.pugmark.pipeline.Summary;
+import dev.pugmark.pass.AnalysisOptions;
+import dev.pugmark.pass.Summary;
+import dev.pugmark.recording.perfdata.Input;
 import dev.pugmark.sql.duckdb.Database;
 import dev.pugmark.sql.duckdb.ParquetFolder;
 import java.nio.file.Path;
@@ -34,7 +34,7 @@ final class ExportFlags {
             names = "--weight",
             paramLabel = "WEIGHT",
             description = "What a stack counts: samples or period. Default: period in the viewer, else samples.")
-    private @Nullable Weight weight;
+    private @Nullable Measure weight;
 
     @Mixin
     private final SourceFlags sources = new SourceFlags();

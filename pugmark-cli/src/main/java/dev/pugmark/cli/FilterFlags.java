@@ -1,6 +1,6 @@
 package dev.pugmark.cli;
 
-import dev.pugmark.pipeline.SampleFilter;
+import dev.pugmark.pass.SampleFilter;
 import java.util.List;
 import picocli.CommandLine.Option;
 

@@ -3,7 +3,7 @@ package dev.pugmark.cli;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.bytes.Failures;
+import dev.pugmark.base.bytes.Failures;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;

@@ -1,8 +1,8 @@
 package dev.pugmark.cli;
 
-import dev.pugmark.perfdata.PerfData;
-import dev.pugmark.script.HeaderText;
-import dev.pugmark.script.RecordDump;
+import dev.pugmark.export.text.script.HeaderText;
+import dev.pugmark.export.text.script.RecordDump;
+import dev.pugmark.recording.perfdata.PerfData;
 import picocli.CommandLine.Option;
 
 /** The flags that show the recording itself. */

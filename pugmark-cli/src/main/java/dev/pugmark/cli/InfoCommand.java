@@ -1,7 +1,7 @@
 package dev.pugmark.cli;
 
-import dev.pugmark.perfdata.PerfData;
-import dev.pugmark.report.Overview;
+import dev.pugmark.export.text.report.Overview;
+import dev.pugmark.recording.perfdata.PerfData;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;

@@ -1,7 +1,7 @@
 package dev.pugmark.cli;
 
-import dev.pugmark.bytes.Failures;
-import dev.pugmark.perfdata.Input;
+import dev.pugmark.base.bytes.Failures;
+import dev.pugmark.recording.perfdata.Input;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PushbackInputStream;

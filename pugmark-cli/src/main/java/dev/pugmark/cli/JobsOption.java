@@ -1,7 +1,7 @@
 package dev.pugmark.cli;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.pipeline.AnalysisOptions;
+import dev.pugmark.pass.AnalysisOptions;
 import picocli.CommandLine.Option;
 
 /** The number of threads of an analysis. */

@@ -1,12 +1,12 @@
 package dev.pugmark.cli;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.image.SymbolOptions;
-import dev.pugmark.kernel.KernelPatches;
-import dev.pugmark.kernel.PatchListing;
-import dev.pugmark.kernel.TraceInput;
-import dev.pugmark.perfdata.PerfData;
-import dev.pugmark.pipeline.Traces;
+import dev.pugmark.machine.image.SymbolOptions;
+import dev.pugmark.pass.Traces;
+import dev.pugmark.recording.perfdata.PerfData;
+import dev.pugmark.trace.kernel.KernelPatches;
+import dev.pugmark.trace.kernel.PatchListing;
+import dev.pugmark.trace.kernel.TraceInput;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;

@@ -1,7 +1,7 @@
 package dev.pugmark.cli;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.bytes.TextFiles;
+import dev.pugmark.base.bytes.TextFiles;
 import it.unimi.dsi.fastutil.ints.IntOpenHashSet;
 import it.unimi.dsi.fastutil.ints.IntSet;
 import java.nio.file.Path;

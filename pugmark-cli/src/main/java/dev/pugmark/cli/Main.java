@@ -1,9 +1,9 @@
 package dev.pugmark.cli;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.bytes.FileNames;
-import dev.pugmark.bytes.FilesInUse;
-import dev.pugmark.bytes.MappedPaths;
+import dev.pugmark.base.bytes.FileNames;
+import dev.pugmark.base.bytes.FilesInUse;
+import dev.pugmark.base.bytes.MappedPaths;
 import java.lang.reflect.Field;
 import java.nio.file.InvalidPathException;
 import java.util.ArrayList;

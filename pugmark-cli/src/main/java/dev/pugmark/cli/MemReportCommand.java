@@ -1,14 +1,14 @@
 package dev.pugmark.cli;
 
-import dev.pugmark.model.Numbers;
-import dev.pugmark.perfdata.PerfData;
-import dev.pugmark.pipeline.AnalysisOptions;
-import dev.pugmark.profile.Profile;
-import dev.pugmark.profile.Subject;
-import dev.pugmark.records.SampleType;
-import dev.pugmark.report.MemoryKeys;
-import dev.pugmark.report.SharedPages;
-import dev.pugmark.report.SortKey;
+import dev.pugmark.analysis.profile.Profile;
+import dev.pugmark.analysis.profile.ProfileKind;
+import dev.pugmark.analysis.report.MemoryKeys;
+import dev.pugmark.analysis.report.SortKey;
+import dev.pugmark.base.text.Numbers;
+import dev.pugmark.export.text.report.SharedPages;
+import dev.pugmark.pass.AnalysisOptions;
+import dev.pugmark.recording.perfdata.PerfData;
+import dev.pugmark.recording.records.SampleType;
 import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Command;
@@ -34,8 +34,8 @@ final class MemReportCommand extends ReportCommand {
     }
 
     @Override
-    Subject subject() {
-        return Subject.ACCESSES;
+    ProfileKind subject() {
+        return ProfileKind.ACCESSES;
     }
 
     @Override

@@ -1,7 +1,7 @@
 package dev.pugmark.cli;
 
-import dev.pugmark.bytes.FileNames;
-import dev.pugmark.bytes.FilesInUse;
+import dev.pugmark.base.bytes.FileNames;
+import dev.pugmark.base.bytes.FilesInUse;
 import java.io.File;
 import java.nio.file.Path;
 import java.util.List;

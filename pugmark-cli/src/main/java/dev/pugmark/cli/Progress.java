@@ -1,6 +1,6 @@
 package dev.pugmark.cli;
 
-import dev.pugmark.perfdata.PerfData;
+import dev.pugmark.recording.perfdata.PerfData;
 import java.io.PrintStream;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;

@@ -1,11 +1,11 @@
 package dev.pugmark.cli;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.bytes.MappedFile;
-import dev.pugmark.kernel.TraceInput;
-import dev.pugmark.perfdata.PerfData;
-import dev.pugmark.pipeline.Traces;
-import dev.pugmark.pt.PtConfig;
+import dev.pugmark.base.bytes.MappedFile;
+import dev.pugmark.pass.Traces;
+import dev.pugmark.recording.perfdata.PerfData;
+import dev.pugmark.trace.kernel.TraceInput;
+import dev.pugmark.trace.pt.PtConfig;
 import java.nio.file.Path;
 import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;

@@ -1,26 +1,26 @@
 package dev.pugmark.cli;
 
 import dev.pugmark.PugmarkException;
+import dev.pugmark.analysis.annotate.Annotator;
+import dev.pugmark.analysis.annotate.TakenBranches;
+import dev.pugmark.analysis.profile.Breakdown;
+import dev.pugmark.analysis.profile.Profile;
+import dev.pugmark.analysis.profile.ProfileKind;
+import dev.pugmark.analysis.report.BranchKeys;
+import dev.pugmark.analysis.report.GraphOptions;
+import dev.pugmark.analysis.report.ReportOptions;
+import dev.pugmark.analysis.report.SortKey;
 import dev.pugmark.cli.terminal.Browser;
 import dev.pugmark.cli.terminal.Feed;
 import dev.pugmark.cli.terminal.Screen;
-import dev.pugmark.export.annotate.Annotator;
-import dev.pugmark.export.annotate.TakenBranches;
-import dev.pugmark.perfdata.Input;
-import dev.pugmark.perfdata.PerfData;
-import dev.pugmark.pipeline.AnalysisOptions;
-import dev.pugmark.profile.Detail;
-import dev.pugmark.profile.Profile;
-import dev.pugmark.profile.Subject;
-import dev.pugmark.records.SampleType;
-import dev.pugmark.report.BranchKeys;
-import dev.pugmark.report.Explorer;
-import dev.pugmark.report.GraphOptions;
-import dev.pugmark.report.Overview;
-import dev.pugmark.report.Report;
-import dev.pugmark.report.ReportOptions;
-import dev.pugmark.report.SortKey;
-import dev.pugmark.script.RecordDump;
+import dev.pugmark.export.text.report.Explorer;
+import dev.pugmark.export.text.report.Overview;
+import dev.pugmark.export.text.report.Report;
+import dev.pugmark.export.text.script.RecordDump;
+import dev.pugmark.pass.AnalysisOptions;
+import dev.pugmark.recording.perfdata.Input;
+import dev.pugmark.recording.perfdata.PerfData;
+import dev.pugmark.recording.records.SampleType;
 import java.util.List;
 import java.util.Objects;
 import java.util.OptionalInt;
@@ -148,7 +148,7 @@ class ReportCommand implements Action {
                 && !stats
                 && separator == null
                 && !header.isGiven()
-                && subject() != Subject.ACCESSES
+                && subject() != ProfileKind.ACCESSES
                 && console.isInteractive();
         if (tui && !interactive) {
             throw new PugmarkException(
@@ -167,13 +167,13 @@ class ReportCommand implements Action {
                 return 0;
             }
             ReportOptions report = reportOptions(data);
-            Detail detail = interactive ? Explorer.detail(report) : report.detail();
+            Breakdown detail = interactive ? Explorer.detail(report) : report.detail();
             Profile profile = Progress.during(console, data, true, () -> Profile.of(data, options, detail));
-            if (subject() == Subject.BRANCHES && !samples(data, SampleType.BRANCH_STACK)) {
+            if (subject() == ProfileKind.BRANCHES && !samples(data, SampleType.BRANCH_STACK)) {
                 throw new PugmarkException(
                         input.name() + " has no branch stacks. Record with -b, or for a trace give --itrace=i1000il");
             }
-            if (subject() == Subject.ACCESSES && !samples(data, SampleType.ADDR | SampleType.PHYS_ADDR)) {
+            if (subject() == ProfileKind.ACCESSES && !samples(data, SampleType.ADDR | SampleType.PHYS_ADDR)) {
                 throw new PugmarkException(
                         input.name() + " has no data addresses. Record with pugmark mem record, or record -d");
             }
@@ -204,8 +204,8 @@ class ReportCommand implements Action {
         }
     }
 
-    Subject subject() {
-        return branchStack ? Subject.BRANCHES : Subject.SAMPLES;
+    ProfileKind subject() {
+        return branchStack ? ProfileKind.BRANCHES : ProfileKind.SAMPLES;
     }
 
     List<SortKey> defaultKeys(PerfData data) {
@@ -229,11 +229,12 @@ class ReportCommand implements Action {
         if (maxStack < 1) {
             throw new PugmarkException("--max-stack needs a number above zero");
         }
-        boolean ofSamples = subject() == Subject.SAMPLES;
-        String style =
-                subject() == Subject.BRANCHES || (!ofSamples && graph == null) ? "none" : Objects.toString(graph, "");
+        boolean ofSamples = subject() == ProfileKind.SAMPLES;
+        String style = subject() == ProfileKind.BRANCHES || (!ofSamples && graph == null)
+                ? "none"
+                : Objects.toString(graph, "");
         return new ReportOptions(
-                subject() == Subject.BRANCHES
+                subject() == ProfileKind.BRANCHES
                         ? BranchKeys.parse(sort)
                         : sort == null ? defaultKeys(data) : SortKey.parse(sort),
                 columns.children && ofSamples,

@@ -3,9 +3,9 @@ package dev.pugmark.cli;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.bytes.Failures;
-import dev.pugmark.bytes.FilesInUse;
-import dev.pugmark.bytes.PrivateFiles;
+import dev.pugmark.base.bytes.Failures;
+import dev.pugmark.base.bytes.FilesInUse;
+import dev.pugmark.base.bytes.PrivateFiles;
 import java.io.FilterOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;

@@ -1,12 +1,12 @@
 package dev.pugmark.cli;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.perfdata.Input;
-import dev.pugmark.perfdata.PerfData;
-import dev.pugmark.pipeline.AnalysisOptions;
-import dev.pugmark.script.FieldChoice;
-import dev.pugmark.script.Script;
-import dev.pugmark.script.ScriptOptions;
+import dev.pugmark.export.text.script.FieldChoice;
+import dev.pugmark.export.text.script.Script;
+import dev.pugmark.export.text.script.ScriptOptions;
+import dev.pugmark.pass.AnalysisOptions;
+import dev.pugmark.recording.perfdata.Input;
+import dev.pugmark.recording.perfdata.PerfData;
 import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Command;

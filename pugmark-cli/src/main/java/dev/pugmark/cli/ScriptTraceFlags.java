@@ -1,10 +1,10 @@
 package dev.pugmark.cli;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.flow.samples.Itrace;
-import dev.pugmark.pipeline.AnalysisOptions;
-import dev.pugmark.script.Field;
-import dev.pugmark.script.FieldChoice;
+import dev.pugmark.export.text.script.Field;
+import dev.pugmark.export.text.script.FieldChoice;
+import dev.pugmark.pass.AnalysisOptions;
+import dev.pugmark.trace.samples.Itrace;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;

@@ -1,6 +1,6 @@
 package dev.pugmark.cli;
 
-import dev.pugmark.export.annotate.SourceFiles;
+import dev.pugmark.analysis.annotate.SourceFiles;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;

@@ -3,7 +3,7 @@ package dev.pugmark.cli;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.bytes.FilesInUse;
+import dev.pugmark.base.bytes.FilesInUse;
 import dev.pugmark.sql.Table;
 import dev.pugmark.sql.duckdb.Database;
 import dev.pugmark.sql.duckdb.ResultFormat;

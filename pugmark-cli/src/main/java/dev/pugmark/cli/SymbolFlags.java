@@ -1,9 +1,9 @@
 package dev.pugmark.cli;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.flow.GivenImage;
-import dev.pugmark.image.KernelHints;
-import dev.pugmark.image.SymbolOptions;
+import dev.pugmark.machine.image.KernelHints;
+import dev.pugmark.machine.image.SymbolOptions;
+import dev.pugmark.trace.flow.GivenImage;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;

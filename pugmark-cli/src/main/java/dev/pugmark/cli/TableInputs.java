@@ -1,9 +1,9 @@
 package dev.pugmark.cli;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.bytes.FilesInUse;
-import dev.pugmark.perfdata.Input;
-import dev.pugmark.pipeline.AnalysisOptions;
+import dev.pugmark.base.bytes.FilesInUse;
+import dev.pugmark.pass.AnalysisOptions;
+import dev.pugmark.recording.perfdata.Input;
 import dev.pugmark.sql.Source;
 import dev.pugmark.sql.duckdb.Database;
 import dev.pugmark.sql.duckdb.ParquetFolder;

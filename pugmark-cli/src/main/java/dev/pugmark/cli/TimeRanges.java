@@ -1,11 +1,11 @@
 package dev.pugmark.cli;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.perfdata.Input;
-import dev.pugmark.perfdata.PerfData;
-import dev.pugmark.perfdata.RecordSorter;
-import dev.pugmark.pipeline.SampleFilter.TimeRange;
-import dev.pugmark.records.RecordType;
+import dev.pugmark.pass.SampleFilter.TimeRange;
+import dev.pugmark.recording.perfdata.Input;
+import dev.pugmark.recording.perfdata.PerfData;
+import dev.pugmark.recording.perfdata.RecordSorter;
+import dev.pugmark.recording.records.RecordType;
 import java.math.BigDecimal;
 import java.util.Arrays;
 import java.util.List;

@@ -1,30 +1,30 @@
 package dev.pugmark.cli;
 
 import dev.pugmark.PugmarkException;
+import dev.pugmark.analysis.annotate.Annotator;
+import dev.pugmark.analysis.annotate.TakenBranches;
+import dev.pugmark.analysis.profile.ProfileKind;
+import dev.pugmark.analysis.profile.RollingProfile;
+import dev.pugmark.analysis.report.GraphOptions;
+import dev.pugmark.analysis.report.ReportOptions;
+import dev.pugmark.analysis.report.SortKey;
+import dev.pugmark.analysis.report.Zoom;
+import dev.pugmark.base.finding.Remarks;
+import dev.pugmark.base.text.Numbers;
+import dev.pugmark.base.text.Printable;
 import dev.pugmark.cli.live.TopFlags;
 import dev.pugmark.cli.terminal.Browser;
 import dev.pugmark.cli.terminal.Feed;
 import dev.pugmark.cli.terminal.LiveFeed;
 import dev.pugmark.cli.terminal.Screen;
-import dev.pugmark.export.annotate.Annotator;
-import dev.pugmark.export.annotate.TakenBranches;
+import dev.pugmark.export.text.report.Explorer;
+import dev.pugmark.export.text.report.Outline;
 import dev.pugmark.linux.process.CommandNotRunException;
 import dev.pugmark.linux.process.Signal;
 import dev.pugmark.linux.process.SignalCatcher;
 import dev.pugmark.linux.record.RecordOptions;
-import dev.pugmark.model.Numbers;
-import dev.pugmark.model.Printable;
-import dev.pugmark.model.Remarks;
-import dev.pugmark.perfdata.Event;
-import dev.pugmark.profile.RollingProfile;
-import dev.pugmark.profile.Subject;
-import dev.pugmark.records.SampleType;
-import dev.pugmark.report.Explorer;
-import dev.pugmark.report.GraphOptions;
-import dev.pugmark.report.Outline;
-import dev.pugmark.report.ReportOptions;
-import dev.pugmark.report.SortKey;
-import dev.pugmark.report.Zoom;
+import dev.pugmark.recording.perfdata.Event;
+import dev.pugmark.recording.records.SampleType;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -117,7 +117,7 @@ final class TopCommand implements RunsProgram {
                 interval,
                 null,
                 false,
-                Subject.SAMPLES,
+                ProfileKind.SAMPLES,
                 ReportOptions.Frames.DEFAULT);
         RollingProfile rolling = new RollingProfile(
                 symbols.options(),

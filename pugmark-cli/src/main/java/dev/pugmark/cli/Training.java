@@ -1,7 +1,7 @@
 package dev.pugmark.cli;
 
+import dev.pugmark.binary.demangle.Demangler;
 import dev.pugmark.cli.live.LiveTraining;
-import dev.pugmark.demangle.Demangler;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;

@@ -1,9 +1,9 @@
 package dev.pugmark.cli;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.elf.ElfFile;
-import dev.pugmark.model.Printable;
-import dev.pugmark.unwind.RuleListing;
+import dev.pugmark.base.text.Printable;
+import dev.pugmark.binary.elf.ElfFile;
+import dev.pugmark.stack.unwind.RuleListing;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;

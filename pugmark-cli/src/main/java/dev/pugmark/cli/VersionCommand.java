@@ -1,6 +1,6 @@
 package dev.pugmark.cli;
 
-import dev.pugmark.model.Version;
+import dev.pugmark.base.text.Version;
 import picocli.CommandLine.Command;
 
 @Command(description = "Prints the version.")

@@ -2,9 +2,9 @@ package dev.pugmark.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.pugmark.bytes.MappedFile;
-import dev.pugmark.model.Numbers;
-import dev.pugmark.perfdata.Feature;
+import dev.pugmark.base.bytes.MappedFile;
+import dev.pugmark.base.text.Numbers;
+import dev.pugmark.recording.perfdata.Feature;
 import dev.pugmark.testkit.Prerequisites;
 import dev.pugmark.testkit.Recordings;
 import dev.pugmark.testkit.Run;

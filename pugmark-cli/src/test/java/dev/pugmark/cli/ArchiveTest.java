@@ -3,8 +3,8 @@ package dev.pugmark.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.pugmark.archive.Archive;
-import dev.pugmark.archive.Role;
+import dev.pugmark.recording.archive.Archive;
+import dev.pugmark.recording.archive.Role;
 import dev.pugmark.testkit.Prerequisites;
 import dev.pugmark.testkit.Recordings;
 import dev.pugmark.testkit.Run;

@@ -2,18 +2,18 @@ package dev.pugmark.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.pugmark.image.SymbolOptions;
-import dev.pugmark.perfdata.Event;
-import dev.pugmark.perfdata.PerfData;
-import dev.pugmark.pipeline.AnalysisOptions;
-import dev.pugmark.profile.Detail;
-import dev.pugmark.profile.Profile;
-import dev.pugmark.profile.RollingProfile;
-import dev.pugmark.records.AttrField;
-import dev.pugmark.records.EventAttr;
-import dev.pugmark.records.RecordType;
-import dev.pugmark.records.SampleType;
-import dev.pugmark.report.Hottest;
+import dev.pugmark.analysis.profile.Breakdown;
+import dev.pugmark.analysis.profile.Profile;
+import dev.pugmark.analysis.profile.RollingProfile;
+import dev.pugmark.export.text.report.Hottest;
+import dev.pugmark.machine.image.SymbolOptions;
+import dev.pugmark.pass.AnalysisOptions;
+import dev.pugmark.recording.perfdata.Event;
+import dev.pugmark.recording.perfdata.PerfData;
+import dev.pugmark.recording.records.AttrField;
+import dev.pugmark.recording.records.EventAttr;
+import dev.pugmark.recording.records.RecordType;
+import dev.pugmark.recording.records.SampleType;
 import dev.pugmark.testkit.Recordings;
 import dev.pugmark.testkit.Run;
 import java.io.IOException;
@@ -88,7 +88,7 @@ class HybridTest {
 
     @Test
     void theTableOfProfileAndTheTimelineHaveBothKinds() throws IOException {
-        Profile profile = Profile.withLog(PerfData.open(cycles()), AnalysisOptions.defaults(), Detail.STACKS);
+        Profile profile = Profile.withLog(PerfData.open(cycles()), AnalysisOptions.defaults(), Breakdown.STACKS);
         assertThat(Hottest.of(profile, 5)).containsPattern("75.00%.*slow").contains("402 samples of cycles:P");
         // A millisecond on each kind, at the mean speed.
         assertThat(profile.log().period(1))
@@ -98,7 +98,8 @@ class HybridTest {
 
     @Test
     void topKeepsOneEventFromSnapshotToSnapshot() throws IOException {
-        RollingProfile rolling = new RollingProfile(SymbolOptions.DEFAULT, false, true, Detail.STACKS, Long.MAX_VALUE);
+        RollingProfile rolling =
+                new RollingProfile(SymbolOptions.DEFAULT, false, true, Breakdown.STACKS, Long.MAX_VALUE);
         rolling.follow(PerfData.open(cycles()));
         Profile snapshot = Objects.requireNonNull(rolling.snapshot());
         List<Event> events = snapshot.summary().events();

@@ -1,6 +1,6 @@
 package dev.pugmark.cli;
 
-import dev.pugmark.perfdata.Feature;
+import dev.pugmark.recording.perfdata.Feature;
 import dev.pugmark.testkit.Prerequisites;
 import dev.pugmark.testkit.Recordings;
 import dev.pugmark.testkit.Run;

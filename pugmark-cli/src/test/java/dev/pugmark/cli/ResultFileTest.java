@@ -1,7 +1,7 @@
 package dev.pugmark.cli;
 
-import static dev.pugmark.records.Misc.KERNEL;
-import static dev.pugmark.records.Misc.USER;
+import static dev.pugmark.recording.records.Misc.KERNEL;
+import static dev.pugmark.recording.records.Misc.USER;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pugmark.testkit.Recordings;

@@ -2,9 +2,9 @@ package dev.pugmark.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.pugmark.stack.unwind.StackEnd;
 import dev.pugmark.testkit.Prerequisites;
 import dev.pugmark.testkit.Run;
-import dev.pugmark.unwind.StackEnd;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

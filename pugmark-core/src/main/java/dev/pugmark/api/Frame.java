@@ -1,16 +1,15 @@
 package dev.pugmark.api;
 
-import dev.pugmark.model.SourceFrame;
-import dev.pugmark.profile.CodeFrame;
+import dev.pugmark.binary.dwarf.SourcePosition;
 import java.util.Optional;
 import java.util.OptionalInt;
 
 /** One function on a sample's stack. Its names are text from the recording or its binaries: escape them to show them. */
 public final class Frame {
     private final long address;
-    private final CodeFrame.At place;
+    private final dev.pugmark.stack.frame.Frame.At place;
 
-    Frame(long address, CodeFrame.At place) {
+    Frame(long address, dev.pugmark.stack.frame.Frame.At place) {
         this.address = address;
         this.place = place;
     }
@@ -42,12 +41,12 @@ public final class Frame {
 
     /** {@return the source file, if there is debug information} It is read on the first call. */
     public Optional<String> file() {
-        return Optional.ofNullable(place.source()).map(SourceFrame::file);
+        return Optional.ofNullable(place.source()).map(SourcePosition::file);
     }
 
     /** {@return the line in {@link #file}: for a caller, that of the call} */
     public OptionalInt line() {
-        SourceFrame source = place.source();
+        SourcePosition source = place.source();
         return source == null || source.line() == 0 ? OptionalInt.empty() : OptionalInt.of(source.line());
     }
 

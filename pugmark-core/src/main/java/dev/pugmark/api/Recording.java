@@ -1,15 +1,15 @@
 package dev.pugmark.api;
 
-import dev.pugmark.image.SymbolOptions;
-import dev.pugmark.perfdata.Event;
-import dev.pugmark.perfdata.Input;
-import dev.pugmark.perfdata.PerfData;
-import dev.pugmark.pipeline.AnalysisOptions;
-import dev.pugmark.pipeline.Pipeline;
-import dev.pugmark.pipeline.ResolvedSample;
-import dev.pugmark.pipeline.SampleConsumer;
-import dev.pugmark.pipeline.SampleFilter;
-import dev.pugmark.unwind.UnwindMethod;
+import dev.pugmark.machine.image.SymbolOptions;
+import dev.pugmark.pass.AnalysisOptions;
+import dev.pugmark.pass.Pipeline;
+import dev.pugmark.pass.ResolvedSample;
+import dev.pugmark.pass.SampleConsumer;
+import dev.pugmark.pass.SampleFilter;
+import dev.pugmark.recording.perfdata.Event;
+import dev.pugmark.recording.perfdata.Input;
+import dev.pugmark.recording.perfdata.PerfData;
+import dev.pugmark.stack.unwind.UnwindMethod;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;

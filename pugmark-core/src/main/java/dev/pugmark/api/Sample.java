@@ -1,11 +1,10 @@
 package dev.pugmark.api;
 
-import dev.pugmark.model.Numbers;
-import dev.pugmark.pipeline.ResolvedSample;
-import dev.pugmark.pipeline.Stack;
-import dev.pugmark.profile.CodeFrame;
-import dev.pugmark.records.SampleReader;
-import dev.pugmark.unwind.StackEnd;
+import dev.pugmark.base.text.Numbers;
+import dev.pugmark.pass.ResolvedSample;
+import dev.pugmark.recording.records.SampleReader;
+import dev.pugmark.stack.frame.Stack;
+import dev.pugmark.stack.unwind.StackEnd;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -40,7 +39,9 @@ public final class Sample {
         for (int i = 0; i < stack.size(); i++) {
             int inlined = stack.location(i).inlined().size();
             for (int depth = 0; depth <= inlined; depth++) {
-                found.add(new Frame(stack.address(i), new CodeFrame.At(stack.location(i), depth, depth < inlined)));
+                found.add(new Frame(
+                        stack.address(i),
+                        new dev.pugmark.stack.frame.Frame.At(stack.location(i), depth, depth < inlined)));
             }
         }
         frames = List.copyOf(found);

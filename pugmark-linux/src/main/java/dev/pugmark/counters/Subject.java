@@ -9,7 +9,7 @@ import dev.pugmark.linux.open.OpenEvents;
 import dev.pugmark.linux.open.Opener;
 import dev.pugmark.linux.open.Scope;
 import dev.pugmark.linux.open.Target;
-import dev.pugmark.records.AttrField;
+import dev.pugmark.recording.records.AttrField;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

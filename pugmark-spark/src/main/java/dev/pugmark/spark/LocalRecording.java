@@ -1,10 +1,10 @@
 package dev.pugmark.spark;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.perfdata.Input;
-import dev.pugmark.perfdata.PerfData;
-import dev.pugmark.pipeline.AnalysisOptions;
-import dev.pugmark.records.EventAttr;
+import dev.pugmark.pass.AnalysisOptions;
+import dev.pugmark.recording.perfdata.Input;
+import dev.pugmark.recording.perfdata.PerfData;
+import dev.pugmark.recording.records.EventAttr;
 import dev.pugmark.sql.Source;
 import java.io.FileNotFoundException;
 import java.io.IOException;

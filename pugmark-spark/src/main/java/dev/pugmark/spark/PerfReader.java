@@ -3,8 +3,8 @@ package dev.pugmark.spark;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.bytes.Failures;
-import dev.pugmark.model.Printable;
+import dev.pugmark.base.bytes.Failures;
+import dev.pugmark.base.text.Printable;
 import dev.pugmark.spark.internal.Metrics;
 import dev.pugmark.sql.Outcome;
 import dev.pugmark.sql.Rows;

@@ -1,6 +1,6 @@
 package dev.pugmark.spark;
 
-import dev.pugmark.model.Numbers;
+import dev.pugmark.base.text.Numbers;
 import dev.pugmark.spark.internal.Metrics;
 import dev.pugmark.sql.SampleSelection;
 import java.util.ArrayList;

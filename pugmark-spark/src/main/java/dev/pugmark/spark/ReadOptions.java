@@ -1,11 +1,11 @@
 package dev.pugmark.spark;
 
-import dev.pugmark.flow.samples.Itrace;
-import dev.pugmark.image.SymbolOptions;
-import dev.pugmark.pipeline.AnalysisOptions;
-import dev.pugmark.pipeline.SampleFilter;
+import dev.pugmark.machine.image.SymbolOptions;
+import dev.pugmark.pass.AnalysisOptions;
+import dev.pugmark.pass.SampleFilter;
 import dev.pugmark.sql.Table;
-import dev.pugmark.unwind.UnwindMethod;
+import dev.pugmark.stack.unwind.UnwindMethod;
+import dev.pugmark.trace.samples.Itrace;
 import java.io.Serializable;
 import java.nio.file.Path;
 import org.apache.spark.sql.SparkSession;

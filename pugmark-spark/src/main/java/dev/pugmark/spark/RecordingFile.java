@@ -1,7 +1,7 @@
 package dev.pugmark.spark;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.bytes.Failures;
+import dev.pugmark.base.bytes.Failures;
 import java.io.IOException;
 import java.io.Serializable;
 import java.net.URI;

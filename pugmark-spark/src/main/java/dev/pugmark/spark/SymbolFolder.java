@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.bytes.Failures;
+import dev.pugmark.base.bytes.Failures;
 import dev.pugmark.sql.Rows;
 import dev.pugmark.sql.SampleSelection;
 import dev.pugmark.sql.Scan;

@@ -2,14 +2,14 @@ package dev.pugmark.spark;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.pugmark.flow.samples.Itrace;
-import dev.pugmark.image.SymbolOptions;
-import dev.pugmark.model.Json;
-import dev.pugmark.perfdata.Input;
-import dev.pugmark.pipeline.AnalysisOptions;
+import dev.pugmark.base.text.Json;
+import dev.pugmark.machine.image.SymbolOptions;
+import dev.pugmark.pass.AnalysisOptions;
+import dev.pugmark.recording.perfdata.Input;
 import dev.pugmark.sql.Source;
 import dev.pugmark.sql.Table;
 import dev.pugmark.sql.duckdb.*;
+import dev.pugmark.trace.samples.Itrace;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.math.BigDecimal;

@@ -5,7 +5,7 @@ import static dev.pugmark.testkit.Recordings.USER;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.pugmark.bytes.MappedFile;
+import dev.pugmark.base.bytes.MappedFile;
 import dev.pugmark.sql.duckdb.Database;
 import dev.pugmark.testkit.Prerequisites;
 import dev.pugmark.testkit.Recordings;

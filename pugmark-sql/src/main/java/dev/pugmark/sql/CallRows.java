@@ -1,9 +1,9 @@
 package dev.pugmark.sql;
 
-import dev.pugmark.flow.calls.Call;
-import dev.pugmark.flow.calls.FinishedCalls;
-import dev.pugmark.perfdata.PerfData;
-import dev.pugmark.pipeline.TracedCalls;
+import dev.pugmark.pass.TracedCalls;
+import dev.pugmark.recording.perfdata.PerfData;
+import dev.pugmark.trace.calls.Call;
+import dev.pugmark.trace.calls.FinishedCalls;
 import org.jspecify.annotations.Nullable;
 
 /** The table {@code calls}: a row for each call in a hardware trace, in the order in which they end. */

@@ -1,7 +1,7 @@
 package dev.pugmark.sql;
 
-import dev.pugmark.image.Image;
-import dev.pugmark.machine.Task;
+import dev.pugmark.machine.image.Image;
+import dev.pugmark.machine.state.Task;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;

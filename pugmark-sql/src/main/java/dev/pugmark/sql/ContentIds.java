@@ -1,14 +1,14 @@
 package dev.pugmark.sql;
 
-import dev.pugmark.bytes.Bytes;
-import dev.pugmark.bytes.MappedFile;
-import dev.pugmark.image.Image;
-import dev.pugmark.image.Kernel;
-import dev.pugmark.image.Location;
-import dev.pugmark.model.BuildId;
-import dev.pugmark.perfdata.Input;
-import dev.pugmark.pipeline.Stack;
-import dev.pugmark.symbols.Symbol;
+import dev.pugmark.base.bytes.Bytes;
+import dev.pugmark.base.bytes.MappedFile;
+import dev.pugmark.binary.elf.BuildId;
+import dev.pugmark.binary.symbols.Symbol;
+import dev.pugmark.machine.image.Image;
+import dev.pugmark.machine.image.Kernel;
+import dev.pugmark.machine.image.Location;
+import dev.pugmark.recording.perfdata.Input;
+import dev.pugmark.stack.frame.Stack;
 import java.nio.ByteOrder;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;

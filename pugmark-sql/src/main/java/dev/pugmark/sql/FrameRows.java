@@ -1,10 +1,10 @@
 package dev.pugmark.sql;
 
-import dev.pugmark.image.Location;
-import dev.pugmark.model.SourceFrame;
-import dev.pugmark.pipeline.ResolvedSample;
-import dev.pugmark.pipeline.Stack;
-import dev.pugmark.profile.CodeFrame;
+import dev.pugmark.binary.dwarf.SourcePosition;
+import dev.pugmark.machine.image.Location;
+import dev.pugmark.pass.ResolvedSample;
+import dev.pugmark.stack.frame.Frame;
+import dev.pugmark.stack.frame.Stack;
 import it.unimi.dsi.fastutil.longs.LongOpenHashSet;
 import java.util.BitSet;
 import java.util.Objects;
@@ -12,7 +12,7 @@ import java.util.function.Consumer;
 
 /** The table {@code frames}: each distinct frame of a recording's samples and stacks once. */
 final class FrameRows {
-    static final Columns<Frame> COLUMNS = new Columns<Frame>()
+    static final Columns<Row> COLUMNS = new Columns<Row>()
             .add("frame_id", Type.BIGINT, (row, out) -> out.set(row.id))
             .add("function", Type.TEXT, (row, out) -> out.set(row.code.function()))
             .add("is_inlined", Type.BOOLEAN, (row, out) -> out.set(row.code.isInlined()))
@@ -24,18 +24,18 @@ final class FrameRows {
             .addBinary(row -> row.code.location().image())
             .add("dso_offset", Type.ADDRESS, (row, out) -> out.set(ContentIds.offsetOf(row.code.location())));
 
-    private static final SourceFrame NO_SOURCE = new SourceFrame(null, null, 0);
+    private static final SourcePosition NO_SOURCE = new SourcePosition(null, null, 0);
 
-    record Frame(long id, CodeFrame.At code) {
-        SourceFrame source() {
+    record Row(long id, Frame.At code) {
+        SourcePosition source() {
             return Objects.requireNonNullElse(code.source(), NO_SOURCE);
         }
     }
 
-    private final RowWriter<Frame> writer;
+    private final RowWriter<Row> writer;
     private final LongOpenHashSet written = new LongOpenHashSet();
 
-    FrameRows(RowWriter<Frame> writer) {
+    FrameRows(RowWriter<Row> writer) {
         this.writer = writer;
     }
 
@@ -43,12 +43,12 @@ final class FrameRows {
         FrameRows rows = new FrameRows(reading.writer(COLUMNS, reading.sink));
         boolean readsLines = reading.wantsAny("file", "line");
         Outcome outcome = reading.samples(
-                true, (Consumer<Frame> found) -> new Finder(found, reading.options.inline(), readsLines), rows::write);
+                true, (Consumer<Row> found) -> new Finder(found, reading.options.inline(), readsLines), rows::write);
         rows.flush();
         return outcome;
     }
 
-    void write(Frame frame) {
+    void write(Row frame) {
         if (written.add(frame.id)) {
             writer.add(frame);
         }
@@ -59,13 +59,13 @@ final class FrameRows {
     }
 
     static final class Finder implements Reading.Worker {
-        private final Consumer<Frame> found;
+        private final Consumer<Row> found;
         private final boolean inline;
         private final boolean readsLines;
         private final ContentIds ids = new ContentIds();
         private final BitSet seen = new BitSet();
 
-        Finder(Consumer<Frame> found, boolean inline, boolean readsLines) {
+        Finder(Consumer<Row> found, boolean inline, boolean readsLines) {
             this.found = found;
             this.inline = inline;
             this.readsLines = readsLines;
@@ -95,8 +95,8 @@ final class FrameRows {
                 location.source(0);
             }
             for (int depth = inline ? 0 : inlined; depth <= inlined; depth++) {
-                found.accept(new Frame(
-                        ids.ofFrame(location, inlined - depth), new CodeFrame.At(location, depth, depth < inlined)));
+                found.accept(new Row(
+                        ids.ofFrame(location, inlined - depth), new Frame.At(location, depth, depth < inlined)));
             }
         }
     }

@@ -1,16 +1,16 @@
 package dev.pugmark.sql;
 
-import dev.pugmark.image.Image;
-import dev.pugmark.image.Images;
-import dev.pugmark.perfdata.Event;
-import dev.pugmark.perfdata.PerfData;
-import dev.pugmark.perfdata.RawRecord;
-import dev.pugmark.perfdata.RecordReader;
-import dev.pugmark.records.AttrField;
-import dev.pugmark.records.Misc;
-import dev.pugmark.records.MmapRecord;
-import dev.pugmark.records.RecordType;
-import dev.pugmark.records.SampleReader;
+import dev.pugmark.machine.image.Image;
+import dev.pugmark.machine.image.Images;
+import dev.pugmark.recording.perfdata.Event;
+import dev.pugmark.recording.perfdata.PerfData;
+import dev.pugmark.recording.perfdata.RawRecord;
+import dev.pugmark.recording.perfdata.RecordReader;
+import dev.pugmark.recording.records.AttrField;
+import dev.pugmark.recording.records.Misc;
+import dev.pugmark.recording.records.MmapRecord;
+import dev.pugmark.recording.records.RecordType;
+import dev.pugmark.recording.records.SampleReader;
 import it.unimi.dsi.fastutil.ints.IntSet;
 import java.util.List;
 

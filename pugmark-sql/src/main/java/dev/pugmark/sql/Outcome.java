@@ -1,7 +1,7 @@
 package dev.pugmark.sql;
 
-import dev.pugmark.perfdata.PerfData;
-import dev.pugmark.pipeline.Summary;
+import dev.pugmark.pass.Summary;
+import dev.pugmark.recording.perfdata.PerfData;
 import java.util.List;
 
 /**

@@ -1,11 +1,11 @@
 package dev.pugmark.sql;
 
-import dev.pugmark.perfdata.Input;
-import dev.pugmark.perfdata.PerfData;
-import dev.pugmark.pipeline.AnalysisOptions;
-import dev.pugmark.pipeline.Pipeline;
-import dev.pugmark.pipeline.ResolvedSample;
-import dev.pugmark.pipeline.SampleConsumer;
+import dev.pugmark.pass.AnalysisOptions;
+import dev.pugmark.pass.Pipeline;
+import dev.pugmark.pass.ResolvedSample;
+import dev.pugmark.pass.SampleConsumer;
+import dev.pugmark.recording.perfdata.Input;
+import dev.pugmark.recording.perfdata.PerfData;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

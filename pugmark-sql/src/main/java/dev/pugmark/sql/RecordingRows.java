@@ -1,14 +1,14 @@
 package dev.pugmark.sql;
 
-import dev.pugmark.flow.samples.Itrace;
-import dev.pugmark.model.RecordedCommand;
-import dev.pugmark.perfdata.Feature;
-import dev.pugmark.perfdata.Features;
-import dev.pugmark.perfdata.PerfData;
-import dev.pugmark.pipeline.AnalysisOptions;
-import dev.pugmark.pipeline.Pipeline;
-import dev.pugmark.pipeline.ResolvedSample;
-import dev.pugmark.pipeline.SampleConsumer;
+import dev.pugmark.base.text.RecordedCommand;
+import dev.pugmark.pass.AnalysisOptions;
+import dev.pugmark.pass.Pipeline;
+import dev.pugmark.pass.ResolvedSample;
+import dev.pugmark.pass.SampleConsumer;
+import dev.pugmark.recording.perfdata.Feature;
+import dev.pugmark.recording.perfdata.Features;
+import dev.pugmark.recording.perfdata.PerfData;
+import dev.pugmark.trace.samples.Itrace;
 import org.jspecify.annotations.Nullable;
 
 /** The table {@code recordings}: one row, from the header. */

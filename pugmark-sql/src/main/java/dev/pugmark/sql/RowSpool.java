@@ -1,7 +1,7 @@
 package dev.pugmark.sql;
 
-import dev.pugmark.bytes.Failures;
-import dev.pugmark.bytes.TemporaryFiles;
+import dev.pugmark.base.bytes.Failures;
+import dev.pugmark.base.bytes.TemporaryFiles;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;

@@ -1,16 +1,16 @@
 package dev.pugmark.sql;
 
-import dev.pugmark.image.Location;
-import dev.pugmark.model.Json;
-import dev.pugmark.perfdata.Tracepoint;
-import dev.pugmark.pipeline.ResolvedSample;
-import dev.pugmark.records.DataSource;
-import dev.pugmark.records.Misc;
-import dev.pugmark.records.SampleReader;
-import dev.pugmark.records.SampleType;
-import dev.pugmark.script.TracepointFields;
-import dev.pugmark.symbols.Symbol;
-import dev.pugmark.unwind.StackEnd;
+import dev.pugmark.base.text.Json;
+import dev.pugmark.binary.symbols.Symbol;
+import dev.pugmark.machine.image.Location;
+import dev.pugmark.pass.ResolvedSample;
+import dev.pugmark.recording.perfdata.Tracepoint;
+import dev.pugmark.recording.records.DataSource;
+import dev.pugmark.recording.records.Misc;
+import dev.pugmark.recording.records.SampleReader;
+import dev.pugmark.recording.records.SampleType;
+import dev.pugmark.recording.tracepoint.TracepointFields;
+import dev.pugmark.stack.unwind.StackEnd;
 import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;

@@ -1,9 +1,9 @@
 package dev.pugmark.sql;
 
-import dev.pugmark.perfdata.PerfData;
-import dev.pugmark.pipeline.ResolvedSample;
-import dev.pugmark.records.EventAttr;
-import dev.pugmark.records.SampleType;
+import dev.pugmark.pass.ResolvedSample;
+import dev.pugmark.recording.perfdata.PerfData;
+import dev.pugmark.recording.records.EventAttr;
+import dev.pugmark.recording.records.SampleType;
 import java.util.Collection;
 import java.util.Set;
 import java.util.TreeSet;

@@ -1,6 +1,6 @@
 package dev.pugmark.sql;
 
-import dev.pugmark.pipeline.ResolvedSample;
+import dev.pugmark.pass.ResolvedSample;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

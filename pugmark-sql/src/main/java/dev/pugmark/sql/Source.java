@@ -1,7 +1,7 @@
 package dev.pugmark.sql;
 
-import dev.pugmark.perfdata.Input;
-import dev.pugmark.pipeline.AnalysisOptions;
+import dev.pugmark.pass.AnalysisOptions;
+import dev.pugmark.recording.perfdata.Input;
 
 /** A recording that tables are read from. Nothing is opened until a scan needs it. */
 public interface Source {

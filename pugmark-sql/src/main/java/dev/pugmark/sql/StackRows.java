@@ -1,7 +1,7 @@
 package dev.pugmark.sql;
 
-import dev.pugmark.image.Location;
-import dev.pugmark.pipeline.Stack;
+import dev.pugmark.machine.image.Location;
+import dev.pugmark.stack.frame.Stack;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import it.unimi.dsi.fastutil.longs.LongOpenHashSet;
 import java.util.function.Consumer;

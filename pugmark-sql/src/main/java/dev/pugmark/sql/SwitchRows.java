@@ -1,8 +1,8 @@
 package dev.pugmark.sql;
 
-import dev.pugmark.perfdata.PerfData;
-import dev.pugmark.perfdata.RecordReader;
-import dev.pugmark.pipeline.CpuSpans;
+import dev.pugmark.pass.CpuSpans;
+import dev.pugmark.recording.perfdata.PerfData;
+import dev.pugmark.recording.perfdata.RecordReader;
 
 /** The table {@code switches}: a row for each stretch between two context switches of a thread. */
 final class SwitchRows {

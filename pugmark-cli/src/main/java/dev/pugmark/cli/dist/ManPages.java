@@ -1,7 +1,7 @@
 package dev.pugmark.cli.dist;
 
+import dev.pugmark.base.text.Version;
 import dev.pugmark.cli.Commands;
-import dev.pugmark.model.Version;
 import java.time.LocalDate;
 import java.util.Arrays;
 import java.util.List;

@@ -1,6 +1,8 @@
 package dev.pugmark.cli.live;
 
-import dev.pugmark.bytes.TemporaryFiles;
+import dev.pugmark.base.bytes.TemporaryFiles;
+import dev.pugmark.base.text.Json;
+import dev.pugmark.base.text.Printable;
 import dev.pugmark.cli.Action;
 import dev.pugmark.cli.Console;
 import dev.pugmark.linux.doctor.Doctor;
@@ -9,8 +11,6 @@ import dev.pugmark.linux.doctor.Outcome;
 import dev.pugmark.linux.doctor.SelfTest;
 import dev.pugmark.linux.event.Sysfs;
 import dev.pugmark.linux.sys.Kernel;
-import dev.pugmark.model.Json;
-import dev.pugmark.model.Printable;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;

@@ -1,5 +1,6 @@
 package dev.pugmark.cli.live;
 
+import dev.pugmark.base.text.Printable;
 import dev.pugmark.cli.Action;
 import dev.pugmark.cli.Console;
 import dev.pugmark.linux.doctor.Availability;
@@ -9,8 +10,7 @@ import dev.pugmark.linux.event.EventParser;
 import dev.pugmark.linux.event.EventSpec;
 import dev.pugmark.linux.event.Names;
 import dev.pugmark.linux.event.Sysfs;
-import dev.pugmark.model.Printable;
-import dev.pugmark.records.AttrField;
+import dev.pugmark.recording.records.AttrField;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;

@@ -5,7 +5,7 @@ import dev.pugmark.cli.RunsProgram;
 import dev.pugmark.linux.event.Sysfs;
 import dev.pugmark.linux.record.MemoryEvents;
 import dev.pugmark.linux.record.RecordOptions;
-import dev.pugmark.records.SampleType;
+import dev.pugmark.recording.records.SampleType;
 import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Command;

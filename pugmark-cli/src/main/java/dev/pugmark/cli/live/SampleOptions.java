@@ -2,7 +2,7 @@ package dev.pugmark.cli.live;
 
 import dev.pugmark.linux.record.BranchFilter;
 import dev.pugmark.linux.record.RecordOptions;
-import dev.pugmark.records.SampleType;
+import dev.pugmark.recording.records.SampleType;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 

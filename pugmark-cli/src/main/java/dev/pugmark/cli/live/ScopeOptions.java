@@ -8,7 +8,7 @@ import dev.pugmark.linux.event.EventSpec;
 import dev.pugmark.linux.event.Sysfs;
 import dev.pugmark.linux.host.Cpus;
 import dev.pugmark.linux.open.Scope;
-import dev.pugmark.records.AttrField;
+import dev.pugmark.recording.records.AttrField;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;

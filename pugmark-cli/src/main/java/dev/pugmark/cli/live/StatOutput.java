@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.bytes.Failures;
-import dev.pugmark.bytes.FilesInUse;
+import dev.pugmark.base.bytes.Failures;
+import dev.pugmark.base.bytes.FilesInUse;
 import dev.pugmark.cli.Console;
 import dev.pugmark.cli.ResultFile;
 import dev.pugmark.linux.process.Inheritance;

@@ -2,14 +2,14 @@ package dev.pugmark.cli.terminal;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.pugmark.export.annotate.Annotation;
-import dev.pugmark.export.annotate.FunctionCode;
-import dev.pugmark.export.annotate.HotFunction;
-import dev.pugmark.export.disassembly.Instruction;
-import dev.pugmark.image.Location;
-import dev.pugmark.perfdata.Event;
-import dev.pugmark.profile.CodeFrame;
-import dev.pugmark.report.Zoom;
+import dev.pugmark.analysis.annotate.Annotation;
+import dev.pugmark.analysis.annotate.FunctionCode;
+import dev.pugmark.analysis.annotate.HotFunction;
+import dev.pugmark.analysis.disassembly.Instruction;
+import dev.pugmark.analysis.report.Zoom;
+import dev.pugmark.machine.image.Location;
+import dev.pugmark.recording.perfdata.Event;
+import dev.pugmark.stack.frame.Frame;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.Predicate;
@@ -40,7 +40,7 @@ final class AnnotationPage extends Page {
     }
 
     /** Opens the function with the most samples in the wanted frames; if none has any, the one {@code otherwise} is in. */
-    static void open(Browser browser, Event event, Zoom zoom, Predicate<CodeFrame.At> wanted, Location otherwise) {
+    static void open(Browser browser, Event event, Zoom zoom, Predicate<Frame.At> wanted, Location otherwise) {
         browser.showWork("Annotating...");
         FunctionCode best = FunctionCode.around(otherwise);
         long most = 0;

@@ -1,10 +1,10 @@
 package dev.pugmark.cli.terminal;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.export.annotate.Annotator;
-import dev.pugmark.model.Numbers;
-import dev.pugmark.model.Printable;
-import dev.pugmark.report.ReportOptions;
+import dev.pugmark.analysis.annotate.Annotator;
+import dev.pugmark.analysis.report.ReportOptions;
+import dev.pugmark.base.text.Numbers;
+import dev.pugmark.base.text.Printable;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;

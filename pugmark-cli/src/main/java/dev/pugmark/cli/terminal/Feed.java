@@ -1,9 +1,9 @@
 package dev.pugmark.cli.terminal;
 
-import dev.pugmark.perfdata.Event;
-import dev.pugmark.profile.Profile;
-import dev.pugmark.report.Explorer;
-import dev.pugmark.report.ReportOptions;
+import dev.pugmark.analysis.profile.Profile;
+import dev.pugmark.analysis.report.ReportOptions;
+import dev.pugmark.export.text.report.Explorer;
+import dev.pugmark.recording.perfdata.Event;
 import java.util.Iterator;
 import java.util.List;
 import java.util.function.ToLongFunction;

@@ -1,6 +1,6 @@
 package dev.pugmark.cli.terminal;
 
-import dev.pugmark.model.Printable;
+import dev.pugmark.base.text.Printable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntConsumer;

@@ -1,14 +1,14 @@
 package dev.pugmark.cli.terminal;
 
-import dev.pugmark.bytes.Failures;
+import dev.pugmark.analysis.profile.Profile;
+import dev.pugmark.analysis.profile.RollingProfile;
+import dev.pugmark.analysis.report.ReportOptions;
+import dev.pugmark.base.bytes.Failures;
+import dev.pugmark.base.finding.Remarks;
 import dev.pugmark.linux.record.RecordOptions;
 import dev.pugmark.linux.record.Recorder;
-import dev.pugmark.model.Remarks;
-import dev.pugmark.perfdata.Input;
-import dev.pugmark.perfdata.PerfData;
-import dev.pugmark.profile.Profile;
-import dev.pugmark.profile.RollingProfile;
-import dev.pugmark.report.ReportOptions;
+import dev.pugmark.recording.perfdata.Input;
+import dev.pugmark.recording.perfdata.PerfData;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.channels.Channels;

@@ -1,14 +1,14 @@
 package dev.pugmark.cli.terminal;
 
-import dev.pugmark.image.Location;
-import dev.pugmark.model.Numbers;
-import dev.pugmark.model.Printable;
-import dev.pugmark.perfdata.Event;
-import dev.pugmark.records.SampleType;
-import dev.pugmark.report.Explorer;
-import dev.pugmark.report.Outline;
-import dev.pugmark.report.ReportOptions;
-import dev.pugmark.report.Zoom;
+import dev.pugmark.analysis.report.ReportOptions;
+import dev.pugmark.analysis.report.Zoom;
+import dev.pugmark.base.text.Numbers;
+import dev.pugmark.base.text.Printable;
+import dev.pugmark.export.text.report.Explorer;
+import dev.pugmark.export.text.report.Outline;
+import dev.pugmark.machine.image.Location;
+import dev.pugmark.recording.perfdata.Event;
+import dev.pugmark.recording.records.SampleType;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashSet;

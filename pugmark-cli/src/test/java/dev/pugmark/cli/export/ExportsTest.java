@@ -4,8 +4,8 @@ import static dev.pugmark.testkit.Recordings.USER;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.pugmark.base.text.Numbers;
 import dev.pugmark.cli.Pugmark;
-import dev.pugmark.model.Numbers;
 import dev.pugmark.testkit.Prerequisites;
 import dev.pugmark.testkit.Recordings;
 import dev.pugmark.testkit.Run;

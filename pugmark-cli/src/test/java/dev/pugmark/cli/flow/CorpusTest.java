@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pugmark.api.flow.ExecutedRange;
 import dev.pugmark.api.flow.ExecutionTrace;
-import dev.pugmark.bytes.MappedFile;
+import dev.pugmark.base.bytes.MappedFile;
 import dev.pugmark.cli.Console;
 import dev.pugmark.cli.Main;
 import dev.pugmark.cli.Pugmark;

@@ -2,8 +2,8 @@ package dev.pugmark.cli.fuzz;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.pugmark.bytes.Bytes;
-import dev.pugmark.elf.ElfFile;
+import dev.pugmark.base.bytes.Bytes;
+import dev.pugmark.binary.elf.ElfFile;
 import dev.pugmark.testkit.EtmPackets;
 import dev.pugmark.testkit.EtmRecordings;
 import dev.pugmark.testkit.Prerequisites;

@@ -6,10 +6,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.pugmark.binary.elf.ElfFile;
+import dev.pugmark.binary.elf.Section;
 import dev.pugmark.cli.Pugmark;
-import dev.pugmark.elf.ElfFile;
-import dev.pugmark.elf.Section;
-import dev.pugmark.image.Vmlinux;
+import dev.pugmark.machine.image.Vmlinux;
 import dev.pugmark.testkit.Prerequisites;
 import dev.pugmark.testkit.Run;
 import java.io.IOException;

@@ -5,10 +5,10 @@ import static dev.pugmark.cli.kernel.Kernels.with;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.pugmark.bytes.Bytes;
+import dev.pugmark.base.bytes.Bytes;
+import dev.pugmark.binary.symbols.Kallsyms;
 import dev.pugmark.cli.Pugmark;
-import dev.pugmark.image.LiveText;
-import dev.pugmark.symbols.Kallsyms;
+import dev.pugmark.machine.image.LiveText;
 import dev.pugmark.testkit.Prerequisites;
 import dev.pugmark.testkit.PtPackets;
 import dev.pugmark.testkit.PtRecordings;

@@ -2,14 +2,14 @@ package dev.pugmark.cli.live;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.pugmark.bytes.MappedFile;
+import dev.pugmark.base.bytes.MappedFile;
+import dev.pugmark.binary.elf.ElfFile;
 import dev.pugmark.cli.Pugmark;
-import dev.pugmark.elf.ElfFile;
-import dev.pugmark.image.BuildIdCache;
 import dev.pugmark.linux.host.KernelFiles;
 import dev.pugmark.linux.host.Permissions;
 import dev.pugmark.linux.keep.RunningKernel;
 import dev.pugmark.linux.keep.Vdso;
+import dev.pugmark.machine.image.BuildIdCache;
 import dev.pugmark.testkit.Prerequisites;
 import dev.pugmark.testkit.Run;
 import java.io.IOException;

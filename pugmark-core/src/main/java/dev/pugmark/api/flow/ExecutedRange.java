@@ -1,11 +1,11 @@
 package dev.pugmark.api.flow;
 
-import dev.pugmark.flow.Block;
-import dev.pugmark.flow.FlowBatch;
-import dev.pugmark.flow.Step;
-import dev.pugmark.machine.Guest;
-import dev.pugmark.machine.Task;
-import dev.pugmark.symbols.Symbol;
+import dev.pugmark.binary.symbols.Symbol;
+import dev.pugmark.machine.state.Guest;
+import dev.pugmark.machine.state.Task;
+import dev.pugmark.trace.flow.Block;
+import dev.pugmark.trace.flow.FlowBatch;
+import dev.pugmark.trace.flow.Step;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;

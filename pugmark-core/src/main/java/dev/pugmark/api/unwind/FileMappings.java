@@ -1,11 +1,11 @@
 package dev.pugmark.api.unwind;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.elf.ElfFile;
-import dev.pugmark.unwind.CodeMap;
-import dev.pugmark.unwind.CodeRegion;
-import dev.pugmark.unwind.SymbolFunctions;
-import dev.pugmark.unwind.UnwindTables;
+import dev.pugmark.binary.elf.ElfFile;
+import dev.pugmark.stack.unwind.CodeMap;
+import dev.pugmark.stack.unwind.CodeRegion;
+import dev.pugmark.stack.unwind.SymbolFunctions;
+import dev.pugmark.stack.unwind.UnwindTables;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;

@@ -2,13 +2,13 @@ package dev.pugmark.api.unwind;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.pugmark.arch.Architecture;
-import dev.pugmark.bytes.Bytes;
-import dev.pugmark.unwind.CodeMap;
-import dev.pugmark.unwind.StackEnd;
-import dev.pugmark.unwind.UnwindMethod;
-import dev.pugmark.unwind.Unwinder;
-import dev.pugmark.unwind.UnwoundStack;
+import dev.pugmark.base.bytes.Bytes;
+import dev.pugmark.binary.arch.Architecture;
+import dev.pugmark.stack.unwind.CodeMap;
+import dev.pugmark.stack.unwind.StackEnd;
+import dev.pugmark.stack.unwind.UnwindMethod;
+import dev.pugmark.stack.unwind.Unwinder;
+import dev.pugmark.stack.unwind.UnwoundStack;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Path;

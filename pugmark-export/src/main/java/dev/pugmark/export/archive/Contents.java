@@ -4,30 +4,30 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.archive.Item;
-import dev.pugmark.archive.Role;
-import dev.pugmark.bytes.Bytes;
-import dev.pugmark.bytes.DamagedInputException;
-import dev.pugmark.bytes.MappedFile;
-import dev.pugmark.elf.ElfFile;
-import dev.pugmark.export.annotate.FunctionCode;
-import dev.pugmark.export.annotate.SourceFiles;
-import dev.pugmark.flow.GivenImage;
-import dev.pugmark.image.ArchivedFlags;
-import dev.pugmark.image.Image;
-import dev.pugmark.image.Images;
-import dev.pugmark.image.Kernel;
-import dev.pugmark.image.Location;
-import dev.pugmark.image.Provenance;
-import dev.pugmark.image.Stores;
-import dev.pugmark.model.Numbers;
-import dev.pugmark.model.Remarks;
-import dev.pugmark.model.SourceFrame;
-import dev.pugmark.perfdata.Input;
-import dev.pugmark.perfdata.PerfData;
-import dev.pugmark.pipeline.AnalysisOptions;
-import dev.pugmark.pipeline.Pipeline;
-import dev.pugmark.pipeline.Summary;
+import dev.pugmark.analysis.annotate.FunctionCode;
+import dev.pugmark.analysis.annotate.SourceFiles;
+import dev.pugmark.base.bytes.Bytes;
+import dev.pugmark.base.bytes.DamagedInputException;
+import dev.pugmark.base.bytes.MappedFile;
+import dev.pugmark.base.finding.Remarks;
+import dev.pugmark.base.text.Numbers;
+import dev.pugmark.binary.dwarf.SourcePosition;
+import dev.pugmark.binary.elf.ElfFile;
+import dev.pugmark.machine.image.ArchivedFlags;
+import dev.pugmark.machine.image.Image;
+import dev.pugmark.machine.image.Images;
+import dev.pugmark.machine.image.Kernel;
+import dev.pugmark.machine.image.Location;
+import dev.pugmark.machine.image.Provenance;
+import dev.pugmark.machine.image.Stores;
+import dev.pugmark.pass.AnalysisOptions;
+import dev.pugmark.pass.Pipeline;
+import dev.pugmark.pass.Summary;
+import dev.pugmark.recording.archive.Item;
+import dev.pugmark.recording.archive.Role;
+import dev.pugmark.recording.perfdata.Input;
+import dev.pugmark.recording.perfdata.PerfData;
+import dev.pugmark.trace.flow.GivenImage;
 import it.unimi.dsi.fastutil.objects.Object2LongOpenHashMap;
 import java.nio.ByteOrder;
 import java.nio.file.Files;
@@ -155,7 +155,7 @@ public final class Contents {
     private static List<Item> sourcesOf(Object2LongOpenHashMap<Location> places, SourceFiles sources) {
         Map<String, Item> found = new TreeMap<>();
         Map<String, MappedFile> texts = new HashMap<>();
-        BiConsumer<Image, @Nullable SourceFrame> take = (image, frame) -> {
+        BiConsumer<Image, @Nullable SourcePosition> take = (image, frame) -> {
             String name = frame == null ? null : frame.file();
             SourceFiles.Source source = name == null ? null : sources.find(image, name);
             if (source != null) {
@@ -185,11 +185,11 @@ public final class Contents {
         return List.copyOf(found.values());
     }
 
-    private static void sourcesOf(FunctionCode function, BiConsumer<Image, @Nullable SourceFrame> take) {
+    private static void sourcesOf(FunctionCode function, BiConsumer<Image, @Nullable SourcePosition> take) {
         long start = function.first().address();
         try {
             for (long at = 0; at < function.size(); at++) {
-                List<SourceFrame> frames = function.image().names().sourceAt(start + at);
+                List<SourcePosition> frames = function.image().names().sourceAt(start + at);
                 take.accept(function.image(), frames.isEmpty() ? null : frames.getFirst());
             }
         } catch (DamagedInputException e) {

@@ -1,10 +1,10 @@
 package dev.pugmark.export.archive;
 
-import dev.pugmark.image.Location;
-import dev.pugmark.pipeline.ResolvedSample;
-import dev.pugmark.pipeline.SampleConsumer;
-import dev.pugmark.pipeline.Stack;
-import dev.pugmark.records.SampleReader;
+import dev.pugmark.machine.image.Location;
+import dev.pugmark.pass.ResolvedSample;
+import dev.pugmark.pass.SampleConsumer;
+import dev.pugmark.recording.records.SampleReader;
+import dev.pugmark.stack.frame.Stack;
 import it.unimi.dsi.fastutil.objects.Object2LongOpenHashMap;
 
 /** Looks up every address of each sample, which makes the pass open every file that a command could need. */

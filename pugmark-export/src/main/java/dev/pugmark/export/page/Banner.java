@@ -1,19 +1,19 @@
 package dev.pugmark.export.page;
 
-import dev.pugmark.export.stacks.Selection;
-import dev.pugmark.export.stacks.Weight;
-import dev.pugmark.model.Json;
-import dev.pugmark.model.Numbers;
-import dev.pugmark.model.Printable;
-import dev.pugmark.model.Remarks;
-import dev.pugmark.perfdata.Event;
-import dev.pugmark.perfdata.Feature;
-import dev.pugmark.perfdata.Features;
-import dev.pugmark.pipeline.Quality;
-import dev.pugmark.pipeline.SampleFilter;
-import dev.pugmark.pipeline.Summary;
-import dev.pugmark.records.RecordType;
-import dev.pugmark.records.SampleType;
+import dev.pugmark.analysis.profile.Measure;
+import dev.pugmark.analysis.profile.Selection;
+import dev.pugmark.base.finding.Remarks;
+import dev.pugmark.base.text.Json;
+import dev.pugmark.base.text.Numbers;
+import dev.pugmark.base.text.Printable;
+import dev.pugmark.pass.SampleFilter;
+import dev.pugmark.pass.SampleTally;
+import dev.pugmark.pass.Summary;
+import dev.pugmark.recording.perfdata.Event;
+import dev.pugmark.recording.perfdata.Feature;
+import dev.pugmark.recording.perfdata.Features;
+import dev.pugmark.recording.records.RecordType;
+import dev.pugmark.recording.records.SampleType;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -29,7 +29,7 @@ final class Banner {
     /** {@code prefix} tells the recordings of a comparison apart. */
     void add(Selection selection, String prefix) {
         Summary summary = selection.profile().summary();
-        Quality quality = summary.quality();
+        SampleTally quality = summary.quality();
         long lost = summary.losses().lost();
         if (lost > 0) {
             warn(prefix + Numbers.count(lost, "sample") + " lost (" + Numbers.percent(lost, lost + summary.samples())
@@ -67,7 +67,7 @@ final class Banner {
 
     private void addStacks(Selection selection, String prefix) {
         Summary summary = selection.profile().summary();
-        Quality quality = summary.quality();
+        SampleTally quality = summary.quality();
         Event event = selection.event();
         long cut = summary.judgedStacks() - quality.complete();
         if (cut > 0) {
@@ -118,7 +118,7 @@ final class Banner {
                 "facts", facts,
                 "findings", findings,
                 "remarks", remarks,
-                "weight", selection.weight() == Weight.SAMPLES ? "samples" : "period");
+                "weight", selection.weight() == Measure.SAMPLES ? "samples" : "period");
     }
 
     /** For a page that has nothing to draw. */

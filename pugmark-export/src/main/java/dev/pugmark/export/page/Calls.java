@@ -1,16 +1,16 @@
 package dev.pugmark.export.page;
 
+import dev.pugmark.analysis.profile.FunctionLabel;
+import dev.pugmark.base.text.Json;
+import dev.pugmark.base.text.Numbers;
+import dev.pugmark.base.text.Printable;
 import dev.pugmark.export.stacks.Numbering;
-import dev.pugmark.export.stacks.Routine;
 import dev.pugmark.export.stacks.Threads;
-import dev.pugmark.flow.Gap;
-import dev.pugmark.flow.calls.Call;
-import dev.pugmark.flow.calls.FinishedCalls;
-import dev.pugmark.image.Location;
-import dev.pugmark.machine.Task;
-import dev.pugmark.model.Json;
-import dev.pugmark.model.Numbers;
-import dev.pugmark.model.Printable;
+import dev.pugmark.machine.image.Location;
+import dev.pugmark.machine.state.Task;
+import dev.pugmark.trace.calls.Call;
+import dev.pugmark.trace.calls.FinishedCalls;
+import dev.pugmark.trace.flow.Gap;
 import it.unimi.dsi.fastutil.ints.Int2IntOpenHashMap;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import it.unimi.dsi.fastutil.ints.IntArrays;
@@ -69,7 +69,7 @@ final class Calls implements FinishedCalls.Sink {
             return;
         }
         if (!functions.containsKey(call.function)) {
-            functions.put(call.function, stacks.numberOf(Routine.of(call.function)));
+            functions.put(call.function, stacks.numberOf(FunctionLabel.of(call.function)));
         }
         calls.add(laneOf(call.task, call.thread));
         calls.add(call.depth);

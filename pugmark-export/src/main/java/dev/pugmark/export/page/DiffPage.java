@@ -1,10 +1,10 @@
 package dev.pugmark.export.page;
 
-import dev.pugmark.export.diff.Comparison;
-import dev.pugmark.export.diff.Side;
-import dev.pugmark.export.stacks.Selection;
-import dev.pugmark.model.Json;
-import dev.pugmark.model.Printable;
+import dev.pugmark.analysis.diff.Comparison;
+import dev.pugmark.analysis.diff.Side;
+import dev.pugmark.analysis.profile.Selection;
+import dev.pugmark.base.text.Json;
+import dev.pugmark.base.text.Printable;
 import java.io.OutputStream;
 import java.util.ArrayList;
 import java.util.List;

@@ -2,27 +2,27 @@ package dev.pugmark.export.page;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.pugmark.export.annotate.Disassembly;
-import dev.pugmark.export.annotate.FunctionCode;
-import dev.pugmark.export.annotate.JumpArrows;
-import dev.pugmark.export.annotate.Listing;
-import dev.pugmark.export.annotate.SourceFiles;
-import dev.pugmark.export.disassembly.Instruction;
+import dev.pugmark.analysis.annotate.Disassembly;
+import dev.pugmark.analysis.annotate.FunctionCode;
+import dev.pugmark.analysis.annotate.JumpArrows;
+import dev.pugmark.analysis.annotate.Listing;
+import dev.pugmark.analysis.annotate.SourceFiles;
+import dev.pugmark.analysis.disassembly.Instruction;
+import dev.pugmark.analysis.profile.CallTree;
+import dev.pugmark.analysis.profile.FunctionLabel;
+import dev.pugmark.analysis.profile.NamedProfile;
+import dev.pugmark.base.text.Json;
+import dev.pugmark.base.text.Numbers;
+import dev.pugmark.base.text.Printable;
+import dev.pugmark.binary.dwarf.SourcePosition;
 import dev.pugmark.export.stacks.Numbering;
 import dev.pugmark.export.stacks.Request;
-import dev.pugmark.export.stacks.Routine;
-import dev.pugmark.image.Image;
-import dev.pugmark.image.Location;
-import dev.pugmark.image.Provenance;
-import dev.pugmark.image.SymbolOptions;
-import dev.pugmark.model.Json;
-import dev.pugmark.model.Numbers;
-import dev.pugmark.model.Printable;
-import dev.pugmark.model.SourceFrame;
-import dev.pugmark.pipeline.Summary;
-import dev.pugmark.profile.CallTree;
-import dev.pugmark.profile.CodeFrame;
-import dev.pugmark.profile.NamedProfile;
+import dev.pugmark.machine.image.Image;
+import dev.pugmark.machine.image.Location;
+import dev.pugmark.machine.image.Provenance;
+import dev.pugmark.machine.image.SymbolOptions;
+import dev.pugmark.pass.Summary;
+import dev.pugmark.stack.frame.Frame;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -65,7 +65,7 @@ final class HotCode {
         }
     }
 
-    private final List<CodeFrame> frames;
+    private final List<Frame> frames;
     private final Stacks stacks;
     private final SourceFiles sources;
     private final Disassembly disassembly;
@@ -85,7 +85,7 @@ final class HotCode {
     private int instructions;
     private int sourceCharacters;
 
-    HotCode(NamedProfile<CodeFrame> named, Summary summary, Stacks stacks, Request request) {
+    HotCode(NamedProfile<Frame> named, Summary summary, Stacks stacks, Request request) {
         frames = named.names();
         this.stacks = stacks;
         sources = request.sources();
@@ -107,8 +107,7 @@ final class HotCode {
         return Json.object(
                 "file", file,
                 "line", line,
-                "listing",
-                        columns.add(count, site -> frames.get(site) instanceof CodeFrame.At ? listingOfSite[site] : -1),
+                "listing", columns.add(count, site -> frames.get(site) instanceof Frame.At ? listingOfSite[site] : -1),
                 "place", columns.add(count, site -> placeOfSite[site]),
                 "files", files.values().stream().map(Printable::of).toList(),
                 "sources", lines,
@@ -142,7 +141,7 @@ final class HotCode {
     }
 
     /** The hottest first. Shares of different events are added, so that each event's hot code is there. */
-    private List<Body> bodies(NamedProfile<CodeFrame> named, Summary summary) {
+    private List<Body> bodies(NamedProfile<Frame> named, Summary summary) {
         CallTree tree = named.tree();
         double[] self = new double[tree.size()];
         for (int entry = 0; entry < named.counts().size(); entry++) {
@@ -152,9 +151,9 @@ final class HotCode {
         Map<Object, Body> bodies = new LinkedHashMap<>();
         @Nullable Body[] bodyOfSite = new Body[frames.size()];
         for (int site = 0; site < frames.size(); site++) {
-            if (frames.get(site) instanceof CodeFrame.At at) {
+            if (frames.get(site) instanceof Frame.At at) {
                 Location location = at.location();
-                Object key = location.symbol() != null ? location.symbol() : Routine.of(location);
+                Object key = location.symbol() != null ? location.symbol() : FunctionLabel.of(location);
                 Body body = bodies.computeIfAbsent(key, _ -> new Body(location));
                 body.sites.add(site);
                 bodyOfSite[site] = body;
@@ -166,7 +165,7 @@ final class HotCode {
             Body body = bodyOfSite[tree.label(node)];
             if (body != null) {
                 body.self += self[node];
-                body.total += named.nameOf(node) instanceof CodeFrame.At at && !at.isInlined() ? total[node] : 0;
+                body.total += named.nameOf(node) instanceof Frame.At at && !at.isInlined() ? total[node] : 0;
             }
         }
         List<Body> sorted = new ArrayList<>(bodies.values());
@@ -191,14 +190,14 @@ final class HotCode {
         boolean hasText = listing != null && covers(listing, body);
         long base = addressOf(body.first);
         for (int site : body.sites) {
-            Location location = ((CodeFrame.At) frames.get(site)).location();
+            Location location = ((Frame.At) frames.get(site)).location();
             listingOfSite[site] = listings.size();
             placeOfSite[site] = listing != null && hasText ? listing.indexOf(location) : addressOf(location) - base;
             if (isHot) {
                 embedAround(location.image(), sourceOf(site));
             }
         }
-        Map<String, @Nullable Object> json = Json.object("function", stacks.numberOf(Routine.of(body.first)));
+        Map<String, @Nullable Object> json = Json.object("function", stacks.numberOf(FunctionLabel.of(body.first)));
         if (listing != null && hasText) {
             addText(listing, json);
             listedBinaries.add(image.shortName());
@@ -225,7 +224,7 @@ final class HotCode {
 
     private boolean covers(Listing listing, Body body) {
         for (int site : body.sites) {
-            if (listing.indexOf(((CodeFrame.At) frames.get(site)).location()) < 0) {
+            if (listing.indexOf(((Frame.At) frames.get(site)).location()) < 0) {
                 return false;
             }
         }
@@ -242,7 +241,7 @@ final class HotCode {
         List<Object> rows = new ArrayList<>();
         for (Instruction instruction : all) {
             Location location = listing.locationOf(instruction);
-            SourceFrame source = location.source(0);
+            SourcePosition source = location.source(0);
             embedAround(location.image(), source);
             rows.add(List.of(
                     instruction.address() - base,
@@ -258,7 +257,7 @@ final class HotCode {
         listed++;
     }
 
-    private void embedAround(Image image, @Nullable SourceFrame position) {
+    private void embedAround(Image image, @Nullable SourcePosition position) {
         if (position == null || position.line() < 1 || sourceCharacters > MAX_SOURCE_CHARACTERS) {
             return;
         }
@@ -279,15 +278,15 @@ final class HotCode {
         }
     }
 
-    private @Nullable SourceFrame sourceOf(int site) {
-        return frames.get(site) instanceof CodeFrame.At at ? at.source() : null;
+    private @Nullable SourcePosition sourceOf(int site) {
+        return frames.get(site) instanceof Frame.At at ? at.source() : null;
     }
 
-    private int fileOf(@Nullable SourceFrame source) {
+    private int fileOf(@Nullable SourcePosition source) {
         return source == null ? -1 : files.of(requireNonNull(source.file()));
     }
 
-    private static int lineOf(@Nullable SourceFrame source) {
+    private static int lineOf(@Nullable SourcePosition source) {
         return source == null ? 0 : source.line();
     }
 

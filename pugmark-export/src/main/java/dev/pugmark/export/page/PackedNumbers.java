@@ -1,7 +1,7 @@
 package dev.pugmark.export.page;
 
-import dev.pugmark.model.Json;
-import dev.pugmark.model.TextBuffer;
+import dev.pugmark.base.text.Json;
+import dev.pugmark.base.text.TextBuffer;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;

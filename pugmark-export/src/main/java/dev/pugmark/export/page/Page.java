@@ -3,9 +3,9 @@ package dev.pugmark.export.page;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.pugmark.bytes.Failures;
-import dev.pugmark.model.Json;
-import dev.pugmark.model.TextBuffer;
+import dev.pugmark.base.bytes.Failures;
+import dev.pugmark.base.text.Json;
+import dev.pugmark.base.text.TextBuffer;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;

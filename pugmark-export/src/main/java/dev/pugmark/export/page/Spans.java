@@ -1,8 +1,8 @@
 package dev.pugmark.export.page;
 
+import dev.pugmark.base.text.Json;
 import dev.pugmark.export.stacks.Threads;
-import dev.pugmark.model.Json;
-import dev.pugmark.pipeline.CpuSpans;
+import dev.pugmark.pass.CpuSpans;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;

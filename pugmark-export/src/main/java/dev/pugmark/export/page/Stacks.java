@@ -1,14 +1,14 @@
 package dev.pugmark.export.page;
 
+import dev.pugmark.analysis.profile.FunctionLabel;
+import dev.pugmark.analysis.profile.NamedProfile;
+import dev.pugmark.analysis.profile.Profile;
+import dev.pugmark.analysis.profile.Selection;
+import dev.pugmark.base.text.Json;
+import dev.pugmark.base.text.Printable;
 import dev.pugmark.export.stacks.Numbering;
-import dev.pugmark.export.stacks.Routine;
-import dev.pugmark.export.stacks.Selection;
 import dev.pugmark.export.stacks.StackTree;
-import dev.pugmark.model.Json;
-import dev.pugmark.model.Printable;
-import dev.pugmark.perfdata.Event;
-import dev.pugmark.profile.NamedProfile;
-import dev.pugmark.profile.Profile;
+import dev.pugmark.recording.perfdata.Event;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.ArrayList;
@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Stacks {
     final PackedNumbers columns = new PackedNumbers();
-    private final Numbering<Routine> functions = new Numbering<>();
+    private final Numbering<FunctionLabel> functions = new Numbering<>();
     private final IntArrayList functionOfSite = new IntArrayList();
     private final IntArrayList depthOfNode = new IntArrayList();
     private final IntArrayList siteOfNode = new IntArrayList();
@@ -33,12 +33,12 @@ final class Stacks {
     private final LongArrayList samplesOfRow = new LongArrayList();
     private final LongArrayList periodOfRow = new LongArrayList();
 
-    int numberOf(Routine function) {
+    int numberOf(FunctionLabel function) {
         return functions.of(function);
     }
 
     /** Adds a site for each of the tree's names, in their order. Returns the page's node for each of the tree's. */
-    <N> int[] addTree(StackTree<N> tree, Function<N, Routine> functionOf) {
+    <N> int[] addTree(StackTree<N> tree, Function<N, FunctionLabel> functionOf) {
         int firstSite = functionOfSite.size();
         for (N name : tree.names()) {
             functionOfSite.add(numberOf(functionOf.apply(name)));
@@ -53,9 +53,9 @@ final class Stacks {
     }
 
     /** Adds the selection's stacks with one row for each, as the page's event of that number. */
-    void addSums(Selection selection, NamedProfile<Routine> named, boolean underThreads, int event) {
+    void addSums(Selection selection, NamedProfile<FunctionLabel> named, boolean underThreads, int event) {
         IntPredicate wanted = entry -> named.contextOf(entry).event() == selection.event();
-        StackTree<Routine> tree = new StackTree<>(named, underThreads ? Routine::ofThread : null, wanted);
+        StackTree<FunctionLabel> tree = new StackTree<>(named, underThreads ? FunctionLabel::ofThread : null, wanted);
         int[] nodes = addTree(tree, routine -> routine);
         int first = nodeOfRow.size();
         for (int entry = 0; entry < named.counts().size(); entry++) {
@@ -84,7 +84,7 @@ final class Stacks {
     /** Call it last, as the other parts of a page add functions. */
     void addTo(Map<String, @Nullable Object> data) {
         data.put("functions", Json.array(functions.size(), index -> {
-            Routine function = functions.values().get(index);
+            FunctionLabel function = functions.values().get(index);
             return List.of(function.name(), function.binary(), function.kind().label());
         }));
         data.put("siteFunction", columns.add(functionOfSite));

@@ -2,32 +2,32 @@ package dev.pugmark.export.page;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.pugmark.analysis.profile.Breakdown;
+import dev.pugmark.analysis.profile.Context;
+import dev.pugmark.analysis.profile.FunctionLabel;
+import dev.pugmark.analysis.profile.Measure;
+import dev.pugmark.analysis.profile.NamedProfile;
+import dev.pugmark.analysis.profile.Profile;
+import dev.pugmark.analysis.profile.ProfileKind;
+import dev.pugmark.analysis.profile.SampleLog;
+import dev.pugmark.analysis.profile.Selection;
+import dev.pugmark.analysis.report.SortKey;
+import dev.pugmark.base.text.Json;
+import dev.pugmark.base.text.Numbers;
+import dev.pugmark.base.text.Printable;
 import dev.pugmark.export.stacks.Export;
 import dev.pugmark.export.stacks.Numbering;
 import dev.pugmark.export.stacks.Request;
-import dev.pugmark.export.stacks.Routine;
 import dev.pugmark.export.stacks.RowGroups;
-import dev.pugmark.export.stacks.Selection;
 import dev.pugmark.export.stacks.StackTree;
 import dev.pugmark.export.stacks.Threads;
-import dev.pugmark.export.stacks.Weight;
-import dev.pugmark.flow.Trace;
-import dev.pugmark.model.Json;
-import dev.pugmark.model.Numbers;
-import dev.pugmark.model.Printable;
-import dev.pugmark.perfdata.Event;
-import dev.pugmark.perfdata.PerfData;
-import dev.pugmark.pipeline.ResolvedSample;
-import dev.pugmark.pipeline.TracedCalls;
-import dev.pugmark.profile.CodeFrame;
-import dev.pugmark.profile.Context;
-import dev.pugmark.profile.Detail;
-import dev.pugmark.profile.NamedProfile;
-import dev.pugmark.profile.Profile;
-import dev.pugmark.profile.SampleLog;
-import dev.pugmark.profile.Subject;
-import dev.pugmark.records.SampleType;
-import dev.pugmark.report.SortKey;
+import dev.pugmark.pass.ResolvedSample;
+import dev.pugmark.pass.TracedCalls;
+import dev.pugmark.recording.perfdata.Event;
+import dev.pugmark.recording.perfdata.PerfData;
+import dev.pugmark.recording.records.SampleType;
+import dev.pugmark.stack.frame.Frame;
+import dev.pugmark.trace.flow.Trace;
 import java.io.OutputStream;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -62,8 +62,8 @@ public final class Viewer implements Export {
             repeatable = repeatable.with(repeatable.options().itrace().countedEvery(traceStretch));
         }
         request = repeatable;
-        Detail detail = new Detail(true, true, false, 0, true, dataObjectKey(), Subject.SAMPLES);
-        selection = request.select(request.read(detail, true), Weight.PERIOD);
+        Breakdown detail = new Breakdown(true, true, false, 0, true, dataObjectKey(), ProfileKind.SAMPLES);
+        selection = request.select(request.read(detail, true), Measure.PERIOD);
     }
 
     @Override
@@ -104,7 +104,7 @@ public final class Viewer implements Export {
     public void write(OutputStream out) {
         Profile profile = selection.profile();
         SampleLog log = profile.log();
-        NamedProfile<CodeFrame> named = profile.named(frame -> frame);
+        NamedProfile<Frame> named = profile.named(frame -> frame);
         Spans spans = new Spans(threads);
         request.readSpans(profile, spans);
         long origin = earliest(earliest(log.firstTime(), spans.firstTime()), calls == null ? 0 : calls.firstTime());
@@ -165,13 +165,13 @@ public final class Viewer implements Export {
     }
 
     /** The rows of each context follow one another, so that thread and event need no columns. */
-    private Object rows(NamedProfile<CodeFrame> named, Numbering<Event> events, long origin, long timeUnit) {
+    private Object rows(NamedProfile<Frame> named, Numbering<Event> events, long origin, long timeUnit) {
         SampleLog log = selection.profile().log();
         NamedProfile<Object> sites = new NamedProfile<>(
                 named.tree(), new ArrayList<>(named.names()), named.contexts(), named.counts(), named.merged());
-        StackTree<Object> tree = new StackTree<>(sites, Routine::ofThread, _ -> true);
-        int[] nodeOfTree =
-                stacks.addTree(tree, site -> site instanceof CodeFrame frame ? Routine.of(frame) : (Routine) site);
+        StackTree<Object> tree = new StackTree<>(sites, FunctionLabel::ofThread, _ -> true);
+        int[] nodeOfTree = stacks.addTree(
+                tree, site -> site instanceof Frame frame ? FunctionLabel.of(frame) : (FunctionLabel) site);
         if (selection.event() != null) {
             events.of(selection.event());
         }

@@ -1,5 +1,6 @@
 package dev.pugmark.export.stacks;
 
+import dev.pugmark.analysis.profile.Selection;
 import java.io.OutputStream;
 import java.util.List;
 

@@ -1,6 +1,6 @@
 package dev.pugmark.export.stacks;
 
-import dev.pugmark.bytes.Failures;
+import dev.pugmark.base.bytes.Failures;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.function.Consumer;

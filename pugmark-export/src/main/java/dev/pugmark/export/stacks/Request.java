@@ -1,16 +1,18 @@
 package dev.pugmark.export.stacks;
 
-import dev.pugmark.export.annotate.SourceFiles;
-import dev.pugmark.flow.samples.Itrace;
-import dev.pugmark.model.Printable;
-import dev.pugmark.model.RecordedCommand;
-import dev.pugmark.perfdata.Input;
-import dev.pugmark.perfdata.PerfData;
-import dev.pugmark.pipeline.AnalysisOptions;
-import dev.pugmark.pipeline.CpuSpans;
-import dev.pugmark.profile.Detail;
-import dev.pugmark.profile.Profile;
-import dev.pugmark.profile.Subject;
+import dev.pugmark.analysis.annotate.SourceFiles;
+import dev.pugmark.analysis.profile.Breakdown;
+import dev.pugmark.analysis.profile.Measure;
+import dev.pugmark.analysis.profile.Profile;
+import dev.pugmark.analysis.profile.ProfileKind;
+import dev.pugmark.analysis.profile.Selection;
+import dev.pugmark.base.text.Printable;
+import dev.pugmark.base.text.RecordedCommand;
+import dev.pugmark.pass.AnalysisOptions;
+import dev.pugmark.pass.CpuSpans;
+import dev.pugmark.recording.perfdata.Input;
+import dev.pugmark.recording.perfdata.PerfData;
+import dev.pugmark.trace.samples.Itrace;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -28,7 +30,7 @@ public record Request(
         Input input,
         AnalysisOptions options,
         @Nullable String event,
-        @Nullable Weight weight,
+        @Nullable Measure weight,
         boolean withArguments,
         SourceFiles sources,
         Progress progress) {
@@ -39,22 +41,22 @@ public record Request(
 
     /** Reads the recording into a profile that keeps only thread names apart. */
     public Profile stacks() {
-        return read(Detail.STACKS, false);
+        return read(Breakdown.STACKS, false);
     }
 
     /** As {@link #stacks}, but keeps threads apart, and each sample in the profile's log. */
     public Profile samples(boolean lines) {
-        return read(new Detail(true, true, false, 0, lines, List.of(), Subject.SAMPLES), true);
+        return read(new Breakdown(true, true, false, 0, lines, List.of(), ProfileKind.SAMPLES), true);
     }
 
-    public Profile read(Detail detail, boolean withLog) {
+    public Profile read(Breakdown detail, boolean withLog) {
         try (PerfData data = input.open()) {
             return progress.during(
                     data, () -> withLog ? Profile.withLog(data, options, detail) : Profile.of(data, options, detail));
         }
     }
 
-    public Selection select(Profile profile, Weight standard) {
+    public Selection select(Profile profile, Measure standard) {
         return Selection.of(profile, event, weight == null ? standard : weight);
     }
 

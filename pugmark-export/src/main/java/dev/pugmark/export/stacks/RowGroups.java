@@ -1,7 +1,8 @@
 package dev.pugmark.export.stacks;
 
-import dev.pugmark.profile.NamedProfile;
-import dev.pugmark.profile.SampleLog;
+import dev.pugmark.analysis.profile.NamedProfile;
+import dev.pugmark.analysis.profile.SampleLog;
+import dev.pugmark.analysis.profile.Selection;
 import it.unimi.dsi.fastutil.ints.IntArrays;
 import java.util.Arrays;
 

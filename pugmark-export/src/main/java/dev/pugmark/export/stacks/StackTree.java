@@ -1,7 +1,7 @@
 package dev.pugmark.export.stacks;
 
-import dev.pugmark.profile.CallTree;
-import dev.pugmark.profile.NamedProfile;
+import dev.pugmark.analysis.profile.CallTree;
+import dev.pugmark.analysis.profile.NamedProfile;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import it.unimi.dsi.fastutil.ints.IntArrays;
 import java.util.ArrayList;

@@ -1,8 +1,8 @@
 package dev.pugmark.export.stacks;
 
-import dev.pugmark.machine.Task;
-import dev.pugmark.model.Printable;
-import dev.pugmark.profile.Context;
+import dev.pugmark.analysis.profile.Context;
+import dev.pugmark.base.text.Printable;
+import dev.pugmark.machine.state.Task;
 import it.unimi.dsi.fastutil.longs.Long2IntOpenHashMap;
 import java.util.ArrayList;
 import java.util.Collections;

@@ -3,20 +3,20 @@ package dev.pugmark.export.tools;
 import static dev.pugmark.export.tools.FirefoxTables.column;
 import static dev.pugmark.export.tools.FirefoxTables.table;
 
+import dev.pugmark.analysis.profile.FunctionLabel;
+import dev.pugmark.analysis.profile.Measure;
+import dev.pugmark.analysis.profile.NamedProfile;
+import dev.pugmark.analysis.profile.SampleLog;
+import dev.pugmark.analysis.profile.Selection;
+import dev.pugmark.base.text.Json;
+import dev.pugmark.base.text.Printable;
 import dev.pugmark.export.stacks.Export;
 import dev.pugmark.export.stacks.Request;
-import dev.pugmark.export.stacks.Routine;
 import dev.pugmark.export.stacks.RowGroups;
-import dev.pugmark.export.stacks.Selection;
 import dev.pugmark.export.stacks.Threads;
-import dev.pugmark.export.stacks.Weight;
-import dev.pugmark.model.Json;
-import dev.pugmark.model.Printable;
-import dev.pugmark.perfdata.Event;
-import dev.pugmark.pipeline.CpuSpans;
-import dev.pugmark.profile.CodeFrame;
-import dev.pugmark.profile.NamedProfile;
-import dev.pugmark.profile.SampleLog;
+import dev.pugmark.pass.CpuSpans;
+import dev.pugmark.recording.perfdata.Event;
+import dev.pugmark.stack.frame.Frame;
 import java.io.OutputStream;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -36,7 +36,7 @@ public final class Firefox implements Export {
     private final Request request;
     private final Selection selection;
     private final String title;
-    private final NamedProfile<CodeFrame> named;
+    private final NamedProfile<Frame> named;
     private final SampleLog log;
     private final FirefoxTables tables;
     private final Threads threads = new Threads();
@@ -45,7 +45,7 @@ public final class Firefox implements Export {
 
     public Firefox(Request asked) {
         request = asked.repeatable();
-        selection = request.select(request.samples(true), Weight.SAMPLES);
+        selection = request.select(request.samples(true), Measure.SAMPLES);
         title = request.title(selection.profile());
         named = selection.profile().named(frame -> frame);
         log = selection.profile().log();
@@ -179,7 +179,7 @@ public final class Firefox implements Export {
                                 column(index -> milliseconds(waits.get(index).start())),
                         "endTime", column(index -> milliseconds(waits.get(index).end())),
                         "phase", column(_ -> INTERVAL_MARKER),
-                        "category", column(_ -> FirefoxTables.KINDS.indexOf(Routine.Kind.THREAD)),
+                        "category", column(_ -> FirefoxTables.KINDS.indexOf(FunctionLabel.Kind.THREAD)),
                         "data", column(_ -> Map.of("type", "OffCpu"))));
         return Json.object(
                 "name",

@@ -2,16 +2,16 @@ package dev.pugmark.export.tools;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.pugmark.analysis.profile.CallTree;
+import dev.pugmark.analysis.profile.FunctionLabel;
+import dev.pugmark.analysis.profile.NamedProfile;
+import dev.pugmark.base.text.Json;
+import dev.pugmark.base.text.Printable;
+import dev.pugmark.binary.dwarf.SourcePosition;
+import dev.pugmark.binary.elf.BuildId;
 import dev.pugmark.export.stacks.Numbering;
-import dev.pugmark.export.stacks.Routine;
-import dev.pugmark.image.Image;
-import dev.pugmark.model.BuildId;
-import dev.pugmark.model.Json;
-import dev.pugmark.model.Printable;
-import dev.pugmark.model.SourceFrame;
-import dev.pugmark.profile.CallTree;
-import dev.pugmark.profile.CodeFrame;
-import dev.pugmark.profile.NamedProfile;
+import dev.pugmark.machine.image.Image;
+import dev.pugmark.stack.frame.Frame;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -21,11 +21,11 @@ import org.jspecify.annotations.Nullable;
 /** The tables that the threads of a Firefox profile share: stacks, frames, functions, binaries and strings. */
 final class FirefoxTables {
     /** A category is an index into these. */
-    static final List<Routine.Kind> KINDS = List.of(Routine.Kind.values());
+    static final List<FunctionLabel.Kind> KINDS = List.of(FunctionLabel.Kind.values());
 
     private static final int LIBRARY_RESOURCE = 1;
 
-    private final NamedProfile<CodeFrame> named;
+    private final NamedProfile<Frame> named;
     private final Numbering<String> strings = new Numbering<>();
     private final Numbering<Image> binaries = new Numbering<>();
     private final Numbering<String> files = new Numbering<>();
@@ -36,7 +36,7 @@ final class FirefoxTables {
     /** The numbers are -1 for what it does not have. */
     private record Func(String name, int binary, int file) {}
 
-    FirefoxTables(NamedProfile<CodeFrame> named) {
+    FirefoxTables(NamedProfile<Frame> named) {
         this.named = named;
         functionOfFrame = new int[named.names().size()];
         Arrays.setAll(
@@ -136,10 +136,10 @@ final class FirefoxTables {
     }
 
     private Object frameTable() {
-        List<CodeFrame> frames = named.names();
+        List<Frame> frames = named.names();
         int[] inlineDepths = new int[frames.size()];
         for (int node = 1; node < named.tree().size(); node++) {
-            if (named.nameOf(node) instanceof CodeFrame.At at && at.isInlined()) {
+            if (named.nameOf(node) instanceof Frame.At at && at.isInlined()) {
                 inlineDepths[named.tree().label(node)] = at.location().inlined().size() - at.depth();
             }
         }
@@ -172,33 +172,35 @@ final class FirefoxTables {
     }
 
     /** The profiler tells functions apart by their files too, so a function keeps the first file that it is seen in. */
-    private Func functionOf(CodeFrame frame) {
-        String name = Routine.of(frame).name();
-        if (!(frame instanceof CodeFrame.At at)) {
+    private Func functionOf(Frame frame) {
+        String name = FunctionLabel.of(frame).name();
+        if (!(frame instanceof Frame.At at)) {
             return new Func(name, -1, -1);
         }
         int binary = binaries.of(at.location().image());
         return firstSeen.computeIfAbsent(binary + " " + name, _ -> new Func(name, binary, fileOf(at)));
     }
 
-    private int fileOf(CodeFrame.At frame) {
-        SourceFrame source = frame.source();
+    private int fileOf(Frame.At frame) {
+        SourcePosition source = frame.source();
         return source == null ? -1 : files.of(Printable.of(requireNonNull(source.file())));
     }
 
-    private static Routine.Kind categoryOf(CodeFrame frame) {
+    private static FunctionLabel.Kind categoryOf(Frame frame) {
         // The profiler has its own mark for inlined frames.
-        return frame instanceof CodeFrame.At at ? Routine.kindOf(at.location().image()) : Routine.Kind.INCOMPLETE;
+        return frame instanceof Frame.At at
+                ? FunctionLabel.kindOf(at.location().image())
+                : FunctionLabel.Kind.INCOMPLETE;
     }
 
     /** The profiler keeps addresses in 32 bits. */
-    private static long addressOf(CodeFrame frame) {
-        long address = frame instanceof CodeFrame.At at ? at.location().address() : -1;
+    private static long addressOf(Frame frame) {
+        long address = frame instanceof Frame.At at ? at.location().address() : -1;
         return address == (int) address && address >= 0 ? address : -1;
     }
 
-    private static @Nullable Integer lineOf(CodeFrame frame) {
-        SourceFrame source = frame instanceof CodeFrame.At at ? at.source() : null;
+    private static @Nullable Integer lineOf(Frame frame) {
+        SourcePosition source = frame instanceof Frame.At at ? at.source() : null;
         return source == null || source.line() == 0 ? null : source.line();
     }
 

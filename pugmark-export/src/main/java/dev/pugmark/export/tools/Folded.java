@@ -2,14 +2,14 @@ package dev.pugmark.export.tools;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.pugmark.analysis.profile.Measure;
+import dev.pugmark.analysis.profile.NamedProfile;
+import dev.pugmark.analysis.profile.Selection;
+import dev.pugmark.base.text.Printable;
+import dev.pugmark.base.text.TextBuffer;
 import dev.pugmark.export.stacks.Export;
 import dev.pugmark.export.stacks.Request;
-import dev.pugmark.export.stacks.Selection;
 import dev.pugmark.export.stacks.StackTree;
-import dev.pugmark.export.stacks.Weight;
-import dev.pugmark.model.Printable;
-import dev.pugmark.model.TextBuffer;
-import dev.pugmark.profile.NamedProfile;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import java.io.OutputStream;
 import java.util.Comparator;
@@ -17,7 +17,7 @@ import java.util.Comparator;
 /** The text that flamegraph.pl reads: a line has a thread's name, its frames from the outermost, and a count. */
 public record Folded(Selection selection) implements Export {
     public static Folded of(Request request) {
-        return new Folded(request.select(request.stacks(), Weight.SAMPLES));
+        return new Folded(request.select(request.stacks(), Measure.SAMPLES));
     }
 
     @Override

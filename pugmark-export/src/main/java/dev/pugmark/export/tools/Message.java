@@ -2,7 +2,7 @@ package dev.pugmark.export.tools;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.pugmark.model.TextBuffer;
+import dev.pugmark.base.text.TextBuffer;
 import java.io.OutputStream;
 
 /** A protocol buffer message as it is written. It can be cleared and used again. */

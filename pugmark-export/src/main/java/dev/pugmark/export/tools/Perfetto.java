@@ -1,26 +1,26 @@
 package dev.pugmark.export.tools;
 
 import dev.pugmark.PugmarkException;
+import dev.pugmark.analysis.profile.Context;
+import dev.pugmark.analysis.profile.FunctionLabel;
+import dev.pugmark.analysis.profile.Measure;
+import dev.pugmark.analysis.profile.NamedProfile;
+import dev.pugmark.analysis.profile.SampleLog;
+import dev.pugmark.analysis.profile.Selection;
+import dev.pugmark.base.text.Printable;
 import dev.pugmark.export.stacks.Export;
 import dev.pugmark.export.stacks.Numbering;
 import dev.pugmark.export.stacks.Request;
-import dev.pugmark.export.stacks.Routine;
-import dev.pugmark.export.stacks.Selection;
-import dev.pugmark.export.stacks.Weight;
-import dev.pugmark.flow.Gap;
-import dev.pugmark.flow.calls.Call;
-import dev.pugmark.flow.calls.FinishedCalls;
-import dev.pugmark.flow.samples.Itrace;
-import dev.pugmark.image.Location;
-import dev.pugmark.machine.Task;
-import dev.pugmark.model.Printable;
-import dev.pugmark.perfdata.Event;
-import dev.pugmark.perfdata.PerfData;
-import dev.pugmark.pipeline.CpuSpans;
-import dev.pugmark.pipeline.TracedCalls;
-import dev.pugmark.profile.Context;
-import dev.pugmark.profile.NamedProfile;
-import dev.pugmark.profile.SampleLog;
+import dev.pugmark.machine.image.Location;
+import dev.pugmark.machine.state.Task;
+import dev.pugmark.pass.CpuSpans;
+import dev.pugmark.pass.TracedCalls;
+import dev.pugmark.recording.perfdata.Event;
+import dev.pugmark.recording.perfdata.PerfData;
+import dev.pugmark.trace.calls.Call;
+import dev.pugmark.trace.calls.FinishedCalls;
+import dev.pugmark.trace.flow.Gap;
+import dev.pugmark.trace.samples.Itrace;
 import it.unimi.dsi.fastutil.ints.Int2LongOpenHashMap;
 import java.io.OutputStream;
 import java.util.ArrayList;
@@ -44,14 +44,14 @@ public final class Perfetto implements Export {
     private final List<String> remarks = new ArrayList<>();
 
     public Perfetto(Request asked) {
-        if (asked.weight() == Weight.PERIOD) {
+        if (asked.weight() == Measure.PERIOD) {
             throw new PugmarkException("Perfetto counts samples, and has no weights; leave out --weight");
         }
         request = asked.repeatable();
         hasCalls = TracedCalls.areIn(request.input(), request.options());
         // The calls say all that exact counts would.
         Request sampled = request.options().itrace().has(Itrace.Choice.EXACT) ? request.with(Itrace.OFF) : request;
-        selection = request.select(sampled.samples(false), Weight.SAMPLES);
+        selection = request.select(sampled.samples(false), Measure.SAMPLES);
         remarks.addAll(selection.remarksWithTimes());
     }
 
@@ -111,7 +111,7 @@ public final class Perfetto implements Export {
 
     private void writeSamples(PerfettoWriter writer) {
         SampleLog log = selection.profile().log();
-        NamedProfile<Routine> named = selection.profile().named(Routine::of);
+        NamedProfile<FunctionLabel> named = selection.profile().named(FunctionLabel::of);
         defineFrames(writer, named.names());
         for (Context context : named.contexts()) {
             if (context.tid() > 0) {
@@ -149,11 +149,11 @@ public final class Perfetto implements Export {
         }
     }
 
-    private static void defineFrames(PerfettoWriter writer, List<Routine> routines) {
+    private static void defineFrames(PerfettoWriter writer, List<FunctionLabel> routines) {
         Numbering<String> names = new Numbering<>();
         Numbering<String> binaries = new Numbering<>();
         for (int label = 0; label < routines.size(); label++) {
-            Routine routine = routines.get(label);
+            FunctionLabel routine = routines.get(label);
             int known = binaries.size();
             long binary = writer.intern(MAPPING_PATHS, binaries, routine.binary());
             if (binary > known) {
@@ -182,7 +182,8 @@ public final class Perfetto implements Export {
         public void began(Call call) {
             writer.event(PerfettoWriter.Type.BEGIN, trackOf(call.task, call.thread))
                     .named(names.computeIfAbsent(
-                            call.function, function -> Routine.of(function).name()))
+                            call.function,
+                            function -> FunctionLabel.of(function).name()))
                     .at(hasTimes ? call.start : call.position);
         }
 

@@ -1,7 +1,7 @@
 package dev.pugmark.export.tools;
 
+import dev.pugmark.base.text.Printable;
 import dev.pugmark.export.stacks.Numbering;
-import dev.pugmark.model.Printable;
 import java.io.OutputStream;
 import java.util.HashMap;
 import java.util.Map;

@@ -2,24 +2,24 @@ package dev.pugmark.export.tools;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.pugmark.analysis.profile.CallTree;
+import dev.pugmark.analysis.profile.Context;
+import dev.pugmark.analysis.profile.FunctionLabel;
+import dev.pugmark.analysis.profile.Measure;
+import dev.pugmark.analysis.profile.NamedProfile;
+import dev.pugmark.analysis.profile.SampleLog;
+import dev.pugmark.analysis.profile.Selection;
+import dev.pugmark.base.text.Printable;
+import dev.pugmark.binary.dwarf.SourcePosition;
+import dev.pugmark.binary.elf.BuildId;
 import dev.pugmark.export.stacks.Export;
 import dev.pugmark.export.stacks.Gzip;
 import dev.pugmark.export.stacks.Numbering;
 import dev.pugmark.export.stacks.Request;
-import dev.pugmark.export.stacks.Routine;
-import dev.pugmark.export.stacks.Selection;
-import dev.pugmark.export.stacks.Weight;
-import dev.pugmark.image.Image;
-import dev.pugmark.image.Location;
-import dev.pugmark.model.BuildId;
-import dev.pugmark.model.Printable;
-import dev.pugmark.model.SourceFrame;
-import dev.pugmark.perfdata.Event;
-import dev.pugmark.profile.CallTree;
-import dev.pugmark.profile.CodeFrame;
-import dev.pugmark.profile.Context;
-import dev.pugmark.profile.NamedProfile;
-import dev.pugmark.profile.SampleLog;
+import dev.pugmark.machine.image.Image;
+import dev.pugmark.machine.image.Location;
+import dev.pugmark.recording.perfdata.Event;
+import dev.pugmark.stack.frame.Frame;
 import java.io.OutputStream;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -40,7 +40,7 @@ public final class Pprof implements Export {
     private static final int DEFAULT_SAMPLE_TYPE = 14;
 
     private final Selection selection;
-    private final NamedProfile<CodeFrame> named;
+    private final NamedProfile<Frame> named;
     private final Numbering<String> strings = new Numbering<>();
     private final Numbering<Image> mappings = new Numbering<>();
     /** Each is a name and a file, by their numbers. */
@@ -51,7 +51,7 @@ public final class Pprof implements Export {
     private final BitSet written = new BitSet();
 
     public Pprof(Request request) {
-        selection = request.select(request.samples(true), Weight.SAMPLES);
+        selection = request.select(request.samples(true), Measure.SAMPLES);
         named = selection.profile().named(frame -> frame);
         strings.of("");
     }
@@ -89,7 +89,7 @@ public final class Pprof implements Export {
         SampleLog log = selection.profile().log();
         profile.message(SAMPLE_TYPE, valueType("samples", "count"))
                 .message(SAMPLE_TYPE, events)
-                .number(DEFAULT_SAMPLE_TYPE, strings.of(selection.weight() == Weight.SAMPLES ? "samples" : name))
+                .number(DEFAULT_SAMPLE_TYPE, strings.of(selection.weight() == Measure.SAMPLES ? "samples" : name))
                 .message(PERIOD_TYPE, events)
                 .number(PERIOD, selection.meanPeriod())
                 .number(DURATION_NANOS, log.lastTime() - log.firstTime());
@@ -107,7 +107,7 @@ public final class Pprof implements Export {
         Arrays.setAll(labels, context -> labelsOf(named.contexts().get(context)));
         boolean[] isInnermost = new boolean[named.names().size()];
         for (int label = 0; label < isInnermost.length; label++) {
-            isInnermost[label] = !(named.names().get(label) instanceof CodeFrame.At at) || at.depth() == 0;
+            isInnermost[label] = !(named.names().get(label) instanceof Frame.At at) || at.depth() == 0;
         }
         Message sample = new Message();
         Message items = new Message();
@@ -148,12 +148,12 @@ public final class Pprof implements Export {
         if (!written.get(label)) {
             written.set(label);
             Message location = new Message().number(1, label + 1L);
-            if (named.nameOf(innermost) instanceof CodeFrame.At at) {
+            if (named.nameOf(innermost) instanceof Frame.At at) {
                 location.number(2, mappings.of(at.location().image()) + 1L).number(3, addressOf(at.location()));
             }
             int node = innermost;
             for (;
-                    named.nameOf(node) instanceof CodeFrame.At at && at.isInlined();
+                    named.nameOf(node) instanceof Frame.At at && at.isInlined();
                     node = named.tree().parent(node)) {
                 location.message(4, lineOf(at));
             }
@@ -167,10 +167,10 @@ public final class Pprof implements Export {
         return location.image().kind() == Image.Kind.KERNEL ? location.offsetInSymbol() : location.offset();
     }
 
-    private Message lineOf(CodeFrame frame) {
-        SourceFrame source = frame instanceof CodeFrame.At at ? at.source() : null;
+    private Message lineOf(Frame frame) {
+        SourcePosition source = frame instanceof Frame.At at ? at.source() : null;
         String file = source == null ? "" : Printable.of(requireNonNull(source.file()));
-        long key = (long) strings.of(Routine.of(frame).name()) << 32 | strings.of(file);
+        long key = (long) strings.of(FunctionLabel.of(frame).name()) << 32 | strings.of(file);
         return new Message().number(1, functions.of(key) + 1L).number(2, source == null ? 0 : source.line());
     }
 

@@ -1,16 +1,16 @@
 package dev.pugmark.export.tools;
 
+import dev.pugmark.analysis.profile.FunctionLabel;
+import dev.pugmark.analysis.profile.Measure;
+import dev.pugmark.analysis.profile.NamedProfile;
+import dev.pugmark.analysis.profile.SampleLog;
+import dev.pugmark.analysis.profile.Selection;
+import dev.pugmark.base.text.Json;
+import dev.pugmark.base.text.Version;
 import dev.pugmark.export.stacks.Export;
 import dev.pugmark.export.stacks.Request;
-import dev.pugmark.export.stacks.Routine;
 import dev.pugmark.export.stacks.RowGroups;
-import dev.pugmark.export.stacks.Selection;
 import dev.pugmark.export.stacks.Threads;
-import dev.pugmark.export.stacks.Weight;
-import dev.pugmark.model.Json;
-import dev.pugmark.model.Version;
-import dev.pugmark.profile.NamedProfile;
-import dev.pugmark.profile.SampleLog;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.io.OutputStream;
@@ -20,7 +20,7 @@ import java.util.List;
 /** speedscope's own file format: one sampled profile for each thread, in time order. */
 public record Speedscope(Selection selection, String title) implements Export {
     public static Speedscope of(Request request) {
-        Selection selection = request.select(request.samples(false), Weight.SAMPLES);
+        Selection selection = request.select(request.samples(false), Measure.SAMPLES);
         return new Speedscope(selection, request.title(selection.profile()));
     }
 
@@ -31,7 +31,7 @@ public record Speedscope(Selection selection, String title) implements Export {
 
     @Override
     public void write(OutputStream out) {
-        NamedProfile<Routine> named = selection.profile().named(Routine::of);
+        NamedProfile<FunctionLabel> named = selection.profile().named(FunctionLabel::of);
         Threads threads = new Threads();
         int[][] rows = RowGroups.byThread(selection, named, threads);
         List<Object> profiles = new ArrayList<>();
@@ -52,7 +52,7 @@ public record Speedscope(Selection selection, String title) implements Export {
             profiles.add(profileOf("no samples", new int[0], named));
         }
         Object frames = Json.array(named.names().size(), index -> {
-            Routine routine = named.names().get(index);
+            FunctionLabel routine = named.names().get(index);
             return Json.object("name", routine.name(), "file", routine.binary());
         });
         Json.write(
@@ -72,7 +72,7 @@ public record Speedscope(Selection selection, String title) implements Export {
                 out);
     }
 
-    private Object profileOf(String name, int[] rows, NamedProfile<Routine> named) {
+    private Object profileOf(String name, int[] rows, NamedProfile<FunctionLabel> named) {
         SampleLog log = selection.profile().log();
         IntArrayList nodes = new IntArrayList();
         LongArrayList weights = new LongArrayList();
@@ -94,7 +94,7 @@ public record Speedscope(Selection selection, String title) implements Export {
                 "name",
                 name,
                 "unit",
-                selection.weight() == Weight.PERIOD && selection.isTime() ? "nanoseconds" : "none",
+                selection.weight() == Measure.PERIOD && selection.isTime() ? "nanoseconds" : "none",
                 "startValue",
                 0,
                 "endValue",

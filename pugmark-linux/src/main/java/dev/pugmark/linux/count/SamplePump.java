@@ -1,15 +1,15 @@
 package dev.pugmark.linux.count;
 
-import dev.pugmark.bytes.Bytes;
+import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.linux.open.OpenEvents;
 import dev.pugmark.linux.ring.Poller;
 import dev.pugmark.linux.ring.Ring;
 import dev.pugmark.linux.ring.RingSet;
 import dev.pugmark.linux.sys.Kernel;
-import dev.pugmark.records.EventAttr;
-import dev.pugmark.records.RecordType;
-import dev.pugmark.records.SampleLayout;
-import dev.pugmark.records.SampleReader;
+import dev.pugmark.recording.records.EventAttr;
+import dev.pugmark.recording.records.RecordType;
+import dev.pugmark.recording.records.SampleLayout;
+import dev.pugmark.recording.records.SampleReader;
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.Reference;
 import java.nio.ByteBuffer;

@@ -1,7 +1,8 @@
 package dev.pugmark.linux.doctor;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.bytes.Failures;
+import dev.pugmark.base.bytes.Failures;
+import dev.pugmark.base.text.Version;
 import dev.pugmark.linux.count.KernelOverride;
 import dev.pugmark.linux.event.Pmu;
 import dev.pugmark.linux.event.Sysfs;
@@ -10,7 +11,6 @@ import dev.pugmark.linux.host.Permissions;
 import dev.pugmark.linux.open.OpenRefusedException;
 import dev.pugmark.linux.sys.Kernel;
 import dev.pugmark.linux.sys.Platform;
-import dev.pugmark.model.Version;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -2,8 +2,8 @@ package dev.pugmark.linux.event;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.linux.sys.Platform;
-import dev.pugmark.records.AttrField;
-import dev.pugmark.records.EventAttr;
+import dev.pugmark.recording.records.AttrField;
+import dev.pugmark.recording.records.EventAttr;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 

@@ -2,7 +2,7 @@ package dev.pugmark.linux.event;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.linux.host.KernelFiles;
-import dev.pugmark.records.AttrField;
+import dev.pugmark.recording.records.AttrField;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

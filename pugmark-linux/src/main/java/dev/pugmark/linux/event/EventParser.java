@@ -1,7 +1,7 @@
 package dev.pugmark.linux.event;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.records.EventAttr;
+import dev.pugmark.recording.records.EventAttr;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;

@@ -1,9 +1,9 @@
 package dev.pugmark.linux.event;
 
-import dev.pugmark.records.AttrField;
-import dev.pugmark.records.EventAttr;
-import dev.pugmark.records.EventNames;
-import dev.pugmark.records.SampleType;
+import dev.pugmark.recording.records.AttrField;
+import dev.pugmark.recording.records.EventAttr;
+import dev.pugmark.recording.records.EventNames;
+import dev.pugmark.recording.records.SampleType;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;

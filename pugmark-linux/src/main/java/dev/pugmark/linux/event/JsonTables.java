@@ -5,7 +5,7 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
 import dev.pugmark.PugmarkException;
-import dev.pugmark.bytes.Failures;
+import dev.pugmark.base.bytes.Failures;
 import dev.pugmark.linux.host.KernelFiles;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -5,10 +5,10 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.bytes.Bytes;
+import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.linux.sys.Libc;
-import dev.pugmark.records.AttrField;
-import dev.pugmark.records.EventAttr;
+import dev.pugmark.recording.records.AttrField;
+import dev.pugmark.recording.records.EventAttr;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;

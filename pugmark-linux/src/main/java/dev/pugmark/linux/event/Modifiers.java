@@ -1,7 +1,7 @@
 package dev.pugmark.linux.event;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.records.AttrField;
+import dev.pugmark.recording.records.AttrField;
 import java.util.List;
 
 /** The letters after an event's colon. */

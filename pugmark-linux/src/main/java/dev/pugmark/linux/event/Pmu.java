@@ -3,7 +3,7 @@ package dev.pugmark.linux.event;
 import dev.pugmark.PugmarkException;
 import dev.pugmark.linux.host.Cpus;
 import dev.pugmark.linux.host.KernelFiles;
-import dev.pugmark.records.AttrField;
+import dev.pugmark.recording.records.AttrField;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;

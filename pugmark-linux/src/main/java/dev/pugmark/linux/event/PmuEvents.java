@@ -1,8 +1,8 @@
 package dev.pugmark.linux.event;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.records.AttrField;
-import dev.pugmark.records.EventAttr;
+import dev.pugmark.recording.records.AttrField;
+import dev.pugmark.recording.records.EventAttr;
 import java.util.List;
 import java.util.Map;
 

@@ -3,7 +3,7 @@ package dev.pugmark.linux.event;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.records.AttrField;
+import dev.pugmark.recording.records.AttrField;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

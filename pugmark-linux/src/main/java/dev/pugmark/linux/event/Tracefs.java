@@ -2,7 +2,7 @@ package dev.pugmark.linux.event;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.linux.host.KernelFiles;
-import dev.pugmark.records.EventAttr;
+import dev.pugmark.recording.records.EventAttr;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;

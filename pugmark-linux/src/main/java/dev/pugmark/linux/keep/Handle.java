@@ -1,6 +1,6 @@
 package dev.pugmark.linux.keep;
 
-import dev.pugmark.bytes.FileStamp;
+import dev.pugmark.base.bytes.FileStamp;
 import dev.pugmark.linux.sys.Libc;
 import java.lang.foreign.Arena;
 

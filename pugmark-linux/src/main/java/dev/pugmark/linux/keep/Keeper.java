@@ -1,15 +1,15 @@
 package dev.pugmark.linux.keep;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.bytes.CacheFolder;
-import dev.pugmark.bytes.FileStamp;
-import dev.pugmark.bytes.MappedFile;
-import dev.pugmark.elf.ElfFile;
-import dev.pugmark.elf.Fingerprint;
+import dev.pugmark.base.bytes.CacheFolder;
+import dev.pugmark.base.bytes.FileStamp;
+import dev.pugmark.base.bytes.MappedFile;
+import dev.pugmark.binary.elf.BuildId;
+import dev.pugmark.binary.elf.ElfFile;
+import dev.pugmark.binary.elf.Fingerprint;
 import dev.pugmark.linux.write.Encoder;
-import dev.pugmark.model.BuildId;
-import dev.pugmark.perfdata.RecorderNotes;
-import dev.pugmark.records.MmapRecord;
+import dev.pugmark.recording.perfdata.RecorderNotes;
+import dev.pugmark.recording.records.MmapRecord;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayDeque;

@@ -1,11 +1,11 @@
 package dev.pugmark.linux.keep;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.bytes.FileStamp;
-import dev.pugmark.elf.ElfFile;
+import dev.pugmark.base.bytes.FileStamp;
+import dev.pugmark.binary.elf.BuildId;
+import dev.pugmark.binary.elf.ElfFile;
 import dev.pugmark.linux.host.KernelFiles;
-import dev.pugmark.model.BuildId;
-import dev.pugmark.records.MmapRecord;
+import dev.pugmark.recording.records.MmapRecord;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -1,11 +1,11 @@
 package dev.pugmark.linux.keep;
 
-import dev.pugmark.elf.Fingerprint;
+import dev.pugmark.binary.elf.BuildId;
+import dev.pugmark.binary.elf.Fingerprint;
 import dev.pugmark.linux.write.Encoder;
-import dev.pugmark.model.BuildId;
-import dev.pugmark.perfdata.RecorderNotes;
-import dev.pugmark.records.MmapRecord;
-import dev.pugmark.records.RecordType;
+import dev.pugmark.recording.perfdata.RecorderNotes;
+import dev.pugmark.recording.records.MmapRecord;
+import dev.pugmark.recording.records.RecordType;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 

@@ -2,10 +2,10 @@ package dev.pugmark.linux.keep;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import dev.pugmark.bytes.Bytes;
-import dev.pugmark.elf.Notes;
+import dev.pugmark.base.bytes.Bytes;
+import dev.pugmark.binary.elf.BuildId;
+import dev.pugmark.binary.elf.Notes;
 import dev.pugmark.linux.host.KernelFiles;
-import dev.pugmark.model.BuildId;
 import java.io.BufferedReader;
 import java.io.FileInputStream;
 import java.io.IOException;

@@ -1,11 +1,11 @@
 package dev.pugmark.linux.keep;
 
-import dev.pugmark.bytes.Bytes;
-import dev.pugmark.bytes.MappedFile;
-import dev.pugmark.elf.ElfFile;
+import dev.pugmark.base.bytes.Bytes;
+import dev.pugmark.base.bytes.MappedFile;
+import dev.pugmark.binary.elf.BuildId;
+import dev.pugmark.binary.elf.ElfFile;
 import dev.pugmark.linux.host.KernelFiles;
 import dev.pugmark.linux.sys.Libc;
-import dev.pugmark.model.BuildId;
 import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;
 

@@ -5,9 +5,9 @@ import dev.pugmark.linux.host.Permissions;
 import dev.pugmark.linux.sys.Errno;
 import dev.pugmark.linux.sys.Kernel;
 import dev.pugmark.linux.sys.Limit;
-import dev.pugmark.records.AttrField;
-import dev.pugmark.records.EventAttr;
-import dev.pugmark.records.SampleType;
+import dev.pugmark.recording.records.AttrField;
+import dev.pugmark.recording.records.EventAttr;
+import dev.pugmark.recording.records.SampleType;
 import java.nio.ByteOrder;
 
 /** Finds out why {@code perf_event_open} failed, by trying simpler events, and words the cause and the remedy. */

@@ -2,7 +2,7 @@ package dev.pugmark.linux.open;
 
 import dev.pugmark.linux.event.EventSpec;
 import dev.pugmark.linux.ring.Descriptor;
-import dev.pugmark.records.AttrField;
+import dev.pugmark.recording.records.AttrField;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -1,13 +1,13 @@
 package dev.pugmark.linux.open;
 
 import dev.pugmark.PugmarkException;
+import dev.pugmark.base.text.Printable;
 import dev.pugmark.linux.event.EventGroup;
 import dev.pugmark.linux.event.EventSpec;
 import dev.pugmark.linux.host.Topology;
 import dev.pugmark.linux.process.Launch;
 import dev.pugmark.linux.process.Workload;
-import dev.pugmark.model.Printable;
-import dev.pugmark.records.AttrField;
+import dev.pugmark.recording.records.AttrField;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;

@@ -1,8 +1,8 @@
 package dev.pugmark.linux.process;
 
 import dev.pugmark.PugmarkException;
+import dev.pugmark.base.text.Printable;
 import dev.pugmark.linux.sys.Errno;
-import dev.pugmark.model.Printable;
 
 /** The command could not be started. */
 public final class CommandNotRunException extends PugmarkException {

@@ -5,8 +5,8 @@ import dev.pugmark.linux.event.EventSpec;
 import dev.pugmark.linux.event.Pmu;
 import dev.pugmark.linux.host.KernelFiles;
 import dev.pugmark.linux.write.Encoder;
-import dev.pugmark.records.AttrField;
-import dev.pugmark.records.SampleType;
+import dev.pugmark.recording.records.AttrField;
+import dev.pugmark.recording.records.SampleType;
 
 /** Arm's Statistical Profiling Extension. */
 final class ArmSpe implements TraceSource {

@@ -3,8 +3,8 @@ package dev.pugmark.linux.record;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.bytes.Failures;
-import dev.pugmark.bytes.TemporaryFiles;
+import dev.pugmark.base.bytes.Failures;
+import dev.pugmark.base.bytes.TemporaryFiles;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;

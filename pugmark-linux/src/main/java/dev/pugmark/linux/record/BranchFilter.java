@@ -1,7 +1,7 @@
 package dev.pugmark.linux.record;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.records.SampleType;
+import dev.pugmark.recording.records.SampleType;
 import java.util.List;
 import java.util.Locale;
 

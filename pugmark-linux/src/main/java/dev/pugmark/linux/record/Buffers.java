@@ -8,7 +8,7 @@ import dev.pugmark.linux.ring.Poller;
 import dev.pugmark.linux.ring.RingSet;
 import dev.pugmark.linux.sys.Kernel;
 import dev.pugmark.linux.write.RecordSink;
-import dev.pugmark.records.AttrField;
+import dev.pugmark.recording.records.AttrField;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;

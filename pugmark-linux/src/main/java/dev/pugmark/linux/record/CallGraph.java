@@ -3,9 +3,9 @@ package dev.pugmark.linux.record;
 import dev.pugmark.PugmarkException;
 import dev.pugmark.linux.event.EventSpec;
 import dev.pugmark.linux.sys.Platform;
-import dev.pugmark.records.AttrField;
-import dev.pugmark.records.EventAttr;
-import dev.pugmark.records.SampleType;
+import dev.pugmark.recording.records.AttrField;
+import dev.pugmark.recording.records.EventAttr;
+import dev.pugmark.recording.records.SampleType;
 import java.util.ArrayList;
 import java.util.List;
 

@@ -1,6 +1,6 @@
 package dev.pugmark.linux.record;
 
-import dev.pugmark.bytes.CacheFolder;
+import dev.pugmark.base.bytes.CacheFolder;
 import dev.pugmark.linux.event.EventSpec;
 import dev.pugmark.linux.keep.Keeper;
 import dev.pugmark.linux.keep.Vdso;
@@ -9,9 +9,9 @@ import dev.pugmark.linux.open.OpenEvents;
 import dev.pugmark.linux.open.Session;
 import dev.pugmark.linux.process.Workload;
 import dev.pugmark.linux.write.Encoder;
-import dev.pugmark.perfdata.Feature;
-import dev.pugmark.records.AttrField;
-import dev.pugmark.records.EventAttr;
+import dev.pugmark.recording.perfdata.Feature;
+import dev.pugmark.recording.records.AttrField;
+import dev.pugmark.recording.records.EventAttr;
 import java.nio.ByteBuffer;
 import java.util.Collection;
 import java.util.List;

@@ -8,7 +8,7 @@ import dev.pugmark.linux.event.EventSpec;
 import dev.pugmark.linux.event.Pmu;
 import dev.pugmark.linux.host.KernelFiles;
 import dev.pugmark.linux.write.Encoder;
-import dev.pugmark.records.AttrField;
+import dev.pugmark.recording.records.AttrField;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;

@@ -1,7 +1,7 @@
 package dev.pugmark.linux.record;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.bytes.Compression;
+import dev.pugmark.base.bytes.Compression;
 import dev.pugmark.linux.write.ChannelWriter;
 import dev.pugmark.linux.write.CompressingSink;
 import dev.pugmark.linux.write.Encoder;
@@ -9,7 +9,7 @@ import dev.pugmark.linux.write.OutputFile;
 import dev.pugmark.linux.write.PipeFormWriter;
 import dev.pugmark.linux.write.RecordSink;
 import dev.pugmark.linux.write.SampleTimeSink;
-import dev.pugmark.perfdata.Feature;
+import dev.pugmark.recording.perfdata.Feature;
 import java.nio.channels.WritableByteChannel;
 import java.nio.file.Path;
 import java.util.Map;

@@ -2,8 +2,8 @@ package dev.pugmark.linux.record;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
-import dev.pugmark.bytes.FileStamp;
-import dev.pugmark.jit.PerfMap;
+import dev.pugmark.base.bytes.FileStamp;
+import dev.pugmark.binary.jit.PerfMap;
 import dev.pugmark.linux.write.Encoder;
 import java.io.ByteArrayOutputStream;
 import java.io.EOFException;

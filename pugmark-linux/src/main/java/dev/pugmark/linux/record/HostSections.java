@@ -1,12 +1,12 @@
 package dev.pugmark.linux.record;
 
+import dev.pugmark.base.text.Version;
 import dev.pugmark.linux.event.Pmu;
 import dev.pugmark.linux.host.Cpus;
 import dev.pugmark.linux.host.KernelFiles;
 import dev.pugmark.linux.sys.Platform;
 import dev.pugmark.linux.write.Encoder;
-import dev.pugmark.model.Version;
-import dev.pugmark.perfdata.Feature;
+import dev.pugmark.recording.perfdata.Feature;
 import java.nio.file.Path;
 import java.util.BitSet;
 import java.util.List;

@@ -14,7 +14,7 @@ import dev.pugmark.linux.ring.ControlPage;
 import dev.pugmark.linux.sys.CounterInstructions;
 import dev.pugmark.linux.sys.Kernel;
 import dev.pugmark.linux.write.Encoder;
-import dev.pugmark.records.AttrField;
+import dev.pugmark.recording.records.AttrField;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import java.util.BitSet;

@@ -1,9 +1,9 @@
 package dev.pugmark.linux.record;
 
-import dev.pugmark.bytes.FileStamp;
-import dev.pugmark.image.GeneratedCode;
+import dev.pugmark.base.bytes.FileStamp;
 import dev.pugmark.linux.host.KernelFiles;
-import dev.pugmark.records.MmapRecord;
+import dev.pugmark.machine.image.GeneratedCode;
+import dev.pugmark.recording.records.MmapRecord;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;

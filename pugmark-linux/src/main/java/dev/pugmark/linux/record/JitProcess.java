@@ -2,13 +2,13 @@ package dev.pugmark.linux.record;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
-import dev.pugmark.bytes.Failures;
-import dev.pugmark.bytes.FileStamp;
-import dev.pugmark.image.GeneratedCode;
-import dev.pugmark.image.identity.ThisMachine;
-import dev.pugmark.jit.PerfMap;
+import dev.pugmark.base.bytes.Failures;
+import dev.pugmark.base.bytes.FileStamp;
+import dev.pugmark.binary.jit.PerfMap;
 import dev.pugmark.linux.host.KernelFiles;
 import dev.pugmark.linux.keep.Handle;
+import dev.pugmark.machine.identity.ThisMachine;
+import dev.pugmark.machine.image.GeneratedCode;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;

@@ -3,7 +3,7 @@ package dev.pugmark.linux.record;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.pugmark.bytes.Failures;
+import dev.pugmark.base.bytes.Failures;
 import dev.pugmark.linux.host.KernelFiles;
 import dev.pugmark.linux.process.Signal;
 import dev.pugmark.linux.sys.Libc;

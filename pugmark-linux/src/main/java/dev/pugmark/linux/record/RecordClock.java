@@ -1,6 +1,6 @@
 package dev.pugmark.linux.record;
 
-import dev.pugmark.bytes.FileStamp;
+import dev.pugmark.base.bytes.FileStamp;
 
 /** The recording's clock, as far as the times of its records show it: it cannot be read directly. */
 public final class RecordClock {

@@ -1,6 +1,6 @@
 package dev.pugmark.linux.record;
 
-import dev.pugmark.bytes.CacheFolder;
+import dev.pugmark.base.bytes.CacheFolder;
 import dev.pugmark.linux.event.EventGroup;
 import dev.pugmark.linux.event.Sysfs;
 import dev.pugmark.linux.open.Scope;

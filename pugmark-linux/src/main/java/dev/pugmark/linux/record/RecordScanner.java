@@ -1,16 +1,16 @@
 package dev.pugmark.linux.record;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.bytes.Bytes;
-import dev.pugmark.image.GeneratedCode;
+import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.linux.keep.Keeper;
 import dev.pugmark.linux.keep.MappedBinary;
 import dev.pugmark.linux.keep.Vdso;
-import dev.pugmark.records.EventAttr;
-import dev.pugmark.records.Misc;
-import dev.pugmark.records.MmapRecord;
-import dev.pugmark.records.RecordType;
-import dev.pugmark.records.SampleType;
+import dev.pugmark.machine.image.GeneratedCode;
+import dev.pugmark.recording.records.EventAttr;
+import dev.pugmark.recording.records.Misc;
+import dev.pugmark.recording.records.MmapRecord;
+import dev.pugmark.recording.records.RecordType;
+import dev.pugmark.recording.records.SampleType;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;

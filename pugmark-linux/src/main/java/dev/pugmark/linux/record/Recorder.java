@@ -3,8 +3,8 @@ package dev.pugmark.linux.record;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.bytes.CacheFolder;
-import dev.pugmark.bytes.Compression;
+import dev.pugmark.base.bytes.CacheFolder;
+import dev.pugmark.base.bytes.Compression;
 import dev.pugmark.linux.event.EventGroup;
 import dev.pugmark.linux.open.ControlChannel;
 import dev.pugmark.linux.open.Opener;

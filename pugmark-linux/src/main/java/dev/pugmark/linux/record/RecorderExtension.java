@@ -1,6 +1,6 @@
 package dev.pugmark.linux.record;
 
-import dev.pugmark.records.MmapRecord;
+import dev.pugmark.recording.records.MmapRecord;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;

@@ -1,18 +1,18 @@
 package dev.pugmark.linux.record;
 
-import dev.pugmark.bytes.FileStamp;
-import dev.pugmark.elf.ElfFile;
+import dev.pugmark.base.bytes.FileStamp;
+import dev.pugmark.binary.elf.BuildId;
+import dev.pugmark.binary.elf.ElfFile;
 import dev.pugmark.linux.host.KernelFiles;
 import dev.pugmark.linux.keep.MappedBinary;
 import dev.pugmark.linux.keep.RunningKernel;
 import dev.pugmark.linux.open.OpenEvent;
 import dev.pugmark.linux.open.Target;
 import dev.pugmark.linux.write.Encoder;
-import dev.pugmark.model.BuildId;
-import dev.pugmark.records.EventAttr;
-import dev.pugmark.records.Misc;
-import dev.pugmark.records.MmapRecord;
-import dev.pugmark.records.RecordType;
+import dev.pugmark.recording.records.EventAttr;
+import dev.pugmark.recording.records.Misc;
+import dev.pugmark.recording.records.MmapRecord;
+import dev.pugmark.recording.records.RecordType;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -14,7 +14,7 @@ import dev.pugmark.linux.ring.MappingRefusedException;
 import dev.pugmark.linux.ring.Ring;
 import dev.pugmark.linux.write.Encoder;
 import dev.pugmark.linux.write.RecordSink;
-import dev.pugmark.records.RecordType;
+import dev.pugmark.recording.records.RecordType;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;

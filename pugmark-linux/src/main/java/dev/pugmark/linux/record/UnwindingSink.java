@@ -2,10 +2,10 @@ package dev.pugmark.linux.record;
 
 import dev.pugmark.linux.write.RecordSink;
 import dev.pugmark.linux.write.RecordedEvent;
-import dev.pugmark.records.AttrField;
-import dev.pugmark.records.EventAttr;
-import dev.pugmark.records.SampleNotes;
-import dev.pugmark.records.SampleType;
+import dev.pugmark.recording.records.AttrField;
+import dev.pugmark.recording.records.EventAttr;
+import dev.pugmark.recording.records.SampleNotes;
+import dev.pugmark.recording.records.SampleType;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.pugmark.linux.stat;
 
+import dev.pugmark.base.text.Json;
 import dev.pugmark.linux.event.EventSpec;
-import dev.pugmark.model.Json;
 import java.util.Locale;
 import java.util.StringJoiner;
 

@@ -2,8 +2,8 @@ package dev.pugmark.linux.stat;
 
 import dev.pugmark.linux.count.Tally;
 import dev.pugmark.linux.event.EventSpec;
-import dev.pugmark.records.AttrField;
-import dev.pugmark.records.EventAttr;
+import dev.pugmark.recording.records.AttrField;
+import dev.pugmark.recording.records.EventAttr;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;

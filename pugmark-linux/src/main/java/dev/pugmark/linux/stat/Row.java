@@ -2,7 +2,7 @@ package dev.pugmark.linux.stat;
 
 import dev.pugmark.linux.count.Tally;
 import dev.pugmark.linux.event.EventSpec;
-import dev.pugmark.records.AttrField;
+import dev.pugmark.recording.records.AttrField;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.pugmark.linux.stat;
 
+import dev.pugmark.base.text.Printable;
 import dev.pugmark.linux.event.EventSpec;
-import dev.pugmark.model.Printable;
 import java.util.StringJoiner;
 
 /** perf's fields: [time], [place], [its CPUs], count, unit, event, [cgroup], [noise], time running, its share, metric, its unit. */

@@ -1,8 +1,8 @@
 package dev.pugmark.linux.stat;
 
+import dev.pugmark.base.text.Printable;
 import dev.pugmark.linux.event.EventSpec;
 import dev.pugmark.linux.process.Exit;
-import dev.pugmark.model.Printable;
 import org.jspecify.annotations.Nullable;
 
 /** perf's table. */

@@ -1,8 +1,8 @@
 package dev.pugmark.linux.write;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.bytes.Failures;
-import dev.pugmark.records.RecordType;
+import dev.pugmark.base.bytes.Failures;
+import dev.pugmark.recording.records.RecordType;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.WritableByteChannel;

@@ -2,8 +2,8 @@ package dev.pugmark.linux.write;
 
 import com.github.luben.zstd.EndDirective;
 import com.github.luben.zstd.ZstdCompressCtx;
-import dev.pugmark.perfdata.Feature;
-import dev.pugmark.records.RecordType;
+import dev.pugmark.recording.perfdata.Feature;
+import dev.pugmark.recording.records.RecordType;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.List;

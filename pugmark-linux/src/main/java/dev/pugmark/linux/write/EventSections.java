@@ -1,9 +1,9 @@
 package dev.pugmark.linux.write;
 
-import dev.pugmark.perfdata.Feature;
-import dev.pugmark.records.AttrField;
-import dev.pugmark.records.RecordType;
-import dev.pugmark.records.SampleType;
+import dev.pugmark.recording.perfdata.Feature;
+import dev.pugmark.recording.records.AttrField;
+import dev.pugmark.recording.records.RecordType;
+import dev.pugmark.recording.records.SampleType;
 import java.nio.ByteOrder;
 import java.util.List;
 import java.util.Map;

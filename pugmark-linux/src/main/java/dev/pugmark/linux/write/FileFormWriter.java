@@ -1,7 +1,7 @@
 package dev.pugmark.linux.write;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.perfdata.Feature;
+import dev.pugmark.recording.perfdata.Feature;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;

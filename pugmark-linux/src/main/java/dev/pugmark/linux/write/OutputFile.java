@@ -1,10 +1,10 @@
 package dev.pugmark.linux.write;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.bytes.Failures;
-import dev.pugmark.bytes.FilesInUse;
-import dev.pugmark.bytes.NameClaim;
-import dev.pugmark.bytes.PrivateFiles;
+import dev.pugmark.base.bytes.Failures;
+import dev.pugmark.base.bytes.FilesInUse;
+import dev.pugmark.base.bytes.NameClaim;
+import dev.pugmark.base.bytes.PrivateFiles;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;

@@ -1,7 +1,7 @@
 package dev.pugmark.linux.write;
 
-import dev.pugmark.perfdata.Feature;
-import dev.pugmark.records.RecordType;
+import dev.pugmark.recording.perfdata.Feature;
+import dev.pugmark.recording.records.RecordType;
 import java.nio.channels.WritableByteChannel;
 import java.util.Arrays;
 import java.util.List;

@@ -1,6 +1,6 @@
 package dev.pugmark.linux.write;
 
-import dev.pugmark.records.EventAttr;
+import dev.pugmark.recording.records.EventAttr;
 import java.util.List;
 
 /**

@@ -1,8 +1,8 @@
 package dev.pugmark.linux.write;
 
-import dev.pugmark.perfdata.Feature;
-import dev.pugmark.records.EventAttr;
-import dev.pugmark.records.RecordType;
+import dev.pugmark.recording.perfdata.Feature;
+import dev.pugmark.recording.records.EventAttr;
+import dev.pugmark.recording.records.RecordType;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;

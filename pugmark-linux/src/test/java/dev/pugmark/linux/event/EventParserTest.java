@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.linux.FakeSysfs;
-import dev.pugmark.records.AttrField;
-import dev.pugmark.records.EventAttr;
+import dev.pugmark.recording.records.AttrField;
+import dev.pugmark.recording.records.EventAttr;
 import dev.pugmark.testkit.Prerequisites;
 import dev.pugmark.testkit.Run;
 import java.nio.file.Path;

@@ -8,7 +8,7 @@ import dev.pugmark.api.flow.ExecutionTrace;
 import dev.pugmark.linux.FakeSysfs;
 import dev.pugmark.linux.Live;
 import dev.pugmark.linux.event.EventSpec;
-import dev.pugmark.records.AttrField;
+import dev.pugmark.recording.records.AttrField;
 import dev.pugmark.testkit.Prerequisites;
 import dev.pugmark.testkit.Run;
 import java.io.IOException;

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.pugmark.api.flow.ExecutedRange;
 import dev.pugmark.api.flow.ExecutionTrace;
-import dev.pugmark.bytes.MappedFile;
+import dev.pugmark.base.bytes.MappedFile;
 import dev.pugmark.linux.FakeSysfs;
 import dev.pugmark.linux.Live;
 import dev.pugmark.linux.event.EventSpec;

@@ -3,7 +3,7 @@ package dev.pugmark.linux.record;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pugmark.linux.FakeSysfs;
-import dev.pugmark.records.AttrField;
+import dev.pugmark.recording.records.AttrField;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Collectors;

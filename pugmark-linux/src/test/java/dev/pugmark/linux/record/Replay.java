@@ -3,13 +3,13 @@ package dev.pugmark.linux.record;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import dev.pugmark.bytes.Bytes;
+import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.linux.ring.ControlPage;
 import dev.pugmark.linux.sys.Kernel;
 import dev.pugmark.linux.sys.Libc;
-import dev.pugmark.records.AttrField;
-import dev.pugmark.records.EventAttr;
-import dev.pugmark.records.EventNames;
+import dev.pugmark.recording.records.AttrField;
+import dev.pugmark.recording.records.EventAttr;
+import dev.pugmark.recording.records.EventNames;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;

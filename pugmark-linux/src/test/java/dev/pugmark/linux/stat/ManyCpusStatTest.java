@@ -7,7 +7,7 @@ import dev.pugmark.linux.FakeSysfs;
 import dev.pugmark.linux.SimulatedKernel;
 import dev.pugmark.linux.host.Cpus;
 import dev.pugmark.linux.open.Scope;
-import dev.pugmark.records.EventAttr;
+import dev.pugmark.recording.records.EventAttr;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.pugmark.linux.FakeSysfs;
 import dev.pugmark.linux.SimulatedKernel;
 import dev.pugmark.linux.event.EventParser;
-import dev.pugmark.records.AttrField;
+import dev.pugmark.recording.records.AttrField;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;

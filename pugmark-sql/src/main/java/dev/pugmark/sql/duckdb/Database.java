@@ -1,7 +1,7 @@
 package dev.pugmark.sql.duckdb;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.bytes.TemporaryFiles;
+import dev.pugmark.base.bytes.TemporaryFiles;
 import dev.pugmark.sql.Source;
 import dev.pugmark.sql.Table;
 import java.io.IOException;

@@ -1,9 +1,9 @@
 package dev.pugmark.sql.duckdb;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.bytes.Failures;
-import dev.pugmark.bytes.FilesInUse;
-import dev.pugmark.bytes.PrivateFiles;
+import dev.pugmark.base.bytes.Failures;
+import dev.pugmark.base.bytes.FilesInUse;
+import dev.pugmark.base.bytes.PrivateFiles;
 import dev.pugmark.sql.Table;
 import java.io.File;
 import java.io.IOException;

@@ -1,9 +1,9 @@
 package dev.pugmark.sql.duckdb;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.model.Json;
-import dev.pugmark.model.Printable;
-import dev.pugmark.model.TextBuffer;
+import dev.pugmark.base.text.Json;
+import dev.pugmark.base.text.Printable;
+import dev.pugmark.base.text.TextBuffer;
 import java.io.OutputStream;
 import java.math.BigDecimal;
 import java.sql.SQLException;

@@ -1,6 +1,6 @@
 package dev.pugmark.sql.duckdb;
 
-import dev.pugmark.model.Numbers;
+import dev.pugmark.base.text.Numbers;
 import dev.pugmark.sql.Outcome;
 import dev.pugmark.sql.Rows;
 import dev.pugmark.sql.SampleSelection;

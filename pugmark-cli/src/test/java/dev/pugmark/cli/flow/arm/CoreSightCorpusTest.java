@@ -3,7 +3,7 @@ package dev.pugmark.cli.flow.arm;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.pugmark.bytes.MappedFile;
+import dev.pugmark.base.bytes.MappedFile;
 import dev.pugmark.cli.Pugmark;
 import dev.pugmark.testkit.Prerequisites;
 import dev.pugmark.testkit.Run;

@@ -1,0 +1,198 @@
+package dev.pugmark.analysis.annotate;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.pugmark.analysis.disassembly.Instruction;
+import dev.pugmark.analysis.profile.SourceText;
+import dev.pugmark.base.text.Numbers;
+import dev.pugmark.base.text.Printable;
+import dev.pugmark.binary.dwarf.SourcePosition;
+import dev.pugmark.binary.isa.BranchKind;
+import dev.pugmark.machine.image.Location;
+import dev.pugmark.recording.perfdata.Event;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** A function's instructions among their source lines, with the share of each. All its texts are printable. */
+public final class Annotation {
+    private static final int WIDEST_SOURCE = 200;
+    private static final int HOTTEST_LINES = 5;
+
+    /**
+     * One line of the listing.
+     *
+     * @param instruction null for a line of source, or one that only says where samples fell
+     * @param share of the function, from 0 to 1
+     * @param target the line that it jumps to, or -1
+     */
+    public record Line(
+            String numbers,
+            String arrows,
+            String text,
+            @Nullable Instruction instruction,
+            double share,
+            int target) {}
+
+    /**
+     * What is shown beside the samples.
+     *
+     * @param taken null unless the samples are the executions in a trace
+     * @param tid the one thread whose samples these are; null for all
+     */
+    public record Extras(
+            @Nullable SourceFiles sources,
+            @Nullable TakenBranches taken,
+            @Nullable Integer tid) {}
+
+    private final HotFunction function;
+    private final Listing listing;
+    private final Extras extras;
+    private final int countWidth;
+    private final List<Line> lines = new ArrayList<>();
+    private final Map<String, Long> periodsBySource = new LinkedHashMap<>();
+    private int arrowsWidth;
+
+    public Annotation(HotFunction function, Listing listing, Extras extras) {
+        this.function = function;
+        this.listing = listing;
+        this.extras = extras;
+        countWidth = Math.max(7, Long.toString(function.samples()).length());
+        HotFunction.Tally[] tallies =
+                new HotFunction.Tally[listing.instructions().size()];
+        Arrays.setAll(tallies, _ -> new HotFunction.Tally());
+        Map<Location, HotFunction.Tally> unlisted = new TreeMap<>(Comparator.comparingLong(Location::offset));
+        function.tallies().forEach((location, tally) -> {
+            int index = listing.indexOf(location);
+            (index < 0 ? unlisted.computeIfAbsent(location, _ -> new HotFunction.Tally()) : tallies[index])
+                    .add(tally.samples, tally.period);
+        });
+        addInstructions(tallies);
+        unlisted.forEach(this::addUnlisted);
+    }
+
+    public List<Line> lines() {
+        return lines;
+    }
+
+    /** {@code total} is the period of the whole profile. */
+    public String title(Event event, long total) {
+        return Printable.of(function.extent().name() + " in "
+                + function.extent().image().shortName() + ": "
+                + Numbers.count(function.samples(), extras.taken() == null ? "sample" : "executed instruction") + ", "
+                + Numbers.percent(function.period(), total) + " of " + event.name());
+    }
+
+    public String columnTitles() {
+        return numbers("Percent", extras.taken() == null ? "Samples" : "Count", "Taken") + " ".repeat(arrowsWidth)
+                + " Code";
+    }
+
+    /** Why only the sampled addresses are listed; empty if the instructions are. */
+    public String whyNoCode() {
+        return listing.whyEmpty().isEmpty()
+                ? ""
+                : Printable.of("Only the sampled addresses are listed: " + listing.whyEmpty());
+    }
+
+    public String toText(Event event, long total) {
+        StringBuilder out = new StringBuilder("# " + title(event, total) + "\n");
+        out.append(whyNoCode().isEmpty() ? "" : "# " + whyNoCode() + "\n");
+        out.append(periodsBySource.isEmpty() ? "" : "#\n# Hottest lines:\n");
+        periodsBySource.entrySet().stream()
+                .sorted(Map.Entry.<String, Long>comparingByValue().reversed())
+                .limit(HOTTEST_LINES)
+                .forEach(line ->
+                        out.append("#" + Numbers.padded(Numbers.percent(line.getValue(), function.period()), 7, ' ')
+                                + "  " + line.getKey() + "\n"));
+        out.append("#\n#").append(columnTitles().substring(1)).append('\n');
+        lines.forEach(line -> out.append(line.numbers() + line.arrows() + " " + line.text() + "\n"));
+        return out.append('\n').toString();
+    }
+
+    private void addInstructions(HotFunction.Tally[] tallies) {
+        int[] lineOf = new int[tallies.length];
+        String lastSource = "";
+        for (int i = 0; i < tallies.length; i++) {
+            Instruction instruction = listing.instructions().get(i);
+            Location location = listing.locationOf(instruction);
+            lastSource = addSource(location, tallies[i], lastSource);
+            lineOf[i] = lines.size();
+            boolean hasRate = instruction.kind() == BranchKind.CONDITIONAL && tallies[i].samples > 0;
+            TakenBranches taken = extras.taken();
+            String rate = taken != null && hasRate
+                    ? Numbers.percent(taken.at(location, extras.tid()), tallies[i].samples)
+                    : "";
+            add(
+                    tallies[i],
+                    rate,
+                    Long.toHexString(instruction.address()) + ":  " + Printable.of(instruction.text()),
+                    instruction);
+        }
+        int[] targets = new int[lines.size()];
+        for (int i = 0; i < targets.length; i++) {
+            Instruction instruction = lines.get(i).instruction();
+            int target = instruction != null && instruction.isJump() ? listing.indexOf(instruction.target()) : -1;
+            targets[i] = target < 0 ? -1 : lineOf[target];
+        }
+        JumpArrows arrows = new JumpArrows(targets);
+        arrowsWidth = arrows.width();
+        for (int i = 0; i < targets.length; i++) {
+            Line line = lines.get(i);
+            lines.set(
+                    i,
+                    new Line(line.numbers(), arrows.at(i), line.text(), line.instruction(), line.share(), targets[i]));
+        }
+    }
+
+    private void addUnlisted(Location location, HotFunction.Tally tally) {
+        addSource(location, tally, "");
+        add(tally, "", Long.toHexString(location.address()) + ":", null);
+    }
+
+    private void add(HotFunction.Tally tally, String rate, String text, @Nullable Instruction instruction) {
+        String numbers = tally.samples == 0
+                ? numbers("", "", "")
+                : numbers(Numbers.percent(tally.period, function.period()), Long.toString(tally.samples), rate);
+        double share = function.period() == 0 ? 0 : (double) tally.period / function.period();
+        lines.add(new Line(numbers, " ".repeat(arrowsWidth), "  " + text, instruction, share, -1));
+    }
+
+    /** Adds the location's source line unless it is the {@code last} one, and returns it. */
+    private String addSource(Location location, HotFunction.Tally tally, String last) {
+        SourceFiles sources = extras.sources();
+        SourcePosition frame = sources == null ? null : location.source(0);
+        if (sources == null || frame == null || frame.line() == 0) {
+            return last;
+        }
+        SourceFiles.Source file = sources.find(location.image(), requireNonNull(frame.file()));
+        String code =
+                file == null ? "" : file.line(frame.line()).replace('\t', ' ').strip();
+        String text = Printable.of(SourceText.line(location, frame)
+                + (location.inlined().isEmpty()
+                        ? ""
+                        : " (inlined " + shortened(location.inlined().getFirst(), WIDEST_SOURCE / 4) + ")")
+                + (code.isEmpty() ? "" : "  " + shortened(code, WIDEST_SOURCE)));
+        if (tally.period > 0) {
+            periodsBySource.merge(text, tally.period, Long::sum);
+        }
+        if (!text.equals(last)) {
+            lines.add(new Line(numbers("", "", ""), " ".repeat(arrowsWidth), text, null, 0, -1));
+        }
+        return text;
+    }
+
+    private String numbers(String percent, String count, String rate) {
+        return Numbers.padded(percent, 9, ' ') + Numbers.padded(count, countWidth + 2, ' ')
+                + (extras.taken() == null ? "" : Numbers.padded(rate, 9, ' ')) + "  ";
+    }
+
+    private static String shortened(String text, int width) {
+        return text.length() <= width ? text : text.substring(0, width) + "...";
+    }
+}

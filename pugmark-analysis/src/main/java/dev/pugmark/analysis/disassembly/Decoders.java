@@ -1,0 +1,46 @@
+package dev.pugmark.analysis.disassembly;
+
+import dev.pugmark.base.bytes.Bytes;
+import dev.pugmark.base.finding.Remarks;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Lists code of any instruction set. For one thread. */
+public final class Decoders {
+    private final Objdump objdump;
+    private final Remarks remarks;
+    private final X86Disassembler x86 = new X86Disassembler();
+
+    /** {@code objdump} is the program that the user chose, if any. */
+    public Decoders(@Nullable String objdump, Remarks remarks) {
+        this.objdump = new Objdump(objdump);
+        this.remarks = remarks;
+    }
+
+    /** {@code code} has the byte order of the machine's data. Direct branches end in their target's address. */
+    public List<Instruction> list(Isa isa, Bytes code, long start) {
+        if (isa == Isa.X86_64 || isa == Isa.X86_32) {
+            return x86.list(8 * isa.wordSize, code, start);
+        }
+        Bytes ordered = code.withOrder(isa.codeOrder(code.order()));
+        List<Instruction> instructions = Words.of(isa, ordered, start);
+        Map<Long, String> texts = objdump.texts(isa, ordered, start);
+        if (texts.isEmpty() && !instructions.isEmpty()) {
+            remarks.add("instructions are shown as words, since no objdump was found that reads them. Install "
+                    + isa.triple(ordered.order()) + "-objdump or llvm-objdump, or name one with --objdump");
+        }
+        instructions.replaceAll(word -> word.withText(texts.getOrDefault(word.address(), withBranch(word))));
+        return instructions;
+    }
+
+    private static String withBranch(Instruction word) {
+        String branch = switch (word.kind()) {
+            case CONDITIONAL -> "  branch ";
+            case JUMP -> "  jump ";
+            case CALL -> "  call ";
+            default -> null;
+        };
+        return branch == null ? word.text() : word.text() + branch + "0x" + Long.toHexString(word.target());
+    }
+}

@@ -1,0 +1,5 @@
+/** Machine code as text. */
+@NullMarked
+package dev.pugmark.analysis.disassembly;
+
+import org.jspecify.annotations.NullMarked;

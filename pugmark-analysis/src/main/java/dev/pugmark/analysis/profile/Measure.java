@@ -1,0 +1,7 @@
+package dev.pugmark.analysis.profile;
+
+/** What a stack counts. */
+public enum Measure {
+    SAMPLES,
+    PERIOD
+}

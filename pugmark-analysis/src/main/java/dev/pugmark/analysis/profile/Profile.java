@@ -1,0 +1,253 @@
+package dev.pugmark.analysis.profile;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.pugmark.machine.image.Location;
+import dev.pugmark.pass.AnalysisOptions;
+import dev.pugmark.pass.Pipeline;
+import dev.pugmark.pass.ShownEvents;
+import dev.pugmark.pass.Summary;
+import dev.pugmark.recording.perfdata.Event;
+import dev.pugmark.recording.perfdata.PerfData;
+import dev.pugmark.stack.frame.Frame;
+import dev.pugmark.stack.unwind.StackEnd;
+import it.unimi.dsi.fastutil.ints.IntArrayList;
+import it.unimi.dsi.fastutil.ints.IntArrays;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Function;
+import java.util.function.ToIntFunction;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A recording's samples added up by context and stack. The frames are locations; {@link #named} gives them names. */
+public final class Profile {
+    private static final int RECENT_BITS = 19;
+    private static final int LAST_END =
+            Stream.of(StackEnd.values()).mapToInt(StackEnd::code).max().orElseThrow();
+
+    /** Its labels are the ids of locations, or below 0 the reason that heads a cut stack. */
+    private final CallTree tree = new CallTree(1 << 12);
+
+    private Counts counts = new Counts();
+    private final List<Context> contexts = new ArrayList<>();
+    private final Map<Context, Integer> contextNumbers = new HashMap<>();
+    private final boolean inline;
+    private @Nullable Location[] locations = new Location[1024];
+    /** By the hash of a stack, its entry plus one. */
+    private final int[] recent = new int[1 << RECENT_BITS];
+
+    private int[] lastPath = {};
+    private @Nullable Summary summary;
+
+    private final SampleLog log = new SampleLog();
+    private @Nullable Event counted;
+
+    private Profile(boolean inline) {
+        this.inline = inline;
+    }
+
+    public static Profile of(PerfData data, AnalysisOptions options, Breakdown detail) {
+        return of(data, options, detail, false);
+    }
+
+    /** As {@link #of}, but each sample is also kept in {@link #log}. */
+    public static Profile withLog(PerfData data, AnalysisOptions options, Breakdown detail) {
+        return of(data, options, detail, true);
+    }
+
+    private static Profile of(PerfData data, AnalysisOptions options, Breakdown detail, boolean logs) {
+        Profile profile = new Profile(options.inline());
+        try (Pipeline<Collector.Collected> pipeline =
+                new Pipeline<>(data, options, () -> new Collector(detail, logs))) {
+            for (Collector.Collected batch = pipeline.next(); batch != null; batch = pipeline.next()) {
+                profile.add(batch);
+            }
+            profile.finish(pipeline.joinedSummary(), detail.subject());
+        }
+        return profile;
+    }
+
+    /** From batches that were kept. A batch names only the locations that are new, so {@code all} has the others. */
+    static Profile of(
+            boolean inline,
+            ProfileKind subject,
+            List<Location> all,
+            List<Collector.Collected> batches,
+            Summary summary) {
+        Profile profile = new Profile(inline);
+        all.forEach(profile::remember);
+        batches.forEach(profile::add);
+        profile.finish(summary, subject);
+        return profile;
+    }
+
+    /** Gives each sample the event and the period that it is shown with, which are known only at the end. */
+    private void finish(Summary finished, ProfileKind subject) {
+        summary = finished;
+        ShownEvents shown = finished.shown();
+        if (shown.parts().isEmpty()) {
+            return;
+        }
+        List<Context> recorded = List.copyOf(contexts);
+        contexts.clear();
+        contextNumbers.clear();
+        int[] numbers = new int[recorded.size()];
+        double[] factors = new double[recorded.size()];
+        for (int i = 0; i < numbers.length; i++) {
+            Event event = recorded.get(i).event();
+            numbers[i] = numberOf(recorded.get(i).with(shown.of(event)));
+            factors[i] = subject == ProfileKind.SAMPLES ? shown.factorOf(event) : 1;
+        }
+        Counts parted = counts;
+        counts = new Counts();
+        int[] entries = new int[parted.size()];
+        for (int i = 0; i < entries.length; i++) {
+            entries[i] = counts.indexOf(numbers[parted.context(i)], parted.node(i));
+            counts.add(entries[i], parted.samples(i), ShownEvents.scaled(parted.period(i), factors[parted.context(i)]));
+        }
+        for (int row = 0; row < log.size(); row++) {
+            int entry = log.entry(row);
+            log.move(row, entries[entry], ShownEvents.scaled(log.period(row), factors[parted.context(entry)]));
+        }
+    }
+
+    /** How many were counted. */
+    public long samples() {
+        return IntStream.range(0, counts.size()).mapToLong(counts::samples).sum();
+    }
+
+    /** Empty unless the profile was made {@link #withLog}. */
+    public SampleLog log() {
+        return log;
+    }
+
+    /** Whether the event's counts are not samples, but every instruction of a trace. */
+    public boolean isExact(Event event) {
+        return event == counted;
+    }
+
+    public Summary summary() {
+        return requireNonNull(summary);
+    }
+
+    /** Expands inlined frames and merges the frames to which {@code naming} gives equal values. */
+    public <N> NamedProfile<N> named(Function<Frame, N> naming) {
+        CallTree named = new CallTree(tree.size());
+        List<N> names = new ArrayList<>();
+        Map<N, Integer> numbers = new HashMap<>();
+        ToIntFunction<Frame> number = frame -> numbers.computeIfAbsent(naming.apply(frame), name -> {
+            names.add(name);
+            return names.size() - 1;
+        });
+        int[][] expansions = new int[locations.length + LAST_END][];
+        int[] nodes = new int[tree.size()];
+        for (int node = 1; node < nodes.length; node++) {
+            int label = tree.label(node);
+            if (expansions[label + LAST_END] == null) {
+                expansions[label + LAST_END] = expand(label, number);
+            }
+            int at = nodes[tree.parent(node)];
+            for (int name : expansions[label + LAST_END]) {
+                at = named.child(at, name);
+            }
+            nodes[node] = at;
+        }
+        Counts merged = new Counts();
+        IntArrayList entries = new IntArrayList(counts.size());
+        for (int i = 0; i < counts.size(); i++) {
+            entries.add(merged.indexOf(counts.context(i), nodes[counts.node(i)]));
+            merged.add(entries.getInt(i), counts.samples(i), counts.period(i));
+        }
+        return new NamedProfile<>(named, names, contexts, merged, entries);
+    }
+
+    /** The frames of a label, outermost first. */
+    private int[] expand(int label, ToIntFunction<Frame> number) {
+        if (label < 0) {
+            return new int[] {number.applyAsInt(new Frame.CutRoot(requireNonNull(StackEnd.forCode(-label))))};
+        }
+        Location location = requireNonNull(locations[label]);
+        int inlined = inline ? location.inlined().size() : 0;
+        int[] frames = new int[inlined + 1];
+        for (int depth = 0; depth <= inlined; depth++) {
+            frames[inlined - depth] = number.applyAsInt(new Frame.At(location, depth, depth < inlined));
+        }
+        return frames;
+    }
+
+    private void add(Collector.Collected batch) {
+        batch.newLocations().forEach(this::remember);
+        counted = batch.counted() == null ? counted : batch.counted();
+        int[] labels = batch.labels();
+        long[] moments = batch.moments();
+        Context lastContext = null;
+        int contextNumber = 0;
+        for (int i = 0; i < batch.contexts().size(); i++) {
+            Context context = batch.contexts().get(i);
+            if (!Objects.equals(context, lastContext)) {
+                lastContext = context;
+                contextNumber = numberOf(context);
+            }
+            int entry = entryOf(
+                    contextNumber, batch.hashes()[i], labels, i == 0 ? 0 : batch.ends()[i - 1], batch.ends()[i]);
+            counts.add(entry, batch.counts()[i], batch.periods()[i]);
+            if (moments.length > 0) {
+                log.add(
+                        entry,
+                        moments[3 * i],
+                        batch.counts()[i],
+                        batch.periods()[i],
+                        moments[3 * i + 1],
+                        moments[3 * i + 2]);
+            }
+        }
+    }
+
+    /** Walking down the tree misses the cache at every frame. A stack that was seen before is only checked. */
+    private int entryOf(int context, int hash, int[] labels, int from, int to) {
+        int slot = ((hash + context) * 0x9e3779b1) >>> (32 - RECENT_BITS);
+        int entry = recent[slot] - 1;
+        if (entry < 0 || counts.context(entry) != context || !tree.hasPath(counts.node(entry), labels, from, to)) {
+            entry = counts.indexOf(context, insert(labels, from, to));
+            recent[slot] = entry + 1;
+        }
+        return entry;
+    }
+
+    private int insert(int[] labels, int from, int to) {
+        lastPath = IntArrays.grow(lastPath, to - from);
+        int node = CallTree.ROOT;
+        for (int at = from; at < to; at++) {
+            // A stack mostly shares its outer frames with the one before, and that spares the hash table.
+            int last = lastPath[at - from];
+            node = last != CallTree.ROOT && tree.label(last) == labels[at] && tree.parent(last) == node
+                    ? last
+                    : tree.child(node, labels[at]);
+            lastPath[at - from] = node;
+        }
+        return node;
+    }
+
+    private int numberOf(Context context) {
+        Integer number = contextNumbers.get(context);
+        if (number == null) {
+            number = contexts.size();
+            contexts.add(context);
+            contextNumbers.put(context, number);
+        }
+        return number;
+    }
+
+    private void remember(Location location) {
+        if (location.id() >= locations.length) {
+            locations = Arrays.copyOf(locations, location.id() * 2);
+        }
+        locations[location.id()] = location;
+    }
+}

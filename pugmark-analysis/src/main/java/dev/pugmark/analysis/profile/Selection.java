@@ -1,0 +1,107 @@
+package dev.pugmark.analysis.profile;
+
+import dev.pugmark.PugmarkException;
+import dev.pugmark.pass.SampleTally;
+import dev.pugmark.pass.Summary;
+import dev.pugmark.recording.perfdata.Event;
+import dev.pugmark.recording.records.EventAttr;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The part of a profile that is exported: the samples of one event. Adding up different events would mean nothing.
+ *
+ * @param event null if there are no samples
+ */
+public record Selection(Profile profile, @Nullable Event event, Measure weight, List<String> remarks) {
+    private static final int CPU_CLOCK = 0;
+    private static final int TASK_CLOCK = 1;
+
+    /** With no name, the first event that has samples. A name may leave out the terms and modifiers. */
+    public static Selection of(Profile profile, @Nullable String name, Measure weight) {
+        Summary summary = profile.summary();
+        List<Event> all = summary.events();
+        List<Event> sampled = sampled(profile);
+        if (name != null) {
+            Event named = all.stream()
+                    .filter(event -> event.name().equals(name))
+                    .findFirst()
+                    .or(() ->
+                            all.stream().filter(event -> isCalled(event, name)).findFirst())
+                    .orElseThrow(() -> new PugmarkException(
+                            summary.data().input().name() + " has no event " + name + "; it has " + names(all)));
+            return new Selection(profile, named, weight, List.of());
+        }
+        List<String> remarks = sampled.size() < 2
+                ? List.of()
+                : List.of(
+                        "only " + sampled.getFirst().name() + " is exported; --event chooses among " + names(sampled));
+        return new Selection(profile, sampled.isEmpty() ? null : sampled.getFirst(), weight, remarks);
+    }
+
+    /** Whether a name is the event's, with or without its terms and modifiers. */
+    public static boolean isCalled(Event event, String name) {
+        return event.name().equals(name)
+                || event.name().startsWith(name + ":")
+                || event.name().startsWith(name + "/");
+    }
+
+    /** The weight of an entry; 0 if it is another event's. */
+    public long weightOf(NamedProfile<?> named, int entry) {
+        if (named.contextOf(entry).event() != event) {
+            return 0;
+        }
+        return weight == Measure.SAMPLES
+                ? named.counts().samples(entry)
+                : named.counts().period(entry);
+    }
+
+    /** The weight of a row of the profile's log. */
+    public long weightOf(int row) {
+        return weight == Measure.SAMPLES
+                ? profile.log().samples(row)
+                : profile.log().period(row);
+    }
+
+    /** Whether the event's periods are nanoseconds. */
+    public boolean isTime() {
+        return event != null && isTime(event);
+    }
+
+    public static boolean isTime(Event event) {
+        return event.attr().type() == EventAttr.TYPE_SOFTWARE
+                && (event.attr().config() == CPU_CLOCK || event.attr().config() == TASK_CLOCK);
+    }
+
+    public long meanPeriod() {
+        SampleTally quality = profile.summary().quality();
+        return event == null ? 0 : quality.period(event) / Math.max(1, quality.samples(event));
+    }
+
+    /** What an export with times has to say about them. */
+    public List<String> timeRemarks() {
+        long resolution = profile.log().resolution();
+        return resolution == 0
+                ? List.of()
+                : List.of("there are so many samples that equal ones within " + Math.ceilDiv(resolution, 1000)
+                        + " us were given one time; totals are exact. Choose a part with --time to keep all times");
+    }
+
+    /** Those on the event, and those on times. */
+    public List<String> remarksWithTimes() {
+        return Stream.concat(remarks.stream(), timeRemarks().stream()).toList();
+    }
+
+    public static List<Event> sampled(Profile profile) {
+        Summary summary = profile.summary();
+        return summary.events().stream()
+                .filter(event -> summary.quality().samples(event) > 0)
+                .toList();
+    }
+
+    public static String names(List<Event> events) {
+        return events.stream().map(Event::name).collect(Collectors.joining(", "));
+    }
+}

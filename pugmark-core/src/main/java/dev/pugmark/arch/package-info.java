@@ -1,5 +1,0 @@
-/** What differs between processors, as data: registers, frame layouts and signal frames. */
-@NullMarked
-package dev.pugmark.arch;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** One file that holds a recording and all that is needed to read it elsewhere. */
-@NullMarked
-package dev.pugmark.archive;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,29 @@
+package dev.pugmark.base.bytes;
+
+import dev.pugmark.PugmarkException;
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileSystemException;
+import java.nio.file.NoSuchFileException;
+import java.util.Objects;
+
+/** Words an {@link IOException} for the user. */
+public final class Failures {
+    private Failures() {}
+
+    /** {@code action} reads like "cannot read perf.data". */
+    public static PugmarkException of(String action, IOException cause) {
+        return new PugmarkException(action + ": " + reason(cause), cause);
+    }
+
+    public static String reason(IOException cause) {
+        return switch (cause) {
+            case NoSuchFileException _ -> "no such file or folder";
+            case AccessDeniedException _ -> "permission denied";
+            case EOFException _ -> "it ends too early";
+            case FileSystemException e when e.getReason() != null -> e.getReason();
+            default -> Objects.toString(cause.getMessage(), cause.getClass().getSimpleName());
+        };
+    }
+}

@@ -1,0 +1,53 @@
+package dev.pugmark.binary.dwarf;
+
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** A real function, or one inlined copy of a function. */
+final class Scope {
+    /** Null for a real function. */
+    final @Nullable Scope caller;
+
+    final int callFile;
+    final int callLine;
+    private final int entryOffset;
+    /** Set without a lock: every thread finds the same. */
+    private @Nullable String name;
+
+    private @Nullable String qualifiedName;
+
+    Scope(int entryOffset, @Nullable Scope caller, int callFile, int callLine) {
+        this.entryOffset = entryOffset;
+        this.caller = caller;
+        this.callFile = callFile;
+        this.callLine = callLine;
+    }
+
+    /** The linkage name if this entry or one that it refers to has any, else the first plain name. */
+    @Nullable
+    String name(Unit home) {
+        String known = name;
+        if (known == null) {
+            known = new Die(home, entryOffset).symbolName();
+            name = known;
+        }
+        return known;
+    }
+
+    /** As {@link #name}, but a plain name gets its scope and parameters, or else its place. */
+    @Nullable
+    String qualifiedName(Unit home, Supplier<FirstLines> lines) {
+        String known = qualifiedName;
+        if (known == null) {
+            known = QualifiedName.of(
+                    new Die(home, entryOffset), () -> lines.get().of(this));
+            qualifiedName = known;
+        }
+        return known;
+    }
+
+    /** The same for all copies of a function. */
+    int declarationOffset(Unit home) {
+        return new Die(home, entryOffset).origins().getLast().offset;
+    }
+}

@@ -1,5 +1,0 @@
-/** Bounds-checked access to untrusted bytes, and the one way that files are opened. */
-@NullMarked
-package dev.pugmark.bytes;
-
-import org.jspecify.annotations.NullMarked;

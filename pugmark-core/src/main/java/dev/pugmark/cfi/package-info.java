@@ -1,5 +1,0 @@
-/** DWARF call frame information: {@code .eh_frame} and {@code .debug_frame}. */
-@NullMarked
-package dev.pugmark.cfi;
-
-import org.jspecify.annotations.NullMarked;

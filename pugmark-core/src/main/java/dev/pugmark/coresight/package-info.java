@@ -1,5 +1,0 @@
-/** Arm CoreSight around the instruction trace: the formatter, recordings, snapshots, and whose instructions they are. */
-@NullMarked
-package dev.pugmark.coresight;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Turns the symbols of C++ and Rust back into the names that the programmer wrote. */
-@NullMarked
-package dev.pugmark.demangle;
-
-import org.jspecify.annotations.NullMarked;

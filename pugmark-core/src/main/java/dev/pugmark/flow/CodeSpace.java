@@ -1,7 +1,0 @@
-package dev.pugmark.flow;
-
-/** The code that one thread sees during one stretch of time. Safe for use by many threads. */
-public interface CodeSpace {
-    /** Where there is no code, one that says why. */
-    Code at(long address);
-}

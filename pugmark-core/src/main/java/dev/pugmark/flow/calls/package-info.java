@@ -1,5 +1,0 @@
-/** Call stacks, rebuilt from the branches of a flow. */
-@NullMarked
-package dev.pugmark.flow.calls;
-
-import org.jspecify.annotations.NullMarked;

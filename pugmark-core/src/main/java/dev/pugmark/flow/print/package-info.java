@@ -1,5 +1,0 @@
-/** A flow as text. */
-@NullMarked
-package dev.pugmark.flow.print;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Samples that are made from a flow, so that reports and scripts read a trace as they read any recording. */
-@NullMarked
-package dev.pugmark.flow.samples;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Decides whether a file on this machine is the one that a recording means. */
-@NullMarked
-package dev.pugmark.image.identity;
-
-import org.jspecify.annotations.NullMarked;

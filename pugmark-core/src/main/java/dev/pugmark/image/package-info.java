@@ -1,5 +1,0 @@
-/** Binaries: finding the right file for a mapping, and naming its addresses. */
-@NullMarked
-package dev.pugmark.image;
-
-import org.jspecify.annotations.NullMarked;

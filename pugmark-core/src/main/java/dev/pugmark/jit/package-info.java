@@ -1,5 +1,0 @@
-/** The files in which just-in-time compilers name their code. */
-@NullMarked
-package dev.pugmark.jit;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,71 @@
+package dev.pugmark.machine.image;
+
+import dev.pugmark.binary.dwarf.DebugInfo;
+import dev.pugmark.binary.dwarf.SourcePosition;
+import dev.pugmark.binary.symbols.Symbol;
+import dev.pugmark.binary.symbols.SymbolTable;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.LongUnaryOperator;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Names from an ELF file. */
+record BinaryNames(
+        Binary binary, boolean hasCode, LongUnaryOperator addresses, Supplier<String> debugPlaces, SymbolTable stored)
+        implements Names {
+    /** For a file whose code is missing, or is not as it ran. */
+    Names withoutCode() {
+        return new BinaryNames(binary, false, addresses, debugPlaces, stored);
+    }
+
+    /** The recording's own symbols name what a stripped file does not. */
+    Names withStored(SymbolTable table) {
+        return new BinaryNames(binary, hasCode, addresses, debugPlaces, table);
+    }
+
+    @Override
+    public @Nullable Binary code() {
+        return hasCode ? binary : null;
+    }
+
+    @Override
+    public long addressOf(long offset) {
+        return addresses.applyAsLong(offset);
+    }
+
+    @Override
+    public @Nullable Symbol symbolAt(long address) {
+        Symbol own = binary.symbolAt(address);
+        return own != null ? own : stored.at(address);
+    }
+
+    @Override
+    public String whyUnnamed() {
+        return binary.isStripped()
+                ? "it is stripped, and no debug file for it is in " + debugPlaces.get()
+                        + ". Install its debug package, or build it without stripping"
+                : "no symbol of " + binary.elf().file().name()
+                        + " covers them. They may be in linker stubs or padding, or, with record -g, be false frames"
+                        + " from a walk without frame pointers, which record --call-graph auto avoids";
+    }
+
+    @Override
+    public List<String> inlinedAt(long address) {
+        Optional<DebugInfo> info = binary.debugInfo();
+        return info.isPresent() && !isFolded(address) ? info.get().inlinedAt(address) : List.of();
+    }
+
+    @Override
+    public List<SourcePosition> sourceAt(long address) {
+        Optional<DebugInfo> info = binary.debugInfo();
+        List<SourcePosition> frames = info.isPresent() ? info.get().framesAt(address) : List.of();
+        return frames.size() > 1 && isFolded(address) ? List.of(frames.getLast()) : frames;
+    }
+
+    /** DWARF describes only one of the folded functions, so what it says was inlined may never have run. */
+    private boolean isFolded(long address) {
+        Symbol symbol = binary.symbols().at(address);
+        return symbol != null && !symbol.foldedRawNames().isEmpty();
+    }
+}

@@ -1,0 +1,57 @@
+package dev.pugmark.machine.image;
+
+import dev.pugmark.base.bytes.Bytes;
+import dev.pugmark.binary.dwarf.SourcePosition;
+import dev.pugmark.binary.symbols.Symbol;
+import dev.pugmark.binary.symbols.SymbolTable;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What is known of one image's code. Offsets are those of {@link Location}. Implementations are thread-safe. */
+public interface Names {
+    /** The address that the symbols use for an offset; -1 if there is none. */
+    long addressOf(long offset);
+
+    @Nullable
+    Symbol symbolAt(long address);
+
+    /** Why some addresses have no name, where was looked, and what to do. */
+    String whyUnnamed();
+
+    /** The functions inlined at an address, innermost first, still mangled. */
+    default List<String> inlinedAt(long address) {
+        return List.of();
+    }
+
+    /** The source positions at an address: one for each inlined function, then the real one. */
+    default List<SourcePosition> sourceAt(long address) {
+        return List.of();
+    }
+
+    /** The file with the code, if it was found. */
+    default @Nullable Binary code() {
+        return null;
+    }
+
+    /** Code that was made at run time, from an offset to the end of its function; empty if no copy was kept. */
+    default Bytes generatedCodeAt(long offset) {
+        return Bytes.EMPTY;
+    }
+
+    /** Only symbols, with addresses that lie {@code bias} after the offsets. */
+    record OfTable(SymbolTable table, long bias, String whyUnnamed) implements Names {
+        static Names none(String why) {
+            return new OfTable(SymbolTable.EMPTY, 0, why);
+        }
+
+        @Override
+        public long addressOf(long offset) {
+            return offset + bias;
+        }
+
+        @Override
+        public @Nullable Symbol symbolAt(long address) {
+            return table.at(address);
+        }
+    }
+}

@@ -1,8 +1,0 @@
-package dev.pugmark.model;
-
-/** The version of Pugmark. A test holds it equal to the build's. */
-public final class Version {
-    public static final String NUMBER = "0.1.0";
-
-    private Version() {}
-}

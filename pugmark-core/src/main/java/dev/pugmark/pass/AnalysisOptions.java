@@ -1,0 +1,71 @@
+package dev.pugmark.pass;
+
+import dev.pugmark.machine.image.SymbolOptions;
+import dev.pugmark.recording.records.CoreEvent;
+import dev.pugmark.stack.unwind.UnwindMethod;
+import dev.pugmark.trace.flow.GivenImage;
+import dev.pugmark.trace.samples.Itrace;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a recording is read.
+ *
+ * @param jobs the number of threads, which never changes a result
+ * @param joinsCores whether a profile shows a hybrid processor's kinds of core as one event
+ */
+public record AnalysisOptions(
+        SymbolOptions symbols,
+        int jobs,
+        Set<UnwindMethod> unwind,
+        boolean inline,
+        SampleFilter filter,
+        Itrace itrace,
+        List<GivenImage> givenCode,
+        boolean joinsCores) {
+    /** One thread orders all records, and cannot feed more than about this many. */
+    private static final int USEFUL_JOBS = 8;
+
+    /** Leaves a hardware trace undecoded. */
+    public AnalysisOptions(
+            SymbolOptions symbols, int jobs, Set<UnwindMethod> unwind, boolean inline, SampleFilter filter) {
+        this(symbols, jobs, unwind, inline, filter, Itrace.OFF, List.of());
+    }
+
+    public AnalysisOptions(
+            SymbolOptions symbols,
+            int jobs,
+            Set<UnwindMethod> unwind,
+            boolean inline,
+            SampleFilter filter,
+            Itrace itrace,
+            List<GivenImage> givenCode) {
+        this(symbols, jobs, unwind, inline, filter, itrace, givenCode, true);
+    }
+
+    public AnalysisOptions joiningCores(boolean joins) {
+        return new AnalysisOptions(symbols, jobs, unwind, inline, filter, itrace, givenCode, joins);
+    }
+
+    /** To ask for the event of one kind of core is to part the kinds. */
+    public AnalysisOptions showing(@Nullable String event) {
+        return joiningCores(joinsCores && (event == null || !CoreEvent.isNamed(event)));
+    }
+
+    public AnalysisOptions with(Itrace chosen) {
+        return new AnalysisOptions(symbols, jobs, unwind, inline, filter, chosen, givenCode, joinsCores);
+    }
+
+    public AnalysisOptions with(SymbolOptions other) {
+        return new AnalysisOptions(other, jobs, unwind, inline, filter, itrace, givenCode, joinsCores);
+    }
+
+    public static AnalysisOptions defaults() {
+        return new AnalysisOptions(SymbolOptions.DEFAULT, defaultJobs(), UnwindMethod.all(), true, SampleFilter.NONE);
+    }
+
+    public static int defaultJobs() {
+        return Math.min(USEFUL_JOBS, Runtime.getRuntime().availableProcessors());
+    }
+}

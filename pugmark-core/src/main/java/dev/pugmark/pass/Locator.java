@@ -1,0 +1,95 @@
+package dev.pugmark.pass;
+
+import dev.pugmark.machine.image.GeneratedCode;
+import dev.pugmark.machine.image.Image;
+import dev.pugmark.machine.image.Images;
+import dev.pugmark.machine.image.Location;
+import dev.pugmark.machine.state.AddressSpace;
+import dev.pugmark.machine.state.Mapping;
+import dev.pugmark.machine.state.Task;
+import dev.pugmark.recording.records.Misc;
+import org.jspecify.annotations.Nullable;
+
+/** Turns addresses into locations, through a cache that belongs to one thread. */
+public final class Locator {
+    private static final int CACHE_BITS = 16;
+
+    private record Entry(long address, AddressSpace space, boolean isReturn, Location location, boolean isCall) {}
+
+    private final Images images;
+    private final boolean readsInlining;
+    private final @Nullable Entry[] cache = new Entry[1 << CACHE_BITS];
+    private boolean lastWasCall;
+
+    /** With {@code readsInlining}, DWARF is read at the first sight of an address, and so on all threads. */
+    Locator(Images images, boolean readsInlining) {
+        this.images = images;
+        this.readsInlining = readsInlining;
+    }
+
+    /** The location of an instruction, in a {@link Misc} mode. */
+    public Location at(Task task, int mode, long address, long time) {
+        return locate(task.space(mode), mode, address, false, time);
+    }
+
+    /** As {@link #at}, for an address that could be the kernel's or the process's, such as a branch target. */
+    public Location anywhere(Task task, int sampleMode, long address, long time) {
+        if (task.guest() != null) {
+            return at(task, address < 0 ? Misc.GUEST_KERNEL : Misc.GUEST_USER, address, time);
+        } else if (Misc.isGuest(sampleMode)) {
+            return at(task, sampleMode, address, time);
+        }
+        return at(
+                task,
+                task.user().find(address) == null && task.kernel().find(address) != null ? Misc.KERNEL : Misc.USER,
+                address,
+                time);
+    }
+
+    /** Whether the last {@link #locate} of a return address gave the byte before it. */
+    boolean lastWasCall() {
+        return lastWasCall;
+    }
+
+    Location locate(AddressSpace space, int mode, long address, boolean isReturn, long time) {
+        int slot = (int) ((address * 0x9e3779b97f4a7c15L) >>> (64 - CACHE_BITS)) ^ (isReturn ? 1 : 0);
+        Entry entry = cache[slot];
+        if (entry != null && entry.address == address && entry.space == space && entry.isReturn == isReturn) {
+            lastWasCall = entry.isCall;
+            return entry.location;
+        }
+        return lookUp(space, mode, address, isReturn, time, slot);
+    }
+
+    private Location lookUp(AddressSpace space, int mode, long address, boolean isReturn, long time, int slot) {
+        Mapping mapping = space.find(address);
+        lastWasCall = false;
+        if (mapping == null) {
+            Image outside = images.outsideMappings(mode, address);
+            if (outside.kind() == Image.Kind.UNKNOWN) {
+                return outside.locate(address);
+            }
+            return locateIn(outside, address, isReturn);
+        }
+        GeneratedCode generated = mapping.generated();
+        Location location = generated == null ? null : generated.locate(isReturn ? address - 1 : address, time);
+        if (location != null) {
+            lastWasCall = isReturn;
+            return location;
+        }
+        location = locateIn(mapping.image(), mapping.offsetOf(address), isReturn);
+        if (generated == null || !generated.hasDump()) {
+            cache[slot] = new Entry(address, space, isReturn, location, lastWasCall);
+        }
+        return location;
+    }
+
+    private Location locateIn(Image image, long offset, boolean isReturn) {
+        Location location = isReturn ? image.locateCall(offset) : image.locate(offset);
+        lastWasCall = location.offset() != offset;
+        if (readsInlining) {
+            location.inlined();
+        }
+        return location;
+    }
+}

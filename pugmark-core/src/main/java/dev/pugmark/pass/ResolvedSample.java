@@ -1,0 +1,162 @@
+package dev.pugmark.pass;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.pugmark.base.bytes.Bytes;
+import dev.pugmark.machine.image.Location;
+import dev.pugmark.machine.state.Task;
+import dev.pugmark.recording.perfdata.Event;
+import dev.pugmark.recording.perfdata.Header;
+import dev.pugmark.recording.records.SampleLayout;
+import dev.pugmark.recording.records.SampleReader;
+import dev.pugmark.recording.records.SampleType;
+import dev.pugmark.stack.frame.Stack;
+import dev.pugmark.trace.flow.Block;
+import dev.pugmark.trace.samples.TraceSample;
+import org.jspecify.annotations.Nullable;
+
+/** The sample that a worker stands on; reused from sample to sample. Its location and stack are found on demand. */
+public final class ResolvedSample {
+    private final SampleReader fields = new SampleReader();
+    private final Stack stack = new Stack();
+    private final Header header;
+    private final Locator locator;
+    private final StackBuilder stackBuilder;
+    private Event recorded;
+    private Event event;
+    private Task task;
+    private @Nullable Bytes deferred;
+    private @Nullable Location location;
+    private boolean hasStack;
+    private @Nullable TraceSample traced;
+    private int branch;
+
+    @SuppressWarnings("NullAway.Init") // Nobody sees a sample before moveTo.
+    ResolvedSample(Header header, Locator locator, StackBuilder stackBuilder) {
+        this.header = header;
+        this.locator = locator;
+        this.stackBuilder = stackBuilder;
+    }
+
+    public Header header() {
+        return header;
+    }
+
+    public SampleReader fields() {
+        return fields;
+    }
+
+    public Event event() {
+        return event;
+    }
+
+    /** Which fields it has. For a member of a group that is read, those of the leader. */
+    public SampleLayout layout() {
+        return recorded.layout();
+    }
+
+    public Task task() {
+        return task;
+    }
+
+    /** Null unless it was made from a hardware trace. */
+    public @Nullable TraceSample traced() {
+        return traced;
+    }
+
+    /** How many samples it stands for. */
+    public long count() {
+        return traced != null && traced.isSum ? traced.period : 1;
+    }
+
+    /** The entry of its branch stack that is being looked at. */
+    public int branch() {
+        return branch;
+    }
+
+    public void moveToBranch(int index) {
+        branch = index;
+    }
+
+    /** Makes a sample that stands for a run of branches one of them. */
+    public void moveInRun(int index) {
+        requireNonNull(traced).moveInRun(index);
+        TraceSequencer.read(traced, fields);
+        location = null;
+    }
+
+    /** Where the branch of a sample from a trace went. */
+    public Location targetLocation() {
+        return locator.anywhere(task, fields.mode(), fields.address, fields.time);
+    }
+
+    /** For the other addresses of a sample. */
+    public Locator locator() {
+        return locator;
+    }
+
+    /** Where its instruction pointer is. */
+    public Location location() {
+        if (location == null) {
+            Block block = traced == null ? null : traced.block;
+            location =
+                    block != null ? block.locate(fields.ip) : locator.at(task, fields.mode(), fields.ip, fields.time);
+        }
+        return location;
+    }
+
+    /** Never empty: with no call chain it is the instruction pointer alone. */
+    public Stack stack() {
+        if (!hasStack && traced != null) {
+            TraceSequencer.buildStack(traced, location(), stack);
+        } else if (!hasStack) {
+            stackBuilder.build(this, recorded, deferred, stack);
+        }
+        hasStack = true;
+        return stack;
+    }
+
+    StackBuilder stackBuilder() {
+        return stackBuilder;
+    }
+
+    void moveTo(Batch batch, int index) {
+        recorded = batch.events[index];
+        location = null;
+        hasStack = false;
+        traced = batch.traced == null ? null : batch.traced[index];
+        if (traced != null) {
+            event = recorded;
+            task = traced.task;
+            TraceSequencer.read(traced, fields);
+            return;
+        }
+        task = batch.tasks[index];
+        fields.read(batch.bytes[index], batch.at[index], recorded.layout());
+        if (fields.pid == -1 && task.pid() != -1) {
+            // A decoded sample's thread is known only from the records around it.
+            fields.pid = task.pid();
+            fields.tid = task.tid();
+        }
+        Batch.Extra extra = batch.extras[index];
+        event = extra == null ? recorded : extra.event();
+        deferred = extra == null ? null : extra.deferred();
+        if (extra != null) {
+            fields.period = extra.period();
+        }
+    }
+
+    /** Only what a consumer asked for counts towards the quality of the result. */
+    void countIn(SampleTally quality) {
+        if (fields.physicalAddress == 0
+                && layout().has(SampleType.PHYS_ADDR)
+                && (fields.address != 0 || !layout().has(SampleType.ADDR))) {
+            quality.countWithoutPhysicalAddress(event);
+        }
+        if (hasStack) {
+            quality.count(stack, count());
+        } else if (location != null && (traced == null || traced.kind == TraceSample.Kind.INSTRUCTION)) {
+            quality.count(location, count());
+        }
+    }
+}

@@ -1,0 +1,9 @@
+package dev.pugmark.pass;
+
+/** What a command does with samples. Each thread has its own, and their results come out in the order of the samples. */
+public interface SampleConsumer<R> {
+    void accept(ResolvedSample sample);
+
+    /** The result for the samples since the last call. */
+    R finishBatch();
+}

@@ -1,0 +1,236 @@
+package dev.pugmark.pass;
+
+import dev.pugmark.base.bytes.Bytes;
+import dev.pugmark.machine.image.Images;
+import dev.pugmark.machine.state.AddressSpace;
+import dev.pugmark.machine.state.Machine;
+import dev.pugmark.machine.state.Task;
+import dev.pugmark.recording.perfdata.Event;
+import dev.pugmark.recording.perfdata.Events;
+import dev.pugmark.recording.perfdata.PerfData;
+import dev.pugmark.recording.perfdata.RawRecord;
+import dev.pugmark.recording.perfdata.RecordSorter;
+import dev.pugmark.recording.records.AttrField;
+import dev.pugmark.recording.records.CallchainMarker;
+import dev.pugmark.recording.records.Misc;
+import dev.pugmark.recording.records.RecordType;
+import dev.pugmark.recording.records.SampleReader;
+import dev.pugmark.recording.records.SampleType;
+import java.util.ArrayDeque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The part of the work that needs the records in order: it keeps the {@link Machine}, and ties each sample to it. */
+final class Sequencer {
+    private record Counter(long id, int tid) {}
+
+    private final RecordSorter records;
+    private final Events events;
+    private final Machine machine;
+    private final SpeFeed spe;
+    private final CoreKinds cores;
+    private final Losses losses = new Losses();
+    private final SampleReader sample = new SampleReader();
+    private final DeferredSamples deferred = new DeferredSamples();
+    private final Map<Counter, Long> lastValues = new HashMap<>();
+    private final ArrayDeque<Batch> full = new ArrayDeque<>();
+    private Batch filling = new Batch();
+    private @Nullable Event lastEvent;
+    private boolean lastEventIsPlain;
+    private @Nullable ClockSpeed lastEventsSpeed;
+    private boolean ended;
+    private final Supplier<TraceSequencer> newTrace;
+    private final boolean decodesTrace;
+    private @Nullable TraceSequencer trace;
+
+    Sequencer(PerfData data, AnalysisOptions options, Images images) {
+        records = data.inTimeOrder();
+        events = data.header().events();
+        machine = new Machine(images);
+        spe = new SpeFeed(data, records, machine);
+        cores = new CoreKinds(events, options.joinsCores());
+        decodesTrace = !options.itrace().choices().isEmpty();
+        newTrace = () -> new TraceSequencer(data, options, images, machine);
+    }
+
+    void close() {
+        if (trace != null) {
+            trace.close();
+        }
+    }
+
+    CoreKinds cores() {
+        return cores;
+    }
+
+    Losses losses() {
+        return losses;
+    }
+
+    /** False if {@link #next} may have to wait for a pipe. */
+    boolean isReady() {
+        return ended || !full.isEmpty() || records.isReady();
+    }
+
+    /** Null at the end. A batch is cut short, even to nothing, when a pipe has no more for now. */
+    @Nullable
+    Batch next() {
+        while (full.isEmpty() && !ended) {
+            if (!records.next()) {
+                ended = true;
+                spe.finish();
+                while (!deferred.isEmpty()) {
+                    emit(deferred.releaseOldestThread(), null, null);
+                }
+                finishBatch();
+            } else if (records.record().type == RecordType.SAMPLE) {
+                takeSample(records.record());
+                if (filling.size > 0 && !records.isReady()) {
+                    finishBatch();
+                }
+            } else {
+                takeOther(records.record());
+                if (!records.isReady()) {
+                    finishBatch();
+                }
+            }
+        }
+        return full.isEmpty() && trace != null ? trace.next() : full.poll();
+    }
+
+    private void takeOther(RawRecord record) {
+        if (record.type == RecordType.CALLCHAIN_DEFERRED) {
+            Event event = events.of(record.bytes, record.at, record.type, record.size);
+            if (event != null) {
+                sample.readSampleId(record.bytes, record.at, event.layout());
+                emit(
+                        deferred.release(sample.tid),
+                        record.content(),
+                        machine.task(sample.pid, sample.tid, Misc.KERNEL).user());
+            }
+        } else {
+            machine.apply(record);
+            losses.apply(record);
+            spe.take(record);
+            if (record.type == RecordType.AUXTRACE_INFO
+                    && decodesTrace
+                    && trace == null
+                    && Traces.canDecode(record.content().i32(8))) {
+                trace = newTrace.get();
+            }
+            if (trace != null) {
+                trace.take(record, records.time());
+            }
+        }
+    }
+
+    private void takeSample(RawRecord record) {
+        Event madeFor = records.madeFor();
+        if (madeFor != null) {
+            sample.read(record.bytes, record.at, madeFor.layout());
+            add(record.bytes, record.at, madeFor, spe.taskOf(sample), null);
+            return;
+        }
+        Event event = events.of(record.bytes, record.at, RecordType.SAMPLE, record.size);
+        if (event == null) {
+            losses.countUnknownEvent();
+            return;
+        }
+        if (event != lastEvent) {
+            lastEvent = event;
+            lastEventIsPlain =
+                    !event.attr().samples(SampleType.READ) && !event.attr().is(AttrField.DEFER_CALLCHAIN);
+            lastEventsSpeed = cores.speedOf(event);
+        }
+        sample.readThread(record.bytes, record.at, event.layout());
+        Task task = machine.task(sample.pid, sample.tid, sample.mode());
+        if (lastEventsSpeed != null) {
+            sample.read(record.bytes, record.at, event.layout());
+            lastEventsSpeed.add(sample);
+        }
+        if (lastEventIsPlain) {
+            add(record.bytes, record.at, event, task, null);
+            return;
+        }
+        sample.read(record.bytes, record.at, event.layout());
+        if (!event.attr().samples(SampleType.READ)) {
+            addOrHold(record, event, task, new Batch.Extra(event, sample.period, null));
+        }
+        for (int i = 0; i < sample.counterCount; i++) {
+            takeCounter(record, event, task, i);
+        }
+    }
+
+    /** A sample that reads counters stands for each of them, with its growth since the last as the period. */
+    private void takeCounter(RawRecord record, Event leader, Task task, int index) {
+        Event member = leader.layout().reads(SampleType.READ_ID)
+                ? events.withId(sample.counterId(index))
+                : index == 0 ? leader : null;
+        if (member == null) {
+            losses.countUnknownEvent();
+            return;
+        }
+        boolean perThread = leader.attr().is(AttrField.INHERIT) && leader.attr().samples(SampleType.TID);
+        Long before = lastValues.put(
+                new Counter(sample.counterId(index), perThread ? sample.tid : 0), sample.counterValue(index));
+        long growth = sample.counterValue(index) - (before == null ? 0 : before);
+        if (growth != 0) {
+            // A counter that fell has started again, as when a thread's id is reused.
+            addOrHold(
+                    record,
+                    leader,
+                    task,
+                    new Batch.Extra(member, growth > 0 ? growth : sample.counterValue(index), null));
+        }
+    }
+
+    private void addOrHold(RawRecord record, Event event, Task task, Batch.Extra extra) {
+        int length = sample.callchainLength;
+        if (length < 2 || sample.callchain(length - 2) != CallchainMarker.USER_DEFERRED) {
+            add(record.bytes, record.at, event, task, extra);
+            return;
+        }
+        deferred.hold(
+                new DeferredSamples.Held(record.bytes, record.at, event, task, extra, sample.callchain(length - 1)));
+        if (deferred.isFull()) {
+            emit(deferred.releaseOldestThread(), null, null);
+        }
+    }
+
+    /** The user frames were walked on the way out of the kernel, so they belong to the mappings of that moment. */
+    private void emit(List<DeferredSamples.Held> samples, @Nullable Bytes userFrames, @Nullable AddressSpace space) {
+        for (DeferredSamples.Held held : samples) {
+            if (userFrames != null && space != null && held.cookie() == userFrames.i64(8)) {
+                Task task =
+                        held.task().user() == space ? held.task() : held.task().withUser(space);
+                add(
+                        held.bytes(),
+                        held.at(),
+                        held.event(),
+                        task,
+                        new Batch.Extra(held.extra().event(), held.extra().period(), userFrames));
+            } else {
+                add(held.bytes(), held.at(), held.event(), held.task(), held.extra());
+            }
+        }
+    }
+
+    private void add(Bytes bytes, int at, Event event, Task task, Batch.@Nullable Extra extra) {
+        filling.add(bytes, at, event, task, extra);
+        if (filling.size == Batch.CAPACITY) {
+            finishBatch();
+        }
+    }
+
+    private void finishBatch() {
+        if (trace != null) {
+            trace.hold(filling);
+        } else {
+            full.add(filling);
+        }
+        filling = new Batch();
+    }
+}

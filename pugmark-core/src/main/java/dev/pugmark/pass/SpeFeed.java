@@ -1,0 +1,86 @@
+package dev.pugmark.pass;
+
+import dev.pugmark.machine.state.Machine;
+import dev.pugmark.machine.state.Task;
+import dev.pugmark.recording.perfdata.Event;
+import dev.pugmark.recording.perfdata.PerfData;
+import dev.pugmark.recording.perfdata.RawRecord;
+import dev.pugmark.recording.perfdata.RecordSorter;
+import dev.pugmark.recording.records.Misc;
+import dev.pugmark.recording.records.RecordType;
+import dev.pugmark.recording.records.SampleReader;
+import dev.pugmark.recording.records.TimeConversion;
+import dev.pugmark.trace.spe.SpeSamples;
+import it.unimi.dsi.fastutil.ints.Int2IntOpenHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** Gives a recording's SPE data to its decoder, and finds the thread of each sample that comes back. */
+final class SpeFeed {
+    private final PerfData data;
+    private final RecordSorter records;
+    private final Machine machine;
+    private final SampleReader sampleId = new SampleReader();
+    private final Int2IntOpenHashMap runningOnCpu = new Int2IntOpenHashMap();
+    private @Nullable TimeConversion clock;
+    private @Nullable SpeSamples samples;
+
+    SpeFeed(PerfData data, RecordSorter records, Machine machine) {
+        this.data = data;
+        this.records = records;
+        this.machine = machine;
+        runningOnCpu.defaultReturnValue(-1);
+    }
+
+    /** Takes any record but a sample. */
+    void take(RawRecord record) {
+        if (record.type == RecordType.TIME_CONV) {
+            clock = TimeConversion.read(record.content());
+            if (samples != null) {
+                samples.setClock(clock);
+            }
+        } else if (samples == null) {
+            if (record.type == RecordType.AUXTRACE_INFO && record.content().i32(8) == SpeSamples.AUXTRACE_TYPE) {
+                samples = new SpeSamples(data, records, record.content(), clock);
+            }
+        } else if (record.type == RecordType.AUXTRACE) {
+            samples.decode(record.content(), record.payload());
+        } else if (record.type == RecordType.AUX) {
+            samples.noteLosses(record.content().i64(24));
+        } else if (record.type == RecordType.SWITCH
+                || record.type == RecordType.SWITCH_CPU_WIDE
+                || record.type == RecordType.ITRACE_START) {
+            followSwitch(record);
+        }
+    }
+
+    Task taskOf(SampleReader sample) {
+        int tid = sample.tid != -1 ? sample.tid : runningOnCpu.get(sample.cpu);
+        if (tid == -1) {
+            data.remarks()
+                    .add(
+                            "some SPE records have no known thread. Record with --switch-events, or on a kernel with CONFIG_PID_IN_CONTEXTIDR");
+        }
+        return machine.task(-1, tid, sample.mode());
+    }
+
+    void finish() {
+        if (samples != null) {
+            samples.finish();
+        }
+    }
+
+    private void followSwitch(RawRecord record) {
+        Event event = data.header().events().of(record.bytes, record.at, record.type, record.size);
+        if (event == null) {
+            return;
+        }
+        sampleId.readSampleId(record.bytes, record.at, event.layout());
+        boolean leaves = (record.misc() & Misc.SWITCH_OUT) != 0;
+        // These two name the thread that runs from now on; otherwise it is the one that the record is about.
+        boolean namesNext =
+                record.type == RecordType.ITRACE_START || (record.type == RecordType.SWITCH_CPU_WIDE && leaves);
+        if (namesNext || !leaves) {
+            runningOnCpu.put(sampleId.cpu, namesNext ? record.content().i32(12) : sampleId.tid);
+        }
+    }
+}

@@ -1,0 +1,71 @@
+package dev.pugmark.pass;
+
+import dev.pugmark.recording.perfdata.Input;
+import dev.pugmark.recording.perfdata.PerfData;
+import dev.pugmark.recording.perfdata.RawRecord;
+import dev.pugmark.recording.perfdata.RecordReader;
+import dev.pugmark.recording.records.RecordType;
+import dev.pugmark.trace.calls.FinishedCalls;
+import dev.pugmark.trace.flow.Flow;
+import dev.pugmark.trace.flow.Gap;
+import dev.pugmark.trace.flow.GapLog;
+import dev.pugmark.trace.flow.Trace;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The calls in a recording's hardware trace, narrowed to the chosen threads, CPUs and times. */
+public final class TracedCalls {
+    private final PerfData data;
+    private final AnalysisOptions options;
+    private final Trace trace;
+
+    /** Reads the recording to its end, but decodes nothing yet. */
+    public TracedCalls(PerfData data, AnalysisOptions options) {
+        this.data = data;
+        this.options = options;
+        trace = Traces.of(data, options.symbols(), options.givenCode(), Trace.Depth.FLOW_AND_TIME);
+    }
+
+    /** Whether there is a trace that can be decoded, and the options allow it. It looks only at the first records. */
+    public static boolean areIn(Input input, AnalysisOptions options) {
+        if (options.itrace().choices().isEmpty()) {
+            return false;
+        }
+        try (PerfData data = input.open()) {
+            for (RecordReader reader = data.inFileOrder(); reader.next(); ) {
+                RawRecord record = reader.record();
+                if (record.type == RecordType.AUXTRACE_INFO) {
+                    return Traces.canDecode(record.content().i32(8));
+                }
+                if (record.type == RecordType.SAMPLE) {
+                    break;
+                }
+            }
+        }
+        return false;
+    }
+
+    /** Whether the calls' times are the recording's nanoseconds. If not, only their positions order them. */
+    public boolean hasTimes() {
+        return trace.hasTimes();
+    }
+
+    /** Decodes the trace, once. Its gaps are summed up in the recording's remarks. */
+    public void read(FinishedCalls.Sink sink) {
+        FinishedCalls calls = new FinishedCalls(sink);
+        Flow chosen =
+                new FlowFilter(trace, options.filter()).narrow(new ParallelFlow(trace, options.jobs()), calls::skip);
+        List<String> lines = new ArrayList<>();
+        try (GapLog gaps = new GapLog(chosen, trace.hasTimes(), options.itrace().disassembler(), line -> {
+            if (lines.size() < Gap.Cause.values().length) {
+                lines.add(line);
+            }
+        })) {
+            calls.read(gaps);
+            // The sink has had each gap; only their sums are remarks.
+            lines.clear();
+            gaps.summarize();
+        }
+        lines.forEach(data.remarks()::addInOrder);
+    }
+}

@@ -1,6 +1,0 @@
-package dev.pugmark.patch;
-
-/** A value for each decision. */
-public interface Choices {
-    int of(Decision decision);
-}

@@ -1,5 +1,0 @@
-/** The perf.data container: file, pipe and directory, its header and the order of its records. */
-@NullMarked
-package dev.pugmark.perfdata;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** From records to samples with whole, named stacks, on all cores and in order. The only package with threads. */
-@NullMarked
-package dev.pugmark.pipeline;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Intel Processor Trace: its packets, its clock, and the decoder that follows them through the code. */
-@NullMarked
-package dev.pugmark.pt;
-
-import org.jspecify.annotations.NullMarked;

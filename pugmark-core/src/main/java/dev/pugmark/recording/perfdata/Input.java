@@ -1,0 +1,214 @@
+package dev.pugmark.recording.perfdata;
+
+import dev.pugmark.PugmarkException;
+import dev.pugmark.base.bytes.Bytes;
+import dev.pugmark.base.bytes.Compression;
+import dev.pugmark.base.bytes.Failures;
+import dev.pugmark.base.bytes.FilesInUse;
+import dev.pugmark.base.bytes.MappedFile;
+import dev.pugmark.base.finding.Remarks;
+import dev.pugmark.recording.archive.Archive;
+import dev.pugmark.recording.archive.Role;
+import java.io.ByteArrayInputStream;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.SequenceInputStream;
+import java.nio.ByteOrder;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Where a recording comes from. One in a file or folder can be read many times; a pipe, once. */
+public final class Input {
+    private final String name;
+    private final @Nullable Path path;
+    private final List<MappedFile> files;
+    private final @Nullable InputStream stream;
+    private @Nullable Archive archive;
+    private boolean isUrgent;
+
+    private Input(String name, @Nullable Path path, List<MappedFile> files, @Nullable InputStream stream) {
+        this.name = name;
+        this.path = path;
+        this.files = files;
+        this.stream = stream;
+    }
+
+    /** A file, a folder that {@code perf record --threads} or {@code --kcore} wrote, an archive, or a named pipe. */
+    public static Input of(Path path) {
+        try {
+            BasicFileAttributes attributes = Files.readAttributes(path, BasicFileAttributes.class);
+            if (attributes.isOther()) {
+                return of(new FileInputStream(path.toFile()), path.toString());
+            }
+            List<MappedFile> files =
+                    attributes.isDirectory() ? mapFolder(path) : List.of(MappedFile.openRecovering(path));
+            return attributes.isDirectory() || !Archive.isArchive(files.getFirst())
+                    ? new Input(path.toString(), path, files, null)
+                    : ofArchive(path);
+        } catch (NoSuchFileException e) {
+            throw new PugmarkException(
+                    "cannot read " + path
+                            + ": no such file. Name a recording with -i FILE, or make one with pugmark record",
+                    e);
+        } catch (IOException e) {
+            throw Failures.of("cannot read " + path, e);
+        }
+    }
+
+    public static Input of(InputStream stream, String name) {
+        FilesInUse.noteStream();
+        return new Input(name, null, List.of(), stream);
+    }
+
+    /** A stream whose writer loses samples if it is kept waiting, so nothing may be downloaded while it is read. */
+    public static Input ofUrgent(InputStream stream, String name) {
+        Input input = of(stream, name);
+        input.isUrgent = true;
+        return input;
+    }
+
+    private static Input ofArchive(Path path) {
+        Archive archive = Archive.open(path);
+        List<MappedFile> files = new ArrayList<>();
+        for (Archive.Entry entry : archive.all(Role.RECORDING)) {
+            files.add(MappedFile.open(entry.file()));
+        }
+        Input input = new Input(path.toString(), path, files, null);
+        input.archive = archive;
+        return input;
+    }
+
+    /** Null unless the recording came in one. */
+    public @Nullable Archive archive() {
+        return archive;
+    }
+
+    public boolean isUrgent() {
+        return isUrgent;
+    }
+
+    /** The files that make up the recording; none for a pipe. */
+    public List<MappedFile> files() {
+        return files;
+    }
+
+    public String name() {
+        return name;
+    }
+
+    /** Null for a pipe. */
+    public @Nullable Path path() {
+        return path;
+    }
+
+    /** Null for a pipe or a folder. */
+    public @Nullable MappedFile singleFile() {
+        return files.size() == 1 ? files.getFirst() : null;
+    }
+
+    /** For those who need several passes: a pipe is first copied to a temporary file. */
+    public Input repeatable() {
+        try {
+            return stream == null
+                    ? this
+                    : new Input(name, null, List.of(MappedFile.spool(Compression.unwrap(stream), name)), null);
+        } catch (IOException e) {
+            throw Failures.of("cannot read " + name, e);
+        }
+    }
+
+    /** Begins a pass over the recording. */
+    public PerfData open() {
+        return stream == null ? openFiles(files) : openStream(stream);
+    }
+
+    private PerfData openFiles(List<MappedFile> mapped) {
+        Remarks remarks = new Remarks();
+        Header header = new Header(remarks);
+        MappedFile first = mapped.getFirst();
+        if (first.size() < Preamble.SIZE) {
+            first.requireWhole();
+        }
+        Bytes start = first.slice(0, Math.min(first.size(), Preamble.SIZE), ByteOrder.LITTLE_ENDIAN);
+        Preamble preamble = Preamble.read(start.toArray(0, start.length()), first.name());
+        List<RecordReader.Part> parts = new ArrayList<>();
+        parts.add(
+                preamble.isPipe()
+                        ? rest(first, Preamble.SIZE, preamble.order())
+                        : new FileHeader(first, preamble.order(), header, remarks).read(preamble.headerSize()));
+        // For a system-wide trace, simpleperf puts the records of what was already running in the header.
+        Bytes earlier = header.features().read(Feature.SIMPLEPERF_INIT_MAP, in -> in.bytes());
+        if (earlier != null) {
+            parts.addFirst(rest(MappedFile.of(earlier), 0, preamble.order()));
+        }
+        long size = 0;
+        for (MappedFile file : mapped) {
+            if (size > 0) {
+                parts.add(rest(file, 0, preamble.order()));
+            }
+            size += file.size();
+            if (file.cutReason() != null) {
+                remarks.addCut(file.name() + " cannot be decompressed past byte " + file.size() + " ("
+                        + file.cutReason() + "); what came before is used");
+            }
+        }
+        if (mapped.size() == 1
+                && archive == null
+                && header.features().has(Feature.DIR_FORMAT)
+                && (path == null || !Files.isDirectory(path))) {
+            remarks.add(name + " is one file of a recording that is a folder; give -i the folder to read all of it");
+        }
+        return new PerfData(this, preamble, size, header, parts, remarks);
+    }
+
+    private PerfData openStream(InputStream raw) {
+        try {
+            InputStream in = Compression.unwrap(raw);
+            byte[] start = in.readNBytes(Preamble.SIZE);
+            Preamble preamble = Preamble.read(start, name);
+            if (!preamble.isPipe()) {
+                // The names of its events come last, so all of it has to arrive first.
+                return openFiles(
+                        List.of(MappedFile.spool(new SequenceInputStream(new ByteArrayInputStream(start), in), name)));
+            }
+            Remarks remarks = new Remarks();
+            ByteSource supply = new StreamByteSource(in, name, Preamble.SIZE, preamble.order(), remarks);
+            return new PerfData(
+                    this, preamble, 0, new Header(remarks), List.of(new RecordReader.Part(supply, true)), remarks);
+        } catch (IOException e) {
+            throw Failures.of("cannot read " + name, e);
+        }
+    }
+
+    private static RecordReader.Part rest(MappedFile file, long start, ByteOrder order) {
+        return new RecordReader.Part(new MappedByteSource(file, start, file.size(), order), true);
+    }
+
+    private static List<MappedFile> mapFolder(Path folder) throws IOException {
+        if (!Files.exists(folder.resolve("data"))) {
+            throw new PugmarkException(folder
+                    + " is a folder, but not a recording: it has no file named data. Name the recording with -i FILE");
+        }
+        FilesInUse.noteRead(folder);
+        for (String name : List.of("kcore", "kallsyms", "modules")) {
+            FilesInUse.noteGiven(folder.resolve("kcore_dir").resolve(name));
+        }
+        List<MappedFile> files = new ArrayList<>(List.of(MappedFile.openRecovering(folder.resolve("data"))));
+        try (Stream<Path> entries = Files.list(folder)) {
+            entries.filter(entry -> entry.getFileName().toString().matches("data\\.\\d+"))
+                    .sorted(Comparator.comparingInt(
+                                    (Path entry) -> entry.toString().length())
+                            .thenComparing(Comparator.naturalOrder()))
+                    .forEach(entry -> files.add(MappedFile.openRecovering(entry)));
+        }
+        return files;
+    }
+}

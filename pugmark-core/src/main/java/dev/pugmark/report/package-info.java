@@ -1,5 +1,0 @@
-/** The table of where the time goes, with its call graphs, in perf's layout. */
-@NullMarked
-package dev.pugmark.report;
-
-import org.jspecify.annotations.NullMarked;

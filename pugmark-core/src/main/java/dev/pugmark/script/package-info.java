@@ -1,5 +1,0 @@
-/** Samples and records as text, in the layout that programs which parse perf's output expect. */
-@NullMarked
-package dev.pugmark.script;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The SFrame stack trace format, versions 1 to 3. */
-@NullMarked
-package dev.pugmark.sframe;
-
-import org.jspecify.annotations.NullMarked;

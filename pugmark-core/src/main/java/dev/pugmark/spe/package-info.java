@@ -1,5 +1,0 @@
-/** Arm's Statistical Profiling Extension: its packets, and the samples that its records stand for. */
-@NullMarked
-package dev.pugmark.spe;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,5 @@
+/** Works out a function's unwind rules from its instructions. */
+@NullMarked
+package dev.pugmark.stack.code;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,39 @@
+package dev.pugmark.stack.unwind;
+
+import dev.pugmark.base.bytes.Bytes;
+
+/** The bytes that were copied from the stack pointer upward. Reusable. */
+final class StackCopy {
+    private Bytes bytes = Bytes.EMPTY;
+    private int at;
+    private int size;
+    private long start;
+
+    void reset(Bytes record, int stackAt, int stackSize, long stackPointer) {
+        bytes = record;
+        at = stackAt;
+        size = stackSize;
+        start = stackPointer;
+    }
+
+    long start() {
+        return start;
+    }
+
+    long end() {
+        return start + size;
+    }
+
+    boolean holds(long address, int count) {
+        long offset = address - start;
+        return offset >= 0 && offset <= size - count;
+    }
+
+    long word(long address) {
+        return bytes.i64(at + (int) (address - start));
+    }
+
+    long unsigned(long address, int count) {
+        return bytes.unsigned(at + (int) (address - start), count);
+    }
+}

@@ -1,0 +1,59 @@
+package dev.pugmark.stack.unwind;
+
+import java.util.Arrays;
+
+/** The frames of one walk, innermost first. Reusable. */
+public final class UnwoundStack {
+
+    private long[] addresses = new long[128];
+    private boolean[] returns = new boolean[128];
+    private UnwindMethod[] methods = new UnwindMethod[128];
+    private int size;
+
+    public int size() {
+        return size;
+    }
+
+    public long address(int index) {
+        return addresses[index];
+    }
+
+    /**
+     * Whether the address follows a call, so that the address before it names the frame. False for the innermost frame,
+     * for one that a signal interrupted, and for the trampoline that a signal handler returns to.
+     */
+    public boolean isReturnAddress(int index) {
+        return returns[index];
+    }
+
+    public UnwindMethod method(int index) {
+        return methods[index];
+    }
+
+    public void clear() {
+        size = 0;
+    }
+
+    /** Puts one frame in place of the innermost {@code count}, which may be none. */
+    void replaceInnermost(int count, long address, boolean isReturnAddress, UnwindMethod method) {
+        int kept = size - count;
+        add(address, isReturnAddress, method); // For the room.
+        System.arraycopy(addresses, count, addresses, 1, kept);
+        System.arraycopy(returns, count, returns, 1, kept);
+        System.arraycopy(methods, count, methods, 1, kept);
+        size = 0;
+        add(address, isReturnAddress, method);
+        size += kept;
+    }
+
+    void add(long address, boolean isReturnAddress, UnwindMethod method) {
+        if (size == addresses.length) {
+            addresses = Arrays.copyOf(addresses, size * 2);
+            returns = Arrays.copyOf(returns, size * 2);
+            methods = Arrays.copyOf(methods, size * 2);
+        }
+        addresses[size] = address;
+        returns[size] = isReturnAddress;
+        methods[size++] = method;
+    }
+}

@@ -1,5 +1,0 @@
-/** Tables from addresses to names, and the formats that they are read from. */
-@NullMarked
-package dev.pugmark.symbols;
-
-import org.jspecify.annotations.NullMarked;

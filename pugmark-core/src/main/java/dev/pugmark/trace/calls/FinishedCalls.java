@@ -1,0 +1,119 @@
+package dev.pugmark.trace.calls;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.pugmark.machine.state.Task;
+import dev.pugmark.trace.flow.Flow;
+import dev.pugmark.trace.flow.Gap;
+import dev.pugmark.trace.flow.Mark;
+import dev.pugmark.trace.flow.Step;
+import java.util.ArrayList;
+import java.util.IdentityHashMap;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Turns a flow into calls, each with its thread, function, depth, times and instructions. */
+public final class FinishedCalls implements CallStack.Observer {
+    /** Takes the calls. Those of one thread nest; those of different threads interleave. */
+    public interface Sink {
+        /** For those who need callers before callees. The end, the exit and the instructions are not known yet. */
+        default void began(Call call) {}
+
+        void finished(Call call);
+
+        /** A gap in a thread's flow, after {@code position} of its instructions. */
+        default void gap(Task task, int thread, long time, long position, Gap gap) {}
+    }
+
+    private static final class OpenCalls {
+        final int thread;
+        final List<Call> byDepth = new ArrayList<>();
+        long time;
+        long position;
+
+        OpenCalls(int thread) {
+            this.thread = thread;
+        }
+    }
+
+    private final Sink sink;
+    private final CallStacks stacks = new CallStacks(this, _ -> false);
+    private final IdentityHashMap<CallStack, OpenCalls> threads = new IdentityHashMap<>();
+    private @Nullable CallStack lastStack;
+    private OpenCalls lastCalls = new OpenCalls(0);
+
+    public FinishedCalls(Sink sink) {
+        this.sink = sink;
+    }
+
+    /** Takes in a step that the flow leaves out. A call that spans it ends before it, and begins again after it. */
+    public void skip(Step step) {
+        stacks.skip(step);
+    }
+
+    public void read(Flow flow) {
+        for (Step step; (step = flow.next()) != null; ) {
+            CallStack stack = stacks.of(step);
+            if (stack != lastStack && !threads.containsKey(stack)) {
+                threads.put(stack, new OpenCalls(step.threadKey()));
+            }
+            OpenCalls open = callsOf(stack);
+            if (step.mark == null) {
+                for (int i = step.from; i < step.to; i++) {
+                    stack.arrive(step.blocks[i], step);
+                    stack.show();
+                }
+            } else {
+                stack.mark(step);
+                if (step.mark == Mark.GAP) {
+                    sink.gap(step.task, open.thread, Math.max(open.time, step.time), stack.instructions(), step.gap());
+                }
+            }
+        }
+        stacks.finish();
+    }
+
+    @Override
+    public void entered(CallStack stack, FrameChange how) {
+        OpenCalls open = advance(stack);
+        int depth = stack.depth() - 1;
+        if (depth == open.byDepth.size()) {
+            open.byDepth.add(new Call(stack.task(), stack.top().function));
+        }
+        Call call = open.byDepth.get(depth);
+        call.task = stack.task();
+        call.thread = open.thread;
+        call.function = stack.top().function;
+        call.depth = depth;
+        call.start = open.time;
+        call.position = open.position;
+        call.entry = how;
+        sink.began(call);
+    }
+
+    @Override
+    public void leaving(CallStack stack, FrameChange how) {
+        OpenCalls open = advance(stack);
+        Call call = open.byDepth.get(stack.depth() - 1);
+        call.end = open.time;
+        call.instructions = open.position - call.position;
+        call.exit = how;
+        sink.finished(call);
+    }
+
+    /** A thread that moves to another CPU can seem to go back in time. */
+    private OpenCalls advance(CallStack stack) {
+        OpenCalls open = callsOf(stack);
+        open.time = Math.max(open.time, stack.time());
+        open.position = Math.max(open.position, stack.instructions());
+        return open;
+    }
+
+    private OpenCalls callsOf(CallStack stack) {
+        if (stack != lastStack) {
+            lastStack = stack;
+            lastCalls = requireNonNull(threads.get(stack));
+        }
+        return lastCalls;
+    }
+}

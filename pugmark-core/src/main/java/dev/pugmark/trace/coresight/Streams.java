@@ -1,0 +1,116 @@
+package dev.pugmark.trace.coresight;
+
+import dev.pugmark.base.finding.Remarks;
+import dev.pugmark.base.text.Numbers;
+import dev.pugmark.trace.etm.BlockGraphs;
+import dev.pugmark.trace.etm.EtmConfig;
+import dev.pugmark.trace.etm.EtmSegment;
+import dev.pugmark.trace.etm.EtmStream;
+import dev.pugmark.trace.flow.Trace;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** Gathers the streams of a trace, and says which stage gave nothing where nothing is decoded. */
+final class Streams {
+    static final String BARRIER = "the trace buffer wrapped round";
+
+    final BlockGraphs graphs = new BlockGraphs();
+
+    private final String input;
+    private final Remarks remarks;
+    private final String howToGiveCode;
+    private final List<EtmStream> streams = new ArrayList<>();
+    private final Set<Integer> declared = new TreeSet<>();
+    private final Map<Integer, Long> unknownBytes = new TreeMap<>();
+    private boolean hasSkipped;
+    private String whyEmpty = "";
+
+    Streams(String input, Remarks remarks, String howToGiveCode) {
+        this.input = input;
+        this.remarks = remarks;
+        this.howToGiveCode = howToGiveCode;
+    }
+
+    static String hex(int traceId) {
+        return HexFormat.of().toHexDigits((byte) traceId);
+    }
+
+    /** A source has this id, whether or not it wrote anything. */
+    void declare(int traceId) {
+        declared.add(traceId);
+    }
+
+    void add(EtmStream stream) {
+        streams.add(stream);
+    }
+
+    List<EtmStream> all() {
+        return streams;
+    }
+
+    void addUnknown(int traceId, long bytes) {
+        unknownBytes.merge(traceId, bytes, Long::sum);
+    }
+
+    /** Names a stream that has to be skipped. */
+    boolean canDecode(String name, String protocol, @Nullable EtmConfig config) {
+        String feature = config == null ? null : config.unsupportedFeature();
+        if (config != null && feature == null) {
+            return true;
+        }
+        hasSkipped = true;
+        remarks.addSkipped("the stream " + name + " is skipped: "
+                + (config == null
+                        ? "it is " + protocol + ", and only ETMv4 and ETE are decoded"
+                        : "it also traces " + feature + ", which is not decoded"));
+        return false;
+    }
+
+    /** What is added to the remark that there are no trace bytes. */
+    void explainEmptiness(String why) {
+        whyEmpty = ": " + why;
+    }
+
+    Trace toTrace(boolean hasTimes) {
+        unknownBytes.forEach((id, bytes) -> remarks.addSkipped(
+                input + " has " + Numbers.count(bytes, "byte") + " of trace with the unknown trace id " + hex(id)
+                        + ", which none of its sources has; they are skipped"));
+        if (streams.isEmpty() && !hasSkipped && unknownBytes.isEmpty()) {
+            remarks.add(input + " holds no trace bytes" + whyEmpty);
+        }
+        return new Trace(List.copyOf(streams), hasTimes, declared, this::explainSilence);
+    }
+
+    private void explainSilence(List<Trace.Source> read, boolean lackedCode) {
+        long bytes = 0;
+        boolean hasSync = false;
+        for (EtmStream stream : streams) {
+            if (read.contains(stream)) {
+                hasSync = hasSync || stream.hasSync();
+                for (EtmSegment segment : stream.segments()) {
+                    bytes += segment.bytes().size();
+                }
+            }
+        }
+        String start =
+                "no instruction was decoded from the " + Numbers.count(bytes, "byte") + " of trace in " + input + ": ";
+        if (bytes == 0) {
+            return;
+        } else if (!hasSync) {
+            remarks.add(start
+                    + "there is no synchronisation point to start from. Record for longer, or with a larger buffer");
+        } else if (lackedCode) {
+            remarks.add(start + "there is no code for the addresses in it. " + howToGiveCode);
+        } else {
+            remarks.add(
+                    start
+                            + "after its synchronisation points it tells of none that ran; --format packets shows what it holds");
+        }
+    }
+}

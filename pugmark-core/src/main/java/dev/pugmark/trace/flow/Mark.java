@@ -1,0 +1,37 @@
+package dev.pugmark.trace.flow;
+
+/** What happens between two blocks. Each kind says what its two numbers and its detail are. */
+public enum Mark {
+    /**
+     * The time in nanoseconds, and the cycles since the mark before. It is that of the last instruction of the next
+     * block, or of the next mark.
+     */
+    TIME,
+    /** Orders the streams of a trace that has no times. Consumers never see it. */
+    TURN,
+    /** The detail is the {@link Task} that runs from here on; the first number is its exception level plus one, or 0. */
+    OWNER,
+    /** A {@link Chunk} starts in running code, at an address. Consumers see a {@link #BEGIN}, or nothing. */
+    SYNC,
+    /** Tracing starts, or goes on after a gap: the address, and the offset in the trace. */
+    BEGIN,
+    /** The branch that ends the block before switched tracing off. */
+    END,
+    /** Tracing stopped before an instruction: its address, and where execution went, or 0. */
+    INTERRUPTED_END,
+    /** An interrupt, a fault or an aborted transaction: the instruction that did not run, and where execution went. */
+    INTERRUPT,
+    /** The detail is a {@link Gap}. */
+    GAP,
+    /** The detail is a {@link TraceEvent}. */
+    EVENT,
+    /** An address that ran, from a decoder that reads no code. */
+    ADDRESS,
+    /**
+     * Only at {@link Trace.Depth#RANGES}: the blocks that follow are one range, whatever branches they hold. Its end, 1 if
+     * its last instruction counts as executed, and as the detail what that instruction is called.
+     */
+    RANGE,
+    /** Only at {@link Trace.Depth#RANGES}: the detail is a line for the listing. */
+    NOTE
+}

@@ -1,0 +1,105 @@
+package dev.pugmark.trace.flow;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.pugmark.machine.state.Task;
+import org.jspecify.annotations.Nullable;
+
+/** Turns one stream's batches into steps. */
+public final class StreamCursor {
+    private final Step step;
+    private @Nullable FlowBatch batch;
+    private int nextBlock;
+    private int nextMark;
+    private long instructions;
+    private long lastStepTime;
+    private long turn;
+    private boolean isTimed;
+    private boolean isRunning;
+
+    public StreamCursor(Trace.Source stream) {
+        step = new Step(stream);
+    }
+
+    /** What decides which stream is read next. */
+    public long time() {
+        return Math.max(step.time, turn);
+    }
+
+    /** Returns the batch that it stood in before. */
+    public @Nullable FlowBatch moveTo(@Nullable FlowBatch next) {
+        FlowBatch before = batch;
+        batch = next;
+        nextBlock = 0;
+        nextMark = 0;
+        instructions = 0;
+        return before;
+    }
+
+    public boolean isAtEndOfBatch() {
+        return batch == null || (nextBlock == batch.size && nextMark == batch.markCount);
+    }
+
+    /** Moves on by one entry; null if that only changed the time or the owner. */
+    public @Nullable Step advance() {
+        FlowBatch current = requireNonNull(batch);
+        FlowBatch.Entry mark = nextMark < current.markCount ? current.marks[nextMark] : null;
+        if (mark == null || mark.position > nextBlock) {
+            return run(current, mark);
+        }
+        nextMark++;
+        Mark kind = mark.kind;
+        switch (kind) {
+            case TIME -> {
+                // Two chunks can overlap by a few ticks, as the times between exact ones are estimates.
+                step.time = Math.max(step.time, mark.first);
+                step.cycles += mark.second;
+                isTimed = true;
+                return null;
+            }
+            case TURN -> {
+                turn = mark.first;
+                return null;
+            }
+            case OWNER -> {
+                step.level = (int) mark.first - 1;
+                step.task = (Task) requireNonNull(mark.detail);
+                return null;
+            }
+            case SYNC, BEGIN -> {
+                if (isRunning && kind == Mark.SYNC) {
+                    return null;
+                }
+                kind = Mark.BEGIN;
+                isRunning = true;
+            }
+            case END, INTERRUPTED_END, GAP -> isRunning = false;
+            default -> {}
+        }
+        step.mark = kind;
+        step.first = mark.first;
+        step.second = mark.second;
+        step.detail = mark.detail;
+        isTimed = false;
+        lastStepTime = step.time;
+        return step;
+    }
+
+    private Step run(FlowBatch current, FlowBatch.@Nullable Entry mark) {
+        long instructionsAfter = mark == null ? current.instructions : mark.instructionsBefore;
+        step.mark = null;
+        step.blocks = current.blocks;
+        step.targets = current.targets;
+        step.from = nextBlock;
+        step.to = mark == null ? current.size : mark.position;
+        step.instructions = instructionsAfter - instructions;
+        step.endsTrace = mark != null && mark.kind == Mark.END;
+        step.earlierTime = lastStepTime;
+        step.isTimed = isTimed;
+        isTimed = false;
+        lastStepTime = step.time;
+        nextBlock = step.to;
+        instructions = instructionsAfter;
+        return step;
+    }
+}

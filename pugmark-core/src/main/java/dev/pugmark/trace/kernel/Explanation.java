@@ -1,0 +1,389 @@
+package dev.pugmark.trace.kernel;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.pugmark.base.text.Numbers;
+import dev.pugmark.base.text.Printable;
+import dev.pugmark.binary.isa.BranchKind;
+import dev.pugmark.binary.symbols.Symbol;
+import dev.pugmark.machine.image.Image;
+import dev.pugmark.machine.image.Kernel;
+import dev.pugmark.machine.image.Location;
+import dev.pugmark.trace.flow.Block;
+import dev.pugmark.trace.flow.Code;
+import dev.pugmark.trace.flow.Disassembler;
+import dev.pugmark.trace.flow.Flow;
+import dev.pugmark.trace.flow.Gap;
+import dev.pugmark.trace.flow.GapLog;
+import dev.pugmark.trace.flow.Mark;
+import dev.pugmark.trace.flow.Step;
+import dev.pugmark.trace.flow.Trace;
+import dev.pugmark.trace.flow.X86Blocks;
+import dev.pugmark.trace.patch.Mechanism;
+import dev.pugmark.trace.patch.Site;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Says, on one screen, where a trace and the code on disk first part, and why. */
+public final class Explanation {
+    private static final int MOST_DIFFERENCES = 8;
+    private static final int WIDTH = 100;
+    private static final String INDENT = " ".repeat(14);
+
+    /** A site that was passed, and that is not as on disk. */
+    private record Difference(
+            long address,
+            Mechanism mechanism,
+            String onDisk,
+            String ran,
+            boolean isBranch,
+            @Nullable Site site) {}
+
+    private final TraceInput input;
+    private final @Nullable KernelPatches patches;
+
+    /** Without a vmlinux, the kernel's code on disk is not known. */
+    private final boolean readsLiveText;
+
+    private final Disassembler disassembler;
+    private final Map<Long, Difference> differences = new LinkedHashMap<>();
+    private final Set<Block> seen = new HashSet<>();
+    private final StringBuilder text = new StringBuilder();
+
+    private long instructions;
+
+    public Explanation(TraceInput input, Disassembler disassembler) {
+        this.input = input;
+        this.disassembler = disassembler;
+        List<Stretch> stretches = input.stretches();
+        boolean entersKernel = Kaslr.entersKernel(stretches);
+        patches = entersKernel && input.hasVmlinux()
+                ? new KernelPatches(input.images(), stretches, input.store().pokes())
+                : null;
+        Kernel kernel = input.images().hostKernel();
+        readsLiveText = entersKernel && patches == null && kernel != null && kernel.liveText() != null;
+        if (patches != null) {
+            patches.kernel.useInferredText(patches.beliefs.sites.unpatched());
+        }
+    }
+
+    /** {@code decoder} makes a flow of a trace. With {@code listsAll}, the earlier differences are not cut short. */
+    public String write(Function<Trace, Flow> decoder, boolean listsAll) {
+        Gap other = null;
+        Gap mismatch = null;
+        try (Flow flow = decoder.apply(input.traces().apply(Trace.Depth.FLOW))) {
+            for (Step step; mismatch == null && (step = flow.next()) != null; ) {
+                if (step.mark == null) {
+                    instructions += step.instructions;
+                    Arrays.asList(step.blocks).subList(step.from, step.to).forEach(this::notice);
+                } else if (step.mark == Mark.GAP && step.gap().cause() == Gap.Cause.MISMATCH) {
+                    mismatch = step.gap();
+                } else if (step.mark == Mark.GAP
+                        && (other == null || (other.address() > 0 && step.gap().address() < 0))) {
+                    other = step.gap();
+                }
+            }
+        }
+        if (mismatch != null) {
+            describe(mismatch);
+        } else {
+            describeAgreement(other);
+        }
+        describeDoubts();
+        listDifferences(
+                mismatch == null ? "Silent differences" : "Earlier differences, which no packet shows", listsAll);
+        if (readsLiveText) {
+            text.append('\n');
+            field(
+                    "Compared with",
+                    "the kernel's live text. To see where its code on disk differs, give --vmlinux FILE.");
+        } else if (patches != null || (mismatch != null && mismatch.address() < 0)) {
+            text.append('\n');
+            field(
+                    "To avoid it",
+                    "record the live text with the trace: pugmark record does whenever it traces the kernel, and perf record does with --kcore.");
+            field(
+                    "For this one",
+                    patches != null
+                            ? "pugmark flow with the same flags infers the patches, and marks what it has to assume."
+                            : "give the kernel itself with --vmlinux FILE. Its tables let pugmark flow infer the patches.");
+        }
+        return text.toString();
+    }
+
+    /** A wrong file or offset also parts from the trace, and often at a patch site. */
+    private void describeDoubts() {
+        if (patches != null && !patches.offsetDoubt.isEmpty()) {
+            field("Warning", patches.offsetDoubt + ". Until then, do not rely on this account.");
+        } else if (patches != null && patches.unexplained > 0) {
+            field(
+                    "Warning",
+                    "however it is patched, this kernel contradicts the trace in "
+                            + Numbers.count(patches.unexplained, "place")
+                            + ". If it is another build, or an --assume is wrong, so is this account.");
+        }
+    }
+
+    private void notice(Block block) {
+        if (block.start >= 0 || !seen.add(block) || readsLiveText) {
+            return;
+        }
+        for (int i = 0; i < block.count; i++) {
+            Difference difference = differenceAt(block, i);
+            if (difference != null) {
+                differences.putIfAbsent(difference.address, difference);
+            }
+        }
+    }
+
+    private @Nullable Difference differenceAt(Block block, int instruction) {
+        long address = block.address(instruction);
+        if (patches == null) {
+            KnownPatch known = KnownPatch.of(block, instruction);
+            return known == null
+                    ? null
+                    : new Difference(
+                            address,
+                            known.mechanism(),
+                            disassembler.text(block, address, block.length(instruction)),
+                            known.usualResult(),
+                            true,
+                            null);
+        }
+        Site site = patches.beliefs.sites.atOrAfter(address - patches.slide.offset());
+        if (site == null || site.start > address - patches.slide.offset() || site.mechanism() == Mechanism.SMP_LOCK) {
+            return null;
+        }
+        byte[] ran = site.textFor(patches.beliefs).bytes();
+        if (Arrays.equals(ran, site.unpatched())) {
+            return null;
+        }
+        Code before = patches.graph.codeOf(site, site.unpatched());
+        Code after = patches.graph.codeOf(site, ran);
+        return new Difference(
+                before.start(),
+                site.mechanism(),
+                wordsOf(before),
+                wordsOf(after),
+                branches(before) || branches(after),
+                site);
+    }
+
+    private static boolean branches(Code site) {
+        Block first = site.blockAt(site.start(), X86Blocks.BITS_64);
+        return first != null && first.kind != BranchKind.NONE;
+    }
+
+    /** Up to the first jump or return, with like instructions counted. */
+    private String wordsOf(Code site) {
+        List<String> words = new ArrayList<>();
+        int repeats = 0;
+        String last = "";
+        for (Block block = site.blockAt(site.start(), X86Blocks.BITS_64); block != null; ) {
+            for (int i = 0; i < block.count; i++) {
+                String word = disassembler
+                        .text(block, block.address(i), block.length(i))
+                        .replaceFirst("0x\\p{XDigit}{16} <(.*)>$", "$1");
+                word = word.startsWith("nop") || word.equals("xchg %ax,%ax")
+                        ? (block.length(i) == 1 ? "nop" : "nop (" + block.length(i) + " bytes)")
+                        : word;
+                repeats = word.equals(last) ? repeats + 1 : 1;
+                if (repeats > 1) {
+                    words.removeLast();
+                }
+                words.add(repeats > 1 ? repeats + " x " + word : word);
+                last = word;
+            }
+            block = block.kind == BranchKind.JUMP || block.kind == BranchKind.RETURN ? null : block.following();
+        }
+        return String.join("; ", words);
+    }
+
+    private void describe(Gap gap) {
+        Code code = requireNonNull(gap.code());
+        Block block = gap.block();
+        long link = code.image().names().addressOf(code.locate(gap.address()).offset());
+        line("The trace and " + whatIsCompared() + " part at " + placeOf(code.image(), code.locate(gap.address()))
+                + ",");
+        line("after " + Numbers.count(instructions, "instruction") + ", at offset " + PatchListing.hex(gap.offset())
+                + " of the trace.\n");
+        field(
+                "Address",
+                PatchListing.hex(gap.address()) + " as traced"
+                        + (link == -1 || link == gap.address()
+                                ? ""
+                                : ", " + PatchListing.hex(link) + " in "
+                                        + code.bytes().origin()));
+        if (gap.address() < 0 && (patches != null || (link != -1 && link != gap.address()))) {
+            field(
+                    "KASLR offset",
+                    patches != null
+                            ? PatchListing.hex(patches.slide.offset())
+                                    + (patches.slide.source().isEmpty()
+                                            ? ", as none was found"
+                                            : ", from " + patches.slide.source())
+                            : PatchListing.hex(gap.address() - link));
+        }
+        if (block != null) {
+            field(
+                    "On disk",
+                    disassembler.text(block, block.last, block.length(block.count - 1))
+                            + KnownPatch.operandNote(block));
+        }
+        field("Packet", gap.detail() + needOf(block));
+        if (gap.address() >= 0) {
+            describeUserCauses(code.image());
+            return;
+        }
+
+        Difference cause = block == null ? null : differenceAt(block, block.count - 1);
+        if (cause == null) {
+            cause = differences.values().stream()
+                    .filter(earlier -> earlier.isBranch && earlier.mechanism != Mechanism.RETURN_THUNK)
+                    .reduce((_, later) -> later)
+                    .orElse(null);
+            field(
+                    "This place",
+                    cause == null
+                            ? "is not known to be patched. The file may be another build, the offset may be wrong (--kaslr), or a kprobe, a live patch or an alternative changed the code before it."
+                            : "is not patched itself. The last patched branch before it is " + cause.onDisk + " at "
+                                    + placeOf(cause.address) + ".");
+        }
+        if (cause != null) {
+            describeCause(cause);
+        }
+    }
+
+    private String whatIsCompared() {
+        return readsLiveText ? "the code" : "the code on disk";
+    }
+
+    private static String needOf(@Nullable Block block) {
+        return block == null
+                ? ""
+                : switch (block.kind) {
+                    case INDIRECT_CALL, INDIRECT_JUMP ->
+                        ". An indirect branch needs a TIP to give its target; a TNT only says taken or not.";
+                    case CONDITIONAL -> ". A conditional branch needs a TNT bit.";
+                    default -> "";
+                };
+    }
+
+    private void describeCause(Difference cause) {
+        differences.remove(cause.address);
+        field("Cause", cause.mechanism.label() + ": " + cause.mechanism.explanation() + ".");
+        if (patches == null || cause.site == null) {
+            field("What ran", "cannot be known without the kernel's tables. Usually it is " + cause.ran + ".");
+            return;
+        }
+        Set<Belief> grounds = new LinkedHashSet<>();
+        Beliefs beliefs = patches.beliefs;
+        cause.site.textFor(decision -> {
+            grounds.add(beliefs.about(decision));
+            return beliefs.of(decision);
+        });
+        field("What ran", cause.ran);
+        field(
+                "How sure",
+                grounds.stream().map(belief -> sureness(belief, beliefs)).collect(Collectors.joining("; ")));
+    }
+
+    private static String sureness(Belief belief, Beliefs beliefs) {
+        String name = FeatureNames.of(beliefs.sites, belief.decision);
+        return belief.setting() + (name.isEmpty() ? "" : " (" + name + ")") + " is " + belief.status.label();
+    }
+
+    private void describeUserCauses(Image image) {
+        line("\nThe usual causes in user code:");
+        field(
+                "Wrong build",
+                image.buildId() != null
+                        ? "unlikely: the build id of " + image.path() + " is the recorded one."
+                        : "nothing ties " + image.path()
+                                + " to the trace, so it may have been rebuilt or upgraded since. Give the file that ran, with --symfs DIR or --image FILE.");
+        field(
+                "Wrong address",
+                image.buildId() != null
+                        ? "unlikely, unless records of mappings were lost."
+                        : "a library or a PIE is loaded at another address in each run. Give it with --image FILE@ADDRESS, as /proc/PID/maps showed it.");
+        field(
+                "Changed code",
+                "a JIT compiler, a debugger's breakpoint, a uprobe or self-modifying code changed it in memory. Give a dump of that memory with --image FILE@ADDRESS.");
+    }
+
+    private void describeAgreement(@Nullable Gap other) {
+        line(
+                instructions == 0
+                        ? "Nothing can be compared: no instruction of the trace is decoded."
+                        : "The trace and " + whatIsCompared() + " never contradict each other, in "
+                                + Numbers.count(instructions, "instruction") + ".");
+        if (other != null) {
+            text.append('\n');
+            String gap = GapLog.explain(other, disassembler) + ".";
+            field(instructions == 0 ? "Why" : "But", instructions == 0 ? gap : "part of it is not decoded: " + gap);
+            field(
+                    "What helps",
+                    other.address() < 0 && other.cause() == Gap.Cause.NO_CODE
+                            ? "give the kernel with --vmlinux FILE or --kcore FILE, and its offset with --kaslr HEX if that is not found. A listing must hold all the code that ran, from the kernel's entry on."
+                            : other.cause().advice() + ".");
+        }
+    }
+
+    private void listDifferences(String heading, boolean listsAll) {
+        if (differences.isEmpty()) {
+            return;
+        }
+        line("\n" + heading + (patches == null ? " (as far as they can be recognised):" : ":"));
+        differences.values().stream()
+                .limit(listsAll ? Long.MAX_VALUE : MOST_DIFFERENCES)
+                .forEach(difference -> line(String.format(
+                        "  %-38s %s: %s -> %s",
+                        placeOf(difference.address), difference.mechanism.label(), difference.onDisk, difference.ran)));
+        if (!listsAll && differences.size() > MOST_DIFFERENCES) {
+            line("  and " + (differences.size() - MOST_DIFFERENCES) + " more, which --all lists");
+        }
+    }
+
+    private String placeOf(long address) {
+        for (Block block : seen) {
+            if (block.code.contains(address)) {
+                return placeOf(block.code.image(), block.code.locate(address));
+            }
+        }
+        return PatchListing.hex(address);
+    }
+
+    private static String placeOf(Image image, Location location) {
+        Symbol symbol = location.symbol();
+        return symbol == null
+                ? image.shortName() + "+" + PatchListing.hex(location.offset())
+                : symbol.name() + "+" + PatchListing.hex(location.offsetInSymbol());
+    }
+
+    private void line(String words) {
+        for (String part : words.split("\n", -1)) {
+            text.append(Printable.of(part)).append('\n');
+        }
+    }
+
+    private void field(String label, String words) {
+        StringBuilder row = new StringBuilder(label).append(INDENT, label.length(), INDENT.length());
+        for (String word : Printable.of(words).split(" ", -1)) {
+            if (row.length() + word.length() >= WIDTH && row.length() > INDENT.length()) {
+                text.append(row).append('\n');
+                row = new StringBuilder(INDENT);
+            }
+            row.append(' ').append(word);
+        }
+        text.append(row).append('\n');
+    }
+}

@@ -1,0 +1,102 @@
+package dev.pugmark.trace.pt;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.pugmark.trace.flow.CodeSpace;
+import dev.pugmark.trace.flow.FlowBatch;
+import dev.pugmark.trace.flow.Gap;
+import dev.pugmark.trace.flow.Mark;
+import dev.pugmark.trace.flow.Owner;
+import dev.pugmark.trace.flow.Pokes;
+import dev.pugmark.trace.flow.TraceEvent;
+import java.util.function.LongFunction;
+import org.jspecify.annotations.Nullable;
+
+/** Where a decoder writes: the batch, with the time and the owner kept up to date in it. */
+final class Output {
+    FlowBatch batch;
+
+    private final PacketReader packets;
+    private final PtClock clock;
+    private final LongFunction<Owner> owners;
+    private final long origin;
+    private final Pokes rewrites;
+    private long nextRewrite;
+    private @Nullable Owner owner;
+    private @Nullable CodeSpace code;
+    private long stampedTicks = -1;
+    private boolean isStale = true;
+
+    @SuppressWarnings("NullAway.Init") // The decoder sets the batch before it reads a packet.
+    Output(PacketReader packets, PtClock clock, LongFunction<Owner> owners, long origin, Pokes rewrites) {
+        this.rewrites = rewrites;
+        this.packets = packets;
+        this.clock = clock;
+        this.owners = owners;
+        this.origin = origin;
+    }
+
+    /** Of the current packet, in the whole stream. */
+    long offset() {
+        return origin + packets.offset();
+    }
+
+    /** Code can be known to change at a place in the stream, where no record gives the time. */
+    void notePlace() {
+        if (offset() >= nextRewrite) {
+            nextRewrite = rewrites.nextChange(offset());
+            code = null;
+        }
+    }
+
+    void clockMoved() {
+        isStale = true;
+    }
+
+    boolean needsStamp() {
+        return isStale;
+    }
+
+    /** Timing packets tell of the packet after them, so they take effect only where the flow reaches that one. */
+    void stamp() {
+        if (!isStale) {
+            return;
+        }
+        isStale = false;
+        long cycles = clock.takeCycles();
+        long time = clock.nanoseconds();
+        if (clock.ticks() != stampedTicks || cycles != 0) {
+            stampedTicks = clock.ticks();
+            batch.mark(Mark.TIME, time, cycles, null);
+        }
+        if (owner == null || time >= owner.until()) {
+            owner = owners.apply(time);
+            code = null;
+            batch.mark(Mark.OWNER, 0, 0, owner.task());
+        }
+    }
+
+    CodeSpace code() {
+        if (code == null) {
+            CodeSpace owned = requireNonNull(owner).code();
+            long place = offset();
+            code = rewrites.isEmpty() ? owned : address -> rewrites.over(owned.at(address), address, place);
+        }
+        return code;
+    }
+
+    void mark(Mark kind, long first, long second) {
+        stamp();
+        batch.mark(kind, first, second, null);
+    }
+
+    void gap(Gap gap) {
+        stamp();
+        batch.mark(Mark.GAP, 0, 0, gap);
+    }
+
+    void event(TraceEvent.Kind kind, long address, long payload, String description) {
+        stamp();
+        batch.mark(Mark.EVENT, 0, 0, new TraceEvent(kind, address, payload, description));
+    }
+}

@@ -1,0 +1,216 @@
+package dev.pugmark.trace.samples;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.pugmark.machine.image.Location;
+import dev.pugmark.machine.state.Task;
+import dev.pugmark.trace.calls.CallFrame;
+import dev.pugmark.trace.calls.CallStack;
+import dev.pugmark.trace.calls.CallStacks;
+import dev.pugmark.trace.calls.FrameChange;
+import dev.pugmark.trace.flow.Block;
+import dev.pugmark.trace.flow.Flow;
+import dev.pugmark.trace.flow.Step;
+import java.util.Collections;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Counts how often each block ran under each stack, which is no work for each instruction. Every so often, each
+ * instruction of each pair becomes one sample that stands for all of its executions.
+ */
+final class ExactCounts implements SampleSource, CallStack.Observer {
+    /** Counts are given out at each multiple of this time, so that a report by time stays right. */
+    private static final long WINDOW_NANOSECONDS = 10_000_000;
+
+    private static final int MAX_TALLIES = 1 << 18;
+
+    /** A stack, as the chain of its calls. */
+    private static final class Node {
+        final @Nullable Node caller;
+        final Location function;
+        final Location site;
+        final long siteAddress;
+        final long returnAddress;
+        final int depth;
+        final boolean hasLostCallers;
+        final Map<Location, Node> callees = new LinkedHashMap<>(2);
+
+        Node(@Nullable Node caller, CallFrame frame, boolean hasLostCallers) {
+            this.caller = caller;
+            this.hasLostCallers = hasLostCallers;
+            function = frame.function;
+            site = frame.site;
+            siteAddress = frame.siteAddress;
+            returnAddress = frame.returnAddress;
+            depth = caller == null ? 0 : caller.depth + 1;
+        }
+    }
+
+    private static final class Tally {
+        final Node node;
+        final Block block;
+        final Task task;
+        final int cpu;
+        final long time;
+        /** 0 once it has been given out. */
+        long count;
+
+        Tally(Node node, Block block, Step step) {
+            this.node = node;
+            this.block = block;
+            task = step.task;
+            cpu = step.stream.cpu();
+            time = step.time;
+        }
+
+        boolean isFor(Node other, Task otherTask, int otherCpu) {
+            return node == other
+                    && task.tid() == otherTask.tid()
+                    && cpu == otherCpu
+                    && task.comm().equals(otherTask.comm());
+        }
+
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof Tally tally && block == tally.block && isFor(tally.node, tally.task, tally.cpu);
+        }
+
+        @Override
+        public int hashCode() {
+            return (node.hashCode() * 31 + Long.hashCode(block.start)) * 31 + task.tid();
+        }
+    }
+
+    private final Flow flow;
+    private final CallStacks stacks = new CallStacks(this, _ -> false);
+    private final @Nullable Node[] roots = new Node[2];
+    private final Map<Tally, Tally> tallies = new LinkedHashMap<>();
+    private Iterator<Tally> leaving = Collections.emptyIterator();
+    /** Read, but not counted yet. */
+    private @Nullable Step held;
+
+    private boolean hasEnded;
+
+    private final long windowLength;
+
+    ExactCounts(Flow flow, Itrace itrace) {
+        windowLength = itrace.periodIsTime() ? itrace.period() : WINDOW_NANOSECONDS;
+        this.flow = flow;
+    }
+
+    @Override
+    public boolean fill(SampleBuffer buffer) {
+        while (!buffer.isFull()) {
+            if (leaving.hasNext()) {
+                giveOut(leaving.next(), buffer);
+            } else if (hasEnded) {
+                return false;
+            } else {
+                tallies.clear();
+                countWindow();
+                leaving = tallies.keySet().iterator();
+            }
+        }
+        return true;
+    }
+
+    private void countWindow() {
+        Step step = held != null ? held : flow.next();
+        long window = step == null ? 0 : step.time / windowLength;
+        for (; step != null && step.time / windowLength <= window && tallies.size() < MAX_TALLIES; step = flow.next()) {
+            CallStack stack = stacks.of(step);
+            if (step.mark == null) {
+                count(step, stack);
+            } else {
+                stack.mark(step);
+            }
+        }
+        held = step;
+        hasEnded = step == null;
+    }
+
+    private void count(Step run, CallStack stack) {
+        int cpu = run.stream.cpu();
+        for (int i = run.from; i < run.to; i++) {
+            Block block = run.blocks[i];
+            stack.arrive(block, run);
+            Node node = (Node) requireNonNull(stack.top().label);
+            if (block.memo instanceof Tally last && last.count != 0 && last.isFor(node, run.task, cpu)) {
+                last.count++;
+            } else {
+                Tally tally = tallies.computeIfAbsent(new Tally(node, block, run), added -> added);
+                tally.count++;
+                block.memo = tally;
+            }
+        }
+    }
+
+    private static void giveOut(Tally tally, SampleBuffer buffer) {
+        Block block = tally.block;
+        long address = block.start;
+        for (int i = 0; i < block.count; address += block.length(i++)) {
+            TraceSample sample = buffer.add(TraceSample.Kind.INSTRUCTION, tally.task, tally.cpu, tally.time, address);
+            sample.block = block;
+            sample.period = tally.count;
+            sample.isSum = true;
+            sample.hasLostCallers = tally.node.hasLostCallers;
+            sample.reserveCallers(tally.node.depth);
+            for (Node node = tally.node; node.caller != null; node = node.caller) {
+                sample.addCaller(node.site, node.siteAddress, node.returnAddress);
+            }
+            buffer.countFrames(tally.node.depth);
+        }
+        tally.count = 0;
+    }
+
+    @Override
+    public void entered(CallStack stack, FrameChange how) {
+        CallFrame frame = stack.top();
+        if (stack.depth() == 1) {
+            int index = stack.hasLostCallers() ? 1 : 0;
+            roots[index] = roots[index] != null ? roots[index] : new Node(null, frame, stack.hasLostCallers());
+            frame.label = roots[index];
+            return;
+        }
+        Node caller = (Node) requireNonNull(stack.frame(stack.depth() - 2).label);
+        Node node = caller.callees.get(frame.site);
+        if (node == null) {
+            node = recursionLike(caller, frame);
+            node = node != null ? node : new Node(caller, frame, caller.hasLostCallers);
+            caller.callees.put(frame.site, node);
+        }
+        frame.label = node;
+    }
+
+    /**
+     * A function that calls itself from two places has twice as many stacks at each depth, all with the same names. So
+     * recursive calls from one function to another count as the first of them.
+     */
+    private static @Nullable Node recursionLike(Node caller, CallFrame frame) {
+
+        Node outer = caller;
+        while (outer.caller != null && !isSameFunction(outer.function, frame.function)) {
+            outer = outer.caller;
+        }
+        Node first = null;
+        for (Node other : outer.caller == null ? List.<Node>of() : caller.callees.values()) {
+            if (isSameFunction(other.function, frame.function)
+                    && other.site.symbol() == frame.site.symbol()
+                    && other.site.inlined().equals(frame.site.inlined())) {
+                first = other;
+            }
+        }
+        return first;
+    }
+
+    private static boolean isSameFunction(Location one, Location other) {
+        return one == other || (one.symbol() != null && one.symbol() == other.symbol());
+    }
+
+    @Override
+    public void leaving(CallStack stack, FrameChange how) {}
+}

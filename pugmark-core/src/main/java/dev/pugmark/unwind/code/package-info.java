@@ -1,5 +1,0 @@
-/** Works out a function's unwind rules from its instructions. */
-@NullMarked
-package dev.pugmark.unwind.code;
-
-import org.jspecify.annotations.NullMarked;

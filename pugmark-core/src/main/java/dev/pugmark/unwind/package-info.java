@@ -1,5 +1,0 @@
-/** Walks a copy of a user stack: every source of knowledge yields one small rule, and one loop applies it. */
-@NullMarked
-package dev.pugmark.unwind;
-
-import org.jspecify.annotations.NullMarked;

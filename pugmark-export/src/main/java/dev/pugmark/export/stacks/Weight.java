@@ -1,7 +1,0 @@
-package dev.pugmark.export.stacks;
-
-/** What a stack counts. */
-public enum Weight {
-    SAMPLES,
-    PERIOD
-}

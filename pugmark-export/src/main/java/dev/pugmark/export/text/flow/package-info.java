@@ -1,0 +1,5 @@
+/** A flow as text. */
+@NullMarked
+package dev.pugmark.export.text.flow;
+
+import org.jspecify.annotations.NullMarked;
