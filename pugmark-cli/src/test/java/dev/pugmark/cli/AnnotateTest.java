@@ -14,6 +14,8 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.time.Instant;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -40,6 +42,24 @@ class AnnotateTest {
     Path folder;
 
     private record Line(long count, String taken, String arrows, String text) {}
+
+    @Test
+    void aSourceThatWasEditedSinceTheBuildIsShownOnlyOnRequest() throws IOException {
+        Path source = Files.writeString(
+                folder.resolve("p.c"), "int main() { for (volatile int i = 0; i < 50000000; i++); }\n");
+        Run.in(folder, "gcc", "-g", "p.c", "-o", "p").succeeded();
+        Path recording = Programs.recordWithPerf(folder, "perf.data", "./p");
+        assertThat(Pugmark.run("annotate", "main", "-i", recording).out()).contains("volatile int i");
+
+        Files.writeString(source, "void never_compiled() {}\n");
+        Files.setLastModifiedTime(source, FileTime.from(Instant.now().plusSeconds(60)));
+        Run edited = Pugmark.run("annotate", "main", "-i", recording).succeeded();
+        assertThat(edited.out()).contains("p.c:1").doesNotContain("never_compiled");
+        assertThat(edited.err()).contains("newer than the binary", "--source-dir");
+        assertThat(Pugmark.run("annotate", "main", "-i", recording, "--source-dir", folder)
+                        .out())
+                .contains("never_compiled");
+    }
 
     @Test
     void samplesEqualPerfsAndInstructionsEqualObjdumps() throws IOException {

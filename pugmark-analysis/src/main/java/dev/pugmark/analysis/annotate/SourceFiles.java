@@ -40,6 +40,9 @@ import org.jspecify.annotations.Nullable;
  * they ran themselves. For one thread.
  */
 public final class SourceFiles {
+    /** A checkout or a copy writes a binary and its sources in any order. */
+    private static final long COPIED_TOGETHER_MILLIS = 2000;
+
     private static final long MAX_BYTES = 16 << 20;
     private static final int NAMES_IN_A_REMARK = 3;
     private static final Set<String> EXTENSIONS =
@@ -127,12 +130,16 @@ public final class SourceFiles {
             Path file = inGivenFolders(name);
             if (file != null) {
                 noteRival(name, file);
-                return readLocal(image, name, file);
+                if (isNewerThanBinary(file, image)) {
+                    note(name, "newer than the binary, so the lines may not be those that were compiled");
+                }
+                return readLocal(name, file);
             }
             file = realPath(Path.of(name));
             boolean isThere = file != null && Files.isRegularFile(file) && isSource(file);
-            if (file != null && isThere && (use == Use.SHOW || isOwnSource(image, file))) {
-                return readLocal(image, name, file);
+            boolean isAllowed = file != null && isThere && (use == Use.SHOW || isOwnSource(image, file));
+            if (file != null && isAllowed && !isNewerThanBinary(file, image)) {
+                return readLocal(name, file);
             }
             Path fetched = image.owner().stores().fetchSource(image, name);
             if (fetched != null) {
@@ -142,9 +149,11 @@ public final class SourceFiles {
             }
             note(
                     name,
-                    isThere
-                            ? "left out, as nothing shows that they belong to a program of yours. --source-dir DIR lets in those under DIR"
-                            : "not found. Give their folder with --source-dir DIR");
+                    isAllowed
+                            ? "left out, as they are newer than the binary, and may not be what was compiled. --source-dir DIR shows those under DIR all the same"
+                            : isThere
+                                    ? "left out, as nothing shows that they belong to a program of yours. --source-dir DIR lets in those under DIR"
+                                    : "not found. Give their folder with --source-dir DIR");
         } catch (IOException | InvalidPathException e) {
             note(name, "cannot be read");
         }
@@ -217,12 +226,13 @@ public final class SourceFiles {
         return ("/" + relative).contains("/.");
     }
 
-    private @Nullable Source readLocal(Image image, String name, Path file) throws IOException {
+    private static boolean isNewerThanBinary(Path file, Image image) {
         Binary binary = image.names().code();
         long built = binary == null ? 0 : new File(binary.elf().file().name()).lastModified();
-        if (built != 0 && file.toFile().lastModified() > built) {
-            note(name, "newer than the binary, so the lines may not be those that were compiled");
-        }
+        return built != 0 && file.toFile().lastModified() > built + COPIED_TOGETHER_MILLIS;
+    }
+
+    private @Nullable Source readLocal(String name, Path file) throws IOException {
         FilesInUse.noteRead(file);
         try (InputStream in = Files.newInputStream(file)) {
             return read(name, file.toString(), in);
