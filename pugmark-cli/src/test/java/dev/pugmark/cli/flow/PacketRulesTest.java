@@ -138,7 +138,7 @@ class PacketRulesTest {
     @Test
     void theErrataOfOneModelApplyToItAlone() throws IOException {
         PtPackets entry = start().stopAt(0x1000);
-        assertThat(flow("0f01c2", entry)).isEmpty();
+        assertThat(run("0f01c2", entry, "ip").lines()).isEmpty();
         cpu = "6/85";
         assertThat(flow("0f01c2", entry)).isEqualTo("1000");
         assertThat(flow("90 f4", start().raw("0273 0101 01 0100 d1").stopAt(0x1001)))

@@ -5,7 +5,6 @@ import java.io.IOException;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermission;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.IntSupplier;
@@ -58,7 +57,7 @@ public final class FilesInUse {
     /** Whether every user may read all that the command has read. */
     public static boolean arePublic() {
         FilesInUse files = CURRENT.get();
-        return files != null && !files.hasReadStream && files.read.stream().allMatch(FilesInUse::isPublic);
+        return files != null && !files.hasReadStream && files.read.stream().allMatch(PrivateFiles::isPublic);
     }
 
     /** Fails if writing {@code target} would destroy an input, a read-only file, or what another run is writing. */
@@ -80,7 +79,7 @@ public final class FilesInUse {
                     && isInput(target.resolveSibling("data"));
             return joinsRecording ? "it would become a part of the recording in that folder" : null;
         }
-        return isInput(target) ? "this command reads it" : isReadOnly(target) ? "it is read-only" : null;
+        return isInput(target) ? "this command reads it" : PrivateFiles.isReadOnly(target) ? "it is read-only" : null;
     }
 
     private static boolean isInput(Path file) {
@@ -99,22 +98,5 @@ public final class FilesInUse {
             }
         }
         return false;
-    }
-
-    /** By its mode, so that it holds for root too. */
-    private static boolean isReadOnly(Path file) {
-        try {
-            return !Files.getPosixFilePermissions(file).contains(PosixFilePermission.OWNER_WRITE);
-        } catch (IOException | UnsupportedOperationException e) {
-            return !Files.isWritable(file);
-        }
-    }
-
-    private static boolean isPublic(Path file) {
-        try {
-            return Files.getPosixFilePermissions(file).contains(PosixFilePermission.OTHERS_READ);
-        } catch (IOException | UnsupportedOperationException e) {
-            return false;
-        }
     }
 }

@@ -13,7 +13,6 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
@@ -89,7 +88,7 @@ public final class NameClaim implements AutoCloseable {
     private static @Nullable NameClaim take(Path lock) throws IOException {
         if (!Files.exists(lock, NOFOLLOW_LINKS)) {
             FileChannel.open(lock, CREATE_NEW, WRITE).close();
-            shareWithAllUsers(lock);
+            PrivateFiles.makePublic(lock); // So that a run with sudo and one without see each other.
         }
         Object identity = identityOf(lock);
         FileChannel channel;
@@ -114,15 +113,6 @@ public final class NameClaim implements AutoCloseable {
             if (!HELD.containsKey(lock)) {
                 channel.close();
             }
-        }
-    }
-
-    /** So that a run with sudo and one without see each other. */
-    private static void shareWithAllUsers(Path lock) {
-        try {
-            Files.setAttribute(lock, "posix:permissions", PosixFilePermissions.fromString("rw-r--r--"), NOFOLLOW_LINKS);
-        } catch (IOException | UnsupportedOperationException e) {
-            // This file system has no modes.
         }
     }
 

@@ -63,8 +63,8 @@ public final class TextFiles {
         }
     }
 
-    /** In spite of its name, this reader takes any text. */
-    private static Reader open(MappedFile file) throws IOException {
+    /** For a parser that cannot afford a string for each line. In spite of its name, the library's reader takes any text. */
+    public static Reader open(MappedFile file) throws IOException {
         return XmlStreamReader.builder().setInputStream(file.stream()).get();
     }
 

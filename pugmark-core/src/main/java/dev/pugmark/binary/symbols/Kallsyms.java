@@ -1,9 +1,12 @@
 package dev.pugmark.binary.symbols;
 
 import dev.pugmark.base.bytes.Bytes;
+import dev.pugmark.base.bytes.Failures;
 import dev.pugmark.base.bytes.HeapLimit;
 import dev.pugmark.base.bytes.MappedFile;
 import dev.pugmark.base.bytes.TextFiles;
+import java.io.IOException;
+import java.io.Reader;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -14,9 +17,21 @@ public final class Kallsyms {
 
     private static final int SHORT_LINE = 40;
 
+    /** For each ASCII character, its value as a hex digit, or -1. */
+    private static final byte[] DIGITS = new byte[128];
+
+    static {
+        for (int i = 0; i < DIGITS.length; i++) {
+            DIGITS[i] = (byte) Character.digit(i, 16);
+        }
+    }
+
     private record Loaded(long address, boolean isFunction, String module) {}
 
     private final List<Loaded> loaded = new ArrayList<>();
+    /** Each ends in a space. Most are never asked for, so they are not strings yet. */
+    private final StringBuilder names = new StringBuilder();
+
     private final SymbolTable table;
 
     public Kallsyms(Bytes text) {
@@ -25,14 +40,21 @@ public final class Kallsyms {
 
     /** Any blanks may part the fields, and a line may be indented or quoted. Lines of another shape are skipped. */
     public Kallsyms(MappedFile file) {
-        List<String> names = new ArrayList<>();
         SymbolTable.Builder builder = new SymbolTable.Builder();
         builder.expect((int) Math.min(file.size() / SHORT_LINE, 1 << 20));
-        builder.namesFrom(names::get);
-        TextFiles.forEachLine(file, line -> {
-            readLine(line, names, builder);
-            HeapLimit.SYMBOLS.check(3L * builder.size(), file.name(), 0); // A growing table, and the names.
-        });
+        builder.namesFrom(at -> names.substring(at, names.indexOf(" ", at)));
+        char[] block = new char[1 << 16];
+        try (Reader in = TextFiles.open(file)) {
+            int held = 0;
+            for (int count; (count = in.read(block, held, block.length - held)) >= 0; ) {
+                held = readLines(block, held + count, builder);
+                // A growing table, and the names.
+                HeapLimit.SYMBOLS.check(2L * builder.size() + names.length() / 32, file.name(), 0);
+            }
+            readLine(block, 0, held, builder);
+        } catch (IOException e) {
+            throw Failures.of("cannot read " + file.name(), e);
+        }
         table = builder.build();
     }
 
@@ -61,53 +83,67 @@ public final class Kallsyms {
                 .toArray();
     }
 
-    private void readLine(String line, List<String> names, SymbolTable.Builder builder) {
-        char[] text = line.toCharArray();
+    /** Moves the unfinished last line to the front, and returns its length. One that fills the block is dropped. */
+    private int readLines(char[] block, int count, SymbolTable.Builder builder) {
         int start = 0;
-        while (start < text.length && (text[start] <= ' ' || text[start] == '>')) {
+        for (int at = 0; at < count; at++) {
+            char c = block[at];
+            if (c <= '\r' && (c == '\n' || c == '\r')) {
+                readLine(block, start, at, builder);
+                start = at + 1;
+            }
+        }
+        System.arraycopy(block, start, block, 0, count - start);
+        return (count - start) % block.length;
+    }
+
+    private void readLine(char[] text, int from, int limit, SymbolTable.Builder builder) {
+        int start = from;
+        while (start < limit && (isBlank(text[start]) || text[start] == '>')) {
             start++;
         }
-        start += line.startsWith("0x", start) ? 2 : 0;
+        start += start + 1 < limit && text[start] == '0' && text[start + 1] == 'x' ? 2 : 0;
         long address = 0;
         int end = start;
-        for (int digit; end < text.length && (digit = digitOf(text[end])) >= 0; end++) {
+        for (int digit; end < limit && text[end] < DIGITS.length && (digit = DIGITS[text[end]]) >= 0; end++) {
             address = address << 4 | digit;
         }
-        int type = afterBlanks(text, end);
-        int name = afterBlanks(text, type + 1);
-        if (address == 0 || end - start > 16 || type == end || name == type + 1 || name >= text.length) {
+        int type = afterBlanks(text, end, limit);
+        int name = afterBlanks(text, type + 1, limit);
+        if (address == 0 || end - start > 16 || type == end || name == type + 1 || name >= limit) {
             return;
         }
-        int nameEnd = afterWord(text, name);
+        int nameEnd = afterWord(text, name, limit);
         int kind = text[type] | 0x20;
         boolean isFunction = kind == 't' || kind == 'w';
-        int module = afterBlanks(text, nameEnd);
-        if (module < text.length && text[module] == '[') {
-            loaded.add(new Loaded(address, isFunction, line.substring(module, afterWord(text, module))));
+        int module = afterBlanks(text, nameEnd, limit);
+        if (module < limit && text[module] == '[') {
+            loaded.add(
+                    new Loaded(address, isFunction, new String(text, module, afterWord(text, module, limit) - module)));
+            HeapLimit.SYMBOLS.check(loaded.size());
         }
         if ((isFunction || kind == 'd' || kind == 'b' || kind == 'r') && text[name] != '$') {
             // Of several names for one address perf prints the last, so the rank grows with the place in the file.
-            builder.add(address, LONGEST_SYMBOL, 16 * names.size(), names.size());
-            names.add(line.substring(name, nameEnd));
+            builder.add(address, LONGEST_SYMBOL, 16 * builder.size(), names.length());
+            names.append(text, name, nameEnd - name).append(' ');
         }
     }
 
-    private static int digitOf(char c) {
-        int lower = c | 0x20;
-        return c >= '0' && c <= '9' ? c - '0' : lower >= 'a' && lower <= 'f' ? lower - 'a' + 10 : -1;
+    private static boolean isBlank(char c) {
+        return c <= ' ' || c == '\u00a0';
     }
 
-    private static int afterBlanks(char[] text, int from) {
+    private static int afterBlanks(char[] text, int from, int limit) {
         int at = from;
-        while (at < text.length && text[at] <= ' ') {
+        while (at < limit && isBlank(text[at])) {
             at++;
         }
         return at;
     }
 
-    private static int afterWord(char[] text, int from) {
+    private static int afterWord(char[] text, int from, int limit) {
         int at = from;
-        while (at < text.length && text[at] > ' ') {
+        while (at < limit && !isBlank(text[at])) {
             at++;
         }
         return at;
