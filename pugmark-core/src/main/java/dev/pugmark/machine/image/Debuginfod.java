@@ -1,5 +1,6 @@
 package dev.pugmark.machine.image;
 
+import javax.net.ssl.HttpsURLConnection;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.pugmark.base.bytes.CacheFolder;
@@ -139,6 +140,9 @@ final class Debuginfod {
         long timeout = timeoutSeconds();
         HttpURLConnection connection = Proxies.open(new URI(url).toURL(), System.getenv());
         try {
+            if (connection instanceof HttpsURLConnection secure) {
+                MachineTrust.applyTo(secure);
+            }
             connection.setRequestProperty("User-Agent", "pugmark");
             connection.setConnectTimeout((int) TimeUnit.SECONDS.toMillis(Math.min(timeout, CONNECT_SECONDS)));
             connection.setReadTimeout((int) Math.min(Integer.MAX_VALUE, TimeUnit.SECONDS.toMillis(timeout)));
