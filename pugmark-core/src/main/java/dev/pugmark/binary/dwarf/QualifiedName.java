@@ -180,6 +180,7 @@ final class QualifiedName {
             case Tag.CONST -> targetOf(type) + " const";
             case Tag.VOLATILE -> targetOf(type) + " volatile";
             case Tag.RESTRICT -> targetOf(type);
+            case Tag.MEMBER_POINTER -> targetOf(type) + " ::*";
             case Tag.ARRAY -> targetOf(type) + " []";
             case Tag.FUNCTION_TYPE -> targetOf(type) + " " + parameters(type);
             default -> isAlias(type) ? targetOf(type) : qualified(type);

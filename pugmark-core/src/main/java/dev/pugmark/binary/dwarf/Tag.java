@@ -15,6 +15,7 @@ final class Tag {
     static final int MORE_PARAMETERS = 0x18;
     static final int INLINED_SUBROUTINE = 0x1d;
     static final int MODULE = 0x1e;
+    static final int MEMBER_POINTER = 0x1f;
     static final int BASE_TYPE = 0x24;
     static final int CONST = 0x26;
     static final int SUBPROGRAM = 0x2e;

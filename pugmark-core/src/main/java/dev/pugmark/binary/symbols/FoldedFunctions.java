@@ -64,7 +64,8 @@ public final class FoldedFunctions {
         if (Symbol.isRust(candidate.raw) || (stem.startsWith("_Z") && isLocal)) {
             return true;
         } else if (defined != null) {
-            return defined.contains(stem);
+            // An old version's name may be defined elsewhere, as another function.
+            return defined.contains(stem) && (!candidate.raw.contains("@") || candidate.raw.contains("@@"));
         } else if (stem.startsWith("_Z")) {
             return linkerFolds || stem.startsWith("_ZN");
         }

@@ -1,6 +1,5 @@
 package dev.pugmark.machine.image;
 
-import javax.net.ssl.HttpsURLConnection;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.pugmark.base.bytes.CacheFolder;
@@ -25,6 +24,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
+import javax.net.ssl.HttpsURLConnection;
 import org.jspecify.annotations.Nullable;
 
 /** Fetches files by build id from the servers of {@code $DEBUGINFOD_URLS}, into the cache. Thread-safe. */
