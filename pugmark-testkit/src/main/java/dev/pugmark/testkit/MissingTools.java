@@ -13,7 +13,7 @@ public final class MissingTools {
                     "(?m)^(?!pugmark)\\S+: (line )?\\d+: (exec: )?[\\w+.-]+: (command )?not found",
                     "^(env|timeout|setpriv|unshare|taskset|nice): .*(execute |command |')[\\w+.-]+'?: No such file",
                     // Compilers' passes, assemblers and linkers.
-                    "cannot execute .(cc1\\w*|lto1|as).",
+                    "fatal error: cannot execute \\S+",
                     "cannot find .ld.",
                     "invalid linker name in argument",
                     "Executable \"[^\"]+\" doesn't exist",

@@ -55,6 +55,7 @@ class ToolsTest {
                 "collect2: fatal error: cannot find 'ld'",
                 "clang: error: invalid linker name in argument '-fuse-ld=mold'",
                 "gcc: fatal error: cannot execute 'cc1plus': execvp: No such file or directory",
+                "gcc: fatal error: cannot execute 'objcopy': execvp: No such file or directory",
                 "/usr/bin/ld: unrecognised emulation mode: aarch64linux",
                 "p.c:1:10: fatal error: stdio.h: No such file or directory",
                 "/usr/include/stdio.h:27:10: fatal error: 'bits/libc-header-start.h' file not found",
