@@ -50,8 +50,7 @@ public final class Training {
                 .getLocation()
                 .toURI()))) {
             for (String name : core.stream().map(JarEntry::getName).toList()) {
-                if (name.matches(
-                        "dev/pugmark/(bytes|demangle|dwarf|elf|image|perfdata|pipeline|symbols|unwind)/[\\w$/]+\\.class")) {
+                if (name.matches("dev/pugmark/(base|binary|machine|pass|recording|stack)/[\\w$/]+\\.class")) {
                     Class.forName(name.replace(".class", "").replace('/', '.'));
                 }
             }

@@ -46,7 +46,8 @@ class AlteredInputsTest {
         for (boolean isSnapshot : new boolean[] {true, false}) {
             byte[] recording =
                     new PtRecordings(false, isSnapshot).buffer(7, 0, packets).toBytes();
-            assertThat(piped(recording).status()).isEqualTo(isSnapshot ? 0 : 1);
+            assertThat(piped(recording).err().contains("before the first PSB were skipped"))
+                    .isEqualTo(!isSnapshot);
         }
     }
 
