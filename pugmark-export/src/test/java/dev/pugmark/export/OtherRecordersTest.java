@@ -1,4 +1,4 @@
-package dev.pugmark.pass;
+package dev.pugmark.export;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -11,6 +11,10 @@ import dev.pugmark.binary.elf.ElfFile;
 import dev.pugmark.binary.elf.Segment;
 import dev.pugmark.export.text.report.Hottest;
 import dev.pugmark.machine.image.SymbolOptions;
+import dev.pugmark.pass.AnalysisOptions;
+import dev.pugmark.pass.Pipeline;
+import dev.pugmark.pass.ResolvedSample;
+import dev.pugmark.pass.SampleConsumer;
 import dev.pugmark.recording.perfdata.Feature;
 import dev.pugmark.recording.perfdata.PerfData;
 import dev.pugmark.recording.records.Misc;
