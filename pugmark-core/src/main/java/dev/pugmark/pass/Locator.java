@@ -1,4 +1,5 @@
 package dev.pugmark.pass;
+import java.util.Arrays;
 
 import dev.pugmark.machine.image.GeneratedCode;
 import dev.pugmark.machine.image.Image;
@@ -16,6 +17,10 @@ public final class Locator {
 
     private record Entry(long address, AddressSpace space, boolean isReturn, Location location, boolean isCall) {}
 
+    @SuppressWarnings("ArrayRecordComponent") // Never compared, and read for every frame.
+    private record Managed(int pid, int frame, Location[] locations) {}
+
+    private final @Nullable Managed[] managedCache = new Managed[1 << 14];
     private final Images images;
     private final boolean readsInlining;
     private final @Nullable Entry[] cache = new Entry[1 << CACHE_BITS];
@@ -44,6 +49,19 @@ public final class Locator {
                 task.user().find(address) == null && task.kernel().find(address) != null ? Misc.KERNEL : Misc.USER,
                 address,
                 time);
+    }
+
+    /** A frame that a runtime described, innermost first; without inlining, only the method that holds the others. */
+    Location[] managed(int pid, int frame) {
+        int slot = (frame * 31 + pid) & (managedCache.length - 1);
+        Managed entry = managedCache[slot];
+        if (entry == null || entry.frame != frame || entry.pid != pid) {
+            Location[] all = images.runtimeCode(pid).locate(frame);
+            int first = readsInlining ? 0 : Math.max(0, all.length - 1);
+            entry = new Managed(pid, frame, Arrays.copyOfRange(all, first, all.length));
+            managedCache[slot] = entry;
+        }
+        return entry.locations;
     }
 
     /** Whether the last {@link #locate} of a return address gave the byte before it. */

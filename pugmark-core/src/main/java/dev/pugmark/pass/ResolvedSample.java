@@ -1,4 +1,5 @@
 package dev.pugmark.pass;
+import dev.pugmark.recording.records.Misc;
 
 import static java.util.Objects.requireNonNull;
 
@@ -97,6 +98,12 @@ public final class ResolvedSample {
 
     /** Where its instruction pointer is. */
     public Location location() {
+        if (location == null && traced == null && fields.mode() == Misc.USER) {
+            int managed = StoredStack.managedLeaf(fields, layout());
+            if (managed != 0 && locator.managed(fields.pid, managed).length > 0) {
+                location = locator.managed(fields.pid, managed)[0];
+            }
+        }
         if (location == null) {
             Block block = traced == null ? null : traced.block;
             location =

@@ -41,6 +41,7 @@ public final class SampleTally {
     private long complete;
     private long unnamedLeaves;
     private long withFailedDebugInfo;
+    private long unconfirmed;
 
     /** The event's samples within the chosen times and CPUs, whatever the other filters say. */
     public long samples(Event event) {
@@ -88,6 +89,10 @@ public final class SampleTally {
         return unnamedLeaves;
     }
 
+    long unconfirmed() {
+        return unconfirmed;
+    }
+
     long withFailedDebugInfo() {
         return withFailedDebugInfo;
     }
@@ -121,13 +126,16 @@ public final class SampleTally {
         examined += times;
         unnamedLeaves += stack.location(0).symbol() == null ? times : 0;
         boolean failed = false;
+        boolean confirmed = true;
         for (int i = 0; i < stack.size(); i++) {
             Location location = stack.location(i);
+            confirmed &= location.isConfirmed();
             failed |= location.inliningFailed();
             if (location.symbol() == null) {
                 countUnnamed(location.image(), times);
             }
         }
+        unconfirmed += confirmed ? 0 : times;
         withFailedDebugInfo += failed ? times : 0;
         StackEnd end = stack.end();
         if (end == StackEnd.ROOT) {
@@ -153,6 +161,7 @@ public final class SampleTally {
         }
         other.withoutPhysicalAddress.forEach((event, count) -> withoutPhysicalAddress.merge(event, count, Long::sum));
         passed += other.passed;
+        unconfirmed += other.unconfirmed;
         examined += other.examined;
         complete += other.complete;
         unnamedLeaves += other.unnamedLeaves;

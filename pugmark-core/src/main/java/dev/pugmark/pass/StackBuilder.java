@@ -1,4 +1,5 @@
 package dev.pugmark.pass;
+import dev.pugmark.stack.unwind.ManagedRuntime;
 
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.binary.arch.Architecture;
@@ -165,7 +166,15 @@ final class StackBuilder {
         addChain(
                 sample, fields.bytes, fields.callchainAt, fields.callchainLength - stored.size(), fields.mode(), stack);
         for (int i = 0; i < stored.size(); i++) {
-            addUserFrame(sample, stored.address(i), stored.isReturnAddress(i), stored.method(i), stack);
+            int before = stack.size();
+            if (stored.managedFrame(i) != 0) {
+                for (Location location : locator.managed(fields.pid, stored.managedFrame(i))) {
+                    stack.add(stored.address(i), location, stored.isReturnAddress(i), stored.method(i));
+                }
+            }
+            if (stack.size() == before) {
+                addUserFrame(sample, stored.address(i), stored.isReturnAddress(i), stored.method(i), stack);
+            }
         }
         if (stack.size() == 0) {
             stack.add(fields.ip, sample.location(), false, UnwindMethod.SAMPLE);
@@ -191,7 +200,7 @@ final class StackBuilder {
     }
 
     private void unwind(ResolvedSample sample, SampleLayout layout, Stack stack) {
-        stack.end(walk(sample, layout));
+        stack.end(walk(sample, layout, null));
         if (firstUserFrame >= 0 && unwound.size() > 0) {
             stack.truncate(firstUserFrame);
         }
@@ -206,7 +215,7 @@ final class StackBuilder {
     }
 
     /** Unwinds the stack copy, and goes on with the kernel's user chain if there is one. It looks up no names. */
-    StackEnd walk(ResolvedSample sample, SampleLayout layout) {
+    StackEnd walk(ResolvedSample sample, SampleLayout layout, @Nullable ManagedRuntime runtime) {
         SampleReader fields = sample.fields();
         unwound.clear();
         if (fields.userAbi == 0) {
@@ -218,6 +227,7 @@ final class StackBuilder {
             return StackEnd.NO_UNWIND_INFO;
         }
         CodeMap code = codeMaps.of(sample.task().user());
+        walker.use(runtime);
         int first = StoredStack.userMarkerIn(fields) + 1;
         int length = Math.max(0, fields.callchainLength - first);
         boolean isPrecise = isPrecise(fields);
@@ -243,7 +253,8 @@ final class StackBuilder {
         for (int i = 0; i < length; i++) {
             userChain[i] = fields.callchain(first + i);
         }
-        return walker.continueWithChain(end, userChain, 0, length, isPrecise, code, unwound);
+        end = walker.continueWithChain(end, userChain, 0, length, isPrecise, code, unwound);
+        return walker.continueInMemory(end, code, unwound);
     }
 
     private void addUserFrame(ResolvedSample sample, long address, boolean isReturn, UnwindMethod method, Stack stack) {

@@ -1,4 +1,5 @@
 package dev.pugmark.pass;
+import dev.pugmark.stack.unwind.ManagedRuntime;
 
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.recording.records.CallchainMarker;
@@ -38,6 +39,7 @@ public final class StoredStack {
 
     private Bytes bytes = Bytes.EMPTY;
     private int framesAt;
+    private int managedAt;
     private byte[] notes = new byte[128];
     private int size;
     private @Nullable StackEnd end;
@@ -54,7 +56,22 @@ public final class StoredStack {
         } else {
             return false;
         }
+        managedAt = SampleNotes.find(fields, layout, SampleNotes.RUNTIME_FRAMES);
+        if (managedAt >= 0 && SampleNotes.endOf(fields, managedAt) - managedAt < Integer.BYTES * size) {
+            throw bytes.damaged(managedAt, "the note on a runtime's frames is shorter than the sample's stack");
+        }
         return true;
+    }
+
+    /** The frame's number in the notes on runtimes, or 0. */
+    int managedFrame(int index) {
+        return managedAt < 0 ? 0 : bytes.i32(managedAt + Integer.BYTES * index);
+    }
+
+    /** As {@link #managedFrame}, for the user's innermost frame of any sample. */
+    static int managedLeaf(SampleReader fields, SampleLayout layout) {
+        int note = SampleNotes.find(fields, layout, SampleNotes.RUNTIME_FRAMES);
+        return note < 0 || SampleNotes.endOf(fields, note) - note < Integer.BYTES ? 0 : fields.bytes.i32(note);
     }
 
     private static boolean hasTrailer(SampleReader fields) {
@@ -128,13 +145,15 @@ public final class StoredStack {
     /**
      * Unwinds a sample that has a call chain, registers and a stack copy, and appends it to {@code out} with notes
      * in place of the last two. {@code out} is in the sample's byte order, and has room for a record of any size.
+     *
+     * @param runtime that of the sample's process, if it has one
      */
-    public static void write(ResolvedSample sample, ByteBuffer out) {
+    public static void write(ResolvedSample sample, @Nullable ManagedRuntime runtime, ByteBuffer out) {
         SampleReader fields = sample.fields();
         UnwoundStack frames = sample.stackBuilder().unwound();
         frames.clear();
         StackEnd end =
-                Misc.isGuest(fields.mode()) ? null : sample.stackBuilder().walk(sample, sample.layout());
+                Misc.isGuest(fields.mode()) ? null : sample.stackBuilder().walk(sample, sample.layout(), runtime);
 
         int kept = frames.size() == 0 ? fields.callchainLength : userMarkerIn(fields);
         int chainEnd = fields.callchainAt + 8 * fields.callchainLength;
@@ -143,8 +162,8 @@ public final class StoredStack {
         int copyEnd = fields.stackAt + (copied == 0 ? 0 : copied + 8);
         int fixed =
                 fields.fieldsEnd() - fields.recordAt() - (copyEnd - copyStart) - 8 * (fields.callchainLength - kept);
-        int room = LARGEST_RECORD - fixed - 8 - SampleNotes.OVERHEAD - SampleNotes.HEADER_SIZE - HEADER_SIZE;
-        int count = Math.clamp(room / 10, 0, frames.size());
+        int room = LARGEST_RECORD - fixed - 8 - SampleNotes.OVERHEAD - 2 * SampleNotes.HEADER_SIZE - HEADER_SIZE;
+        int count = Math.clamp(room / (runtime == null ? 10 : 14), 0, frames.size());
         end = count < frames.size() ? StackEnd.CHAIN_TOO_SHORT : end;
 
         int start = out.position();
@@ -159,6 +178,9 @@ public final class StoredStack {
         }
         int field = SampleNotes.beginField(fields, out);
         writeNote(frames, count, end, out);
+        if (runtime != null) {
+            writeManagedFrames(frames, count, out);
+        }
         SampleNotes.endField(field, out);
         copy(
                 fields.bytes,
@@ -180,6 +202,20 @@ public final class StoredStack {
             out.put((byte) (next - first)).put((byte) note);
         }
         SampleNotes.endNote(content, out);
+    }
+
+    private static void writeManagedFrames(UnwoundStack frames, int count, ByteBuffer out) {
+        int start = out.position();
+        int content = SampleNotes.beginNote(SampleNotes.RUNTIME_FRAMES, out);
+        int any = 0;
+        for (int i = 0; i < count; i++) {
+            out.putInt(frames.managedFrame(i));
+            any |= frames.managedFrame(i);
+        }
+        SampleNotes.endNote(content, out);
+        if (any == 0) {
+            out.position(start);
+        }
     }
 
     /** Each address is stored as {@code perf script} prints it: those of the kernel's walk as they are. */

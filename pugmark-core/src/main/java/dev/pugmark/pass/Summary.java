@@ -28,6 +28,11 @@ public record Summary(
     public List<String> remarks() {
         List<String> lines = new ArrayList<>(shown.remarks());
         addLosses(lines);
+        lines.addAll(data.header().notes().runtimes().remarks());
+        if (quality.unconfirmed() > 0) {
+            lines.add(share(quality.unconfirmed())
+                    + " have Java frames that could not be confirmed, as the JVM changed or ended before it was read");
+        }
         addCuts(lines);
         addUnnamed(lines);
         addAbsentAddresses(lines);
@@ -143,6 +148,10 @@ public record Summary(
             case TRACE_GAP -> "A gap or a change of stacks loses them; pugmark flow --format calls shows where";
             case REGISTERS_LATE ->
                 "A precise event's registers are from after its address; record without the :p or :P modifier";
+            case RUNTIME_UNREAD ->
+                "The JVM could not be read for these samples: it had ended or had just freed their code, or see the remark on it";
+            case CALLERS_PARKED ->
+                "A virtual thread that resumes gets its outer frames back only as it returns to them";
             case ROOT -> throw new IllegalArgumentException("a complete stack needs no remedy");
         };
     }

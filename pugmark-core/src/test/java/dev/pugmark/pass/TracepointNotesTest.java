@@ -71,7 +71,7 @@ class TracepointNotesTest {
     private record Writer(ByteBuffer out) implements SampleConsumer<Integer> {
         @Override
         public void accept(ResolvedSample sample) {
-            StoredStack.write(sample, out);
+            StoredStack.write(sample, null, out);
         }
 
         @Override

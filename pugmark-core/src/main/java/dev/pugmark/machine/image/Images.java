@@ -43,6 +43,7 @@ public final class Images {
     private final UserBinaries binaries;
     private final Map<List<Object>, UserImage> files = new HashMap<>();
     private final Map<List<Object>, BuildIdEntry> mappedIds = new LinkedHashMap<>();
+    private final Map<Integer, RuntimeCode> runtimes = new ConcurrentHashMap<>();
     private final AtomicInteger locationCount;
     private final String guestKernelName;
     private final Map<Boolean, Kernel> kernels = new HashMap<>();
@@ -259,6 +260,11 @@ public final class Images {
     public Image outsideMappings(int mode, long address) {
         Kernel kernel = mode == Misc.KERNEL ? hostKernel() : null;
         return kernel != null && kernel.isInitText(address) ? requireNonNull(hostImage) : unmapped[mode];
+    }
+
+    /** Any thread may ask. */
+    public RuntimeCode runtimeCode(int pid) {
+        return runtimes.computeIfAbsent(pid, _ -> new RuntimeCode(this, data.header().notes().runtimes(), pid));
     }
 
     /** The stand-in for addresses of a {@link Misc} mode that no mapping covers. */

@@ -1,4 +1,5 @@
 package dev.pugmark.machine.image;
+import dev.pugmark.base.text.Execution;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.base.bytes.DamagedInputException;
@@ -64,7 +65,17 @@ public final class Location {
     }
 
     public long offsetInSymbol() {
-        return symbol == null ? 0 : address - symbol.start();
+        return symbol == null || execution() != null ? 0 : address - symbol.start();
+    }
+
+    /** How a managed runtime's method ran here; null for other code. */
+    public @Nullable Execution execution() {
+        return image.kind() == Image.Kind.GENERATED ? image.names().executionAt(address) : null;
+    }
+
+    /** False if the runtime was read too late to be sure that this is what ran. */
+    public boolean isConfirmed() {
+        return image.kind() != Image.Kind.GENERATED || image.names().isConfirmedAt(address);
     }
 
     /** The demangled names of the functions inlined here, innermost first. */

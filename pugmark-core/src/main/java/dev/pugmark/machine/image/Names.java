@@ -1,4 +1,5 @@
 package dev.pugmark.machine.image;
+import dev.pugmark.base.text.Execution;
 
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.binary.dwarf.SourcePosition;
@@ -26,6 +27,16 @@ public interface Names {
     /** The source positions at an address: one for each inlined function, then the real one. */
     default List<SourcePosition> sourceAt(long address) {
         return List.of();
+    }
+
+    /** Null unless the code is a managed runtime's, and the recorder read that. */
+    default @Nullable Execution executionAt(long address) {
+        return null;
+    }
+
+    /** False where the runtime may have changed between the sample and the reading of it. */
+    default boolean isConfirmedAt(long address) {
+        return true;
     }
 
     /** The file with the code, if it was found. */

@@ -36,8 +36,13 @@ public final class RecorderNotes {
             @Nullable BuildId id) {}
 
     private final Map<String, MappedFileNote> files = new ConcurrentHashMap<>();
+    private final RuntimeNotes runtimes = new RuntimeNotes();
     private volatile boolean hasExceptions;
     private volatile Bytes kernelLandmarks = Bytes.EMPTY;
+
+    public RuntimeNotes runtimes() {
+        return runtimes;
+    }
 
     /** What the kernel tells of a mapped file. Different files can share it. */
     public static String keyOf(MmapRecord mmap) {
@@ -63,6 +68,8 @@ public final class RecorderNotes {
         long type = update.i64(8);
         if (type == KERNEL) {
             kernelLandmarks = Bytes.copyOf(update.toArray(24, update.length() - 24), update.order(), update.origin());
+        } else if (type == RuntimeNotes.TYPE) {
+            runtimes.absorb(update.slice(24));
         } else if (type == FILE) {
             HeapLimit.MAPPINGS.check(files.size());
             Cursor in = update.cursor(24);

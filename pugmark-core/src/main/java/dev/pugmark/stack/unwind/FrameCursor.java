@@ -74,6 +74,16 @@ final class FrameCursor implements ExpressionMachine.Context {
         }
     }
 
+    /** Moves to a frame that something other than a rule has found. */
+    void restart(long address, long newStackPointer, long newFramePointer) {
+        registers[arch.programCounter()] = address;
+        registers[stackPointer] = newStackPointer;
+        registers[framePointer] = newFramePointer;
+        known = 1L << arch.programCounter() | 1L << stackPointer | 1L << framePointer;
+        cutOff = 0;
+        floor = newStackPointer;
+    }
+
     boolean knows(int register) {
         return (known >>> register & 1) != 0;
     }

@@ -21,6 +21,7 @@ final class Site {
     final boolean isReturn;
 
     Source source = Source.NONE;
+    boolean isGenerated;
 
     @Nullable
     Rule rule;
@@ -40,6 +41,9 @@ final class Site {
     /** Whether only the C library's start-up code lies beyond; filled in on demand. */
     @Nullable
     Boolean startsThread;
+
+    /** If it starts a thread: the return addresses beyond it, once a walk has come that far. */
+    long @Nullable [] beyond;
 
     /** For precise samples; filled in on demand. */
     @Nullable

@@ -113,6 +113,7 @@ final class Sites {
     private void choose(Site site, @Nullable Site failed) {
         CodeRegion region = site.code.regionAt(site.instruction());
         UnwindTables tables = region == null ? null : region.tables();
+        site.isGenerated = region != null && region.isGenerated();
         if (region == null) {
             site.source = Site.Source.UNMAPPED;
         } else if (tables == null) {

@@ -20,7 +20,11 @@ public enum StackEnd {
     /** The stack is rebuilt from a hardware trace, which has a gap or a change of stacks before this point. */
     TRACE_GAP(9, "callers lost in the trace"),
     /** A precise sample's registers are from later than its address, and the way from one to the other is not clear. */
-    REGISTERS_LATE(10, "registers taken too late");
+    REGISTERS_LATE(10, "registers taken too late"),
+    /** The code is a managed runtime's, whose memory could not be read: it had ended, or we lacked the right. */
+    RUNTIME_UNREAD(20, "runtime not read"),
+    /** The callers belong to a virtual thread, and were not on the stack but still in the heap. */
+    CALLERS_PARKED(21, "callers parked in the heap");
 
     private static final StackEnd[] ALL = values();
 

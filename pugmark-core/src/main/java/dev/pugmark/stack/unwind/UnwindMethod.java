@@ -24,8 +24,10 @@ public enum UnwindMethod {
     SIGNAL(8, "signal"),
     /** From the calls in a hardware trace. */
     TRACE(9, "trace"),
-    /** In a precise sample, the caller that fits a stack from well after the sampled instruction. */
-    INFERRED(10, "inferred");
+    /** The caller that fits, where what was recorded at the sampled instruction does not show it. */
+    INFERRED(10, "inferred"),
+    /** From a managed runtime's description of its own frames. */
+    RUNTIME(12, "runtime");
 
     private static final UnwindMethod[] ALL = values();
 

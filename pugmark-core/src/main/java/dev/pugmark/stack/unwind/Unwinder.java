@@ -17,12 +17,18 @@ public final class Unwinder {
     /** A larger frame than this comes from a wrong register, not from a deep stack. */
     private static final long MAX_FRAME = 1L << 30;
 
+    /** The most frames that the C library has beyond its call of a thread's first function. */
+    private static final int START_FRAMES = 2;
+
     private final Architecture arch;
     private final FrameChain chain;
     private final long[] addressMasks;
     private final Sites sites;
     private final StackCopy stack = new StackCopy();
     private final FrameCursor frame;
+    private final RuntimeBridge bridge;
+    private final UnwoundStack further = new UnwoundStack();
+    private @Nullable ManagedRuntime runtime;
     private Bytes record = Bytes.EMPTY;
     private long registerMask;
     private int registersAt;
@@ -40,6 +46,12 @@ public final class Unwinder {
         }
         sites = new Sites(arch, methods);
         frame = new FrameCursor(arch, stack);
+        bridge = new RuntimeBridge(frame, stack, sites);
+    }
+
+    /** The runtime of the samples that follow; null if their process has none. */
+    public void use(@Nullable ManagedRuntime managed) {
+        runtime = managed;
     }
 
     /**
@@ -92,11 +104,55 @@ public final class Unwinder {
             frame.startAt(start.address, skipped, savedFramePointer);
             keepOnly(start, out);
             StackEnd end = walk(start, tracksAll, out);
+            while (isStuck(end) && runtime != null && runtime.resume(bridge.in(start.code), out)) {
+                end = walk(siteOfLast(start.code, out), tracksAll, out);
+            }
+            if (end == StackEnd.ROOT) {
+                noteThreadStart(start.code, out);
+            }
             if (end != null) {
                 // The first row of the start-up code's table is often that of any other function.
                 return end == StackEnd.CORRUPT && out.size() == 1 && sites.isEntryCode(start) ? StackEnd.ROOT : end;
             }
         }
+    }
+
+    private static boolean isStuck(@Nullable StackEnd end) {
+        return end == StackEnd.NO_UNWIND_INFO || end == StackEnd.BINARY_MISSING || end == StackEnd.CORRUPT;
+    }
+
+    private Site siteOfLast(CodeMap code, UnwoundStack out) {
+        return sites.at(code, out.address(out.size() - 1), out.isReturnAddress(out.size() - 1));
+    }
+
+    /** A chain of frame pointers stops short of the C library's outermost frames, which are the same in every thread. */
+    private void noteThreadStart(CodeMap code, UnwoundStack out) {
+        for (int i = out.size() - 2; i > 0 && i >= out.size() - 1 - START_FRAMES; i--) {
+            Site site = sites.at(code, out.address(i), true);
+            if (site.beyond == null && sites.startsThread(site)) {
+                site.beyond = new long[out.size() - 1 - i];
+                for (int outer = 0; outer < site.beyond.length; outer++) {
+                    site.beyond[outer] = out.address(i + 1 + outer);
+                }
+            }
+        }
+    }
+
+    /**
+     * Goes on from the walk just made, if that ran out of stack, with what the thread's stack holds by now. The new
+     * frames are kept only if they lead to the root, and are marked as inferred.
+     */
+    public StackEnd continueInMemory(StackEnd end, CodeMap code, UnwoundStack out) {
+        boolean isCut = end == StackEnd.STACK_COPY_TOO_SHORT || end == StackEnd.CHAIN_TOO_SHORT;
+        if (!isCut || runtime == null || out.size() == 0 || !bridge.lengthen(runtime, record)) {
+            return end;
+        }
+        further.clear();
+        if (walkFrom(sites.at(code, out.address(0), false), 0, 0, further) != StackEnd.ROOT
+                || !out.extendTo(further, UnwindMethod.INFERRED)) {
+            return end;
+        }
+        return StackEnd.ROOT;
     }
 
     void keepOnly(Site site, UnwoundStack out) {
@@ -122,6 +178,15 @@ public final class Unwinder {
     private @Nullable StackEnd walk(Site innermost, boolean tracksAll, UnwoundStack out) {
         Site site = innermost;
         while (out.size() < MAX_FRAMES) {
+            if (site.isGenerated && runtime != null && runtime.owns(site.address)) {
+                lastSite = null;
+                StackEnd end = runtime.walk(bridge.in(site.code), out);
+                if (end != null) {
+                    return end;
+                }
+                site = siteOfLast(site.code, out);
+                continue;
+            }
             lastSite = site;
             Rule rule = site.rule;
             if (rule == null) {
@@ -222,7 +287,7 @@ public final class Unwinder {
         }
         for (; site.isLinked && next < to; next++) {
             Site caller = siteOf(code, kernelChain[next], true);
-            if (caller.source == Site.Source.UNMAPPED) {
+            if (caller.source == Site.Source.UNMAPPED || (caller.isGenerated && runtime != null)) {
                 return end;
             }
             add(caller, UnwindMethod.KERNEL, out);
@@ -230,6 +295,9 @@ public final class Unwinder {
         }
         // The C library may keep no frame pointer, but past its call of the thread's first function is nothing to lose.
         if ((site.rule == null && site.end == StackEnd.ROOT) || (site.isReturn && sites.startsThread(site))) {
+            for (int i = 0; site.beyond != null && i < site.beyond.length; i++) {
+                out.add(site.beyond[i], true, UnwindMethod.INFERRED);
+            }
             return StackEnd.ROOT;
         }
         return site.isLinked ? StackEnd.CHAIN_TOO_SHORT : end;

@@ -8,6 +8,7 @@ public final class UnwoundStack {
     private long[] addresses = new long[128];
     private boolean[] returns = new boolean[128];
     private UnwindMethod[] methods = new UnwindMethod[128];
+    private int[] managed = new int[128];
     private int size;
 
     public int size() {
@@ -30,6 +31,28 @@ public final class UnwoundStack {
         return methods[index];
     }
 
+    /** The number under which a managed runtime has described the frame; 0 if none has. */
+    public int managedFrame(int index) {
+        return managed[index];
+    }
+
+    public void describeLast(int managedFrame) {
+        managed[size - 1] = managedFrame;
+    }
+
+    /** Takes the further frames of a walk that starts as this one does. False if it does not. */
+    boolean extendTo(UnwoundStack longer, UnwindMethod method) {
+        if (longer.size < size || !Arrays.equals(addresses, 0, size, longer.addresses, 0, size)) {
+            return false;
+        }
+        describeLast(longer.managed[size - 1]);
+        while (size < longer.size) {
+            add(longer.addresses[size], longer.returns[size], method);
+            describeLast(longer.managed[size - 1]);
+        }
+        return true;
+    }
+
     public void clear() {
         size = 0;
     }
@@ -41,17 +64,20 @@ public final class UnwoundStack {
         System.arraycopy(addresses, count, addresses, 1, kept);
         System.arraycopy(returns, count, returns, 1, kept);
         System.arraycopy(methods, count, methods, 1, kept);
+        System.arraycopy(managed, count, managed, 1, kept);
         size = 0;
         add(address, isReturnAddress, method);
         size += kept;
     }
 
-    void add(long address, boolean isReturnAddress, UnwindMethod method) {
+    public void add(long address, boolean isReturnAddress, UnwindMethod method) {
         if (size == addresses.length) {
             addresses = Arrays.copyOf(addresses, size * 2);
             returns = Arrays.copyOf(returns, size * 2);
             methods = Arrays.copyOf(methods, size * 2);
+            managed = Arrays.copyOf(managed, size * 2);
         }
+        managed[size] = 0;
         addresses[size] = address;
         returns[size] = isReturnAddress;
         methods[size++] = method;

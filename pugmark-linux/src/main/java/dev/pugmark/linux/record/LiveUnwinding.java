@@ -229,7 +229,7 @@ final class LiveUnwinding {
             // A sample that reads a group comes once for each member.
             if (at != lastSampleAt) {
                 lastSampleAt = at;
-                StoredStack.write(sample, room());
+                StoredStack.write(sample, null, room());
             }
         }
 
