@@ -1,5 +1,4 @@
 package dev.pugmark.pass;
-import java.util.Arrays;
 
 import dev.pugmark.machine.image.GeneratedCode;
 import dev.pugmark.machine.image.Image;
@@ -9,6 +8,7 @@ import dev.pugmark.machine.state.AddressSpace;
 import dev.pugmark.machine.state.Mapping;
 import dev.pugmark.machine.state.Task;
 import dev.pugmark.recording.records.Misc;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** Turns addresses into locations, through a cache that belongs to one thread. */

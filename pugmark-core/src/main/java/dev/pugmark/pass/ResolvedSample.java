@@ -1,5 +1,4 @@
 package dev.pugmark.pass;
-import dev.pugmark.recording.records.Misc;
 
 import static java.util.Objects.requireNonNull;
 
@@ -8,6 +7,7 @@ import dev.pugmark.machine.image.Location;
 import dev.pugmark.machine.state.Task;
 import dev.pugmark.recording.perfdata.Event;
 import dev.pugmark.recording.perfdata.Header;
+import dev.pugmark.recording.records.Misc;
 import dev.pugmark.recording.records.SampleLayout;
 import dev.pugmark.recording.records.SampleReader;
 import dev.pugmark.recording.records.SampleType;

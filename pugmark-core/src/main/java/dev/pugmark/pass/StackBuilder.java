@@ -1,5 +1,4 @@
 package dev.pugmark.pass;
-import dev.pugmark.stack.unwind.ManagedRuntime;
 
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.binary.arch.Architecture;
@@ -20,6 +19,7 @@ import dev.pugmark.recording.records.SampleReader;
 import dev.pugmark.recording.records.SampleType;
 import dev.pugmark.stack.frame.Stack;
 import dev.pugmark.stack.unwind.CodeMap;
+import dev.pugmark.stack.unwind.ManagedRuntime;
 import dev.pugmark.stack.unwind.PreciseUnwinder;
 import dev.pugmark.stack.unwind.StackEnd;
 import dev.pugmark.stack.unwind.UnwindMethod;

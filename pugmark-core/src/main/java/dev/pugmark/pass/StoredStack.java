@@ -1,5 +1,4 @@
 package dev.pugmark.pass;
-import dev.pugmark.stack.unwind.ManagedRuntime;
 
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.recording.records.CallchainMarker;
@@ -8,6 +7,7 @@ import dev.pugmark.recording.records.SampleLayout;
 import dev.pugmark.recording.records.SampleNotes;
 import dev.pugmark.recording.records.SampleReader;
 import dev.pugmark.recording.records.SampleType;
+import dev.pugmark.stack.unwind.ManagedRuntime;
 import dev.pugmark.stack.unwind.StackEnd;
 import dev.pugmark.stack.unwind.UnwindMethod;
 import dev.pugmark.stack.unwind.UnwoundStack;

@@ -264,7 +264,8 @@ public final class Images {
 
     /** Any thread may ask. */
     public RuntimeCode runtimeCode(int pid) {
-        return runtimes.computeIfAbsent(pid, _ -> new RuntimeCode(this, data.header().notes().runtimes(), pid));
+        return runtimes.computeIfAbsent(
+                pid, _ -> new RuntimeCode(this, data.header().notes().runtimes(), pid));
     }
 
     /** The stand-in for addresses of a {@link Misc} mode that no mapping covers. */

@@ -1,8 +1,8 @@
 package dev.pugmark.machine.image;
-import dev.pugmark.base.text.Execution;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.base.bytes.DamagedInputException;
+import dev.pugmark.base.text.Execution;
 import dev.pugmark.binary.dwarf.SourcePosition;
 import dev.pugmark.binary.symbols.Symbol;
 import java.util.ArrayList;

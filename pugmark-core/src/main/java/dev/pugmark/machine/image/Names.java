@@ -1,7 +1,7 @@
 package dev.pugmark.machine.image;
-import dev.pugmark.base.text.Execution;
 
 import dev.pugmark.base.bytes.Bytes;
+import dev.pugmark.base.text.Execution;
 import dev.pugmark.binary.dwarf.SourcePosition;
 import dev.pugmark.binary.symbols.Symbol;
 import dev.pugmark.binary.symbols.SymbolTable;

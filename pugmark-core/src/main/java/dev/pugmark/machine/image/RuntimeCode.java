@@ -21,7 +21,6 @@ public final class RuntimeCode {
     private static final int EXECUTION_SHIFT = 16;
     private static final int UNCONFIRMED = 1 << 23;
     private static final int LINE_MASK = 0xffff;
-    private static final Execution[] EXECUTIONS = Execution.values();
     private static final Location[] NONE = {};
 
     private final RuntimeNotes notes;
@@ -42,7 +41,7 @@ public final class RuntimeCode {
             for (RuntimeNotes.Frame frame = notes.frame(number); frame != null; frame = notes.frame(frame.outer())) {
                 found.add(image.locate((long) frame.method() << METHOD_SHIFT
                         | (frame.isConfirmed() ? 0 : UNCONFIRMED)
-                        | frame.execution().ordinal() << EXECUTION_SHIFT
+                        | frame.execution().code() << EXECUTION_SHIFT
                         | frame.line()));
             }
             if (found.isEmpty()) {
@@ -74,7 +73,7 @@ public final class RuntimeCode {
 
         @Override
         public String whyUnnamed() {
-            return "the recording lacks the notes that name these methods";
+            return "the JVM had unloaded classes, freed code or ended before the recorder could read which methods these were";
         }
 
         @Override
@@ -86,9 +85,8 @@ public final class RuntimeCode {
         }
 
         @Override
-        public @Nullable Execution executionAt(long address) {
-            int ordinal = ((int) address & (UNCONFIRMED - 1)) >> EXECUTION_SHIFT;
-            return ordinal < EXECUTIONS.length ? EXECUTIONS[ordinal] : null;
+        public Execution executionAt(long address) {
+            return Execution.forCode(((int) address & (UNCONFIRMED - 1)) >> EXECUTION_SHIFT);
         }
 
         @Override

@@ -26,8 +26,6 @@ public final class RuntimeNotes {
     /** In a frame's byte for its {@link Execution}. */
     public static final int UNCONFIRMED = 0x80;
 
-    private static final Execution[] EXECUTIONS = Execution.values();
-
     /** {@code file} is empty if it is not known. */
     public record Method(String name, String file) {}
 
@@ -80,8 +78,7 @@ public final class RuntimeNotes {
         if (outer < 0 || outer >= number || method <= 0) {
             throw entries.damaged(0, "a note on frame " + number + " of a runtime names no method or no earlier frame");
         }
-        int ordinal = how & ~UNCONFIRMED;
-        Execution execution = ordinal < EXECUTIONS.length ? EXECUTIONS[ordinal] : Execution.COMPILED;
+        Execution execution = Execution.forCode(how & ~UNCONFIRMED);
         frames.putIfAbsent(number, new Frame(method, line, execution, (how & UNCONFIRMED) == 0, outer));
     }
 }

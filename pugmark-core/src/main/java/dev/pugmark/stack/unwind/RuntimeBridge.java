@@ -1,7 +1,6 @@
 package dev.pugmark.stack.unwind;
 
 import dev.pugmark.base.bytes.Bytes;
-import dev.pugmark.binary.arch.Architecture;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
