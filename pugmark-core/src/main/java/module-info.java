@@ -18,6 +18,8 @@ module dev.pugmark.core {
             dev.pugmark.linux;
     exports dev.pugmark.base.text to
             dev.pugmark.linux;
+    exports dev.pugmark.binary.arch to
+            dev.pugmark.linux;
     exports dev.pugmark.binary.elf to
             dev.pugmark.linux;
     exports dev.pugmark.binary.jit to

@@ -2,6 +2,7 @@ package dev.pugmark.pass;
 
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.binary.arch.Architecture;
+import dev.pugmark.binary.arch.Architectures;
 import dev.pugmark.machine.image.Binary;
 import dev.pugmark.machine.image.Location;
 import dev.pugmark.machine.state.AddressSpace;
@@ -275,18 +276,19 @@ final class StackBuilder {
     private @Nullable Architecture architecture(Task task) {
         String name = data.header().features().text(Feature.ARCH);
         if (name != null) {
-            Architecture named = Architecture.forName(name);
-            if (named == null) {
+            Architecture named = Architectures.named(name);
+            if (named == null || !named.isUnwound()) {
                 data.remarks()
                         .add("stack copies of " + name
                                 + " cannot be unwound; record with -g to get the kernel's own chains");
+                return null;
             }
             return named;
         }
         for (Mapping mapping : task.user().mappings()) {
             Binary binary = mapping.executable() ? mapping.image().names().code() : null;
             if (binary != null) {
-                return Architecture.forElfMachine(binary.elf().machine());
+                return Architectures.forUnwinding(binary.elf());
             }
         }
         return null;

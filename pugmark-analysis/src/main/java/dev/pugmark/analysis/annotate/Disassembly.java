@@ -2,10 +2,12 @@ package dev.pugmark.analysis.annotate;
 
 import dev.pugmark.analysis.disassembly.Decoders;
 import dev.pugmark.analysis.disassembly.Instruction;
-import dev.pugmark.analysis.disassembly.Isa;
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.base.bytes.DamagedInputException;
 import dev.pugmark.base.finding.Remarks;
+import dev.pugmark.binary.arch.Architecture;
+import dev.pugmark.binary.arch.Architectures;
+import dev.pugmark.binary.arch.Isa;
 import dev.pugmark.binary.elf.ElfFile;
 import dev.pugmark.binary.symbols.Symbol;
 import dev.pugmark.machine.image.Binary;
@@ -121,19 +123,25 @@ public final class Disassembly {
         return binary != null ? binary.elf().order() : image.owner().data().order();
     }
 
+    private static @Nullable Architecture architectureOf(Image image) {
+        Binary binary = image.names().code();
+        Kernel kernel = binary == null && image.kind() == Image.Kind.KERNEL
+                ? image.owner().hostKernel()
+                : null;
+        ElfFile elf = binary != null ? binary.elf() : kernel == null ? null : kernel.liveText();
+        return elf != null
+                ? Architectures.of(elf)
+                : Architectures.named(Objects.toString(
+                        image.owner().data().header().features().text(Feature.ARCH), ""));
+    }
+
     private static @Nullable Isa isaOf(FunctionCode function) {
+        Architecture arch = architectureOf(function.image());
+        Isa isa = arch == null ? null : arch.isa();
         Binary binary = function.image().names().code();
         if (binary == null) {
-            Kernel kernel = function.image().kind() == Image.Kind.KERNEL
-                    ? function.image().owner().hostKernel()
-                    : null;
-            ElfFile live = kernel == null ? null : kernel.liveText();
-            return live != null
-                    ? Isa.forElfMachine(live.machine())
-                    : Isa.forName(Objects.toString(
-                            function.image().owner().data().header().features().text(Feature.ARCH), ""));
+            return isa;
         }
-        Isa isa = Isa.forElfMachine(binary.elf().machine());
         long address = function.first().address();
         ElfFile debug = binary.debugFile();
         return isa == Isa.A32 && (isThumb(binary.elf(), address) || (debug != null && isThumb(debug, address)))

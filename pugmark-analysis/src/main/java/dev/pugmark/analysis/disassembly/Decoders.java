@@ -2,6 +2,7 @@ package dev.pugmark.analysis.disassembly;
 
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.base.finding.Remarks;
+import dev.pugmark.binary.arch.Isa;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -21,14 +22,15 @@ public final class Decoders {
     /** {@code code} has the byte order of the machine's data. Direct branches end in their target's address. */
     public List<Instruction> list(Isa isa, Bytes code, long start) {
         if (isa == Isa.X86_64 || isa == Isa.X86_32) {
-            return x86.list(8 * isa.wordSize, code, start);
+            return x86.list(8 * isa.architecture().wordSize(), code, start);
         }
         Bytes ordered = code.withOrder(isa.codeOrder(code.order()));
         List<Instruction> instructions = Words.of(isa, ordered, start);
         Map<Long, String> texts = objdump.texts(isa, ordered, start);
         if (texts.isEmpty() && !instructions.isEmpty()) {
             remarks.add("instructions are shown as words, since no objdump was found that reads them. Install "
-                    + isa.triple(ordered.order()) + "-objdump or llvm-objdump, or name one with --objdump");
+                    + isa.architecture().triple(ordered.order())
+                    + "-objdump or llvm-objdump, or name one with --objdump");
         }
         instructions.replaceAll(word -> word.withText(texts.getOrDefault(word.address(), withBranch(word))));
         return instructions;

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.base.bytes.TemporaryFiles;
+import dev.pugmark.binary.arch.Isa;
 import dev.pugmark.binary.elf.ElfFile;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -38,7 +39,7 @@ final class Objdump {
 
     /** By address; empty if no objdump knows the instruction set. */
     Map<Long, String> texts(Isa isa, Bytes code, long start) {
-        String triple = isa.triple(code.order());
+        String triple = isa.architecture().triple(code.order());
         Optional<String> known = working.get(triple);
         List<String> programs = known != null
                 ? known.stream().toList()
@@ -111,7 +112,7 @@ final class Objdump {
     /** An executable with one section of code. */
     private static byte[] asElf(Isa isa, Bytes code, long start) {
         byte[] names = "\0.text\0.shstrtab\0".getBytes(UTF_8);
-        int word = isa.wordSize;
+        int word = isa.architecture().wordSize();
         int headerSize = 40 + 3 * word;
         int sectionSize = 16 + 6 * word;
         int codeAt = headerSize + 3 * sectionSize;
@@ -125,7 +126,7 @@ final class Objdump {
         });
         out.position(16)
                 .putShort((short) ElfFile.EXECUTABLE)
-                .putShort((short) isa.machine)
+                .putShort((short) isa.architecture().elfMachine())
                 .putInt(1);
         LongStream.of(start, 0, headerSize).forEach(putWord);
         out.putInt(0).putShort((short) headerSize).putInt(0);

@@ -1,6 +1,7 @@
 package dev.pugmark.analysis.disassembly;
 
 import dev.pugmark.base.bytes.Bytes;
+import dev.pugmark.binary.arch.Isa;
 import dev.pugmark.trace.flow.ArmBlocks;
 import dev.pugmark.trace.flow.Block;
 import dev.pugmark.trace.flow.Code;

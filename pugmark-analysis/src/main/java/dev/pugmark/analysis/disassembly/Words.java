@@ -1,6 +1,7 @@
 package dev.pugmark.analysis.disassembly;
 
 import dev.pugmark.base.bytes.Bytes;
+import dev.pugmark.binary.arch.Isa;
 import dev.pugmark.binary.isa.A32Decoder;
 import dev.pugmark.binary.isa.A64Decoder;
 import dev.pugmark.binary.isa.ArmInstruction;

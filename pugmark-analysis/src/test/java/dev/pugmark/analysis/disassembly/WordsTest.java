@@ -3,6 +3,7 @@ package dev.pugmark.analysis.disassembly;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pugmark.base.bytes.Bytes;
+import dev.pugmark.binary.arch.Isa;
 import dev.pugmark.binary.elf.ElfFile;
 import dev.pugmark.testkit.Prerequisites;
 import java.nio.ByteBuffer;

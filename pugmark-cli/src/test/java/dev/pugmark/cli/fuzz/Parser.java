@@ -9,6 +9,7 @@ import dev.pugmark.PugmarkException;
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.base.bytes.MappedFile;
 import dev.pugmark.binary.arch.Architecture;
+import dev.pugmark.binary.arch.Architectures;
 import dev.pugmark.binary.arch.RuleTable;
 import dev.pugmark.binary.cfi.CallFrameTable;
 import dev.pugmark.binary.demangle.Demangler;
@@ -171,7 +172,7 @@ enum Parser {
     private static void readSFrame(byte[] input) {
         int abi = input.length > 4 ? input[4] : 0;
         Architecture arch =
-                requireNonNull(Architecture.forName(abi == 4 ? "s390x" : abi == 1 || abi == 2 ? "aarch64" : "x86_64"));
+                requireNonNull(Architectures.named(abi == 4 ? "s390x" : abi == 1 || abi == 2 ? "aarch64" : "x86_64"));
         readRules(new SFrameTable(bytesOf(input), 0x2000, arch));
     }
 
@@ -195,7 +196,7 @@ enum Parser {
         for (int i = 0; i < ADDRESSES; i++) {
             info.framesAt(elf.entry() + 3L * i);
         }
-        Architecture arch = Architecture.forElfMachine(elf.machine());
+        Architecture arch = Architectures.forUnwinding(elf);
         readRules(arch == null ? null : CallFrameTable.debugFrame(elf, arch));
     }
 
@@ -221,7 +222,7 @@ enum Parser {
         for (JitDump.Load load : dump.loads()) {
             dump.fileOffsetOf(load.address(), load.time());
             dump.codeAt(load.fileOffset());
-            dump.ruleAt(load.address() + 1, requireNonNull(Architecture.forName("x86_64")));
+            dump.ruleAt(load.address() + 1, requireNonNull(Architectures.named("x86_64")));
             dump.sourceAt(load.fileOffset());
         }
     }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.binary.arch.Architecture;
+import dev.pugmark.binary.arch.Architectures;
 import dev.pugmark.stack.unwind.CodeMap;
 import dev.pugmark.stack.unwind.StackEnd;
 import dev.pugmark.stack.unwind.UnwindMethod;
@@ -113,13 +114,13 @@ public final class StackUnwinder {
         private Consumer<String> warnings = _ -> {};
 
         private Builder(String architecture) {
-            Architecture known = Architecture.forName(architecture);
-            if (known == null) {
+            Architecture known = Architectures.named(architecture);
+            if (known == null || !known.isUnwound()) {
                 throw new IllegalArgumentException(
                         "cannot unwind '" + architecture + "'; choose from x86_64, aarch64, s390x, ppc64le, ppc64");
             }
             arch = known;
-            order = List.of("s390x", "ppc64").contains(architecture) ? ByteOrder.BIG_ENDIAN : ByteOrder.LITTLE_ENDIAN;
+            order = known.orderOf(architecture);
         }
 
         /**

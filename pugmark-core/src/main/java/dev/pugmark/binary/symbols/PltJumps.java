@@ -1,11 +1,10 @@
 package dev.pugmark.binary.symbols;
 
 import dev.pugmark.base.bytes.Bytes;
+import dev.pugmark.binary.arch.Isa;
 import dev.pugmark.binary.elf.ElfFile;
-import dev.pugmark.binary.elf.Machines;
 import dev.pugmark.binary.elf.Section;
 import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
-import java.nio.ByteOrder;
 import java.util.List;
 
 /** Reads from the instructions of each PLT stub which slot it jumps through. */
@@ -18,36 +17,37 @@ final class PltJumps {
     record Stub(long address, int size) {}
 
     private final ElfFile elf;
+    private final Isa isa;
     private final Section section;
     private final Bytes code;
     private final Long2ObjectOpenHashMap<Stub> found;
 
-    private PltJumps(ElfFile elf, Section section, Long2ObjectOpenHashMap<Stub> found) {
+    private PltJumps(ElfFile elf, Isa isa, Section section, Long2ObjectOpenHashMap<Stub> found) {
         this.elf = elf;
         this.section = section;
         this.found = found;
-        code = elf.content(section)
-                .withOrder(elf.machine() == Machines.S390 ? ByteOrder.BIG_ENDIAN : ByteOrder.LITTLE_ENDIAN);
+        this.isa = isa;
+        code = elf.content(section).withOrder(isa.codeOrder(elf.order()));
     }
 
     /** The header of a table may be among them; no relocation fills its slot. */
-    static Long2ObjectOpenHashMap<Stub> bySlot(ElfFile elf) {
+    static Long2ObjectOpenHashMap<Stub> bySlot(ElfFile elf, Isa isa) {
         Long2ObjectOpenHashMap<Stub> found = new Long2ObjectOpenHashMap<>();
         for (String name : List.of(".plt", ".plt.sec", ".plt.got", ".iplt")) {
             Section section = elf.sectionWithContent(name);
             if (section != null) {
-                new PltJumps(elf, section, found).read();
+                new PltJumps(elf, isa, section, found).read();
             }
         }
         return found;
     }
 
     private void read() {
-        switch (elf.machine()) {
-            case Machines.X86, Machines.X86_64 -> readX86();
-            case Machines.AARCH64 -> readA64();
-            case Machines.ARM -> readA32();
-            case Machines.S390 -> readS390();
+        switch (isa) {
+            case X86_32, X86_64 -> readX86();
+            case A64 -> readA64();
+            case A32 -> readA32();
+            case S390 -> readS390();
             default -> {}
         }
     }
@@ -77,7 +77,7 @@ final class PltJumps {
             return 0;
         }
         if (code.u8(at + 1) == 0x25) {
-            return elf.machine() == Machines.X86_64 ? section.address() + at + 6 + code.i32(at + 2) : code.u32(at + 2);
+            return isa == Isa.X86_64 ? section.address() + at + 6 + code.i32(at + 2) : code.u32(at + 2);
         }
         Section got = elf.section(".got.plt") != null ? elf.section(".got.plt") : elf.section(".got");
         return code.u8(at + 1) == 0xa3 && got != null ? got.address() + code.i32(at + 2) : 0;

@@ -1,32 +1,31 @@
 package dev.pugmark.binary.symbols;
 
 import dev.pugmark.base.bytes.Bytes;
+import dev.pugmark.binary.arch.Architecture;
+import dev.pugmark.binary.arch.Architectures;
 import dev.pugmark.binary.elf.ElfFile;
-import dev.pugmark.binary.elf.Machines;
 import dev.pugmark.binary.elf.Section;
 import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Names the stubs through which a binary calls into libraries, as {@code name@plt}. No symbol table has them. */
 public final class PltStubs {
-    /** The type of a relative relocation, by machine. */
-    private static final Map<Integer, Integer> RELATIVE =
-            Map.of(Machines.X86, 8, Machines.X86_64, 8, Machines.AARCH64, 1027, Machines.ARM, 23, Machines.S390, 12);
 
     private static final int ORDERED_HEADER_SIZE = 32;
 
     private record Slot(long address, long symbol, long addend) {}
 
     private final ElfFile elf;
+    private final Architecture arch;
     private final @Nullable ElfSymbols dynamic;
     private final SymbolTable.Builder table;
     private final List<Slot> stubs = new ArrayList<>();
 
-    private PltStubs(ElfFile elf, SymbolTable.Builder table) {
+    private PltStubs(ElfFile elf, Architecture arch, SymbolTable.Builder table) {
+        this.arch = arch;
         this.elf = elf;
         this.dynamic = ElfSymbols.of(elf, Section.DYNSYM);
         this.table = table;
@@ -34,7 +33,10 @@ public final class PltStubs {
 
     /** {@code resolverName} names the function at an address, for stubs that lead to an IFUNC of the same file. */
     public static void addTo(SymbolTable.Builder table, ElfFile elf, LongFunction<@Nullable String> resolverName) {
-        new PltStubs(elf, table).add(resolverName);
+        Architecture arch = Architectures.of(elf);
+        if (arch != null) {
+            new PltStubs(elf, arch, table).add(resolverName);
+        }
     }
 
     private void add(LongFunction<@Nullable String> resolverName) {
@@ -45,8 +47,8 @@ public final class PltStubs {
                     : resolverName.apply(slot.addend());
             return (name != null ? name : "*ABS*+0x" + Long.toHexString(slot.addend())) + "@plt";
         });
-        if (elf.machine() == Machines.RISCV || (elf.machine() == Machines.S390 && elf.wordSize() == 4)) {
-            addOrdered(elf.machine() == Machines.RISCV ? 16 : 32);
+        if (arch.plt().orderedStubSize() != 0) {
+            addOrdered(arch.plt().orderedStubSize());
         } else {
             addByJumps();
         }
@@ -67,7 +69,7 @@ public final class PltStubs {
 
     /** Each linker has its own tables, sizes and order, but a stub jumps through the slot that its relocation fills. */
     private void addByJumps() {
-        Long2ObjectOpenHashMap<PltJumps.Stub> bySlot = PltJumps.bySlot(elf);
+        Long2ObjectOpenHashMap<PltJumps.Stub> bySlot = PltJumps.bySlot(elf, arch.isa());
         SlotVisitor visitor = (address, symbol, addend) -> {
             PltJumps.Stub stub = bySlot.remove(address);
             if (stub != null) {
@@ -108,7 +110,7 @@ public final class PltStubs {
 
     private int firstWithSymbol(Bytes entries, int entrySize) {
         int at = (entries.length() / entrySize - 1) * entrySize;
-        int relative = RELATIVE.getOrDefault(elf.machine(), -1);
+        int relative = arch.plt().relativeRelocation();
         while (at >= 0 && entries.unsigned(at + elf.wordSize(), elf.wordSize()) != relative) {
             at -= entrySize;
         }

@@ -9,6 +9,7 @@ import dev.pugmark.base.bytes.Lazy;
 import dev.pugmark.base.bytes.MappedFile;
 import dev.pugmark.base.finding.Remarks;
 import dev.pugmark.binary.arch.Architecture;
+import dev.pugmark.binary.arch.Architectures;
 import dev.pugmark.binary.cfi.CallFrameTable;
 import dev.pugmark.binary.dwarf.DebugInfo;
 import dev.pugmark.binary.elf.ElfFile;
@@ -67,7 +68,7 @@ public final class Binary {
     }
 
     private Optional<CallFrameTable> readCallFrames() {
-        Architecture arch = elf.wordSize() == 8 ? Architecture.forElfMachine(elf.machine()) : null;
+        Architecture arch = Architectures.forUnwinding(elf);
         return Optional.ofNullable(arch == null ? null : CallFrameTable.ehFrame(elf, arch));
     }
 

@@ -1,7 +1,7 @@
 package dev.pugmark.stack.code;
 
 import dev.pugmark.binary.arch.Architecture;
-import dev.pugmark.binary.arch.Architectures;
+import dev.pugmark.binary.arch.Isa;
 import dev.pugmark.binary.elf.ElfFile;
 import dev.pugmark.binary.isa.BranchKind;
 import dev.pugmark.binary.isa.X86Decoder;
@@ -43,7 +43,7 @@ public final class ControlFlow {
     }
 
     public static boolean reads(Architecture arch) {
-        return arch == Architectures.X86_64;
+        return arch.isa() == Isa.X86_64;
     }
 
     /** Where control can be after up to {@code instructions} of one function from {@code start} on, nearest first. */

@@ -27,11 +27,11 @@ interface InstructionSet {
     List<Integer> callLengths();
 
     static InstructionSet of(Architecture arch) {
-        return switch (arch.name()) {
-            case "x86_64" -> new X86Instructions();
-            case "arm64" -> new Arm64Instructions();
-            case "s390x" -> new S390Instructions();
-            case "ppc64" -> new PowerInstructions();
+        return switch (arch.isa()) {
+            case X86_64 -> new X86Instructions();
+            case A64 -> new Arm64Instructions();
+            case S390 -> new S390Instructions();
+            case POWER -> new PowerInstructions();
             default -> throw new IllegalArgumentException(arch.name());
         };
     }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.binary.arch.Architecture;
+import dev.pugmark.binary.arch.Architectures;
 import dev.pugmark.binary.arch.FrameChain;
 import dev.pugmark.binary.arch.Rule;
 import dev.pugmark.binary.arch.RuleTable;
@@ -55,7 +56,7 @@ public final class UnwindTables {
     public UnwindTables(
             ElfFile code, Supplier<@Nullable ElfFile> debugFile, FunctionExtents functions, Consumer<String> warnings) {
         this.code = code;
-        this.arch = code.wordSize() == 8 ? Architecture.forElfMachine(code.machine()) : null;
+        this.arch = Architectures.forUnwinding(code);
         this.functions = functions;
         String name = code.file().name();
         sframe = new LazyTable(() -> SFrameTable.of(code, arch()), name, ".sframe", warnings);

@@ -38,7 +38,7 @@ class CallFrameTableTest {
     @CsvSource({"x86_64,x86_64", "arm64,aarch64", "s390x,s390x", "ppc64le,powerpc64le"})
     void agreesWithReadelfOnEveryRowOfTheCLibrary(String name, String triplet) {
         Path libc = Prerequisites.corpus("unwind/" + name + "-cfi/symfs/usr/lib/" + triplet + "-linux-gnu/libc.so.6");
-        Architecture arch = requireNonNull(Architecture.forName(name));
+        Architecture arch = requireNonNull(Architectures.named(name));
         RuleTable table = requireNonNull(CallFrameTable.ehFrame(ElfFile.open(libc), arch));
         assertThat(compare(libc, arch, table)).isGreaterThan(10_000);
     }
@@ -66,7 +66,7 @@ class CallFrameTableTest {
                         source)
                 .succeeded();
         ElfFile elf = ElfFile.open(folder.resolve("lib.so"));
-        Architecture arch = requireNonNull(Architecture.forElfMachine(elf.machine()));
+        Architecture arch = requireNonNull(Architectures.forUnwinding(elf));
         RuleTable table = requireNonNull(CallFrameTable.debugFrame(elf, arch));
         assertThat(compare(folder.resolve("lib.so"), arch, table)).isGreaterThan(40);
     }

@@ -176,7 +176,7 @@ class SFrameTableTest {
     /** Returns the number of rows compared. */
     private int compare(String readelf, Path file) {
         ElfFile elf = ElfFile.open(file);
-        Architecture arch = requireNonNull(Architecture.forElfMachine(elf.machine()));
+        Architecture arch = requireNonNull(Architectures.forUnwinding(elf));
         RuleTable table = requireNonNull(SFrameTable.of(elf, arch));
         long start = 0;
         long size = 0;

@@ -87,7 +87,7 @@ class CodeReaderTest {
     @ParameterizedTest
     @ValueSource(strings = {"x86_64", "arm64", "s390x", "ppc64le"})
     void randomBytesNeitherThrowNorHang(String name) {
-        Architecture arch = requireNonNull(Architecture.forName(name));
+        Architecture arch = requireNonNull(Architectures.named(name));
         Random random = new Random(1);
         int declined = 0;
         for (int round = 0; round < 2000; round++) {
@@ -103,7 +103,7 @@ class CodeReaderTest {
     /** Compares at the start of each row: tables may lag behind the code, and have caught up there. */
     private Tally compare(Path file) {
         ElfFile elf = ElfFile.open(file);
-        Architecture arch = requireNonNull(Architecture.forElfMachine(elf.machine()));
+        Architecture arch = requireNonNull(Architectures.forUnwinding(elf));
         TreeMap<Long, Long> functions = new TreeMap<>();
         for (String line : Run.in(folder, Prerequisites.tool("readelf"), "-wN", "--debug-dump=frames", file)
                 .lines()) {

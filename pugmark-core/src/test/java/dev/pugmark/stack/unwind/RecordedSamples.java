@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.binary.arch.Architecture;
+import dev.pugmark.binary.arch.Architectures;
 import dev.pugmark.binary.elf.ElfFile;
 import dev.pugmark.recording.perfdata.Event;
 import dev.pugmark.recording.perfdata.PerfData;
@@ -47,7 +48,7 @@ final class RecordedSamples {
     RecordedSamples(String corpusCase) {
         Path recording = Prerequisites.corpus("unwind/" + corpusCase + "/perf.data.zst");
         root = Prerequisites.corpus("unwind/" + corpusCase + "/symfs");
-        arch = requireNonNull(Architecture.forName(corpusCase.substring(0, corpusCase.indexOf('-'))));
+        arch = requireNonNull(Architectures.named(corpusCase.substring(0, corpusCase.indexOf('-'))));
         try (PerfData data = PerfData.open(recording);
                 RecordReader reader = data.inFileOrder()) {
             Event event = data.header().events().list().getFirst();

@@ -1,6 +1,7 @@
 package dev.pugmark.linux.event;
 
 import dev.pugmark.PugmarkException;
+import dev.pugmark.binary.arch.Architectures;
 import dev.pugmark.linux.sys.Platform;
 import dev.pugmark.recording.records.AttrField;
 import dev.pugmark.recording.records.EventAttr;
@@ -35,7 +36,7 @@ final class Breakpoints {
         if (kind > EXECUTE) {
             throw new PugmarkException(text + ": a breakpoint watches execution or data, not both");
         }
-        long usualLength = kind == EXECUTE && !Platform.current().machine().equals("aarch64") ? Long.BYTES : 4;
+        long usualLength = kind == EXECUTE && Platform.current().architecture() != Architectures.ARM64 ? Long.BYTES : 4;
         EventSpec event = EventSpec.of(text, EventAttr.TYPE_BREAKPOINT, 0)
                 .with(AttrField.BP_TYPE, kind)
                 .with(AttrField.CONFIG1, Terms.number(parts.group(1), "a breakpoint's address"))

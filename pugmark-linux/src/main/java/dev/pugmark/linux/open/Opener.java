@@ -1,6 +1,7 @@
 package dev.pugmark.linux.open;
 
 import dev.pugmark.PugmarkException;
+import dev.pugmark.binary.arch.Architectures;
 import dev.pugmark.linux.event.EventSpec;
 import dev.pugmark.linux.host.Cpus;
 import dev.pugmark.linux.host.KernelFiles;
@@ -10,7 +11,6 @@ import dev.pugmark.linux.sys.Errno;
 import dev.pugmark.linux.sys.Kernel;
 import dev.pugmark.linux.sys.Libc;
 import dev.pugmark.linux.sys.Limit;
-import dev.pugmark.linux.sys.Platform;
 import dev.pugmark.recording.records.AttrField;
 import dev.pugmark.recording.records.EventAttr;
 import dev.pugmark.recording.records.EventNames;
@@ -209,8 +209,9 @@ public final class Opener {
             return event.with(AttrField.PRECISE_IP, attr.get(AttrField.PRECISE_IP) - 1);
         }
         if ((unsupported || errno == Errno.EINVAL)
-                && attr.get(AttrField.SAMPLE_REGS_USER) == Platform.ARM64_REGISTERS) {
-            return event.with(AttrField.SAMPLE_REGS_USER, Platform.ARM64_REGISTERS_WITHOUT_VG);
+                && attr.get(AttrField.SAMPLE_REGS_USER)
+                        == (Architectures.ARM64_GENERAL | Architectures.ARM64_VECTOR_LENGTH)) {
+            return event.with(AttrField.SAMPLE_REGS_USER, Architectures.ARM64_GENERAL);
         }
         if (unsupported
                 && event.is(EventAttr.TYPE_HARDWARE, 0)

@@ -1,6 +1,7 @@
 package dev.pugmark.linux.record;
 
 import dev.pugmark.PugmarkException;
+import dev.pugmark.binary.arch.Architectures;
 import dev.pugmark.linux.event.EventSpec;
 import dev.pugmark.linux.sys.Platform;
 import dev.pugmark.recording.records.AttrField;
@@ -82,13 +83,13 @@ public record CallGraph(Mode mode, int size, boolean deferred) {
 
     private EventSpec withStackCopy(EventSpec event) {
         return event.plus(AttrField.SAMPLE_TYPE, SampleType.REGS_USER | SampleType.STACK_USER)
-                .with(AttrField.SAMPLE_REGS_USER, Platform.current().userRegisters())
+                .with(AttrField.SAMPLE_REGS_USER, Platform.current().calls().userRegisters())
                 .with(AttrField.SAMPLE_STACK_USER, size);
     }
 
     /** On arm64 a leaf's caller is in the link register and not yet in the frame chain. */
     private static EventSpec withLinkRegister(EventSpec event) {
-        return Platform.current().machine().equals("aarch64")
+        return Platform.current().architecture() == Architectures.ARM64
                 ? event.plus(AttrField.SAMPLE_TYPE, SampleType.REGS_USER).plus(AttrField.SAMPLE_REGS_USER, 1L << 30)
                 : event;
     }

@@ -58,7 +58,7 @@ final class LinuxKernel implements Kernel {
             MemorySegment copy = arena.allocate(attr.length, 8).copyFrom(MemorySegment.ofArray(attr));
             int flags = CLOSE_ON_EXEC | (cgroup ? PID_IS_CGROUP : 0);
             return (int) Libc.longOrErrno(
-                    Functions.SYSCALL, platform.perfEventOpen(), copy.address(), pid, cpu, groupFd, flags);
+                    Functions.SYSCALL, platform.calls().perfEventOpen(), copy.address(), pid, cpu, groupFd, flags);
         }
     }
 
@@ -67,12 +67,12 @@ final class LinuxKernel implements Kernel {
         if (reads < READS_BEFORE_LINKING) {
             reads++;
         } else {
-            long result = DirectRead.read(platform.read(), fd, address, length);
+            long result = DirectRead.read(platform.calls().read(), fd, address, length);
             if (result >= 0) {
                 return result;
             }
         }
-        return Libc.longOrErrno(Functions.SYSCALL, platform.read(), fd, address, length, 0, 0);
+        return Libc.longOrErrno(Functions.SYSCALL, platform.calls().read(), fd, address, length, 0, 0);
     }
 
     @Override
@@ -117,7 +117,7 @@ final class LinuxKernel implements Kernel {
 
     @Override
     public int threadId() {
-        return (int) Libc.call(Functions.SYSCALL, platform.getThreadId(), 0, 0, 0, 0, 0);
+        return (int) Libc.call(Functions.SYSCALL, platform.calls().getThreadId(), 0, 0, 0, 0, 0);
     }
 
     @Override

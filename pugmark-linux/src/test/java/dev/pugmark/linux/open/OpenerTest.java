@@ -9,7 +9,6 @@ import dev.pugmark.linux.event.EventParser;
 import dev.pugmark.linux.event.EventSpec;
 import dev.pugmark.linux.host.Permissions;
 import dev.pugmark.linux.sys.Errno;
-import dev.pugmark.linux.sys.Platform;
 import dev.pugmark.recording.records.AttrField;
 import dev.pugmark.recording.records.EventAttr;
 import dev.pugmark.recording.records.SampleType;
@@ -115,7 +114,7 @@ class OpenerTest {
     @ValueSource(ints = {0, Errno.EINVAL, Errno.EOPNOTSUPP})
     void theVectorLengthIsSampledWhereItCanBe(int errno) {
         kernel.refusal = attr -> attr.get(AttrField.SAMPLE_REGS_USER) >>> 46 != 0 ? errno : 0;
-        EventSpec opened = open(sampled("cycles").with(AttrField.SAMPLE_REGS_USER, Platform.ARM64_REGISTERS));
+        EventSpec opened = open(sampled("cycles").with(AttrField.SAMPLE_REGS_USER, (1L << 33) - 1 | 1L << 46));
         assertThat(opened.attr().get(AttrField.SAMPLE_REGS_USER))
                 .isEqualTo(errno == 0 ? 0x4001ffffffffL : 0x1ffffffffL);
         assertThat(opened.isSoftware()).isFalse();

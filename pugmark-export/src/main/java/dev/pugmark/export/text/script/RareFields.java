@@ -6,7 +6,6 @@ import dev.pugmark.binary.symbols.Symbol;
 import dev.pugmark.machine.image.Location;
 import dev.pugmark.pass.ResolvedSample;
 import dev.pugmark.recording.perfdata.Event;
-import dev.pugmark.recording.perfdata.Feature;
 import dev.pugmark.recording.perfdata.Header;
 import dev.pugmark.recording.perfdata.Tracepoint;
 import dev.pugmark.recording.records.DataSource;
@@ -123,7 +122,7 @@ final class RareFields {
             return;
         }
         if (registerNames == null) {
-            registerNames = RegisterNames.of(header.features().text(Feature.ARCH));
+            registerNames = RegisterNames.of(header);
         }
         out.put(" ABI:").decimal(abi, 0).put(' ');
         int index = 0;

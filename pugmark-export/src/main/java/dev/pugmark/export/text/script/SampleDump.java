@@ -2,7 +2,6 @@ package dev.pugmark.export.text.script;
 
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.base.text.TextBuffer;
-import dev.pugmark.recording.perfdata.Feature;
 import dev.pugmark.recording.perfdata.Header;
 import dev.pugmark.recording.records.SampleLayout;
 import dev.pugmark.recording.records.SampleReader;
@@ -95,7 +94,7 @@ final class SampleDump {
             return;
         }
         if (registerNames == null) {
-            registerNames = RegisterNames.of(header.features().text(Feature.ARCH));
+            registerNames = RegisterNames.of(header);
         }
         line(
                 true,
