@@ -20,8 +20,7 @@ final class CsEtmInfo {
     /** One CPU's trace unit. */
     static final class Unit {
         final int cpu;
-        /** Null for ETMv3 and PTM. */
-        final @Nullable EtmConfig config;
+        final Protocol protocol;
         /** Whether its timestamps are the counter that the kernel's clock is made from. */
         final boolean hasKernelTime;
 
@@ -29,9 +28,9 @@ final class CsEtmInfo {
         private long sink = NO_SINK;
         private boolean hasIdFromKernel;
 
-        Unit(int cpu, @Nullable EtmConfig config, long traceIdRegister, boolean hasKernelTime) {
+        Unit(int cpu, Protocol protocol, long traceIdRegister, boolean hasKernelTime) {
             this.cpu = cpu;
-            this.config = config;
+            this.protocol = protocol;
             this.hasKernelTime = hasKernelTime;
             traceId = (int) traceIdRegister & 0x7f;
         }
@@ -68,7 +67,7 @@ final class CsEtmInfo {
 
     private static Unit unitOf(long magic, int cpu, Bytes registers) {
         if (magic == ETM3) {
-            return new Unit(cpu, null, registers.i64(8), false);
+            return new Unit(cpu, new Protocol.Undecoded("ETMv3 or PTM"), registers.i64(8), false);
         }
         int sourceAt = magic == ETE ? 64 : 56;
         EtmConfig config = EtmConfig.of(
@@ -79,7 +78,7 @@ final class CsEtmInfo {
                 registers.i64(40),
                 magic == ETE ? registers.i64(56) : 0,
                 false);
-        return new Unit(cpu, config, registers.i64(8), registers.contains(sourceAt, 8) && registers.i64(sourceAt) == 1);
+        return new Unit(cpu, new Protocol.Etm4(config), registers.i64(8), registers.contains(sourceAt, 8) && registers.i64(sourceAt) == 1);
     }
 
     /** The trace id is in the lowest byte. From minor version 1 on, the sink's id follows: each sink has its own trace ids. */

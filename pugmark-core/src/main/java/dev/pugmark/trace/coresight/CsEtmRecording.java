@@ -103,7 +103,7 @@ public final class CsEtmRecording implements TraceKind {
             records.hardwareIds().forEach(id -> info.take(id, remarks));
             boolean hasKernelTime = !info.units.isEmpty();
             for (Unit unit : info.units) {
-                hasKernelTime &= unit.hasKernelTime && unit.config != null && unit.config.hasTimestamps();
+                hasKernelTime &= unit.hasKernelTime && unit.protocol instanceof Protocol.Etm4 etm && etm.config().hasTimestamps();
             }
             clock = hasKernelTime ? timeline.clock() : null;
             streams = new Streams(
@@ -115,8 +115,8 @@ public final class CsEtmRecording implements TraceKind {
 
         Trace trace() {
             info.units.forEach(unit -> streams.declare(unit.traceId));
-            EtmConfig first = info.units.isEmpty() ? null : info.units.getFirst().config;
-            AuxParts aux = new AuxParts(records, first != null && first.isEte());
+            Protocol first = info.units.isEmpty() ? null : info.units.getFirst().protocol;
+            AuxParts aux = new AuxParts(records, first instanceof Protocol.Etm4 etm && etm.config().isEte());
             for (AuxParts.Part part : aux.parts) {
                 // A listing of ranges is compared stream by stream.
                 turn += depth == Trace.Depth.RANGES ? 0 : 1;
@@ -189,9 +189,8 @@ public final class CsEtmRecording implements TraceKind {
             int thread = part.queue().cpu() < 0 ? part.queue().tid() : -1;
             String name =
                     (thread == -1 ? "" : "thread " + thread + (cpu < 0 ? "" : " on ")) + (cpu < 0 ? "" : "cpu " + cpu);
-            EtmConfig config = unit.config;
-            if (!streams.canDecode(name + " id " + Streams.hex(unit.traceId), "ETMv3 or PTM", config)
-                    || config == null) {
+            EtmConfig config = streams.configToDecode(name + " id " + Streams.hex(unit.traceId), unit.protocol);
+if (config == null) {
                 return;
             }
             Lane lane = lanes.computeIfAbsent(

@@ -1,5 +1,6 @@
 package dev.pugmark.trace.coresight;
 
+import dev.pugmark.base.text.Printable;
 import dev.pugmark.PugmarkException;
 import dev.pugmark.trace.etm.EtmConfig;
 import java.nio.file.Files;
@@ -19,15 +20,8 @@ public record Snapshot(Path folder, List<Buffer> buffers, List<Source> sources, 
      * A trace source.
      *
      * @param core its place among the cores; -1 if it belongs to none
-     * @param config null unless it is an ETMv4 or an ETE
      */
-    public record Source(
-            String name,
-            String type,
-            int traceId,
-            Set<String> buffers,
-            int core,
-            @Nullable EtmConfig config) {}
+public record Source(String name, int traceId, Set<String> buffers, int core, Protocol protocol) {}
 
     /**
      * A copy of memory.
@@ -100,19 +94,19 @@ public record Snapshot(Path folder, List<Buffer> buffers, List<Source> sources, 
         Set<String> buffers =
                 Set.copyOf(named != null ? listOf(named) : isImplied ? List.of(all.getFirst().name) : List.of());
         int core = coreOf(name, unit.find("device", "location"), trace, cores);
-        EtmConfig config = null;
+        Protocol protocol = new Protocol.Undecoded(Printable.of(type));
         if (type.startsWith("ETM4") || type.startsWith("ETE")) {
             String coreType = core < 0 ? "" : String.valueOf(cores.get(core).find("device", "type"));
-            config = EtmConfig.of(
+            protocol = new Protocol.Etm4(EtmConfig.of(
                     unit.number("regs", "TRCCONFIGR"),
                     unit.number("regs", "TRCIDR0"),
                     type.startsWith("ETE") ? 0xff0 : unit.number("regs", "TRCIDR1", 0x400),
                     unit.number("regs", "TRCIDR2"),
                     unit.number("regs", "TRCIDR8", 0),
                     unit.number("regs", "TRCDEVARCH", 0),
-                    coreType.startsWith("Cortex-M") || coreType.endsWith("-M"));
+                    coreType.startsWith("Cortex-M") || coreType.endsWith("-M")));
         }
-        return new Source(name, type, traceIdOf(unit), buffers, core, config);
+        return new Source(name, traceIdOf(unit), buffers, core, protocol);
     }
 
     private static int coreOf(String source, @Nullable String location, Ini trace, List<Ini> cores) {

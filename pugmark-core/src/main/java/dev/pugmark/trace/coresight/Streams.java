@@ -58,18 +58,16 @@ final class Streams {
         unknownBytes.merge(traceId, bytes, Long::sum);
     }
 
-    /** Names a stream that has to be skipped. */
-    boolean canDecode(String name, String protocol, @Nullable EtmConfig config) {
-        String feature = config == null ? null : config.unsupportedFeature();
-        if (config != null && feature == null) {
-            return true;
-        }
-        hasSkipped = true;
-        remarks.addSkipped("the stream " + name + " is skipped: "
-                + (config == null
-                        ? "it is " + protocol + ", and only ETMv4 and ETE are decoded"
-                        : "it also traces " + feature + ", which is not decoded"));
-        return false;
+    /** Null for a stream that has to be skipped, which is then reported. */
+@Nullable EtmConfig configToDecode(String name, Protocol protocol) {
+if (protocol instanceof Protocol.Etm4(EtmConfig config) && config.unsupportedFeature() == null) { return config; }
+hasSkipped = true;
+String why = switch (protocol) {
+case Protocol.Etm4 etm -> "it also traces " + etm.config().unsupportedFeature() + ", which is not decoded";
+case Protocol.Undecoded other -> "it is " + other.name() + ", and only ETMv4 and ETE are decoded";
+};
+remarks.addSkipped("the stream " + name + " is skipped: " + why);
+return null;
     }
 
     /** What is added to the remark that there are no trace bytes. */

@@ -39,6 +39,8 @@ class StackUnwinderTest {
                 saves_rbx_body: pop %rbx; ret; .cfi_endproc; end saves_rbx
             fn damaged; .cfi_startproc; .cfi_escape 0x3f; ret; .cfi_endproc; end damaged
             fn cold; call leaf; cold_return: ud2; end cold
+            .cfi_startproc; mov $435,%eax; .cfi_endproc; syscall; cloned: test %rax,%rax; jl 1f; jz 1f; ret
+                1: .cfi_startproc; .cfi_undefined %rip; xor %ebp,%ebp; call *%rdx; hlt; .cfi_endproc
             """;
     private static final String ARM64 = """
             .macro fn name; .type \\name,%function; \\name: ; .endm
@@ -127,7 +129,18 @@ class StackUnwinderTest {
     }
 
     @Test
-    void refusesUnknownNames() {
+void afterCloneTheParentHasItsCallerAndTheChildHasNone() throws IOException {
+StackUnwinder unwinder = x86().build();
+CallStack parent = unwinder.unwind(Map.of("rip", at("cloned"), "rsp", SP, "rax", -38L), words(at("root_return")));
+assertThat(parent.frames()).extracting(StackFrame::address).containsExactly(at("cloned"), at("root_return"));
+assertThat(parent.isComplete()).isTrue();
+CallStack child = unwinder.unwind(Map.of("rip", at("cloned"), "rsp", SP, "rax", 0L), words(at("root_return")));
+assertThat(child.frames()).extracting(StackFrame::address).containsExactly(at("cloned"));
+assertThat(child.isComplete()).isTrue();
+}
+
+@Test
+void refusesUnknownNames() {
         assertThatThrownBy(() -> StackUnwinder.builder("vax")).hasMessageContaining("x86_64");
         assertThatThrownBy(() -> StackUnwinder.builder("s390x").build().unwind(Map.of("rip", 0L), words()))
                 .hasMessageContaining("no register 'rip'");
