@@ -1,16 +1,16 @@
 package dev.pugmark.stack.code;
 
-import dev.pugmark.binary.arch.RegisterRule;
+import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.binary.arch.Architecture;
 import dev.pugmark.binary.arch.Isa;
-import java.util.regex.Matcher;
+import dev.pugmark.binary.arch.RegisterRule;
 import dev.pugmark.binary.arch.Rule;
-import org.jspecify.annotations.Nullable;
-import dev.pugmark.base.bytes.Bytes;
-import java.nio.ByteOrder;
-import java.util.regex.Pattern;
 import dev.pugmark.binary.elf.ElfFile;
+import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The end of glibc's {@code clone} and {@code clone3} on x86-64. Its call frame information leaves out the system call
@@ -18,7 +18,9 @@ import java.nio.charset.StandardCharsets;
  */
 final class CloneCall {
     /** {@code syscall; test %rax,%rax; jl error; jz child; ret}, with a short or a long {@code jl}. */
-    private static final Pattern CODE = Pattern.compile("\\x0f\\x05\\x48\\x85\\xc0(\\x7c.|\\x0f\\x8c....)\\x74\\x01\\xc3", Pattern.DOTALL);
+    private static final Pattern CODE =
+            Pattern.compile("\\x0f\\x05\\x48\\x85\\xc0(\\x7c.|\\x0f\\x8c....)\\x74\\x01\\xc3", Pattern.DOTALL);
+
     private static final int LONGEST = 14;
 
     /** {@code rax == 0 ? 0 : [rsp]} in DWARF: the child has no caller. */
@@ -30,7 +32,8 @@ final class CloneCall {
         for (int back = 0; arch.isa() == Isa.X86_64 && back < LONGEST; back++) {
             Bytes code = elf.contentAt(address - back);
             if (code.contains(0, LONGEST) && code.u16(0) == 0x050f) {
-                Matcher found = CODE.matcher(StandardCharsets.ISO_8859_1.decode(code.slice(0, LONGEST).asBuffer()));
+                Matcher found = CODE.matcher(StandardCharsets.ISO_8859_1.decode(
+                        code.slice(0, LONGEST).asBuffer()));
                 if (found.lookingAt() && back < found.end()) {
                     return new CodeRule(rule(arch), false);
                 }

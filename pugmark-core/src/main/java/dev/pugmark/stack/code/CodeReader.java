@@ -41,8 +41,10 @@ public final class CodeReader {
     /** The rule at an address of the function from {@code start} up to {@code end}, or null if it is not certain. */
     public synchronized @Nullable CodeRule ruleAt(long address, long start, long end) {
         CodeRule inClone = CloneCall.ruleAt(elf, arch, address);
-if (inClone != null) { return inClone; }
-if (start < 0 || address < start || address >= end || end - start > MAX_FUNCTION_SIZE) {
+        if (inClone != null) {
+            return inClone;
+        }
+        if (start < 0 || address < start || address >= end || end - start > MAX_FUNCTION_SIZE) {
             return null;
         }
         FunctionFlow flow = flows.get(start);

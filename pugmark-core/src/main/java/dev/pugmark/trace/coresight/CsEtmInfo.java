@@ -78,7 +78,11 @@ final class CsEtmInfo {
                 registers.i64(40),
                 magic == ETE ? registers.i64(56) : 0,
                 false);
-        return new Unit(cpu, new Protocol.Etm4(config), registers.i64(8), registers.contains(sourceAt, 8) && registers.i64(sourceAt) == 1);
+        return new Unit(
+                cpu,
+                new Protocol.Etm4(config),
+                registers.i64(8),
+                registers.contains(sourceAt, 8) && registers.i64(sourceAt) == 1);
     }
 
     /** The trace id is in the lowest byte. From minor version 1 on, the sink's id follows: each sink has its own trace ids. */

@@ -103,7 +103,9 @@ public final class CsEtmRecording implements TraceKind {
             records.hardwareIds().forEach(id -> info.take(id, remarks));
             boolean hasKernelTime = !info.units.isEmpty();
             for (Unit unit : info.units) {
-                hasKernelTime &= unit.hasKernelTime && unit.protocol instanceof Protocol.Etm4 etm && etm.config().hasTimestamps();
+                hasKernelTime &= unit.hasKernelTime
+                        && unit.protocol instanceof Protocol.Etm4 etm
+                        && etm.config().hasTimestamps();
             }
             clock = hasKernelTime ? timeline.clock() : null;
             streams = new Streams(
@@ -116,7 +118,8 @@ public final class CsEtmRecording implements TraceKind {
         Trace trace() {
             info.units.forEach(unit -> streams.declare(unit.traceId));
             Protocol first = info.units.isEmpty() ? null : info.units.getFirst().protocol;
-            AuxParts aux = new AuxParts(records, first instanceof Protocol.Etm4 etm && etm.config().isEte());
+            AuxParts aux = new AuxParts(
+                    records, first instanceof Protocol.Etm4 etm && etm.config().isEte());
             for (AuxParts.Part part : aux.parts) {
                 // A listing of ranges is compared stream by stream.
                 turn += depth == Trace.Depth.RANGES ? 0 : 1;
@@ -190,7 +193,7 @@ public final class CsEtmRecording implements TraceKind {
             String name =
                     (thread == -1 ? "" : "thread " + thread + (cpu < 0 ? "" : " on ")) + (cpu < 0 ? "" : "cpu " + cpu);
             EtmConfig config = streams.configToDecode(name + " id " + Streams.hex(unit.traceId), unit.protocol);
-if (config == null) {
+            if (config == null) {
                 return;
             }
             Lane lane = lanes.computeIfAbsent(

@@ -1,7 +1,7 @@
 package dev.pugmark.trace.coresight;
 
-import dev.pugmark.base.text.Printable;
 import dev.pugmark.PugmarkException;
+import dev.pugmark.base.text.Printable;
 import dev.pugmark.trace.etm.EtmConfig;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,7 +21,7 @@ public record Snapshot(Path folder, List<Buffer> buffers, List<Source> sources, 
      *
      * @param core its place among the cores; -1 if it belongs to none
      */
-public record Source(String name, int traceId, Set<String> buffers, int core, Protocol protocol) {}
+    public record Source(String name, int traceId, Set<String> buffers, int core, Protocol protocol) {}
 
     /**
      * A copy of memory.

@@ -93,8 +93,10 @@ public final class SnapshotTrace {
 
     private void add(String buffer, Snapshot.Source source, List<StreamBytes> parts, Trace.Depth depth) {
         String name = buffer + " id " + Streams.hex(source.traceId());
-        EtmConfig config = parts.isEmpty() && source.protocol() instanceof Protocol.Etm4 ? null : streams.configToDecode(name + " (" + Printable.of(source.name()) + ")", source.protocol());
-if (config == null) {
+        EtmConfig config = parts.isEmpty() && source.protocol() instanceof Protocol.Etm4
+                ? null
+                : streams.configToDecode(name + " (" + Printable.of(source.name()) + ")", source.protocol());
+        if (config == null) {
             return;
         }
         List<EtmSegment> segments = new ArrayList<>();

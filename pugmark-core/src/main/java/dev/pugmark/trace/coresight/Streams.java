@@ -59,15 +59,18 @@ final class Streams {
     }
 
     /** Null for a stream that has to be skipped, which is then reported. */
-@Nullable EtmConfig configToDecode(String name, Protocol protocol) {
-if (protocol instanceof Protocol.Etm4(EtmConfig config) && config.unsupportedFeature() == null) { return config; }
-hasSkipped = true;
-String why = switch (protocol) {
-case Protocol.Etm4 etm -> "it also traces " + etm.config().unsupportedFeature() + ", which is not decoded";
-case Protocol.Undecoded other -> "it is " + other.name() + ", and only ETMv4 and ETE are decoded";
-};
-remarks.addSkipped("the stream " + name + " is skipped: " + why);
-return null;
+    @Nullable
+    EtmConfig configToDecode(String name, Protocol protocol) {
+        if (protocol instanceof Protocol.Etm4(EtmConfig config) && config.unsupportedFeature() == null) {
+            return config;
+        }
+        hasSkipped = true;
+        String why = switch (protocol) {
+            case Protocol.Etm4 etm -> "it also traces " + etm.config().unsupportedFeature() + ", which is not decoded";
+            case Protocol.Undecoded other -> "it is " + other.name() + ", and only ETMv4 and ETE are decoded";
+        };
+        remarks.addSkipped("the stream " + name + " is skipped: " + why);
+        return null;
     }
 
     /** What is added to the remark that there are no trace bytes. */

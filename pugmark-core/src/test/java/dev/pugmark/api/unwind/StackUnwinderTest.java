@@ -129,18 +129,19 @@ class StackUnwinderTest {
     }
 
     @Test
-void afterCloneTheParentHasItsCallerAndTheChildHasNone() throws IOException {
-StackUnwinder unwinder = x86().build();
-CallStack parent = unwinder.unwind(Map.of("rip", at("cloned"), "rsp", SP, "rax", -38L), words(at("root_return")));
-assertThat(parent.frames()).extracting(StackFrame::address).containsExactly(at("cloned"), at("root_return"));
-assertThat(parent.isComplete()).isTrue();
-CallStack child = unwinder.unwind(Map.of("rip", at("cloned"), "rsp", SP, "rax", 0L), words(at("root_return")));
-assertThat(child.frames()).extracting(StackFrame::address).containsExactly(at("cloned"));
-assertThat(child.isComplete()).isTrue();
-}
+    void afterCloneTheParentHasItsCallerAndTheChildHasNone() throws IOException {
+        StackUnwinder unwinder = x86().build();
+        CallStack parent =
+                unwinder.unwind(Map.of("rip", at("cloned"), "rsp", SP, "rax", -38L), words(at("root_return")));
+        assertThat(parent.frames()).extracting(StackFrame::address).containsExactly(at("cloned"), at("root_return"));
+        assertThat(parent.isComplete()).isTrue();
+        CallStack child = unwinder.unwind(Map.of("rip", at("cloned"), "rsp", SP, "rax", 0L), words(at("root_return")));
+        assertThat(child.frames()).extracting(StackFrame::address).containsExactly(at("cloned"));
+        assertThat(child.isComplete()).isTrue();
+    }
 
-@Test
-void refusesUnknownNames() {
+    @Test
+    void refusesUnknownNames() {
         assertThatThrownBy(() -> StackUnwinder.builder("vax")).hasMessageContaining("x86_64");
         assertThatThrownBy(() -> StackUnwinder.builder("s390x").build().unwind(Map.of("rip", 0L), words()))
                 .hasMessageContaining("no register 'rip'");
