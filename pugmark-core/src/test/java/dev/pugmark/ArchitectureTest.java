@@ -54,6 +54,13 @@ class ArchitectureTest {
                 .containsExactly("pass.OrderedPool");
     }
 
+    @Test
+    void onePlaceBuildsAMachineItsImagesAndTheFramesOfInlinedCode() {
+        assertThat(filesWith("new Machine\\(")).containsExactly("pass.Pass");
+        assertThat(filesWith("new Images\\(")).containsExactly("machine.image.Images", "pass.OpenRecording");
+        assertThat(filesWith("new (Frame\\.)?Inlined\\(")).containsExactly("stack.frame.Frame");
+    }
+
     private static List<String> filesWith(String regex) {
         Pattern pattern = Pattern.compile(regex);
         return SOURCES.keySet().stream()

@@ -1,14 +1,14 @@
 package dev.pugmark.bench;
 
-import dev.pugmark.base.bytes.MappedFile;
-import dev.pugmark.machine.image.SymbolOptions;
+import dev.pugmark.pass.AnalysisOptions;
+import dev.pugmark.pass.OpenRecording;
 import dev.pugmark.pass.ParallelFlow;
-import dev.pugmark.pass.Traces;
+import dev.pugmark.recording.perfdata.Bare;
+import dev.pugmark.recording.perfdata.Input;
 import dev.pugmark.trace.coresight.Snapshot;
 import dev.pugmark.trace.flow.Flow;
 import dev.pugmark.trace.flow.GivenImage;
 import dev.pugmark.trace.flow.Trace;
-import dev.pugmark.trace.pt.PtConfig;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -56,12 +56,10 @@ final class TraceSuite {
 
     private static double decode(LongTrace trace, int jobs) {
         long start = System.nanoTime();
-        Trace raw = Traces.readPt(
-                        Traces.emptyRecording(trace.path().toString()),
-                        MappedFile.open(trace.path()),
-                        PtConfig.ofCpu(0, 0),
-                        SymbolOptions.DEFAULT,
-                        List.of(GivenImage.parse(trace.image())))
+        Trace raw = new OpenRecording(
+                        Input.of(trace.path(), Bare.PtPackets.of(null)),
+                        AnalysisOptions.defaults().withCode(List.of(GivenImage.parse(trace.image()))))
+                .trace()
                 .open(Trace.Depth.COUNT);
         try (Flow flow = new ParallelFlow(raw, jobs)) {
             trace.check(Long.toString(flow.countInstructions()));

@@ -86,14 +86,12 @@ final class AnalysisFlags {
         Itrace chosen =
                 ignoresTrace ? Itrace.OFF : itrace == null || itrace.isEmpty() ? standard : Itrace.parse(itrace);
         SampleFilter filter = scope.filter(TimeRanges.parse(scope.times, input), comms, dsos, symbols);
-        return new AnalysisOptions(
-                sources.options(),
-                jobs.count(),
-                unwind == null ? UnwindMethod.all() : UnwindMethod.parse(unwind),
-                inline,
-                filter,
-                chosen.with(new TraceDisassembler()),
-                sources.images());
+        return sources.analysis()
+                .withJobs(jobs.count())
+                .unwinding(unwind == null ? UnwindMethod.all() : UnwindMethod.parse(unwind))
+                .inlining(inline)
+                .with(filter)
+                .with(chosen.with(new TraceDisassembler()));
     }
 
     int jobs() {
@@ -115,7 +113,8 @@ final class AnalysisFlags {
         }
         boolean filtered = !(comms + scope.given() + dsos + symbols).isEmpty();
         // A trace's own remarks say why it gave nothing.
-        boolean isTrace = summary.data().inFileOrder().counts().containsKey(RecordType.AUXTRACE);
+        boolean isTrace = summary.data().inFileOrder().counts().containsKey(RecordType.AUXTRACE)
+                || summary.data().input().bare() != null;
         if (summary.quality().passed() == 0 && (filtered || !isTrace)) {
             console.remark(
                     filtered

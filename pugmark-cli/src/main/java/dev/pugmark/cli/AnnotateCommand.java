@@ -6,12 +6,11 @@ import dev.pugmark.analysis.annotate.HotFunction;
 import dev.pugmark.analysis.annotate.TakenBranches;
 import dev.pugmark.analysis.profile.Breakdown;
 import dev.pugmark.analysis.profile.Profile;
-import dev.pugmark.analysis.profile.ProfileKind;
 import dev.pugmark.analysis.profile.Selection;
 import dev.pugmark.pass.AnalysisOptions;
+import dev.pugmark.pass.OpenRecording;
 import dev.pugmark.recording.perfdata.Event;
 import dev.pugmark.recording.perfdata.Input;
-import dev.pugmark.recording.perfdata.PerfData;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -81,10 +80,9 @@ final class AnnotateCommand implements Action {
         Input input = recording.input(console).repeatable();
         AnalysisOptions options =
                 analysis.options(input).joiningCores(hybrid.joinsCores()).showing(eventName);
-        try (PerfData data = input.open()) {
-            Annotator annotator = code.annotator(options.givenCode(), () -> TakenBranches.of(data, options));
-            Breakdown places = new Breakdown(false, false, false, 0, false, List.of(), ProfileKind.SAMPLES);
-            Profile profile = Progress.during(console, data, true, () -> Profile.of(data, options, places));
+        try (OpenRecording opened = new OpenRecording(input, options)) {
+            Annotator annotator = code.annotator(options.givenCode(), () -> TakenBranches.of(opened));
+            Profile profile = Progress.during(console, opened, true, () -> Profile.of(opened.pass(), Breakdown.PLACES));
             List<HotFunction> all = new ArrayList<>();
             int shown = 0;
             for (Event event : events(profile)) {

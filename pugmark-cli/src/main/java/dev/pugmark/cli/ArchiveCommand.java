@@ -7,13 +7,11 @@ import dev.pugmark.base.text.Printable;
 import dev.pugmark.export.archive.Contents;
 import dev.pugmark.machine.image.Stores;
 import dev.pugmark.pass.AnalysisOptions;
-import dev.pugmark.pass.SampleFilter;
+import dev.pugmark.pass.OpenRecording;
 import dev.pugmark.recording.archive.ArchiveWriter;
 import dev.pugmark.recording.archive.Item;
 import dev.pugmark.recording.archive.Role;
 import dev.pugmark.recording.perfdata.Input;
-import dev.pugmark.recording.perfdata.PerfData;
-import dev.pugmark.stack.unwind.UnwindMethod;
 import dev.pugmark.trace.samples.Itrace;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -67,21 +65,14 @@ final class ArchiveCommand implements Action {
         }
         Path file = onlyLists || isPiped || output == null ? null : Path.of(output);
         SourceFiles sources = source.files(SourceFiles.Use.EMBED);
-        AnalysisOptions options = new AnalysisOptions(
-                symbols.options(),
-                jobs.count(),
-                UnwindMethod.all(),
-                true,
-                SampleFilter.NONE,
-                Itrace.EXACT,
-                symbols.images());
+        AnalysisOptions options = symbols.analysis().withJobs(jobs.count()).with(Itrace.EXACT);
         Input input = recording.input(console);
         if (file != null) {
             ResultFile.check(file);
         }
         Contents contents;
-        try (PerfData data = input.repeatable().open()) {
-            contents = Progress.during(console, data, true, () -> Contents.of(data, options, sources, localFiles));
+        try (OpenRecording data = new OpenRecording(input.repeatable(), options)) {
+            contents = Progress.during(console, data, true, () -> Contents.of(data, sources, localFiles));
         }
         List<Item> items = contents.items();
         if (file != null) {

@@ -5,8 +5,9 @@ import dev.pugmark.base.bytes.MappedFile;
 import dev.pugmark.binary.elf.BuildId;
 import dev.pugmark.binary.elf.ElfFile;
 import dev.pugmark.export.text.report.Overview;
+import dev.pugmark.pass.AnalysisOptions;
+import dev.pugmark.pass.OpenRecording;
 import dev.pugmark.recording.perfdata.Input;
-import dev.pugmark.recording.perfdata.PerfData;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
@@ -30,8 +31,9 @@ final class BuildIdListCommand implements Action {
             console.print(id + "\n");
             return 0;
         }
-        try (PerfData data = input.open()) {
-            console.print(Progress.during(console, data, true, () -> Overview.of(data, jobs.count()))
+        try (OpenRecording data =
+                new OpenRecording(input, AnalysisOptions.defaults().withJobs(jobs.count()))) {
+            console.print(Progress.during(console, data, true, () -> Overview.of(data))
                     .buildIdList());
             data.remarks().list().forEach(console::remark);
         }

@@ -5,12 +5,11 @@ import dev.pugmark.analysis.diff.Change;
 import dev.pugmark.analysis.diff.Comparison;
 import dev.pugmark.analysis.profile.Breakdown;
 import dev.pugmark.analysis.profile.Profile;
-import dev.pugmark.analysis.profile.ProfileKind;
 import dev.pugmark.export.page.DiffPage;
 import dev.pugmark.export.text.report.ChangeText;
 import dev.pugmark.pass.AnalysisOptions;
+import dev.pugmark.pass.OpenRecording;
 import dev.pugmark.recording.perfdata.Input;
-import dev.pugmark.recording.perfdata.PerfData;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -144,10 +143,9 @@ final class DiffCommand implements Action {
                 analysis.options(input).joiningCores(hybrid.joinsCores()).showing(event);
         AnalysisOptions options =
                 symfs == null ? given : given.with(given.symbols().withSymfs(symfs));
-        try (PerfData data = input.open()) {
-            Breakdown detail =
-                    new Breakdown(children || page != null, false, false, 0, false, List.of(), ProfileKind.SAMPLES);
-            Profile profile = Progress.during(console, data, true, () -> Profile.of(data, options, detail));
+        try (OpenRecording data = new OpenRecording(input, options)) {
+            Breakdown detail = children || page != null ? Breakdown.STACKS : Breakdown.PLACES;
+            Profile profile = Progress.during(console, data, true, () -> Profile.of(data.pass(), detail));
             profile.summary().remarks().forEach(remark -> console.remark(input.name() + ": " + remark));
             return profile;
         }

@@ -13,7 +13,7 @@ import picocli.CommandLine.Option;
         sortOptions = false)
 final class ExplainCommand implements Action {
     @Mixin
-    private final PtInputFlags trace = new PtInputFlags();
+    private final InputOption trace = new InputOption();
 
     @Option(names = "--all", description = "List every earlier difference, not the first few.")
     private boolean listsAll;
@@ -23,12 +23,12 @@ final class ExplainCommand implements Action {
 
     @Override
     public int run(Console console) {
-        if (trace.packets != null && !sources.namesCode()) {
+        if (trace.bare.packets != null && !sources.namesCode()) {
             throw new PugmarkException(
                     "the packets say only which way branches went; name the code with --vmlinux FILE, or with --image FILE, which may be an objdump -d listing");
         }
-        return trace.with(sources, console, input -> {
-            console.print(new Explanation(input, new TraceDisassembler())
+        return InputOption.withTrace(trace.input(console), sources, console, recording -> {
+            console.print(new Explanation(recording.trace(), new TraceDisassembler())
                     .write(decoded -> new ParallelFlow(decoded, 1), listsAll));
             return 0;
         });

@@ -8,6 +8,7 @@ import dev.pugmark.export.stacks.Export;
 import dev.pugmark.export.stacks.Gzip;
 import dev.pugmark.export.stacks.Request;
 import dev.pugmark.pass.AnalysisOptions;
+import dev.pugmark.pass.OpenRecording;
 import dev.pugmark.pass.Summary;
 import dev.pugmark.recording.perfdata.Input;
 import dev.pugmark.sql.duckdb.Database;
@@ -53,15 +54,14 @@ final class ExportFlags {
         if (file == null && format.isBinary() && console.outIsTerminal()) {
             throw new PugmarkException("this format is binary; name a file with -o FILE, or pipe it");
         }
-        Input input = recording.input(console);
+        Input input = format.needsPasses() ? recording.input(console).repeatable() : recording.input(console);
         AnalysisOptions options =
                 analysis.options(input).joiningCores(hybrid.joinsCores()).showing(event);
         if (file != null) {
             ResultFile.check(file);
         }
         Export export = format.read(new Request(
-                input,
-                options,
+                new OpenRecording(input, options),
                 event,
                 weight,
                 arguments.isGiven,
@@ -94,7 +94,12 @@ final class ExportFlags {
                     "--event and --weight do not apply to Parquet: samples has the columns event and period");
         }
         TableInputs inputs = new TableInputs(
-                command.findOption("--input").stringValues(), analysis, arguments.isGiven, command, console);
+                recording.bare,
+                command.findOption("--input").stringValues(),
+                analysis,
+                arguments.isGiven,
+                command,
+                console);
         try (Database database = inputs.open()) {
             ParquetFolder.write(database, folder);
             database.remarks().forEach(console::remark);

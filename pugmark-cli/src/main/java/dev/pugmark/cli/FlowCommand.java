@@ -13,7 +13,8 @@ import dev.pugmark.export.text.flow.SystemCallListing;
 import dev.pugmark.pass.FlowFilter;
 import dev.pugmark.pass.ParallelFlow;
 import dev.pugmark.pass.SampleFilter;
-import dev.pugmark.recording.perfdata.PerfData;
+import dev.pugmark.recording.perfdata.Bare;
+import dev.pugmark.recording.perfdata.Input;
 import dev.pugmark.trace.calls.CallStacks;
 import dev.pugmark.trace.calls.FunctionName;
 import dev.pugmark.trace.calls.InsideFunction;
@@ -23,12 +24,9 @@ import dev.pugmark.trace.flow.Flow;
 import dev.pugmark.trace.flow.GapLog;
 import dev.pugmark.trace.flow.Step;
 import dev.pugmark.trace.flow.Trace;
-import dev.pugmark.trace.kernel.TraceInput;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
-import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -48,10 +46,10 @@ final class FlowCommand implements Action {
     }
 
     @Mixin
-    private final PtInputFlags source = new PtInputFlags();
+    private final InputOption source = new InputOption();
 
     @Mixin
-    private final CoreSightFlags arm = new CoreSightFlags();
+    private final TraceIdOption traceId = new TraceIdOption();
 
     @Option(
             names = "--format",
@@ -91,7 +89,8 @@ final class FlowCommand implements Action {
 
     @Override
     public int run(Console console) {
-        checkFlags();
+        Input input = source.input(console);
+        checkFlags(input.bare());
 
         Trace.Depth depth = switch (format) {
             case TEXT, CALLS -> Trace.Depth.FLOW_AND_TIME;
@@ -101,38 +100,31 @@ final class FlowCommand implements Action {
             case COUNT -> function == null && systemCall == null ? Trace.Depth.COUNT : Trace.Depth.FLOW;
         };
 
-        ToIntFunction<TraceInput> printer = input -> {
-            PerfData data = input.images().data();
-            return print(
-                    arm.narrow(input.open(depth), data.remarks()),
-                    TimeRanges.parse(scope.times, data.input()),
-                    data.remarks(),
-                    console);
-        };
-        return arm.snapshot != null
-                ? arm.withSnapshot(sources, console, printer)
-                : source.with(sources, console, printer);
+        return InputOption.withTrace(
+                input,
+                sources,
+                console,
+                recording -> print(
+                        traceId.narrow(recording.trace().open(depth), recording.remarks()),
+                        TimeRanges.parse(scope.times, input),
+                        recording.remarks(),
+                        console));
     }
 
-    private void checkFlags() {
-        source.check();
-        Path raw = source.packets;
+    private void checkFlags(@Nullable Bare bare) {
+        boolean isRaw = bare instanceof Bare.PtPackets;
         refuseIf(
-                arm.snapshot != null && (raw != null || source.recording.isGiven()),
-                "--arm-snapshot and " + (raw != null ? "--pt" : "-i") + " both name the input; give one of them");
-        refuseIf(arm.snapshot == null && arm.buffer != null, "--buffer is for --arm-snapshot");
-        refuseIf(
-                arm.snapshot != null && !scope.times.isEmpty(),
+                bare instanceof Bare.ArmSnapshot && !scope.times.isEmpty(),
                 "a snapshot has no time in seconds, so --time needs a recording");
-        refuseIf(raw != null && arm.namesTraceId(), "--trace-id is for CoreSight traces");
+        refuseIf(isRaw && traceId.isGiven(), "--trace-id is for CoreSight traces");
         refuseIf(
                 systemCall != null && (function != null || format == Format.PACKETS),
                 "--syscall goes with neither --function nor --format packets");
         refuseIf(
-                raw != null && !scope.given().isEmpty(),
+                isRaw && !scope.given().isEmpty(),
                 "raw packets name no thread, CPU or time in seconds, so --pid, --tid, --cpu and --time need a recording");
         refuseIf(
-                raw != null && !sources.namesCode() && format != Format.PACKETS,
+                source.bare.packets != null && !sources.namesCode() && format != Format.PACKETS,
                 "the packets say only which way branches went; name the code with --image FILE, or use --format packets");
         refuseIf(
                 format == Format.PACKETS && (function != null || !(scope.pids + scope.times).isEmpty()),
@@ -208,7 +200,7 @@ final class FlowCommand implements Action {
                     ? chosenStreams(trace, filter).isEmpty()
                     : !gaps.hasInstructions() || isFunctionMissing;
             // Those who choose one stream have left the others out themselves.
-            boolean isPartial = remarks.inputIsCut() || (remarks.hasSkippedTrace() && !arm.namesTraceId());
+            boolean isPartial = remarks.inputIsCut() || (remarks.hasSkippedTrace() && !traceId.isGiven());
             if (strict && gaps.isEmpty() && (isEmpty || isPartial)) {
                 console.remark(
                         "--strict: " + (isEmpty ? "there is nothing to show" : "a part of the trace was not decoded"));

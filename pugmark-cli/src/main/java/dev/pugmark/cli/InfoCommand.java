@@ -1,7 +1,8 @@
 package dev.pugmark.cli;
 
 import dev.pugmark.export.text.report.Overview;
-import dev.pugmark.recording.perfdata.PerfData;
+import dev.pugmark.pass.AnalysisOptions;
+import dev.pugmark.pass.OpenRecording;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -21,8 +22,9 @@ final class InfoCommand implements Action {
 
     @Override
     public int run(Console console) {
-        try (PerfData data = recording.input(console).open()) {
-            Overview overview = Progress.during(console, data, true, () -> Overview.of(data, jobs.count()));
+        try (OpenRecording data = new OpenRecording(
+                recording.input(console), AnalysisOptions.defaults().withJobs(jobs.count()))) {
+            Overview overview = Progress.during(console, data, true, () -> Overview.of(data));
             console.print(json ? overview.toJson() : overview.toText());
             overview.summary().remarks().forEach(console::remark);
         }

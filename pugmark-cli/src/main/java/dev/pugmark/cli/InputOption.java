@@ -1,13 +1,16 @@
 package dev.pugmark.cli;
 
 import dev.pugmark.base.bytes.Failures;
+import dev.pugmark.pass.OpenRecording;
 import dev.pugmark.recording.perfdata.Input;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PushbackInputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** The recording that a command reads. */
@@ -24,12 +27,27 @@ final class InputOption {
     @SuppressWarnings("UnusedVariable")
     private boolean force;
 
+    @Mixin
+    final BareTraceFlags bare = new BareTraceFlags();
+
     boolean isGiven() {
-        return name != null;
+        return name != null || bare.isGiven();
     }
 
     Input input(Console console) {
-        return input(name, console);
+        Input trace = bare.input(name != null);
+        return trace != null ? trace : input(name, console);
+    }
+
+    /** Opens a trace for an action, and then prints what there is to remark, even if that fails. */
+    static int withTrace(Input input, SymbolFlags sources, Console console, ToIntFunction<OpenRecording> action) {
+        try (OpenRecording recording = new OpenRecording(input, sources.analysis())) {
+            try {
+                return action.applyAsInt(recording);
+            } finally {
+                recording.remarks().list().forEach(console::remark);
+            }
+        }
     }
 
     static Input input(@Nullable String name, Console console) {

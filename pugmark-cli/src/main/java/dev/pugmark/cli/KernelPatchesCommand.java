@@ -1,12 +1,12 @@
 package dev.pugmark.cli;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.machine.image.SymbolOptions;
-import dev.pugmark.pass.Traces;
-import dev.pugmark.recording.perfdata.PerfData;
+import dev.pugmark.recording.perfdata.Bare;
+import dev.pugmark.recording.perfdata.Input;
 import dev.pugmark.trace.kernel.KernelPatches;
 import dev.pugmark.trace.kernel.PatchListing;
 import dev.pugmark.trace.kernel.TraceInput;
+import java.nio.file.Path;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -19,7 +19,7 @@ import picocli.CommandLine.Option;
         sortOptions = false)
 final class KernelPatchesCommand implements Action {
     @Mixin
-    private final PtInputFlags trace = new PtInputFlags();
+    private final InputOption trace = new InputOption();
 
     @Option(names = "--json", description = "Print JSON, with every site and its bytes for each value.")
     private boolean isJson;
@@ -32,13 +32,10 @@ final class KernelPatchesCommand implements Action {
 
     @Override
     public int run(Console console) {
-        SymbolOptions symbols = sources.options();
-        if (trace.packets == null && !trace.recording.isGiven() && symbols.kcore() != null) {
-            try (PerfData nothing = Traces.emptyRecording(symbols.kcore().toString())) {
-                return print(Traces.withoutTrace(nothing, symbols), true, console);
-            }
-        }
-        return trace.with(sources, console, input -> print(input, listsAll, console));
+        Path kcore = trace.isGiven() ? null : sources.options().kcore();
+        Input input = kcore != null ? Input.of(kcore, new Bare.KernelAlone()) : trace.input(console);
+        return InputOption.withTrace(
+                input, sources, console, recording -> print(recording.trace(), listsAll || kcore != null, console));
     }
 
     private int print(TraceInput input, boolean showsAll, Console console) {

@@ -6,7 +6,7 @@ import dev.pugmark.analysis.report.MemoryKeys;
 import dev.pugmark.analysis.report.SortKey;
 import dev.pugmark.base.text.Numbers;
 import dev.pugmark.export.text.report.SharedPages;
-import dev.pugmark.pass.AnalysisOptions;
+import dev.pugmark.pass.OpenRecording;
 import dev.pugmark.recording.perfdata.PerfData;
 import dev.pugmark.recording.records.SampleType;
 import java.util.ArrayList;
@@ -39,7 +39,7 @@ final class MemReportCommand extends ReportCommand {
     }
 
     @Override
-    void printAfterTable(Profile profile, AnalysisOptions options, Console console) {
+    void printAfterTable(Profile profile, OpenRecording opened, Console console) {
         PerfData data = profile.summary().data();
         long without = profile.summary().quality().passed() - profile.samples();
         if (without > 0) {
@@ -53,7 +53,7 @@ final class MemReportCommand extends ReportCommand {
         if (data.input().path() == null) {
             console.remark("the list of shared physical pages needs a second pass; save the pipe to a file to get it");
         } else {
-            console.print(SharedPages.of(data.input().open(), options));
+            console.print(SharedPages.of(opened));
         }
     }
 }

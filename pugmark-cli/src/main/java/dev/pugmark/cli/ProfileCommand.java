@@ -12,11 +12,9 @@ import dev.pugmark.linux.record.CallGraph;
 import dev.pugmark.linux.record.JitOptions;
 import dev.pugmark.linux.record.RecordOptions;
 import dev.pugmark.linux.record.Recorder;
-import dev.pugmark.machine.image.SymbolOptions;
 import dev.pugmark.pass.AnalysisOptions;
-import dev.pugmark.pass.SampleFilter;
+import dev.pugmark.pass.OpenRecording;
 import dev.pugmark.recording.perfdata.Input;
-import dev.pugmark.stack.unwind.UnwindMethod;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -96,8 +94,9 @@ final class ProfileCommand implements RunsProgram {
         }
         ResultFile.check(page);
         SourceFiles sourceFiles = sources.files(SourceFiles.Use.EMBED);
-        AnalysisOptions analysis = new AnalysisOptions(
-                        SymbolOptions.DEFAULT, jobs.count(), UnwindMethod.all(), !noInline, SampleFilter.NONE)
+        AnalysisOptions analysis = AnalysisOptions.defaults()
+                .withJobs(jobs.count())
+                .inlining(!noInline)
                 .joiningCores(hybrid.joinsCores());
         int status;
         try {
@@ -107,8 +106,7 @@ final class ProfileCommand implements RunsProgram {
             return e.status();
         }
         Viewer viewer = new Viewer(new Request(
-                Input.of(output),
-                analysis,
+                new OpenRecording(Input.of(output), analysis),
                 null,
                 null,
                 arguments.isGiven,

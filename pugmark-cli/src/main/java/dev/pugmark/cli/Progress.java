@@ -1,5 +1,6 @@
 package dev.pugmark.cli;
 
+import dev.pugmark.pass.OpenRecording;
 import dev.pugmark.recording.perfdata.PerfData;
 import java.io.PrintStream;
 import java.util.function.Supplier;
@@ -17,13 +18,13 @@ final class Progress implements AutoCloseable {
     private boolean painted;
 
     /** {@code wanted} is false where results go to the same terminal meanwhile. */
-    Progress(Console console, PerfData data, boolean wanted) {
+    Progress(Console console, OpenRecording data, boolean wanted) {
         err = console.err();
         painter =
                 wanted && console.errIsTerminal() ? Thread.ofPlatform().daemon().start(() -> follow(data)) : null;
     }
 
-    static <T> T during(Console console, PerfData data, boolean wanted, Supplier<T> work) {
+    static <T> T during(Console console, OpenRecording data, boolean wanted, Supplier<T> work) {
         try (Progress _ = new Progress(console, data, wanted)) {
             return work.get();
         }
@@ -50,9 +51,10 @@ final class Progress implements AutoCloseable {
         }
     }
 
-    private void follow(PerfData data) {
+    private void follow(OpenRecording recording) {
         try {
             for (Thread.sleep(FIRST_DELAY_MILLISECONDS); ; Thread.sleep(INTERVAL_MILLISECONDS)) {
+                PerfData data = recording.data();
                 paint(bar(data.inFileOrder().bytesRead(), data.size()));
             }
         } catch (InterruptedException e) {

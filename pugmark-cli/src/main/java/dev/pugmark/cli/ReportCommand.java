@@ -18,6 +18,7 @@ import dev.pugmark.export.text.report.Overview;
 import dev.pugmark.export.text.report.Report;
 import dev.pugmark.export.text.script.RecordDump;
 import dev.pugmark.pass.AnalysisOptions;
+import dev.pugmark.pass.OpenRecording;
 import dev.pugmark.recording.perfdata.Input;
 import dev.pugmark.recording.perfdata.PerfData;
 import dev.pugmark.recording.records.SampleType;
@@ -156,19 +157,20 @@ class ReportCommand implements Action {
         }
         Input input = interactive ? recording.input(console).repeatable() : recording.input(console);
         AnalysisOptions options = analysis.options(input).joiningCores(hybrid.joinsCores());
-        try (PerfData data = input.open()) {
+        try (OpenRecording opened = new OpenRecording(input, options)) {
+            PerfData data = opened.data();
             if (header.printInsteadOfSamples(data, console)) {
                 return 0;
             }
             if (stats) {
-                Overview overview = Overview.of(data, options.jobs());
+                Overview overview = Overview.of(opened);
                 console.print(RecordDump.counts(data));
                 overview.summary().remarks().forEach(console::remark);
                 return 0;
             }
             ReportOptions report = reportOptions(data);
             Breakdown detail = interactive ? Explorer.detail(report) : report.detail();
-            Profile profile = Progress.during(console, data, true, () -> Profile.of(data, options, detail));
+            Profile profile = Progress.during(console, opened, true, () -> Profile.of(opened.pass(), detail));
             if (subject() == ProfileKind.BRANCHES && !samples(data, SampleType.BRANCH_STACK)) {
                 throw new PugmarkException(
                         input.name() + " has no branch stacks. Record with -b, or for a trace give --itrace=i1000il");
@@ -178,10 +180,10 @@ class ReportCommand implements Action {
                         input.name() + " has no data addresses. Record with pugmark mem record, or record -d");
             }
             OptionalInt browsed =
-                    interactive && profile.samples() > 0 ? browse(profile, report, options) : OptionalInt.empty();
+                    interactive && profile.samples() > 0 ? browse(profile, report, opened) : OptionalInt.empty();
             if (browsed.isEmpty()) {
                 Report.print(profile, report, console.out());
-                printAfterTable(profile, options, console);
+                printAfterTable(profile, opened, console);
             }
             if (report.detail().cpus() && !samples(data, SampleType.CPU)) {
                 console.remark("the samples do not name their CPU. Record with --sample-cpu, -a or -C");
@@ -192,9 +194,9 @@ class ReportCommand implements Action {
     }
 
     /** The exit status; none if the terminal cannot show a screen. */
-    private OptionalInt browse(Profile profile, ReportOptions report, AnalysisOptions options) {
+    private OptionalInt browse(Profile profile, ReportOptions report, OpenRecording opened) {
         PerfData data = profile.summary().data();
-        Annotator annotator = code.annotator(options.givenCode(), () -> TakenBranches.of(data, options));
+        Annotator annotator = code.annotator(opened.options().givenCode(), () -> TakenBranches.of(opened));
         Feed feed = Feed.of(
                 Feed.Snapshot.of(profile, report, report.relative()),
                 data.input().name(),
@@ -212,7 +214,7 @@ class ReportCommand implements Action {
         return SortKey.DEFAULT;
     }
 
-    void printAfterTable(Profile profile, AnalysisOptions options, Console console) {}
+    void printAfterTable(Profile profile, OpenRecording opened, Console console) {}
 
     static boolean samples(PerfData data, long fields) {
         return data.header().events().list().stream()

@@ -5,8 +5,8 @@ import dev.pugmark.export.text.script.FieldChoice;
 import dev.pugmark.export.text.script.Script;
 import dev.pugmark.export.text.script.ScriptOptions;
 import dev.pugmark.pass.AnalysisOptions;
+import dev.pugmark.pass.OpenRecording;
 import dev.pugmark.recording.perfdata.Input;
-import dev.pugmark.recording.perfdata.PerfData;
 import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Command;
@@ -56,18 +56,15 @@ final class ScriptCommand implements Action {
         FieldChoice choice = new FieldChoice(trace.fieldsBefore(fields));
         Input input = recording.input(console);
         AnalysisOptions options = ScriptTraceFlags.withCallDepth(analysis.options(input, trace.itrace()), choice);
-        try (PerfData data = input.open()) {
-            if (header.printInsteadOfSamples(data, console)) {
+        try (OpenRecording data = new OpenRecording(input, options)) {
+            if (header.printInsteadOfSamples(data.data(), console)) {
                 return 0;
             }
             ScriptOptions script = new ScriptOptions(
                     choice, nanoseconds || trace.isChosen(), options.inline(), hideCallGraph, maxStack);
             analysis.remarkOn(
                     Progress.during(
-                            console,
-                            data,
-                            !console.outIsTerminal(),
-                            () -> Script.print(data, options, script, console.out())),
+                            console, data, !console.outIsTerminal(), () -> Script.print(data, script, console.out())),
                     console);
         }
         return 0;

@@ -53,6 +53,9 @@ final class SqlCommand implements Action {
     private @Nullable String query;
 
     @Mixin
+    private final BareTraceFlags bare = new BareTraceFlags();
+
+    @Mixin
     private final AnalysisFlags analysis = new AnalysisFlags();
 
     @Spec
@@ -67,7 +70,7 @@ final class SqlCommand implements Action {
             throw new PugmarkException(
                     "give a query, as in pugmark sql 'select count(*) from samples'. The tables are " + Table.names());
         }
-        TableInputs tables = new TableInputs(inputs, analysis, true, requireNonNull(spec), console);
+        TableInputs tables = new TableInputs(bare, inputs, analysis, true, requireNonNull(spec), console);
         // DuckDB writes these files itself.
         COPY_TARGET
                 .matcher(sql)

@@ -3,6 +3,7 @@ package dev.pugmark.cli;
 import dev.pugmark.PugmarkException;
 import dev.pugmark.machine.image.KernelHints;
 import dev.pugmark.machine.image.SymbolOptions;
+import dev.pugmark.pass.AnalysisOptions;
 import dev.pugmark.trace.flow.GivenImage;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -92,7 +93,11 @@ final class SymbolFlags {
                 new KernelHints(kaslrOffset(), isForced(), assumptions, bootOptions, cpuinfo, vmlinuz));
     }
 
-    List<GivenImage> images() {
+    AnalysisOptions analysis() {
+        return AnalysisOptions.defaults().with(options()).withCode(images());
+    }
+
+    private List<GivenImage> images() {
         List<GivenImage> given = new ArrayList<>();
         for (String image : images) {
             given.add(GivenImage.parse(image));

@@ -31,12 +31,18 @@ final class TableInputs {
     private final List<Path> exports = new ArrayList<>();
 
     TableInputs(
-            List<String> names, AnalysisFlags analysis, boolean withArguments, CommandSpec command, Console console) {
+            BareTraceFlags bare,
+            List<String> names,
+            AnalysisFlags analysis,
+            boolean withArguments,
+            CommandSpec command,
+            Console console) {
         this.withArguments = withArguments;
         this.analysis = analysis;
         this.console = console;
+        Input trace = bare.input(!names.isEmpty());
         if (names.isEmpty() || names.contains("-")) {
-            recordings.add(new Unnamed(names.isEmpty() ? null : "-"));
+            recordings.add(new Unnamed(names.isEmpty() ? null : "-", trace));
         }
         // A file that is named twice, or also through a link, would have each of its rows twice.
         Map<Path, Path> files = new LinkedHashMap<>();
@@ -142,7 +148,8 @@ final class TableInputs {
         private final @Nullable String given;
         private @Nullable Input kept;
 
-        Unnamed(@Nullable String given) {
+        Unnamed(@Nullable String given, @Nullable Input opened) {
+            kept = opened;
             this.given = given;
         }
 

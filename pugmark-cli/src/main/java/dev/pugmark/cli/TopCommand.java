@@ -125,7 +125,7 @@ final class TopCommand implements RunsProgram {
                 hybrid.joinsCores(),
                 Explorer.detail(report),
                 zero ? interval : nanos("--window", window));
-        Annotator annotator = code.annotator(symbols.images(), () -> TakenBranches.NONE);
+        Annotator annotator = code.annotator(symbols.analysis().givenCode(), () -> TakenBranches.NONE);
         Remarks remarks = new Remarks();
         RecordOptions options = recording.options(remarks::add);
         Screen screen = !stdio && console.isInteractive() ? Screen.open() : null;

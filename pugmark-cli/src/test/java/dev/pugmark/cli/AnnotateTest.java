@@ -190,8 +190,8 @@ class AnnotateTest {
                 folder.resolve("odd.c"),
                 "volatile long n; int main(void) { while (++n < 50000000) {} /* \033[2J\007 */ }\n");
         Run.in(folder, Prerequisites.tool("gcc"), "-g", "odd.c", "-o", "odd").succeeded();
-        Path recording = Programs.recordWithPerf(folder, "perf.data", "./odd");
         Run.in(folder, "objcopy", "--redefine-sym", "main=a\033[31m\nb", "odd").succeeded();
+        Path recording = Programs.recordWithPerf(folder, "perf.data", "./odd");
         assertThat(Pugmark.run("annotate", "-i", recording).succeeded().out())
                 .contains("# a\\x1b[31m\\x0ab in odd", "\\x1b[2J\\x07")
                 .doesNotContain("\033");
@@ -262,10 +262,11 @@ class AnnotateTest {
                 .contains("[.] first", "[.] second", "[.] leaf")
                 .doesNotContain("main");
         Run.in(folder, "objcopy", "--redefine-sym", "leaf=_Z4leafl", "work").succeeded();
-        assertThat(Pugmark.run("report", "-i", recording).out())
+        assertThat(Pugmark.run("report", "-i", recording, "--symfs", folder).out())
                 .contains("leaf(long)")
                 .doesNotContain("_Z4leafl");
-        assertThat(Pugmark.run("report", "-i", recording, "--no-demangle").out())
+        assertThat(Pugmark.run("report", "-i", recording, "--symfs", folder, "--no-demangle")
+                        .out())
                 .contains("_Z4leafl")
                 .doesNotContain("leaf(long)");
     }

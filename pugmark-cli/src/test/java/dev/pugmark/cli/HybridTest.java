@@ -8,8 +8,9 @@ import dev.pugmark.analysis.profile.RollingProfile;
 import dev.pugmark.export.text.report.Hottest;
 import dev.pugmark.machine.image.SymbolOptions;
 import dev.pugmark.pass.AnalysisOptions;
+import dev.pugmark.pass.OpenRecording;
 import dev.pugmark.recording.perfdata.Event;
-import dev.pugmark.recording.perfdata.PerfData;
+import dev.pugmark.recording.perfdata.Input;
 import dev.pugmark.recording.records.AttrField;
 import dev.pugmark.recording.records.EventAttr;
 import dev.pugmark.recording.records.RecordType;
@@ -88,7 +89,8 @@ class HybridTest {
 
     @Test
     void theTableOfProfileAndTheTimelineHaveBothKinds() throws IOException {
-        Profile profile = Profile.withLog(PerfData.open(cycles()), AnalysisOptions.defaults(), Breakdown.STACKS);
+        Profile profile = Profile.of(
+                new OpenRecording(Input.of(cycles()), AnalysisOptions.defaults()).pass(), Breakdown.STACKS.logged());
         assertThat(Hottest.of(profile, 5)).containsPattern("75.00%.*slow").contains("402 samples of cycles:P");
         // A millisecond on each kind, at the mean speed.
         assertThat(profile.log().period(1))
@@ -100,7 +102,7 @@ class HybridTest {
     void topKeepsOneEventFromSnapshotToSnapshot() throws IOException {
         RollingProfile rolling =
                 new RollingProfile(SymbolOptions.DEFAULT, false, true, Breakdown.STACKS, Long.MAX_VALUE);
-        rolling.follow(PerfData.open(cycles()));
+        rolling.follow(rolling.open(Input.of(cycles())));
         Profile snapshot = Objects.requireNonNull(rolling.snapshot());
         List<Event> events = snapshot.summary().events();
         assertThat(events)

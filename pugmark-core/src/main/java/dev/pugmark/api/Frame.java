@@ -1,15 +1,16 @@
 package dev.pugmark.api;
 
 import dev.pugmark.binary.dwarf.SourcePosition;
+import dev.pugmark.stack.frame.Frame.Code;
 import java.util.Optional;
 import java.util.OptionalInt;
 
 /** One function on a sample's stack. Its names are text from the recording or its binaries: escape them to show them. */
 public final class Frame {
     private final long address;
-    private final dev.pugmark.stack.frame.Frame.At place;
+    private final Code place;
 
-    Frame(long address, dev.pugmark.stack.frame.Frame.At place) {
+    Frame(long address, Code place) {
         this.address = address;
         this.place = place;
     }

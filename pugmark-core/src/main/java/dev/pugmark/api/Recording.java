@@ -2,14 +2,13 @@ package dev.pugmark.api;
 
 import dev.pugmark.machine.image.SymbolOptions;
 import dev.pugmark.pass.AnalysisOptions;
+import dev.pugmark.pass.OpenRecording;
 import dev.pugmark.pass.Pipeline;
 import dev.pugmark.pass.ResolvedSample;
 import dev.pugmark.pass.SampleConsumer;
-import dev.pugmark.pass.SampleFilter;
 import dev.pugmark.recording.perfdata.Event;
 import dev.pugmark.recording.perfdata.Input;
-import dev.pugmark.recording.perfdata.PerfData;
-import dev.pugmark.stack.unwind.UnwindMethod;
+import dev.pugmark.trace.samples.Itrace;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -36,24 +35,20 @@ import org.jspecify.annotations.Nullable;
  * <p>Bad input throws {@link dev.pugmark.PugmarkException}. Use an instance from one thread at a time.
  */
 public final class Recording implements AutoCloseable {
-    private final Input input;
-    private final AnalysisOptions options;
+    private final OpenRecording recording;
     private final Set<Pipeline<List<Sample>>> passes = new HashSet<>();
-    /** The pass that checked the header, kept for the first {@link #samples}: a named pipe gives only one. */
-    private @Nullable PerfData unused;
 
     private final List<String> events;
     private List<String> remarks;
     private boolean closed;
 
     private Recording(Input input, SymbolOptions symbols) {
-        this.input = input;
-        options = new AnalysisOptions(
-                symbols, AnalysisOptions.defaultJobs(), UnwindMethod.all(), true, SampleFilter.NONE);
-        PerfData first = input.open();
-        events = first.wholeHeader().events().list().stream().map(Event::name).toList();
-        remarks = first.remarks().list();
-        unused = first;
+        recording = new OpenRecording(
+                input, AnalysisOptions.defaults().with(symbols).with(input.bare() == null ? Itrace.OFF : Itrace.EXACT));
+        events = recording.data().wholeHeader().events().list().stream()
+                .map(Event::name)
+                .toList();
+        remarks = recording.remarks().list();
     }
 
     /**
@@ -92,8 +87,7 @@ public final class Recording implements AutoCloseable {
         if (closed) {
             throw new IllegalStateException("the recording is closed");
         }
-        Pipeline<List<Sample>> pass = new Pipeline<>(unused != null ? unused : input.open(), options, Copier::new);
-        unused = null;
+        Pipeline<List<Sample>> pass = recording.pass().start(Copier::new);
         passes.add(pass);
         Spliterator<Sample> samples =
                 new Spliterators.AbstractSpliterator<>(Long.MAX_VALUE, Spliterator.ORDERED | Spliterator.NONNULL) {
@@ -129,9 +123,7 @@ public final class Recording implements AutoCloseable {
     public void close() {
         closed = true;
         List.copyOf(passes).forEach(this::end);
-        if (unused != null) {
-            unused.close();
-        }
+        recording.close();
     }
 
     private @Nullable List<Sample> nextBatch(Pipeline<List<Sample>> pass) {

@@ -3,6 +3,7 @@ package dev.pugmark.api;
 import dev.pugmark.base.text.Numbers;
 import dev.pugmark.pass.ResolvedSample;
 import dev.pugmark.recording.records.SampleReader;
+import dev.pugmark.stack.frame.Frame.Code;
 import dev.pugmark.stack.frame.Stack;
 import dev.pugmark.stack.unwind.StackEnd;
 import java.util.ArrayList;
@@ -37,11 +38,8 @@ public final class Sample {
         Stack stack = sample.stack();
         List<Frame> found = new ArrayList<>();
         for (int i = 0; i < stack.size(); i++) {
-            int inlined = stack.location(i).inlined().size();
-            for (int depth = 0; depth <= inlined; depth++) {
-                found.add(new Frame(
-                        stack.address(i),
-                        new dev.pugmark.stack.frame.Frame.At(stack.location(i), depth, depth < inlined)));
+            for (Code frame : dev.pugmark.stack.frame.Frame.at(stack.location(i), true)) {
+                found.add(new Frame(stack.address(i), frame));
             }
         }
         frames = List.copyOf(found);

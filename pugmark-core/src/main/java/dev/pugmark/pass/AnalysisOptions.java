@@ -10,7 +10,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a recording is read.
+ * How a recording is read. Start from {@link #defaults}.
  *
  * @param jobs the number of threads, which never changes a result
  * @param joinsCores whether a profile shows a hybrid processor's kinds of core as one event
@@ -28,20 +28,48 @@ public record AnalysisOptions(
     private static final int USEFUL_JOBS = 8;
 
     /** Leaves a hardware trace undecoded. */
-    public AnalysisOptions(
-            SymbolOptions symbols, int jobs, Set<UnwindMethod> unwind, boolean inline, SampleFilter filter) {
-        this(symbols, jobs, unwind, inline, filter, Itrace.OFF, List.of());
+    public static AnalysisOptions defaults() {
+        return new AnalysisOptions(
+                SymbolOptions.DEFAULT,
+                defaultJobs(),
+                UnwindMethod.all(),
+                true,
+                SampleFilter.NONE,
+                Itrace.OFF,
+                List.of(),
+                true);
     }
 
-    public AnalysisOptions(
-            SymbolOptions symbols,
-            int jobs,
-            Set<UnwindMethod> unwind,
-            boolean inline,
-            SampleFilter filter,
-            Itrace itrace,
-            List<GivenImage> givenCode) {
-        this(symbols, jobs, unwind, inline, filter, itrace, givenCode, true);
+    public static int defaultJobs() {
+        return Math.min(USEFUL_JOBS, Runtime.getRuntime().availableProcessors());
+    }
+
+    public AnalysisOptions with(SymbolOptions other) {
+        return new AnalysisOptions(other, jobs, unwind, inline, filter, itrace, givenCode, joinsCores);
+    }
+
+    public AnalysisOptions with(SampleFilter chosen) {
+        return new AnalysisOptions(symbols, jobs, unwind, inline, chosen, itrace, givenCode, joinsCores);
+    }
+
+    public AnalysisOptions with(Itrace chosen) {
+        return new AnalysisOptions(symbols, jobs, unwind, inline, filter, chosen, givenCode, joinsCores);
+    }
+
+    public AnalysisOptions withJobs(int count) {
+        return new AnalysisOptions(symbols, count, unwind, inline, filter, itrace, givenCode, joinsCores);
+    }
+
+    public AnalysisOptions withCode(List<GivenImage> given) {
+        return new AnalysisOptions(symbols, jobs, unwind, inline, filter, itrace, given, joinsCores);
+    }
+
+    public AnalysisOptions unwinding(Set<UnwindMethod> methods) {
+        return new AnalysisOptions(symbols, jobs, methods, inline, filter, itrace, givenCode, joinsCores);
+    }
+
+    public AnalysisOptions inlining(boolean expands) {
+        return new AnalysisOptions(symbols, jobs, unwind, expands, filter, itrace, givenCode, joinsCores);
     }
 
     public AnalysisOptions joiningCores(boolean joins) {
@@ -51,21 +79,5 @@ public record AnalysisOptions(
     /** To ask for the event of one kind of core is to part the kinds. */
     public AnalysisOptions showing(@Nullable String event) {
         return joiningCores(joinsCores && (event == null || !CoreEvent.isNamed(event)));
-    }
-
-    public AnalysisOptions with(Itrace chosen) {
-        return new AnalysisOptions(symbols, jobs, unwind, inline, filter, chosen, givenCode, joinsCores);
-    }
-
-    public AnalysisOptions with(SymbolOptions other) {
-        return new AnalysisOptions(other, jobs, unwind, inline, filter, itrace, givenCode, joinsCores);
-    }
-
-    public static AnalysisOptions defaults() {
-        return new AnalysisOptions(SymbolOptions.DEFAULT, defaultJobs(), UnwindMethod.all(), true, SampleFilter.NONE);
-    }
-
-    public static int defaultJobs() {
-        return Math.min(USEFUL_JOBS, Runtime.getRuntime().availableProcessors());
     }
 }

@@ -1,27 +1,22 @@
 package dev.pugmark.pass;
 
-import dev.pugmark.base.bytes.Bytes;
-import dev.pugmark.machine.image.Images;
+import static java.util.Objects.requireNonNull;
+
 import dev.pugmark.machine.state.Machine;
+import dev.pugmark.machine.state.MachineListener;
 import dev.pugmark.machine.state.Task;
-import dev.pugmark.recording.perfdata.Event;
-import dev.pugmark.recording.perfdata.Events;
-import dev.pugmark.recording.perfdata.PerfData;
-import dev.pugmark.recording.perfdata.RawRecord;
-import dev.pugmark.recording.perfdata.RecordSorter;
-import dev.pugmark.recording.records.AttrField;
 import dev.pugmark.recording.records.Misc;
-import dev.pugmark.recording.records.RecordType;
-import dev.pugmark.recording.records.SampleReader;
 import it.unimi.dsi.fastutil.ints.IntOpenHashSet;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
-/** When each thread was on a CPU and when it was not, from context-switch records or else sched:sched_switch. */
-public final class CpuSpans {
+/** When each thread was on a CPU and when it was not. Subscribed to a pass, it gives the spans that a filter chooses. */
+public final class CpuSpans implements MachineListener {
     /** What a thread does during a span. */
     public enum State {
         RUNNING("on CPU"),
@@ -48,11 +43,15 @@ public final class CpuSpans {
      */
     public record Span(Task task, State state, int cpu, long start, long end, boolean isCut) {}
 
-    private final Machine machine;
-    private final Events events;
     private final SampleFilter filter;
     private final Consumer<Span> sink;
-    private final SampleReader ids = new SampleReader();
+    private @Nullable Machine machine;
+
+    /** Those that ended before the first switch. Without any, a recording says nothing of when its threads ran. */
+    private final List<Span> early = new ArrayList<>();
+
+    private boolean hasSwitches;
+    private boolean hasRecords;
     /** By thread, the span that has begun. */
     private final Map<Integer, Span> open = new TreeMap<>();
 
@@ -61,10 +60,8 @@ public final class CpuSpans {
 
     private final List<SampleFilter.TimeRange> times;
 
-    private CpuSpans(PerfData data, AnalysisOptions options, Consumer<Span> sink) {
-        machine = new Machine(new Images(data, options.symbols()));
-        events = data.header().events();
-        filter = options.filter();
+    public CpuSpans(SampleFilter filter, Consumer<Span> sink) {
+        this.filter = filter;
         this.sink = sink;
         times = filter.times().isEmpty()
                 ? List.of(new SampleFilter.TimeRange(0, Long.MAX_VALUE))
@@ -73,115 +70,84 @@ public final class CpuSpans {
                         .toList();
     }
 
-    /**
-     * Gives the spans of the chosen threads, CPUs and times. If the recording has switches it is read once more, so its
-     * input must be repeatable.
-     *
-     * @param finished a pass that has reached the end
-     */
-    public static void read(PerfData finished, AnalysisOptions options, Consumer<Span> sink) {
-        Map<Integer, Long> counts = finished.inFileOrder().counts();
-        boolean hasRecords = counts.containsKey(RecordType.SWITCH) || counts.containsKey(RecordType.SWITCH_CPU_WIDE);
-        SchedSwitch tracepoint = hasRecords ? null : SchedSwitch.in(finished.header());
-        if (!hasRecords && tracepoint == null) {
-            return;
-        }
-        try (PerfData data = finished.input().open()) {
-            CpuSpans spans = new CpuSpans(data, options, sink);
-            long last = 0;
-            for (RecordSorter sorter = data.inTimeOrder(); sorter.next(); ) {
-                last = Math.max(last, sorter.time());
-                if (sorter.record().type != RecordType.SAMPLE) {
-                    spans.take(sorter.record());
-                } else if (tracepoint != null) {
-                    spans.takeSample(sorter.record(), tracepoint);
-                }
-            }
-            // The tracepoint also names threads that were not recorded, whose next switch is not seen.
-            for (Span span : hasRecords ? spans.open.values() : List.<Span>of()) {
-                spans.finish(span, last, true);
-            }
-        }
+    @Override
+    public void began(Machine following) {
+        machine = following;
     }
 
-    private void takeSample(RawRecord record, SchedSwitch tracepoint) {
-        Event event = events.of(record.bytes, record.at, record.type, record.size);
-        if (event == null || event.index() != tracepoint.event()) {
-            return;
-        }
-        ids.read(record.bytes, record.at, event.layout());
-        Bytes raw = record.bytes.slice(ids.rawAt, ids.rawSize);
-        if (tracepoint.fits(raw)) {
-            ids.tid = tracepoint.previous(raw);
-            takeSwitch(tracepoint.wasPreempted(raw) ? State.PREEMPTED : State.OFF);
-            ids.pid = -1;
-            ids.tid = tracepoint.next(raw);
-            takeSwitch(State.RUNNING);
-        }
-    }
-
-    private void take(RawRecord record) {
-        machine.apply(record);
-        switch (record.type) {
-            case RecordType.SWITCH, RecordType.SWITCH_CPU_WIDE -> {
-                if (readIds(record)) {
-                    takeSwitch(stateAfter(record.misc()));
-                }
-            }
-            case RecordType.COMM, RecordType.ITRACE_START -> {
-                // A program is recorded from its exec on, with no switch that puts it on its CPU.
-                if (readIds(record) && !open.containsKey(ids.tid)) {
-                    hasExited.remove(ids.tid);
-                    begin(State.RUNNING, true);
-                }
-            }
-            case RecordType.FORK -> hasExited.remove(record.content().i32(16));
-            case RecordType.EXIT -> {
-                Span span = readIds(record) ? open.remove(ids.tid) : null;
+    @Override
+    public void threadChanged(ThreadChange change) {
+        switch (change.kind()) {
+            case NAMED -> runs(change.at());
+            case FORKED -> hasExited.remove(change.tid());
+            case EXITED -> {
+                Span span = isOfThread(change.at()) ? open.remove(change.at().tid()) : null;
                 if (span != null && span.state == State.RUNNING) {
-                    finish(span, ids.time, false);
+                    finish(span, change.at().time(), false);
                 }
-                hasExited.add(record.content().i32(16));
+                hasExited.add(change.tid());
             }
-            default -> {}
+        }
+    }
+
+    @Override
+    public void switched(Switch change) {
+        Moment at = change.at();
+        if (change.kind() == Switch.Kind.TRACE_START) {
+            runs(at);
+            return;
+        }
+        hasSwitches = true;
+        hasRecords |= !change.isTracepoint();
+        early.forEach(sink);
+        early.clear();
+        if (isOfThread(at) && !hasExited.contains(at.tid())) {
+            State next = !change.leaves()
+                    ? State.RUNNING
+                    : change.kind() == Switch.Kind.PREEMPTED ? State.PREEMPTED : State.OFF;
+            Span before = open.get(at.tid());
+            begin(next, at, false);
+            // After two switches the same way, the one between was lost, and nothing is known of that time.
+            if (before != null && (before.state == State.RUNNING) != (next == State.RUNNING)) {
+                finish(before, at.time(), false);
+            }
+        }
+    }
+
+    @Override
+    public void ended(long time) {
+        // The tracepoint also names threads that were not recorded, whose next switch is not seen.
+        for (Span span : hasRecords ? open.values() : List.<Span>of()) {
+            finish(span, time, true);
+        }
+    }
+
+    public boolean hasSwitches() {
+        return hasSwitches;
+    }
+
+    /** A program is recorded from its exec on, with no switch that puts it on its CPU. */
+    private void runs(Moment at) {
+        if (isOfThread(at) && !open.containsKey(at.tid())) {
+            hasExited.remove(at.tid());
+            begin(State.RUNNING, at, true);
         }
     }
 
     /** False for the idle threads, for one that has gone, and for a record that the recorder made up. */
-    private boolean readIds(RawRecord record) {
-        Event event = events.of(record.bytes, record.at, record.type, record.size);
-        if (event == null || !event.attr().is(AttrField.SAMPLE_ID_ALL)) {
-            return false;
-        }
-        ids.readSampleId(record.bytes, record.at, event.layout());
-        return ids.tid > 0 && ids.time > 0;
+    private static boolean isOfThread(Moment at) {
+        return at.tid() > 0 && at.time() > 0;
     }
 
-    private static State stateAfter(int misc) {
-        return (misc & Misc.SWITCH_OUT) == 0
-                ? State.RUNNING
-                : (misc & Misc.SWITCH_OUT_PREEMPT) != 0 ? State.PREEMPTED : State.OFF;
-    }
-
-    private void takeSwitch(State next) {
-        if (ids.tid <= 0 || hasExited.contains(ids.tid)) {
-            return;
-        }
-        Span before = open.get(ids.tid);
-        begin(next, false);
-        // After two switches the same way, the one between was lost, and nothing is known of that time.
-        if (before != null && (before.state == State.RUNNING) != (next == State.RUNNING)) {
-            finish(before, ids.time, false);
-        }
-    }
-
-    private void begin(State state, boolean isCut) {
-        open.put(ids.tid, new Span(machine.task(ids.pid, ids.tid, Misc.KERNEL), state, ids.cpu, ids.time, 0, isCut));
+    private void begin(State state, Moment at, boolean isCut) {
+        Task task = requireNonNull(machine).task(at.pid(), at.tid(), Misc.KERNEL);
+        open.put(at.tid(), new Span(task, state, at.cpu(), at.time(), 0, isCut));
     }
 
     private void finish(Span span, long end, boolean isCut) {
         // The name that it has now: a new thread starts with its parent's.
-        Task task = machine.task(span.task.pid(), span.task.tid(), Misc.KERNEL);
+        Task task = requireNonNull(machine).task(span.task.pid(), span.task.tid(), Misc.KERNEL);
+        Consumer<Span> out = hasSwitches ? sink : early::add;
         if (!filter.allows(task) || !(filter.cpus().isEmpty() || filter.cpus().contains(span.cpu))) {
             return;
         }
@@ -190,7 +156,7 @@ public final class CpuSpans {
             long from = Math.max(done, range.from());
             long to = Math.min(end, range.to());
             if (from < to) {
-                sink.accept(new Span(
+                out.accept(new Span(
                         task, span.state, span.cpu, from, to, isCut || span.isCut || from > span.start || to < end));
                 done = to;
             }

@@ -9,11 +9,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** One pass over a recording's samples. The caller pulls results, batch by batch, in the order of the samples. */
+/** The samples of a {@link Pass}, on their way through the workers. The caller pulls results, batch by batch, in the order of the samples. */
 public final class Pipeline<R> implements AutoCloseable {
     private final PerfData data;
     private final AnalysisOptions options;
@@ -24,26 +23,16 @@ public final class Pipeline<R> implements AutoCloseable {
     private final OrderedPool<Worker, R> pool;
     private boolean sequenced;
 
-    public Pipeline(PerfData data, AnalysisOptions options, Supplier<? extends SampleConsumer<R>> consumers) {
-        this.data = data;
-        this.options = options;
-        images = new Images(data, options.symbols());
-        sequencer = new Sequencer(data, options, images);
-        pool = new OrderedPool<>(options.jobs(), () -> new Worker(consumers.get()));
-    }
-
-    /** Runs a whole pass. {@code commit} is called on this thread. */
-    public static <R> Summary run(
-            PerfData data,
+    Pipeline(
+            OpenRecording recording,
             AnalysisOptions options,
-            Supplier<? extends SampleConsumer<R>> consumers,
-            Consumer<R> commit) {
-        try (Pipeline<R> pipeline = new Pipeline<>(data, options, consumers)) {
-            for (R result = pipeline.next(); result != null; result = pipeline.next()) {
-                commit.accept(result);
-            }
-            return pipeline.summary();
-        }
+            Sequencer sequencer,
+            Supplier<? extends SampleConsumer<R>> consumers) {
+        data = recording.data();
+        images = recording.images();
+        this.options = options;
+        this.sequencer = sequencer;
+        pool = new OrderedPool<>(options.jobs(), () -> new Worker(consumers.get()));
     }
 
     /** Null at the end. */

@@ -1,7 +1,6 @@
 package dev.pugmark.pass;
 
 import dev.pugmark.base.bytes.Bytes;
-import dev.pugmark.machine.image.Images;
 import dev.pugmark.machine.state.AddressSpace;
 import dev.pugmark.machine.state.Machine;
 import dev.pugmark.machine.state.Task;
@@ -16,6 +15,7 @@ import dev.pugmark.recording.records.Misc;
 import dev.pugmark.recording.records.RecordType;
 import dev.pugmark.recording.records.SampleReader;
 import dev.pugmark.recording.records.SampleType;
+import dev.pugmark.trace.source.RecordedTrace;
 import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.List;
@@ -42,18 +42,42 @@ final class Sequencer {
     private boolean lastEventIsPlain;
     private @Nullable ClockSpeed lastEventsSpeed;
     private boolean ended;
-    private final Supplier<TraceSequencer> newTrace;
-    private final boolean decodesTrace;
+    private long lastTime;
+
+    /** Null if a trace is left undecoded. */
+    private final @Nullable Supplier<TraceSequencer> newTrace;
+
     private @Nullable TraceSequencer trace;
 
-    Sequencer(PerfData data, AnalysisOptions options, Images images) {
+    Sequencer(PerfData data, Machine machine, boolean joinsCores, @Nullable Supplier<TraceSequencer> newTrace) {
         records = data.inTimeOrder();
         events = data.header().events();
-        machine = new Machine(images);
+        this.machine = machine;
+        this.newTrace = newTrace;
         spe = new SpeFeed(data, records, machine);
-        cores = new CoreKinds(events, options.joinsCores());
-        decodesTrace = !options.itrace().choices().isEmpty();
-        newTrace = () -> new TraceSequencer(data, options, images, machine);
+        cores = new CoreKinds(events, joinsCores);
+        trace = newTrace != null && data.input().bare() != null ? newTrace.get() : null;
+    }
+
+    /** For a pass that makes no batches. */
+    void followToEnd() {
+        while (records.next()) {
+            RawRecord record = records.record();
+            lastTime = Math.max(lastTime, records.time());
+            if (record.type != RecordType.SAMPLE) {
+                machine.apply(record, records.time());
+            } else {
+                takeTracepoint(record, events.of(record.bytes, record.at, RecordType.SAMPLE, record.size));
+            }
+        }
+        machine.end(lastTime);
+    }
+
+    private void takeTracepoint(RawRecord record, @Nullable Event event) {
+        if (event != null && event.isTracepoint() && machine.hasListeners()) {
+            sample.read(record.bytes, record.at, event.layout());
+            machine.apply(event, sample);
+        }
     }
 
     void close() {
@@ -81,17 +105,20 @@ final class Sequencer {
         while (full.isEmpty() && !ended) {
             if (!records.next()) {
                 ended = true;
+                machine.end(lastTime);
                 spe.finish();
                 while (!deferred.isEmpty()) {
                     emit(deferred.releaseOldestThread(), null, null);
                 }
                 finishBatch();
             } else if (records.record().type == RecordType.SAMPLE) {
+                lastTime = Math.max(lastTime, records.time());
                 takeSample(records.record());
                 if (filling.size > 0 && !records.isReady()) {
                     finishBatch();
                 }
             } else {
+                lastTime = Math.max(lastTime, records.time());
                 takeOther(records.record());
                 if (!records.isReady()) {
                     finishBatch();
@@ -112,18 +139,12 @@ final class Sequencer {
                         machine.task(sample.pid, sample.tid, Misc.KERNEL).user());
             }
         } else {
-            machine.apply(record);
-            losses.apply(record);
-            spe.take(record);
-            if (record.type == RecordType.AUXTRACE_INFO
-                    && decodesTrace
-                    && trace == null
-                    && Traces.canDecode(record.content().i32(8))) {
+            if (newTrace != null && trace == null && RecordedTrace.isAnnouncedBy(record)) {
                 trace = newTrace.get();
             }
-            if (trace != null) {
-                trace.take(record, records.time());
-            }
+            machine.apply(record, records.time());
+            losses.apply(record);
+            spe.take(record);
         }
     }
 
@@ -145,6 +166,7 @@ final class Sequencer {
                     !event.attr().samples(SampleType.READ) && !event.attr().is(AttrField.DEFER_CALLCHAIN);
             lastEventsSpeed = cores.speedOf(event);
         }
+        takeTracepoint(record, event);
         sample.readThread(record.bytes, record.at, event.layout());
         Task task = machine.task(sample.pid, sample.tid, sample.mode());
         if (lastEventsSpeed != null) {

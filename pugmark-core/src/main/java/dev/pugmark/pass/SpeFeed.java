@@ -2,16 +2,13 @@ package dev.pugmark.pass;
 
 import dev.pugmark.machine.state.Machine;
 import dev.pugmark.machine.state.Task;
-import dev.pugmark.recording.perfdata.Event;
 import dev.pugmark.recording.perfdata.PerfData;
 import dev.pugmark.recording.perfdata.RawRecord;
 import dev.pugmark.recording.perfdata.RecordSorter;
-import dev.pugmark.recording.records.Misc;
 import dev.pugmark.recording.records.RecordType;
 import dev.pugmark.recording.records.SampleReader;
 import dev.pugmark.recording.records.TimeConversion;
 import dev.pugmark.trace.spe.SpeSamples;
-import it.unimi.dsi.fastutil.ints.Int2IntOpenHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** Gives a recording's SPE data to its decoder, and finds the thread of each sample that comes back. */
@@ -19,8 +16,7 @@ final class SpeFeed {
     private final PerfData data;
     private final RecordSorter records;
     private final Machine machine;
-    private final SampleReader sampleId = new SampleReader();
-    private final Int2IntOpenHashMap runningOnCpu = new Int2IntOpenHashMap();
+
     private @Nullable TimeConversion clock;
     private @Nullable SpeSamples samples;
 
@@ -28,7 +24,6 @@ final class SpeFeed {
         this.data = data;
         this.records = records;
         this.machine = machine;
-        runningOnCpu.defaultReturnValue(-1);
     }
 
     /** Takes any record but a sample. */
@@ -46,15 +41,11 @@ final class SpeFeed {
             samples.decode(record.content(), record.payload());
         } else if (record.type == RecordType.AUX) {
             samples.noteLosses(record.content().i64(24));
-        } else if (record.type == RecordType.SWITCH
-                || record.type == RecordType.SWITCH_CPU_WIDE
-                || record.type == RecordType.ITRACE_START) {
-            followSwitch(record);
         }
     }
 
     Task taskOf(SampleReader sample) {
-        int tid = sample.tid != -1 ? sample.tid : runningOnCpu.get(sample.cpu);
+        int tid = sample.tid != -1 ? sample.tid : machine.scheduler().threadOn(sample.cpu);
         if (tid == -1) {
             data.remarks()
                     .add(
@@ -66,21 +57,6 @@ final class SpeFeed {
     void finish() {
         if (samples != null) {
             samples.finish();
-        }
-    }
-
-    private void followSwitch(RawRecord record) {
-        Event event = data.header().events().of(record.bytes, record.at, record.type, record.size);
-        if (event == null) {
-            return;
-        }
-        sampleId.readSampleId(record.bytes, record.at, event.layout());
-        boolean leaves = (record.misc() & Misc.SWITCH_OUT) != 0;
-        // These two name the thread that runs from now on; otherwise it is the one that the record is about.
-        boolean namesNext =
-                record.type == RecordType.ITRACE_START || (record.type == RecordType.SWITCH_CPU_WIDE && leaves);
-        if (namesNext || !leaves) {
-            runningOnCpu.put(sampleId.cpu, namesNext ? record.content().i32(12) : sampleId.tid);
         }
     }
 }

@@ -4,7 +4,6 @@ import dev.pugmark.base.text.Numbers;
 import dev.pugmark.recording.perfdata.BuildIdEntry;
 import dev.pugmark.recording.perfdata.Event;
 import dev.pugmark.recording.perfdata.PerfData;
-import dev.pugmark.recording.records.AttrField;
 import dev.pugmark.recording.records.EventAttr;
 import dev.pugmark.recording.records.EventNames;
 import dev.pugmark.recording.records.RecordType;
@@ -103,8 +102,7 @@ public record Summary(
         if (event.attr().type() == EventAttr.TYPE_SOFTWARE && event.attr().config() == EventNames.PAGE_FAULTS) {
             return "this event fires before the page is mapped. Record minor-faults, which fires after";
         }
-        // Only a decoded event has no size.
-        return event.attr().is(AttrField.SIZE)
+        return !event.isDecoded()
                 ? "no page was mapped there at that moment, or the event gives no data address"
                 : "SPE gives it only with pa_enable=1, which needs root. Record with --phys-data";
     }

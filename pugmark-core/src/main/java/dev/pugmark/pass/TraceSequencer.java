@@ -3,12 +3,9 @@ package dev.pugmark.pass;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.machine.image.Images;
 import dev.pugmark.machine.image.Location;
-import dev.pugmark.machine.state.Machine;
 import dev.pugmark.recording.perfdata.Event;
 import dev.pugmark.recording.perfdata.PerfData;
-import dev.pugmark.recording.perfdata.RawRecord;
 import dev.pugmark.recording.records.AttrField;
 import dev.pugmark.recording.records.EventAttr;
 import dev.pugmark.recording.records.Misc;
@@ -24,6 +21,7 @@ import dev.pugmark.trace.samples.Itrace;
 import dev.pugmark.trace.samples.SampleBuffer;
 import dev.pugmark.trace.samples.SampleSource;
 import dev.pugmark.trace.samples.TraceSample;
+import dev.pugmark.trace.source.RecordedTrace;
 import java.util.ArrayDeque;
 import java.util.EnumMap;
 import java.util.Map;
@@ -42,7 +40,7 @@ final class TraceSequencer {
 
     private final PerfData data;
     private final AnalysisOptions options;
-    private final Traces traces;
+    private final RecordedTrace traces;
     private final Map<TraceSample.Kind, Event> events = new EnumMap<>(TraceSample.Kind.class);
     private final Queue<SampleBuffer> spare = new ConcurrentLinkedQueue<>();
     private final ArrayDeque<Batch> recorded = new ArrayDeque<>();
@@ -54,15 +52,10 @@ final class TraceSequencer {
     private int gapLines;
     private boolean hasEnded;
 
-    TraceSequencer(PerfData data, AnalysisOptions options, Images images, Machine machine) {
+    TraceSequencer(PerfData data, AnalysisOptions options, RecordedTrace traces) {
         this.data = data;
         this.options = options;
-        traces = new Traces(data, images, machine, options.givenCode());
-    }
-
-    /** Takes in any record but a sample, after the machine has. */
-    void take(RawRecord record, long time) {
-        traces.take(record, time);
+        this.traces = traces;
     }
 
     /** Keeps the recording's own samples until their time comes. */
@@ -97,7 +90,7 @@ final class TraceSequencer {
 
     private SampleSource start() {
         Itrace itrace = options.itrace();
-        Trace trace = traces.trace(itrace.depth());
+        Trace trace = traces.input().open(itrace.depth());
         if (itrace.has(Itrace.Choice.INSTRUCTIONS)
                 && itrace.periodIsTime()
                 && itrace.depth() == Trace.Depth.FLOW

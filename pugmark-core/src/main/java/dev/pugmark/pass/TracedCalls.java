@@ -1,10 +1,6 @@
 package dev.pugmark.pass;
 
-import dev.pugmark.recording.perfdata.Input;
 import dev.pugmark.recording.perfdata.PerfData;
-import dev.pugmark.recording.perfdata.RawRecord;
-import dev.pugmark.recording.perfdata.RecordReader;
-import dev.pugmark.recording.records.RecordType;
 import dev.pugmark.trace.calls.FinishedCalls;
 import dev.pugmark.trace.flow.Flow;
 import dev.pugmark.trace.flow.Gap;
@@ -20,29 +16,10 @@ public final class TracedCalls {
     private final Trace trace;
 
     /** Reads the recording to its end, but decodes nothing yet. */
-    public TracedCalls(PerfData data, AnalysisOptions options) {
-        this.data = data;
-        this.options = options;
-        trace = Traces.of(data, options.symbols(), options.givenCode(), Trace.Depth.FLOW_AND_TIME);
-    }
-
-    /** Whether there is a trace that can be decoded, and the options allow it. It looks only at the first records. */
-    public static boolean areIn(Input input, AnalysisOptions options) {
-        if (options.itrace().choices().isEmpty()) {
-            return false;
-        }
-        try (PerfData data = input.open()) {
-            for (RecordReader reader = data.inFileOrder(); reader.next(); ) {
-                RawRecord record = reader.record();
-                if (record.type == RecordType.AUXTRACE_INFO) {
-                    return Traces.canDecode(record.content().i32(8));
-                }
-                if (record.type == RecordType.SAMPLE) {
-                    break;
-                }
-            }
-        }
-        return false;
+    public TracedCalls(OpenRecording recording) {
+        options = recording.options();
+        trace = recording.trace().open(Trace.Depth.FLOW_AND_TIME);
+        data = recording.data();
     }
 
     /** Whether the calls' times are the recording's nanoseconds. If not, only their positions order them. */

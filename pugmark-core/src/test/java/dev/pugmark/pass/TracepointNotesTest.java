@@ -53,7 +53,7 @@ class TracepointNotesTest {
         ByteBuffer out = ByteBuffer.allocateDirect(1 << 16).order(ByteOrder.LITTLE_ENDIAN);
         PerfData data = PerfData.open(file);
         EventAttr attr = data.header().events().list().getFirst().attr();
-        Pipeline.run(data, AnalysisOptions.defaults(), () -> new Writer(out), _ -> {});
+        new OpenRecording(data.input(), AnalysisOptions.defaults()).pass().run(() -> new Writer(out), _ -> {});
 
         SampleLayout layout =
                 SampleLayout.of(SampleNotes.declaredIn(attr.with(AttrField.SAMPLE_TYPE, attr.sampleType() & ~COPY)));

@@ -39,6 +39,11 @@ public enum Format {
         return this == PPROF || this == PERFETTO;
     }
 
+    /** Whether it may read its input more than once, as it does for the calls of a trace. */
+    public boolean needsPasses() {
+        return this == HTML || this == PERFETTO;
+    }
+
     public boolean isCompressed() {
         return this == PPROF;
     }

@@ -12,11 +12,12 @@ import dev.pugmark.binary.elf.Segment;
 import dev.pugmark.export.text.report.Hottest;
 import dev.pugmark.machine.image.SymbolOptions;
 import dev.pugmark.pass.AnalysisOptions;
+import dev.pugmark.pass.OpenRecording;
 import dev.pugmark.pass.Pipeline;
 import dev.pugmark.pass.ResolvedSample;
 import dev.pugmark.pass.SampleConsumer;
 import dev.pugmark.recording.perfdata.Feature;
-import dev.pugmark.recording.perfdata.PerfData;
+import dev.pugmark.recording.perfdata.Input;
 import dev.pugmark.recording.records.Misc;
 import dev.pugmark.recording.records.RecordType;
 import dev.pugmark.recording.records.SampleType;
@@ -86,8 +87,9 @@ class OtherRecordersTest {
         recording
                 .withFields(SampleType.REGS_USER | SampleType.STACK_USER, 0, 0xff)
                 .sample(mode, PID, PID, CODE, new long[] {Recordings.USER_MARKER, CODE, CODE + 64}, 0L, 0L);
-        try (Pipeline<Integer> pipeline =
-                new Pipeline<>(PerfData.open(write()), AnalysisOptions.defaults(), Depth::new)) {
+        try (Pipeline<Integer> pipeline = new OpenRecording(Input.of(write()), AnalysisOptions.defaults())
+                .pass()
+                .start(Depth::new)) {
             assertThat(pipeline.next()).isEqualTo(2);
             assertThat(pipeline.summary().judgedStacks()).isZero();
         }
@@ -259,7 +261,7 @@ class OtherRecordersTest {
                         .toBytes());
         AnalysisOptions options =
                 AnalysisOptions.defaults().with(SymbolOptions.under(folder)).with(Itrace.parse("i1i"));
-        Profile profile = Profile.of(PerfData.open(write()), options, Breakdown.STACKS);
+        Profile profile = Profile.of(new OpenRecording(Input.of(write()), options).pass(), Breakdown.STACKS);
         assertThat(profile.samples()).isEqualTo(4);
         assertThat(Hottest.of(profile, 3)).containsPattern("50.00%.*entry").containsPattern("50.00%.*helper");
     }

@@ -2,9 +2,7 @@ package dev.pugmark.spark;
 
 import dev.pugmark.machine.image.SymbolOptions;
 import dev.pugmark.pass.AnalysisOptions;
-import dev.pugmark.pass.SampleFilter;
 import dev.pugmark.sql.Table;
-import dev.pugmark.stack.unwind.UnwindMethod;
 import dev.pugmark.trace.samples.Itrace;
 import java.io.Serializable;
 import java.nio.file.Path;
@@ -42,7 +40,10 @@ record ReadOptions(
     /** One thread for each task: Spark runs as many tasks as there are cores. */
     AnalysisOptions analysis(@Nullable Path symfs) {
         Itrace samples = itrace == null ? Itrace.EXACT : Itrace.parse(itrace);
-        return new AnalysisOptions(SymbolOptions.under(symfs), 1, UnwindMethod.all(), inline, SampleFilter.NONE)
+        return AnalysisOptions.defaults()
+                .with(SymbolOptions.under(symfs))
+                .withJobs(1)
+                .inlining(inline)
                 .with(samples.with(Itrace.Choice.ERRORS, false));
     }
 

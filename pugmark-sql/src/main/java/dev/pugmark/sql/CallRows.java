@@ -1,7 +1,7 @@
 package dev.pugmark.sql;
 
+import dev.pugmark.pass.OpenRecording;
 import dev.pugmark.pass.TracedCalls;
-import dev.pugmark.recording.perfdata.PerfData;
 import dev.pugmark.trace.calls.Call;
 import dev.pugmark.trace.calls.FinishedCalls;
 import org.jspecify.annotations.Nullable;
@@ -32,15 +32,15 @@ final class CallRows implements FinishedCalls.Sink {
     }
 
     static Outcome read(Reading reading) {
-        if (!TracedCalls.areIn(reading.input, reading.options)) {
-            return Outcome.NOTHING;
-        }
-        try (PerfData data = reading.input.open()) {
-            TracedCalls calls = new TracedCalls(data, reading.options);
+        try (OpenRecording recording = reading.open()) {
+            if (!recording.hasTrace()) {
+                return Outcome.NOTHING;
+            }
+            TracedCalls calls = new TracedCalls(recording);
             CallRows rows = new CallRows(reading, calls.hasTimes());
             calls.read(rows);
             rows.writer.flush();
-            return Outcome.of(data);
+            return Outcome.of(recording.data());
         }
     }
 

@@ -7,6 +7,7 @@ import dev.pugmark.stack.frame.Frame;
 import dev.pugmark.stack.frame.Stack;
 import it.unimi.dsi.fastutil.longs.LongOpenHashSet;
 import java.util.BitSet;
+import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
 
@@ -26,7 +27,7 @@ final class FrameRows {
 
     private static final SourcePosition NO_SOURCE = new SourcePosition(null, null, 0);
 
-    record Row(long id, Frame.At code) {
+    record Row(long id, Frame.Code code) {
         SourcePosition source() {
             return Objects.requireNonNullElse(code.source(), NO_SOURCE);
         }
@@ -89,14 +90,13 @@ final class FrameRows {
         }
 
         private void add(Location location) {
-            int inlined = inline || readsLines ? location.inlined().size() : 0;
+            List<Frame.Code> frames = Frame.at(location, inline || readsLines);
             if (readsLines) {
                 // Here, the line tables are read on all threads.
                 location.source(0);
             }
-            for (int depth = inline ? 0 : inlined; depth <= inlined; depth++) {
-                found.accept(new Row(
-                        ids.ofFrame(location, inlined - depth), new Frame.At(location, depth, depth < inlined)));
+            for (int depth = inline ? 0 : frames.size() - 1; depth < frames.size(); depth++) {
+                found.accept(new Row(ids.ofFrame(location, frames.size() - 1 - depth), frames.get(depth)));
             }
         }
     }

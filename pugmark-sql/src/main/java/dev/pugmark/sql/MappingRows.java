@@ -1,23 +1,17 @@
 package dev.pugmark.sql;
 
 import dev.pugmark.machine.image.Image;
-import dev.pugmark.machine.image.Images;
-import dev.pugmark.recording.perfdata.Event;
-import dev.pugmark.recording.perfdata.PerfData;
-import dev.pugmark.recording.perfdata.RawRecord;
-import dev.pugmark.recording.perfdata.RecordReader;
-import dev.pugmark.recording.records.AttrField;
+import dev.pugmark.machine.state.MachineListener;
+import dev.pugmark.pass.OpenRecording;
 import dev.pugmark.recording.records.Misc;
 import dev.pugmark.recording.records.MmapRecord;
-import dev.pugmark.recording.records.RecordType;
-import dev.pugmark.recording.records.SampleReader;
 import it.unimi.dsi.fastutil.ints.IntSet;
 import java.util.List;
 
 /** The table {@code mappings}: a row for each MMAP record. No binary is opened. */
 final class MappingRows {
     static final Columns<Mapped> COLUMNS = new Columns<Mapped>()
-            .add("time", Type.BIGINT, (row, out) -> out.setUnless(0, row.time))
+            .add("time", Type.BIGINT, (row, out) -> out.setUnless(0, row.mmap.time()))
             .add("pid", Type.INTEGER, (row, out) -> out.setUnless(-1, row.mmap.pid()))
             .add("mode", Type.TEXT, (row, out) -> out.set(SampleRows.modeName(row.mmap.mode())))
             .add("start_address", Type.ADDRESS, (row, out) -> out.set(row.mmap.start()))
@@ -29,7 +23,7 @@ final class MappingRows {
 
     private static final List<String> PROTECTIONS = List.of("---", "r--", "-w-", "rw-", "--x", "r-x", "-wx", "rwx");
 
-    record Mapped(MmapRecord mmap, long time, Image image) {
+    record Mapped(MmapRecord mmap, Image image) {
         /** A mapping that would wrap round ends at the top. */
         long end() {
             long end = mmap.start() + mmap.length();
@@ -51,38 +45,20 @@ final class MappingRows {
     static Outcome read(Reading reading) {
         RowWriter<Mapped> writer = reading.writer(COLUMNS, reading.sink);
         IntSet pids = reading.options.filter().pids();
-        try (PerfData data = reading.input.open()) {
-            Images images = new Images(data, reading.options.symbols());
-            SampleReader ids = new SampleReader();
-            for (RecordReader reader = data.inFileOrder(); reader.next(); ) {
-                RawRecord record = reader.record();
-                if (record.type == RecordType.MMAP || record.type == RecordType.MMAP2) {
-                    MmapRecord mmap = MmapRecord.read(record.content());
-                    if (pids.isEmpty() || pids.contains(mmap.pid()) || Misc.isKernel(mmap.mode())) {
-                        writer.add(new Mapped(mmap, timeOf(record, data, ids), imageOf(mmap, images)));
-                    }
-                }
-            }
+        try (OpenRecording recording = reading.open()) {
+            recording
+                    .pass()
+                    .subscribe(new MachineListener() {
+                        @Override
+                        public void mapped(MmapRecord mmap) {
+                            if (pids.isEmpty() || pids.contains(mmap.pid()) || Misc.isKernel(mmap.mode())) {
+                                writer.add(new Mapped(mmap, recording.images().of(mmap)));
+                            }
+                        }
+                    })
+                    .follow();
             writer.flush();
-            return Outcome.of(data);
+            return Outcome.of(recording.data());
         }
-    }
-
-    private static long timeOf(RawRecord record, PerfData data, SampleReader ids) {
-        Event event = data.header().events().of(record.bytes, record.at, record.type, record.size);
-        if (event == null || !event.attr().is(AttrField.SAMPLE_ID_ALL)) {
-            return 0;
-        }
-        ids.readSampleId(record.bytes, record.at, event.layout());
-        return ids.time;
-    }
-
-    private static Image imageOf(MmapRecord mmap, Images images) {
-        if (!Misc.isKernel(mmap.mode())) {
-            return images.file(mmap);
-        }
-        return mmap.path().startsWith("[kernel.kallsyms") || mmap.path().startsWith("[guest.kernel")
-                ? images.kernel(Misc.isGuest(mmap.mode()), mmap)
-                : images.module(mmap);
     }
 }

@@ -1,11 +1,10 @@
 package dev.pugmark.sql;
 
 import dev.pugmark.pass.AnalysisOptions;
-import dev.pugmark.pass.Pipeline;
+import dev.pugmark.pass.OpenRecording;
 import dev.pugmark.pass.ResolvedSample;
 import dev.pugmark.pass.SampleConsumer;
 import dev.pugmark.recording.perfdata.Input;
-import dev.pugmark.recording.perfdata.PerfData;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -16,7 +15,7 @@ import java.util.stream.IntStream;
 /** One table being read from one recording: what was asked for, and where the rows go. */
 final class Reading {
     final Source source;
-    final Input input;
+    private final Input input;
     final AnalysisOptions options;
     final Consumer<Rows> sink;
 
@@ -45,6 +44,11 @@ final class Reading {
         recordingId = ContentIds.ofRecording(input, source.place());
     }
 
+    /** Scans run side by side, so each opens the recording for itself. */
+    OpenRecording open() {
+        return new OpenRecording(input, options);
+    }
+
     boolean wantsAny(String... names) {
         return Arrays.stream(table.indexesOf(names))
                 .anyMatch(index -> Arrays.stream(columns).anyMatch(chosen -> chosen == index));
@@ -62,22 +66,15 @@ final class Reading {
         // The filter by symbol takes inlined names too.
         boolean inline = options.inline()
                 && (readsInlining || !options.filter().symbols().isEmpty());
-        AnalysisOptions chosen = new AnalysisOptions(
-                options.symbols(),
-                options.jobs(),
-                options.unwind(),
-                inline,
-                options.filter(),
-                options.itrace(),
-                options.givenCode());
-        try (PerfData data = input.open()) {
-            if (selection.excludesAll(data)) {
-                return Outcome.of(data);
+        try (OpenRecording recording = open()) {
+            if (selection.excludesAll(recording.data())) {
+                return Outcome.of(recording.data());
             }
-            return Outcome.of(Pipeline.run(data, chosen, () -> new Selected<>(workers), (List<T> items) -> {
-                checkpoint.run();
-                items.forEach(commit);
-            }));
+            return Outcome.of(
+                    recording.pass(options.inlining(inline)).run(() -> new Selected<>(workers), (List<T> items) -> {
+                        checkpoint.run();
+                        items.forEach(commit);
+                    }));
         }
     }
 

@@ -1,10 +1,7 @@
 package dev.pugmark.sql;
 
 import dev.pugmark.base.text.RecordedCommand;
-import dev.pugmark.pass.AnalysisOptions;
-import dev.pugmark.pass.Pipeline;
-import dev.pugmark.pass.ResolvedSample;
-import dev.pugmark.pass.SampleConsumer;
+import dev.pugmark.pass.OpenRecording;
 import dev.pugmark.recording.perfdata.Feature;
 import dev.pugmark.recording.perfdata.Features;
 import dev.pugmark.recording.perfdata.PerfData;
@@ -40,11 +37,13 @@ final class RecordingRows {
     }
 
     static Outcome read(Reading reading) {
-        try (PerfData data = reading.input.open()) {
+        try (OpenRecording recording = reading.open()) {
+            PerfData data = recording.data();
             long lost = 0;
             if (reading.wantsAny("lost_samples", "is_cut")) {
-                AnalysisOptions options = reading.options.with(Itrace.OFF);
-                lost = Pipeline.run(data, options, Ignorer::new, _ -> {})
+                lost = recording
+                        .pass(reading.options.with(Itrace.OFF))
+                        .count()
                         .losses()
                         .lost();
             } else {
@@ -69,15 +68,5 @@ final class RecordingRows {
 
     private @Nullable String command() {
         return features.has(Feature.CMDLINE) ? new RecordedCommand(features.commandLine()).line(withArguments) : null;
-    }
-
-    private static final class Ignorer implements SampleConsumer<Boolean> {
-        @Override
-        public void accept(ResolvedSample sample) {}
-
-        @Override
-        public Boolean finishBatch() {
-            return true;
-        }
     }
 }

@@ -1,6 +1,7 @@
 package dev.pugmark.sql;
 
 import dev.pugmark.machine.image.Location;
+import dev.pugmark.stack.frame.Frame;
 import dev.pugmark.stack.frame.Stack;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import it.unimi.dsi.fastutil.longs.LongOpenHashSet;
@@ -50,7 +51,7 @@ final class StackRows {
         LongArrayList frames = new LongArrayList(stack.size());
         for (int i = 0; i < stack.size(); i++) {
             Location location = stack.location(i);
-            for (int level = inline ? location.inlined().size() : 0; level >= 0; level--) {
+            for (int level = Frame.at(location, inline).size() - 1; level >= 0; level--) {
                 frames.add(ids.ofFrame(location, level));
             }
         }

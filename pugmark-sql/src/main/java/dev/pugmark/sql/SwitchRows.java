@@ -1,8 +1,7 @@
 package dev.pugmark.sql;
 
 import dev.pugmark.pass.CpuSpans;
-import dev.pugmark.recording.perfdata.PerfData;
-import dev.pugmark.recording.perfdata.RecordReader;
+import dev.pugmark.pass.OpenRecording;
 
 /** The table {@code switches}: a row for each stretch between two context switches of a thread. */
 final class SwitchRows {
@@ -19,14 +18,13 @@ final class SwitchRows {
 
     static Outcome read(Reading reading) {
         RowWriter<CpuSpans.Span> writer = reading.writer(COLUMNS, reading.sink);
-        try (PerfData data = reading.input.open()) {
-            RecordReader records = data.inFileOrder();
-            while (records.next()) {
-                // The counts of this pass say which kind of switches there are, if any.
-            }
-            CpuSpans.read(data, reading.options, writer::add);
+        try (OpenRecording recording = reading.open()) {
+            recording
+                    .pass()
+                    .subscribe(new CpuSpans(reading.options.filter(), writer::add))
+                    .follow();
             writer.flush();
-            return Outcome.of(data);
+            return Outcome.of(recording.data());
         }
     }
 

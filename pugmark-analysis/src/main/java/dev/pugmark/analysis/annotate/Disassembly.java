@@ -14,6 +14,7 @@ import dev.pugmark.machine.image.Binary;
 import dev.pugmark.machine.image.Image;
 import dev.pugmark.machine.image.Kernel;
 import dev.pugmark.machine.image.Location;
+import dev.pugmark.machine.image.Names;
 import dev.pugmark.machine.state.Mapping;
 import dev.pugmark.recording.perfdata.Feature;
 import dev.pugmark.trace.flow.Code;
@@ -22,12 +23,16 @@ import dev.pugmark.trace.flow.GivenImage;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Lists functions. Their bytes come from where a trace's decoder would take them. For one thread. */
 public final class Disassembly {
     private static final int THUMB_BIT = 1;
+    private static final Map<String, Isa> TRACED =
+            Map.of("X32", Isa.X86_32, "X64", Isa.X86_64, "A64", Isa.A64, "A32", Isa.A32, "T32", Isa.T32);
 
     private final List<GivenImage> given;
     private final Remarks remarks = new Remarks();
@@ -139,7 +144,10 @@ public final class Disassembly {
         Architecture arch = architectureOf(function.image());
         Isa isa = arch == null ? null : arch.isa();
         Binary binary = function.image().names().code();
-        if (binary == null) {
+        Set<String> traced = function.image().tracedAs();
+        if (function.image().names() instanceof Names.OfDump) {
+            return traced.size() == 1 ? TRACED.get(traced.iterator().next()) : null;
+        } else if (binary == null) {
             return isa;
         }
         long address = function.first().address();

@@ -3,13 +3,21 @@ package dev.pugmark.analysis.annotate;
 import dev.pugmark.binary.symbols.Symbol;
 import dev.pugmark.machine.image.Image;
 import dev.pugmark.machine.image.Location;
+import dev.pugmark.machine.image.Names;
 import dev.pugmark.stack.frame.Frame;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** The code of one function: {@code size} bytes of an image, from an offset as {@link Location} counts them. */
 public record FunctionCode(Image image, long offset, long size) {
     /** A symbol without a size can seem to be of any length. */
     static final long MAX_SIZE = 1 << 20;
+
+    private static final long LONGEST_SKIP = 64;
+    private static final long LONGEST_INSTRUCTION = 15;
 
     /** From the symbol, else from the unwind table; null if neither has the location. */
     public static @Nullable FunctionCode around(Location location) {
@@ -40,6 +48,28 @@ public record FunctionCode(Image image, long offset, long size) {
         return new FunctionCode(location.image(), offset, outside);
     }
 
+    /** A dump has no functions, so each stretch of it that ran stands for one. */
+    static Map<Location, FunctionCode> stretchesOfDumps(Set<Location> ran) {
+        Map<Image, TreeMap<Long, Location>> dumps = new HashMap<>();
+        for (Location location : ran) {
+            if (location.image().names() instanceof Names.OfDump) {
+                dumps.computeIfAbsent(location.image(), _ -> new TreeMap<>()).put(location.offset(), location);
+            }
+        }
+        Map<Location, FunctionCode> stretches = new HashMap<>();
+        dumps.forEach((image, places) -> {
+            for (Long first = places.firstKey(), last = first; first != null; last = first) {
+                for (Long next; (next = places.higherKey(last)) != null && next - last <= LONGEST_SKIP; ) {
+                    last = next;
+                }
+                FunctionCode stretch = new FunctionCode(image, first, last - first + LONGEST_INSTRUCTION);
+                places.subMap(first, true, last, true).values().forEach(place -> stretches.put(place, stretch));
+                first = places.higherKey(last);
+            }
+        });
+        return stretches;
+    }
+
     public Location first() {
         return image.locate(offset);
     }
@@ -50,6 +80,6 @@ public record FunctionCode(Image image, long offset, long size) {
 
     /** Not yet made printable. */
     public String name() {
-        return new Frame.At(first(), 0, false).nameOrStart();
+        return Frame.hostAt(first()).nameOrStart();
     }
 }

@@ -14,7 +14,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
-import java.util.stream.IntStream;
 
 /** A function and the samples of one event that fell in its own code. */
 public final class HotFunction {
@@ -41,7 +40,7 @@ public final class HotFunction {
     /** The hottest first. Samples in no known function are left out. */
     public static List<HotFunction> of(Profile profile, Predicate<Context> wanted) {
         NamedProfile<Optional<Location>> places =
-                profile.named(frame -> frame instanceof Frame.At at ? Optional.of(at.location()) : Optional.empty());
+                profile.named(frame -> frame instanceof Frame.Code at ? Optional.of(at.location()) : Optional.empty());
         Map<Location, Tally> tallies = new LinkedHashMap<>();
         Counts counts = places.counts();
         for (int i = 0; i < counts.size(); i++) {
@@ -51,8 +50,10 @@ public final class HotFunction {
             }
         }
         Map<FunctionCode, HotFunction> functions = new LinkedHashMap<>();
+        Map<Location, FunctionCode> stretches = FunctionCode.stretchesOfDumps(tallies.keySet());
         tallies.forEach((location, tally) -> {
-            FunctionCode extent = FunctionCode.around(location);
+            FunctionCode extent =
+                    stretches.containsKey(location) ? stretches.get(location) : FunctionCode.around(location);
             if (extent != null) {
                 HotFunction function = functions.computeIfAbsent(extent, HotFunction::new);
                 function.tallies.put(location, tally);
@@ -88,13 +89,10 @@ public final class HotFunction {
     }
 
     /** Of the samples for which one of the frames, the inlined ones included, passes a test. */
-    public long periodIn(Predicate<Frame.At> test) {
+    public long periodIn(Predicate<Frame.Code> test) {
         long period = 0;
         for (Map.Entry<Location, Tally> entry : tallies.entrySet()) {
-            Location location = entry.getKey();
-            int inlined = location.inlined().size();
-            if (IntStream.rangeClosed(0, inlined)
-                    .anyMatch(depth -> test.test(new Frame.At(location, depth, depth < inlined)))) {
+            if (Frame.at(entry.getKey(), true).stream().anyMatch(test)) {
                 period += entry.getValue().period;
             }
         }

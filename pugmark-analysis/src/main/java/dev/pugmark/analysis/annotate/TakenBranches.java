@@ -1,17 +1,13 @@
 package dev.pugmark.analysis.annotate;
 
-import dev.pugmark.binary.elf.BuildId;
 import dev.pugmark.binary.isa.BranchKind;
 import dev.pugmark.machine.image.Location;
 import dev.pugmark.pass.AnalysisOptions;
-import dev.pugmark.pass.Pipeline;
+import dev.pugmark.pass.OpenRecording;
 import dev.pugmark.pass.ResolvedSample;
 import dev.pugmark.pass.SampleConsumer;
 import dev.pugmark.pass.SampleFilter;
 import dev.pugmark.recording.perfdata.Event;
-import dev.pugmark.recording.perfdata.PerfData;
-import dev.pugmark.recording.records.AttrField;
-import dev.pugmark.recording.records.RecordType;
 import dev.pugmark.trace.flow.FlowBatch;
 import dev.pugmark.trace.samples.BranchFlag;
 import dev.pugmark.trace.samples.Itrace;
@@ -30,45 +26,32 @@ import org.jspecify.annotations.Nullable;
 public final class TakenBranches {
     public static final TakenBranches NONE = new TakenBranches();
 
-    /** Each pass has images of its own, so a place is known by their names. */
-    private record Site(String path, @Nullable BuildId id, long offset) {
-        Site(Location location) {
-            this(location.image().path(), location.image().buildId(), location.offset());
-        }
-    }
-
-    private final Map<Site, Int2LongOpenHashMap> byThread = new HashMap<>();
+    private final Map<Location, Int2LongOpenHashMap> byThread = new HashMap<>();
     private boolean isTraced;
 
     private TakenBranches() {}
 
     /** Decodes the trace of a finished pass once more, unless it has none or was not counted exactly. */
-    public static TakenBranches of(PerfData passed, AnalysisOptions options) {
-        if (!options.itrace().has(Itrace.Choice.EXACT)
-                || !passed.inFileOrder().counts().containsKey(RecordType.AUXTRACE)) {
+    public static TakenBranches of(OpenRecording recording) {
+        AnalysisOptions options = recording.options();
+        if (!options.itrace().has(Itrace.Choice.EXACT) || !recording.hasTrace()) {
             return NONE;
         }
         SampleFilter chosen = options.filter();
         // A run of branches passes through many functions, so it cannot be chosen by one.
         SampleFilter anywhere = new SampleFilter(
                 chosen.comms(), chosen.pids(), chosen.tids(), chosen.cpus(), chosen.times(), Set.of(), Set.of());
-        AnalysisOptions branches = new AnalysisOptions(
-                options.symbols(),
-                options.jobs(),
-                options.unwind(),
-                false,
-                anywhere,
-                Itrace.parse("b").with(Itrace.Choice.BRANCH_RUNS, true),
-                options.givenCode());
+        AnalysisOptions branches =
+                options.inlining(false).with(anywhere).with(Itrace.parse("b").with(Itrace.Choice.BRANCH_RUNS, true));
         List<Counter> counters = new ArrayList<>();
-        Pipeline.run(
-                passed.input().open(),
-                branches,
-                () -> {
-                    counters.add(new Counter());
-                    return counters.getLast();
-                },
-                _ -> {});
+        recording
+                .pass(branches)
+                .run(
+                        () -> {
+                            counters.add(new Counter());
+                            return counters.getLast();
+                        },
+                        _ -> {});
         TakenBranches taken = new TakenBranches();
         counters.forEach(taken::add);
         return taken;
@@ -76,12 +59,12 @@ public final class TakenBranches {
 
     /** Whether an event's samples are the executions that the trace counted. */
     public boolean counts(Event event) {
-        return isTraced && !event.attr().is(AttrField.SIZE);
+        return isTraced && event.isDecoded();
     }
 
     /** {@code tid} is null for all threads. */
     long at(Location branch, @Nullable Integer tid) {
-        Int2LongOpenHashMap counts = byThread.get(new Site(branch));
+        Int2LongOpenHashMap counts = byThread.get(branch);
         return counts == null
                 ? 0
                 : tid != null
@@ -91,8 +74,8 @@ public final class TakenBranches {
 
     private void add(Counter counter) {
         isTraced |= !counter.threads.isEmpty();
-        counter.threads.forEach((tid, counts) -> counts.forEach(
-                (location, count) -> byThread.computeIfAbsent(new Site(location), _ -> new Int2LongOpenHashMap())
+        counter.threads.forEach((tid, counts) ->
+                counts.forEach((location, count) -> byThread.computeIfAbsent(location, _ -> new Int2LongOpenHashMap())
                         .addTo(tid, count)));
     }
 

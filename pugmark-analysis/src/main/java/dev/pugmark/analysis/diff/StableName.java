@@ -28,7 +28,8 @@ final class StableName {
         if (function == null) {
             return VERSION.matcher(frame.displayName()).replaceAll("");
         }
-        boolean isKernel = frame instanceof Frame.At at && at.location().image().kind() == Image.Kind.KERNEL;
+        boolean isKernel =
+                frame instanceof Frame.Code at && at.location().image().kind() == Image.Kind.KERNEL;
         return of(function) + (isKernel ? " [kernel]" : "");
     }
 

@@ -56,8 +56,8 @@ final class Collector implements SampleConsumer<Collector.Collected> {
     private final LongArrayList moments = new LongArrayList();
     private @Nullable Event counted;
 
-    Collector(Breakdown detail, boolean logs) {
-        this.logs = logs;
+    Collector(Breakdown detail) {
+        logs = detail.keepsLog();
         this.detail = detail;
     }
 

@@ -28,6 +28,10 @@ public final class Counts {
         return sums[2 * index + 1];
     }
 
+    public long of(Measure measure, int index) {
+        return measure == Measure.SAMPLES ? samples(index) : period(index);
+    }
+
     /** The entry of a pair, which is made if there is none. */
     int indexOf(int context, int node) {
         int index = pairs.child(node, context) - 1;

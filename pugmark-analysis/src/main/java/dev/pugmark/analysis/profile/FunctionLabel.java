@@ -26,17 +26,28 @@ public record FunctionLabel(String name, String binary, Kind kind) {
     }
 
     public static FunctionLabel of(Frame frame) {
-        if (!(frame instanceof Frame.At at)) {
-            return new FunctionLabel(frame.displayName(), "", Kind.INCOMPLETE);
-        }
-        Image image = at.location().image();
-        Kind kind = at.isInlined() ? Kind.INLINED : at.function() == null ? Kind.UNNAMED : kindOf(image);
-        return new FunctionLabel(Printable.of(at.nameOrStart()), Printable.of(image.shortName()), kind);
+        return switch (frame) {
+            case Frame.Marker marker -> new FunctionLabel(marker.displayName(), "", Kind.INCOMPLETE);
+            case Frame.Inlined inlined -> of(inlined, Kind.INLINED);
+            case Frame.Code code ->
+                of(
+                        code,
+                        code.function() == null
+                                ? Kind.UNNAMED
+                                : kindOf(code.location().image()));
+        };
+    }
+
+    private static FunctionLabel of(Frame.Code code, Kind kind) {
+        return new FunctionLabel(
+                Printable.of(code.nameOrStart()),
+                Printable.of(code.location().image().shortName()),
+                kind);
     }
 
     /** The real function at a location, whatever was inlined into it. */
     public static FunctionLabel of(Location location) {
-        return of(new Frame.At(location, 0, false));
+        return of(Frame.hostAt(location));
     }
 
     public static FunctionLabel ofThread(String comm) {

@@ -3,12 +3,11 @@ package dev.pugmark.analysis.profile;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.machine.image.Location;
-import dev.pugmark.pass.AnalysisOptions;
+import dev.pugmark.pass.Pass;
 import dev.pugmark.pass.Pipeline;
 import dev.pugmark.pass.ShownEvents;
 import dev.pugmark.pass.Summary;
 import dev.pugmark.recording.perfdata.Event;
-import dev.pugmark.recording.perfdata.PerfData;
 import dev.pugmark.stack.frame.Frame;
 import dev.pugmark.stack.unwind.StackEnd;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
@@ -52,19 +51,10 @@ public final class Profile {
         this.inline = inline;
     }
 
-    public static Profile of(PerfData data, AnalysisOptions options, Breakdown detail) {
-        return of(data, options, detail, false);
-    }
-
-    /** As {@link #of}, but each sample is also kept in {@link #log}. */
-    public static Profile withLog(PerfData data, AnalysisOptions options, Breakdown detail) {
-        return of(data, options, detail, true);
-    }
-
-    private static Profile of(PerfData data, AnalysisOptions options, Breakdown detail, boolean logs) {
-        Profile profile = new Profile(options.inline());
-        try (Pipeline<Collector.Collected> pipeline =
-                new Pipeline<>(data, options, () -> new Collector(detail, logs))) {
+    /** Runs the pass. */
+    public static Profile of(Pass pass, Breakdown detail) {
+        Profile profile = new Profile(pass.options().inline());
+        try (Pipeline<Collector.Collected> pipeline = pass.start(() -> new Collector(detail))) {
             for (Collector.Collected batch = pipeline.next(); batch != null; batch = pipeline.next()) {
                 profile.add(batch);
             }
@@ -122,7 +112,7 @@ public final class Profile {
         return IntStream.range(0, counts.size()).mapToLong(counts::samples).sum();
     }
 
-    /** Empty unless the profile was made {@link #withLog}. */
+    /** Empty unless the profile was made {@linkplain Breakdown#logged logged}. */
     public SampleLog log() {
         return log;
     }
@@ -170,15 +160,14 @@ public final class Profile {
     /** The frames of a label, outermost first. */
     private int[] expand(int label, ToIntFunction<Frame> number) {
         if (label < 0) {
-            return new int[] {number.applyAsInt(new Frame.CutRoot(requireNonNull(StackEnd.forCode(-label))))};
+            return new int[] {number.applyAsInt(new Frame.Marker(requireNonNull(StackEnd.forCode(-label))))};
         }
-        Location location = requireNonNull(locations[label]);
-        int inlined = inline ? location.inlined().size() : 0;
-        int[] frames = new int[inlined + 1];
-        for (int depth = 0; depth <= inlined; depth++) {
-            frames[inlined - depth] = number.applyAsInt(new Frame.At(location, depth, depth < inlined));
+        List<Frame.Code> frames = Frame.at(requireNonNull(locations[label]), inline);
+        int[] numbers = new int[frames.size()];
+        for (int depth = 0; depth < numbers.length; depth++) {
+            numbers[numbers.length - 1 - depth] = number.applyAsInt(frames.get(depth));
         }
-        return frames;
+        return numbers;
     }
 
     private void add(Collector.Collected batch) {

@@ -3,11 +3,10 @@ package dev.pugmark.analysis.profile;
 import dev.pugmark.machine.image.Location;
 import dev.pugmark.machine.image.SymbolOptions;
 import dev.pugmark.pass.AnalysisOptions;
+import dev.pugmark.pass.OpenRecording;
 import dev.pugmark.pass.Pipeline;
-import dev.pugmark.pass.SampleFilter;
 import dev.pugmark.pass.Summary;
-import dev.pugmark.recording.perfdata.PerfData;
-import dev.pugmark.stack.unwind.UnwindMethod;
+import dev.pugmark.recording.perfdata.Input;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
@@ -33,16 +32,23 @@ public final class RollingProfile {
     public RollingProfile(
             SymbolOptions symbols, boolean inline, boolean joinsCores, Breakdown detail, long windowNanos) {
         // With one thread, the summary can be taken between two batches.
-        options =
-                new AnalysisOptions(symbols, 1, UnwindMethod.all(), inline, SampleFilter.NONE).joiningCores(joinsCores);
+        options = AnalysisOptions.defaults()
+                .with(symbols)
+                .withJobs(1)
+                .inlining(inline)
+                .joiningCores(joinsCores);
         this.detail = detail;
         this.windowNanos = windowNanos;
     }
 
+    /** Waits for the header. */
+    public OpenRecording open(Input input) {
+        return new OpenRecording(input, options);
+    }
+
     /** Returns at the end of the recording, and from then on nothing more is forgotten. */
-    public void follow(PerfData data) {
-        try (Pipeline<Collector.Collected> pipeline =
-                new Pipeline<>(data, options, () -> new Collector(detail, false))) {
+    public void follow(OpenRecording recording) {
+        try (Pipeline<Collector.Collected> pipeline = recording.pass().start(() -> new Collector(detail))) {
             long summarized = 0;
             for (Collector.Collected batch = pipeline.next(); batch != null; batch = pipeline.next()) {
                 add(batch);

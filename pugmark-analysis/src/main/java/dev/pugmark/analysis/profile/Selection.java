@@ -4,7 +4,6 @@ import dev.pugmark.PugmarkException;
 import dev.pugmark.pass.SampleTally;
 import dev.pugmark.pass.Summary;
 import dev.pugmark.recording.perfdata.Event;
-import dev.pugmark.recording.records.EventAttr;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -16,8 +15,6 @@ import org.jspecify.annotations.Nullable;
  * @param event null if there are no samples
  */
 public record Selection(Profile profile, @Nullable Event event, Measure weight, List<String> remarks) {
-    private static final int CPU_CLOCK = 0;
-    private static final int TASK_CLOCK = 1;
 
     /** With no name, the first event that has samples. A name may leave out the terms and modifiers. */
     public static Selection of(Profile profile, @Nullable String name, Measure weight) {
@@ -50,12 +47,7 @@ public record Selection(Profile profile, @Nullable Event event, Measure weight, 
 
     /** The weight of an entry; 0 if it is another event's. */
     public long weightOf(NamedProfile<?> named, int entry) {
-        if (named.contextOf(entry).event() != event) {
-            return 0;
-        }
-        return weight == Measure.SAMPLES
-                ? named.counts().samples(entry)
-                : named.counts().period(entry);
+        return named.contextOf(entry).event() == event ? named.counts().of(weight, entry) : 0;
     }
 
     /** The weight of a row of the profile's log. */
@@ -67,12 +59,7 @@ public record Selection(Profile profile, @Nullable Event event, Measure weight, 
 
     /** Whether the event's periods are nanoseconds. */
     public boolean isTime() {
-        return event != null && isTime(event);
-    }
-
-    public static boolean isTime(Event event) {
-        return event.attr().type() == EventAttr.TYPE_SOFTWARE
-                && (event.attr().config() == CPU_CLOCK || event.attr().config() == TASK_CLOCK);
+        return event != null && event.unit() == Event.Unit.NANOSECONDS;
     }
 
     public long meanPeriod() {

@@ -25,13 +25,11 @@ public final class BranchKeys {
             key(
                     "symbol_from",
                     "Source Symbol",
-                    sample -> SortKey.symbol(new Frame.At(
-                            end(sample, true), end(sample, true).inlined().size(), false))),
+                    sample -> SortKey.symbol(Frame.at(end(sample, true), true).getLast())),
             key(
                     "symbol_to",
                     "Target Symbol",
-                    sample -> SortKey.symbol(new Frame.At(
-                            end(sample, false), end(sample, false).inlined().size(), false))),
+                    sample -> SortKey.symbol(Frame.at(end(sample, false), true).getLast())),
             key(
                     "mispredict",
                     "Branch Mispredicted",

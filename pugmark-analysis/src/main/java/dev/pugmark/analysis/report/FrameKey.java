@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record FrameKey(@Nullable List<String> cells, String label, String image, boolean isInlined) {
     public static FrameKey of(Frame frame, ReportOptions options) {
-        if (!(frame instanceof Frame.At at)) {
+        if (!(frame instanceof Frame.Code at)) {
             return new FrameKey(null, requireNonNull(frame.function()), "", false);
         }
         String function = options.frames().demangle() ? at.function() : mangledName(at);
@@ -54,7 +54,7 @@ public record FrameKey(@Nullable List<String> cells, String label, String image,
         return label.hashCode() * 31 + Objects.hashCode(cells);
     }
 
-    private static @Nullable String mangledName(Frame.At frame) {
+    private static @Nullable String mangledName(Frame.Code frame) {
         Location location = frame.location();
         Symbol symbol = location.symbol();
         return frame.isInlined()
@@ -62,7 +62,7 @@ public record FrameKey(@Nullable List<String> cells, String label, String image,
                 : symbol == null ? null : symbol.mangledName();
     }
 
-    private static String label(Frame.At frame, @Nullable String function, GraphOptions.Label kind) {
+    private static String label(Frame.Code frame, @Nullable String function, GraphOptions.Label kind) {
         Location location = frame.location();
 
         if (function == null) {

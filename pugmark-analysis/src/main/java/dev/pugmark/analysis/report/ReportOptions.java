@@ -48,7 +48,8 @@ public record ReportOptions(
                 has(SortKey.TIME) ? timeQuantum : 0,
                 has(SortKey.SRCLINE) || has(SortKey.SRCFILE) || graph.label() == GraphOptions.Label.SRCLINE,
                 values,
-                subject);
+                subject,
+                false);
     }
 
     public boolean has(SortKey key) {

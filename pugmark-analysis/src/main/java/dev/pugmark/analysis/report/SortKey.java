@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 public record SortKey(
         String name,
         String title,
-        @Nullable Function<Frame.At, String> ofFrame,
+        @Nullable Function<Frame.Code, String> ofFrame,
         @Nullable Function<Context, String> ofContext,
         @Nullable Function<ResolvedSample, String> ofSample) {
     public static final SortKey COMM = context("comm", "Command", Context::comm);
@@ -82,7 +82,7 @@ public record SortKey(
         return new SortKey(name, title, null, text, null);
     }
 
-    private static SortKey frame(String name, String title, Function<Frame.At, String> text) {
+    private static SortKey frame(String name, String title, Function<Frame.Code, String> text) {
         return new SortKey(name, title, text, null, null);
     }
 
@@ -95,11 +95,11 @@ public record SortKey(
         return Numbers.padded(Integer.toString(id), 7, ' ') + ":";
     }
 
-    static String symbol(Frame.At frame) {
+    static String symbol(Frame.Code frame) {
         return symbol(frame, frame.function());
     }
 
-    static String symbol(Frame.At frame, @Nullable String function) {
+    static String symbol(Frame.Code frame, @Nullable String function) {
         String level = "[" + level(frame.location().image().mode()) + "] ";
         if (function == null) {
             return level + "0x"

@@ -40,7 +40,7 @@ final class AnnotationPage extends Page {
     }
 
     /** Opens the function with the most samples in the wanted frames; if none has any, the one {@code otherwise} is in. */
-    static void open(Browser browser, Event event, Zoom zoom, Predicate<Frame.At> wanted, Location otherwise) {
+    static void open(Browser browser, Event event, Zoom zoom, Predicate<Frame.Code> wanted, Location otherwise) {
         browser.showWork("Annotating...");
         FunctionCode best = FunctionCode.around(otherwise);
         long most = 0;

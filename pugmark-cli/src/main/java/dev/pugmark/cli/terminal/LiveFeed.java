@@ -7,8 +7,9 @@ import dev.pugmark.base.bytes.Failures;
 import dev.pugmark.base.finding.Remarks;
 import dev.pugmark.linux.record.RecordOptions;
 import dev.pugmark.linux.record.Recorder;
+import dev.pugmark.pass.OpenRecording;
 import dev.pugmark.recording.perfdata.Input;
-import dev.pugmark.recording.perfdata.PerfData;
+import dev.pugmark.trace.coresight.Snapshot;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.channels.Channels;
@@ -63,8 +64,7 @@ public final class LiveFeed implements Feed, AutoCloseable {
         recorder = made;
         recording = start(pipe.sink(), () -> status = made.run().status());
         reading = start(pipe.source(), () -> {
-            PerfData data = Input.ofUrgent(Channels.newInputStream(pipe.source()), "the recording")
-                    .open();
+            OpenRecording data = rolling.open(Input.ofUrgent(Channels.newInputStream(pipe.source()), "the recording"));
             started.complete(true);
             rolling.follow(data);
         });

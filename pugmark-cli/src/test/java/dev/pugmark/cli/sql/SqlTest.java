@@ -250,7 +250,9 @@ class SqlTest {
             trace.resolve("images")
         };
         Path out = folder.resolve("it's [a] x=*");
-        Pugmark.run(Stream.concat(Stream.of("export", "--format", "parquet", "-o", out, "-i"), Stream.of(inputs))
+        Pugmark.run(Stream.concat(
+                                Stream.of("export", "--format", "parquet", "--arguments", "-o", out, "-i"),
+                                Stream.of(inputs))
                         .toArray())
                 .succeeded();
         assertThat(rows("select count(*) from recordings", out)).containsExactly("3");

@@ -2,10 +2,9 @@ package dev.pugmark.api.flow;
 
 import dev.pugmark.machine.image.SymbolOptions;
 import dev.pugmark.pass.AnalysisOptions;
+import dev.pugmark.pass.OpenRecording;
 import dev.pugmark.pass.ParallelFlow;
-import dev.pugmark.pass.Traces;
 import dev.pugmark.recording.perfdata.Input;
-import dev.pugmark.recording.perfdata.PerfData;
 import dev.pugmark.trace.flow.Disassembler;
 import dev.pugmark.trace.flow.Flow;
 import dev.pugmark.trace.flow.GapLog;
@@ -116,8 +115,9 @@ public final class ExecutionTrace {
      * @return what ran, from the start of the trace
      */
     public Stream<ExecutedRange> ranges() {
-        try (PerfData data = input.open()) {
-            Trace trace = Traces.of(data, symbols, images, Trace.Depth.FLOW_AND_TIME);
+        try (OpenRecording data = new OpenRecording(
+                input, AnalysisOptions.defaults().with(symbols).withCode(images))) {
+            Trace trace = data.trace().open(Trace.Depth.FLOW_AND_TIME);
             Flow flow = new GapLog(new ParallelFlow(trace, jobs), trace.hasTimes(), Disassembler.BYTES, remarks);
             return StreamSupport.stream(
                             new Ranges(flow, () -> data.remarks().list().forEach(remarks)), false)

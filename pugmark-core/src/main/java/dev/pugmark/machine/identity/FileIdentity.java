@@ -77,6 +77,9 @@ public final class FileIdentity {
         } else if (mapped.id() == null) {
             return againstUnlabelled(elf.file().name(), file, mapped);
         }
+        if (elf.sectionWithContent(".symtab") == null && elf.section(".note.bolt_info") == null) {
+            return null; // Stripping also changes a file, and its names then come from one that is checked for itself.
+        }
         boolean wasMissed =
                 note != null && file != null && isLocal.get() && times.get().isAfter(file.changed(), note.time());
         return wasMissed || (file != null && wasReplaced(elf.file().name(), file, mapped.first()))

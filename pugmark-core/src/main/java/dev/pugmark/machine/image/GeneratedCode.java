@@ -14,7 +14,9 @@ import dev.pugmark.binary.symbols.Symbol;
 import dev.pugmark.recording.perfdata.PerfData;
 import dev.pugmark.recording.records.Misc;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +28,7 @@ public final class GeneratedCode {
     private final int pid;
     private final Image mapped;
     private final @Nullable Dump dump;
+    private final Map<String, GeneratedCode> successors = new HashMap<>();
 
     private record Dump(Image image, Lazy<Optional<JitDump>> file) {}
 
@@ -78,6 +81,10 @@ public final class GeneratedCode {
 
     /** The same code, with a jitdump from now on. */
     public GeneratedCode withDump(String path) {
+        return successors.computeIfAbsent(path, this::addDump);
+    }
+
+    private GeneratedCode addDump(String path) {
         Lazy<Optional<JitDump>> file = Lazy.kept(() -> Optional.ofNullable(readDump(path)));
         Image image = new Image(
                 images,

@@ -7,7 +7,9 @@ import dev.pugmark.binary.symbols.Symbol;
 import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.function.LongFunction;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +22,7 @@ public final class Image {
         KERNEL,
         /** Made at run time by a process. */
         GENERATED,
+
         /** The stand-in for addresses that no mapping covers. */
         UNKNOWN
     }
@@ -31,6 +34,7 @@ public final class Image {
     private final String shortName;
     private final @Nullable BuildId buildId;
     private final Lazy<Names> names;
+    private final Set<String> tracedAs = new CopyOnWriteArraySet<>();
     private volatile LongFunction<@Nullable String> assumptions = _ -> null;
     private final Long2ObjectOpenHashMap<Location> locations = new Long2ObjectOpenHashMap<>();
     private final Map<List<Object>, Location> reused = new ConcurrentHashMap<>();
@@ -126,6 +130,11 @@ public final class Image {
         }
         Location at = locate(returnOffset);
         return symbol == null || at.symbol() != null ? at : before;
+    }
+
+    /** The instruction sets in which a trace has run its code. For a dump, nothing else tells. */
+    public Set<String> tracedAs() {
+        return tracedAs;
     }
 
     /** Says, for an offset, what guess the instruction there rests on. */

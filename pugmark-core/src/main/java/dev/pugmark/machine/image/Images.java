@@ -25,7 +25,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Makes the images of one pass over a recording. Call it from the thread that reads the records. */
+/** Makes the images of a recording, each once however many passes ask. Call it from the thread that reads the records. */
 public final class Images {
     public static final String HOST_KERNEL = "[kernel.kallsyms]";
     public static final String GUEST_KERNEL = "[guest.kernel.kallsyms]";
@@ -49,6 +49,9 @@ public final class Images {
     private final Map<Boolean, Kernel> kernels = new HashMap<>();
     private final Map<Image, Kernel> kernelsByImage;
     private final Map<Image, Supplier<Kernel.@Nullable ModuleCode>> moduleCode = new ConcurrentHashMap<>();
+    private final Map<List<Object>, Image> others = new HashMap<>();
+    private final Map<List<Object>, GeneratedCode> generated = new HashMap<>();
+    private final Map<Integer, Images> guests = new HashMap<>();
     private volatile @Nullable Image hostImage;
     private long pathCharacters;
     private final Image[] unmapped = new Image[Misc.MODE_MASK + 1];
@@ -81,13 +84,18 @@ public final class Images {
 
     /** The maker of one guest's images. */
     public Images ofGuest(int pid, @Nullable GuestFiles files) {
-        return new Images(
-                data, files == null ? options : files.addTo(options), this, "[guest.kernel.kallsyms." + pid + "]");
+        return guests.computeIfAbsent(
+                pid,
+                _ -> new Images(
+                        data,
+                        files == null ? options : files.addTo(options),
+                        this,
+                        "[guest.kernel.kallsyms." + pid + "]"));
     }
 
     /** The image of a file that a guest's process mapped, under its path in the guest. */
     public Image guestFile(String path, @Nullable Path file) {
-        return new Image(this, Image.Kind.USER, Misc.GUEST_USER, path, Places.baseName(path), null, () -> {
+        return unlabelled(Image.Kind.USER, Misc.GUEST_USER, path, 0, () -> {
             if (file == null || !ElfFile.isElf(MappedFile.open(file))) {
                 return Names.OfTable.none("the guest's folder under --guestmount has no such ELF file");
             }
@@ -118,17 +126,45 @@ public final class Images {
         return known.image();
     }
 
-    /** The image of a file that the user names as code; {@code elf} is null if it is not one. */
-    public Image given(String path, @Nullable ElfFile elf) {
+    /** The image of an ELF file that the user names as code. */
+    public Image given(String path, ElfFile elf) {
         return given(
                 path,
-                () -> elf == null
-                        ? Names.OfTable.none("it is not an ELF file")
-                        : debugFiles.namesOf(elf, Path.of(path).toAbsolutePath().toString(), elf::addressOf));
+                () -> debugFiles.namesOf(elf, Path.of(path).toAbsolutePath().toString(), elf::addressOf));
+    }
+
+    public Image given(String path, Names.OfDump dump) {
+        return unlabelled(Image.Kind.USER, Misc.USER, path, dump.bias(), () -> dump);
     }
 
     public Image given(String path, Supplier<Names> names) {
-        return new Image(this, Image.Kind.USER, Misc.USER, path, Places.baseName(path), null, names);
+        return unlabelled(Image.Kind.USER, Misc.USER, path, 0, names);
+    }
+
+    private Image unlabelled(Image.Kind kind, int mode, String path, long variant, Supplier<Names> names) {
+        return others.computeIfAbsent(
+                List.of(mode, path, variant),
+                _ -> new Image(this, kind, mode, path, Places.baseName(path), null, names));
+    }
+
+    /** The image of any mapping, as the machine has it but for generated code. */
+    public Image of(MmapRecord mmap) {
+        if (!Misc.isKernel(mmap.mode())) {
+            return file(mmap);
+        }
+        return mmap.path().startsWith("[kernel.kallsyms") || mmap.path().startsWith("[guest.kernel")
+                ? kernel(Misc.isGuest(mmap.mode()), mmap)
+                : module(mmap);
+    }
+
+    private static List<Object> keyOf(MmapRecord mmap) {
+        return List.of(
+                mmap.mode(),
+                mmap.path(),
+                mmap.start(),
+                mmap.length(),
+                mmap.fileOffset(),
+                String.valueOf(mmap.buildId()));
     }
 
     public KernelHints hints() {
@@ -137,6 +173,14 @@ public final class Images {
 
     /** A kernel's image, from its mapping; null where the recording has none. */
     public Image kernel(boolean isGuest, @Nullable MmapRecord mmap) {
+        Image image =
+                others.computeIfAbsent(mmap == null ? List.of(isGuest) : keyOf(mmap), _ -> newKernel(isGuest, mmap));
+        kernels.put(isGuest, requireNonNull(kernelOf(image)));
+        hostImage = isGuest ? hostImage : image;
+        return image;
+    }
+
+    private Image newKernel(boolean isGuest, @Nullable MmapRecord mmap) {
         String name = isGuest ? guestKernelName : HOST_KERNEL;
         String reference = mmap == null ? "" : mmap.path().substring(mmap.path().indexOf(']') + 1);
         BuildId id = mmap == null ? data.header().buildIdOf(name) : idOf(mmap, name);
@@ -155,13 +199,11 @@ public final class Images {
                         isGuest ? options.guestKallsyms() : options.kallsyms(),
                         isGuest ? null : options.kcore(),
                         isGuest ? options.hints().forGuest() : options.hints()));
-        kernels.put(isGuest, kernel);
+
         Image image = new Image(
                 this, Image.Kind.KERNEL, isGuest ? Misc.GUEST_KERNEL : Misc.KERNEL, name, name, id, kernel::names);
         kernelsByImage.put(image, kernel);
-        if (!isGuest) {
-            hostImage = image;
-        }
+
         return image;
     }
 
@@ -190,7 +232,10 @@ public final class Images {
         if (!kernels.containsKey(isGuest)) {
             kernel(isGuest, null);
         }
-        Kernel kernel = requireNonNull(kernels.get(isGuest));
+        return others.computeIfAbsent(keyOf(mmap), _ -> newModule(mmap, requireNonNull(kernels.get(isGuest))));
+    }
+
+    private Image newModule(MmapRecord mmap, Kernel kernel) {
         String file = Places.baseName(mmap.path());
         int extension = file.indexOf(".ko");
         String shortName =
@@ -244,7 +289,7 @@ public final class Images {
 
     /** A BPF program or a trampoline: one function that the kernel made at run time. */
     public Image kernelFunction(String name, long size) {
-        return new Image(this, Image.Kind.KERNEL, Misc.KERNEL, name, name, null, () -> {
+        return unlabelled(Image.Kind.KERNEL, Misc.KERNEL, name, size, () -> {
             SymbolTable.Builder table = new SymbolTable.Builder();
             table.add(0, size, name);
             return new Names.OfTable(table.build(), 0, "they lie outside it");
@@ -253,7 +298,9 @@ public final class Images {
 
     /** {@code since} is when the process first mapped such code; 0 if that was before the recording. */
     public GeneratedCode generatedCode(int pid, long since) {
-        return new GeneratedCode(this, new RuntimeFiles(data, places, stores, pid, since), pid);
+        return generated.computeIfAbsent(
+                List.of(pid, since),
+                _ -> new GeneratedCode(this, new RuntimeFiles(data, places, stores, pid, since), pid));
     }
 
     /** The image of an address that no mapping covers. The code that boots a kernel lies after its mapping. */

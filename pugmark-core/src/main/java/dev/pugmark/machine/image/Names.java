@@ -1,10 +1,12 @@
 package dev.pugmark.machine.image;
 
 import dev.pugmark.base.bytes.Bytes;
+import dev.pugmark.base.bytes.MappedFile;
 import dev.pugmark.base.text.Execution;
 import dev.pugmark.binary.dwarf.SourcePosition;
 import dev.pugmark.binary.symbols.Symbol;
 import dev.pugmark.binary.symbols.SymbolTable;
+import java.nio.ByteOrder;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -44,9 +46,32 @@ public interface Names {
         return null;
     }
 
-    /** Code that was made at run time, from an offset to the end of its function; empty if no copy was kept. */
+    /** Code that is in no binary, from an offset to the end of its function; empty if no copy was kept. */
     default Bytes generatedCodeAt(long offset) {
         return Bytes.EMPTY;
+    }
+
+    /** Code with nothing said of it, such as a dump of memory. */
+    record OfDump(MappedFile file, long bias) implements Names {
+        @Override
+        public long addressOf(long offset) {
+            return offset + bias;
+        }
+
+        @Override
+        public @Nullable Symbol symbolAt(long address) {
+            return null;
+        }
+
+        @Override
+        public String whyUnnamed() {
+            return "it is not an ELF file";
+        }
+
+        @Override
+        public Bytes generatedCodeAt(long offset) {
+            return file.slice(offset, Math.min(file.size() - offset, 1 << 30), ByteOrder.LITTLE_ENDIAN);
+        }
     }
 
     /** Only symbols, with addresses that lie {@code bias} after the offsets. */

@@ -3,13 +3,22 @@ package dev.pugmark.machine.state;
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.base.bytes.HeapLimit;
 import dev.pugmark.machine.image.Images;
+import dev.pugmark.machine.state.MachineListener.Moment;
+import dev.pugmark.machine.state.MachineListener.ThreadChange;
+import dev.pugmark.recording.perfdata.Event;
+import dev.pugmark.recording.perfdata.Header;
 import dev.pugmark.recording.perfdata.RawRecord;
+import dev.pugmark.recording.perfdata.Tracepoint;
+import dev.pugmark.recording.records.AttrField;
 import dev.pugmark.recording.records.Misc;
 import dev.pugmark.recording.records.MmapRecord;
 import dev.pugmark.recording.records.RecordType;
+import dev.pugmark.recording.records.SampleReader;
 import dev.pugmark.recording.records.TimeConversion;
 import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Follows the side-band records, in time order, and says what any thread looked like at the present one. */
@@ -52,23 +61,72 @@ public final class Machine {
     private final Int2ObjectOpenHashMap<ThreadState> threads = new Int2ObjectOpenHashMap<>();
     private final ArrayDeque<ThreadState> exited = new ArrayDeque<>();
 
-    public Machine(Images images) {
+    private final Header header;
+    private final List<MachineListener> listeners = new ArrayList<>();
+    private final Scheduler scheduler;
+    private final SampleReader ids = new SampleReader();
+
+    /** {@code header} is that of the pass whose records it follows. */
+    public Machine(Images images, Header header) {
         this.images = images;
+        this.header = header;
+        scheduler = new Scheduler(header, listeners);
         kernel = new KernelState(images, false);
         guests = new Guests(images);
     }
 
+    public void subscribe(MachineListener listener) {
+        listeners.add(listener);
+        listener.began(this);
+    }
+
     /** Takes in any record but a sample. */
-    public void apply(RawRecord record) {
+    public void apply(RawRecord record, long time) {
         switch (record.type) {
-            case RecordType.MMAP, RecordType.MMAP2 -> map(MmapRecord.read(record.content(), timeOf(record)));
-            case RecordType.COMM -> rename(record.content(), record.misc());
-            case RecordType.FORK -> fork(record.content(), record.misc());
-            case RecordType.EXIT -> exit(record.content().i32(16));
+            case RecordType.MMAP, RecordType.MMAP2 -> map(MmapRecord.read(record.content(), time));
+            case RecordType.COMM -> {
+                rename(record.content(), record.misc());
+                announce(ThreadChange.Kind.NAMED, record, 12);
+            }
+            case RecordType.FORK -> {
+                fork(record.content(), record.misc());
+                announce(ThreadChange.Kind.FORKED, record, 16);
+            }
+            case RecordType.EXIT -> {
+                exit(record.content().i32(16));
+                announce(ThreadChange.Kind.EXITED, record, 16);
+            }
+            case RecordType.SWITCH, RecordType.SWITCH_CPU_WIDE, RecordType.ITRACE_START ->
+                scheduler.take(record, momentOf(record));
             case RecordType.TIME_CONV -> clock = TimeConversion.read(record.content());
             case RecordType.KSYMBOL -> kernel.symbol(record.content());
             default -> {}
         }
+        for (int i = 0; i < listeners.size(); i++) {
+            listeners.get(i).recorded(record, time);
+        }
+    }
+
+    /** Takes in the sample of a tracepoint. */
+    public void apply(Event event, SampleReader sample) {
+        Tracepoint tracepoint = header.tracepointOf(event);
+        if (tracepoint != null) {
+            scheduler.take(event, tracepoint, sample);
+            listeners.forEach(listener -> listener.hit(tracepoint, sample));
+        }
+    }
+
+    /** After the last record. */
+    public void end(long time) {
+        listeners.forEach(listener -> listener.ended(time));
+    }
+
+    public boolean hasListeners() {
+        return !listeners.isEmpty();
+    }
+
+    public Scheduler scheduler() {
+        return scheduler;
     }
 
     /** The thread that a sample in a {@link Misc} mode was taken in. */
@@ -115,8 +173,21 @@ public final class Machine {
         return Long.compareUnsigned(start + length, start) < 0 ? -1 : start + length;
     }
 
-    private long timeOf(RawRecord record) {
-        return record.time(images.data().header().events().of(record.bytes, record.at, record.type, record.size));
+    private void announce(ThreadChange.Kind kind, RawRecord record, int tidOffset) {
+        if (hasListeners()) {
+            Bytes content = record.content();
+            ThreadChange change = new ThreadChange(kind, content.i32(8), content.i32(tidOffset), momentOf(record));
+            listeners.forEach(listener -> listener.threadChanged(change));
+        }
+    }
+
+    private Moment momentOf(RawRecord record) {
+        Event event = header.events().of(record.bytes, record.at, record.type, record.size);
+        if (event == null || !event.attr().is(AttrField.SAMPLE_ID_ALL)) {
+            return new Moment(0, -1, -1, -1);
+        }
+        ids.readSampleId(record.bytes, record.at, event.layout());
+        return new Moment(ids.time, ids.cpu, ids.pid, ids.tid);
     }
 
     private void map(MmapRecord mmap) {
@@ -126,6 +197,9 @@ public final class Machine {
             case Misc.GUEST_KERNEL -> guests.map(mmap, end);
             case Misc.GUEST_USER, Misc.HYPERVISOR -> {}
             default -> thread(mmap.pid(), mmap.tid()).process.map(mmap, end);
+        }
+        for (int i = 0; i < listeners.size(); i++) {
+            listeners.get(i).mapped(mmap);
         }
     }
 

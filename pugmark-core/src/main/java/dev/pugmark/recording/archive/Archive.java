@@ -121,7 +121,7 @@ public final class Archive {
                 entries.computeIfAbsent(role, _ -> new LinkedHashMap<>()).put(entry.key(), entry);
             }
         }
-        if (!entries.containsKey(Role.RECORDING)) {
+        if (!entries.containsKey(Role.RECORDING) && !entries.containsKey(Role.SNAPSHOT)) {
             throw new IOException("it has no recording");
         }
     }

@@ -60,7 +60,8 @@ public final class ArchiveWriter {
         String base =
                 item.origin().substring(item.origin().lastIndexOf('/') + 1).replaceAll("[^\\w.+-]", "_");
         String name = base.substring(0, Math.min(base.length(), LONGEST_NAME));
-        return item.role().label() + "/" + (item.role() == Role.KCORE_DIR ? item.key() : number + "-" + name);
+        return item.role().label() + "/"
+                + (item.role() == Role.KCORE_DIR || item.role() == Role.SNAPSHOT ? item.key() : number + "-" + name);
     }
 
     private static String encoded(String text) {

@@ -16,6 +16,8 @@ public enum Role {
     KCORE,
     /** One file of a folder like perf's kcore_dir. Its key is its name there. */
     KCORE_DIR,
+    /** One file of an Arm debug snapshot, which stands in for the recording. Its key is its name there. */
+    SNAPSHOT,
     GUEST_VMLINUX,
     GUEST_KALLSYMS,
     CPUINFO,

@@ -10,6 +10,17 @@ import org.jspecify.annotations.Nullable;
 
 /** One event of a recording. */
 public final class Event {
+    private static final int CPU_CLOCK = 0;
+    private static final int TASK_CLOCK = 1;
+    private static final int INSTRUCTIONS = 1;
+
+    /** What the period of a sample is a number of. Every view adds periods up in one way, whichever it is. */
+    public enum Unit {
+        EVENTS,
+        NANOSECONDS,
+        INSTRUCTIONS
+    }
+
     private final int index;
     private final EventAttr attr;
     private SampleLayout layout;
@@ -17,6 +28,7 @@ public final class Event {
     private volatile String name;
     private volatile @Nullable CoreEvent core;
     private boolean namedByRecorder;
+    boolean isDecoded;
 
     Event(int index, EventAttr attr, long[] ids) {
         this.index = index;
@@ -63,6 +75,21 @@ public final class Event {
     /** The event that only carries side-band records. */
     public boolean isDummy() {
         return attr.type() == EventAttr.TYPE_SOFTWARE && attr.config() == EventNames.DUMMY;
+    }
+
+    /** Whether its samples are made from a hardware trace. */
+    public boolean isDecoded() {
+        return isDecoded;
+    }
+
+    /** What its periods count. */
+    public Unit unit() {
+        if (attr.type() == EventAttr.TYPE_SOFTWARE && (attr.config() == CPU_CLOCK || attr.config() == TASK_CLOCK)) {
+            return Unit.NANOSECONDS;
+        }
+        return attr.type() == EventAttr.TYPE_HARDWARE && (int) attr.config() == INSTRUCTIONS
+                ? Unit.INSTRUCTIONS
+                : Unit.EVENTS;
     }
 
     public boolean isTracepoint() {

@@ -50,6 +50,7 @@ public final class Events {
     public Event addSynthesized(EventAttr attr, String name) {
         Event event = new Event(list.size(), attr, new long[0]);
         event.rename(name);
+        event.isDecoded = true;
         list.add(event);
         return event;
     }

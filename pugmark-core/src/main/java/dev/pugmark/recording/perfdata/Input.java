@@ -25,13 +25,14 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Where a recording comes from. One in a file or folder can be read many times; a pipe, once. */
+/** Where a recording or a bare trace comes from. One in a file or folder can be read many times; a pipe, once. */
 public final class Input {
     private final String name;
     private final @Nullable Path path;
     private final List<MappedFile> files;
     private final @Nullable InputStream stream;
     private @Nullable Archive archive;
+    private @Nullable Bare bare;
     private boolean isUrgent;
 
     private Input(String name, @Nullable Path path, List<MappedFile> files, @Nullable InputStream stream) {
@@ -41,15 +42,21 @@ public final class Input {
         this.stream = stream;
     }
 
-    /** A file, a folder that {@code perf record --threads} or {@code --kcore} wrote, an archive, or a named pipe. */
+    /** A file, a folder that {@code perf record --threads} or {@code --kcore} wrote, an archive, a named pipe, an Arm snapshot, or PT packets. */
     public static Input of(Path path) {
         try {
             BasicFileAttributes attributes = Files.readAttributes(path, BasicFileAttributes.class);
             if (attributes.isOther()) {
                 return of(new FileInputStream(path.toFile()), path.toString());
             }
+            if (attributes.isDirectory() && Files.exists(path.resolve("snapshot.ini"))) {
+                return of(path, new Bare.ArmSnapshot(path, null));
+            }
             List<MappedFile> files =
                     attributes.isDirectory() ? mapFolder(path) : List.of(MappedFile.openRecovering(path));
+            if (startsWithPsb(files.getFirst())) {
+                return of(path, Bare.PtPackets.of(null));
+            }
             return attributes.isDirectory() || !Archive.isArchive(files.getFirst())
                     ? new Input(path.toString(), path, files, null)
                     : ofArchive(path);
@@ -61,6 +68,18 @@ public final class Input {
         } catch (IOException e) {
             throw Failures.of("cannot read " + path, e);
         }
+    }
+
+    public static Input of(Path path, Bare bare) {
+        List<MappedFile> files = bare instanceof Bare.PtPackets ? List.of(MappedFile.open(path)) : List.of();
+        Input input = new Input(path.toString(), path, files, null);
+        input.bare = bare;
+        return input;
+    }
+
+    private static boolean startsWithPsb(MappedFile file) {
+        return file.size() >= Long.BYTES
+                && file.slice(0, Long.BYTES, ByteOrder.BIG_ENDIAN).i64(0) == 0x0282028202820282L;
     }
 
     public static Input of(InputStream stream, String name) {
@@ -83,12 +102,24 @@ public final class Input {
         }
         Input input = new Input(path.toString(), path, files, null);
         input.archive = archive;
+        Archive.Entry packets = archive.find(Role.SETTING, "pt-cpu");
+        Archive.Entry snapshot = archive.find(Role.SNAPSHOT, "snapshot.ini");
+        if (packets != null) {
+            input.bare = Bare.PtPackets.of(packets.origin());
+        } else if (snapshot != null) {
+            input.bare = new Bare.ArmSnapshot(snapshot.file(), null);
+        }
         return input;
     }
 
     /** Null unless the recording came in one. */
     public @Nullable Archive archive() {
         return archive;
+    }
+
+    /** Null for a recording. */
+    public @Nullable Bare bare() {
+        return bare;
     }
 
     public boolean isUrgent() {
@@ -127,11 +158,19 @@ public final class Input {
 
     /** Begins a pass over the recording. */
     public PerfData open() {
-        return stream == null ? openFiles(files) : openStream(stream);
+        return open(new Remarks());
     }
 
-    private PerfData openFiles(List<MappedFile> mapped) {
-        Remarks remarks = new Remarks();
+    /** As above, for a pass that adds to the remarks of an earlier one. */
+    public PerfData open(Remarks remarks) {
+        if (bare != null) {
+            RecordReader.Part none = rest(MappedFile.of(Bytes.EMPTY), 0, ByteOrder.LITTLE_ENDIAN);
+            return new PerfData(this, null, 0, new Header(remarks), List.of(none), remarks);
+        }
+        return stream == null ? openFiles(files, remarks) : openStream(stream, remarks);
+    }
+
+    private PerfData openFiles(List<MappedFile> mapped, Remarks remarks) {
         Header header = new Header(remarks);
         MappedFile first = mapped.getFirst();
         if (first.size() < Preamble.SIZE) {
@@ -169,7 +208,7 @@ public final class Input {
         return new PerfData(this, preamble, size, header, parts, remarks);
     }
 
-    private PerfData openStream(InputStream raw) {
+    private PerfData openStream(InputStream raw, Remarks remarks) {
         try {
             InputStream in = Compression.unwrap(raw);
             byte[] start = in.readNBytes(Preamble.SIZE);
@@ -177,9 +216,9 @@ public final class Input {
             if (!preamble.isPipe()) {
                 // The names of its events come last, so all of it has to arrive first.
                 return openFiles(
-                        List.of(MappedFile.spool(new SequenceInputStream(new ByteArrayInputStream(start), in), name)));
+                        List.of(MappedFile.spool(new SequenceInputStream(new ByteArrayInputStream(start), in), name)),
+                        remarks);
             }
-            Remarks remarks = new Remarks();
             ByteSource supply = new StreamByteSource(in, name, Preamble.SIZE, preamble.order(), remarks);
             return new PerfData(
                     this, preamble, 0, new Header(remarks), List.of(new RecordReader.Part(supply, true)), remarks);

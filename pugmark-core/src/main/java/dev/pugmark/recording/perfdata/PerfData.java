@@ -4,18 +4,25 @@ import dev.pugmark.base.finding.Remarks;
 import java.nio.ByteOrder;
 import java.nio.file.Path;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** One pass over a recording: its header, and its records either {@link #inFileOrder} or {@link #inTimeOrder}. */
 public final class PerfData implements AutoCloseable {
     private final Input input;
-    private final Preamble preamble;
+    private final @Nullable Preamble preamble;
     private final long size;
     private final Header header;
     private final RecordReader reader;
     private final boolean isFolder;
     private final Remarks remarks;
 
-    PerfData(Input input, Preamble preamble, long size, Header header, List<RecordReader.Part> parts, Remarks remarks) {
+    PerfData(
+            Input input,
+            @Nullable Preamble preamble,
+            long size,
+            Header header,
+            List<RecordReader.Part> parts,
+            Remarks remarks) {
         this.input = input;
         this.preamble = preamble;
         this.size = size;
@@ -38,12 +45,12 @@ public final class PerfData implements AutoCloseable {
     }
 
     public ByteOrder order() {
-        return preamble.order();
+        return preamble == null ? ByteOrder.LITTLE_ENDIAN : preamble.order();
     }
 
-    /** "file", "pipe" or "directory". */
+    /** "file", "pipe", "directory", or "bare" for a trace without records. */
     public String form() {
-        return isFolder ? "directory" : preamble.isPipe() ? "pipe" : "file";
+        return preamble == null ? "bare" : isFolder ? "directory" : preamble.isPipe() ? "pipe" : "file";
     }
 
     /** The size after whole-file decompression; 0 while it is unknown. */
@@ -66,7 +73,7 @@ public final class PerfData implements AutoCloseable {
 
     /** The header, complete even for a pipe: that is read ahead as far as its header records go. */
     public Header wholeHeader() {
-        if (preamble.isPipe()) {
+        if (preamble != null && preamble.isPipe()) {
             reader.readHeaderAhead();
         }
         return header;

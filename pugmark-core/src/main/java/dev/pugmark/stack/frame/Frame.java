@@ -4,9 +4,10 @@ import dev.pugmark.binary.dwarf.SourcePosition;
 import dev.pugmark.binary.symbols.Symbol;
 import dev.pugmark.machine.image.Location;
 import dev.pugmark.stack.unwind.StackEnd;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A frame of a profile, before it is given the name that one output wants. */
+/** A frame of a stack, before it is given the name that one output wants. {@link #at} is the one maker of code's frames. */
 public sealed interface Frame {
     /** Null if it has no name. */
     @Nullable
@@ -15,49 +16,110 @@ public sealed interface Frame {
     /** The function; without one, the binary in brackets, so that its unnamed code adds up. */
     String displayName();
 
-    /** A function at a location. {@code depth} counts the inlined functions inside it that were expanded. */
-    record At(Location location, int depth, boolean isInlined) implements Frame {
+    /** The frames at a location, innermost first: with {@code inline}, each inlined function, and then the real one. */
+    static List<Code> at(Location location, boolean inline) {
+        if (location.execution() != null) {
+            return List.of(new Method(location));
+        }
+        List<String> inlined = inline ? location.inlined() : List.of();
+        Code[] frames = new Code[inlined.size() + 1];
+        for (int depth = 0; depth < inlined.size(); depth++) {
+            frames[depth] = new Inlined(location, depth, inlined.get(depth));
+        }
+        frames[inlined.size()] = new Native(location, inlined.size());
+        return List.of(frames);
+    }
+
+    /** The real function at a location, whatever was inlined into it. */
+    static Code hostAt(Location location) {
+        return at(location, false).getFirst();
+    }
+
+    /** A frame that is somewhere in an image. */
+    sealed interface Code extends Frame {
+        Location location();
+
+        /** How many inlined functions inside it were expanded. */
+        int depth();
+
+        default boolean isInlined() {
+            return this instanceof Inlined;
+        }
+
+        @Override
+        default @Nullable String function() {
+            Symbol symbol = location().symbol();
+            return symbol == null ? null : symbol.name();
+        }
+
+        @Override
+        default String displayName() {
+            String function = function();
+            String image = location().image().shortName();
+            return function != null ? function : image.startsWith("[") ? image : "[" + image + "]";
+        }
+
+        /** The function; without a name, where it starts in its binary, as objdump and addr2line take it. */
+        default String nameOrStart() {
+            long start = function() == null ? location().functionStart() : -1;
+            return start == -1
+                    ? displayName()
+                    : "[" + location().image().shortName() + "+0x" + Long.toHexString(start) + "]";
+        }
+
+        default @Nullable SourcePosition source() {
+            return location().source(depth());
+        }
+    }
+
+    // The records have their own equals, since the one that is linked at run time slows the start.
+
+    /** A function in machine code. */
+    record Native(Location location, int depth) implements Code {
         @Override
         public boolean equals(@Nullable Object other) {
-            return other instanceof At at && location == at.location && depth == at.depth;
+            return other instanceof Native frame && location == frame.location && depth == frame.depth;
         }
 
         @Override
         public int hashCode() {
             return location.id() * 31 + depth;
         }
+    }
+
+    /** A function that the compiler put into the next frame's. */
+    record Inlined(Location location, int depth, String function) implements Code {
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof Inlined frame && location == frame.location && depth == frame.depth;
+        }
 
         @Override
-        public @Nullable String function() {
-            if (isInlined) {
-                return location.inlined().get(depth);
-            }
-            Symbol symbol = location.symbol();
-            return symbol == null ? null : symbol.name();
-        }
-
-        @Override
-        public String displayName() {
-            String function = function();
-            String image = location.image().shortName();
-            return function != null ? function : image.startsWith("[") ? image : "[" + image + "]";
-        }
-
-        /** The function; without a name, where it starts in its binary, as objdump and addr2line take it. */
-        public String nameOrStart() {
-            long start = function() == null ? location.functionStart() : -1;
-            return start == -1
-                    ? displayName()
-                    : "[" + location.image().shortName() + "+0x" + Long.toHexString(start) + "]";
-        }
-
-        public @Nullable SourcePosition source() {
-            return location.source(depth);
+        public int hashCode() {
+            return location.id() * 31 + depth;
         }
     }
 
-    /** The root of the stacks that were cut for one reason, which keeps them apart from the complete ones. */
-    record CutRoot(StackEnd reason) implements Frame {
+    /** A runtime's method and line, which have no address of their own. */
+    record Method(Location location) implements Code {
+        @Override
+        public int depth() {
+            return 0;
+        }
+
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof Method frame && location == frame.location;
+        }
+
+        @Override
+        public int hashCode() {
+            return location.id();
+        }
+    }
+
+    /** No code: the root of the stacks that were cut for one reason, which keeps them apart from the complete ones. */
+    record Marker(StackEnd reason) implements Frame {
         @Override
         public String function() {
             return displayName();

@@ -6,6 +6,7 @@ import dev.pugmark.trace.etm.EtmConfig;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -30,6 +31,24 @@ public record Snapshot(Path folder, List<Buffer> buffers, List<Source> sources, 
      * @param space which exception levels and security states see it; empty if all do
      */
     public record Dump(int core, Path file, long address, long offset, long length, String space) {}
+
+    /** The files that it is made of. A snapshot may be someone else's, so one that names a file elsewhere is refused. */
+    public Set<Path> filesBesideIndex() {
+        Ini index = new Ini(Files.isDirectory(folder) ? folder.resolve("snapshot.ini") : folder);
+        Set<Path> files = new LinkedHashSet<>(List.of(index.file, index.sibling(index.text("trace", "metadata"))));
+        index.entries("device_list").forEach(device -> files.add(index.sibling(device.value())));
+        buffers.forEach(buffer -> files.addAll(buffer.files()));
+        dumps.forEach(dump -> files.add(dump.file()));
+        files.removeIf(file -> !Files.exists(file));
+        for (Path file : files) {
+            String name = file.getFileName().toString();
+            if (Files.isSymbolicLink(file) || !file.equals(index.sibling(name)) || !name.matches("[^\\p{Cntrl}]+")) {
+                throw new PugmarkException(
+                        file + " is not a plain file in the snapshot's own folder; put it there and name it so");
+            }
+        }
+        return files;
+    }
 
     public static Snapshot read(Path folder) {
         Path index = Files.isDirectory(folder) ? folder.resolve("snapshot.ini") : folder;

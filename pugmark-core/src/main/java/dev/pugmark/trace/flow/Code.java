@@ -30,6 +30,7 @@ public final class Code {
     private volatile @Nullable Block[] blocks = new Block[16];
 
     private int blockCount;
+    private @Nullable BlockReader lastReader;
     private final AtomicInteger shortcutCount = new AtomicInteger();
 
     private Code(long start, long size, Bytes bytes, Image image, long offset, String whyMissing) {
@@ -189,6 +190,10 @@ public final class Code {
             return block;
         }
         blocks[slot] = block;
+        if (reader != lastReader) {
+            lastReader = reader;
+            image.tracedAs().add(reader.label());
+        }
         if (++blockCount * 3 > blocks.length) {
             @Nullable Block[] larger = new Block[blocks.length * 4];
             for (Block old : blocks) {

@@ -112,7 +112,10 @@ public record GivenImage(Path file, long offset, long size, OptionalLong address
                             + " is text, but has no line with an address and the bytes of an instruction. Give the output of objdump -d, without --no-show-raw-insn");
         }
         ElfFile elf = ElfFile.isElf(mapped) ? new ElfFile(mapped) : null;
-        Image image = images.given(nameIn(images.data().input().archive()), elf);
+        String name = nameIn(images.data().input().archive());
+        Image image = elf != null
+                ? images.given(name, elf)
+                : images.given(name, new Names.OfDump(mapped, address.orElse(0) - offset));
         if (elf != null && size == -1) {
             return loadSegments(
                     elf,

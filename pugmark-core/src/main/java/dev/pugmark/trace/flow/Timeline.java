@@ -3,15 +3,13 @@ package dev.pugmark.trace.flow;
 import dev.pugmark.machine.state.AddressSpace;
 import dev.pugmark.machine.state.Guest;
 import dev.pugmark.machine.state.Machine;
+import dev.pugmark.machine.state.MachineListener;
 import dev.pugmark.machine.state.Mapping;
 import dev.pugmark.machine.state.Task;
-import dev.pugmark.recording.perfdata.Event;
-import dev.pugmark.recording.perfdata.Events;
 import dev.pugmark.recording.perfdata.RawRecord;
 import dev.pugmark.recording.records.Misc;
 import dev.pugmark.recording.records.MmapRecord;
 import dev.pugmark.recording.records.RecordType;
-import dev.pugmark.recording.records.SampleReader;
 import dev.pugmark.recording.records.TimeConversion;
 import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
 import java.util.function.LongFunction;
@@ -21,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * Who ran where, with what mapped, over a whole recording. It is filled from the records in time order; after that any
  * thread may ask it about any moment, which is what lets chunks be decoded in parallel.
  */
-public final class Timeline {
+public final class Timeline implements MachineListener {
     /** How many later states of a process are searched for an address that is not mapped yet. */
     private static final int LOOK_AHEAD = 256;
 
@@ -31,64 +29,57 @@ public final class Timeline {
     private record Running(int pid, int tid) {}
 
     private final Machine machine;
-    private final Events events;
+
     private final CodeStore store;
-    private final SampleReader ids = new SampleReader();
+
     private final Int2ObjectOpenHashMap<History<Identity>> threads = new Int2ObjectOpenHashMap<>();
     private final Int2ObjectOpenHashMap<History<AddressSpace>> processes = new Int2ObjectOpenHashMap<>();
     private final Int2ObjectOpenHashMap<History<Running>> cpus = new Int2ObjectOpenHashMap<>();
     private final History<AddressSpace> kernel = new History<>();
     private boolean hasSwitches;
 
-    public Timeline(Events events, Machine machine, CodeStore store) {
+    public Timeline(Machine machine, CodeStore store) {
         this.machine = machine;
-        this.events = events;
         this.store = store;
         kernel.add(0, machine.task(-1, -1, Misc.KERNEL).kernel());
     }
 
-    /** Takes in any record but a sample, after the machine has. */
-    public void take(RawRecord record, long time) {
-
-        switch (record.type) {
-            case RecordType.MMAP, RecordType.MMAP2 -> {
-                MmapRecord mmap = MmapRecord.read(record.content());
-                if (mmap.isExecutable()) {
-                    note(mmap.pid(), mmap.pid() == -1 ? -1 : mmap.tid(), time);
-                }
-            }
-            case RecordType.KSYMBOL -> note(-1, -1, time);
-            case RecordType.TEXT_POKE -> store.poke(record.content(), time);
-            case RecordType.COMM ->
-                note(record.content().i32(8), record.content().i32(12), time);
-            case RecordType.FORK ->
-                note(record.content().i32(8), record.content().i32(16), time);
-            case RecordType.ITRACE_START, RecordType.SWITCH, RecordType.SWITCH_CPU_WIDE -> takeSwitch(record, time);
-            default -> {}
+    @Override
+    public void mapped(MmapRecord mmap) {
+        if (mmap.isExecutable()) {
+            note(mmap.pid(), mmap.pid() == -1 ? -1 : mmap.tid(), mmap.time());
         }
     }
 
-    private void takeSwitch(RawRecord record, long time) {
-        Event event = events.of(record.bytes, record.at, record.type, record.size);
-        if (event == null) {
-            return;
+    @Override
+    public void threadChanged(ThreadChange change) {
+        if (change.kind() != ThreadChange.Kind.EXITED) {
+            note(change.pid(), change.tid(), change.at().time());
         }
-        ids.readSampleId(record.bytes, record.at, event.layout());
-        hasSwitches |= record.type != RecordType.ITRACE_START;
-        boolean isOut = record.type != RecordType.ITRACE_START && (record.misc() & Misc.SWITCH_OUT) != 0;
-        Running next = new Running(ids.pid, ids.tid);
-        if (record.type == RecordType.ITRACE_START || (isOut && record.type == RecordType.SWITCH_CPU_WIDE)) {
-            next = new Running(record.content().i32(8), record.content().i32(12));
-        } else if (isOut) {
-            next = new Running(-1, -1);
+    }
+
+    @Override
+    public void recorded(RawRecord record, long time) {
+        if (record.type == RecordType.KSYMBOL) {
+            note(-1, -1, time);
+        } else if (record.type == RecordType.TEXT_POKE) {
+            store.poke(record.content(), time);
         }
+    }
+
+    @Override
+    public void switched(Switch change) {
+        Moment at = change.at();
+        long time = at.time();
+        hasSwitches |= change.kind() != Switch.Kind.TRACE_START;
+        Running next = new Running(change.nextPid(), change.nextTid());
         if (next.tid != -1 && !threads.containsKey(next.tid)) {
             note(next.pid, next.tid, time);
         }
-        History<Running> cpu = historyOf(cpus, ids.cpu);
-        if (cpu.size() == 0 && isOut) {
-            note(ids.pid, ids.tid, time);
-            cpu.add(0, new Running(ids.pid, ids.tid));
+        History<Running> cpu = historyOf(cpus, at.cpu());
+        if (cpu.size() == 0 && change.leaves()) {
+            note(at.pid(), at.tid(), time);
+            cpu.add(0, new Running(at.pid(), at.tid()));
         }
         if (cpu.size() == 0 || cpu.get(cpu.size() - 1).tid != next.tid) {
             cpu.add(time, next);

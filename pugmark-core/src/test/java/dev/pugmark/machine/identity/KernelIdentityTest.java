@@ -10,9 +10,9 @@ import dev.pugmark.machine.image.Image;
 import dev.pugmark.machine.image.Images;
 import dev.pugmark.machine.image.KernelHints;
 import dev.pugmark.machine.image.SymbolOptions;
-import dev.pugmark.machine.state.Machine;
-import dev.pugmark.recording.perfdata.PerfData;
-import dev.pugmark.recording.perfdata.RecordReader;
+import dev.pugmark.pass.AnalysisOptions;
+import dev.pugmark.pass.OpenRecording;
+import dev.pugmark.recording.perfdata.Input;
 import dev.pugmark.recording.records.Misc;
 import dev.pugmark.testkit.Recordings;
 import java.io.IOException;
@@ -57,12 +57,10 @@ class KernelIdentityTest {
                 .sample(Recordings.KERNEL, 0, TEXT + 0x110, TEXT + 0x1000110, TEXT + 0x800010)
                 .writeTo(folder.resolve("perf.data"));
         SymbolOptions symbols = new SymbolOptions(null, null, kallsyms, null, null, null, null, KernelHints.NONE);
-        try (PerfData data = PerfData.open(file)) {
-            Images images = new Images(data, symbols);
-            Machine machine = new Machine(images);
-            for (RecordReader records = data.inFileOrder(); records.next(); ) {
-                machine.apply(records.record());
-            }
+        try (OpenRecording recording =
+                new OpenRecording(Input.of(file), AnalysisOptions.defaults().with(symbols))) {
+            recording.pass().follow();
+            Images images = recording.images();
             long init = TEXT + 0x1000110;
             assertThat(images.outsideMappings(Misc.KERNEL, init)
                             .locate(init)

@@ -21,12 +21,15 @@ import dev.pugmark.machine.image.Location;
 import dev.pugmark.machine.image.Provenance;
 import dev.pugmark.machine.image.Stores;
 import dev.pugmark.pass.AnalysisOptions;
-import dev.pugmark.pass.Pipeline;
+import dev.pugmark.pass.OpenRecording;
 import dev.pugmark.pass.Summary;
 import dev.pugmark.recording.archive.Item;
 import dev.pugmark.recording.archive.Role;
+import dev.pugmark.recording.perfdata.Bare;
 import dev.pugmark.recording.perfdata.Input;
 import dev.pugmark.recording.perfdata.PerfData;
+import dev.pugmark.stack.frame.Frame;
+import dev.pugmark.trace.coresight.Snapshot;
 import dev.pugmark.trace.flow.GivenImage;
 import it.unimi.dsi.fastutil.objects.Object2LongOpenHashMap;
 import java.nio.ByteOrder;
@@ -69,16 +72,18 @@ public final class Contents {
      *
      * @param trusted whether the user allows files of this machine even if the recording is someone else's
      */
-    public static Contents of(PerfData data, AnalysisOptions options, SourceFiles sources, boolean trusted) {
+    public static Contents of(OpenRecording recording, SourceFiles sources, boolean trusted) {
+        PerfData data = recording.data();
+        AnalysisOptions options = recording.options();
         List<Visitor> visitors = new ArrayList<>();
-        Summary summary = Pipeline.run(
-                data,
-                options,
-                () -> {
-                    visitors.add(new Visitor());
-                    return visitors.getLast();
-                },
-                _ -> {});
+        Summary summary = recording
+                .pass()
+                .run(
+                        () -> {
+                            visitors.add(new Visitor());
+                            return visitors.getLast();
+                        },
+                        _ -> {});
         Object2LongOpenHashMap<Location> places = new Object2LongOpenHashMap<>();
         visitors.forEach(visitor -> visitor.places.forEach(places::addTo));
         Contents contents = new Contents(data.input(), options, trusted || Provenance.isOwn(data));
@@ -86,7 +91,7 @@ public final class Contents {
         contents.addGiven();
         List<Item> sourceItems = sourcesOf(places, sources);
         if (!places.isEmpty()) {
-            Images images = places.keySet().iterator().next().image().owner();
+            Images images = recording.images();
             Kernel kernel = images.hostKernel();
             if (kernel != null
                     && places.keySet().stream().anyMatch(place -> place.image().kind() == Image.Kind.KERNEL)) {
@@ -117,6 +122,13 @@ public final class Contents {
     }
 
     private void addGiven() {
+        if (input.bare() instanceof Bare.ArmSnapshot snapshot) {
+            for (Path file : Snapshot.read(snapshot.folder()).filesBesideIndex()) {
+                add(new Item(Role.SNAPSHOT, file.getFileName().toString(), MappedFile.open(file)));
+            }
+        } else if (input.bare() instanceof Bare.PtPackets cpu) {
+            add(new Item(Role.SETTING, "pt-cpu", cpu.family() + "/" + cpu.model(), MappedFile.of(Bytes.EMPTY)));
+        }
         for (MappedFile file : input.files()) {
             // In a folder from someone else, a part of the recording could be a link to anything.
             Path folder = input.path();
@@ -168,9 +180,7 @@ public final class Contents {
         };
         Map<FunctionCode, Long> functions = new HashMap<>();
         for (Location place : sources.isOff() ? Set.<Location>of() : places.keySet()) {
-            for (int depth = 0; depth <= place.inlined().size(); depth++) {
-                take.accept(place.image(), place.source(depth));
-            }
+            Frame.at(place, true).forEach(frame -> take.accept(place.image(), frame.source()));
             FunctionCode function =
                     places.getLong(place) > 0 && place.source(0) != null ? FunctionCode.around(place) : null;
             if (function != null) {

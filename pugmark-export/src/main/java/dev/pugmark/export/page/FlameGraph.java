@@ -1,5 +1,6 @@
 package dev.pugmark.export.page;
 
+import dev.pugmark.analysis.profile.Breakdown;
 import dev.pugmark.analysis.profile.FunctionLabel;
 import dev.pugmark.analysis.profile.Measure;
 import dev.pugmark.analysis.profile.Selection;
@@ -15,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 /** The page with nothing but stacks: no times, addresses or code. It is small, and shows only names. */
 public record FlameGraph(Selection selection, String title, SampleFilter filter) implements Export {
     public static FlameGraph of(Request request) {
-        Selection selection = request.select(request.stacks(), Measure.SAMPLES);
+        Selection selection = request.select(request.read(Breakdown.STACKS), Measure.SAMPLES);
         return new FlameGraph(
                 selection, request.title(selection.profile()), request.options().filter());
     }

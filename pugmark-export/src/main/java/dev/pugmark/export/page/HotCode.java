@@ -107,7 +107,8 @@ final class HotCode {
         return Json.object(
                 "file", file,
                 "line", line,
-                "listing", columns.add(count, site -> frames.get(site) instanceof Frame.At ? listingOfSite[site] : -1),
+                "listing",
+                        columns.add(count, site -> frames.get(site) instanceof Frame.Code ? listingOfSite[site] : -1),
                 "place", columns.add(count, site -> placeOfSite[site]),
                 "files", files.values().stream().map(Printable::of).toList(),
                 "sources", lines,
@@ -151,7 +152,7 @@ final class HotCode {
         Map<Object, Body> bodies = new LinkedHashMap<>();
         @Nullable Body[] bodyOfSite = new Body[frames.size()];
         for (int site = 0; site < frames.size(); site++) {
-            if (frames.get(site) instanceof Frame.At at) {
+            if (frames.get(site) instanceof Frame.Code at) {
                 Location location = at.location();
                 Object key = location.symbol() != null ? location.symbol() : FunctionLabel.of(location);
                 Body body = bodies.computeIfAbsent(key, _ -> new Body(location));
@@ -165,7 +166,7 @@ final class HotCode {
             Body body = bodyOfSite[tree.label(node)];
             if (body != null) {
                 body.self += self[node];
-                body.total += named.nameOf(node) instanceof Frame.At at && !at.isInlined() ? total[node] : 0;
+                body.total += named.nameOf(node) instanceof Frame.Code at && !at.isInlined() ? total[node] : 0;
             }
         }
         List<Body> sorted = new ArrayList<>(bodies.values());
@@ -190,7 +191,7 @@ final class HotCode {
         boolean hasText = listing != null && covers(listing, body);
         long base = addressOf(body.first);
         for (int site : body.sites) {
-            Location location = ((Frame.At) frames.get(site)).location();
+            Location location = ((Frame.Code) frames.get(site)).location();
             listingOfSite[site] = listings.size();
             placeOfSite[site] = listing != null && hasText ? listing.indexOf(location) : addressOf(location) - base;
             if (isHot) {
@@ -224,7 +225,7 @@ final class HotCode {
 
     private boolean covers(Listing listing, Body body) {
         for (int site : body.sites) {
-            if (listing.indexOf(((Frame.At) frames.get(site)).location()) < 0) {
+            if (listing.indexOf(((Frame.Code) frames.get(site)).location()) < 0) {
                 return false;
             }
         }
@@ -279,7 +280,7 @@ final class HotCode {
     }
 
     private @Nullable SourcePosition sourceOf(int site) {
-        return frames.get(site) instanceof Frame.At at ? at.source() : null;
+        return frames.get(site) instanceof Frame.Code at ? at.source() : null;
     }
 
     private int fileOf(@Nullable SourcePosition source) {

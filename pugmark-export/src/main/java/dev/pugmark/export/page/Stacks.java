@@ -96,7 +96,7 @@ final class Stacks {
     static Object describe(Profile profile, Event event) {
         return Json.object(
                 "name", Printable.of(event.name()),
-                "isTime", Selection.isTime(event),
+                "isTime", event.unit() == Event.Unit.NANOSECONDS,
                 "isExact", profile.isExact(event));
     }
 }

@@ -2,13 +2,11 @@ package dev.pugmark.export.page;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.pugmark.analysis.profile.Breakdown;
 import dev.pugmark.analysis.profile.Context;
 import dev.pugmark.analysis.profile.FunctionLabel;
 import dev.pugmark.analysis.profile.Measure;
 import dev.pugmark.analysis.profile.NamedProfile;
 import dev.pugmark.analysis.profile.Profile;
-import dev.pugmark.analysis.profile.ProfileKind;
 import dev.pugmark.analysis.profile.SampleLog;
 import dev.pugmark.analysis.profile.Selection;
 import dev.pugmark.analysis.report.SortKey;
@@ -21,10 +19,12 @@ import dev.pugmark.export.stacks.Request;
 import dev.pugmark.export.stacks.RowGroups;
 import dev.pugmark.export.stacks.StackTree;
 import dev.pugmark.export.stacks.Threads;
+import dev.pugmark.pass.AnalysisOptions;
+import dev.pugmark.pass.CpuSpans;
+import dev.pugmark.pass.Pass;
 import dev.pugmark.pass.ResolvedSample;
 import dev.pugmark.pass.TracedCalls;
 import dev.pugmark.recording.perfdata.Event;
-import dev.pugmark.recording.perfdata.PerfData;
 import dev.pugmark.recording.records.SampleType;
 import dev.pugmark.stack.frame.Frame;
 import dev.pugmark.trace.flow.Trace;
@@ -53,17 +53,24 @@ public final class Viewer implements Export {
     private final @Nullable Calls calls;
     private long traceStretch;
 
-    public Viewer(Request asked) {
-        Request repeatable = asked.repeatable();
-        calls = TracedCalls.areIn(repeatable.input(), repeatable.options()) ? readCalls(repeatable) : null;
+    private final Spans spans = new Spans(threads);
+
+    public Viewer(Request request) {
+        this.request = request;
+        AnalysisOptions options = request.options();
+        // With q the user asked for a trace to be read without its code.
+        calls = options.itrace().depth() == Trace.Depth.FLOW
+                        && request.recording().hasTrace()
+                ? readCalls()
+                : null;
         if (calls != null && calls.lastTime() > 0) {
             long stretch = (calls.lastTime() - calls.firstTime()) / TRACE_STRETCHES;
             traceStretch = Math.clamp(stretch, 1, LONGEST_TRACE_STRETCH);
-            repeatable = repeatable.with(repeatable.options().itrace().countedEvery(traceStretch));
+            options = options.with(options.itrace().countedEvery(traceStretch));
         }
-        request = repeatable;
-        Breakdown detail = new Breakdown(true, true, false, 0, true, dataObjectKey(), ProfileKind.SAMPLES);
-        selection = request.select(request.read(detail, true), Measure.PERIOD);
+        Pass pass = request.recording().pass(options).subscribe(new CpuSpans(options.filter(), spans));
+        selection = request.select(
+                request.read(pass, Request.SAMPLES.withLines(true).by(dataObjectKey())), Measure.PERIOD);
     }
 
     @Override
@@ -77,17 +84,11 @@ public final class Viewer implements Export {
         return remarks;
     }
 
-    private @Nullable Calls readCalls(Request asked) {
-        // With q the user asked for a trace to be read without its code.
-        if (asked.options().itrace().depth() != Trace.Depth.FLOW) {
-            return null;
-        }
-        try (PerfData data = asked.input().open()) {
-            TracedCalls traced = new TracedCalls(data, asked.options());
-            Calls found = new Calls(stacks, threads, traced.hasTimes());
-            traced.read(found);
-            return found;
-        }
+    private Calls readCalls() {
+        TracedCalls traced = new TracedCalls(request.recording());
+        Calls found = new Calls(stacks, threads, traced.hasTimes());
+        traced.read(found);
+        return found;
     }
 
     /** Names the mapping of each data address, if there can be any. */
@@ -105,8 +106,7 @@ public final class Viewer implements Export {
         Profile profile = selection.profile();
         SampleLog log = profile.log();
         NamedProfile<Frame> named = profile.named(frame -> frame);
-        Spans spans = new Spans(threads);
-        request.readSpans(profile, spans);
+
         long origin = earliest(earliest(log.firstTime(), spans.firstTime()), calls == null ? 0 : calls.firstTime());
         long end = Math.max(Math.max(log.lastTime(), spans.lastTime()), calls == null ? 0 : calls.lastTime());
         long timeUnit = Math.max(1, (end - origin) / TIME_STEPS);

@@ -15,6 +15,7 @@ import dev.pugmark.export.stacks.Request;
 import dev.pugmark.export.stacks.RowGroups;
 import dev.pugmark.export.stacks.Threads;
 import dev.pugmark.pass.CpuSpans;
+import dev.pugmark.pass.Pass;
 import dev.pugmark.recording.perfdata.Event;
 import dev.pugmark.stack.frame.Frame;
 import java.io.OutputStream;
@@ -33,7 +34,6 @@ public final class Firefox implements Export {
     private static final int INTERVAL_MARKER = 1;
     private static final double NANOSECONDS_A_MILLISECOND = 1e6;
 
-    private final Request request;
     private final Selection selection;
     private final String title;
     private final NamedProfile<Frame> named;
@@ -43,14 +43,26 @@ public final class Firefox implements Export {
     private final Map<Integer, List<CpuSpans.Span>> offCpu = new HashMap<>();
     private long start;
 
-    public Firefox(Request asked) {
-        request = asked.repeatable();
-        selection = request.select(request.samples(true), Measure.SAMPLES);
+    public Firefox(Request request) {
+        Pass pass = request.recording()
+                .pass()
+                .subscribe(new CpuSpans(request.options().filter(), this::addSpan));
+        selection = request.select(request.read(pass, Request.SAMPLES.withLines(true)), Measure.SAMPLES);
         title = request.title(selection.profile());
         named = selection.profile().named(frame -> frame);
         log = selection.profile().log();
         tables = new FirefoxTables(named);
-        start = log.firstTime();
+        start = start == 0 || log.firstTime() == 0
+                ? Math.max(start, log.firstTime())
+                : Math.min(start, log.firstTime());
+    }
+
+    private void addSpan(CpuSpans.Span span) {
+        if (span.state() != CpuSpans.State.RUNNING) {
+            offCpu.computeIfAbsent(threads.of(span.task()), _ -> new ArrayList<>())
+                    .add(span);
+            start = start == 0 ? span.start() : Math.min(start, span.start());
+        }
     }
 
     @Override
@@ -69,13 +81,7 @@ public final class Firefox implements Export {
 
     @Override
     public void write(OutputStream out) {
-        request.readSpans(selection.profile(), span -> {
-            if (span.state() != CpuSpans.State.RUNNING) {
-                offCpu.computeIfAbsent(threads.of(span.task()), _ -> new ArrayList<>())
-                        .add(span);
-                start = start == 0 ? span.start() : Math.min(start, span.start());
-            }
-        });
+
         int[][] rows = RowGroups.byThread(selection, named, threads);
         List<Object> shown = new ArrayList<>();
         for (int thread = 0; thread < rows.length; thread++) {

@@ -139,7 +139,7 @@ final class FirefoxTables {
         List<Frame> frames = named.names();
         int[] inlineDepths = new int[frames.size()];
         for (int node = 1; node < named.tree().size(); node++) {
-            if (named.nameOf(node) instanceof Frame.At at && at.isInlined()) {
+            if (named.nameOf(node) instanceof Frame.Code at && at.isInlined()) {
                 inlineDepths[named.tree().label(node)] = at.location().inlined().size() - at.depth();
             }
         }
@@ -174,33 +174,33 @@ final class FirefoxTables {
     /** The profiler tells functions apart by their files too, so a function keeps the first file that it is seen in. */
     private Func functionOf(Frame frame) {
         String name = FunctionLabel.of(frame).name();
-        if (!(frame instanceof Frame.At at)) {
+        if (!(frame instanceof Frame.Code at)) {
             return new Func(name, -1, -1);
         }
         int binary = binaries.of(at.location().image());
         return firstSeen.computeIfAbsent(binary + " " + name, _ -> new Func(name, binary, fileOf(at)));
     }
 
-    private int fileOf(Frame.At frame) {
+    private int fileOf(Frame.Code frame) {
         SourcePosition source = frame.source();
         return source == null ? -1 : files.of(Printable.of(requireNonNull(source.file())));
     }
 
     private static FunctionLabel.Kind categoryOf(Frame frame) {
         // The profiler has its own mark for inlined frames.
-        return frame instanceof Frame.At at
+        return frame instanceof Frame.Code at
                 ? FunctionLabel.kindOf(at.location().image())
                 : FunctionLabel.Kind.INCOMPLETE;
     }
 
     /** The profiler keeps addresses in 32 bits. */
     private static long addressOf(Frame frame) {
-        long address = frame instanceof Frame.At at ? at.location().address() : -1;
+        long address = frame instanceof Frame.Code at ? at.location().address() : -1;
         return address == (int) address && address >= 0 ? address : -1;
     }
 
     private static @Nullable Integer lineOf(Frame frame) {
-        SourcePosition source = frame instanceof Frame.At at ? at.source() : null;
+        SourcePosition source = frame instanceof Frame.Code at ? at.source() : null;
         return source == null || source.line() == 0 ? null : source.line();
     }
 

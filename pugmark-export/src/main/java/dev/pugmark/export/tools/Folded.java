@@ -2,6 +2,7 @@ package dev.pugmark.export.tools;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.pugmark.analysis.profile.Breakdown;
 import dev.pugmark.analysis.profile.Measure;
 import dev.pugmark.analysis.profile.NamedProfile;
 import dev.pugmark.analysis.profile.Selection;
@@ -17,7 +18,7 @@ import java.util.Comparator;
 /** The text that flamegraph.pl reads: a line has a thread's name, its frames from the outermost, and a count. */
 public record Folded(Selection selection) implements Export {
     public static Folded of(Request request) {
-        return new Folded(request.select(request.stacks(), Measure.SAMPLES));
+        return new Folded(request.select(request.read(Breakdown.STACKS), Measure.SAMPLES));
     }
 
     @Override

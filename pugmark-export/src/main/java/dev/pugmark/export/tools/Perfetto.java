@@ -13,10 +13,11 @@ import dev.pugmark.export.stacks.Numbering;
 import dev.pugmark.export.stacks.Request;
 import dev.pugmark.machine.image.Location;
 import dev.pugmark.machine.state.Task;
+import dev.pugmark.pass.AnalysisOptions;
 import dev.pugmark.pass.CpuSpans;
+import dev.pugmark.pass.Pass;
 import dev.pugmark.pass.TracedCalls;
 import dev.pugmark.recording.perfdata.Event;
-import dev.pugmark.recording.perfdata.PerfData;
 import dev.pugmark.trace.calls.Call;
 import dev.pugmark.trace.calls.FinishedCalls;
 import dev.pugmark.trace.flow.Gap;
@@ -40,6 +41,7 @@ public final class Perfetto implements Export {
 
     private final Request request;
     private final boolean hasCalls;
+    private final boolean hasSwitches;
     private final Selection selection;
     private final List<String> remarks = new ArrayList<>();
 
@@ -47,11 +49,15 @@ public final class Perfetto implements Export {
         if (asked.weight() == Measure.PERIOD) {
             throw new PugmarkException("Perfetto counts samples, and has no weights; leave out --weight");
         }
-        request = asked.repeatable();
-        hasCalls = TracedCalls.areIn(request.input(), request.options());
+        request = asked;
+        hasCalls = request.recording().hasTrace();
+        AnalysisOptions options = request.options();
         // The calls say all that exact counts would.
-        Request sampled = request.options().itrace().has(Itrace.Choice.EXACT) ? request.with(Itrace.OFF) : request;
-        selection = request.select(sampled.samples(false), Measure.SAMPLES);
+        Pass pass = request.recording()
+                .pass(options.itrace().has(Itrace.Choice.EXACT) ? options.with(Itrace.OFF) : options);
+        CpuSpans spans = new CpuSpans(options.filter(), _ -> {});
+        selection = request.select(request.read(pass.subscribe(spans), Request.SAMPLES), Measure.SAMPLES);
+        hasSwitches = spans.hasSwitches();
         remarks.addAll(selection.remarksWithTimes());
     }
 
@@ -79,7 +85,13 @@ public final class Perfetto implements Export {
             remarks.add(
                     "the trace has no times, so each instruction of a thread is shown as one nanosecond, and samples and context switches are left out");
         } else {
-            request.readSpans(selection.profile(), span -> writeSpan(writer, span));
+            if (hasSwitches) {
+                // A second pass, as there can be too many to keep.
+                request.recording()
+                        .pass()
+                        .subscribe(new CpuSpans(request.options().filter(), span -> writeSpan(writer, span)))
+                        .follow();
+            }
             writeSamples(writer);
         }
         writer.finish();
@@ -87,13 +99,9 @@ public final class Perfetto implements Export {
 
     /** Returns whether they have real times. */
     private boolean writeCalls(PerfettoWriter writer) {
-        try (PerfData data = request.input().open()) {
-            TracedCalls calls = new TracedCalls(data, request.options());
-            calls.read(new Slices(writer, calls.hasTimes()));
-            List<String> known = selection.profile().summary().remarks();
-            data.remarks().list().stream().filter(line -> !known.contains(line)).forEach(remarks::add);
-            return calls.hasTimes();
-        }
+        TracedCalls calls = new TracedCalls(request.recording());
+        calls.read(new Slices(writer, calls.hasTimes()));
+        return calls.hasTimes();
     }
 
     private static void writeSpan(PerfettoWriter writer, CpuSpans.Span span) {

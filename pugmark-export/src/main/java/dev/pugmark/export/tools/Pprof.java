@@ -51,7 +51,7 @@ public final class Pprof implements Export {
     private final BitSet written = new BitSet();
 
     public Pprof(Request request) {
-        selection = request.select(request.samples(true), Measure.SAMPLES);
+        selection = request.select(request.read(Request.SAMPLES.withLines(true)), Measure.SAMPLES);
         named = selection.profile().named(frame -> frame);
         strings.of("");
     }
@@ -107,7 +107,7 @@ public final class Pprof implements Export {
         Arrays.setAll(labels, context -> labelsOf(named.contexts().get(context)));
         boolean[] isInnermost = new boolean[named.names().size()];
         for (int label = 0; label < isInnermost.length; label++) {
-            isInnermost[label] = !(named.names().get(label) instanceof Frame.At at) || at.depth() == 0;
+            isInnermost[label] = !(named.names().get(label) instanceof Frame.Code at) || at.depth() == 0;
         }
         Message sample = new Message();
         Message items = new Message();
@@ -148,12 +148,12 @@ public final class Pprof implements Export {
         if (!written.get(label)) {
             written.set(label);
             Message location = new Message().number(1, label + 1L);
-            if (named.nameOf(innermost) instanceof Frame.At at) {
+            if (named.nameOf(innermost) instanceof Frame.Code at) {
                 location.number(2, mappings.of(at.location().image()) + 1L).number(3, addressOf(at.location()));
             }
             int node = innermost;
             for (;
-                    named.nameOf(node) instanceof Frame.At at && at.isInlined();
+                    named.nameOf(node) instanceof Frame.Code at && at.isInlined();
                     node = named.tree().parent(node)) {
                 location.message(4, lineOf(at));
             }
@@ -168,7 +168,7 @@ public final class Pprof implements Export {
     }
 
     private Message lineOf(Frame frame) {
-        SourcePosition source = frame instanceof Frame.At at ? at.source() : null;
+        SourcePosition source = frame instanceof Frame.Code at ? at.source() : null;
         String file = source == null ? "" : Printable.of(requireNonNull(source.file()));
         long key = (long) strings.of(FunctionLabel.of(frame).name()) << 32 | strings.of(file);
         return new Message().number(1, functions.of(key) + 1L).number(2, source == null ? 0 : source.line());

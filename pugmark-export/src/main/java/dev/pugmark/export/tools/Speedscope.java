@@ -20,7 +20,7 @@ import java.util.List;
 /** speedscope's own file format: one sampled profile for each thread, in time order. */
 public record Speedscope(Selection selection, String title) implements Export {
     public static Speedscope of(Request request) {
-        Selection selection = request.select(request.samples(false), Measure.SAMPLES);
+        Selection selection = request.select(request.read(Request.SAMPLES), Measure.SAMPLES);
         return new Speedscope(selection, request.title(selection.profile()));
     }
 

@@ -4,18 +4,15 @@ import dev.pugmark.linux.write.Encoder;
 import dev.pugmark.linux.write.PipeFormWriter;
 import dev.pugmark.linux.write.RecordSink;
 import dev.pugmark.linux.write.RecordedEvent;
-import dev.pugmark.machine.image.SymbolOptions;
 import dev.pugmark.pass.AnalysisOptions;
-import dev.pugmark.pass.Pipeline;
+import dev.pugmark.pass.OpenRecording;
 import dev.pugmark.pass.ResolvedSample;
 import dev.pugmark.pass.SampleConsumer;
-import dev.pugmark.pass.SampleFilter;
 import dev.pugmark.pass.StoredStack;
 import dev.pugmark.recording.perfdata.Feature;
 import dev.pugmark.recording.perfdata.Input;
 import dev.pugmark.recording.records.EventAttr;
 import dev.pugmark.recording.records.RecordType;
-import dev.pugmark.stack.unwind.UnwindMethod;
 import it.unimi.dsi.fastutil.longs.LongOpenHashSet;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -75,9 +72,10 @@ final class LiveUnwinding {
     }
 
     void run() {
-        AnalysisOptions options =
-                new AnalysisOptions(SymbolOptions.DEFAULT, 1, UnwindMethod.all(), false, SampleFilter.NONE);
-        Pipeline.run(Input.ofUrgent(new Feed(), "the recording").open(), options, Samples::new, this::commit);
+        Input input = Input.ofUrgent(new Feed(), "the recording");
+        new OpenRecording(input, AnalysisOptions.defaults().withJobs(1).inlining(false))
+                .pass()
+                .run(Samples::new, this::commit);
         flush();
         next.endRound();
     }

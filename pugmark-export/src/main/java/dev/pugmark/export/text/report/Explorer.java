@@ -31,7 +31,7 @@ public final class Explorer {
         this.options = options;
         this.profile = profile.named(frame -> {
             FrameKey place = FrameKey.of(frame, options);
-            if (frame instanceof Frame.At at) {
+            if (frame instanceof Frame.Code at) {
                 locations.putIfAbsent(place, at.location());
             }
             return place;
@@ -48,7 +48,8 @@ public final class Explorer {
                 printed.timeQuantum(),
                 printed.lines(),
                 printed.values(),
-                printed.subject());
+                printed.subject(),
+                false);
     }
 
     /** Those that have samples, in the order of the recording. */

@@ -3,23 +3,18 @@ package dev.pugmark.export.text.report;
 import dev.pugmark.base.text.Json;
 import dev.pugmark.base.text.TextBuffer;
 import dev.pugmark.export.text.script.HeaderText;
-import dev.pugmark.machine.image.SymbolOptions;
-import dev.pugmark.pass.AnalysisOptions;
-import dev.pugmark.pass.Pipeline;
-import dev.pugmark.pass.ResolvedSample;
-import dev.pugmark.pass.SampleConsumer;
+import dev.pugmark.pass.OpenRecording;
 import dev.pugmark.pass.SampleFilter;
 import dev.pugmark.pass.Summary;
 import dev.pugmark.recording.perfdata.BuildIdEntry;
 import dev.pugmark.recording.perfdata.Event;
 import dev.pugmark.recording.perfdata.Header;
-import dev.pugmark.recording.perfdata.PerfData;
 import dev.pugmark.recording.records.RecordType;
+import dev.pugmark.trace.samples.Itrace;
 import java.math.BigDecimal;
 import java.nio.ByteOrder;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.Set;
 import java.util.TreeMap;
 
 /** What a recording holds, without naming any frame: {@code info}. */
@@ -32,9 +27,10 @@ public final class Overview {
         header = summary.data().header();
     }
 
-    public static Overview of(PerfData data, int jobs) {
-        AnalysisOptions options = new AnalysisOptions(SymbolOptions.DEFAULT, jobs, Set.of(), false, SampleFilter.NONE);
-        return new Overview(Pipeline.run(data, options, Counting::new, _ -> {}));
+    public static Overview of(OpenRecording recording) {
+        return new Overview(recording
+                .pass(recording.options().with(Itrace.OFF).with(SampleFilter.NONE))
+                .count());
     }
 
     public Summary summary() {
@@ -127,16 +123,5 @@ public final class Overview {
 
     private static void fact(TextBuffer out, String name, String value) {
         out.name(name).repeat(' ', 21 - name.length()).put(' ').name(value).put('\n');
-    }
-
-    /** The pipeline does the counting. */
-    private static final class Counting implements SampleConsumer<Boolean> {
-        @Override
-        public void accept(ResolvedSample sample) {}
-
-        @Override
-        public Boolean finishBatch() {
-            return true;
-        }
     }
 }

@@ -1,11 +1,9 @@
 package dev.pugmark.export.text.report;
 
 import dev.pugmark.base.text.TextBuffer;
-import dev.pugmark.pass.AnalysisOptions;
-import dev.pugmark.pass.Pipeline;
+import dev.pugmark.pass.OpenRecording;
 import dev.pugmark.pass.ResolvedSample;
 import dev.pugmark.pass.SampleConsumer;
-import dev.pugmark.recording.perfdata.PerfData;
 import dev.pugmark.recording.records.SampleReader;
 import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
 import java.util.ArrayList;
@@ -38,9 +36,9 @@ public final class SharedPages {
     private SharedPages() {}
 
     /** Empty if no sample has a physical address. */
-    public static String of(PerfData data, AnalysisOptions options) {
+    public static String of(OpenRecording recording) {
         SharedPages pages = new SharedPages();
-        Pipeline.run(data, options, Accesses::new, batch -> batch.forEach(pages::add));
+        recording.pass().run(Accesses::new, batch -> batch.forEach(pages::add));
         return pages.firstViews.isEmpty() ? "" : pages.text();
     }
 

@@ -6,6 +6,7 @@ import dev.pugmark.binary.dwarf.SourcePosition;
 import dev.pugmark.binary.symbols.Symbol;
 import dev.pugmark.machine.image.Image;
 import dev.pugmark.machine.image.Location;
+import dev.pugmark.stack.frame.Frame;
 import dev.pugmark.stack.frame.Stack;
 import dev.pugmark.stack.unwind.StackEnd;
 import dev.pugmark.stack.unwind.UnwindMethod;
@@ -105,12 +106,12 @@ final class FramePrinter {
     }
 
     private byte[][] tails(Location location, int extraOffset, UnwindMethod method) {
-        List<String> inlined = inline ? location.inlined() : List.of();
-        byte[][] tails = new byte[inlined.size() + 1][];
+        List<Frame.Code> frames = Frame.at(location, inline);
+        byte[][] tails = new byte[frames.size()][];
         for (int depth = 0; depth < tails.length; depth++) {
-            boolean isInlined = depth < inlined.size();
+            boolean isInlined = frames.get(depth).isInlined();
             scratch.clear();
-            printSymbol(location, isInlined ? inlined.get(depth) : null, extraOffset, scratch);
+            printSymbol(location, isInlined ? frames.get(depth).function() : null, extraOffset, scratch);
             if (!isInlined) {
                 printImage(location, extraOffset, scratch);
                 scratch.put(showsMethod ? " [" + method.label() + "]" : "");

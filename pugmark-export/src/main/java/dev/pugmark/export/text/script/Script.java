@@ -2,9 +2,8 @@ package dev.pugmark.export.text.script;
 
 import dev.pugmark.base.text.TextBuffer;
 import dev.pugmark.pass.AnalysisOptions;
-import dev.pugmark.pass.Pipeline;
+import dev.pugmark.pass.OpenRecording;
 import dev.pugmark.pass.Summary;
-import dev.pugmark.recording.perfdata.PerfData;
 import java.io.OutputStream;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -13,17 +12,21 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 public final class Script {
     private Script() {}
 
-    public static Summary print(PerfData data, AnalysisOptions analysis, ScriptOptions options, OutputStream out) {
+    public static Summary print(OpenRecording recording, ScriptOptions options, OutputStream out) {
+        AnalysisOptions analysis = recording.options();
         // Buffers go round, since a large recording makes gigabytes of text.
         Queue<TextBuffer> spare = new ConcurrentLinkedQueue<>();
-        return Pipeline.run(
-                data,
-                BranchTexts.withRuns(analysis, options.fields()),
-                () -> new SamplePrinter(
-                        data.header(), options, analysis.itrace().disassembler(), spare),
-                text -> {
-                    text.flushTo(out);
-                    spare.add(text);
-                });
+        return recording
+                .pass(BranchTexts.withRuns(analysis, options.fields()))
+                .run(
+                        () -> new SamplePrinter(
+                                recording.data().header(),
+                                options,
+                                analysis.itrace().disassembler(),
+                                spare),
+                        text -> {
+                            text.flushTo(out);
+                            spare.add(text);
+                        });
     }
 }

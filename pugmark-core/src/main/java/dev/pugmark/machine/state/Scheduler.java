@@ -1,0 +1,137 @@
+package dev.pugmark.machine.state;
+
+import dev.pugmark.base.bytes.Bytes;
+import dev.pugmark.machine.state.MachineListener.Moment;
+import dev.pugmark.machine.state.MachineListener.Switch;
+import dev.pugmark.machine.state.MachineListener.WakeUp;
+import dev.pugmark.recording.perfdata.Event;
+import dev.pugmark.recording.perfdata.Header;
+import dev.pugmark.recording.perfdata.RawRecord;
+import dev.pugmark.recording.perfdata.Tracepoint;
+import dev.pugmark.recording.records.AttrField;
+import dev.pugmark.recording.records.EventAttr;
+import dev.pugmark.recording.records.Misc;
+import dev.pugmark.recording.records.RecordType;
+import dev.pugmark.recording.records.SampleReader;
+import dev.pugmark.recording.records.SampleType;
+import it.unimi.dsi.fastutil.ints.Int2IntOpenHashMap;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The one reader of context switches and wake-ups: the kernel's records of them, or else the scheduler's tracepoints. */
+public final class Scheduler {
+    /** A thread that can run has none of these. A higher bit marks preemption, and differs among kernels. */
+    private static final long WAITING_STATES = 0xff;
+
+    private final Header header;
+    private final List<MachineListener> listeners;
+    private final Int2IntOpenHashMap running = new Int2IntOpenHashMap();
+    private @Nullable Boolean hasRecords;
+    private @Nullable String wakeUpName;
+
+    Scheduler(Header header, List<MachineListener> listeners) {
+        this.header = header;
+        this.listeners = listeners;
+        running.defaultReturnValue(-1);
+    }
+
+    /** The thread that last came on a CPU; -1 if none is known to have. */
+    public int threadOn(int cpu) {
+        return running.get(cpu);
+    }
+
+    /** A SWITCH, SWITCH_CPU_WIDE or ITRACE_START. */
+    void take(RawRecord record, Moment at) {
+        Bytes content = record.content();
+        if (record.type == RecordType.ITRACE_START) {
+            announce(new Switch(Switch.Kind.TRACE_START, at, content.i32(8), content.i32(12), false));
+            return;
+        }
+        hasRecords = true;
+        if ((record.misc() & Misc.SWITCH_OUT) == 0) {
+            announce(new Switch(Switch.Kind.IN, at, at.pid(), at.tid(), false));
+            return;
+        }
+        boolean namesNext = record.type == RecordType.SWITCH_CPU_WIDE;
+        announce(new Switch(
+                (record.misc() & Misc.SWITCH_OUT_PREEMPT) != 0 ? Switch.Kind.PREEMPTED : Switch.Kind.OUT,
+                at,
+                namesNext ? content.i32(8) : -1,
+                namesNext ? content.i32(12) : -1,
+                false));
+    }
+
+    /** Only a tracepoint of which every hit was recorded tells what the scheduler did. */
+    void take(Event event, Tracepoint tracepoint, SampleReader sample) {
+        EventAttr attr = event.attr();
+        if (!tracepoint.name().startsWith("sched_")
+                || !attr.samples(SampleType.RAW)
+                || !attr.samples(SampleType.TIME)
+                || attr.is(AttrField.FREQ)
+                || attr.get(AttrField.SAMPLE_PERIOD) > 1) {
+            return;
+        }
+        Bytes raw = sample.bytes.slice(sample.rawAt, sample.rawSize);
+        if (tracepoint.name().equals("sched_switch") && !hasRecords()) {
+            takeSwitch(tracepoint, raw, sample);
+        } else if (tracepoint.name().equals(wakeUpName()) || tracepoint.name().equals("sched_wakeup_new")) {
+            int woken = (int) number(tracepoint, "pid", raw);
+            if (woken >= 0) {
+                WakeUp wakeUp = new WakeUp(new Moment(sample.time, sample.cpu, sample.pid, sample.tid), woken);
+                listeners.forEach(listener -> listener.wokeUp(wakeUp));
+            }
+        }
+    }
+
+    private void takeSwitch(Tracepoint tracepoint, Bytes raw, SampleReader sample) {
+        int previous = (int) number(tracepoint, "prev_pid", raw);
+        int next = (int) number(tracepoint, "next_pid", raw);
+        long state = number(tracepoint, "prev_state", raw);
+        if (previous >= 0 && next >= 0 && state >= 0) {
+            Switch.Kind kind = (state & WAITING_STATES) == 0 ? Switch.Kind.PREEMPTED : Switch.Kind.OUT;
+            announce(new Switch(kind, new Moment(sample.time, sample.cpu, sample.pid, previous), -1, next, true));
+            announce(new Switch(Switch.Kind.IN, new Moment(sample.time, sample.cpu, -1, next), -1, next, true));
+        }
+    }
+
+    private void announce(Switch change) {
+        if (change.nextTid() != -1) {
+            running.put(change.at().cpu(), change.nextTid());
+        }
+        for (MachineListener listener : listeners) {
+            listener.switched(change);
+        }
+    }
+
+    private boolean hasRecords() {
+        if (hasRecords == null) {
+            hasRecords = header.events().list().stream()
+                    .anyMatch(event -> event.attr().is(AttrField.CONTEXT_SWITCH));
+        }
+        return hasRecords;
+    }
+
+    /** Both tell of each wake-up, but only the first always fires in the waker. */
+    private String wakeUpName() {
+        if (wakeUpName == null) {
+            wakeUpName = header.events().list().stream()
+                            .map(header::tracepointOf)
+                            .anyMatch(found -> found != null && found.name().equals("sched_waking"))
+                    ? "sched_waking"
+                    : "sched_wakeup";
+        }
+        return wakeUpName;
+    }
+
+    /** -1 if the data has no such number. */
+    private static long number(Tracepoint tracepoint, String name, Bytes raw) {
+        for (Tracepoint.Field field : tracepoint.fields()) {
+            if (field.name().equals(name)
+                    && (field.size() == Integer.BYTES || field.size() == Long.BYTES)
+                    && raw.contains(field.offset(), field.size())) {
+                return raw.unsigned(field.offset(), field.size());
+            }
+        }
+        return -1;
+    }
+}
