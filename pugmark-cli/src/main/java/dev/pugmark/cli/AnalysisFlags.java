@@ -5,19 +5,18 @@ import dev.pugmark.analysis.disassembly.TraceDisassembler;
 import dev.pugmark.pass.AnalysisOptions;
 import dev.pugmark.pass.SampleFilter;
 import dev.pugmark.pass.Summary;
-import dev.pugmark.recording.perfdata.Event;
+import dev.pugmark.pass.TimeRanges;
 import dev.pugmark.recording.perfdata.Input;
 import dev.pugmark.recording.records.RecordType;
 import dev.pugmark.recording.records.SampleType;
 import dev.pugmark.stack.unwind.UnwindMethod;
 import dev.pugmark.trace.samples.Itrace;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** The flags of every command that names samples. */
-final class AnalysisFlags {
+class AnalysisFlags {
 
     @Mixin
     private final SymbolFlags sources = new SymbolFlags();
@@ -31,17 +30,8 @@ final class AnalysisFlags {
             description = "Unwind only with these: sframe, cfi, fp, backchain, code.")
     private @Nullable String unwind;
 
-    private boolean inline = true;
-
-    @Option(names = "--inline", description = "Show inlined functions (the default).")
-    void inline(boolean given) {
-        inline |= given;
-    }
-
-    @Option(names = "--no-inline", description = "Do not show inlined functions.")
-    void noInline(boolean given) {
-        inline &= !given;
-    }
+    @Mixin
+    private final InlineFlags inline = new InlineFlags();
 
     @Option(
             names = {"-c", "--comms", "--comm"},
@@ -85,11 +75,11 @@ final class AnalysisFlags {
     AnalysisOptions options(Input input, Itrace standard) {
         Itrace chosen =
                 ignoresTrace ? Itrace.OFF : itrace == null || itrace.isEmpty() ? standard : Itrace.parse(itrace);
-        SampleFilter filter = scope.filter(TimeRanges.parse(scope.times, input), comms, dsos, symbols);
+        SampleFilter filter = scope.filter(TimeRanges.parse(scope.times, input), comms, binaries(), symbols);
         return sources.analysis()
                 .withJobs(jobs.count())
                 .unwinding(unwind == null ? UnwindMethod.all() : UnwindMethod.parse(unwind))
-                .inlining(inline)
+                .inlining(inline.isShown())
                 .with(filter)
                 .with(chosen.with(new TraceDisassembler()));
     }
@@ -98,20 +88,18 @@ final class AnalysisFlags {
         return jobs.count();
     }
 
-    void onlyIn(String binaries) {
-        dsos = binaries;
+    String binaries() {
+        return dsos;
     }
 
     /** Says what the result lacks, and why. */
     void remarkOn(Summary summary, Console console) {
         summary.remarks().forEach(console::remark);
-        List<Event> events = summary.data().header().events().list();
-        if (!scope.cpus.isEmpty()
-                && events.stream().noneMatch(event -> event.attr().samples(SampleType.CPU))) {
+        if (!scope.cpus.isEmpty() && !summary.data().header().events().anySamples(SampleType.CPU)) {
             throw new PugmarkException(
                     "--cpu cannot choose among samples that do not name their CPU. Record with --sample-cpu, -a or -C");
         }
-        boolean filtered = !(comms + scope.given() + dsos + symbols).isEmpty();
+        boolean filtered = !(comms + scope.given() + binaries() + symbols).isEmpty();
         // A trace's own remarks say why it gave nothing.
         boolean isTrace = summary.data().inFileOrder().counts().containsKey(RecordType.AUXTRACE)
                 || summary.data().input().bare() != null;

@@ -13,6 +13,9 @@ import picocli.CommandLine.Option;
 
 /** The flags of the commands that can show a function's code. */
 final class AnnotateFlags {
+    @Option(names = "--stdio", description = "Print plain text, as is done when the output is no terminal.")
+    boolean isPlain;
+
     @Mixin
     private final SourceFlags source = new SourceFlags();
 

@@ -27,8 +27,6 @@ final class DiffCommand implements Action {
     /** Apart from 1 and 2, so that a script can tell a regression from a failure to compare. */
     private static final int REGRESSED = 3;
 
-    private static final int DEFAULT_ROWS = 30;
-
     @Parameters(
             paramLabel = "BEFORE AFTER",
             hideParamSyntax = true,
@@ -48,35 +46,26 @@ final class DiffCommand implements Action {
             description = "Exit with status 3 if a function grew by more than this many points, and beyond noise.")
     private @Nullable String limit;
 
-    @Option(
-            names = {"-e", "--event"},
-            paramLabel = "NAME",
-            description = "The event to compare. Default: the first that both have.")
-    private @Nullable String event;
+    @Mixin
+    private final EventOption event = new EventOption();
 
     @Option(names = "--html", paramLabel = "FILE", description = "Also write a differential flame graph.")
     private @Nullable Path page;
 
-    @Option(names = "--top", paramLabel = "N", description = "How many functions to print. Default: 30.")
-    private int rows = DEFAULT_ROWS;
+    @Mixin
+    private final TopOption rows = new TopOption(30);
 
-    @Option(names = "--json", description = "Print one JSON object, with all functions.")
-    private boolean json;
+    @Mixin
+    private final JsonFlag json = new JsonFlag();
 
     @Option(names = "--symfs-before", paramLabel = "DIR", description = "As --symfs, for the first recording alone.")
     private @Nullable Path symfsBefore;
 
-    @Option(
-            names = {"-f", "--force"},
-            description = "Use a --vmlinux of another build than the recorded one.")
-    @SuppressWarnings("UnusedVariable")
-    private boolean force;
+    @Mixin
+    final ForceFlag force = new ForceFlag();
 
     @Mixin
-    private final HybridFlag hybrid = new HybridFlag();
-
-    @Mixin
-    private final AnalysisFlags analysis = new AnalysisFlags();
+    private final ProfileFlags analysis = new ProfileFlags();
 
     @Override
     public List<String> withheldNames() {
@@ -86,9 +75,7 @@ final class DiffCommand implements Action {
     @Override
     public int run(Console console) {
         double percent = parseLimit();
-        if (rows < 1) {
-            throw new PugmarkException("--top needs a number above zero");
-        }
+        rows.check();
         if (files.size() == 2 && files.stream().allMatch(file -> file.toString().equals("-"))) {
             throw new PugmarkException("only one of the recordings can come from standard input; name the other");
         }
@@ -98,7 +85,7 @@ final class DiffCommand implements Action {
             ResultFile.check(page);
         }
         Comparison comparison = new Comparison(
-                read(first, symfsBefore, console), read(second, null, console), event, children, absolute);
+                read(first, symfsBefore, console), read(second, null, console), event.name, children, absolute);
         if (page != null) {
             ResultFile.write(page, out -> DiffPage.write(comparison, out));
             console.remark("wrote " + page + ", which holds the names of functions and binaries, and no code");
@@ -106,11 +93,11 @@ final class DiffCommand implements Action {
         comparison.remarks().forEach(console::remark);
         List<Change> regressions = comparison.regressions(percent);
         try {
-            console.print(json ? ChangeText.json(comparison) : ChangeText.table(comparison, rows));
+            console.print(json.isGiven ? ChangeText.json(comparison) : ChangeText.table(comparison, rows.count));
         } catch (Console.ClosedPipe e) {
             // The status must not depend on whether the table was read.
         }
-        for (Change change : regressions.subList(0, Math.min(rows, regressions.size()))) {
+        for (Change change : regressions.subList(0, Math.min(rows.count, regressions.size()))) {
             console.remark(change.function().name() + " changed by " + Change.signed(change.change())
                     + ", which is above --fail-above " + limit);
         }
@@ -139,8 +126,7 @@ final class DiffCommand implements Action {
     }
 
     private Profile read(Input input, @Nullable Path symfs, Console console) {
-        AnalysisOptions given =
-                analysis.options(input).joiningCores(hybrid.joinsCores()).showing(event);
+        AnalysisOptions given = analysis.options(input).showing(event.name);
         AnalysisOptions options =
                 symfs == null ? given : given.with(given.symbols().withSymfs(symfs));
         try (OpenRecording data = new OpenRecording(input, options)) {

@@ -25,11 +25,8 @@ final class ExportFlags {
     @Mixin
     private final InputOption recording = new InputOption();
 
-    @Option(
-            names = {"-e", "--event"},
-            paramLabel = "NAME",
-            description = "The event to export, or that the viewer starts with. Default: the first that has samples.")
-    private @Nullable String event;
+    @Mixin
+    private final EventOption event = new EventOption();
 
     @Option(
             names = "--weight",
@@ -44,10 +41,7 @@ final class ExportFlags {
     private final ArgumentsOption arguments = new ArgumentsOption();
 
     @Mixin
-    private final HybridFlag hybrid = new HybridFlag();
-
-    @Mixin
-    private final AnalysisFlags analysis = new AnalysisFlags();
+    private final ProfileFlags analysis = new ProfileFlags();
 
     /** With no file, to standard output. A file whose name ends in .gz is compressed. */
     void export(Format format, @Nullable Path file, Console console) {
@@ -55,14 +49,13 @@ final class ExportFlags {
             throw new PugmarkException("this format is binary; name a file with -o FILE, or pipe it");
         }
         Input input = format.needsPasses() ? recording.input(console).repeatable() : recording.input(console);
-        AnalysisOptions options =
-                analysis.options(input).joiningCores(hybrid.joinsCores()).showing(event);
+        AnalysisOptions options = analysis.options(input).showing(event.name);
         if (file != null) {
             ResultFile.check(file);
         }
         Export export = format.read(new Request(
                 new OpenRecording(input, options),
-                event,
+                event.name,
                 weight,
                 arguments.isGiven,
                 sources.files(SourceFiles.Use.EMBED),
@@ -89,7 +82,7 @@ final class ExportFlags {
         if (folder == null) {
             throw new PugmarkException("Parquet is one file for each table; name a folder with -o DIR");
         }
-        if (event != null || weight != null) {
+        if (event.name != null || weight != null) {
             throw new PugmarkException(
                     "--event and --weight do not apply to Parquet: samples has the columns event and period");
         }

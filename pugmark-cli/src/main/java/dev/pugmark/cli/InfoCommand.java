@@ -5,7 +5,6 @@ import dev.pugmark.pass.AnalysisOptions;
 import dev.pugmark.pass.OpenRecording;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
 
 @Command(
         description = "Shows what a recording holds: its header, events, build ids and the counts of its records.",
@@ -14,8 +13,8 @@ final class InfoCommand implements Action {
     @Mixin
     private final InputOption recording = new InputOption();
 
-    @Option(names = "--json", description = "Print one JSON object.")
-    private boolean json;
+    @Mixin
+    private final JsonFlag json = new JsonFlag();
 
     @Mixin
     private final JobsOption jobs = new JobsOption();
@@ -25,7 +24,7 @@ final class InfoCommand implements Action {
         try (OpenRecording data = new OpenRecording(
                 recording.input(console), AnalysisOptions.defaults().withJobs(jobs.count()))) {
             Overview overview = Progress.during(console, data, true, () -> Overview.of(data));
-            console.print(json ? overview.toJson() : overview.toText());
+            console.print(json.isGiven ? overview.toJson() : overview.toText());
             overview.summary().remarks().forEach(console::remark);
         }
         return 0;

@@ -21,11 +21,8 @@ final class InputOption {
             description = "The recording; - for standard input. Default: perf.data, or a pipe on standard input.")
     private @Nullable String name;
 
-    @Option(
-            names = {"-f", "--force"},
-            description = "Use a --vmlinux of another build than the recorded one. A file's owner never matters here.")
-    @SuppressWarnings("UnusedVariable")
-    private boolean force;
+    @Mixin
+    final ForceFlag force = new ForceFlag();
 
     @Mixin
     final BareTraceFlags bare = new BareTraceFlags();

@@ -21,8 +21,8 @@ final class KernelPatchesCommand implements Action {
     @Mixin
     private final InputOption trace = new InputOption();
 
-    @Option(names = "--json", description = "Print JSON, with every site and its bytes for each value.")
-    private boolean isJson;
+    @Mixin
+    private final JsonFlag json = new JsonFlag();
 
     @Option(names = "--all", description = "Also list the decisions that no traced instruction hangs on.")
     private boolean listsAll;
@@ -45,7 +45,7 @@ final class KernelPatchesCommand implements Action {
                     "the tables of patches are in the kernel's own file, which was not found. Give it with --vmlinux FILE");
         }
         PatchListing listing = new PatchListing(patches);
-        console.print(isJson ? listing.json(showsAll) : listing.text(showsAll));
+        console.print(json.isGiven ? listing.json(showsAll) : listing.text(showsAll));
         return 0;
     }
 }

@@ -47,7 +47,7 @@ final class MemReportCommand extends ReportCommand {
                     "left out " + Numbers.count(without, "sample")
                             + " without a data address: only accesses to memory have one, and only with faults, breakpoints, PEBS, IBS or SPE as the event");
         }
-        if (!samples(data, SampleType.PHYS_ADDR)) {
+        if (!data.header().events().anySamples(SampleType.PHYS_ADDR)) {
             return;
         }
         if (data.input().path() == null) {

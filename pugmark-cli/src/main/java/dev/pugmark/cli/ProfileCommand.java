@@ -31,7 +31,6 @@ import picocli.CommandLine.Parameters;
         sortOptions = false)
 final class ProfileCommand implements RunsProgram {
     private static final int DEFAULT_FREQUENCY = 1000;
-    private static final int DEFAULT_ROWS = 20;
 
     @Option(
             names = {"-F", "--freq"},
@@ -48,11 +47,11 @@ final class ProfileCommand implements RunsProgram {
     @Option(names = "--html", paramLabel = "FILE", description = "The viewer. Default: profile.html.")
     private @Nullable Path givenPage;
 
-    @Option(names = "--top", paramLabel = "N", description = "How many functions to print. Default: 20.")
-    private int rows = DEFAULT_ROWS;
+    @Mixin
+    private final TopOption rows = new TopOption(20);
 
-    @Option(names = "--no-inline", description = "Count inlined code in the function that holds it.")
-    private boolean noInline;
+    @Mixin
+    private final InlineFlags inline = new InlineFlags();
 
     @Mixin
     private final SourceFlags sources = new SourceFlags();
@@ -71,8 +70,9 @@ final class ProfileCommand implements RunsProgram {
 
     @Override
     public int run(Console console) {
-        if (frequency < 1 || rows < 1) {
-            throw new PugmarkException((frequency < 1 ? "-F" : "--top") + " needs a number above zero");
+        rows.check();
+        if (frequency < 1) {
+            throw new PugmarkException("-F needs a number above zero");
         }
         try (Claimed output = Claimed.of(givenOutput, "perf", ".data");
                 Claimed page = Claimed.of(givenPage, "profile", ".html")) {
@@ -96,7 +96,7 @@ final class ProfileCommand implements RunsProgram {
         SourceFiles sourceFiles = sources.files(SourceFiles.Use.EMBED);
         AnalysisOptions analysis = AnalysisOptions.defaults()
                 .withJobs(jobs.count())
-                .inlining(!noInline)
+                .inlining(inline.isShown())
                 .joiningCores(hybrid.joinsCores());
         int status;
         try {
@@ -114,7 +114,7 @@ final class ProfileCommand implements RunsProgram {
                 ExportFlags.progressOn(console)));
         Profile profile = viewer.selection().profile();
         try {
-            console.print(Hottest.of(profile, rows));
+            console.print(Hottest.of(profile, rows.count));
             profile.summary().remarks().forEach(console::remark);
         } finally {
             // Also when the reader of the table has gone.

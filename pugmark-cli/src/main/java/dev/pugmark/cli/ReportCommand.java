@@ -19,11 +19,11 @@ import dev.pugmark.export.text.report.Report;
 import dev.pugmark.export.text.script.RecordDump;
 import dev.pugmark.pass.AnalysisOptions;
 import dev.pugmark.pass.OpenRecording;
+import dev.pugmark.pass.TimeRanges;
 import dev.pugmark.recording.perfdata.Input;
 import dev.pugmark.recording.perfdata.PerfData;
 import dev.pugmark.recording.records.SampleType;
 import java.util.List;
-import java.util.Objects;
 import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -34,13 +34,8 @@ import picocli.CommandLine.Option;
         description = "Shows where the time goes: a table of functions, with call graphs if stacks were recorded.",
         sortOptions = false)
 class ReportCommand implements Action {
-    private static final long DEFAULT_TIME_QUANTUM = 100_000_000;
-
     @Mixin
     private final InputOption recording = new InputOption();
-
-    @Option(names = "--stdio", description = "Print plain text, as is done when the output is no terminal.")
-    private boolean stdio;
 
     @Option(names = "--tui", description = "Be interactive, as is done in a terminal, or fail.")
     private boolean tui;
@@ -53,9 +48,8 @@ class ReportCommand implements Action {
     private @Nullable String sort;
 
     @Option(names = "--children", description = "Count callees in their callers too (the default).")
-    void children(boolean given) {
-        columns.children |= given;
-    }
+    @SuppressWarnings("UnusedVariable")
+    private boolean children;
 
     @Option(
             names = {"-g", "--call-graph"},
@@ -69,9 +63,6 @@ class ReportCommand implements Action {
             names = {"-G", "--inverted"},
             description = "The same as -g caller.")
     private boolean inverted;
-
-    @Option(names = "--percent-limit", paramLabel = "PERCENT", description = "Leave out rows and branches below this.")
-    private @Nullable Double percentLimit;
 
     @Option(
             names = "--percentage",
@@ -108,10 +99,6 @@ class ReportCommand implements Action {
                     "Count the branches in the samples' branch stacks. Sort keys: dso_from, dso_to, symbol_from, symbol_to, mispredict, cycles.")
     private boolean branchStack;
 
-    // Here and not with --dsos, since perf script has another -d.
-    @Option(names = "-d", paramLabel = "NAMES", description = "The same as --dsos.")
-    private @Nullable String binaries;
-
     @Option(names = "--max-stack", paramLabel = "N", description = "Count only the innermost N frames of each stack.")
     private int maxStack = Integer.MAX_VALUE;
 
@@ -125,10 +112,7 @@ class ReportCommand implements Action {
     private final HeaderFlags header = new HeaderFlags();
 
     @Mixin
-    private final HybridFlag hybrid = new HybridFlag();
-
-    @Mixin
-    private final AnalysisFlags analysis = new AnalysisFlags();
+    private final RowFlags analysis = new RowFlags();
 
     @Mixin
     private final AnnotateFlags code = new AnnotateFlags();
@@ -140,11 +124,8 @@ class ReportCommand implements Action {
 
     @Override
     public int run(Console console) {
-        if (binaries != null) {
-            analysis.onlyIn(binaries);
-        }
         // Flags that shape or add plain text ask for it.
-        boolean interactive = !stdio
+        boolean interactive = !code.isPlain
                 && !quiet
                 && !stats
                 && separator == null
@@ -156,7 +137,7 @@ class ReportCommand implements Action {
                     "--tui needs a terminal for both input and output, and no flag that asks for plain text");
         }
         Input input = interactive ? recording.input(console).repeatable() : recording.input(console);
-        AnalysisOptions options = analysis.options(input).joiningCores(hybrid.joinsCores());
+        AnalysisOptions options = analysis.options(input);
         try (OpenRecording opened = new OpenRecording(input, options)) {
             PerfData data = opened.data();
             if (header.printInsteadOfSamples(data, console)) {
@@ -171,21 +152,14 @@ class ReportCommand implements Action {
             ReportOptions report = reportOptions(data);
             Breakdown detail = interactive ? Explorer.detail(report) : report.detail();
             Profile profile = Progress.during(console, opened, true, () -> Profile.of(opened.pass(), detail));
-            if (subject() == ProfileKind.BRANCHES && !samples(data, SampleType.BRANCH_STACK)) {
-                throw new PugmarkException(
-                        input.name() + " has no branch stacks. Record with -b, or for a trace give --itrace=i1000il");
-            }
-            if (subject() == ProfileKind.ACCESSES && !samples(data, SampleType.ADDR | SampleType.PHYS_ADDR)) {
-                throw new PugmarkException(
-                        input.name() + " has no data addresses. Record with pugmark mem record, or record -d");
-            }
+            report.requireSubjectIn(data);
             OptionalInt browsed =
                     interactive && profile.samples() > 0 ? browse(profile, report, opened) : OptionalInt.empty();
             if (browsed.isEmpty()) {
                 Report.print(profile, report, console.out());
                 printAfterTable(profile, opened, console);
             }
-            if (report.detail().cpus() && !samples(data, SampleType.CPU)) {
+            if (report.detail().cpus() && !data.header().events().anySamples(SampleType.CPU)) {
                 console.remark("the samples do not name their CPU. Record with --sample-cpu, -a or -C");
             }
             analysis.remarkOn(profile.summary(), console);
@@ -198,7 +172,7 @@ class ReportCommand implements Action {
         PerfData data = profile.summary().data();
         Annotator annotator = code.annotator(opened.options().givenCode(), () -> TakenBranches.of(opened));
         Feed feed = Feed.of(
-                Feed.Snapshot.of(profile, report, report.relative()),
+                Feed.Snapshot.of(profile, report, report.relative),
                 data.input().name(),
                 profile.summary().remarks());
         try (Screen screen = Screen.open()) {
@@ -216,41 +190,28 @@ class ReportCommand implements Action {
 
     void printAfterTable(Profile profile, OpenRecording opened, Console console) {}
 
-    static boolean samples(PerfData data, long fields) {
-        return data.header().events().list().stream()
-                .anyMatch(event -> event.attr().samples(fields));
-    }
-
     private ReportOptions reportOptions(PerfData data) {
-        if (percentLimit != null && !(percentLimit >= 0 && percentLimit <= 100)) {
-            throw new PugmarkException("--percent-limit takes a number from 0 to 100, not " + percentLimit);
-        }
         if (separator != null && (separator.isEmpty() || separator.equals("."))) {
             throw new PugmarkException("--field-separator cannot be empty or a dot");
         }
         if (maxStack < 1) {
             throw new PugmarkException("--max-stack needs a number above zero");
         }
-        boolean ofSamples = subject() == ProfileKind.SAMPLES;
-        String style = subject() == ProfileKind.BRANCHES || (!ofSamples && graph == null)
-                ? "none"
-                : Objects.toString(graph, "");
-        return new ReportOptions(
-                subject() == ProfileKind.BRANCHES
-                        ? BranchKeys.parse(sort)
-                        : sort == null ? defaultKeys(data) : SortKey.parse(sort),
-                columns.children && ofSamples,
-                GraphOptions.parse(
-                        inverted ? style + ",caller" : style,
-                        percentLimit != null ? percentLimit : GraphOptions.DEFAULT.threshold()),
-                percentLimit != null ? percentLimit : 0,
-                columns.showSamples,
-                showPeriod,
-                percentage == Percentage.RELATIVE || !ofSamples,
-                timeQuantum == null ? DEFAULT_TIME_QUANTUM : TimeRanges.duration("--time-quantum", timeQuantum),
-                separator,
-                quiet,
-                subject(),
-                new ReportOptions.Frames(maxStack, !mangled));
+        ReportOptions options = columns.options();
+        options.keys = subject() == ProfileKind.BRANCHES
+                ? BranchKeys.parse(sort)
+                : sort == null ? defaultKeys(data) : SortKey.parse(sort);
+        options.percentLimit = analysis.percentLimit(0);
+        options.showPeriod = showPeriod;
+        options.relative = percentage == Percentage.RELATIVE;
+        if (timeQuantum != null) {
+            options.timeQuantum = TimeRanges.duration("--time-quantum", timeQuantum);
+        }
+        options.separator = separator;
+        options.quiet = quiet;
+        options.maxStack = maxStack;
+        options.demangle = !mangled;
+        options.count(subject(), graph, inverted, analysis.percentLimit(GraphOptions.DEFAULT.threshold()));
+        return options;
     }
 }

@@ -37,11 +37,8 @@ final class SqlCommand implements Action {
                     "Recordings, globs, or folders that export --format parquet wrote; - for standard input. Default: perf.data, or a pipe on standard input.")
     private List<String> inputs = new ArrayList<>();
 
-    @Option(
-            names = {"-f", "--force"},
-            description = "Use a --vmlinux of another build than the recorded one.")
-    @SuppressWarnings("UnusedVariable")
-    private boolean force;
+    @Mixin
+    final ForceFlag force = new ForceFlag();
 
     @Option(names = "--format", paramLabel = "FORMAT", description = "table (the default), csv or json.")
     private String format = "table";

@@ -10,7 +10,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
@@ -78,19 +77,30 @@ final class SymbolFlags {
     @Spec
     private @Nullable CommandSpec spec;
 
-    @Mixin
-    private final GuestFlags guest = new GuestFlags();
+    @Option(names = "--guestvmlinux", paramLabel = "FILE", description = "As --vmlinux, for guests.")
+    private @Nullable Path guestVmlinux;
+
+    @Option(names = "--guestkallsyms", paramLabel = "FILE", description = "As --kallsyms, for guests.")
+    private @Nullable Path guestKallsyms;
+
+    @Option(
+            names = "--guestmount",
+            paramLabel = "DIR",
+            description =
+                    "Each guest's files, as DIR/PID/proc/kallsyms and so on; PID is the host's process that runs it.")
+    private @Nullable Path guestMount;
 
     SymbolOptions options() {
-        return new SymbolOptions(
-                symfs,
-                vmlinux,
-                kallsyms,
-                guest.vmlinux,
-                guest.kallsyms,
-                guest.mount,
-                kcore,
-                new KernelHints(kaslrOffset(), isForced(), assumptions, bootOptions, cpuinfo, vmlinuz));
+        SymbolOptions.Builder options = new SymbolOptions.Builder();
+        options.symfs = symfs;
+        options.vmlinux = vmlinux;
+        options.kallsyms = kallsyms;
+        options.kcore = kcore;
+        options.guestVmlinux = guestVmlinux;
+        options.guestKallsyms = guestKallsyms;
+        options.guestMount = guestMount;
+        options.hints = new KernelHints(kaslrOffset(), isForced(), assumptions, bootOptions, cpuinfo, vmlinuz);
+        return options.build();
     }
 
     AnalysisOptions analysis() {
@@ -110,7 +120,7 @@ final class SymbolFlags {
         return !images.isEmpty() || vmlinux != null || kcore != null;
     }
 
-    /** The flag is {@link InputOption}'s, as commands that look for no names accept it too. */
+    /** The flag is a {@link ForceFlag}, as commands that look for no names accept it too. */
     private boolean isForced() {
         return spec != null && spec.commandLine().getParseResult().hasMatchedOption("--force");
     }

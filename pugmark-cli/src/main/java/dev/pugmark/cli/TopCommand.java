@@ -3,9 +3,7 @@ package dev.pugmark.cli;
 import dev.pugmark.PugmarkException;
 import dev.pugmark.analysis.annotate.Annotator;
 import dev.pugmark.analysis.annotate.TakenBranches;
-import dev.pugmark.analysis.profile.ProfileKind;
 import dev.pugmark.analysis.profile.RollingProfile;
-import dev.pugmark.analysis.report.GraphOptions;
 import dev.pugmark.analysis.report.ReportOptions;
 import dev.pugmark.analysis.report.SortKey;
 import dev.pugmark.analysis.report.Zoom;
@@ -71,17 +69,14 @@ final class TopCommand implements RunsProgram {
             description = "Group by these, as for report. Default: dso,symbol.")
     private String sort = "dso,symbol";
 
-    @Option(names = "--no-inline", description = "Do not show inlined functions.")
-    private boolean noInline;
+    @Mixin
+    private final InlineFlags inline = new InlineFlags();
 
     @Mixin
     private final HybridFlag hybrid = new HybridFlag();
 
     @Mixin
     private final ColumnFlags columns = new ColumnFlags();
-
-    @Option(names = "--stdio", description = "Print plain tables, as is done when the output is no terminal.")
-    private boolean stdio;
 
     @Option(
             names = {"-E", "--entries"},
@@ -106,29 +101,20 @@ final class TopCommand implements RunsProgram {
             throw new PugmarkException("-E needs a number above zero");
         }
         long interval = nanos("-d", refresh);
-        ReportOptions report = new ReportOptions(
-                SortKey.parse(sort),
-                columns.children,
-                GraphOptions.DEFAULT,
-                0,
-                columns.showSamples,
-                false,
-                true,
-                interval,
-                null,
-                false,
-                ProfileKind.SAMPLES,
-                ReportOptions.Frames.DEFAULT);
+        ReportOptions report = columns.options();
+        report.keys = SortKey.parse(sort);
+        report.relative = true;
+        report.timeQuantum = interval;
         RollingProfile rolling = new RollingProfile(
                 symbols.options(),
-                !noInline,
+                inline.isShown(),
                 hybrid.joinsCores(),
                 Explorer.detail(report),
                 zero ? interval : nanos("--window", window));
         Annotator annotator = code.annotator(symbols.analysis().givenCode(), () -> TakenBranches.NONE);
         Remarks remarks = new Remarks();
         RecordOptions options = recording.options(remarks::add);
-        Screen screen = !stdio && console.isInteractive() ? Screen.open() : null;
+        Screen screen = !code.isPlain && console.isInteractive() ? Screen.open() : null;
         options.silencesCommand = screen != null;
         options.sampleFields |= report.detail().cpus() ? SampleType.CPU : 0;
         LiveFeed feed = new LiveFeed(options, rolling, report, interval, nameOf(options), remarks);
@@ -166,7 +152,7 @@ final class TopCommand implements RunsProgram {
     }
 
     private String table(Feed.Snapshot snapshot, Event event, ReportOptions report, String name) {
-        boolean children = report.children() && event.attr().samples(SampleType.CALLCHAIN | SampleType.STACK_USER);
+        boolean children = report.children && event.attr().samples(SampleType.CALLCHAIN | SampleType.STACK_USER);
         Outline outline = snapshot.explorer()
                 .outline(event, Zoom.NONE, children, true, snapshot.totals().applyAsLong(event));
         StringBuilder text = new StringBuilder("# ");

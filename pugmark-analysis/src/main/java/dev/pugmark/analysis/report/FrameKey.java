@@ -24,9 +24,9 @@ public record FrameKey(@Nullable List<String> cells, String label, String image,
         if (!(frame instanceof Frame.Code at)) {
             return new FrameKey(null, requireNonNull(frame.function()), "", false);
         }
-        String function = options.frames().demangle() ? at.function() : mangledName(at);
+        String function = options.demangle ? at.function() : mangledName(at);
         List<String> cells = new ArrayList<>();
-        for (SortKey key : options.keys()) {
+        for (SortKey key : options.keys) {
             if (key.ofFrame() != null) {
                 cells.add(
                         key.name().equals(SortKey.SYMBOL.name())
@@ -36,7 +36,7 @@ public record FrameKey(@Nullable List<String> cells, String label, String image,
         }
         return new FrameKey(
                 cells,
-                label(at, function, options.graph().label()),
+                label(at, function, options.graph.label()),
                 at.location().image().shortName(),
                 at.isInlined());
     }

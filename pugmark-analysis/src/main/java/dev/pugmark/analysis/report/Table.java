@@ -126,8 +126,8 @@ public final class Table {
 
     /** The first node above a leaf that {@code --max-stack} leaves out. Inlined frames do not count. */
     private int beyond(int leaf) {
-        int node = options.frames().maxStack() == Integer.MAX_VALUE ? CallTree.ROOT : leaf;
-        for (int left = options.frames().maxStack();
+        int node = options.maxStack == Integer.MAX_VALUE ? CallTree.ROOT : leaf;
+        for (int left = options.maxStack;
                 left > 0 && node != CallTree.ROOT;
                 node = profile.tree().parent(node)) {
             left -= profile.nameOf(node).isInlined() ? 0 : 1;
@@ -219,7 +219,7 @@ public final class Table {
         List<String> cells = new ArrayList<>();
         int frameCell = 0;
         int value = 0;
-        for (SortKey key : options.keys()) {
+        for (SortKey key : options.keys) {
             if (key.ofContext() != null) {
                 cells.add(Printable.of(key.ofContext().apply(context)));
             } else if (key.ofSample() != null) {

@@ -5,6 +5,7 @@ import dev.pugmark.base.text.Json;
 import dev.pugmark.base.text.Printable;
 import dev.pugmark.cli.Action;
 import dev.pugmark.cli.Console;
+import dev.pugmark.cli.JsonFlag;
 import dev.pugmark.linux.doctor.Doctor;
 import dev.pugmark.linux.doctor.Finding;
 import dev.pugmark.linux.doctor.Outcome;
@@ -16,13 +17,14 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** {@code pugmark doctor}. */
 @Command(description = "Tries what counting and recording need, and says how to mend what does not work.")
 public final class DoctorCommand implements Action {
-    @Option(names = "--json", description = "Print one JSON object, with a member for each probe.")
-    boolean json;
+    @Mixin
+    private final JsonFlag json = new JsonFlag();
 
     @Option(
             names = "--self-test",
@@ -35,7 +37,7 @@ public final class DoctorCommand implements Action {
             return selfTest(console);
         }
         List<Finding> findings = Doctor.examine(Kernel.real(), Sysfs.live());
-        console.print(json ? json(findings) : table(findings));
+        console.print(json.isGiven ? json(findings) : table(findings));
         return 0;
     }
 
@@ -43,7 +45,7 @@ public final class DoctorCommand implements Action {
     private int selfTest(Console console) {
         SelfTest test = new SelfTest(Kernel.real(), Sysfs.live(), TemporaryFiles.folder());
         Map<String, String> machine = test.machine();
-        if (!json) {
+        if (!json.isGiven) {
             machine.forEach((name, fact) -> console.print("%-10s %s\n".formatted(name, Printable.of(fact))));
             console.print("\n");
         }
@@ -56,11 +58,11 @@ public final class DoctorCommand implements Action {
             checks.put(
                     check.name().toLowerCase(Locale.ROOT),
                     Json.object("title", check.title(), "verdict", verdict, "detail", outcome.detail()));
-            if (!json) {
+            if (!json.isGiven) {
                 console.print("%-28s %-6s  %s\n".formatted(check.title(), verdict, Printable.of(outcome.detail())));
             }
         }
-        if (json) {
+        if (json.isGiven) {
             console.print(Json.of(Json.object("machine", machine, "checks", checks)) + "\n");
         }
         return failed ? 1 : 0;

@@ -39,8 +39,8 @@ final class ReportPage extends Page {
 
     ReportPage(Browser browser, ReportOptions options) {
         this.browser = browser;
-        children = options.children();
-        callees = Objects.requireNonNullElse(options.graph().callerFirst(), children) && children;
+        children = options.children;
+        callees = Objects.requireNonNullElse(options.graph.callerFirst(), children) && children;
     }
 
     @Override

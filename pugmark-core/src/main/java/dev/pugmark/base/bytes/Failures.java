@@ -26,4 +26,11 @@ public final class Failures {
             default -> Objects.toString(cause.getMessage(), cause.getClass().getSimpleName());
         };
     }
+
+    /** Ends the command with the message if something is wrong. */
+    public static void refuseIf(boolean isWrong, String message) {
+        if (isWrong) {
+            throw new PugmarkException(message);
+        }
+    }
 }

@@ -36,25 +36,26 @@ public final class ArchivedFlags {
         Archive.Entry inFolder = archive.find(Role.KCORE_DIR, "kallsyms");
         KernelHints hints = given.hints();
         String kaslr = setting(archive, "kaslr");
-        return new SymbolOptions(
-                given.symfs(),
-                or(given.vmlinux(), archive, Role.VMLINUX),
-                kallsyms != null || inFolder == null ? kallsyms : inFolder.file(),
-                or(given.guestVmlinux(), archive, Role.GUEST_VMLINUX),
-                or(given.guestKallsyms(), archive, Role.GUEST_KALLSYMS),
-                given.guestMount(),
-                kcore != null || folder.isEmpty()
-                        ? kcore
-                        : folder.getFirst().file().getParent(),
-                new KernelHints(
-                        hints.kaslr().isEmpty() && kaslr != null && kaslr.matches("\\p{XDigit}{1,16}")
-                                ? OptionalLong.of(Long.parseUnsignedLong(kaslr, 16))
-                                : hints.kaslr(),
-                        hints.isForced() || setting(archive, "force") != null,
-                        hints.assumptions(),
-                        hints.bootOptions() != null ? hints.bootOptions() : setting(archive, "boot-options"),
-                        or(hints.cpuinfo(), archive, Role.CPUINFO),
-                        hints.vmlinuz()));
+        SymbolOptions.Builder filled = new SymbolOptions.Builder();
+        filled.symfs = given.symfs();
+        filled.vmlinux = or(given.vmlinux(), archive, Role.VMLINUX);
+        filled.kallsyms = kallsyms != null || inFolder == null ? kallsyms : inFolder.file();
+        filled.guestVmlinux = or(given.guestVmlinux(), archive, Role.GUEST_VMLINUX);
+        filled.guestKallsyms = or(given.guestKallsyms(), archive, Role.GUEST_KALLSYMS);
+        filled.guestMount = given.guestMount();
+        filled.kcore = kcore != null || folder.isEmpty()
+                ? kcore
+                : folder.getFirst().file().getParent();
+        filled.hints = new KernelHints(
+                hints.kaslr().isEmpty() && kaslr != null && kaslr.matches("\\p{XDigit}{1,16}")
+                        ? OptionalLong.of(Long.parseUnsignedLong(kaslr, 16))
+                        : hints.kaslr(),
+                hints.isForced() || setting(archive, "force") != null,
+                hints.assumptions(),
+                hints.bootOptions() != null ? hints.bootOptions() : setting(archive, "boot-options"),
+                or(hints.cpuinfo(), archive, Role.CPUINFO),
+                hints.vmlinuz());
+        return filled.build();
     }
 
     /** What the options name, and the kcore_dir of a {@code recording} that is a folder. */

@@ -95,14 +95,11 @@ public record GuestFiles(Path root) {
     SymbolOptions addTo(SymbolOptions all) {
         Path vmlinux = file("vmlinux");
         Path kallsyms = file("proc/kallsyms");
-        return new SymbolOptions(
-                root,
-                null,
-                null,
-                vmlinux != null ? vmlinux : all.guestVmlinux(),
-                kallsyms != null ? kallsyms : all.guestKallsyms(),
-                null,
-                null,
-                all.hints().forGuest());
+        SymbolOptions.Builder own = new SymbolOptions.Builder();
+        own.symfs = root;
+        own.guestVmlinux = vmlinux != null ? vmlinux : all.guestVmlinux();
+        own.guestKallsyms = kallsyms != null ? kallsyms : all.guestKallsyms();
+        own.hints = all.hints().forGuest();
+        return own.build();
     }
 }

@@ -15,10 +15,26 @@ public record SymbolOptions(
         @Nullable Path guestMount,
         @Nullable Path kcore,
         KernelHints hints) {
-    public static final SymbolOptions DEFAULT = under(null);
+    public static final SymbolOptions DEFAULT = new Builder().build();
+
+    /** Takes the options by name. */
+    public static final class Builder {
+        public @Nullable Path symfs;
+        public @Nullable Path vmlinux;
+        public @Nullable Path kallsyms;
+        public @Nullable Path guestVmlinux;
+        public @Nullable Path guestKallsyms;
+        public @Nullable Path guestMount;
+        public @Nullable Path kcore;
+        public KernelHints hints = KernelHints.NONE;
+
+        public SymbolOptions build() {
+            return new SymbolOptions(symfs, vmlinux, kallsyms, guestVmlinux, guestKallsyms, guestMount, kcore, hints);
+        }
+    }
 
     public static SymbolOptions under(@Nullable Path symfs) {
-        return new SymbolOptions(symfs, null, null, null, null, null, null, KernelHints.NONE);
+        return DEFAULT.withSymfs(symfs);
     }
 
     /** A file is taken as typed first, then under {@code symfs}. One that is in neither place is an error. */
@@ -38,7 +54,7 @@ public record SymbolOptions(
         guestKallsyms = find("--guestkallsyms", guestKallsyms, symfs);
     }
 
-    public SymbolOptions withSymfs(Path folder) {
+    public SymbolOptions withSymfs(@Nullable Path folder) {
         return new SymbolOptions(folder, vmlinux, kallsyms, guestVmlinux, guestKallsyms, guestMount, kcore, hints);
     }
 

@@ -93,4 +93,9 @@ public final class Events {
             byId.put(id, list.get((int) eventIndex));
         }
     }
+
+    /** Whether the samples of some event have one of these fields. */
+    public boolean anySamples(long fields) {
+        return list().stream().anyMatch(event -> event.attr().samples(fields));
+    }
 }

@@ -39,7 +39,7 @@ final class Columns {
 
     /** A cell longer than {@code widest} pushes the rest of its own row along, so that one C++ name does not widen them all. */
     Columns(ReportOptions options, boolean children, long total, List<Row> rows, int widest) {
-        separator = options.separator();
+        separator = options.separator;
 
         if (children) {
             Percentages totals = new Percentages(total);
@@ -47,15 +47,15 @@ final class Columns {
         }
         Percentages selves = new Percentages(total);
         columns.add(new Column(children ? "Self" : "Overhead", 8, true, row -> selves.of(row.selfPeriod)));
-        if (options.showSamples()) {
+        if (options.showSamples) {
             columns.add(new Column("Samples", 12, true, row -> Long.toString(row.selfSamples)));
         }
-        if (options.showPeriod()) {
+        if (options.showPeriod) {
             columns.add(new Column("Period", 12, true, row -> Long.toUnsignedString(row.selfPeriod)));
         }
-        for (int i = 0; i < options.keys().size(); i++) {
+        for (int i = 0; i < options.keys.size(); i++) {
             int cell = i;
-            columns.add(new Column(options.keys().get(i).title(), 0, false, row -> row.cells[cell]));
+            columns.add(new Column(options.keys.get(i).title(), 0, false, row -> row.cells[cell]));
         }
         widths = new int[columns.size()];
         for (int i = 0; i < widths.length; i++) {

@@ -38,13 +38,13 @@ final class Graph {
             long total,
             TextBuffer out) {
         this.profile = profile;
-        this.options = report.graph();
+        this.options = report.graph;
         splitter = new Splitter(profile, paths);
         this.step = callerFirst ? 1 : -1;
         this.total = total;
         this.out = out;
         rowNamesFirstFrame = !callerFirst
-                && report.keys().getFirst().name().equals(SortKey.SYMBOL.name())
+                && report.keys.getFirst().name().equals(SortKey.SYMBOL.name())
                 && options.label() == GraphOptions.Label.FUNCTION;
     }
 

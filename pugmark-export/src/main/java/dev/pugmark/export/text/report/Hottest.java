@@ -3,9 +3,7 @@ package dev.pugmark.export.text.report;
 import dev.pugmark.analysis.profile.Context;
 import dev.pugmark.analysis.profile.NamedProfile;
 import dev.pugmark.analysis.profile.Profile;
-import dev.pugmark.analysis.profile.ProfileKind;
 import dev.pugmark.analysis.report.FrameKey;
-import dev.pugmark.analysis.report.GraphOptions;
 import dev.pugmark.analysis.report.ReportOptions;
 import dev.pugmark.analysis.report.Row;
 import dev.pugmark.analysis.report.SortKey;
@@ -23,19 +21,8 @@ public final class Hottest {
     private Hottest() {}
 
     public static String of(Profile profile, int count) {
-        ReportOptions options = new ReportOptions(
-                List.of(SortKey.DSO, SortKey.FUNCTION),
-                true,
-                GraphOptions.DEFAULT,
-                0,
-                false,
-                false,
-                false,
-                0,
-                null,
-                false,
-                ProfileKind.SAMPLES,
-                ReportOptions.Frames.DEFAULT);
+        ReportOptions options = new ReportOptions();
+        options.keys = List.of(SortKey.DSO, SortKey.FUNCTION);
         NamedProfile<FrameKey> named = profile.named(frame -> FrameKey.of(frame, options));
         if (named.contexts().isEmpty()) {
             return "No samples: the program ran for too short a time, or only waited. Give it more work, or raise -F.\n";

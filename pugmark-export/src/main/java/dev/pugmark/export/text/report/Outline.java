@@ -55,7 +55,7 @@ public final class Outline {
         columns = new Columns(options, table.hasChildren(), total, table.rows(), WIDEST_COLUMN);
         paths = new int[profile.counts().size()][];
         for (Row row : table.rows()) {
-            if (row.totalPeriod * 100.0 >= options.percentLimit() * total) {
+            if (row.totalPeriod * 100.0 >= options.percentLimit * total) {
                 rows.add(new Node(row, null, row.place));
             }
         }

@@ -44,7 +44,7 @@ public final class Report {
     }
 
     private void print() {
-        if (!options.quiet()) {
+        if (!options.quiet) {
             out.put("#\n# Total Lost Samples: ")
                     .decimal(summary.losses().lost(), 0)
                     .put("\n#\n");
@@ -61,29 +61,29 @@ public final class Report {
 
     private void print(Event event) {
         boolean hasStacks = event.attr().samples(SampleType.CALLCHAIN | SampleType.STACK_USER);
-        boolean children = options.children() && hasStacks;
+        boolean children = options.children && hasStacks;
         Table table = new Table(profile, options, event, children);
-        long total = options.relative() ? table.period() : summary.quality().period(event);
+        long total = options.relative ? table.period() : summary.quality().period(event);
         List<Row> rows = new ArrayList<>(table.rows());
-        rows.removeIf(row -> row.totalPeriod * 100.0 < options.percentLimit() * total);
+        rows.removeIf(row -> row.totalPeriod * 100.0 < options.percentLimit * total);
         Columns columns = new Columns(options, children, total, rows, WIDEST_COLUMN);
-        if (!options.quiet()) {
+        if (!options.quiet) {
             out.put("# Samples: ")
                     .put(abbreviated(table.samples()))
                     .put(" of event '")
                     .name(event.name())
                     .put("'\n");
-            out.put(options.subject() == ProfileKind.ACCESSES ? "# Total weight : " : "# Event count (approx.): ")
+            out.put(options.subject == ProfileKind.ACCESSES ? "# Total weight : " : "# Event count (approx.): ")
                     .unsigned(table.period(), 0, ' ')
                     .put("\n#\n");
             columns.putTitles("# ", out);
             out.put('\n');
-            if (options.separator() == null) {
+            if (options.separator == null) {
                 columns.putRule(out);
                 out.put("\n#\n");
             }
         }
-        if (hasStacks && options.graph().style() != GraphOptions.Style.NONE) {
+        if (hasStacks && options.graph.style() != GraphOptions.Style.NONE) {
             printWithGraphs(table, rows, columns, total);
         } else {
             for (Row row : rows) {
@@ -101,10 +101,10 @@ public final class Report {
 
     /** A stack counts in as many rows as it has frames, so only some rows have their stacks at a time. */
     private void printWithGraphs(Table table, List<Row> rows, Columns columns, long total) {
-        GraphOptions style = options.graph();
+        GraphOptions style = options.graph;
         boolean callerFirst = Objects.requireNonNullElse(style.callerFirst(), table.hasChildren());
         double smallest =
-                Math.max(options.percentLimit(), style.style() == GraphOptions.Style.FRACTAL ? 0 : style.threshold());
+                Math.max(options.percentLimit, style.style() == GraphOptions.Style.FRACTAL ? 0 : style.threshold());
         int[][] paths = new int[profile.counts().size()][];
         Graph graph = new Graph(profile, options, paths, callerFirst, total, out);
         for (int from = 0, to = 0; from < rows.size(); from = to) {

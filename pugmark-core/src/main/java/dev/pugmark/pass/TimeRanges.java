@@ -1,4 +1,4 @@
-package dev.pugmark.cli;
+package dev.pugmark.pass;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.pass.SampleFilter.TimeRange;
@@ -14,12 +14,12 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Reads {@code --time} as perf does: ranges in seconds parted by spaces, or shares of the recording parted by commas. */
-final class TimeRanges {
+public final class TimeRanges {
     private static final String NUMBER = "(\\d{1,10}(?:\\.\\d{0,9})?)";
 
     private TimeRanges() {}
 
-    static List<TimeRange> parse(String text, Input input) {
+    public static List<TimeRange> parse(String text, Input input) {
         if (text.isBlank()) {
             return List.of();
         }
@@ -35,7 +35,7 @@ final class TimeRanges {
     }
 
     /** A length such as {@code 100ms}, in nanoseconds. */
-    static long duration(String flag, String text) {
+    public static long duration(String flag, String text) {
         Matcher parts = Pattern.compile("(\\d{1,9})\\s*(s|ms|us|ns|)").matcher(text);
         if (!parts.matches() || Long.parseLong(parts.group(1)) == 0) {
             throw new PugmarkException(flag + " takes a length such as 100ms, in s, ms, us or ns; not '" + text + "'");

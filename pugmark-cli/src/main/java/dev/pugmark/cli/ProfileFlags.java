@@ -1,0 +1,16 @@
+package dev.pugmark.cli;
+
+import dev.pugmark.pass.AnalysisOptions;
+import dev.pugmark.recording.perfdata.Input;
+import picocli.CommandLine.Mixin;
+
+/** The flags of the commands that add samples up. */
+class ProfileFlags extends AnalysisFlags {
+    @Mixin
+    private final HybridFlag hybrid = new HybridFlag();
+
+    @Override
+    AnalysisOptions options(Input input) {
+        return super.options(input).joiningCores(hybrid.joinsCores());
+    }
+}

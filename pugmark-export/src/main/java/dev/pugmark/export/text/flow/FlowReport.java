@@ -1,0 +1,207 @@
+package dev.pugmark.export.text.flow;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.pugmark.PugmarkException;
+import dev.pugmark.analysis.disassembly.TraceDisassembler;
+import dev.pugmark.base.bytes.Failures;
+import dev.pugmark.base.finding.Remarks;
+import dev.pugmark.base.text.TextBuffer;
+import dev.pugmark.pass.AnalysisOptions;
+import dev.pugmark.pass.FlowFilter;
+import dev.pugmark.pass.OpenRecording;
+import dev.pugmark.pass.ParallelFlow;
+import dev.pugmark.pass.SampleFilter;
+import dev.pugmark.trace.calls.CallStacks;
+import dev.pugmark.trace.calls.FunctionName;
+import dev.pugmark.trace.calls.InsideFunction;
+import dev.pugmark.trace.calls.SystemCalls;
+import dev.pugmark.trace.flow.Disassembler;
+import dev.pugmark.trace.flow.Flow;
+import dev.pugmark.trace.flow.GapLog;
+import dev.pugmark.trace.flow.Step;
+import dev.pugmark.trace.flow.Trace;
+import java.io.OutputStream;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** What {@code flow} prints. Set the fields that differ from the defaults, then {@link #print}. */
+public final class FlowReport {
+    public enum Format {
+        TEXT,
+        IP,
+        RANGES,
+        CALLS,
+        PACKETS,
+        COUNT
+    }
+
+    public Format format = Format.TEXT;
+    public boolean showsSource;
+    public @Nullable String function;
+    public @Nullable String systemCall;
+    public @Nullable String traceId;
+    public SampleFilter filter = SampleFilter.NONE;
+    /** The filter as the user gave it, each flag after a space. */
+    public String filterFlags = "";
+
+    public boolean isStrict;
+    public int jobs = AnalysisOptions.defaultJobs();
+
+    private final OutputStream out;
+    private final Consumer<String> remark;
+
+    public FlowReport(OutputStream out, Consumer<String> remark) {
+        this.out = out;
+        this.remark = remark;
+    }
+
+    /** Returns false if it is strict, and the flow is not whole. */
+    public boolean print(OpenRecording recording) {
+        Remarks remarks = recording.remarks();
+        Trace trace = narrow(recording.trace().open(depth()), remarks);
+        Failures.refuseIf(
+                !filter.times().isEmpty() && !trace.hasTimes(),
+                "--time cannot choose in a trace without times. Record with intel_pt/tsc/, or with cs_etm/timestamp/ where the trace unit uses the system counter");
+        FunctionName wanted = function == null ? null : new FunctionName(function);
+        Disassembler disassembler = new TraceDisassembler();
+        FlowFilter chooser = new FlowFilter(trace, filter);
+        CallListing calls =
+                format == Format.CALLS && systemCall == null ? new CallListing(trace.hasTimes(), wanted, out) : null;
+        CallStacks stacks = wanted == null || calls != null ? null : new CallStacks(CallStacks.UNOBSERVED, wanted);
+        // What is inside a call depends on all that its thread did before, at any time and on any CPU.
+        Consumer<Step> skipped = calls != null ? calls::skip : stacks != null ? stacks::skip : _ -> {};
+        try (GapLog gaps = new GapLog(
+                chooser.narrow(new ParallelFlow(trace, jobs), skipped), trace.hasTimes(), disassembler, remark)) {
+            InsideFunction inside = stacks == null ? null : new InsideFunction(gaps, stacks);
+            Flow flow = inside == null ? gaps : inside;
+            Consumer<Flow> printer = part -> {
+                switch (format) {
+                    case TEXT -> new InstructionListing(disassembler, trace.hasTimes(), showsSource, out).print(part);
+                    case RANGES -> new RangeListing(trace.streams().size() > 1, out).print(part);
+                    case IP -> AddressListing.print(part, out);
+                    case CALLS ->
+                        (systemCall == null ? requireNonNull(calls) : new CallListing(trace.hasTimes(), null, out))
+                                .print(part);
+                    case COUNT -> write(part.countInstructions() + "\n");
+                    case PACKETS -> printPackets(trace, gaps);
+                }
+            };
+            String whyNoCall = null;
+            if (systemCall == null) {
+                printer.accept(flow);
+            } else {
+                whyNoCall = printSystemCalls(new SystemCalls(systemCall), flow, printer);
+            }
+            gaps.summarize();
+            boolean isFunctionMissing = wanted != null
+                    && (!wanted.wasSeen()
+                            || (inside != null && inside.isEmpty())
+                            || (calls != null && calls.isEmpty()));
+            if (format != Format.PACKETS && chooser.matchedNothing()) {
+                remarkNoMatch();
+            } else if (wanted != null && !wanted.wasSeen()) {
+                remark.accept("no function named " + function + " ran; --format calls shows those that did");
+            } else if (isFunctionMissing) {
+                remark.accept(function + " ran, but not within" + filterFlags);
+            }
+            if (whyNoCall != null) {
+                throw new PugmarkException(whyNoCall);
+            }
+            boolean isEmpty = format == Format.PACKETS
+                    ? chosenStreams(trace).isEmpty()
+                    : !gaps.hasInstructions() || isFunctionMissing;
+            // Those who choose one stream have left the others out themselves.
+            boolean isPartial = remarks.inputIsCut() || (remarks.hasSkippedTrace() && traceId == null);
+            if (isStrict && gaps.isEmpty() && (isEmpty || isPartial)) {
+                remark.accept(
+                        "--strict: " + (isEmpty ? "there is nothing to show" : "a part of the trace was not decoded"));
+            }
+            return !isStrict || (gaps.isEmpty() && !isEmpty && !isPartial);
+        }
+    }
+
+    /** The formats for programs have no headings, and so keep the interrupts in their places. Gives why there is no call. */
+    private @Nullable String printSystemCalls(SystemCalls chosen, Flow flow, Consumer<Flow> printer) {
+        return chosen.forEach(flow, call -> {
+            if (format == Format.TEXT || format == Format.CALLS) {
+                SystemCallListing.print(chosen.name(), call, printer, out);
+            } else {
+                printer.accept(Flow.of(call.steps()));
+            }
+        });
+    }
+
+    private void remarkNoMatch() {
+        remark.accept("nothing in the trace matches" + filterFlags + "; leave that out to see what it holds");
+    }
+
+    private List<Trace.Source> chosenStreams(Trace trace) {
+        List<Trace.Source> streams = new ArrayList<>(trace.streams());
+        Failures.refuseIf(
+                !filter.tids().isEmpty() && streams.stream().anyMatch(stream -> stream.cpu() >= 0),
+                "these packets were recorded per CPU, so choose among them with --cpu");
+        streams.removeIf(stream -> (!filter.cpus().isEmpty() && !filter.cpus().contains(stream.cpu()))
+                || (!filter.tids().isEmpty() && !filter.tids().contains(stream.tid())));
+        return streams;
+    }
+
+    private void printPackets(Trace trace, GapLog gaps) {
+        List<Trace.Source> streams = chosenStreams(trace);
+        if (streams.isEmpty() && !filterFlags.isEmpty()) {
+            remarkNoMatch();
+        }
+        for (Trace.Source stream : streams) {
+            if (streams.size() > 1) {
+                write("# " + stream.name() + "\n");
+            }
+            stream.printPackets(out, gap -> gaps.add(gap, stream));
+        }
+    }
+
+    private void write(String text) {
+        new TextBuffer().put(text).flushTo(out);
+    }
+
+    private Trace.Depth depth() {
+        return switch (format) {
+            case TEXT, CALLS -> Trace.Depth.FLOW_AND_TIME;
+            case IP -> Trace.Depth.FLOW;
+            case PACKETS -> Trace.Depth.ADDRESSES;
+            case RANGES -> Trace.Depth.RANGES;
+            case COUNT -> function == null && systemCall == null ? Trace.Depth.COUNT : Trace.Depth.FLOW;
+        };
+    }
+
+    private Trace narrow(Trace whole, Remarks remarks) {
+        if (traceId == null) {
+            return whole;
+        }
+        if (!traceId.matches("(0[xX])?0*[0-7]?\\p{XDigit}")) {
+            throw new PugmarkException("--trace-id takes a number from 0 to 7f, in hex; not " + traceId);
+        }
+        int id = Integer.parseInt(traceId.replaceFirst("^0[xX]", ""), 16);
+        Trace chosen = whole.ofTraceId(id);
+        if (chosen.streams().isEmpty()) {
+            SortedSet<String> known = new TreeSet<>();
+            for (Trace.Source stream : whole.streams()) {
+                if (stream.traceId() >= 0) {
+                    known.add(HexFormat.of().toHexDigits((byte) stream.traceId()));
+                }
+            }
+            String others = known.isEmpty() ? "" : "; these have: " + String.join(", ", known);
+            if (whole.knownTraceIds().contains(id)) {
+                remarks.add("the trace id " + traceId + " has no ETMv4 or ETE trace bytes" + others);
+            } else {
+                throw new PugmarkException(
+                        "unknown trace id " + traceId + ": no CoreSight source here has it" + others);
+            }
+        }
+        return chosen;
+    }
+}
