@@ -94,7 +94,7 @@ class AnalysisFlags {
 
     /** Says what the result lacks, and why. */
     void remarkOn(Summary summary, Console console) {
-        summary.remarks().forEach(console::remark);
+        console.report(summary.findings());
         if (!scope.cpus.isEmpty() && !summary.data().header().events().anySamples(SampleType.CPU)) {
             throw new PugmarkException(
                     "--cpu cannot choose among samples that do not name their CPU. Record with --sample-cpu, -a or -C");

@@ -53,8 +53,8 @@ final class AnnotateCommand implements Action {
         try (OpenRecording opened = new OpenRecording(input, options)) {
             Annotator annotator = code.annotator(options.givenCode(), () -> TakenBranches.of(opened));
             Profile profile = Progress.during(console, opened, true, () -> Profile.of(opened.pass(), Breakdown.PLACES));
-            String whyNothing = chosen.annotate(profile, annotator, console::print, console::remark);
-            annotator.remarks().forEach(console::remark);
+            String whyNothing = chosen.annotate(profile, annotator, console::print, console::report);
+            console.report(annotator.findings());
             analysis.remarkOn(profile.summary(), console);
             if (whyNothing != null) {
                 throw new PugmarkException(whyNothing);

@@ -84,7 +84,7 @@ final class ArchiveCommand implements Action {
         } else {
             console.print(list(items));
         }
-        contents.remarks().forEach(console::remark);
+        console.report(contents.findings());
         if (file != null) {
             console.remark(
                     "wrote " + file + " (" + kilobytes(file.toFile().length()) + "); any command opens it with -i");

@@ -35,7 +35,7 @@ final class BuildIdListCommand implements Action {
                 new OpenRecording(input, AnalysisOptions.defaults().withJobs(jobs.count()))) {
             console.print(Progress.during(console, data, true, () -> Overview.of(data))
                     .buildIdList());
-            data.remarks().list().forEach(console::remark);
+            console.report(data.findings().list());
         }
         return 0;
     }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.pugmark.base.bytes.Failures;
 import dev.pugmark.base.bytes.FilesInUse;
+import dev.pugmark.base.finding.Finding;
 import dev.pugmark.base.text.Printable;
 import java.io.FileDescriptor;
 import java.io.FileInputStream;
@@ -14,6 +15,7 @@ import java.io.OutputStream;
 import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 
 /** A command's streams. Results go to {@link #out}; remarks and progress go to standard error. */
 public final class Console {
@@ -85,6 +87,14 @@ public final class Console {
     /** One line on standard error, with control characters escaped. */
     public void remark(String text) {
         err.println("pugmark: " + Printable.of(text));
+    }
+
+    public void report(Finding finding) {
+        remark(finding.line());
+    }
+
+    public void report(List<Finding> findings) {
+        findings.forEach(this::report);
     }
 
     /** Whether standard error is a terminal; the launcher says so, since Java cannot tell for one stream alone. */

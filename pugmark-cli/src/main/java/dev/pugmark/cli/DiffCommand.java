@@ -90,7 +90,7 @@ final class DiffCommand implements Action {
             ResultFile.write(page, out -> DiffPage.write(comparison, out));
             console.remark("wrote " + page + ", which holds the names of functions and binaries, and no code");
         }
-        comparison.remarks().forEach(console::remark);
+        console.report(comparison.findings());
         List<Change> regressions = comparison.regressions(percent);
         try {
             console.print(json.isGiven ? ChangeText.json(comparison) : ChangeText.table(comparison, rows.count));
@@ -132,7 +132,7 @@ final class DiffCommand implements Action {
         try (OpenRecording data = new OpenRecording(input, options)) {
             Breakdown detail = children || page != null ? Breakdown.STACKS : Breakdown.PLACES;
             Profile profile = Progress.during(console, data, true, () -> Profile.of(data.pass(), detail));
-            profile.summary().remarks().forEach(remark -> console.remark(input.name() + ": " + remark));
+            profile.summary().findings().forEach(finding -> console.remark(input.name() + ": " + finding.line()));
             return profile;
         }
     }

@@ -35,7 +35,7 @@ final class EvlistCommand implements Action {
             for (Event event : data.wholeHeader().events().list()) {
                 console.print(Printable.of(event.name()) + details(event.attr()) + "\n");
             }
-            data.remarks().list().forEach(console::remark);
+            console.report(data.findings().list());
         }
         return 0;
     }

@@ -3,6 +3,7 @@ package dev.pugmark.cli;
 import dev.pugmark.PugmarkException;
 import dev.pugmark.analysis.disassembly.TraceDisassembler;
 import dev.pugmark.pass.ParallelFlow;
+import dev.pugmark.trace.kernel.Divergence;
 import dev.pugmark.trace.kernel.Explanation;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -28,8 +29,9 @@ final class ExplainCommand implements Action {
                     "the packets say only which way branches went; name the code with --vmlinux FILE, or with --image FILE, which may be an objdump -d listing");
         }
         return InputOption.withTrace(trace.input(console), sources, console, recording -> {
-            console.print(new Explanation(recording.trace(), new TraceDisassembler())
-                    .write(decoded -> new ParallelFlow(decoded, 1), listsAll));
+            console.print(new Explanation(new Divergence(
+                            recording.trace(), new TraceDisassembler(), decoded -> new ParallelFlow(decoded, 1)))
+                    .write(listsAll));
             return 0;
         });
     }

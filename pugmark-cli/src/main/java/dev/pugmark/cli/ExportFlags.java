@@ -3,6 +3,7 @@ package dev.pugmark.cli;
 import dev.pugmark.PugmarkException;
 import dev.pugmark.analysis.annotate.SourceFiles;
 import dev.pugmark.analysis.profile.Measure;
+import dev.pugmark.base.finding.Finding;
 import dev.pugmark.export.Format;
 import dev.pugmark.export.stacks.Export;
 import dev.pugmark.export.stacks.Gzip;
@@ -69,12 +70,12 @@ final class ExportFlags {
         }
         Summary summary = export.selection().profile().summary();
         if (export.hasCalls()) {
-            summary.remarks().forEach(console::remark);
+            console.report(summary.findings());
         } else {
             analysis.remarkOn(summary, console);
         }
-        List<String> said = summary.remarks();
-        export.remarks().stream().filter(line -> !said.contains(line)).forEach(console::remark);
+        List<Finding> said = summary.findings();
+        export.findings().stream().filter(finding -> !said.contains(finding)).forEach(console::report);
     }
 
     /** The tables of {@code sql}. Here every -i counts, and can be a glob. */
@@ -95,7 +96,7 @@ final class ExportFlags {
                 console);
         try (Database database = inputs.open()) {
             ParquetFolder.write(database, folder);
-            database.remarks().forEach(console::remark);
+            console.report(database.findings());
         }
     }
 

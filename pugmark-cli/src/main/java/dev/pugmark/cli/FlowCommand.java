@@ -61,7 +61,7 @@ final class FlowCommand implements Action {
     public int run(Console console) {
         Input input = source.input(console);
         checkFlags(input.bare());
-        FlowReport report = new FlowReport(console.out(), console::remark);
+        FlowReport report = new FlowReport(console.out(), console::report);
         report.format = format;
         report.showsSource = showsSource;
         report.function = function;

@@ -31,7 +31,7 @@ final class HeaderFlags {
             RecordDump.print(data, console.out());
         }
         if (dump || headerOnly) {
-            data.remarks().list().forEach(console::remark);
+            console.report(data.findings().list());
         }
         return dump || headerOnly;
     }

@@ -25,7 +25,7 @@ final class InfoCommand implements Action {
                 recording.input(console), AnalysisOptions.defaults().withJobs(jobs.count()))) {
             Overview overview = Progress.during(console, data, true, () -> Overview.of(data));
             console.print(json.isGiven ? overview.toJson() : overview.toText());
-            overview.summary().remarks().forEach(console::remark);
+            console.report(overview.summary().findings());
         }
         return 0;
     }

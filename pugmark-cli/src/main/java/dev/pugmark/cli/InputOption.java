@@ -42,7 +42,7 @@ final class InputOption {
             try {
                 return action.applyAsInt(recording);
             } finally {
-                recording.remarks().list().forEach(console::remark);
+                console.report(recording.findings().list());
             }
         }
     }

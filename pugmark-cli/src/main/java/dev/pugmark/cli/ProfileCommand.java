@@ -115,13 +115,13 @@ final class ProfileCommand implements RunsProgram {
         Profile profile = viewer.selection().profile();
         try {
             console.print(Hottest.of(profile, rows.count));
-            profile.summary().remarks().forEach(console::remark);
+            console.report(profile.summary().findings());
         } finally {
             // Also when the reader of the table has gone.
             ResultFile.write(page, viewer::write);
         }
         // The other remarks are on the page, and in its banner.
-        console.remark(viewer.remarks().getLast());
+        console.report(viewer.findings().getLast());
         console.remark("wrote " + output + " and " + page + "; pugmark report"
                 + (output.equals(Path.of("perf.data")) ? "" : " -i " + output) + " shows the callers");
         return status;

@@ -146,7 +146,7 @@ class ReportCommand implements Action {
             if (stats) {
                 Overview overview = Overview.of(opened);
                 console.print(RecordDump.counts(data));
-                overview.summary().remarks().forEach(console::remark);
+                console.report(overview.summary().findings());
                 return 0;
             }
             ReportOptions report = reportOptions(data);
@@ -174,7 +174,7 @@ class ReportCommand implements Action {
         Feed feed = Feed.of(
                 Feed.Snapshot.of(profile, report, report.relative),
                 data.input().name(),
-                profile.summary().remarks());
+                profile.summary().findings());
         try (Screen screen = Screen.open()) {
             return screen == null ? OptionalInt.empty() : OptionalInt.of(Browser.run(screen, feed, report, annotator));
         }

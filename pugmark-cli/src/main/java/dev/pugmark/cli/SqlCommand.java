@@ -75,7 +75,7 @@ final class SqlCommand implements Action {
                 .forEach(to -> FilesInUse.checkReplaceable(Path.of(to.group(1).replace("''", "'"))));
         try (Database database = tables.open()) {
             database.query(sql, chosen, console.out());
-            database.remarks().forEach(console::remark);
+            console.report(database.findings());
         }
         return 0;
     }

@@ -7,7 +7,7 @@ import dev.pugmark.analysis.profile.RollingProfile;
 import dev.pugmark.analysis.report.ReportOptions;
 import dev.pugmark.analysis.report.SortKey;
 import dev.pugmark.analysis.report.Zoom;
-import dev.pugmark.base.finding.Remarks;
+import dev.pugmark.base.finding.Findings;
 import dev.pugmark.base.text.Numbers;
 import dev.pugmark.base.text.Printable;
 import dev.pugmark.cli.live.TopFlags;
@@ -112,12 +112,12 @@ final class TopCommand implements RunsProgram {
                 Explorer.detail(report),
                 zero ? interval : nanos("--window", window));
         Annotator annotator = code.annotator(symbols.analysis().givenCode(), () -> TakenBranches.NONE);
-        Remarks remarks = new Remarks();
-        RecordOptions options = recording.options(remarks::add);
+        Findings findings = new Findings();
+        RecordOptions options = recording.options(LiveFeed.into(findings));
         Screen screen = !code.isPlain && console.isInteractive() ? Screen.open() : null;
         options.silencesCommand = screen != null;
         options.sampleFields |= report.detail().cpus() ? SampleType.CPU : 0;
-        LiveFeed feed = new LiveFeed(options, rolling, report, interval, nameOf(options), remarks);
+        LiveFeed feed = new LiveFeed(options, rolling, report, interval, nameOf(options), findings);
         AtomicInteger signalled = new AtomicInteger();
         int status;
         // The screen closes first, so that the terminal is back while the command ends.
@@ -133,7 +133,7 @@ final class TopCommand implements RunsProgram {
             console.remark(e.getMessage());
             return e.status();
         }
-        feed.remarks().forEach(console::remark);
+        console.report(feed.findings());
         return signalled.get() != 0 ? signalled.get() : status != 0 ? status : feed.status();
     }
 

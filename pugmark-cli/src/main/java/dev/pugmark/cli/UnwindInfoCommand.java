@@ -27,7 +27,7 @@ final class UnwindInfoCommand implements Action {
         if (check && at != null) {
             throw new PugmarkException("--check covers the whole file; leave out --at");
         }
-        RuleListing listing = new RuleListing(ElfFile.open(file), line -> console.print(line + "\n"), console::remark);
+        RuleListing listing = new RuleListing(ElfFile.open(file), line -> console.print(line + "\n"), console::report);
         if (check) {
             return listing.printDisagreements() == 0 ? 0 : 1;
         }

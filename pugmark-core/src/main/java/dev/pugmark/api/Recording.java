@@ -1,5 +1,6 @@
 package dev.pugmark.api;
 
+import dev.pugmark.base.finding.Finding;
 import dev.pugmark.machine.image.SymbolOptions;
 import dev.pugmark.pass.AnalysisOptions;
 import dev.pugmark.pass.OpenRecording;
@@ -48,7 +49,7 @@ public final class Recording implements AutoCloseable {
         events = recording.data().wholeHeader().events().list().stream()
                 .map(Event::name)
                 .toList();
-        remarks = recording.remarks().list();
+        remarks = Finding.lines(recording.findings().list());
     }
 
     /**
@@ -132,7 +133,7 @@ public final class Recording implements AutoCloseable {
         }
         List<Sample> next = pass.next();
         if (next == null) {
-            remarks = List.copyOf(pass.summary().remarks());
+            remarks = Finding.lines(pass.summary().findings());
             end(pass);
         }
         return next;

@@ -1,6 +1,6 @@
 package dev.pugmark.pass;
 
-import dev.pugmark.base.finding.Remarks;
+import dev.pugmark.base.finding.Findings;
 import dev.pugmark.binary.arch.Architecture;
 import dev.pugmark.binary.arch.Rule;
 import dev.pugmark.machine.image.Binary;
@@ -22,12 +22,12 @@ final class CodeMaps {
     private static final int REMEMBERED = 256;
 
     private final Map<Image, Optional<UnwindTables>> tables;
-    private final Remarks remarks;
+    private final Findings findings;
     private final IdentityHashMap<AddressSpace, CodeMap> recent = new IdentityHashMap<>();
 
-    CodeMaps(Map<Image, Optional<UnwindTables>> sharedTables, Remarks remarks) {
+    CodeMaps(Map<Image, Optional<UnwindTables>> sharedTables, Findings findings) {
         this.tables = sharedTables;
-        this.remarks = remarks;
+        this.findings = findings;
     }
 
     CodeMap of(AddressSpace space) {
@@ -50,7 +50,7 @@ final class CodeMaps {
         return binary == null
                 ? Optional.empty()
                 : Optional.of(new UnwindTables(
-                        binary.elf(), binary::debugFile, new SymbolFunctions(binary::symbols), remarks::add));
+                        binary.elf(), binary::debugFile, new SymbolFunctions(binary::symbols), findings::add));
     }
 
     private final class Region implements CodeRegion {

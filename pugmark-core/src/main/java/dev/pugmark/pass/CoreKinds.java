@@ -2,6 +2,8 @@ package dev.pugmark.pass;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.pugmark.base.finding.Finding;
+import dev.pugmark.base.finding.FindingKind;
 import dev.pugmark.base.text.Numbers;
 import dev.pugmark.recording.perfdata.Event;
 import dev.pugmark.recording.perfdata.Events;
@@ -43,7 +45,7 @@ final class CoreKinds {
 
     ShownEvents shown(SampleTally quality) {
         Map<Event, ShownEvents.Part> parts = new LinkedHashMap<>();
-        List<String> remarks = new ArrayList<>();
+        List<Finding> findings = new ArrayList<>();
         for (List<Event> group : joins ? groups() : List.<List<Event>>of()) {
             Event whole = joined.computeIfAbsent(
                     group.getFirst(), first -> first.onAllCores(coreOf(first).commonName()));
@@ -64,11 +66,15 @@ final class CoreKinds {
                         + Numbers.percent(Math.round(quality.period(event) * factor), (long) cycles));
             }
             if (sampled.size() > 1) {
-                remarks.add(whole.name() + " is of all kinds of core together, by " + (isTimed ? "time" : "events")
-                        + ": " + shares + ". --no-hybrid-merge parts them");
+                findings.add(FindingKind.INFORMATION
+                        .that(
+                                whole.name(),
+                                " is of all kinds of core together, by " + (isTimed ? "time" : "events") + ": "
+                                        + shares)
+                        .remedy(". --no-hybrid-merge parts them"));
             }
         }
-        return new ShownEvents(parts, remarks);
+        return new ShownEvents(parts, findings);
     }
 
     private double speed(Event event) {

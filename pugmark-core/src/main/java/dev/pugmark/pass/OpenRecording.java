@@ -2,7 +2,7 @@ package dev.pugmark.pass;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.pugmark.base.finding.Remarks;
+import dev.pugmark.base.finding.Findings;
 import dev.pugmark.machine.image.Images;
 import dev.pugmark.machine.state.Machine;
 import dev.pugmark.recording.perfdata.Input;
@@ -45,8 +45,8 @@ public final class OpenRecording implements AutoCloseable {
         return images;
     }
 
-    public Remarks remarks() {
-        return first.remarks();
+    public Findings findings() {
+        return first.findings();
     }
 
     /** The header and the records of the latest pass, or of the first before it has begun. Any thread may ask. */
@@ -101,7 +101,7 @@ public final class OpenRecording implements AutoCloseable {
     }
 
     PerfData beginPass() {
-        current = passes++ == 0 ? first : input().open(remarks());
+        current = passes++ == 0 ? first : input().open(findings());
         return current;
     }
 

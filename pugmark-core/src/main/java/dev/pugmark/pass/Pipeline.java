@@ -81,7 +81,7 @@ public final class Pipeline<R> implements AutoCloseable {
             sample = new ResolvedSample(
                     data.header(),
                     locator,
-                    new StackBuilder(data, options.unwind(), locator, new CodeMaps(unwindTables, data.remarks())));
+                    new StackBuilder(data, options.unwind(), locator, new CodeMaps(unwindTables, data.findings())));
             qualities.add(quality);
         }
 

@@ -1,5 +1,6 @@
 package dev.pugmark.pass;
 
+import dev.pugmark.base.finding.Finding;
 import dev.pugmark.recording.perfdata.Event;
 import java.util.List;
 import java.util.Map;
@@ -9,7 +10,7 @@ import java.util.Map;
  *
  * @param parts by recorded event; one that is not here is shown as it is
  */
-public record ShownEvents(Map<Event, Part> parts, List<String> remarks) {
+public record ShownEvents(Map<Event, Part> parts, List<Finding> findings) {
     static final ShownEvents AS_RECORDED = new ShownEvents(Map.of(), List.of());
 
     /** {@code factor} makes the part's periods comparable with the other parts'. */

@@ -1,5 +1,6 @@
 package dev.pugmark.pass;
 
+import dev.pugmark.base.finding.FindingKind;
 import dev.pugmark.machine.state.Machine;
 import dev.pugmark.machine.state.Task;
 import dev.pugmark.recording.perfdata.PerfData;
@@ -47,9 +48,10 @@ final class SpeFeed {
     Task taskOf(SampleReader sample) {
         int tid = sample.tid != -1 ? sample.tid : machine.scheduler().threadOn(sample.cpu);
         if (tid == -1) {
-            data.remarks()
-                    .add(
-                            "some SPE records have no known thread. Record with --switch-events, or on a kernel with CONFIG_PID_IN_CONTEXTIDR");
+            data.findings()
+                    .add(FindingKind.FIELD_ABSENT
+                            .about("SPE", "some SPE records have no known thread")
+                            .remedy(". Record with --switch-events, or on a kernel with CONFIG_PID_IN_CONTEXTIDR"));
         }
         return machine.task(-1, tid, sample.mode());
     }

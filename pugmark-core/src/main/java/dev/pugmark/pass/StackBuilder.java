@@ -1,6 +1,7 @@
 package dev.pugmark.pass;
 
 import dev.pugmark.base.bytes.Bytes;
+import dev.pugmark.base.finding.FindingKind;
 import dev.pugmark.binary.arch.Architecture;
 import dev.pugmark.binary.arch.Architectures;
 import dev.pugmark.machine.image.Binary;
@@ -278,9 +279,10 @@ final class StackBuilder {
         if (name != null) {
             Architecture named = Architectures.named(name);
             if (named == null || !named.isUnwound()) {
-                data.remarks()
-                        .add("stack copies of " + name
-                                + " cannot be unwound; record with -g to get the kernel's own chains");
+                data.findings()
+                        .add(FindingKind.STACKS_CUT
+                                .about(name, "stack copies of " + name + " cannot be unwound")
+                                .remedy("; record with -g to get the kernel's own chains"));
                 return null;
             }
             return named;

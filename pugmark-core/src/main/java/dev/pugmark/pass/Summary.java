@@ -1,5 +1,7 @@
 package dev.pugmark.pass;
 
+import dev.pugmark.base.finding.Finding;
+import dev.pugmark.base.finding.FindingKind;
 import dev.pugmark.base.text.Numbers;
 import dev.pugmark.recording.perfdata.BuildIdEntry;
 import dev.pugmark.recording.perfdata.Event;
@@ -9,6 +11,7 @@ import dev.pugmark.recording.records.EventNames;
 import dev.pugmark.recording.records.RecordType;
 import dev.pugmark.stack.unwind.StackEnd;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
@@ -23,23 +26,35 @@ public record Summary(
         return data.header().events().list().stream().map(shown::of).distinct().toList();
     }
 
-    /** One line for each thing that is missing from the result, with its cause and remedy. Not yet made printable. */
-    public List<String> remarks() {
-        List<String> lines = new ArrayList<>(shown.remarks());
+    /** All that is missing from the result, or doubtful in it. */
+    public List<Finding> findings() {
+        List<Finding> lines = new ArrayList<>(shown.findings());
         addLosses(lines);
-        lines.addAll(data.header().notes().runtimes().remarks());
+        data.header()
+                .notes()
+                .runtimes()
+                .remarks()
+                .forEach(text -> lines.add(FindingKind.RECORDER.about("a runtime", text)));
         if (quality.unconfirmed() > 0) {
-            lines.add(share(quality.unconfirmed())
-                    + " have Java frames that could not be confirmed, as the JVM changed or ended before it was read");
+            lines.add(FindingKind.NAMES_UNSURE
+                    .about(
+                            "Java frames",
+                            share(quality.unconfirmed())
+                                    + " have Java frames that could not be confirmed, as the JVM changed or ended before it was read")
+                    .inSamples(quality.unconfirmed(), quality.examined()));
         }
         addCuts(lines);
         addUnnamed(lines);
         addAbsentAddresses(lines);
         if (quality.withFailedDebugInfo() > 0) {
-            lines.add(share(quality.withFailedDebugInfo()) + " have frames whose debug information is damaged");
+            lines.add(FindingKind.DAMAGED_FILE
+                    .about(
+                            "debug information",
+                            share(quality.withFailedDebugInfo()) + " have frames whose debug information is damaged")
+                    .inSamples(quality.withFailedDebugInfo(), quality.examined()));
         }
         // Last, since wording the others can add to these.
-        lines.addAll(0, data.remarks().list());
+        lines.addAll(0, data.findings().list());
         return lines;
     }
 
@@ -63,19 +78,34 @@ public record Summary(
                 + quality.cuts().values().stream().mapToLong(Long::longValue).sum();
     }
 
-    private void addLosses(List<String> lines) {
+    private void addLosses(List<Finding> lines) {
         if (losses.lost() > 0) {
-            lines.add(Numbers.count(losses.lost(), "sample") + " ("
-                    + Numbers.percent(losses.lost(), losses.lost() + samples())
-                    + ") did not reach the recording. Record with a lower -F, or with larger buffers (-m)");
+            long all = losses.lost() + samples();
+            String some = Numbers.count(losses.lost(), "sample");
+            String share = " (" + Numbers.percent(losses.lost(), all) + ")";
+            lines.add(FindingKind.SAMPLES_LOST
+                    .about("the samples", some + share + " did not reach the recording")
+                    .inSamples(losses.lost(), all)
+                    .remedy(". Record with a lower -F, or with larger buffers (-m)")
+                    .headline(some + " lost" + share));
         }
         if (losses.throttles() > 0) {
-            lines.add("the kernel paused sampling " + Numbers.count(losses.throttles(), "time")
-                    + " because it was too frequent. Record with a lower -F");
+            lines.add(FindingKind.THROTTLED
+                    .about(
+                            "the samples",
+                            "the kernel paused sampling " + Numbers.count(losses.throttles(), "time")
+                                    + " because it was too frequent")
+                    .remedy(". Record with a lower -F")
+                    .times(losses.throttles())
+                    .headline("Sampling throttled " + Numbers.count(losses.throttles(), "time")));
         }
         if (losses.unknownEvent() > 0) {
-            lines.add("skipped " + Numbers.count(losses.unknownEvent(), "sample")
-                    + " of events that the header does not list");
+            lines.add(FindingKind.RECORDS_SKIPPED
+                    .about(
+                            "the samples",
+                            "skipped " + Numbers.count(losses.unknownEvent(), "sample")
+                                    + " of events that the header does not list")
+                    .inSamples(losses.unknownEvent(), losses.unknownEvent() + samples()));
         }
         StringJoiner unknown = new StringJoiner(", ");
         data.inFileOrder().counts().forEach((type, count) -> {
@@ -84,16 +114,20 @@ public record Summary(
             }
         });
         if (unknown.length() > 0) {
-            lines.add("skipped records of unknown types: " + unknown);
+            lines.add(FindingKind.RECORDS_SKIPPED.about("the records", "skipped records of unknown types: " + unknown));
         }
     }
 
-    private void addAbsentAddresses(List<String> lines) {
+    private void addAbsentAddresses(List<Finding> lines) {
         for (Event event : data.header().events().list()) {
             Long count = quality.withoutPhysicalAddress().get(event);
             if (count != null) {
-                lines.add("the physical address is absent (0) in " + Numbers.count(count, "sample") + " of "
-                        + event.name() + ": " + whyAbsent(event));
+                lines.add(FindingKind.FIELD_ABSENT
+                        .about(
+                                event.name(),
+                                "the physical address is absent (0) in " + Numbers.count(count, "sample") + " of "
+                                        + event.name() + ": " + whyAbsent(event))
+                        .inSamples(count, samples()));
             }
         }
     }
@@ -107,25 +141,34 @@ public record Summary(
                 : "SPE gives it only with pa_enable=1, which needs root. Record with --phys-data";
     }
 
-    private void addCuts(List<String> lines) {
+    private void addCuts(List<Finding> lines) {
         Map<StackEnd, Map<String, Long>> byReason = new EnumMap<>(StackEnd.class);
         quality.cuts()
                 .forEach((cut, count) -> byReason.computeIfAbsent(cut.reason(), _ -> new HashMap<>())
                         .merge(cut.image().path(), count, Long::sum));
         if (!byReason.isEmpty() && judgedStacks() == quality.examined()) {
-            lines.add(Numbers.percent(quality.complete(), judgedStacks()) + " of the stacks are complete ("
-                    + quality.complete() + " of " + judgedStacks() + ")");
+            lines.add(FindingKind.INFORMATION
+                    .about(
+                            "the stacks",
+                            Numbers.percent(quality.complete(), judgedStacks()) + " of the stacks are complete ("
+                                    + quality.complete() + " of " + judgedStacks() + ")")
+                    .inSamples(quality.complete(), judgedStacks()));
         }
         byReason.forEach((reason, byImage) -> {
             StringJoiner where = new StringJoiner(", ");
-            List<Map.Entry<String, Long>> ranked = ranked(byImage);
+            List<Map.Entry<String, Long>> ranked = ranked(byImage, Comparator.<String>naturalOrder());
             ranked.stream()
                     .limit(3)
                     .forEach(entry ->
                             where.add(entry.getKey() + (ranked.size() > 1 ? " (" + entry.getValue() + ")" : "")));
             long total = byImage.values().stream().mapToLong(Long::longValue).sum();
-            lines.add(reason.label() + ": the stacks of " + share(total) + " end in " + where
-                    + (ranked.size() > 3 ? " and others" : "") + ". " + remedy(reason));
+            lines.add(FindingKind.STACKS_CUT
+                    .that(
+                            reason.label(),
+                            ": the stacks of " + share(total) + " end in " + where
+                                    + (ranked.size() > 3 ? " and others" : ""))
+                    .remedy(". " + remedy(reason))
+                    .inSamples(total, quality.examined()));
         });
     }
 
@@ -154,24 +197,24 @@ public record Summary(
         };
     }
 
-    private void addUnnamed(List<String> lines) {
-        Map<String, Long> byText = new HashMap<>();
+    private void addUnnamed(List<Finding> lines) {
+        Map<Finding, Long> byCause = new HashMap<>();
         quality.unnamed()
                 .forEach((image, count) ->
-                        byText.merge(image.path() + "\0" + image.names().whyUnnamed(), count, Long::sum));
-        for (Map.Entry<String, Long> entry : ranked(byText)) {
-            int split = entry.getKey().indexOf('\0');
-            lines.add(entry.getKey().substring(0, split) + ": frames without a name in " + share(entry.getValue())
-                    + ": " + entry.getKey().substring(split + 1));
+                        byCause.merge(image.names().whyUnnamed().saidOf(image.path(), ""), count, Long::sum));
+        for (Map.Entry<Finding, Long> entry :
+                ranked(byCause, Comparator.comparing(Finding::subject).thenComparing(Finding::line))) {
+            String path = entry.getKey().subject();
+            lines.add(entry.getKey()
+                    .saidOf(path, path + ": frames without a name in " + share(entry.getValue()) + ": ")
+                    .inSamples(entry.getValue(), quality.examined()));
         }
     }
 
-    private static List<Map.Entry<String, Long>> ranked(Map<String, Long> counts) {
-        List<Map.Entry<String, Long>> entries = new ArrayList<>(counts.entrySet());
-        entries.sort((a, b) -> a.getValue().equals(b.getValue())
-                ? a.getKey().compareTo(b.getKey())
-                : b.getValue().compareTo(a.getValue()));
-        return entries;
+    private static <K> List<Map.Entry<K, Long>> ranked(Map<K, Long> counts, Comparator<K> ofEquals) {
+        return counts.entrySet().stream()
+                .sorted(Map.Entry.<K, Long>comparingByValue().reversed().thenComparing(Map.Entry::getKey, ofEquals))
+                .toList();
     }
 
     private String share(long count) {

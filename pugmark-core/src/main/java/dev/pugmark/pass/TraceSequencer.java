@@ -75,8 +75,7 @@ final class TraceSequencer {
             hasEnded = !samples.fill(buffer);
             merge(buffer);
             if (hasEnded) {
-                gapLines = 0;
-                requireNonNull(flow).summarize();
+                requireNonNull(flow).sums().forEach(data.findings()::addInOrder);
             }
         }
         return ready.poll();
@@ -102,9 +101,9 @@ final class TraceSequencer {
         Flow whole = new ParallelFlow(trace, options.jobs());
         // A sum has one time, so it must hold nothing from outside the chosen times.
         Flow chosen = itrace.has(Itrace.Choice.EXACT) ? FlowFilter.narrowByTime(whole, options.filter()) : whole;
-        flow = new GapLog(chosen, trace.hasTimes(), itrace.disassembler(), line -> {
-            if (gapLines++ < GAPS_SHOWN && (hasEnded || !itrace.has(Itrace.Choice.ERRORS))) {
-                data.remarks().addInOrder(line);
+        flow = new GapLog(chosen, trace.hasTimes(), itrace.disassembler(), gap -> {
+            if (gapLines++ < GAPS_SHOWN && !itrace.has(Itrace.Choice.ERRORS)) {
+                data.findings().addInOrder(gap);
             }
         });
         source = SampleSource.of(flow, itrace);

@@ -3,11 +3,8 @@ package dev.pugmark.pass;
 import dev.pugmark.recording.perfdata.PerfData;
 import dev.pugmark.trace.calls.FinishedCalls;
 import dev.pugmark.trace.flow.Flow;
-import dev.pugmark.trace.flow.Gap;
 import dev.pugmark.trace.flow.GapLog;
 import dev.pugmark.trace.flow.Trace;
-import java.util.ArrayList;
-import java.util.List;
 
 /** The calls in a recording's hardware trace, narrowed to the chosen threads, CPUs and times. */
 public final class TracedCalls {
@@ -32,17 +29,10 @@ public final class TracedCalls {
         FinishedCalls calls = new FinishedCalls(sink);
         Flow chosen =
                 new FlowFilter(trace, options.filter()).narrow(new ParallelFlow(trace, options.jobs()), calls::skip);
-        List<String> lines = new ArrayList<>();
-        try (GapLog gaps = new GapLog(chosen, trace.hasTimes(), options.itrace().disassembler(), line -> {
-            if (lines.size() < Gap.Cause.values().length) {
-                lines.add(line);
-            }
-        })) {
+        // The sink gets each gap; only their sums are findings.
+        try (GapLog gaps = new GapLog(chosen, trace.hasTimes(), options.itrace().disassembler(), _ -> {})) {
             calls.read(gaps);
-            // The sink has had each gap; only their sums are remarks.
-            lines.clear();
-            gaps.summarize();
+            gaps.sums().forEach(data.findings()::addInOrder);
         }
-        lines.forEach(data.remarks()::addInOrder);
     }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.base.bytes.Failures;
+import dev.pugmark.base.finding.Finding;
 import dev.pugmark.base.text.Printable;
 import dev.pugmark.spark.internal.Metrics;
 import dev.pugmark.sql.Outcome;
@@ -159,7 +160,7 @@ final class PerfReader implements PartitionReader<InternalRow> {
 
     private void report(Outcome outcome, LocalRecording finished) {
         read++;
-        String remarks = Printable.of(finished.withOwnName(String.join("; ", outcome.remarks())));
+        String remarks = Printable.of(finished.withOwnName(String.join("; ", Finding.lines(outcome.findings()))));
         if (outcome.isCut()) {
             cut++;
             plan.problems.add(finished.name(), remarks, false);

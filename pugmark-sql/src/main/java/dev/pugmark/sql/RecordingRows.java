@@ -1,5 +1,6 @@
 package dev.pugmark.sql;
 
+import dev.pugmark.base.finding.FindingKind;
 import dev.pugmark.base.text.RecordedCommand;
 import dev.pugmark.pass.OpenRecording;
 import dev.pugmark.recording.perfdata.Feature;
@@ -33,7 +34,7 @@ final class RecordingRows {
         withArguments = source.showsArguments();
         this.lost = lost;
         features = data.header().features();
-        isCut = data.remarks().inputIsCut();
+        isCut = data.findings().has(FindingKind.INPUT_CUT);
     }
 
     static Outcome read(Reading reading) {

@@ -1,5 +1,6 @@
 package dev.pugmark.analysis.annotate;
 
+import dev.pugmark.base.finding.Finding;
 import dev.pugmark.recording.perfdata.Event;
 import java.util.List;
 import java.util.function.Supplier;
@@ -35,8 +36,8 @@ public final class Annotator {
                 new Annotation.Extras(withSource ? sources : null, taken.counts(event) ? taken : null, tid));
     }
 
-    public List<String> remarks() {
-        return Stream.concat(disassembly.remarks().stream(), sources.remarks().stream())
+    public List<Finding> findings() {
+        return Stream.concat(disassembly.findings().stream(), sources.findings().stream())
                 .toList();
     }
 }

@@ -3,6 +3,8 @@ package dev.pugmark.analysis.annotate;
 import dev.pugmark.PugmarkException;
 import dev.pugmark.analysis.profile.Profile;
 import dev.pugmark.analysis.profile.Selection;
+import dev.pugmark.base.finding.Finding;
+import dev.pugmark.base.finding.FindingKind;
 import dev.pugmark.recording.perfdata.Event;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,7 +25,7 @@ public record ChosenFunctions(
 
     /** Gives each one's listing to {@code out}. Returns why there is none, or else null. */
     public @Nullable String annotate(
-            Profile profile, Annotator annotator, Consumer<CharSequence> out, Consumer<String> remark) {
+            Profile profile, Annotator annotator, Consumer<CharSequence> out, Consumer<Finding> remark) {
         List<HotFunction> all = new ArrayList<>();
         boolean isEmpty = true;
         for (Event event : events(profile)) {
@@ -50,7 +52,7 @@ public record ChosenFunctions(
         return chosen;
     }
 
-    private List<HotFunction> choose(List<HotFunction> functions, long total, Consumer<String> remark) {
+    private List<HotFunction> choose(List<HotFunction> functions, long total, Consumer<Finding> remark) {
         String name = symbol;
         if (name == null) {
             long large = functions.stream()
@@ -66,7 +68,9 @@ public record ChosenFunctions(
         List<HotFunction> hosts =
                 functions.stream().filter(function -> function.inlines(name)).toList();
         if (!hosts.isEmpty()) {
-            remark.accept(name + " was inlined, so the functions that hold it are shown");
+            remark.accept(FindingKind.INFORMATION
+                    .that(name, " was inlined")
+                    .consequence(", so the functions that hold it are shown"));
         }
         return hosts;
     }

@@ -4,7 +4,8 @@ import dev.pugmark.analysis.disassembly.Decoders;
 import dev.pugmark.analysis.disassembly.Instruction;
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.base.bytes.DamagedInputException;
-import dev.pugmark.base.finding.Remarks;
+import dev.pugmark.base.finding.Finding;
+import dev.pugmark.base.finding.Findings;
 import dev.pugmark.binary.arch.Architecture;
 import dev.pugmark.binary.arch.Architectures;
 import dev.pugmark.binary.arch.Isa;
@@ -35,7 +36,7 @@ public final class Disassembly {
             Map.of("X32", Isa.X86_32, "X64", Isa.X86_64, "A64", Isa.A64, "A32", Isa.A32, "T32", Isa.T32);
 
     private final List<GivenImage> given;
-    private final Remarks remarks = new Remarks();
+    private final Findings findings = new Findings();
     private final Decoders decoders;
 
     /**
@@ -44,7 +45,7 @@ public final class Disassembly {
      */
     public Disassembly(@Nullable String objdump, List<GivenImage> given) {
         this.given = given;
-        decoders = new Decoders(objdump, remarks);
+        decoders = new Decoders(objdump, findings);
     }
 
     public Listing of(FunctionCode function) {
@@ -72,8 +73,8 @@ public final class Disassembly {
     }
 
     /** What the user should know about the listings so far. */
-    public List<String> remarks() {
-        return remarks.list();
+    public List<Finding> findings() {
+        return findings.list();
     }
 
     /** The function is taken to be mapped at its own offset, which for the kernel is where it ran. */
@@ -92,7 +93,7 @@ public final class Disassembly {
             overlays.addAll(code.load(image.owner()));
         }
         Mapping mapping = new Mapping(offset, offset + function.size(), offset, image, true, null, 0);
-        return new CodeStore(image.owner(), remarks, overlays).at(mapping, offset);
+        return new CodeStore(image.owner(), findings, overlays).at(mapping, offset);
     }
 
     private static String whyMissing(Image image, Code code) {

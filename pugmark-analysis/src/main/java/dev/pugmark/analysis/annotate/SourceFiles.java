@@ -7,6 +7,8 @@ import dev.pugmark.base.bytes.Compression;
 import dev.pugmark.base.bytes.FilesInUse;
 import dev.pugmark.base.bytes.MappedFile;
 import dev.pugmark.base.bytes.TextFiles;
+import dev.pugmark.base.finding.Finding;
+import dev.pugmark.base.finding.FindingKind;
 import dev.pugmark.base.text.Numbers;
 import dev.pugmark.machine.image.Binary;
 import dev.pugmark.machine.image.Image;
@@ -110,11 +112,17 @@ public final class SourceFiles {
     }
 
     /** The files that are left out or doubtful, with the reasons. */
-    public List<String> remarks() {
-        List<String> lines = new ArrayList<>();
-        problems.forEach((problem, names) -> lines.add(Numbers.count(names.size(), "source file") + " ("
-                + String.join(", ", names.stream().limit(NAMES_IN_A_REMARK).toList())
-                + (names.size() > NAMES_IN_A_REMARK ? ", ..." : "") + "): " + problem));
+    public List<Finding> findings() {
+        List<Finding> lines = new ArrayList<>();
+        problems.forEach((problem, names) -> lines.add(FindingKind.SOURCE_UNSURE
+                .about(
+                        names.getFirst(),
+                        Numbers.count(names.size(), "source file") + " ("
+                                + String.join(
+                                        ", ",
+                                        names.stream().limit(NAMES_IN_A_REMARK).toList())
+                                + (names.size() > NAMES_IN_A_REMARK ? ", ..." : "") + "): " + problem)
+                .times(names.size())));
         return lines;
     }
 

@@ -7,6 +7,8 @@ import dev.pugmark.analysis.profile.FunctionLabel;
 import dev.pugmark.analysis.profile.Measure;
 import dev.pugmark.analysis.profile.Profile;
 import dev.pugmark.analysis.profile.Selection;
+import dev.pugmark.base.finding.Finding;
+import dev.pugmark.base.finding.FindingKind;
 import dev.pugmark.recording.perfdata.Event;
 import dev.pugmark.recording.records.EventAttr;
 import dev.pugmark.stack.frame.Frame;
@@ -104,23 +106,29 @@ public final class Comparison {
         return routineOf(StableName.of(frame));
     }
 
-    public List<String> remarks() {
-        List<String> remarks = new ArrayList<>();
+    public List<Finding> findings() {
+        List<Finding> findings = new ArrayList<>();
         if (!before.event().name().equals(after.event().name())) {
-            remarks.add("the events were not recorded alike: " + before.event().name() + " and "
-                    + after.event().name());
+            findings.add(FindingKind.NOT_COMPARABLE.about(
+                    before.event().name(),
+                    "the events were not recorded alike: " + before.event().name() + " and "
+                            + after.event().name()));
         }
         if (!passedOver.isEmpty()) {
-            remarks.add("only " + before.event().name() + " is compared, not " + Selection.names(passedOver)
-                    + "; --event chooses");
+            findings.add(FindingKind.LEFT_OUT
+                    .about(
+                            Selection.names(passedOver),
+                            "only " + before.event().name() + " is compared, not " + Selection.names(passedOver))
+                    .remedy("; --event chooses"));
         }
         Change total = total();
         if (!isAbsolute && total.exceedsNoise() && Math.abs(total.change()) >= NOTABLE_TOTAL_CHANGE) {
-            remarks.add(
-                    "the total changed by " + Change.signed(total.change())
-                            + ", which shares do not show. If both recordings are of the same work, compare them with --absolute");
+            findings.add(FindingKind.NOT_COMPARABLE
+                    .about("the total", "the total changed by " + Change.signed(total.change()))
+                    .consequence(", which shares do not show")
+                    .remedy(". If both recordings are of the same work, compare them with --absolute"));
         }
-        return remarks;
+        return findings;
     }
 
     private FunctionLabel routineOf(String function) {

@@ -1,7 +1,8 @@
 package dev.pugmark.analysis.disassembly;
 
 import dev.pugmark.base.bytes.Bytes;
-import dev.pugmark.base.finding.Remarks;
+import dev.pugmark.base.finding.FindingKind;
+import dev.pugmark.base.finding.Findings;
 import dev.pugmark.binary.arch.Isa;
 import java.util.List;
 import java.util.Map;
@@ -10,13 +11,13 @@ import org.jspecify.annotations.Nullable;
 /** Lists code of any instruction set. For one thread. */
 public final class Decoders {
     private final Objdump objdump;
-    private final Remarks remarks;
+    private final Findings findings;
     private final X86Disassembler x86 = new X86Disassembler();
 
     /** {@code objdump} is the program that the user chose, if any. */
-    public Decoders(@Nullable String objdump, Remarks remarks) {
+    public Decoders(@Nullable String objdump, Findings findings) {
         this.objdump = new Objdump(objdump);
-        this.remarks = remarks;
+        this.findings = findings;
     }
 
     /** {@code code} has the byte order of the machine's data. Direct branches end in their target's address. */
@@ -28,9 +29,10 @@ public final class Decoders {
         List<Instruction> instructions = Words.of(isa, ordered, start);
         Map<Long, String> texts = objdump.texts(isa, ordered, start);
         if (texts.isEmpty() && !instructions.isEmpty()) {
-            remarks.add("instructions are shown as words, since no objdump was found that reads them. Install "
-                    + isa.architecture().triple(ordered.order())
-                    + "-objdump or llvm-objdump, or name one with --objdump");
+            findings.add(FindingKind.LEFT_OUT
+                    .about("objdump", "instructions are shown as words, since no objdump was found that reads them")
+                    .remedy(". Install " + isa.architecture().triple(ordered.order())
+                            + "-objdump or llvm-objdump, or name one with --objdump"));
         }
         instructions.replaceAll(word -> word.withText(texts.getOrDefault(word.address(), withBranch(word))));
         return instructions;

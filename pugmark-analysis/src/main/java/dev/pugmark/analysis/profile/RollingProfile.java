@@ -1,5 +1,6 @@
 package dev.pugmark.analysis.profile;
 
+import dev.pugmark.base.finding.Finding;
 import dev.pugmark.machine.image.Location;
 import dev.pugmark.machine.image.SymbolOptions;
 import dev.pugmark.pass.AnalysisOptions;
@@ -24,7 +25,7 @@ public final class RollingProfile {
     private final List<Location> locations = new ArrayList<>();
     private final long windowNanos;
     private volatile @Nullable Summary summary;
-    private volatile List<String> remarks = List.of();
+    private volatile List<Finding> findings = List.of();
     private long endNanos;
     private boolean hasEnded;
 
@@ -77,8 +78,8 @@ public final class RollingProfile {
     }
 
     /** Those of the summary, which only the following thread may word. */
-    public List<String> remarks() {
-        return remarks;
+    public List<Finding> findings() {
+        return findings;
     }
 
     /** Forgets every sample so far. */
@@ -87,7 +88,7 @@ public final class RollingProfile {
     }
 
     private void publish(Summary newest) {
-        remarks = newest.remarks();
+        findings = newest.findings();
         summary = newest;
     }
 

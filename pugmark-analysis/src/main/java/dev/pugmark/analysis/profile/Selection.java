@@ -1,6 +1,8 @@
 package dev.pugmark.analysis.profile;
 
 import dev.pugmark.PugmarkException;
+import dev.pugmark.base.finding.Finding;
+import dev.pugmark.base.finding.FindingKind;
 import dev.pugmark.pass.SampleTally;
 import dev.pugmark.pass.Summary;
 import dev.pugmark.recording.perfdata.Event;
@@ -14,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param event null if there are no samples
  */
-public record Selection(Profile profile, @Nullable Event event, Measure weight, List<String> remarks) {
+public record Selection(Profile profile, @Nullable Event event, Measure weight, List<Finding> findings) {
 
     /** With no name, the first event that has samples. A name may leave out the terms and modifiers. */
     public static Selection of(Profile profile, @Nullable String name, Measure weight) {
@@ -31,11 +33,12 @@ public record Selection(Profile profile, @Nullable Event event, Measure weight, 
                             summary.data().input().name() + " has no event " + name + "; it has " + names(all)));
             return new Selection(profile, named, weight, List.of());
         }
-        List<String> remarks = sampled.size() < 2
+        List<Finding> findings = sampled.size() < 2
                 ? List.of()
-                : List.of(
-                        "only " + sampled.getFirst().name() + " is exported; --event chooses among " + names(sampled));
-        return new Selection(profile, sampled.isEmpty() ? null : sampled.getFirst(), weight, remarks);
+                : List.of(FindingKind.LEFT_OUT
+                        .about(names(sampled), "only " + sampled.getFirst().name() + " is exported")
+                        .remedy("; --event chooses among " + names(sampled)));
+        return new Selection(profile, sampled.isEmpty() ? null : sampled.getFirst(), weight, findings);
     }
 
     /** Whether a name is the event's, with or without its terms and modifiers. */
@@ -68,17 +71,22 @@ public record Selection(Profile profile, @Nullable Event event, Measure weight, 
     }
 
     /** What an export with times has to say about them. */
-    public List<String> timeRemarks() {
+    public List<Finding> timeFindings() {
         long resolution = profile.log().resolution();
         return resolution == 0
                 ? List.of()
-                : List.of("there are so many samples that equal ones within " + Math.ceilDiv(resolution, 1000)
-                        + " us were given one time; totals are exact. Choose a part with --time to keep all times");
+                : List.of(FindingKind.LEFT_OUT
+                        .about(
+                                "times",
+                                "there are so many samples that equal ones within " + Math.ceilDiv(resolution, 1000)
+                                        + " us were given one time")
+                        .consequence("; totals are exact")
+                        .remedy(". Choose a part with --time to keep all times"));
     }
 
     /** Those on the event, and those on times. */
-    public List<String> remarksWithTimes() {
-        return Stream.concat(remarks.stream(), timeRemarks().stream()).toList();
+    public List<Finding> findingsWithTimes() {
+        return Stream.concat(findings.stream(), timeFindings().stream()).toList();
     }
 
     public static List<Event> sampled(Profile profile) {

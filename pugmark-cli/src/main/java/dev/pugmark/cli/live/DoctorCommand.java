@@ -7,7 +7,7 @@ import dev.pugmark.cli.Action;
 import dev.pugmark.cli.Console;
 import dev.pugmark.cli.JsonFlag;
 import dev.pugmark.linux.doctor.Doctor;
-import dev.pugmark.linux.doctor.Finding;
+import dev.pugmark.linux.doctor.Observation;
 import dev.pugmark.linux.doctor.Outcome;
 import dev.pugmark.linux.doctor.SelfTest;
 import dev.pugmark.linux.event.Sysfs;
@@ -36,7 +36,7 @@ public final class DoctorCommand implements Action {
         if (selfTest) {
             return selfTest(console);
         }
-        List<Finding> findings = Doctor.examine(Kernel.real(), Sysfs.live());
+        List<Observation> findings = Doctor.examine(Kernel.real(), Sysfs.live());
         console.print(json.isGiven ? json(findings) : table(findings));
         return 0;
     }
@@ -68,18 +68,18 @@ public final class DoctorCommand implements Action {
         return failed ? 1 : 0;
     }
 
-    private static String table(List<Finding> findings) {
+    private static String table(List<Observation> findings) {
         StringBuilder text = new StringBuilder();
-        for (Finding finding : findings) {
-            String verdict = finding.verdict() == Finding.Verdict.INFO ? "" : verdict(finding);
+        for (Observation finding : findings) {
+            String verdict = finding.verdict() == Observation.Verdict.INFO ? "" : verdict(finding);
             text.append("%-28s %-3s  %s\n".formatted(finding.title(), verdict, Printable.of(finding.detail())));
         }
         return text.toString();
     }
 
-    private static String json(List<Finding> findings) {
+    private static String json(List<Observation> findings) {
         Map<String, Object> members = new LinkedHashMap<>();
-        for (Finding finding : findings) {
+        for (Observation finding : findings) {
             members.put(
                     finding.id(),
                     Json.object("title", finding.title(), "verdict", verdict(finding), "detail", finding.detail()));
@@ -87,7 +87,7 @@ public final class DoctorCommand implements Action {
         return Json.of(members) + "\n";
     }
 
-    private static String verdict(Finding finding) {
+    private static String verdict(Observation finding) {
         return finding.verdict().name().toLowerCase(Locale.ROOT);
     }
 }

@@ -3,6 +3,7 @@ package dev.pugmark.cli.terminal;
 import dev.pugmark.PugmarkException;
 import dev.pugmark.analysis.annotate.Annotator;
 import dev.pugmark.analysis.report.ReportOptions;
+import dev.pugmark.base.finding.Finding;
 import dev.pugmark.base.text.Numbers;
 import dev.pugmark.base.text.Printable;
 import java.util.ArrayDeque;
@@ -159,7 +160,7 @@ public final class Browser {
             case '!' ->
                 open(ListPage.ofText(
                         "Remarks",
-                        remarks().isEmpty() ? List.of("Nothing is known to be missing.") : remarks(),
+                        findings().isEmpty() ? List.of("Nothing is known to be missing.") : Finding.lines(findings()),
                         screen.columns()));
             case 'p' -> isPaused = !isPaused && feed.isLive();
             case 'z' -> feed.clear();
@@ -187,8 +188,8 @@ public final class Browser {
         }
     }
 
-    private List<String> remarks() {
-        return Stream.concat(feed.remarks().stream(), annotator.remarks().stream())
+    private List<Finding> findings() {
+        return Stream.concat(feed.findings().stream(), annotator.findings().stream())
                 .toList();
     }
 
@@ -198,8 +199,8 @@ public final class Browser {
         List<AttributedString> lines = new ArrayList<>();
         lines.add(Page.fit(Printable.of((isPaused ? "PAUSED  " : "") + page.title()), Page.BAR, 0, columns));
         lines.addAll(page.render(columns, screen.rows() - 2));
-        int remarks = remarks().size();
-        String hints = (remarks == 0 ? "" : "! " + Numbers.count(remarks, "remark") + "  ") + page.hints();
+        int findings = findings().size();
+        String hints = (findings == 0 ? "" : "! " + Numbers.count(findings, "remark") + "  ") + page.hints();
         String status = prompt != null ? "Search: " + prompt + "_" : message.isEmpty() ? hints : message;
         lines.add(Page.fit(
                 Printable.of(status),

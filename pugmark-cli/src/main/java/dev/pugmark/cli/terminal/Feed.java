@@ -2,6 +2,7 @@ package dev.pugmark.cli.terminal;
 
 import dev.pugmark.analysis.profile.Profile;
 import dev.pugmark.analysis.report.ReportOptions;
+import dev.pugmark.base.finding.Finding;
 import dev.pugmark.export.text.report.Explorer;
 import dev.pugmark.recording.perfdata.Event;
 import java.util.Iterator;
@@ -38,7 +39,7 @@ public interface Feed {
     /** What is being shown. Not yet made printable, like the remarks. */
     String name();
 
-    List<String> remarks();
+    List<Finding> findings();
 
     default boolean isLive() {
         return false;
@@ -52,7 +53,7 @@ public interface Feed {
     /** Forgets the samples so far, if more are coming. */
     default void clear() {}
 
-    static Feed of(Snapshot only, String name, List<String> remarks) {
+    static Feed of(Snapshot only, String name, List<Finding> findings) {
         Iterator<Snapshot> once = List.of(only).iterator();
         return new Feed() {
             @Override
@@ -66,8 +67,8 @@ public interface Feed {
             }
 
             @Override
-            public List<String> remarks() {
-                return remarks;
+            public List<Finding> findings() {
+                return findings;
             }
         };
     }

@@ -4,7 +4,9 @@ import dev.pugmark.analysis.profile.Profile;
 import dev.pugmark.analysis.profile.RollingProfile;
 import dev.pugmark.analysis.report.ReportOptions;
 import dev.pugmark.base.bytes.Failures;
-import dev.pugmark.base.finding.Remarks;
+import dev.pugmark.base.finding.Finding;
+import dev.pugmark.base.finding.FindingKind;
+import dev.pugmark.base.finding.Findings;
 import dev.pugmark.linux.record.RecordOptions;
 import dev.pugmark.linux.record.Recorder;
 import dev.pugmark.pass.OpenRecording;
@@ -17,6 +19,7 @@ import java.nio.channels.Pipe;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -29,7 +32,7 @@ public final class LiveFeed implements Feed, AutoCloseable {
     private final ReportOptions report;
     private final long intervalNanos;
     private final String name;
-    private final Remarks recorderRemarks;
+    private final Findings ofRecorder;
     private final Recorder recorder;
     private final Thread recording;
     private final Thread reading;
@@ -47,12 +50,12 @@ public final class LiveFeed implements Feed, AutoCloseable {
             ReportOptions report,
             long intervalNanos,
             String name,
-            Remarks remarks) {
+            Findings findings) {
         this.rolling = rolling;
         this.report = report;
         this.intervalNanos = intervalNanos;
         this.name = name;
-        recorderRemarks = remarks;
+        ofRecorder = findings;
         Pipe pipe;
         try {
             pipe = Pipe.open();
@@ -60,7 +63,7 @@ public final class LiveFeed implements Feed, AutoCloseable {
             throw Failures.of("cannot make a pipe", e);
         }
         options.stream = pipe.sink();
-        Recorder made = new Recorder(options, remarks::add);
+        Recorder made = new Recorder(options, into(findings));
         recorder = made;
         recording = start(pipe.sink(), () -> status = made.run().status());
         reading = start(pipe.source(), () -> {
@@ -126,9 +129,14 @@ public final class LiveFeed implements Feed, AutoCloseable {
         return name + (hasEnded() ? " (ended)" : "");
     }
 
+    /** Takes what the recorder says. */
+    public static Consumer<String> into(Findings findings) {
+        return text -> findings.add(FindingKind.RECORDER.about("the recorder", text));
+    }
+
     @Override
-    public List<String> remarks() {
-        return Stream.concat(recorderRemarks.list().stream(), rolling.remarks().stream())
+    public List<Finding> findings() {
+        return Stream.concat(ofRecorder.list().stream(), rolling.findings().stream())
                 .toList();
     }
 

@@ -1,5 +1,6 @@
 package dev.pugmark.api.flow;
 
+import dev.pugmark.base.finding.Finding;
 import dev.pugmark.machine.image.SymbolOptions;
 import dev.pugmark.pass.AnalysisOptions;
 import dev.pugmark.pass.OpenRecording;
@@ -38,10 +39,10 @@ public final class ExecutionTrace {
     private final SymbolOptions symbols;
     private final List<GivenImage> images;
     private final int jobs;
-    private final Consumer<String> remarks;
+    private final Consumer<Finding> remarks;
 
     private ExecutionTrace(
-            Input input, SymbolOptions symbols, List<GivenImage> images, int jobs, Consumer<String> remarks) {
+            Input input, SymbolOptions symbols, List<GivenImage> images, int jobs, Consumer<Finding> remarks) {
         this.input = input;
         this.symbols = symbols;
         this.images = images;
@@ -106,7 +107,7 @@ public final class ExecutionTrace {
      * @return a copy of this trace with that setting
      */
     public ExecutionTrace withRemarks(Consumer<String> listener) {
-        return new ExecutionTrace(input, symbols, images, jobs, listener);
+        return new ExecutionTrace(input, symbols, images, jobs, finding -> listener.accept(finding.line()));
     }
 
     /**
@@ -120,7 +121,7 @@ public final class ExecutionTrace {
             Trace trace = data.trace().open(Trace.Depth.FLOW_AND_TIME);
             Flow flow = new GapLog(new ParallelFlow(trace, jobs), trace.hasTimes(), Disassembler.BYTES, remarks);
             return StreamSupport.stream(
-                            new Ranges(flow, () -> data.remarks().list().forEach(remarks)), false)
+                            new Ranges(flow, () -> data.findings().list().forEach(remarks)), false)
                     .onClose(flow::close);
         }
     }

@@ -1,6 +1,8 @@
 package dev.pugmark.api.unwind;
 
 import dev.pugmark.PugmarkException;
+import dev.pugmark.base.finding.Finding;
+import dev.pugmark.base.finding.FindingKind;
 import dev.pugmark.binary.elf.ElfFile;
 import dev.pugmark.stack.unwind.CodeMap;
 import dev.pugmark.stack.unwind.CodeRegion;
@@ -40,10 +42,10 @@ final class FileMappings implements CodeMap {
     }
 
     private final List<Mapping> mappings;
-    private final Consumer<String> warnings;
+    private final Consumer<Finding> warnings;
     private final Map<Path, Optional<Binary>> binaries = new HashMap<>();
 
-    FileMappings(List<Mapping> mappings, Consumer<String> warnings) {
+    FileMappings(List<Mapping> mappings, Consumer<Finding> warnings) {
         this.mappings = List.copyOf(mappings);
         this.warnings = warnings;
     }
@@ -68,7 +70,7 @@ final class FileMappings implements CodeMap {
             ElfFile elf = ElfFile.open(file);
             return Optional.of(new Binary(elf, new UnwindTables(elf, () -> null, new SymbolFunctions(elf), warnings)));
         } catch (PugmarkException e) {
-            warnings.accept(e.getMessage());
+            warnings.accept(FindingKind.CODE_ABSENT.about(file.toString(), String.valueOf(e.getMessage())));
             return Optional.empty();
         }
     }

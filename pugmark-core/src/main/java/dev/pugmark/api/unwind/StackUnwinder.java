@@ -3,6 +3,7 @@ package dev.pugmark.api.unwind;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.base.bytes.Bytes;
+import dev.pugmark.base.finding.Finding;
 import dev.pugmark.binary.arch.Architecture;
 import dev.pugmark.binary.arch.Architectures;
 import dev.pugmark.stack.unwind.CodeMap;
@@ -111,7 +112,7 @@ public final class StackUnwinder {
         private final ByteOrder order;
         private final List<FileMappings.Mapping> mappings = new ArrayList<>();
         private Set<UnwindMethod> methods = UnwindMethod.all();
-        private Consumer<String> warnings = _ -> {};
+        private Consumer<Finding> warnings = _ -> {};
 
         private Builder(String architecture) {
             Architecture known = Architectures.named(architecture);
@@ -169,7 +170,8 @@ public final class StackUnwinder {
          * @return this builder
          */
         public Builder onRemark(Consumer<String> listener) {
-            warnings = requireNonNull(listener);
+            requireNonNull(listener);
+            warnings = finding -> listener.accept(finding.line());
             return this;
         }
 

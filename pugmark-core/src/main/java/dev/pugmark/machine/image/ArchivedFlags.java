@@ -2,7 +2,8 @@ package dev.pugmark.machine.image;
 
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.base.bytes.MappedFile;
-import dev.pugmark.base.finding.Remarks;
+import dev.pugmark.base.finding.FindingKind;
+import dev.pugmark.base.finding.Findings;
 import dev.pugmark.recording.archive.Archive;
 import dev.pugmark.recording.archive.Item;
 import dev.pugmark.recording.archive.Role;
@@ -59,7 +60,7 @@ public final class ArchivedFlags {
     }
 
     /** What the options name, and the kcore_dir of a {@code recording} that is a folder. */
-    public static List<Item> itemsOf(SymbolOptions options, @Nullable Path recording, Remarks remarks) {
+    public static List<Item> itemsOf(SymbolOptions options, @Nullable Path recording, Findings findings) {
         List<Item> items = new ArrayList<>();
         KernelHints hints = options.hints();
         add(items, Role.VMLINUX, options.vmlinux());
@@ -75,7 +76,7 @@ public final class ArchivedFlags {
         }
         // Of the running kernel, a pass copies only the code.
         if (kcore != null && !kcore.toString().equals(KeptFile.KCORE)) {
-            addKcore(items, kcore, remarks);
+            addKcore(items, kcore, findings);
         }
         addSetting(
                 items,
@@ -87,17 +88,21 @@ public final class ArchivedFlags {
                 hints.isForced() && (options.vmlinux() != null || options.kallsyms() != null) ? "--force" : null);
         addSetting(items, "boot-options", hints.bootOptions());
         if (!hints.assumptions().isEmpty()) {
-            remarks.add("an archive does not carry --assume; give it again when the archive is read");
+            findings.add(FindingKind.LEFT_OUT
+                    .about("--assume", "an archive does not carry --assume")
+                    .remedy("; give it again when the archive is read"));
         }
         return items;
     }
 
-    private static void addKcore(List<Item> items, Path kcore, Remarks remarks) {
+    private static void addKcore(List<Item> items, Path kcore, Findings findings) {
         boolean isFolder = Files.isDirectory(kcore);
         if (sizeOf(isFolder ? kcore.resolve("kcore") : kcore) > LARGEST_KCORE) {
-            remarks.add(
-                    kcore
-                            + " is left out: it is all of a machine's memory, not a copy of its kernel's code. Record with --kcore");
+            findings.add(FindingKind.LEFT_OUT
+                    .about(
+                            kcore.toString(),
+                            kcore + " is left out: it is all of a machine's memory, not a copy of its kernel's code")
+                    .remedy(". Record with --kcore"));
         } else if (!isFolder) {
             add(items, Role.KCORE, kcore);
         } else {

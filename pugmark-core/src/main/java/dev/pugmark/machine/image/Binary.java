@@ -7,7 +7,8 @@ import dev.pugmark.base.bytes.Compression;
 import dev.pugmark.base.bytes.Failures;
 import dev.pugmark.base.bytes.Lazy;
 import dev.pugmark.base.bytes.MappedFile;
-import dev.pugmark.base.finding.Remarks;
+import dev.pugmark.base.finding.FindingKind;
+import dev.pugmark.base.finding.Findings;
 import dev.pugmark.binary.arch.Architecture;
 import dev.pugmark.binary.arch.Architectures;
 import dev.pugmark.binary.cfi.CallFrameTable;
@@ -29,16 +30,16 @@ import org.jspecify.annotations.Nullable;
 public final class Binary {
     private final ElfFile elf;
     private final @Nullable ElfFile debugFile;
-    private final Remarks remarks;
+    private final Findings findings;
     private final Lazy<SymbolTable> symbols = Lazy.kept(this::readSymbols);
     private final Lazy<SymbolTable> stubs = Lazy.kept(this::readStubs);
     private final Lazy<Optional<CallFrameTable>> callFrames = Lazy.kept(this::readCallFrames);
     private final Lazy<Optional<DebugInfo>> debugInfo;
 
-    Binary(ElfFile elf, @Nullable ElfFile debugFile, Function<ElfFile, DebugInfo> dwarfReader, Remarks remarks) {
+    Binary(ElfFile elf, @Nullable ElfFile debugFile, Function<ElfFile, DebugInfo> dwarfReader, Findings findings) {
         this.elf = elf;
         this.debugFile = debugFile;
-        this.remarks = remarks;
+        this.findings = findings;
         ElfFile withDwarf = debugFile != null && DebugInfo.isIn(debugFile) ? debugFile : elf;
         debugInfo = Lazy.kept(
                 () -> DebugInfo.isIn(withDwarf) ? Optional.of(dwarfReader.apply(withDwarf)) : Optional.empty());
@@ -129,7 +130,9 @@ public final class Binary {
         try {
             reading.run();
         } catch (PugmarkException e) {
-            remarks.add(e.getMessage() + "; some of its symbols are missing");
+            findings.add(FindingKind.DAMAGED_FILE
+                    .about(elf.file().name(), e.getMessage())
+                    .consequence("; some of its symbols are missing"));
         }
     }
 }

@@ -1,5 +1,6 @@
 package dev.pugmark.machine.image;
 
+import dev.pugmark.base.finding.Finding;
 import dev.pugmark.binary.dwarf.DebugInfo;
 import dev.pugmark.binary.dwarf.SourcePosition;
 import dev.pugmark.binary.symbols.Symbol;
@@ -41,13 +42,15 @@ record BinaryNames(
     }
 
     @Override
-    public String whyUnnamed() {
+    public Finding whyUnnamed() {
         return binary.isStripped()
-                ? "it is stripped, and no debug file for it is in " + debugPlaces.get()
-                        + ". Install its debug package, or build it without stripping"
-                : "no symbol of " + binary.elf().file().name()
-                        + " covers them. They may be in linker stubs or padding, or, with record -g, be false frames"
-                        + " from a walk without frame pointers, which record --call-graph auto avoids";
+                ? Names.because("it is stripped")
+                        .detail(", and no debug file for it is in " + debugPlaces.get())
+                        .remedy(". Install its debug package, or build it without stripping")
+                : Names.because("no symbol of " + binary.elf().file().name() + " covers them")
+                        .consequence(". They may be in linker stubs or padding, or, with record -g, be false frames"
+                                + " from a walk without frame pointers")
+                        .remedy(", which record --call-graph auto avoids");
     }
 
     @Override

@@ -2,7 +2,8 @@ package dev.pugmark.machine.image;
 
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.base.bytes.MappedFile;
-import dev.pugmark.base.finding.Remarks;
+import dev.pugmark.base.finding.FindingKind;
+import dev.pugmark.base.finding.Findings;
 import dev.pugmark.binary.dwarf.DebugInfo;
 import dev.pugmark.binary.elf.BuildId;
 import dev.pugmark.binary.elf.ElfFile;
@@ -26,12 +27,12 @@ import org.jspecify.annotations.Nullable;
 final class DebugFiles {
     private final Places places;
     private final Stores stores;
-    private final Remarks remarks;
+    private final Findings findings;
 
-    DebugFiles(Places places, Stores stores, Remarks remarks) {
+    DebugFiles(Places places, Stores stores, Findings findings) {
         this.stores = stores;
         this.places = places;
-        this.remarks = remarks;
+        this.findings = findings;
     }
 
     /** The names of a binary. {@code addresses} turns a {@link Location}'s offset into a link-time address. */
@@ -46,8 +47,8 @@ final class DebugFiles {
                         withDwarf -> new DebugInfo(
                                 withDwarf,
                                 supplementOf(withDwarf),
-                                new SplitSearch(elf, recordedPath, places, stores, remarks)),
-                        remarks),
+                                new SplitSearch(elf, recordedPath, places, stores, findings)),
+                        findings),
                 true,
                 addresses,
                 search::places,
@@ -160,9 +161,10 @@ final class DebugFiles {
             return local != null || id == null ? local : stores.fetch(id, "debuginfo", search, Search.mustHave(id));
         });
         if (found == null) {
-            remarks.add(debugFile.file().name() + " keeps part of its debug information in " + wanted.path() + ": "
-                    + search.failure("it was not found")
-                    + ". Install the whole debug package to see all inlined functions");
+            String name = debugFile.file().name();
+            findings.add(search.failure(FindingKind.DEBUG_INFO_ABSENT, "it was not found")
+                    .saidOf(name, name + " keeps part of its debug information in " + wanted.path() + ": ")
+                    .remedy(". Install the whole debug package to see all inlined functions"));
         }
         return found;
     }

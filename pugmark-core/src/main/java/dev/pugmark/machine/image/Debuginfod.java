@@ -3,7 +3,8 @@ package dev.pugmark.machine.image;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.pugmark.base.bytes.CacheFolder;
-import dev.pugmark.base.finding.Remarks;
+import dev.pugmark.base.finding.FindingKind;
+import dev.pugmark.base.finding.Findings;
 import dev.pugmark.binary.elf.BuildId;
 import java.io.IOException;
 import java.io.InputStream;
@@ -41,17 +42,17 @@ final class Debuginfod {
 
     private final List<Server> servers;
     private final boolean mayDownload;
-    private final Remarks remarks;
+    private final Findings findings;
     private final Set<String> failed = ConcurrentHashMap.newKeySet();
 
-    private Debuginfod(List<Server> servers, boolean mayDownload, Remarks remarks) {
+    private Debuginfod(List<Server> servers, boolean mayDownload, Findings findings) {
         this.servers = servers;
         this.mayDownload = mayDownload;
-        this.remarks = remarks;
+        this.findings = findings;
     }
 
     /** Without {@code mayDownload} it gives only what was fetched before. */
-    static Debuginfod of(String urls, boolean mayDownload, Remarks remarks) {
+    static Debuginfod of(String urls, boolean mayDownload, Findings findings) {
         List<Server> servers = new ArrayList<>();
         boolean wantsSignatures = false;
         for (String word : urls.strip().split("\\s+", -1)) {
@@ -61,7 +62,7 @@ final class Debuginfod {
                 servers.add(new Server(word, wantsSignatures));
             }
         }
-        return new Debuginfod(servers, mayDownload, remarks);
+        return new Debuginfod(servers, mayDownload, findings);
     }
 
     /** Whether a file is one that was fetched. */
@@ -106,16 +107,23 @@ final class Debuginfod {
                 }
                 cache.trim();
                 if (found && entry.wantsSignatures()) {
-                    remarks.add("debuginfod: the IMA signatures of " + shown(server)
-                            + " are not checked; its files are only read, never run");
+                    findings.add(FindingKind.DEBUGINFOD
+                            .about(
+                                    shown(server),
+                                    "debuginfod: the IMA signatures of " + shown(server) + " are not checked")
+                            .consequence("; its files are only read, never run"));
                 }
                 if (found) {
                     return file;
                 }
             } catch (IOException | URISyntaxException | IllegalArgumentException e) {
                 failed.add(server);
-                remarks.add("debuginfod: " + shown(server) + " is not asked again in this run: "
-                        + shown(String.valueOf(e.getMessage())) + ". Check DEBUGINFOD_URLS, or unset it");
+                findings.add(FindingKind.DEBUGINFOD
+                        .about(
+                                shown(server),
+                                "debuginfod: " + shown(server) + " is not asked again in this run: "
+                                        + shown(String.valueOf(e.getMessage())))
+                        .remedy(". Check DEBUGINFOD_URLS, or unset it"));
             }
         }
         return null;
@@ -168,13 +176,18 @@ final class Debuginfod {
             throws IOException {
         long limit = Math.min(cache.limit(), setting("DEBUGINFOD_MAXSIZE", Long.MAX_VALUE));
         if (length > limit) {
-            remarks.add("debuginfod: " + shown(url)
-                    + " is too large for DEBUGINFOD_MAXSIZE or PUGMARK_CACHE_MB, and is not fetched");
+            findings.add(FindingKind.DEBUGINFOD
+                    .about(
+                            shown(url),
+                            "debuginfod: " + shown(url) + " is too large for DEBUGINFOD_MAXSIZE or PUGMARK_CACHE_MB")
+                    .consequence(", and is not fetched"));
             return false;
         }
         boolean stored = cache.store(file, out -> copy(in, length, out, limit), check);
         if (!stored) {
-            remarks.add("debuginfod: " + shown(url) + " is not an ELF file with that build id, and is not used");
+            findings.add(FindingKind.DEBUGINFOD
+                    .about(shown(url), "debuginfod: " + shown(url) + " is not an ELF file with that build id")
+                    .consequence(", and is not used"));
         }
         return stored;
     }

@@ -4,6 +4,8 @@ import dev.pugmark.PugmarkException;
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.base.bytes.Lazy;
 import dev.pugmark.base.bytes.MappedFile;
+import dev.pugmark.base.finding.Finding;
+import dev.pugmark.base.finding.FindingKind;
 import dev.pugmark.binary.arch.Architecture;
 import dev.pugmark.binary.arch.Rule;
 import dev.pugmark.binary.dwarf.SourcePosition;
@@ -142,23 +144,30 @@ public final class GeneratedCode {
         MappedFile file = files.find(path, search);
         try {
             if (file == null) {
-                throw new PugmarkException(path + ": " + search.failure("the file was not found"));
+                throw new PugmarkException(path + ": "
+                        + search.failure(FindingKind.UNNAMED, "the file was not found")
+                                .line());
             }
             JitDump read = new JitDump(file);
             if (!sharesClock(read)) {
-                data.remarks()
-                        .add(
-                                path
-                                        + " is not on the recording's clock, so code at a reused address gets the names of all that was ever there. Record with -k mono");
+                data.findings()
+                        .add(FindingKind.NAMES_UNSURE
+                                .that(path, " is not on the recording's clock")
+                                .consequence(", so code at a reused address gets the names of all that was ever there")
+                                .remedy(". Record with -k mono"));
             }
             if (read.unreadBytes() > 0) {
-                data.remarks().add(path + ": the last " + read.unreadBytes() + " bytes are not a whole record");
+                data.findings()
+                        .add(FindingKind.DAMAGED_FILE.that(
+                                path, ": the last " + read.unreadBytes() + " bytes are not a whole record"));
             }
             return read;
         } catch (PugmarkException e) {
-            data.remarks()
-                    .add(e.getMessage() + ". The code of process " + pid
-                            + " is not named from it; give a copy with --symfs DIR");
+            data.findings()
+                    .add(FindingKind.UNNAMED
+                            .about(path, e.getMessage())
+                            .consequence(". The code of process " + pid + " is not named from it")
+                            .remedy("; give a copy with --symfs DIR"));
             return null;
         }
     }
@@ -168,16 +177,19 @@ public final class GeneratedCode {
         MappedFile file = files.find(mapPath(pid), search);
         if (file == null) {
             return Names.OfTable.none(
-                    search.failure("this code was made at run time, and the process wrote no map of it")
-                            + ". Use pugmark profile for Java, node --perf-basic-prof, python -X perf or DOTNET_PerfMapEnabled=1");
+                    search.failure(
+                                    FindingKind.UNNAMED,
+                                    "this code was made at run time, and the process wrote no map of it")
+                            .remedy(
+                                    ". Use pugmark profile for Java, node --perf-basic-prof, python -X perf or DOTNET_PerfMapEnabled=1"));
         }
         return new MapNames(
                 new PerfMap(file, files.arrivalsOf(mapPath(pid))),
-                "no line of " + mapPath(pid)
-                        + " covers them: the code was freed before the map was written, or made after");
+                Names.because("no line of " + mapPath(pid)
+                        + " covers them: the code was freed before the map was written, or made after"));
     }
 
-    private record MapNames(PerfMap map, String whyUnnamed) implements Names {
+    private record MapNames(PerfMap map, Finding whyUnnamed) implements Names {
         @Override
         public long addressOf(long offset) {
             return offset;
@@ -207,8 +219,8 @@ public final class GeneratedCode {
         }
 
         @Override
-        public String whyUnnamed() {
-            return "the jitdump has no code there";
+        public Finding whyUnnamed() {
+            return Names.because("the jitdump has no code there");
         }
 
         @Override

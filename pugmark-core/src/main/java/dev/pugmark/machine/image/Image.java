@@ -2,6 +2,7 @@ package dev.pugmark.machine.image;
 
 import dev.pugmark.base.bytes.DamagedInputException;
 import dev.pugmark.base.bytes.Lazy;
+import dev.pugmark.base.finding.Finding;
 import dev.pugmark.binary.elf.BuildId;
 import dev.pugmark.binary.symbols.Symbol;
 import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
@@ -147,7 +148,7 @@ public final class Image {
         return assumptions.apply(offset);
     }
 
-    void remark(String text) {
-        owner.remarks().add(text);
+    void report(Finding finding) {
+        owner.findings().add(finding);
     }
 }

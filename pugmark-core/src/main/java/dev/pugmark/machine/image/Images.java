@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.pugmark.base.bytes.HeapLimit;
 import dev.pugmark.base.bytes.Lazy;
 import dev.pugmark.base.bytes.MappedFile;
-import dev.pugmark.base.finding.Remarks;
+import dev.pugmark.base.finding.Findings;
 import dev.pugmark.binary.elf.BuildId;
 import dev.pugmark.binary.elf.ElfFile;
 import dev.pugmark.binary.symbols.SymbolTable;
@@ -68,7 +68,7 @@ public final class Images {
         this.options = ArchivedFlags.fillIn(options, data.input().archive());
         places = new Places(options);
         stores = new Stores(data);
-        debugFiles = new DebugFiles(places, stores, data.remarks());
+        debugFiles = new DebugFiles(places, stores, data.findings());
         embedded = Lazy.kept(() -> EmbeddedSymbols.of(data.header().features()));
         binaries = new UserBinaries(data, places, debugFiles, embedded);
         for (int mode = 0; mode < unmapped.length; mode++) {
@@ -340,8 +340,8 @@ public final class Images {
         return stores;
     }
 
-    Remarks remarks() {
-        return data.remarks();
+    Findings findings() {
+        return data.findings();
     }
 
     int nextLocationId() {

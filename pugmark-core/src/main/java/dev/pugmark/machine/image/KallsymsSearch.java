@@ -4,6 +4,7 @@ import dev.pugmark.PugmarkException;
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.base.bytes.CacheFolder;
 import dev.pugmark.base.bytes.MappedFile;
+import dev.pugmark.base.finding.FindingKind;
 import dev.pugmark.binary.elf.BuildId;
 import dev.pugmark.binary.symbols.Kallsyms;
 import dev.pugmark.machine.identity.KernelIdentity;
@@ -77,7 +78,10 @@ final class KallsymsSearch {
         if (!request.hints().isForced()) {
             throw new PugmarkException(verdict + ". Give that kernel's, or add --force to use this one");
         }
-        data.remarks().add(verdict + ", so the kernel's names may be wrong");
+        data.findings()
+                .add(FindingKind.NAMES_UNSURE
+                        .about(String.valueOf(request.kallsyms()), verdict)
+                        .consequence(", so the kernel's names may be wrong"));
     }
 
     private @Nullable Kallsyms findSaved() {
@@ -145,9 +149,12 @@ final class KallsymsSearch {
             return null;
         }
         if (unlabelled) {
-            data.remarks()
+            data.findings()
                     .add(
-                            "the recording does not name its kernel; it is taken to be the running one, which starts and ends at the same addresses");
+                            FindingKind.NAMES_UNSURE
+                                    .about("the kernel", "the recording does not name its kernel")
+                                    .consequence(
+                                            "; it is taken to be the running one, which starts and ends at the same addresses"));
         }
         isRunning = true;
         return live;

@@ -4,6 +4,7 @@ import dev.pugmark.PugmarkException;
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.base.bytes.Failures;
 import dev.pugmark.base.bytes.MappedFile;
+import dev.pugmark.base.finding.FindingKind;
 import dev.pugmark.binary.elf.ElfFile;
 import dev.pugmark.binary.elf.Segment;
 import dev.pugmark.binary.symbols.Kallsyms;
@@ -44,9 +45,11 @@ final class KcoreSearch {
                         Bytes.copyOf(LiveText.copy(kcore, symbols), ByteOrder.nativeOrder(), KeptFile.KCORE)));
             }
         } catch (IOException e) {
-            data.remarks()
-                    .add("the running kernel's code is not used, as " + kcore + " cannot be read: "
-                            + Failures.reason(e));
+            data.findings()
+                    .add(FindingKind.CODE_ABSENT.about(
+                            kcore.toString(),
+                            "the running kernel's code is not used, as " + kcore + " cannot be read: "
+                                    + Failures.reason(e)));
         }
         if (given != null) {
             throw new PugmarkException("--kcore " + given

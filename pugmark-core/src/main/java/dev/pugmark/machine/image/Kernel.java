@@ -6,6 +6,8 @@ import dev.pugmark.PugmarkException;
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.base.bytes.Lazy;
 import dev.pugmark.base.bytes.MappedFile;
+import dev.pugmark.base.finding.Finding;
+import dev.pugmark.base.finding.FindingKind;
 import dev.pugmark.binary.elf.BuildId;
 import dev.pugmark.binary.elf.ElfFile;
 import dev.pugmark.binary.elf.ModuleText;
@@ -168,9 +170,12 @@ public final class Kernel {
         Vmlinux file = request.vmlinux() != null || request.kallsyms() == null ? vmlinux() : null;
         if (file != null) {
             if (slide().equals(Slide.UNKNOWN)) {
-                data.remarks()
-                        .add(
-                                "the kernel's symbols are used at their own addresses: nothing says where it was loaded. If it was moved, give --kaslr HEX");
+                data.findings()
+                        .add(FindingKind.NAMES_UNSURE
+                                .about(
+                                        "the kernel",
+                                        "the kernel's symbols are used at their own addresses: nothing says where it was loaded")
+                                .remedy(". If it was moved, give --kaslr HEX"));
             }
             Optional<BinaryNames> own = ownNames.get();
             return own.isPresent()
@@ -194,8 +199,10 @@ public final class Kernel {
         return stored != null
                 ? new Names.OfTable(
                         stored.table(), 0, "the symbols stored in the recording do not cover them. " + remedy)
-                : Names.OfTable.none(
-                        kallsymsSearch.search.failure("no symbols of this kernel were found") + ". " + remedy);
+                : Names.OfTable.none(kallsymsSearch
+                        .search
+                        .failure(FindingKind.UNNAMED, "no symbols of this kernel were found")
+                        .remedy(". " + remedy));
     }
 
     /** A module's offsets count from the start of its mapping. */
@@ -213,8 +220,9 @@ public final class Kernel {
                     .namesOf(file, mmap.path(), offset -> offset + bias)
                     .withoutCode();
         }
-        String why = search.failure("the module was not found, and no kallsyms has it at this address")
-                + ". Give that boot's kallsyms with --kallsyms FILE, or the module with --symfs DIR";
+        Finding why = search.failure(
+                        FindingKind.UNNAMED, "the module was not found, and no kallsyms has it at this address")
+                .remedy(". Give that boot's kallsyms with --kallsyms FILE, or the module with --symfs DIR");
         if (stored != null && !stored.table().isEmpty()) {
             return new Names.OfTable(stored.table(), bias, why);
         }
@@ -254,11 +262,13 @@ public final class Kernel {
         OptionalLong linked =
                 request.referenceAddress() == 0 ? OptionalLong.empty() : table.addressOf(request.reference());
         if (linked.isEmpty() && request.kallsyms() != null) {
-            data.remarks()
-                    .add("the kernel's symbols are used at their own addresses: "
-                            + (request.referenceAddress() == 0
-                                    ? "the recording does not say where it was loaded"
-                                    : "they lack " + request.reference()));
+            data.findings()
+                    .add(FindingKind.NAMES_UNSURE.about(
+                            "the kernel",
+                            "the kernel's symbols are used at their own addresses: "
+                                    + (request.referenceAddress() == 0
+                                            ? "the recording does not say where it was loaded"
+                                            : "they lack " + request.reference())));
         }
         return linked.isPresent() ? linked.getAsLong() - request.referenceAddress() : 0;
     }
@@ -354,7 +364,10 @@ public final class Kernel {
             throw new PugmarkException(path + " " + objection
                     + ". Give the vmlinux of the kernel that was recorded, or add --force to use this one");
         } else if (objection != null) {
-            data.remarks().add(path + " " + objection + ", so the kernel's names and code may be wrong");
+            data.findings()
+                    .add(FindingKind.NAMES_UNSURE
+                            .about(path.toString(), path + " " + objection)
+                            .consequence(", so the kernel's names and code may be wrong"));
         }
         return elf;
     }

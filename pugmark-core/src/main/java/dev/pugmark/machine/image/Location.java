@@ -2,6 +2,7 @@ package dev.pugmark.machine.image;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.base.bytes.DamagedInputException;
+import dev.pugmark.base.finding.FindingKind;
 import dev.pugmark.base.text.Execution;
 import dev.pugmark.binary.dwarf.SourcePosition;
 import dev.pugmark.binary.symbols.Symbol;
@@ -113,7 +114,9 @@ public final class Location {
         try {
             return address == -1 ? List.of() : question.apply(image.names(), address);
         } catch (PugmarkException e) {
-            image.remark(e.getMessage() + "; frames there keep their symbols, but have no lines or inlining");
+            image.report(FindingKind.DAMAGED_FILE
+                    .about(image.path(), e.getMessage())
+                    .consequence("; frames there keep their symbols, but have no lines or inlining"));
             return null;
         }
     }

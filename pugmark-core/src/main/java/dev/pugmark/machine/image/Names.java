@@ -2,6 +2,8 @@ package dev.pugmark.machine.image;
 
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.base.bytes.MappedFile;
+import dev.pugmark.base.finding.Finding;
+import dev.pugmark.base.finding.FindingKind;
 import dev.pugmark.base.text.Execution;
 import dev.pugmark.binary.dwarf.SourcePosition;
 import dev.pugmark.binary.symbols.Symbol;
@@ -19,7 +21,12 @@ public interface Names {
     Symbol symbolAt(long address);
 
     /** Why some addresses have no name, where was looked, and what to do. */
-    String whyUnnamed();
+    Finding whyUnnamed();
+
+    /** The image and the count are added once the samples are known. */
+    static Finding because(String why) {
+        return FindingKind.UNNAMED.about("", why);
+    }
 
     /** The functions inlined at an address, innermost first, still mangled. */
     default List<String> inlinedAt(long address) {
@@ -64,8 +71,8 @@ public interface Names {
         }
 
         @Override
-        public String whyUnnamed() {
-            return "it is not an ELF file";
+        public Finding whyUnnamed() {
+            return Names.because("it is not an ELF file");
         }
 
         @Override
@@ -75,8 +82,16 @@ public interface Names {
     }
 
     /** Only symbols, with addresses that lie {@code bias} after the offsets. */
-    record OfTable(SymbolTable table, long bias, String whyUnnamed) implements Names {
+    record OfTable(SymbolTable table, long bias, Finding whyUnnamed) implements Names {
+        public OfTable(SymbolTable table, long bias, String whyUnnamed) {
+            this(table, bias, Names.because(whyUnnamed));
+        }
+
         static Names none(String why) {
+            return none(Names.because(why));
+        }
+
+        static Names none(Finding why) {
             return new OfTable(SymbolTable.EMPTY, 0, why);
         }
 

@@ -1,5 +1,6 @@
 package dev.pugmark.machine.image;
 
+import dev.pugmark.base.finding.Finding;
 import dev.pugmark.base.text.Execution;
 import dev.pugmark.binary.dwarf.SourcePosition;
 import dev.pugmark.binary.symbols.Symbol;
@@ -72,8 +73,9 @@ public final class RuntimeCode {
         }
 
         @Override
-        public String whyUnnamed() {
-            return "the JVM had unloaded classes, freed code or ended before the recorder could read which methods these were";
+        public Finding whyUnnamed() {
+            return Names.because(
+                    "the JVM had unloaded classes, freed code or ended before the recorder could read which methods these were");
         }
 
         @Override

@@ -2,6 +2,8 @@ package dev.pugmark.machine.image;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.base.bytes.ZipMember;
+import dev.pugmark.base.finding.Finding;
+import dev.pugmark.base.finding.FindingKind;
 import dev.pugmark.binary.elf.BuildId;
 import dev.pugmark.binary.elf.ElfFile;
 import dev.pugmark.machine.identity.FileIdentity;
@@ -94,9 +96,9 @@ final class Search {
     }
 
     /** Why nothing was found, and where was looked. */
-    String failure(String ifNoCandidate) {
-        return (rejections.isEmpty() ? ifNoCandidate : String.join("; ", rejections))
-                + (places.isEmpty() ? "" : ". Looked in " + places());
+    Finding failure(FindingKind kind, String ifNoCandidate) {
+        return kind.about("", rejections.isEmpty() ? ifNoCandidate : String.join("; ", rejections))
+                .detail(places.isEmpty() ? "" : ". Looked in " + places());
     }
 
     static Function<ElfFile, @Nullable String> mustHave(BuildId wanted) {

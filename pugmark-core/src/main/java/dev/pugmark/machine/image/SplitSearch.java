@@ -1,6 +1,7 @@
 package dev.pugmark.machine.image;
 
-import dev.pugmark.base.finding.Remarks;
+import dev.pugmark.base.finding.FindingKind;
+import dev.pugmark.base.finding.Findings;
 import dev.pugmark.binary.dwarf.SplitFiles;
 import dev.pugmark.binary.elf.ElfFile;
 import dev.pugmark.recording.archive.Role;
@@ -9,7 +10,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Looks for the split DWARF of one binary. */
-record SplitSearch(ElfFile binary, String recordedPath, Places places, Stores stores, Remarks remarks)
+record SplitSearch(ElfFile binary, String recordedPath, Places places, Stores stores, Findings findings)
         implements SplitFiles {
     @Override
     public @Nullable ElfFile packageFile() {
@@ -29,10 +30,10 @@ record SplitSearch(ElfFile binary, String recordedPath, Places places, Stores st
                 path + "\0" + Long.toHexString(unitId),
                 () -> new Search().elf(candidates, elf -> holdsUnit.test(elf) ? null : "is of another build"));
         if (found == null) {
-            remarks.add(recordedPath
-                    + " has split DWARF, and .dwo files of it are missing or of another build, so some inlined"
-                    + " functions are not shown. Put them, or " + Places.baseName(recordedPath)
-                    + ".dwp, beside it or under --symfs");
+            findings.add(FindingKind.DEBUG_INFO_ABSENT
+                    .that(recordedPath, " has split DWARF, and .dwo files of it are missing or of another build")
+                    .consequence(", so some inlined functions are not shown")
+                    .remedy(". Put them, or " + Places.baseName(recordedPath) + ".dwp, beside it or under --symfs"));
         }
         return found;
     }

@@ -2,7 +2,8 @@ package dev.pugmark.machine.image;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.base.bytes.MappedFile;
-import dev.pugmark.base.finding.Remarks;
+import dev.pugmark.base.finding.FindingKind;
+import dev.pugmark.base.finding.Findings;
 import dev.pugmark.binary.elf.BuildId;
 import dev.pugmark.binary.elf.ElfFile;
 import dev.pugmark.machine.identity.Mapped;
@@ -26,16 +27,16 @@ import org.jspecify.annotations.Nullable;
 public final class Stores {
     private final @Nullable Archive archive;
     private final @Nullable Debuginfod debuginfod;
-    private final Remarks remarks;
+    private final Findings findings;
     private final Map<String, Item> used = new TreeMap<>();
 
     Stores(PerfData data) {
         archive = data.input().archive();
-        remarks = data.remarks();
+        findings = data.findings();
         String urls = System.getenv("DEBUGINFOD_URLS");
         debuginfod = urls == null || urls.isBlank()
                 ? null
-                : Debuginfod.of(urls, !data.input().isUrgent(), remarks);
+                : Debuginfod.of(urls, !data.input().isUrgent(), findings);
     }
 
     /** In an order that does not depend on threads. */
@@ -114,7 +115,9 @@ public final class Stores {
         try {
             return entry == null ? null : MappedFile.open(entry.file());
         } catch (PugmarkException e) {
-            remarks.add(e.getMessage() + ". The archive is damaged; copy it again");
+            findings.add(FindingKind.DAMAGED_FILE
+                    .about(key, e.getMessage())
+                    .remedy(". The archive is damaged; copy it again"));
             return null;
         }
     }

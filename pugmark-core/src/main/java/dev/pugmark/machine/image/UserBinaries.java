@@ -3,6 +3,7 @@ package dev.pugmark.machine.image;
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.base.bytes.CacheFolder;
 import dev.pugmark.base.bytes.MappedFile;
+import dev.pugmark.base.finding.FindingKind;
 import dev.pugmark.binary.dwarf.DebugInfo;
 import dev.pugmark.binary.elf.BuildId;
 import dev.pugmark.binary.elf.ElfFile;
@@ -68,8 +69,8 @@ final class UserBinaries {
         ElfFile debug = id == null ? null : debugFiles.standInFor(mapped, id, new Search());
         return debug != null
                 ? fromDebugFileAlone(path, debug, textOffset)
-                : Names.OfTable.none(search.failure("the file was not found")
-                        + ". Put the recorded build in a folder and give that with --symfs DIR");
+                : Names.OfTable.none(search.failure(FindingKind.UNNAMED, "the file was not found")
+                        .remedy(". Put the recorded build in a folder and give that with --symfs DIR"));
     }
 
     /** Early recordings of simpleperf do not store it, and mark the mappings of data as code too. */
@@ -108,7 +109,9 @@ final class UserBinaries {
         } else if (elf == null) {
             return id == null ? null : debugFiles.stores().fetch(id, "executable", search, given);
         } else if (!identity.isChecked(elf, mapped)) {
-            data.remarks().add(elf.file().name() + " is used unchecked: the recording has no build id for it");
+            data.findings()
+                    .add(FindingKind.NAMES_UNSURE.that(
+                            elf.file().name(), " is used unchecked: the recording has no build id for it"));
         }
         return fullest(elf, mapped, kept);
     }
@@ -178,9 +181,11 @@ final class UserBinaries {
 
     /** A debug file has lost its file offsets, but with one segment of code the mapping can only be that one. */
     private Names fromDebugFileAlone(String path, ElfFile debug, long textOffset) {
-        data.remarks()
-                .add(path + " was not found; its names are from " + debug.file().name()
-                        + ", with the place of its code inferred");
+        data.findings()
+                .add(FindingKind.NAMES_UNSURE
+                        .that(path, " was not found")
+                        .consequence("; its names are from " + debug.file().name()
+                                + ", with the place of its code inferred"));
         long bias = (debug.codeSegments().getFirst().address() & PAGE_MASK) - textOffset;
         return debugFiles.namesOf(debug, path, offset -> offset + bias).withoutCode();
     }

@@ -3,7 +3,8 @@ package dev.pugmark.recording.perfdata;
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.base.bytes.Cursor;
 import dev.pugmark.base.bytes.DamagedInputException;
-import dev.pugmark.base.finding.Remarks;
+import dev.pugmark.base.finding.FindingKind;
+import dev.pugmark.base.finding.Findings;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -21,10 +22,10 @@ public final class Features {
     private static final int LONGEST_LIST = 1 << 20;
 
     private final Map<Integer, Bytes> sections = new ConcurrentHashMap<>();
-    private final Remarks remarks;
+    private final Findings findings;
 
-    Features(Remarks remarks) {
-        this.remarks = remarks;
+    Features(Findings findings) {
+        this.findings = findings;
     }
 
     void put(int feature, Bytes content) {
@@ -48,7 +49,9 @@ public final class Features {
         try {
             return parser.apply(content.cursor(0));
         } catch (DamagedInputException e) {
-            remarks.add(e.getMessage() + "; the header's " + Feature.name(feature) + " section is ignored");
+            findings.add(FindingKind.DAMAGED_FILE
+                    .about(content.origin(), e.getMessage())
+                    .consequence("; the header's " + Feature.name(feature) + " section is ignored"));
             return null;
         }
     }

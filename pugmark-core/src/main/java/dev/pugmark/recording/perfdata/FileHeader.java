@@ -4,7 +4,8 @@ import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.base.bytes.Cursor;
 import dev.pugmark.base.bytes.DamagedInputException;
 import dev.pugmark.base.bytes.MappedFile;
-import dev.pugmark.base.finding.Remarks;
+import dev.pugmark.base.finding.FindingKind;
+import dev.pugmark.base.finding.Findings;
 import dev.pugmark.recording.records.EventAttr;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -21,13 +22,13 @@ final class FileHeader {
     private final MappedFile file;
     private final ByteOrder order;
     private final Header header;
-    private final Remarks remarks;
+    private final Findings findings;
 
-    FileHeader(MappedFile file, ByteOrder order, Header header, Remarks remarks) {
+    FileHeader(MappedFile file, ByteOrder order, Header header, Findings findings) {
         this.file = file;
         this.order = order;
         this.header = header;
-        this.remarks = remarks;
+        this.findings = findings;
     }
 
     /** Fills the header and returns the data section. */
@@ -49,12 +50,14 @@ final class FileHeader {
         boolean unfinished =
                 fixed.i64(56) == Feature.UNFINISHED_MARK || (dataSize == 0 && !startsFeatureTable(dataAt, present));
         if (unfinished || !file.contains(dataAt, dataSize)) {
-            remarks.addCut(file.name()
-                    + (unfinished
-                            ? " is unfinished: its recorder was killed, ran out of room or is still running"
-                            : " is truncated: it has " + (file.size() - dataAt) + " of its "
-                                    + Long.toUnsignedString(dataSize) + " bytes of data")
-                    + ". Every whole record is used, but the closing header sections are missing");
+            findings.add(FindingKind.INPUT_CUT
+                    .that(
+                            file.name(),
+                            (unfinished
+                                    ? " is unfinished: its recorder was killed, ran out of room or is still running"
+                                    : " is truncated: it has " + (file.size() - dataAt) + " of its "
+                                            + Long.toUnsignedString(dataSize) + " bytes of data"))
+                    .consequence(". Every whole record is used, but the closing header sections are missing"));
             return new RecordReader.Part(new MappedByteSource(file, dataAt, file.size(), order), true);
         }
         readFeatures(dataAt + dataSize, present);
@@ -117,9 +120,9 @@ final class FileHeader {
             entryAt += SECTION_SIZE;
         }
         if (!missing.isEmpty()) {
-            remarks.add(
-                    file.name() + " is truncated or damaged after its records, which are all used; the header lacks "
-                            + String.join(", ", missing));
+            findings.add(FindingKind.DAMAGED_FILE
+                    .that(file.name(), " is truncated or damaged after its records, which are all used")
+                    .consequence("; the header lacks " + String.join(", ", missing)));
         }
     }
 

@@ -3,7 +3,7 @@ package dev.pugmark.recording.perfdata;
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.base.bytes.Cursor;
 import dev.pugmark.base.bytes.HeapLimit;
-import dev.pugmark.base.finding.Remarks;
+import dev.pugmark.base.finding.Findings;
 import dev.pugmark.binary.elf.BuildId;
 import dev.pugmark.recording.records.AttrField;
 import dev.pugmark.recording.records.EventAttr;
@@ -34,8 +34,8 @@ public final class Header {
     private volatile @Nullable MemoryNodes memoryNodes;
     private final ByteArrayOutputStream splitRecord = new ByteArrayOutputStream();
 
-    Header(Remarks remarks) {
-        features = new Features(remarks);
+    Header(Findings findings) {
+        features = new Features(findings);
     }
 
     public Events events() {

@@ -6,7 +6,8 @@ import dev.pugmark.base.bytes.Compression;
 import dev.pugmark.base.bytes.Failures;
 import dev.pugmark.base.bytes.FilesInUse;
 import dev.pugmark.base.bytes.MappedFile;
-import dev.pugmark.base.finding.Remarks;
+import dev.pugmark.base.finding.FindingKind;
+import dev.pugmark.base.finding.Findings;
 import dev.pugmark.recording.archive.Archive;
 import dev.pugmark.recording.archive.Role;
 import java.io.ByteArrayInputStream;
@@ -158,20 +159,20 @@ public final class Input {
 
     /** Begins a pass over the recording. */
     public PerfData open() {
-        return open(new Remarks());
+        return open(new Findings());
     }
 
     /** As above, for a pass that adds to the remarks of an earlier one. */
-    public PerfData open(Remarks remarks) {
+    public PerfData open(Findings findings) {
         if (bare != null) {
             RecordReader.Part none = rest(MappedFile.of(Bytes.EMPTY), 0, ByteOrder.LITTLE_ENDIAN);
-            return new PerfData(this, null, 0, new Header(remarks), List.of(none), remarks);
+            return new PerfData(this, null, 0, new Header(findings), List.of(none), findings);
         }
-        return stream == null ? openFiles(files, remarks) : openStream(stream, remarks);
+        return stream == null ? openFiles(files, findings) : openStream(stream, findings);
     }
 
-    private PerfData openFiles(List<MappedFile> mapped, Remarks remarks) {
-        Header header = new Header(remarks);
+    private PerfData openFiles(List<MappedFile> mapped, Findings findings) {
+        Header header = new Header(findings);
         MappedFile first = mapped.getFirst();
         if (first.size() < Preamble.SIZE) {
             first.requireWhole();
@@ -182,7 +183,7 @@ public final class Input {
         parts.add(
                 preamble.isPipe()
                         ? rest(first, Preamble.SIZE, preamble.order())
-                        : new FileHeader(first, preamble.order(), header, remarks).read(preamble.headerSize()));
+                        : new FileHeader(first, preamble.order(), header, findings).read(preamble.headerSize()));
         // For a system-wide trace, simpleperf puts the records of what was already running in the header.
         Bytes earlier = header.features().read(Feature.SIMPLEPERF_INIT_MAP, in -> in.bytes());
         if (earlier != null) {
@@ -195,20 +196,25 @@ public final class Input {
             }
             size += file.size();
             if (file.cutReason() != null) {
-                remarks.addCut(file.name() + " cannot be decompressed past byte " + file.size() + " ("
-                        + file.cutReason() + "); what came before is used");
+                findings.add(FindingKind.INPUT_CUT
+                        .that(
+                                file.name(),
+                                " cannot be decompressed past byte " + file.size() + " (" + file.cutReason() + ")")
+                        .consequence("; what came before is used"));
             }
         }
         if (mapped.size() == 1
                 && archive == null
                 && header.features().has(Feature.DIR_FORMAT)
                 && (path == null || !Files.isDirectory(path))) {
-            remarks.add(name + " is one file of a recording that is a folder; give -i the folder to read all of it");
+            findings.add(FindingKind.RECORDS_SKIPPED
+                    .that(name, " is one file of a recording that is a folder")
+                    .remedy("; give -i the folder to read all of it"));
         }
-        return new PerfData(this, preamble, size, header, parts, remarks);
+        return new PerfData(this, preamble, size, header, parts, findings);
     }
 
-    private PerfData openStream(InputStream raw, Remarks remarks) {
+    private PerfData openStream(InputStream raw, Findings findings) {
         try {
             InputStream in = Compression.unwrap(raw);
             byte[] start = in.readNBytes(Preamble.SIZE);
@@ -217,11 +223,11 @@ public final class Input {
                 // The names of its events come last, so all of it has to arrive first.
                 return openFiles(
                         List.of(MappedFile.spool(new SequenceInputStream(new ByteArrayInputStream(start), in), name)),
-                        remarks);
+                        findings);
             }
-            ByteSource supply = new StreamByteSource(in, name, Preamble.SIZE, preamble.order(), remarks);
+            ByteSource supply = new StreamByteSource(in, name, Preamble.SIZE, preamble.order(), findings);
             return new PerfData(
-                    this, preamble, 0, new Header(remarks), List.of(new RecordReader.Part(supply, true)), remarks);
+                    this, preamble, 0, new Header(findings), List.of(new RecordReader.Part(supply, true)), findings);
         } catch (IOException e) {
             throw Failures.of("cannot read " + name, e);
         }

@@ -1,6 +1,6 @@
 package dev.pugmark.recording.perfdata;
 
-import dev.pugmark.base.finding.Remarks;
+import dev.pugmark.base.finding.Findings;
 import java.nio.ByteOrder;
 import java.nio.file.Path;
 import java.util.List;
@@ -14,7 +14,7 @@ public final class PerfData implements AutoCloseable {
     private final Header header;
     private final RecordReader reader;
     private final boolean isFolder;
-    private final Remarks remarks;
+    private final Findings findings;
 
     PerfData(
             Input input,
@@ -22,14 +22,14 @@ public final class PerfData implements AutoCloseable {
             long size,
             Header header,
             List<RecordReader.Part> parts,
-            Remarks remarks) {
+            Findings findings) {
         this.input = input;
         this.preamble = preamble;
         this.size = size;
         this.header = header;
-        this.reader = new RecordReader(parts, header, remarks);
+        this.reader = new RecordReader(parts, header, findings);
         this.isFolder = input.files().size() > 1;
-        this.remarks = remarks;
+        this.findings = findings;
     }
 
     public static PerfData open(Path path) {
@@ -58,8 +58,8 @@ public final class PerfData implements AutoCloseable {
         return size;
     }
 
-    public Remarks remarks() {
-        return remarks;
+    public Findings findings() {
+        return findings;
     }
 
     public RecordReader inFileOrder() {

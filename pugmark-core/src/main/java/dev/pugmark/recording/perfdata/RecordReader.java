@@ -2,7 +2,8 @@ package dev.pugmark.recording.perfdata;
 
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.base.bytes.DamagedInputException;
-import dev.pugmark.base.finding.Remarks;
+import dev.pugmark.base.finding.FindingKind;
+import dev.pugmark.base.finding.Findings;
 import dev.pugmark.recording.records.RecordType;
 import it.unimi.dsi.fastutil.ints.Int2LongOpenHashMap;
 import java.util.ArrayDeque;
@@ -28,7 +29,7 @@ public final class RecordReader implements AutoCloseable {
     private final ArrayDeque<RawRecord> readAhead = new ArrayDeque<>();
     private final Iterator<Part> parts;
     private final Header header;
-    private final Remarks remarks;
+    private final Findings findings;
     private final long[] commonCounts = new long[128];
     private final Int2LongOpenHashMap otherCounts = new Int2LongOpenHashMap();
     private Part part;
@@ -38,10 +39,10 @@ public final class RecordReader implements AutoCloseable {
     private boolean ended;
     private boolean isReadingAhead;
 
-    RecordReader(List<Part> parts, Header header, Remarks remarks) {
+    RecordReader(List<Part> parts, Header header, Findings findings) {
         this.parts = parts.iterator();
         this.header = header;
-        this.remarks = remarks;
+        this.findings = findings;
         this.part = this.parts.next();
     }
 
@@ -142,9 +143,12 @@ public final class RecordReader implements AutoCloseable {
         if (record.type != RecordType.AUXTRACE || present <= 0) {
             return false;
         }
-        remarks.addCut(supply.window.origin() + ": offset 0x" + Long.toHexString(supply.offset())
-                + ": the last buffer of trace has only " + present + " of its " + record.payloadSize
-                + " bytes, which are used");
+        findings.add(FindingKind.INPUT_CUT
+                .that(
+                        supply.window.origin(),
+                        ": offset 0x" + Long.toHexString(supply.offset()) + ": the last buffer of trace has only "
+                                + present + " of its " + record.payloadSize + " bytes")
+                .consequence(", which are used"));
         record.payloadSize = present;
         return true;
     }
@@ -239,9 +243,12 @@ public final class RecordReader implements AutoCloseable {
 
     private void remarkOnRest(ByteSource supply) {
         if (supply.limit > supply.position) {
-            remarks.addCut(supply.window.origin() + ": offset 0x" + Long.toHexString(supply.offset()) + ": the last "
-                    + (supply.limit - supply.position)
-                    + " bytes are not a whole record; all records before them are used");
+            findings.add(FindingKind.INPUT_CUT
+                    .that(
+                            supply.window.origin(),
+                            ": offset 0x" + Long.toHexString(supply.offset()) + ": the last "
+                                    + (supply.limit - supply.position) + " bytes are not a whole record")
+                    .consequence("; all records before them are used"));
         }
     }
 

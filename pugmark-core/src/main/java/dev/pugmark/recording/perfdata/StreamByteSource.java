@@ -1,7 +1,8 @@
 package dev.pugmark.recording.perfdata;
 
 import dev.pugmark.base.bytes.Failures;
-import dev.pugmark.base.finding.Remarks;
+import dev.pugmark.base.finding.FindingKind;
+import dev.pugmark.base.finding.Findings;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
@@ -10,13 +11,13 @@ import java.nio.ByteOrder;
 /** A recording in pipe form, as it arrives. */
 final class StreamByteSource extends BufferedByteSource {
     private final InputStream in;
-    private final Remarks remarks;
+    private final Findings findings;
     private final byte[] block = new byte[1 << 16];
 
-    StreamByteSource(InputStream in, String name, long base, ByteOrder order, Remarks remarks) {
+    StreamByteSource(InputStream in, String name, long base, ByteOrder order, Findings findings) {
         super(name, base, order);
         this.in = in;
-        this.remarks = remarks;
+        this.findings = findings;
     }
 
     @Override
@@ -26,7 +27,9 @@ final class StreamByteSource extends BufferedByteSource {
             room.put(block, 0, Math.max(count, 0));
             return count >= 0;
         } catch (IOException e) {
-            remarks.addCut(window.origin() + " breaks off (" + Failures.reason(e) + "); what came before is used");
+            findings.add(FindingKind.INPUT_CUT
+                    .that(window.origin(), " breaks off (" + Failures.reason(e) + ")")
+                    .consequence("; what came before is used"));
             return false;
         }
     }

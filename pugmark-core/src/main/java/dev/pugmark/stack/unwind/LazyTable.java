@@ -2,6 +2,8 @@ package dev.pugmark.stack.unwind;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.base.bytes.DamagedInputException;
+import dev.pugmark.base.finding.Finding;
+import dev.pugmark.base.finding.FindingKind;
 import dev.pugmark.binary.arch.Rule;
 import dev.pugmark.binary.arch.RuleTable;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -15,13 +17,13 @@ final class LazyTable {
     private final Supplier<@Nullable RuleTable> opener;
     private final String file;
     private final String section;
-    private final Consumer<String> warnings;
+    private final Consumer<Finding> warnings;
     private final AtomicBoolean hasWarned = new AtomicBoolean();
     private volatile boolean isOpen;
     private @Nullable RuleTable table;
     private @Nullable DamagedInputException damage;
 
-    LazyTable(Supplier<@Nullable RuleTable> opener, String file, String section, Consumer<String> warnings) {
+    LazyTable(Supplier<@Nullable RuleTable> opener, String file, String section, Consumer<Finding> warnings) {
         this.file = file;
         this.section = section;
         this.opener = opener;
@@ -61,7 +63,9 @@ final class LazyTable {
             damage = e;
             warnOfDamage();
         } catch (PugmarkException unknownVersion) {
-            warnings.accept(unknownVersion.getMessage() + "; the other unwind methods are used");
+            warnings.accept(FindingKind.DAMAGED_FILE
+                    .about(file, unknownVersion.getMessage())
+                    .consequence("; the other unwind methods are used"));
         }
         isOpen = true;
     }
@@ -69,7 +73,9 @@ final class LazyTable {
     /** Gives no offset: which one is met first depends on the order of threads. */
     private void warnOfDamage() {
         if (!hasWarned.getAndSet(true)) {
-            warnings.accept(file + ": " + section + " is damaged; 'pugmark unwind-info' on that file says where");
+            warnings.accept(FindingKind.DAMAGED_FILE
+                    .that(file, ": " + section + " is damaged")
+                    .remedy("; 'pugmark unwind-info' on that file says where"));
         }
     }
 }

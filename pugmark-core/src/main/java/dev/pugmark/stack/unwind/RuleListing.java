@@ -1,6 +1,7 @@
 package dev.pugmark.stack.unwind;
 
 import dev.pugmark.PugmarkException;
+import dev.pugmark.base.finding.Finding;
 import dev.pugmark.base.text.Printable;
 import dev.pugmark.binary.arch.Architecture;
 import dev.pugmark.binary.arch.FrameChain;
@@ -21,7 +22,7 @@ public final class RuleListing {
     private final UnwindTables tables;
     private final Consumer<String> lines;
 
-    public RuleListing(ElfFile elf, Consumer<String> lines, Consumer<String> warnings) {
+    public RuleListing(ElfFile elf, Consumer<String> lines, Consumer<Finding> warnings) {
         this.elf = elf;
         this.lines = lines;
         functions = new SymbolFunctions(elf);

@@ -3,6 +3,7 @@ package dev.pugmark.stack.unwind;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.base.bytes.Bytes;
+import dev.pugmark.base.finding.Finding;
 import dev.pugmark.binary.arch.Architecture;
 import dev.pugmark.binary.arch.Architectures;
 import dev.pugmark.binary.arch.FrameChain;
@@ -54,7 +55,10 @@ public final class UnwindTables {
 
     /** The debug file is asked for only if the binary itself has no call frame information for some address. */
     public UnwindTables(
-            ElfFile code, Supplier<@Nullable ElfFile> debugFile, FunctionExtents functions, Consumer<String> warnings) {
+            ElfFile code,
+            Supplier<@Nullable ElfFile> debugFile,
+            FunctionExtents functions,
+            Consumer<Finding> warnings) {
         this.code = code;
         this.arch = Architectures.forUnwinding(code);
         this.functions = functions;

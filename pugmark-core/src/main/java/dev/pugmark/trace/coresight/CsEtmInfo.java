@@ -1,7 +1,8 @@
 package dev.pugmark.trace.coresight;
 
 import dev.pugmark.base.bytes.Bytes;
-import dev.pugmark.base.finding.Remarks;
+import dev.pugmark.base.finding.FindingKind;
+import dev.pugmark.base.finding.Findings;
 import dev.pugmark.trace.etm.EtmConfig;
 import dev.pugmark.trace.flow.TraceRecords;
 import java.util.ArrayList;
@@ -86,11 +87,14 @@ final class CsEtmInfo {
     }
 
     /** The trace id is in the lowest byte. From minor version 1 on, the sink's id follows: each sink has its own trace ids. */
-    void take(TraceRecords.HardwareId id, Remarks remarks) {
+    void take(TraceRecords.HardwareId id, Findings findings) {
         Unit unit = ofCpu(id.cpu());
         if (id.value() >>> 60 != 0) {
-            remarks.add("an AUX_OUTPUT_HW_ID record has the unknown version " + (id.value() >>> 60)
-                    + ", and is passed over");
+            findings.add(FindingKind.RECORDS_SKIPPED
+                    .about(
+                            "AUX_OUTPUT_HW_ID",
+                            "an AUX_OUTPUT_HW_ID record has the unknown version " + (id.value() >>> 60))
+                    .consequence(", and is passed over"));
         } else if (unit != null) {
             unit.traceId = (int) id.value() & 0x7f;
             unit.sink = (id.value() >>> 56) == 0 ? NO_SINK : id.value() >>> 8 & 0xffffffffL;

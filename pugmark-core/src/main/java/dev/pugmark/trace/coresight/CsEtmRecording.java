@@ -3,7 +3,8 @@ package dev.pugmark.trace.coresight;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.PugmarkException;
-import dev.pugmark.base.finding.Remarks;
+import dev.pugmark.base.finding.FindingKind;
+import dev.pugmark.base.finding.Findings;
 import dev.pugmark.recording.perfdata.Event;
 import dev.pugmark.recording.records.AttrField;
 import dev.pugmark.recording.records.EventAttr;
@@ -85,7 +86,7 @@ public final class CsEtmRecording implements TraceKind {
         private final EventAttr attr;
         private final Trace.Depth depth;
         private final CsEtmInfo info;
-        private final Remarks remarks;
+        private final Findings findings;
         private final Streams streams;
         private final Owners owners;
         /** Null if the timestamps are not the recording's. */
@@ -99,8 +100,8 @@ public final class CsEtmRecording implements TraceKind {
             this.attr = attr;
             this.depth = depth;
             info = new CsEtmInfo(records.info());
-            remarks = records.data().remarks();
-            records.hardwareIds().forEach(id -> info.take(id, remarks));
+            findings = records.data().findings();
+            records.hardwareIds().forEach(id -> info.take(id, findings));
             boolean hasKernelTime = !info.units.isEmpty();
             for (Unit unit : info.units) {
                 hasKernelTime &= unit.hasKernelTime
@@ -110,9 +111,9 @@ public final class CsEtmRecording implements TraceKind {
             clock = hasKernelTime ? timeline.clock() : null;
             streams = new Streams(
                     records.data().input().name(),
-                    remarks,
+                    findings,
                     "Give the files that ran with --symfs DIR, and the kernel with --kcore or --vmlinux");
-            owners = new Owners(timeline, clock != null, remarks);
+            owners = new Owners(timeline, clock != null, findings);
         }
 
         Trace trace() {
@@ -149,7 +150,8 @@ public final class CsEtmRecording implements TraceKind {
             if (absent != null && aux.parts.isEmpty()) {
                 streams.explainEmptiness(absent + ". Record it again");
             } else if (absent != null) {
-                remarks.add("in " + records.data().input().name() + ", " + absent);
+                findings.add(FindingKind.TRACE_UNSURE.about(
+                        "the trace", "in " + records.data().input().name() + ", " + absent));
             } else {
                 streams.explainEmptiness(
                         info.isSnapshot
@@ -163,8 +165,9 @@ public final class CsEtmRecording implements TraceKind {
             Unit reader = cpu >= 0 || info.units.isEmpty() ? info.ofCpu(cpu) : info.units.getFirst();
             Set<Lane> written = new LinkedHashSet<>();
             if (part.aux().isRaw() && reader == null) {
-                remarks.addSkipped(
-                        "the trace of CPU " + cpu + " is skipped: the recording does not describe its trace unit");
+                findings.add(FindingKind.TRACE_SKIPPED.about(
+                        "cpu " + cpu,
+                        "the trace of CPU " + cpu + " is skipped: the recording does not describe its trace unit"));
             } else if (part.aux().isRaw() && reader != null) {
                 // A thread's raw trace does not say which unit wrote it, unless the record names the CPU.
                 add(part, reader, cpu, StreamBytes.of(part.bytes()), false, written);

@@ -1,6 +1,7 @@
 package dev.pugmark.trace.coresight;
 
-import dev.pugmark.base.finding.Remarks;
+import dev.pugmark.base.finding.FindingKind;
+import dev.pugmark.base.finding.Findings;
 import dev.pugmark.base.text.Numbers;
 import dev.pugmark.machine.state.Guest;
 import dev.pugmark.trace.etm.ArmContext;
@@ -33,7 +34,7 @@ final class Owners {
 
     private final Timeline timeline;
     private final boolean hasTimes;
-    private final Remarks remarks;
+    private final Findings findings;
     private final Set<StreamBytes> underHypervisor = Collections.newSetFromMap(new IdentityHashMap<>());
     private final Map<GuestTracker.GuestProcess, List<Owner>> guests = new HashMap<>();
     private final Owner nobody;
@@ -41,10 +42,10 @@ final class Owners {
     private final GuestTracker tracker;
 
     /** {@code hasTimes} says whether the trace's times are the recording's. */
-    Owners(Timeline timeline, boolean hasTimes, Remarks remarks) {
+    Owners(Timeline timeline, boolean hasTimes, Findings findings) {
         this.timeline = timeline;
         this.hasTimes = hasTimes;
-        this.remarks = remarks;
+        this.findings = findings;
         nobody = Owner.unknown(address -> timeline.givenCodeAt(address, "whose code it is, is not known"));
         firmware =
                 address -> timeline.givenCodeAt(address, "it is firmware at EL3, which a recording does not describe");
@@ -76,9 +77,12 @@ final class Owners {
                             timeline.ownerInGuest(process.thread(), guest, true)));
         }
         if (tracker.undecided() > 0) {
-            remarks.add(
-                    "the owner of " + Numbers.count(tracker.undecided(), "stay")
-                            + " at EL0 is unknown: a virtual CPU's thread returned there, and nothing tells whether to its guest or to its monitor");
+            findings.add(FindingKind.FIELD_ABSENT
+                    .about(
+                            "the trace",
+                            "the owner of " + Numbers.count(tracker.undecided(), "stay")
+                                    + " at EL0 is unknown: a virtual CPU's thread returned there, and nothing tells whether to its guest or to its monitor")
+                    .times(tracker.undecided()));
         }
     }
 
@@ -142,8 +146,11 @@ final class Owners {
                 onlyThread =
                         stretch.tid != -1 ? stretch.tid : timeline.onlyThreadOn(stretch.cpu, stretch.from, stretch.to);
                 if (onlyThread == -1 && stretch.cpu != -1) {
-                    remarks.add(
-                            "the owner of some instructions is unknown: the trace has no thread ids, and no switch records and timestamps that could tell. Record with cs_etm/contextid/, on a kernel with CONFIG_PID_IN_CONTEXTIDR");
+                    findings.add(FindingKind.FIELD_ABSENT
+                            .about(
+                                    "the trace",
+                                    "the owner of some instructions is unknown: the trace has no thread ids, and no switch records and timestamps that could tell")
+                            .remedy(". Record with cs_etm/contextid/, on a kernel with CONFIG_PID_IN_CONTEXTIDR"));
                 }
             }
             return onlyThread;

@@ -1,7 +1,8 @@
 package dev.pugmark.trace.coresight;
 
 import dev.pugmark.base.bytes.MappedFile;
-import dev.pugmark.base.finding.Remarks;
+import dev.pugmark.base.finding.FindingKind;
+import dev.pugmark.base.finding.Findings;
 import dev.pugmark.machine.image.Images;
 import dev.pugmark.trace.etm.ArmContext;
 import dev.pugmark.trace.flow.Code;
@@ -27,13 +28,13 @@ final class SnapshotMemory {
     private final Map<String, CodeSpace> byState = new HashMap<>();
     private final CodeSpace given;
     private final Images images;
-    private final Remarks remarks;
+    private final Findings findings;
 
     /** The {@code given} code fills what the dumps lack. */
-    SnapshotMemory(List<Snapshot.Dump> dumps, Images images, Remarks remarks, CodeSpace given) {
+    SnapshotMemory(List<Snapshot.Dump> dumps, Images images, Findings findings, CodeSpace given) {
         this.given = given;
         this.images = images;
-        this.remarks = remarks;
+        this.findings = findings;
         // The cores mostly name the same files, and can then share what is read from them.
         Map<String, List<Code>> known = new HashMap<>();
         for (Snapshot.Dump dump : dumps) {
@@ -46,7 +47,9 @@ final class SnapshotMemory {
 
     private List<Code> load(Snapshot.Dump dump) {
         if (!Files.isRegularFile(dump.file())) {
-            remarks.add("the snapshot names the memory dump " + dump.file() + ", which is not there");
+            findings.add(FindingKind.CODE_ABSENT.about(
+                    dump.file().toString(),
+                    "the snapshot names the memory dump " + dump.file() + ", which is not there"));
             return List.of();
         }
         if (dump.length() == 0 || !MappedFile.open(dump.file()).contains(dump.offset(), 1)) {
@@ -75,7 +78,7 @@ final class SnapshotMemory {
             }
         }
         return spaces.computeIfAbsent(List.copyOf(visible), codes -> {
-            CodeStore store = new CodeStore(images, remarks, codes.reversed());
+            CodeStore store = new CodeStore(images, findings, codes.reversed());
             return address -> {
                 Code code = store.at(null, address);
                 return code.whyMissing().isEmpty() ? code : given.at(address);

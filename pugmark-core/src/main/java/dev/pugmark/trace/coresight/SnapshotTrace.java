@@ -2,7 +2,7 @@ package dev.pugmark.trace.coresight;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.base.bytes.MappedFile;
-import dev.pugmark.base.finding.Remarks;
+import dev.pugmark.base.finding.Findings;
 import dev.pugmark.base.text.Printable;
 import dev.pugmark.machine.image.Images;
 import dev.pugmark.trace.etm.Attribution;
@@ -33,16 +33,16 @@ public final class SnapshotTrace {
     private final Owners owners;
 
     /** The {@code timeline} has no records; it names threads, and holds the code that the user gave. */
-    public SnapshotTrace(Snapshot snapshot, Images images, Timeline timeline, Remarks remarks) {
+    public SnapshotTrace(Snapshot snapshot, Images images, Timeline timeline, Findings findings) {
         this.snapshot = snapshot;
 
         memory = new SnapshotMemory(
-                snapshot.dumps(), images, remarks, timeline.ownerAt(-1, 0).code());
+                snapshot.dumps(), images, findings, timeline.ownerAt(-1, 0).code());
         streams = new Streams(
                 snapshot.folder().toString(),
-                remarks,
+                findings,
                 "Name the dumps in the cores' .ini files, or give the code with --image FILE@ADDRESS");
-        owners = new Owners(timeline, false, remarks);
+        owners = new Owners(timeline, false, findings);
     }
 
     /** Of the buffer of that name, or of all for null. */

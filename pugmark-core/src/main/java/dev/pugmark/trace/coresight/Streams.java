@@ -1,6 +1,7 @@
 package dev.pugmark.trace.coresight;
 
-import dev.pugmark.base.finding.Remarks;
+import dev.pugmark.base.finding.FindingKind;
+import dev.pugmark.base.finding.Findings;
 import dev.pugmark.base.text.Numbers;
 import dev.pugmark.trace.etm.BlockGraphs;
 import dev.pugmark.trace.etm.EtmConfig;
@@ -23,7 +24,7 @@ final class Streams {
     final BlockGraphs graphs = new BlockGraphs();
 
     private final String input;
-    private final Remarks remarks;
+    private final Findings findings;
     private final String howToGiveCode;
     private final List<EtmStream> streams = new ArrayList<>();
     private final Set<Integer> declared = new TreeSet<>();
@@ -31,9 +32,9 @@ final class Streams {
     private boolean hasSkipped;
     private String whyEmpty = "";
 
-    Streams(String input, Remarks remarks, String howToGiveCode) {
+    Streams(String input, Findings findings, String howToGiveCode) {
         this.input = input;
-        this.remarks = remarks;
+        this.findings = findings;
         this.howToGiveCode = howToGiveCode;
     }
 
@@ -69,7 +70,7 @@ final class Streams {
             case Protocol.Etm4 etm -> "it also traces " + etm.config().unsupportedFeature() + ", which is not decoded";
             case Protocol.Undecoded other -> "it is " + other.name() + ", and only ETMv4 and ETE are decoded";
         };
-        remarks.addSkipped("the stream " + name + " is skipped: " + why);
+        findings.add(FindingKind.TRACE_SKIPPED.about(name, "the stream " + name + " is skipped: " + why));
         return null;
     }
 
@@ -79,11 +80,15 @@ final class Streams {
     }
 
     Trace toTrace(boolean hasTimes) {
-        unknownBytes.forEach((id, bytes) -> remarks.addSkipped(
-                input + " has " + Numbers.count(bytes, "byte") + " of trace with the unknown trace id " + hex(id)
-                        + ", which none of its sources has; they are skipped"));
+        unknownBytes.forEach((id, bytes) -> findings.add(FindingKind.TRACE_SKIPPED
+                .that(
+                        input,
+                        " has " + Numbers.count(bytes, "byte") + " of trace with the unknown trace id " + hex(id)
+                                + ", which none of its sources has")
+                .consequence("; they are skipped")
+                .times(bytes)));
         if (streams.isEmpty() && !hasSkipped && unknownBytes.isEmpty()) {
-            remarks.add(input + " holds no trace bytes" + whyEmpty);
+            findings.add(FindingKind.TRACE_EMPTY.that(input, " holds no trace bytes" + whyEmpty));
         }
         return new Trace(List.copyOf(streams), hasTimes, declared, this::explainSilence);
     }
@@ -104,14 +109,17 @@ final class Streams {
         if (bytes == 0) {
             return;
         } else if (!hasSync) {
-            remarks.add(start
-                    + "there is no synchronisation point to start from. Record for longer, or with a larger buffer");
+            findings.add(FindingKind.TRACE_EMPTY
+                    .about("the trace", start + "there is no synchronisation point to start from")
+                    .remedy(". Record for longer, or with a larger buffer"));
         } else if (lackedCode) {
-            remarks.add(start + "there is no code for the addresses in it. " + howToGiveCode);
+            findings.add(FindingKind.TRACE_EMPTY
+                    .about("the trace", start + "there is no code for the addresses in it")
+                    .remedy(". " + howToGiveCode));
         } else {
-            remarks.add(
-                    start
-                            + "after its synchronisation points it tells of none that ran; --format packets shows what it holds");
+            findings.add(FindingKind.TRACE_EMPTY
+                    .about("the trace", start + "after its synchronisation points it tells of none that ran")
+                    .remedy("; --format packets shows what it holds"));
         }
     }
 }

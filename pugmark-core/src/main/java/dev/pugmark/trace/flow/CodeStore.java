@@ -2,7 +2,7 @@ package dev.pugmark.trace.flow;
 
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.base.bytes.MappedFile;
-import dev.pugmark.base.finding.Remarks;
+import dev.pugmark.base.finding.Findings;
 import dev.pugmark.binary.elf.ElfFile;
 import dev.pugmark.machine.image.Binary;
 import dev.pugmark.machine.image.Image;
@@ -36,9 +36,9 @@ public final class CodeStore {
     private int lookups;
 
     /** The {@code given} code goes before any that the recording names, and a later one before an earlier. */
-    public CodeStore(Images images, Remarks remarks, List<Code> given) {
+    public CodeStore(Images images, Findings findings, List<Code> given) {
         this.images = images;
-        kernel = new KernelCode(images, remarks);
+        kernel = new KernelCode(images, findings);
         for (int i = 0; i < given.size(); i++) {
             this.given.addAll(given.get(i).visibleUnder(given.subList(i + 1, given.size())));
         }
@@ -178,7 +178,7 @@ public final class CodeStore {
             case GENERATED -> "the code was made at run time, and the recording has no copy of it";
             case KERNEL ->
                 "the recording has no copy of the kernel's code. Give --kcore FILE or --vmlinux FILE, or record with --kcore";
-            default -> image.names().whyUnnamed();
+            default -> image.names().whyUnnamed().line();
         };
     }
 }

@@ -1,11 +1,14 @@
 package dev.pugmark.trace.flow;
 
+import dev.pugmark.base.finding.Finding;
+import dev.pugmark.base.finding.FindingKind;
 import dev.pugmark.base.text.Numbers;
 import dev.pugmark.binary.symbols.Symbol;
 import dev.pugmark.machine.image.Image;
 import dev.pugmark.machine.image.Location;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -17,13 +20,13 @@ public final class GapLog implements Flow {
     private final Flow flow;
     private final boolean hasTimes;
     private final Disassembler disassembler;
-    private final Consumer<String> out;
+    private final Consumer<Finding> out;
     private final Map<Trace.Source, Open> open = new LinkedHashMap<>();
     private final Map<Gap.Cause, Long> counts = new EnumMap<>(Gap.Cause.class);
 
     private boolean hasInstructions;
 
-    public GapLog(Flow flow, boolean hasTimes, Disassembler disassembler, Consumer<String> out) {
+    public GapLog(Flow flow, boolean hasTimes, Disassembler disassembler, Consumer<Finding> out) {
         this.flow = flow;
         this.hasTimes = hasTimes;
         this.disassembler = disassembler;
@@ -34,7 +37,7 @@ public final class GapLog implements Flow {
     public @Nullable Step next() {
         Step step = flow.next();
         if (step == null) {
-            open.values().forEach(gap -> out.accept(describe(gap) + "; nothing after it is decoded"));
+            open.values().forEach(gap -> out.accept(describe(gap).consequence("; nothing after it is decoded")));
             open.clear();
         } else if (step.mark == null) {
             hasInstructions = true;
@@ -47,7 +50,7 @@ public final class GapLog implements Flow {
         } else if ((step.mark == Mark.BEGIN || step.mark == Mark.ADDRESS) && !open.isEmpty()) {
             Open ended = open.remove(step.stream);
             if (ended != null) {
-                out.accept(describe(ended) + describeEnd(ended, step));
+                out.accept(describe(ended).consequence(describeEnd(ended, step)));
             }
         }
         return step;
@@ -68,10 +71,17 @@ public final class GapLog implements Flow {
         return hasInstructions;
     }
 
-    /** One line for each cause, with its count and what to do. */
-    public void summarize() {
-        counts.forEach((cause, count) ->
-                out.accept(Numbers.count(count, "gap") + " (" + cause.label() + "): " + cause.advice()));
+    /** One for each cause, with its count and what to do. */
+    public List<Finding> sums() {
+        return counts.entrySet().stream()
+                .map(sum -> FindingKind.TRACE_GAP
+                        .about(
+                                sum.getKey().label(),
+                                Numbers.count(sum.getValue(), "gap") + " ("
+                                        + sum.getKey().label() + ")")
+                        .times(sum.getValue())
+                        .remedy(": " + sum.getKey().advice()))
+                .toList();
     }
 
     @Override
@@ -110,11 +120,13 @@ public final class GapLog implements Flow {
         return text.append(": ").append(gap.detail()).toString();
     }
 
-    private String describe(Open gap) {
-        return "gap in " + gap.stream + " at trace offset 0x" + Long.toHexString(gap.gap.offset())
-                + (hasTimes && gap.time != 0 ? ", time " + Numbers.seconds(gap.time, true) : "")
-                + (gap.tid != -1 && !gap.stream.startsWith("thread ") ? ", thread " + gap.tid : "")
-                + ": " + explain(gap.gap, disassembler);
+    private Finding describe(Open gap) {
+        return FindingKind.TRACE_GAP.about(
+                gap.stream,
+                "gap in " + gap.stream + " at trace offset 0x" + Long.toHexString(gap.gap.offset())
+                        + (hasTimes && gap.time != 0 ? ", time " + Numbers.seconds(gap.time, true) : "")
+                        + (gap.tid != -1 && !gap.stream.startsWith("thread ") ? ", thread " + gap.tid : "")
+                        + ": " + explain(gap.gap, disassembler));
     }
 
     private String describeEnd(Open gap, Step step) {

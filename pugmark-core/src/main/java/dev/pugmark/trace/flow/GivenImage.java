@@ -6,6 +6,7 @@ import dev.pugmark.PugmarkException;
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.base.bytes.MappedFile;
 import dev.pugmark.base.bytes.TextFiles;
+import dev.pugmark.base.finding.FindingKind;
 import dev.pugmark.binary.elf.ElfFile;
 import dev.pugmark.binary.elf.Segment;
 import dev.pugmark.binary.symbols.SymbolTable;
@@ -148,10 +149,10 @@ public record GivenImage(Path file, long offset, long size, OptionalLong address
                         : images.hints().kaslr().isPresent() ? images.hints().kaslr() : kaslr.apply(listing.symbols);
         if (slide.isEmpty()) {
             images.data()
-                    .remarks()
-                    .add(
-                            name
-                                    + " is used at its own addresses. If the kernel was moved at boot, give the offset with --kaslr HEX");
+                    .findings()
+                    .add(FindingKind.CODE_UNSURE
+                            .that(name, " is used at its own addresses")
+                            .remedy(". If the kernel was moved at boot, give the offset with --kaslr HEX"));
         }
         Image image =
                 images.given(name, () -> new Names.OfTable(listing.symbols, 0, "the listing has no label for them"));

@@ -3,7 +3,8 @@ package dev.pugmark.trace.flow;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.base.bytes.Bytes;
-import dev.pugmark.base.finding.Remarks;
+import dev.pugmark.base.finding.FindingKind;
+import dev.pugmark.base.finding.Findings;
 import dev.pugmark.binary.elf.ElfFile;
 import dev.pugmark.binary.elf.Segment;
 import dev.pugmark.machine.image.Image;
@@ -20,11 +21,11 @@ import org.jspecify.annotations.Nullable;
 /** The best code that there is for kernel addresses: what was inferred or is live, else the file on disk. */
 final class KernelCode {
     private final Images images;
-    private final Remarks remarks;
+    private final Findings findings;
 
-    KernelCode(Images images, Remarks remarks) {
+    KernelCode(Images images, Findings findings) {
         this.images = images;
-        this.remarks = remarks;
+        this.findings = findings;
     }
 
     /** For the kernel, a module or a generated function; empty if there is none. */
@@ -47,10 +48,14 @@ final class KernelCode {
         if (module == null) {
             return List.of();
         }
-        remarks.add(
-                "module code is read from " + module.text().origin()
-                        + ", but a kernel rewrites it when loading, so it may differ from what ran. Each call that leaves it is a gap at the end of its code",
-                new Remarks.Headline("Kernel code assumed unpatched", true));
+        findings.add(FindingKind.CODE_UNSURE
+                .about(
+                        module.text().origin(),
+                        "module code is read from " + module.text().origin()
+                                + ", but a kernel rewrites it when loading")
+                .consequence(
+                        ", so it may differ from what ran. Each call that leaves it is a gap at the end of its code")
+                .headline("Kernel code assumed unpatched"));
         long start = mapping.start() - mapping.offset() + module.offset();
         return List.of(Code.of(start, module.text().length(), module.text(), mapping.image(), module.offset()));
     }
@@ -73,10 +78,14 @@ final class KernelCode {
             return List.of();
         }
         ElfFile elf = vmlinux.elf();
-        remarks.add(
-                "kernel code is read from " + elf.file().name()
-                        + ", but a kernel rewrites its code at boot (alternatives, static keys, ftrace), so it may differ from what ran. Record with --kcore, or give a copy of the live text with --kcore FILE",
-                new Remarks.Headline("Kernel code assumed unpatched", true));
+        findings.add(FindingKind.CODE_UNSURE
+                .about(
+                        elf.file().name(),
+                        "kernel code is read from " + elf.file().name()
+                                + ", but a kernel rewrites its code at boot (alternatives, static keys, ftrace)")
+                .consequence(", so it may differ from what ran")
+                .remedy(". Record with --kcore, or give a copy of the live text with --kcore FILE")
+                .headline("Kernel code assumed unpatched"));
         List<Code> codes = new ArrayList<>();
         for (Segment segment : elf.segments()) {
             if (segment.type() == Segment.LOAD && segment.isExecutable()) {

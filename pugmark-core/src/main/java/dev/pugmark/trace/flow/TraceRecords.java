@@ -9,6 +9,7 @@ import dev.pugmark.base.bytes.Compression;
 import dev.pugmark.base.bytes.Expansion;
 import dev.pugmark.base.bytes.Failures;
 import dev.pugmark.base.bytes.MappedFile;
+import dev.pugmark.base.finding.FindingKind;
 import dev.pugmark.base.text.Numbers;
 import dev.pugmark.recording.perfdata.Event;
 import dev.pugmark.recording.perfdata.PerfData;
@@ -152,7 +153,7 @@ public final class TraceRecords {
 
     /** Whether records are missing at the end. Call it after the last record. */
     public boolean isCut() {
-        return data.remarks().inputIsCut();
+        return data.findings().has(FindingKind.INPUT_CUT);
     }
 
     /** Call it after the last record. */

@@ -4,104 +4,53 @@ import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.base.text.Numbers;
 import dev.pugmark.base.text.Printable;
-import dev.pugmark.binary.isa.BranchKind;
 import dev.pugmark.binary.symbols.Symbol;
 import dev.pugmark.machine.image.Image;
-import dev.pugmark.machine.image.Kernel;
 import dev.pugmark.machine.image.Location;
 import dev.pugmark.trace.flow.Block;
 import dev.pugmark.trace.flow.Code;
 import dev.pugmark.trace.flow.Disassembler;
-import dev.pugmark.trace.flow.Flow;
 import dev.pugmark.trace.flow.Gap;
 import dev.pugmark.trace.flow.GapLog;
-import dev.pugmark.trace.flow.Mark;
-import dev.pugmark.trace.flow.Step;
-import dev.pugmark.trace.flow.Trace;
-import dev.pugmark.trace.flow.X86Blocks;
+import dev.pugmark.trace.kernel.Divergence.Difference;
 import dev.pugmark.trace.patch.Mechanism;
 import dev.pugmark.trace.patch.Site;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
-import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Says, on one screen, where a trace and the code on disk first part, and why. */
+/** Says, on one screen, what a {@link Divergence} found, why it happens and what to do. */
 public final class Explanation {
     private static final int MOST_DIFFERENCES = 8;
     private static final int WIDTH = 100;
     private static final String INDENT = " ".repeat(14);
 
-    /** A site that was passed, and that is not as on disk. */
-    private record Difference(
-            long address,
-            Mechanism mechanism,
-            String onDisk,
-            String ran,
-            boolean isBranch,
-            @Nullable Site site) {}
-
-    private final TraceInput input;
     private final @Nullable KernelPatches patches;
 
-    /** Without a vmlinux, the kernel's code on disk is not known. */
-    private final boolean readsLiveText;
-
     private final Disassembler disassembler;
-    private final Map<Long, Difference> differences = new LinkedHashMap<>();
-    private final Set<Block> seen = new HashSet<>();
     private final StringBuilder text = new StringBuilder();
 
-    private long instructions;
+    private final Divergence found;
 
-    public Explanation(TraceInput input, Disassembler disassembler) {
-        this.input = input;
-        this.disassembler = disassembler;
-        List<Stretch> stretches = input.stretches();
-        boolean entersKernel = Kaslr.entersKernel(stretches);
-        patches = entersKernel && input.hasVmlinux()
-                ? new KernelPatches(input.images(), stretches, input.store().pokes())
-                : null;
-        Kernel kernel = input.images().hostKernel();
-        readsLiveText = entersKernel && patches == null && kernel != null && kernel.liveText() != null;
-        if (patches != null) {
-            patches.kernel.useInferredText(patches.beliefs.sites.unpatched());
-        }
+    public Explanation(Divergence found) {
+        this.found = found;
+        patches = found.patches;
+        disassembler = found.disassembler;
     }
 
-    /** {@code decoder} makes a flow of a trace. With {@code listsAll}, the earlier differences are not cut short. */
-    public String write(Function<Trace, Flow> decoder, boolean listsAll) {
-        Gap other = null;
-        Gap mismatch = null;
-        try (Flow flow = decoder.apply(input.traces().apply(Trace.Depth.FLOW))) {
-            for (Step step; mismatch == null && (step = flow.next()) != null; ) {
-                if (step.mark == null) {
-                    instructions += step.instructions;
-                    Arrays.asList(step.blocks).subList(step.from, step.to).forEach(this::notice);
-                } else if (step.mark == Mark.GAP && step.gap().cause() == Gap.Cause.MISMATCH) {
-                    mismatch = step.gap();
-                } else if (step.mark == Mark.GAP
-                        && (other == null || (other.address() > 0 && step.gap().address() < 0))) {
-                    other = step.gap();
-                }
-            }
-        }
+    /** With {@code listsAll}, the earlier differences are not cut short. */
+    public String write(boolean listsAll) {
+        Gap mismatch = found.mismatch;
         if (mismatch != null) {
             describe(mismatch);
         } else {
-            describeAgreement(other);
+            describeAgreement(found.otherGap);
         }
         describeDoubts();
         listDifferences(
                 mismatch == null ? "Silent differences" : "Earlier differences, which no packet shows", listsAll);
-        if (readsLiveText) {
+        if (found.readsLiveText) {
             text.append('\n');
             field(
                     "Compared with",
@@ -133,89 +82,14 @@ public final class Explanation {
         }
     }
 
-    private void notice(Block block) {
-        if (block.start >= 0 || !seen.add(block) || readsLiveText) {
-            return;
-        }
-        for (int i = 0; i < block.count; i++) {
-            Difference difference = differenceAt(block, i);
-            if (difference != null) {
-                differences.putIfAbsent(difference.address, difference);
-            }
-        }
-    }
-
-    private @Nullable Difference differenceAt(Block block, int instruction) {
-        long address = block.address(instruction);
-        if (patches == null) {
-            KnownPatch known = KnownPatch.of(block, instruction);
-            return known == null
-                    ? null
-                    : new Difference(
-                            address,
-                            known.mechanism(),
-                            disassembler.text(block, address, block.length(instruction)),
-                            known.usualResult(),
-                            true,
-                            null);
-        }
-        Site site = patches.beliefs.sites.atOrAfter(address - patches.slide.offset());
-        if (site == null || site.start > address - patches.slide.offset() || site.mechanism() == Mechanism.SMP_LOCK) {
-            return null;
-        }
-        byte[] ran = site.textFor(patches.beliefs).bytes();
-        if (Arrays.equals(ran, site.unpatched())) {
-            return null;
-        }
-        Code before = patches.graph.codeOf(site, site.unpatched());
-        Code after = patches.graph.codeOf(site, ran);
-        return new Difference(
-                before.start(),
-                site.mechanism(),
-                wordsOf(before),
-                wordsOf(after),
-                branches(before) || branches(after),
-                site);
-    }
-
-    private static boolean branches(Code site) {
-        Block first = site.blockAt(site.start(), X86Blocks.BITS_64);
-        return first != null && first.kind != BranchKind.NONE;
-    }
-
-    /** Up to the first jump or return, with like instructions counted. */
-    private String wordsOf(Code site) {
-        List<String> words = new ArrayList<>();
-        int repeats = 0;
-        String last = "";
-        for (Block block = site.blockAt(site.start(), X86Blocks.BITS_64); block != null; ) {
-            for (int i = 0; i < block.count; i++) {
-                String word = disassembler
-                        .text(block, block.address(i), block.length(i))
-                        .replaceFirst("0x\\p{XDigit}{16} <(.*)>$", "$1");
-                word = word.startsWith("nop") || word.equals("xchg %ax,%ax")
-                        ? (block.length(i) == 1 ? "nop" : "nop (" + block.length(i) + " bytes)")
-                        : word;
-                repeats = word.equals(last) ? repeats + 1 : 1;
-                if (repeats > 1) {
-                    words.removeLast();
-                }
-                words.add(repeats > 1 ? repeats + " x " + word : word);
-                last = word;
-            }
-            block = block.kind == BranchKind.JUMP || block.kind == BranchKind.RETURN ? null : block.following();
-        }
-        return String.join("; ", words);
-    }
-
     private void describe(Gap gap) {
         Code code = requireNonNull(gap.code());
         Block block = gap.block();
         long link = code.image().names().addressOf(code.locate(gap.address()).offset());
         line("The trace and " + whatIsCompared() + " part at " + placeOf(code.image(), code.locate(gap.address()))
                 + ",");
-        line("after " + Numbers.count(instructions, "instruction") + ", at offset " + PatchListing.hex(gap.offset())
-                + " of the trace.\n");
+        line("after " + Numbers.count(found.instructions, "instruction") + ", at offset "
+                + PatchListing.hex(gap.offset()) + " of the trace.\n");
         field(
                 "Address",
                 PatchListing.hex(gap.address()) + " as traced"
@@ -245,18 +119,18 @@ public final class Explanation {
             return;
         }
 
-        Difference cause = block == null ? null : differenceAt(block, block.count - 1);
+        Difference cause = block == null ? null : found.differenceAt(block, block.count - 1);
         if (cause == null) {
-            cause = differences.values().stream()
-                    .filter(earlier -> earlier.isBranch && earlier.mechanism != Mechanism.RETURN_THUNK)
+            cause = found.differences.values().stream()
+                    .filter(earlier -> earlier.isBranch() && earlier.mechanism() != Mechanism.RETURN_THUNK)
                     .reduce((_, later) -> later)
                     .orElse(null);
             field(
                     "This place",
                     cause == null
                             ? "is not known to be patched. The file may be another build, the offset may be wrong (--kaslr), or a kprobe, a live patch or an alternative changed the code before it."
-                            : "is not patched itself. The last patched branch before it is " + cause.onDisk + " at "
-                                    + placeOf(cause.address) + ".");
+                            : "is not patched itself. The last patched branch before it is " + cause.onDisk() + " at "
+                                    + placeOf(cause.address()) + ".");
         }
         if (cause != null) {
             describeCause(cause);
@@ -264,7 +138,7 @@ public final class Explanation {
     }
 
     private String whatIsCompared() {
-        return readsLiveText ? "the code" : "the code on disk";
+        return found.readsLiveText ? "the code" : "the code on disk";
     }
 
     private static String needOf(@Nullable Block block) {
@@ -279,19 +153,20 @@ public final class Explanation {
     }
 
     private void describeCause(Difference cause) {
-        differences.remove(cause.address);
-        field("Cause", cause.mechanism.label() + ": " + cause.mechanism.explanation() + ".");
-        if (patches == null || cause.site == null) {
-            field("What ran", "cannot be known without the kernel's tables. Usually it is " + cause.ran + ".");
+        found.differences.remove(cause.address());
+        field("Cause", cause.mechanism().label() + ": " + cause.mechanism().explanation() + ".");
+        Site site = cause.site();
+        if (patches == null || site == null) {
+            field("What ran", "cannot be known without the kernel's tables. Usually it is " + cause.ran() + ".");
             return;
         }
         Set<Belief> grounds = new LinkedHashSet<>();
         Beliefs beliefs = patches.beliefs;
-        cause.site.textFor(decision -> {
+        site.textFor(decision -> {
             grounds.add(beliefs.about(decision));
             return beliefs.of(decision);
         });
-        field("What ran", cause.ran);
+        field("What ran", cause.ran());
         field(
                 "How sure",
                 grounds.stream().map(belief -> sureness(belief, beliefs)).collect(Collectors.joining("; ")));
@@ -322,14 +197,16 @@ public final class Explanation {
 
     private void describeAgreement(@Nullable Gap other) {
         line(
-                instructions == 0
+                found.instructions == 0
                         ? "Nothing can be compared: no instruction of the trace is decoded."
                         : "The trace and " + whatIsCompared() + " never contradict each other, in "
-                                + Numbers.count(instructions, "instruction") + ".");
+                                + Numbers.count(found.instructions, "instruction") + ".");
         if (other != null) {
             text.append('\n');
             String gap = GapLog.explain(other, disassembler) + ".";
-            field(instructions == 0 ? "Why" : "But", instructions == 0 ? gap : "part of it is not decoded: " + gap);
+            field(
+                    found.instructions == 0 ? "Why" : "But",
+                    found.instructions == 0 ? gap : "part of it is not decoded: " + gap);
             field(
                     "What helps",
                     other.address() < 0 && other.cause() == Gap.Cause.NO_CODE
@@ -339,22 +216,25 @@ public final class Explanation {
     }
 
     private void listDifferences(String heading, boolean listsAll) {
-        if (differences.isEmpty()) {
+        if (found.differences.isEmpty()) {
             return;
         }
         line("\n" + heading + (patches == null ? " (as far as they can be recognised):" : ":"));
-        differences.values().stream()
+        found.differences.values().stream()
                 .limit(listsAll ? Long.MAX_VALUE : MOST_DIFFERENCES)
                 .forEach(difference -> line(String.format(
                         "  %-38s %s: %s -> %s",
-                        placeOf(difference.address), difference.mechanism.label(), difference.onDisk, difference.ran)));
-        if (!listsAll && differences.size() > MOST_DIFFERENCES) {
-            line("  and " + (differences.size() - MOST_DIFFERENCES) + " more, which --all lists");
+                        placeOf(difference.address()),
+                        difference.mechanism().label(),
+                        difference.onDisk(),
+                        difference.ran())));
+        if (!listsAll && found.differences.size() > MOST_DIFFERENCES) {
+            line("  and " + (found.differences.size() - MOST_DIFFERENCES) + " more, which --all lists");
         }
     }
 
     private String placeOf(long address) {
-        for (Block block : seen) {
+        for (Block block : found.seen) {
             if (block.code.contains(address)) {
                 return placeOf(block.code.image(), block.code.locate(address));
             }

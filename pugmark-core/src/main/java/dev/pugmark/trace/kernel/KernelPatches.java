@@ -4,7 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.base.bytes.Bytes;
-import dev.pugmark.base.finding.Remarks;
+import dev.pugmark.base.finding.Finding;
+import dev.pugmark.base.finding.FindingKind;
+import dev.pugmark.base.finding.Findings;
 import dev.pugmark.base.text.Numbers;
 import dev.pugmark.binary.elf.ElfFile;
 import dev.pugmark.machine.image.Image;
@@ -60,15 +62,20 @@ public final class KernelPatches {
         ElfFile live = kernel.liveText();
         audit = live == null ? null : new LiveReading(beliefs, live).read(priors);
         infer(stretches);
-        remarkOnCuts(stretches, images.data().remarks());
+        remarkOnCuts(stretches, images.data().findings());
     }
 
-    private static void remarkOnCuts(List<Stretch> stretches, Remarks remarks) {
+    private static void remarkOnCuts(List<Stretch> stretches, Findings findings) {
         long cut = stretches.stream().filter(Stretch::wasCut).count();
         if (cut > 0) {
-            remarks.add("kernel patches: in " + Numbers.count(cut, "place") + " the trace has more than "
-                    + PacketEvents.MOST_EVENTS + " branches between two PSBs, and the rest of them were not used"
-                    + " for inference. Record with a lower psb_period, or with --kcore");
+            findings.add(FindingKind.CODE_UNSURE
+                    .about(
+                            "kernel patches",
+                            "kernel patches: in " + Numbers.count(cut, "place") + " the trace has more than "
+                                    + PacketEvents.MOST_EVENTS + " branches between two PSBs")
+                    .consequence(", and the rest of them were not used for inference")
+                    .remedy(". Record with a lower psb_period, or with --kcore")
+                    .times(cut));
         }
     }
 
@@ -120,7 +127,7 @@ public final class KernelPatches {
     }
 
     /** Makes the decoder use the text that follows from the decisions, and says how sure that is. */
-    void install(Remarks remarks) {
+    void install(Findings findings) {
         kernel.useInferredText(beliefs.sites.textFor(beliefs));
         image.markAssumed(address -> {
             Belief belief = dependents.get(address);
@@ -130,25 +137,32 @@ public final class KernelPatches {
             belief.flips.forEach(flip -> install(belief, flip));
         }
         if (!offsetDoubt.isEmpty()) {
-            remarks.add(offsetDoubt);
+            findings.add(FindingKind.CODE_UNSURE.about("--kaslr", offsetDoubt));
         }
-        remarks.add(new PatchListing(this).summary(), headline());
+        findings.add(summary());
         if (unexplained > 0) {
-            remarks.add(
-                    "kernel patches: no choice of them fits the trace in " + Numbers.count(unexplained, "place")
-                            + ". The vmlinux, its offset or an --assume may be wrong, or code was changed in a way that has no table, as by kprobes or a live patch. Record with --kcore",
-                    new Remarks.Headline("Kernel code does not fit the trace", true));
+            findings.add(FindingKind.CODE_UNSURE
+                    .about(
+                            "kernel patches",
+                            "kernel patches: no choice of them fits the trace in "
+                                    + Numbers.count(unexplained, "place"))
+                    .consequence(
+                            ". The vmlinux, its offset or an --assume may be wrong, or code was changed in a way that has no table, as by kprobes or a live patch")
+                    .remedy(". Record with --kcore")
+                    .times(unexplained)
+                    .headline("Kernel code does not fit the trace"));
         }
     }
 
-    private Remarks.Headline headline() {
+    private Finding summary() {
         long assumed = beliefs.all.stream()
                 .filter(belief -> belief.hasRun() && belief.status == Belief.Status.ASSUMED)
                 .count();
-        return assumed == 0
-                ? new Remarks.Headline("No kernel patch assumed", false)
-                : new Remarks.Headline(
-                        assumed + (assumed == 1 ? " kernel patch" : " kernel patches") + " assumed", true);
+        return (assumed == 0 ? FindingKind.PATCHES_PROVED : FindingKind.CODE_UNSURE)
+                .about("kernel patches", new PatchListing(this).summary())
+                .times(assumed)
+                .headline((assumed == 0 ? "No" : assumed) + (assumed > 1 ? " kernel patches" : " kernel patch")
+                        + " assumed");
     }
 
     private void install(Belief belief, Belief.Flip flip) {

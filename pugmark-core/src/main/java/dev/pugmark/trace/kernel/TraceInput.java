@@ -1,5 +1,6 @@
 package dev.pugmark.trace.kernel;
 
+import dev.pugmark.base.finding.FindingKind;
 import dev.pugmark.machine.image.Images;
 import dev.pugmark.machine.image.Kernel;
 import dev.pugmark.machine.image.Vmlinux;
@@ -29,9 +30,11 @@ public record TraceInput(Images images, CodeStore store, Function<Trace.Depth, T
                 && !inferPatches(streams)
                 && !images.hints().assumptions().isEmpty()) {
             images.data()
-                    .remarks()
+                    .findings()
                     .add(
-                            "--assume has no effect: patches are inferred only for kernel code that has a vmlinux and no live text");
+                            FindingKind.INFORMATION.about(
+                                    "--assume",
+                                    "--assume has no effect: patches are inferred only for kernel code that has a vmlinux and no live text"));
         }
         return trace;
     }
@@ -52,7 +55,7 @@ public record TraceInput(Images images, CodeStore store, Function<Trace.Depth, T
             return false;
         }
         new KernelPatches(images, stretches, store.pokes())
-                .install(images.data().remarks());
+                .install(images.data().findings());
         return true;
     }
 

@@ -6,7 +6,8 @@ import dev.pugmark.PugmarkException;
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.base.bytes.MappedFile;
 import dev.pugmark.base.bytes.TextFiles;
-import dev.pugmark.base.finding.Remarks;
+import dev.pugmark.base.finding.FindingKind;
+import dev.pugmark.base.finding.Findings;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteOrder;
 import java.util.HexFormat;
@@ -40,7 +41,7 @@ public final class PacketDump {
     private static final int MOST_PADDING = 4096;
 
     private final String name;
-    private final Remarks remarks;
+    private final Findings findings;
     private final ByteArrayOutputStream out = new ByteArrayOutputStream();
     /** The text's offset of the first byte of {@link #out}; negative from the second buffer on. */
     private long origin;
@@ -51,17 +52,17 @@ public final class PacketDump {
     /** The first line of a dump by perf that does not begin where the one before it ends; 0 if there is none. */
     private int lineAfterHole;
 
-    private PacketDump(String name, Remarks remarks) {
+    private PacketDump(String name, Findings findings) {
         this.name = name;
-        this.remarks = remarks;
+        this.findings = findings;
     }
 
     /** A file that is not text is returned as it is. */
-    public static MappedFile packetsOf(MappedFile file, Remarks remarks) {
+    public static MappedFile packetsOf(MappedFile file, Findings findings) {
         if (!TextFiles.isText(file)) {
             return file;
         }
-        PacketDump dump = new PacketDump(file.name(), remarks);
+        PacketDump dump = new PacketDump(file.name(), findings);
         TextFiles.forEachLine(file, line -> dump.read(line.substring(0, Math.min(line.length(), START_OF_A_LINE))));
         if (dump.out.size() == 0) {
             throw new PugmarkException(
@@ -69,13 +70,16 @@ public final class PacketDump {
                             + " is text, but has no line of Intel PT packets. Give the output of perf script -D, perf report -D or ptdump, or the packets themselves");
         }
         if (dump.lineAfterHole > 0) {
-            remarks.addSkipped(file.name() + ": packets are missing, first before line " + dump.lineAfterHole
-                    + ". Unless they were only padding or timing, the flow is wrong from there. Give the whole dump");
+            findings.add(FindingKind.TRACE_SKIPPED
+                    .that(file.name(), ": packets are missing, first before line " + dump.lineAfterHole)
+                    .consequence(". Unless they were only padding or timing, the flow is wrong from there")
+                    .remedy(". Give the whole dump"));
         }
         if (dump.buffers > 0) {
-            remarks.add(
-                    file.name() + " holds " + (dump.buffers + 1)
-                            + " buffers, which are read as one stream. If they are of several CPUs, give the perf.data with -i");
+            findings.add(FindingKind.TRACE_UNSURE
+                    .that(file.name(), " holds " + (dump.buffers + 1) + " buffers")
+                    .consequence(", which are read as one stream")
+                    .remedy(". If they are of several CPUs, give the perf.data with -i"));
         }
         return MappedFile.of(Bytes.copyOf(dump.out.toByteArray(), ByteOrder.LITTLE_ENDIAN, file.name()));
     }
@@ -95,7 +99,9 @@ public final class PacketDump {
         } else if (named.matches()) {
             moveTo(named.group(1));
             if (!encode(named.group(2), Objects.toString(named.group(3), ""))) {
-                remarks.addSkipped(name + ": line " + lineNumber + " is cut or damaged, and its packet is left out");
+                findings.add(FindingKind.TRACE_SKIPPED
+                        .that(name, ": line " + lineNumber + " is cut or damaged")
+                        .consequence(", and its packet is left out"));
             }
         }
         if (out.size() > MOST_BYTES) {

@@ -1,5 +1,7 @@
 package dev.pugmark.trace.pt;
 
+import dev.pugmark.base.finding.FindingKind;
+import dev.pugmark.base.finding.Findings;
 import dev.pugmark.recording.records.EventAttr;
 import dev.pugmark.recording.records.SampleType;
 import dev.pugmark.trace.flow.Timeline;
@@ -31,6 +33,8 @@ public final class PtKind implements TraceKind {
 
     @Override
     public Trace trace(TraceRecords records, Trace.Depth depth, Timeline timeline) {
+        String name = records.data().input().name();
+        Findings findings = records.data().findings();
         Trace trace = PtRecording.trace(records, depth, timeline);
         EventAttr attr = attrOf(records);
         String limit = (attr.config() & (PASS_THROUGH | BRANCHES)) == PASS_THROUGH
@@ -39,19 +43,18 @@ public final class PtKind implements TraceKind {
                         ? "notnt, so its trace leaves out conditional branches, and the flow has a gap at each"
                         : null;
         if (limit != null && depth != Trace.Depth.ADDRESSES && depth != Trace.Depth.SYNC_POINTS) {
-            records.data().remarks().add(records.data().input().name() + " was recorded with " + limit);
+            findings.add(FindingKind.TRACE_UNSURE.that(name, " was recorded with " + limit));
         }
         if (trace.streams().isEmpty() && hasTraceInSamples(records)) {
-            records.data()
-                    .remarks()
-                    .add(
-                            records.data().input().name()
-                                    + " has its trace inside samples (perf record --aux-sample), which is not decoded. Record without that flag");
+            findings.add(FindingKind.TRACE_EMPTY
+                    .that(name, " has its trace inside samples (perf record --aux-sample)")
+                    .consequence(", which is not decoded")
+                    .remedy(". Record without that flag"));
         } else if (trace.streams().isEmpty()) {
-            records.data()
-                    .remarks()
-                    .add(records.data().input().name() + " was recorded with Intel PT, but holds no trace bytes"
-                            + (PtRecording.isSnapshot(records)
+            findings.add(FindingKind.TRACE_EMPTY
+                    .that(name, " was recorded with Intel PT, but holds no trace bytes")
+                    .remedy(
+                            PtRecording.isSnapshot(records)
                                     ? ". In snapshot mode, a snapshot has to be asked for"
                                     : ""));
         }

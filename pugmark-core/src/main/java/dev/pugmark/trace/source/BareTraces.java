@@ -53,13 +53,13 @@ record BareTraces(Images images, Machine machine, List<GivenImage> given) {
                 GivenImage.withArchived(given, images.data().input().archive())) {
             code.addAll(image.load(images, kaslr));
         }
-        return new CodeStore(images, images.data().remarks(), code);
+        return new CodeStore(images, images.data().findings(), code);
     }
 
     private TraceInput ofPackets(MappedFile file, Bare.PtPackets cpu) {
         PtConfig config = PtConfig.ofCpu(cpu.family(), cpu.model());
         List<PtStream.Segment> packets = List.of(new PtStream.Segment(
-                TraceBytes.of(PacketDump.packetsOf(file, images.data().remarks())), 0, null));
+                TraceBytes.of(PacketDump.packetsOf(file, images.data().findings())), 0, null));
         BiFunction<Trace.Depth, CodeSpace, PtStream> streams = (depth, code) -> {
             Owner owner = Owner.unknown(code);
             return new PtStream(
@@ -94,7 +94,7 @@ record BareTraces(Images images, Machine machine, List<GivenImage> given) {
                 images,
                 store,
                 depth -> new SnapshotTrace(
-                                snapshot, images, timeline, images.data().remarks())
+                                snapshot, images, timeline, images.data().findings())
                         .trace(chosen.buffer(), depth));
     }
 }

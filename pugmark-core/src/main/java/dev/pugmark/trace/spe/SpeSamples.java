@@ -2,6 +2,7 @@ package dev.pugmark.trace.spe;
 
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.base.bytes.Cursor;
+import dev.pugmark.base.finding.FindingKind;
 import dev.pugmark.base.text.Numbers;
 import dev.pugmark.recording.perfdata.Event;
 import dev.pugmark.recording.perfdata.Feature;
@@ -117,21 +118,32 @@ public final class SpeSamples {
 
     public void finish() {
         if (fullBuffers > 0) {
-            data.remarks()
-                    .add(
-                            "the SPE buffer was full " + Numbers.count(fullBuffers, "time")
-                                    + ", and the samples until it was emptied are missing. Record with a longer period, or a larger AUX area");
+            data.findings()
+                    .add(FindingKind.SAMPLES_LOST
+                            .about("SPE", "the SPE buffer was full " + Numbers.count(fullBuffers, "time"))
+                            .consequence(", and the samples until it was emptied are missing")
+                            .remedy(". Record with a longer period, or a larger AUX area")
+                            .times(fullBuffers));
         }
         if (collisions > 0) {
-            data.remarks()
-                    .add(
-                            "in " + Numbers.count(collisions, "part")
-                                    + " of the SPE data, samples were dropped because the one before was still in flight. Record with a longer period");
+            data.findings()
+                    .add(FindingKind.SAMPLES_LOST
+                            .about(
+                                    "SPE",
+                                    "in " + Numbers.count(collisions, "part")
+                                            + " of the SPE data, samples were dropped because the one before was still in flight")
+                            .remedy(". Record with a longer period")
+                            .times(collisions));
         }
         if (damaged > 0) {
-            data.remarks()
-                    .add("skipped " + Numbers.count(damaged, "piece")
-                            + " of the SPE data that are cut off or not understood; report -D lists the packets");
+            data.findings()
+                    .add(FindingKind.RECORDS_SKIPPED
+                            .about(
+                                    "SPE",
+                                    "skipped " + Numbers.count(damaged, "piece")
+                                            + " of the SPE data that are cut off or not understood")
+                            .remedy("; report -D lists the packets")
+                            .times(damaged));
         }
     }
 
@@ -141,9 +153,11 @@ public final class SpeSamples {
             return;
         }
         if (isTimed && (record.timestamp == 0 || clock == null)) {
-            data.remarks()
-                    .add(
-                            "some SPE records have no time, so they are matched with the threads and mappings at the end. Record with ts_enable=1");
+            data.findings()
+                    .add(FindingKind.FIELD_ABSENT
+                            .about("SPE", "some SPE records have no time")
+                            .consequence(", so they are matched with the threads and mappings at the end")
+                            .remedy(". Record with ts_enable=1"));
         }
         sample.clear()
                 .putInt(RecordType.SAMPLE)

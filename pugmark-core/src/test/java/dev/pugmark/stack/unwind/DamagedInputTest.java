@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.base.bytes.MappedFile;
+import dev.pugmark.base.finding.Finding;
 import dev.pugmark.binary.elf.ElfFile;
 import dev.pugmark.binary.elf.Section;
 import java.nio.ByteBuffer;
@@ -24,7 +25,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class DamagedInputTest {
     private final Random random = new Random(3);
     private final UnwoundStack out = new UnwoundStack();
-    private final List<String> warnings = new ArrayList<>();
+    private final List<Finding> warnings = new ArrayList<>();
 
     @ParameterizedTest
     @ValueSource(
@@ -123,7 +124,7 @@ class DamagedInputTest {
             recording.unwind(unwinder, sample, sample.stackSize(), code, out);
             assertThat(RecordedSamples.addresses(out)).isEqualTo(expected);
         }
-        assertThat(warnings).singleElement().asString().contains("chains", "SFrame version 9");
+        assertThat(Finding.lines(warnings)).singleElement().asString().contains("chains", "SFrame version 9");
     }
 
     /** Changes the section in the program, and leaves the libraries as they are. */

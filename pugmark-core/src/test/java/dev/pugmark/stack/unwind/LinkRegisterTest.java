@@ -15,7 +15,7 @@ class LinkRegisterTest {
     @ValueSource(strings = {"arm64-fp", "arm64-cfi-pac", "arm64-sframe-v3"})
     void namesTheCallerOnlyWhereItIsProved(String name) {
         RecordedSamples recording = new RecordedSamples(name);
-        CodeMap code = recording.code(ElfFile::open, Assertions::fail);
+        CodeMap code = recording.code(ElfFile::open, finding -> Assertions.fail(finding.line()));
         Unwinder unwinder = new Unwinder(recording.arch, UnwindMethod.all());
         int word = unwinder.linkRegisterIndex(recording.registerMask);
         UnwoundStack out = new UnwoundStack();

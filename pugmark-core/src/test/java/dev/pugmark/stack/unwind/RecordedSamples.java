@@ -3,6 +3,7 @@ package dev.pugmark.stack.unwind;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.base.bytes.Bytes;
+import dev.pugmark.base.finding.Finding;
 import dev.pugmark.binary.arch.Architecture;
 import dev.pugmark.binary.arch.Architectures;
 import dev.pugmark.binary.elf.ElfFile;
@@ -69,7 +70,7 @@ final class RecordedSamples {
         }
     }
 
-    CodeMap code(Function<Path, ElfFile> opener, Consumer<String> warnings) {
+    CodeMap code(Function<Path, ElfFile> opener, Consumer<Finding> warnings) {
         List<Region> regions = new ArrayList<>();
         for (MmapRecord mapping : mappings) {
             Path file = Path.of(root.toString(), mapping.path());

@@ -9,7 +9,9 @@ import dev.pugmark.analysis.annotate.SourceFiles;
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.base.bytes.DamagedInputException;
 import dev.pugmark.base.bytes.MappedFile;
-import dev.pugmark.base.finding.Remarks;
+import dev.pugmark.base.finding.Finding;
+import dev.pugmark.base.finding.FindingKind;
+import dev.pugmark.base.finding.Findings;
 import dev.pugmark.base.text.Numbers;
 import dev.pugmark.binary.dwarf.SourcePosition;
 import dev.pugmark.binary.elf.ElfFile;
@@ -58,7 +60,7 @@ public final class Contents {
     private final boolean takesLocalFiles;
     private final Map<String, Item> items = new LinkedHashMap<>();
     private final SortedSet<String> withheld = new TreeSet<>();
-    private final Remarks remarks = new Remarks();
+    private final Findings findings = new Findings();
     private @Nullable Summary summary;
 
     private Contents(Input input, AnalysisOptions options, boolean takesLocalFiles) {
@@ -101,7 +103,7 @@ public final class Contents {
             images.stores().used().forEach(contents::addFound);
         }
         sourceItems.forEach(contents::add);
-        sources.remarks().forEach(contents.remarks::add);
+        sources.findings().forEach(contents.findings::add);
         return contents;
     }
 
@@ -110,13 +112,18 @@ public final class Contents {
     }
 
     /** What is left out, or will be missing from a report. */
-    public List<String> remarks() {
-        List<String> lines = new ArrayList<>(requireNonNull(summary).remarks());
-        lines.addAll(remarks.list());
+    public List<Finding> findings() {
+        List<Finding> lines = new ArrayList<>(requireNonNull(summary).findings());
+        lines.addAll(findings.list());
         if (!withheld.isEmpty()) {
-            lines.add("left out " + Numbers.count(withheld.size(), "file")
-                    + " of this machine, named only by a recording" + " or a link that may be someone else's: "
-                    + String.join(", ", withheld) + ". --local-files lets them in");
+            lines.add(FindingKind.LEFT_OUT
+                    .about(
+                            "the archive",
+                            "left out " + Numbers.count(withheld.size(), "file")
+                                    + " of this machine, named only by a recording or a link that may be someone else's")
+                    .detail(": " + String.join(", ", withheld))
+                    .remedy(". --local-files lets them in")
+                    .times(withheld.size()));
         }
         return lines;
     }
@@ -141,7 +148,7 @@ public final class Contents {
             }
             add(new Item(Role.RECORDING, Integer.toString(items.size()), file));
         }
-        ArchivedFlags.itemsOf(ArchivedFlags.fillIn(options.symbols(), input.archive()), input.path(), remarks)
+        ArchivedFlags.itemsOf(ArchivedFlags.fillIn(options.symbols(), input.archive()), input.path(), findings)
                 .forEach(this::add);
         for (GivenImage image : GivenImage.withArchived(options.givenCode(), input.archive())) {
             add(new Item(

@@ -2,7 +2,8 @@ package dev.pugmark.export.page;
 
 import dev.pugmark.analysis.profile.Measure;
 import dev.pugmark.analysis.profile.Selection;
-import dev.pugmark.base.finding.Remarks;
+import dev.pugmark.base.finding.Finding;
+import dev.pugmark.base.finding.FindingKind;
 import dev.pugmark.base.text.Json;
 import dev.pugmark.base.text.Numbers;
 import dev.pugmark.base.text.Printable;
@@ -23,45 +24,54 @@ import org.jspecify.annotations.Nullable;
 
 /** What a page says about its recording, and about the quality of the data. */
 final class Banner {
-    private final List<Object> findings = new ArrayList<>();
-    private final Set<String> remarks = new LinkedHashSet<>();
+    private final List<Object> chips = new ArrayList<>();
+    private final Set<Finding> findings = new LinkedHashSet<>();
 
     /** {@code prefix} tells the recordings of a comparison apart. */
     void add(Selection selection, String prefix) {
         Summary summary = selection.profile().summary();
         SampleTally quality = summary.quality();
-        long lost = summary.losses().lost();
-        if (lost > 0) {
-            warn(prefix + Numbers.count(lost, "sample") + " lost (" + Numbers.percent(lost, lost + summary.samples())
-                    + ")");
-        } else if (selection.event() != null && !selection.profile().isExact(selection.event())) {
+        List<Finding> found = summary.findings();
+        if (summary.losses().lost() == 0
+                && selection.event() != null
+                && !selection.profile().isExact(selection.event())) {
             praise(prefix, "No samples lost");
         }
-        if (summary.losses().throttles() > 0) {
-            warn(prefix + "Sampling throttled " + Numbers.count(summary.losses().throttles(), "time"));
-        }
+        found.stream().filter(Banner::comesFirst).forEach(finding -> addHeadline(finding, prefix));
         if (quality.examined() > 0) {
             addStacks(selection, prefix);
             long unnamed = quality.unnamedLeaves();
             if (unnamed > 0) {
                 warn(prefix + share(unnamed, quality.examined()) + " in code without symbols");
             } else if (!quality.unnamed().isEmpty()) {
-                findings.add(finding("note", prefix + "Some callers without symbols"));
+                chips.add(chip("note", prefix + "Some callers without symbols"));
             } else {
                 praise(prefix, "All frames named");
             }
         }
-        if (summary.data().remarks().inputIsCut()) {
+        if (summary.data().findings().has(FindingKind.INPUT_CUT)) {
             warn(prefix + "The recording is cut short");
         }
-        for (String remark : summary.remarks()) {
-            Remarks.Headline headline = summary.data().remarks().headlineOf(remark);
-            if (headline != null && headline.isWarning()) {
-                warn(prefix + headline.text());
-            } else if (headline != null) {
-                praise(prefix, headline.text());
+        for (Finding finding : found) {
+            if (!comesFirst(finding)) {
+                addHeadline(finding, prefix);
             }
-            remark(prefix + remark);
+            add(finding.saidOf(finding.subject(), prefix));
+        }
+    }
+
+    private static boolean comesFirst(Finding finding) {
+        return finding.kind() == FindingKind.SAMPLES_LOST || finding.kind() == FindingKind.THROTTLED;
+    }
+
+    private void addHeadline(Finding finding, String prefix) {
+        if (finding.headline().isEmpty()) {
+            return;
+        }
+        if (finding.kind().bearing() == FindingKind.Bearing.NOTE) {
+            praise(prefix, finding.headline());
+        } else {
+            warn(prefix + finding.headline());
         }
     }
 
@@ -78,28 +88,27 @@ final class Banner {
         } else if (quality.complete() == quality.examined()) {
             praise(prefix, "All stacks complete");
         } else if (event != null && !event.attr().samples(SampleType.CALLCHAIN | SampleType.STACK_USER)) {
-            findings.add(finding("note", prefix + "No stacks recorded"));
+            chips.add(chip("note", prefix + "No stacks recorded"));
         }
     }
 
     void addGaps(long count) {
-        findings.add(
-                count == 0 ? finding("good", "No trace gaps") : finding("warn", Numbers.count(count, "trace gap")));
+        chips.add(count == 0 ? chip("good", "No trace gaps") : chip("warn", Numbers.count(count, "trace gap")));
     }
 
     /** A comparison has two of each, and room only for the faults. */
     private void praise(String prefix, String text) {
         if (prefix.isEmpty()) {
-            findings.add(finding("good", text));
+            chips.add(chip("good", text));
         }
     }
 
     private void warn(String text) {
-        findings.add(finding("warn", text));
+        chips.add(chip("warn", text));
     }
 
-    void remark(String text) {
-        remarks.add(Printable.of(text));
+    void add(Finding finding) {
+        findings.add(finding);
     }
 
     /** The start of a page's data. */
@@ -113,12 +122,18 @@ final class Banner {
             }
         }
         return Json.object(
-                "kind", kind,
-                "title", title,
-                "facts", facts,
-                "findings", findings,
-                "remarks", remarks,
-                "weight", selection.weight() == Measure.SAMPLES ? "samples" : "period");
+                "kind",
+                kind,
+                "title",
+                title,
+                "facts",
+                facts,
+                "findings",
+                chips,
+                "remarks",
+                findings.stream().map(finding -> Printable.of(finding.line())).toList(),
+                "weight",
+                selection.weight() == Measure.SAMPLES ? "samples" : "period");
     }
 
     /** For a page that has nothing to draw. */
@@ -136,7 +151,7 @@ final class Banner {
         if (summary.losses().lost() > 0) {
             return "All samples were lost before they reached the recording.";
         }
-        return summary.data().remarks().inputIsCut()
+        return summary.data().findings().has(FindingKind.INPUT_CUT)
                 ? "The recording ends before its first sample."
                 : "The recording has no samples: the program ran for too short a time, or only waited. Give it more work, or raise the rate with -F.";
     }
@@ -147,7 +162,7 @@ final class Banner {
         return percent.equals("0.00%") ? "<0.01%" : percent;
     }
 
-    private static Object finding(String level, String text) {
+    private static Object chip(String level, String text) {
         return Json.object("level", level, "text", text);
     }
 }

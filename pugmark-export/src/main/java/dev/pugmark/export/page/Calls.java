@@ -1,6 +1,8 @@
 package dev.pugmark.export.page;
 
 import dev.pugmark.analysis.profile.FunctionLabel;
+import dev.pugmark.base.finding.Finding;
+import dev.pugmark.base.finding.FindingKind;
 import dev.pugmark.base.text.Json;
 import dev.pugmark.base.text.Numbers;
 import dev.pugmark.base.text.Printable;
@@ -106,15 +108,21 @@ final class Calls implements FinishedCalls.Sink {
         return gapCount;
     }
 
-    List<String> remarks() {
-        List<String> lines = new ArrayList<>();
+    List<Finding> findings() {
+        List<Finding> lines = new ArrayList<>();
         if (size() < callCount) {
-            lines.add("the call timeline has " + size() + " of " + callCount + " calls: those of at least "
-                    + Numbers.count(fewestInstructions, "instruction")
-                    + ". Choose a part with --time or --tid, or use export --format perfetto, to see all");
+            lines.add(FindingKind.LEFT_OUT
+                    .about(
+                            "calls",
+                            "the call timeline has " + size() + " of " + callCount + " calls: those of at least "
+                                    + Numbers.count(fewestInstructions, "instruction"))
+                    .remedy(". Choose a part with --time or --tid, or use export --format perfetto, to see all")
+                    .times(callCount - size()));
         }
         if (gapCount > MAX_GAPS) {
-            lines.add("the call timeline marks the first " + MAX_GAPS + " of " + gapCount + " gaps");
+            lines.add(FindingKind.LEFT_OUT
+                    .about("gaps", "the call timeline marks the first " + MAX_GAPS + " of " + gapCount + " gaps")
+                    .times(gapCount - MAX_GAPS));
         }
         return lines;
     }

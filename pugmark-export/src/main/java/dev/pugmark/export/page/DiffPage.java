@@ -25,7 +25,7 @@ public final class DiffPage {
             stacks.addSums(selection, selection.profile().named(comparison::shownAs), false, events.size());
             events.add(Stacks.describe(selection.profile(), side.event()));
         }
-        comparison.remarks().forEach(banner::remark);
+        comparison.findings().forEach(banner::add);
         String title = Printable.of(
                 comparison.before().name() + " → " + comparison.after().name());
         Map<String, @Nullable Object> data =

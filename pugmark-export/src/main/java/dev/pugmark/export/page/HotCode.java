@@ -11,6 +11,8 @@ import dev.pugmark.analysis.disassembly.Instruction;
 import dev.pugmark.analysis.profile.CallTree;
 import dev.pugmark.analysis.profile.FunctionLabel;
 import dev.pugmark.analysis.profile.NamedProfile;
+import dev.pugmark.base.finding.Finding;
+import dev.pugmark.base.finding.FindingKind;
 import dev.pugmark.base.text.Json;
 import dev.pugmark.base.text.Numbers;
 import dev.pugmark.base.text.Printable;
@@ -132,13 +134,15 @@ final class HotCode {
         return !embedded.isEmpty();
     }
 
-    List<String> remarks() {
-        List<String> remarks = new ArrayList<>(sources.remarks());
-        remarks.addAll(disassembly.remarks());
+    List<Finding> findings() {
+        List<Finding> findings = new ArrayList<>(sources.findings());
+        findings.addAll(disassembly.findings());
         if (!withheldBinaries.isEmpty()) {
-            remarks.add("the code of " + String.join(", ", withheldBinaries) + " is left out: " + WITHHELD);
+            findings.add(FindingKind.LEFT_OUT.about(
+                    String.join(", ", withheldBinaries),
+                    "the code of " + String.join(", ", withheldBinaries) + " is left out: " + WITHHELD));
         }
-        return remarks;
+        return findings;
     }
 
     /** The hottest first. Shares of different events are added, so that each event's hot code is there. */

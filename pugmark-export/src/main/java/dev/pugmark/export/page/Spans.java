@@ -1,5 +1,7 @@
 package dev.pugmark.export.page;
 
+import dev.pugmark.base.finding.Finding;
+import dev.pugmark.base.finding.FindingKind;
 import dev.pugmark.base.text.Json;
 import dev.pugmark.export.stacks.Threads;
 import dev.pugmark.pass.CpuSpans;
@@ -47,11 +49,12 @@ final class Spans implements Consumer<CpuSpans.Span> {
         return last;
     }
 
-    List<String> remarks() {
+    List<Finding> findings() {
         return shortest == 0
                 ? List.of()
-                : List.of("the timeline leaves out waits of less than " + shortest / 1000
-                        + " us; export --format perfetto has them all");
+                : List.of(FindingKind.LEFT_OUT
+                        .about("the timeline", "the timeline leaves out waits of less than " + shortest / 1000 + " us")
+                        .remedy("; export --format perfetto has them all"));
     }
 
     Object toData(PackedNumbers columns, long origin) {

@@ -10,6 +10,8 @@ import dev.pugmark.analysis.profile.Profile;
 import dev.pugmark.analysis.profile.SampleLog;
 import dev.pugmark.analysis.profile.Selection;
 import dev.pugmark.analysis.report.SortKey;
+import dev.pugmark.base.finding.Finding;
+import dev.pugmark.base.finding.FindingKind;
 import dev.pugmark.base.text.Json;
 import dev.pugmark.base.text.Numbers;
 import dev.pugmark.base.text.Printable;
@@ -49,7 +51,7 @@ public final class Viewer implements Export {
     private final Selection selection;
     private final Stacks stacks = new Stacks();
     private final Threads threads = new Threads();
-    private final List<String> remarks = new ArrayList<>();
+    private final List<Finding> findings = new ArrayList<>();
     private final @Nullable Calls calls;
     private long traceStretch;
 
@@ -80,8 +82,8 @@ public final class Viewer implements Export {
 
     /** The last one says what the page holds. */
     @Override
-    public List<String> remarks() {
-        return remarks;
+    public List<Finding> findings() {
+        return findings;
     }
 
     private Calls readCalls() {
@@ -116,14 +118,14 @@ public final class Viewer implements Export {
 
         Banner banner = new Banner();
         banner.add(selection, "");
-        remarks.addAll(spans.remarks());
+        findings.addAll(spans.findings());
         if (calls != null) {
             banner.addGaps(calls.gapCount());
-            remarks.addAll(calls.remarks());
+            findings.addAll(calls.findings());
         }
-        remarks.forEach(banner::remark);
-        selection.timeRemarks().forEach(banner::remark);
-        code.remarks().forEach(banner::remark);
+        findings.forEach(banner::add);
+        selection.timeFindings().forEach(banner::add);
+        code.findings().forEach(banner::add);
         Map<String, @Nullable Object> data = banner.toData("viewer", request.title(profile), selection);
         data.put("embedded", code.embedded());
         data.put("whyEmpty", Banner.whyEmpty(selection, request.options().filter()));
@@ -155,13 +157,14 @@ public final class Viewer implements Export {
     }
 
     private void listEmbedded(HotCode code) {
-        remarks.addAll(code.remarks());
+        findings.addAll(code.findings());
         List<String> parts = new ArrayList<>(List.of(
                 request.withArguments() ? "the command line" : "the program's name",
                 "names of threads, functions and files"));
         parts.addAll(code.embedded());
-        remarks.add("the page holds " + String.join("; ", parts)
-                + (code.hasSource() ? ". --no-source leaves the source out" : "; no source code"));
+        findings.add(FindingKind.INFORMATION
+                .that("the page", " holds " + String.join("; ", parts) + (code.hasSource() ? "" : "; no source code"))
+                .remedy(code.hasSource() ? ". --no-source leaves the source out" : ""));
     }
 
     /** The rows of each context follow one another, so that thread and event need no columns. */

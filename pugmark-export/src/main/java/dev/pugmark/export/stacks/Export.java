@@ -1,6 +1,7 @@
 package dev.pugmark.export.stacks;
 
 import dev.pugmark.analysis.profile.Selection;
+import dev.pugmark.base.finding.Finding;
 import java.io.OutputStream;
 import java.util.List;
 
@@ -11,8 +12,8 @@ public interface Export {
     void write(OutputStream out);
 
     /** What the user should know about the file, beyond the profile's summary. Complete once it is written. */
-    default List<String> remarks() {
-        return selection().remarks();
+    default List<Finding> findings() {
+        return selection().findings();
     }
 
     /** Whether a trace went into it, so that a lack of samples is no fault. */

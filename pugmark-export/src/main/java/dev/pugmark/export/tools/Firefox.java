@@ -8,6 +8,8 @@ import dev.pugmark.analysis.profile.Measure;
 import dev.pugmark.analysis.profile.NamedProfile;
 import dev.pugmark.analysis.profile.SampleLog;
 import dev.pugmark.analysis.profile.Selection;
+import dev.pugmark.base.finding.Finding;
+import dev.pugmark.base.finding.FindingKind;
 import dev.pugmark.base.text.Json;
 import dev.pugmark.base.text.Printable;
 import dev.pugmark.export.stacks.Export;
@@ -71,12 +73,14 @@ public final class Firefox implements Export {
     }
 
     @Override
-    public List<String> remarks() {
-        List<String> remarks = new ArrayList<>(selection.remarksWithTimes());
+    public List<Finding> findings() {
+        List<Finding> findings = new ArrayList<>(selection.findingsWithTimes());
         if (log.lastTime() == 0 && log.size() > 0) {
-            remarks.add("the samples have no times, so the timeline shows only their order");
+            findings.add(FindingKind.FIELD_ABSENT
+                    .about("the samples", "the samples have no times")
+                    .consequence(", so the timeline shows only their order"));
         }
-        return remarks;
+        return findings;
     }
 
     @Override
@@ -113,7 +117,7 @@ public final class Firefox implements Export {
         if (event != null) {
             notes.add(note("Event", selection.profile().summary().qualityLine(event)));
         }
-        selection.profile().summary().remarks().forEach(remark -> notes.add(note("Remark", remark)));
+        selection.profile().summary().findings().forEach(finding -> notes.add(note("Remark", finding.line())));
         Object offCpuSchema = Json.object(
                 "name",
                 "OffCpu",

@@ -7,6 +7,8 @@ import dev.pugmark.analysis.profile.Measure;
 import dev.pugmark.analysis.profile.NamedProfile;
 import dev.pugmark.analysis.profile.SampleLog;
 import dev.pugmark.analysis.profile.Selection;
+import dev.pugmark.base.finding.Finding;
+import dev.pugmark.base.finding.FindingKind;
 import dev.pugmark.base.text.Printable;
 import dev.pugmark.export.stacks.Export;
 import dev.pugmark.export.stacks.Numbering;
@@ -43,7 +45,7 @@ public final class Perfetto implements Export {
     private final boolean hasCalls;
     private final boolean hasSwitches;
     private final Selection selection;
-    private final List<String> remarks = new ArrayList<>();
+    private final List<Finding> findings = new ArrayList<>();
 
     public Perfetto(Request asked) {
         if (asked.weight() == Measure.PERIOD) {
@@ -58,7 +60,7 @@ public final class Perfetto implements Export {
         CpuSpans spans = new CpuSpans(options.filter(), _ -> {});
         selection = request.select(request.read(pass.subscribe(spans), Request.SAMPLES), Measure.SAMPLES);
         hasSwitches = spans.hasSwitches();
-        remarks.addAll(selection.remarksWithTimes());
+        findings.addAll(selection.findingsWithTimes());
     }
 
     @Override
@@ -67,8 +69,8 @@ public final class Perfetto implements Export {
     }
 
     @Override
-    public List<String> remarks() {
-        return remarks;
+    public List<Finding> findings() {
+        return findings;
     }
 
     @Override
@@ -82,8 +84,11 @@ public final class Perfetto implements Export {
         Message timebase = new Message().text(10, event == null ? "none" : Printable.of(event.name()));
         PerfettoWriter writer = new PerfettoWriter(out, new Message().message(12, new Message().message(1, timebase)));
         if (hasCalls && !writeCalls(writer)) {
-            remarks.add(
-                    "the trace has no times, so each instruction of a thread is shown as one nanosecond, and samples and context switches are left out");
+            findings.add(
+                    FindingKind.FIELD_ABSENT
+                            .about("the trace", "the trace has no times")
+                            .consequence(
+                                    ", so each instruction of a thread is shown as one nanosecond, and samples and context switches are left out"));
         } else {
             if (hasSwitches) {
                 // A second pass, as there can be too many to keep.
@@ -127,7 +132,9 @@ public final class Perfetto implements Export {
             }
         }
         if (log.lastTime() == 0 && log.size() > 0) {
-            remarks.add("the samples have no times, so they are shown one nanosecond apart");
+            findings.add(FindingKind.FIELD_ABSENT
+                    .about("the samples", "the samples have no times")
+                    .consequence(", so they are shown one nanosecond apart"));
         }
         BitSet defined = new BitSet();
         Message sample = new Message();

@@ -9,6 +9,7 @@ import dev.pugmark.analysis.profile.Measure;
 import dev.pugmark.analysis.profile.NamedProfile;
 import dev.pugmark.analysis.profile.SampleLog;
 import dev.pugmark.analysis.profile.Selection;
+import dev.pugmark.base.finding.Finding;
 import dev.pugmark.base.text.Printable;
 import dev.pugmark.binary.dwarf.SourcePosition;
 import dev.pugmark.binary.elf.BuildId;
@@ -93,8 +94,8 @@ public final class Pprof implements Export {
                 .message(PERIOD_TYPE, events)
                 .number(PERIOD, selection.meanPeriod())
                 .number(DURATION_NANOS, log.lastTime() - log.firstTime());
-        for (String remark : selection.profile().summary().remarks()) {
-            profile.number(COMMENT, strings.of(Printable.of(remark)));
+        for (Finding finding : selection.profile().summary().findings()) {
+            profile.number(COMMENT, strings.of(Printable.of(finding.line())));
         }
     }
 

@@ -5,6 +5,7 @@ import dev.pugmark.analysis.profile.Measure;
 import dev.pugmark.analysis.profile.NamedProfile;
 import dev.pugmark.analysis.profile.SampleLog;
 import dev.pugmark.analysis.profile.Selection;
+import dev.pugmark.base.finding.Finding;
 import dev.pugmark.base.text.Json;
 import dev.pugmark.base.text.Version;
 import dev.pugmark.export.stacks.Export;
@@ -25,8 +26,8 @@ public record Speedscope(Selection selection, String title) implements Export {
     }
 
     @Override
-    public List<String> remarks() {
-        return selection.remarksWithTimes();
+    public List<Finding> findings() {
+        return selection.findingsWithTimes();
     }
 
     @Override

@@ -29,14 +29,14 @@ public final class Doctor {
     private final Sysfs sysfs;
     private final Trials trials;
     private final Permissions permissions = Permissions.current();
-    private final List<Finding> findings = new ArrayList<>();
+    private final List<Observation> findings = new ArrayList<>();
 
     private Doctor(Kernel kernel, Sysfs sysfs) {
         this.sysfs = sysfs;
         trials = new Trials(kernel, sysfs);
     }
 
-    public static List<Finding> examine(Kernel kernel, Sysfs sysfs) {
+    public static List<Observation> examine(Kernel kernel, Sysfs sysfs) {
         Doctor doctor = new Doctor(kernel, sysfs);
         doctor.rights();
         doctor.hardware();
@@ -175,17 +175,17 @@ public final class Doctor {
     }
 
     private void note(String id, String title, String detail) {
-        findings.add(new Finding(id, title, Finding.Verdict.INFO, detail));
+        findings.add(new Observation(id, title, Observation.Verdict.INFO, detail));
     }
 
     private void probe(String id, String title, Supplier<String> trial) {
         try {
-            findings.add(new Finding(id, title, Finding.Verdict.YES, trial.get()));
+            findings.add(new Observation(id, title, Observation.Verdict.YES, trial.get()));
         } catch (PugmarkException e) {
-            findings.add(new Finding(
+            findings.add(new Observation(
                     id,
                     title,
-                    Finding.Verdict.NO,
+                    Observation.Verdict.NO,
                     e instanceof OpenRefusedException refusal ? refusal.diagnosis() : e.getMessage()));
         }
     }

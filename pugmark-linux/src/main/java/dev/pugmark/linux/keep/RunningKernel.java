@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 public record RunningKernel(@Nullable BuildId id, String referenceSymbol, long textAddress, List<Module> modules) {
     public static final String NAME = "[kernel.kallsyms]";
 
-    /** More than any kernel's code. Finding the true end would mean reading all of kallsyms, at every start. */
+    /** More than any kernel's code. Observation the true end would mean reading all of kallsyms, at every start. */
     private static final long LONGEST_TEXT = 128L << 20;
 
     /** A loaded module. */

@@ -20,8 +20,8 @@ class DoctorTest {
         SimulatedKernel kernel = new SimulatedKernel();
         kernel.refusal = _ -> Errno.ENOSYS;
         assertThat(Doctor.examine(kernel, Sysfs.live()))
-                .filteredOn(finding -> finding.verdict() == Finding.Verdict.YES)
-                .extracting(Finding::id)
+                .filteredOn(finding -> finding.verdict() == Observation.Verdict.YES)
+                .extracting(Observation::id)
                 .isSubsetOf("kernel_symbols", "vendor_events", "tracepoints", "trace_hardware");
     }
 }

@@ -2,6 +2,7 @@ package dev.pugmark.sql.duckdb;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.base.bytes.TemporaryFiles;
+import dev.pugmark.base.finding.Finding;
 import dev.pugmark.sql.Source;
 import dev.pugmark.sql.Table;
 import java.io.IOException;
@@ -9,6 +10,7 @@ import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.*;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.Objects;
 import java.util.Properties;
@@ -95,8 +97,8 @@ public final class Database implements AutoCloseable {
     }
 
     /** What is missing from the tables that were read, and why. Not yet made printable. */
-    public List<String> remarks() {
-        return scans.remarks();
+    public List<Finding> findings() {
+        return scans.findings();
     }
 
     @Override

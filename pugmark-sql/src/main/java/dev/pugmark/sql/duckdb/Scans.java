@@ -1,5 +1,7 @@
 package dev.pugmark.sql.duckdb;
 
+import dev.pugmark.base.finding.Finding;
+import dev.pugmark.base.finding.FindingKind;
 import dev.pugmark.base.text.Numbers;
 import dev.pugmark.sql.Outcome;
 import dev.pugmark.sql.Rows;
@@ -78,23 +80,25 @@ final class Scans implements AutoCloseable {
         }
     }
 
-    synchronized List<String> remarks() {
+    synchronized List<Finding> findings() {
         // A recording that breaks off changes counts, so it is named before any that only lacks names.
-        Set<String> lines = new LinkedHashSet<>();
+        Set<Finding> lines = new LinkedHashSet<>();
         for (boolean ofCut : new boolean[] {true, false}) {
             outcomes.forEach((index, byTable) -> byTable.values().stream()
                     .filter(outcome -> outcome.isCut() == ofCut)
-                    .flatMap(outcome -> outcome.remarks().stream())
-                    .forEach(remark -> lines.add(named(sources.get(index), remark))));
+                    .flatMap(outcome -> outcome.findings().stream())
+                    .forEach(finding -> lines.add(named(sources.get(index), finding))));
         }
-        List<String> shown = new ArrayList<>(lines);
+        List<Finding> shown = new ArrayList<>(lines);
         if (sources.size() > 1 && shown.size() > REMARKS_SHOWN) {
             shown.subList(REMARKS_SHOWN, shown.size()).clear();
             shown.add(
-                    Numbers.count(lines.size() - shown.size(), "more remark")
-                            + " left out. A query on one recording shows all of its own, and the table recordings has lost_samples and is_cut");
+                    FindingKind.LEFT_OUT.about(
+                            "remarks",
+                            Numbers.count(lines.size() - shown.size(), "more remark")
+                                    + " left out. A query on one recording shows all of its own, and the table recordings has lost_samples and is_cut"));
         }
-        shown.addAll(advice);
+        advice.forEach(text -> shown.add(FindingKind.INFORMATION.about("the query", text)));
         return shown;
     }
 
@@ -118,18 +122,20 @@ final class Scans implements AutoCloseable {
                 : shared.start(source, table, columns);
     }
 
-    private String named(Source source, String remark) {
-        return sources.size() == 1 || remark.startsWith(source.name()) ? remark : source.name() + ": " + remark;
+    private Finding named(Source source, Finding finding) {
+        return sources.size() == 1 || finding.subject().startsWith(source.name())
+                ? finding
+                : finding.saidOf(finding.subject(), source.name() + ": ");
     }
 
     private synchronized void note(int source, Table table, @Nullable Outcome outcome) {
-        if (outcome != null && !outcome.remarks().isEmpty()) {
+        if (outcome != null && !outcome.findings().isEmpty()) {
             // Of two scans of one table, the one that looked at more has more to say.
             outcomes.computeIfAbsent(source, _ -> new EnumMap<>(Table.class))
                     .merge(
                             table,
                             outcome,
-                            (a, b) -> b.remarks().size() > a.remarks().size() ? b : a);
+                            (a, b) -> b.findings().size() > a.findings().size() ? b : a);
         }
     }
 

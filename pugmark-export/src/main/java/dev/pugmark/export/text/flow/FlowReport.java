@@ -5,7 +5,9 @@ import static java.util.Objects.requireNonNull;
 import dev.pugmark.PugmarkException;
 import dev.pugmark.analysis.disassembly.TraceDisassembler;
 import dev.pugmark.base.bytes.Failures;
-import dev.pugmark.base.finding.Remarks;
+import dev.pugmark.base.finding.Finding;
+import dev.pugmark.base.finding.FindingKind;
+import dev.pugmark.base.finding.Findings;
 import dev.pugmark.base.text.TextBuffer;
 import dev.pugmark.pass.AnalysisOptions;
 import dev.pugmark.pass.FlowFilter;
@@ -54,17 +56,17 @@ public final class FlowReport {
     public int jobs = AnalysisOptions.defaultJobs();
 
     private final OutputStream out;
-    private final Consumer<String> remark;
+    private final Consumer<Finding> remark;
 
-    public FlowReport(OutputStream out, Consumer<String> remark) {
+    public FlowReport(OutputStream out, Consumer<Finding> remark) {
         this.out = out;
         this.remark = remark;
     }
 
     /** Returns false if it is strict, and the flow is not whole. */
     public boolean print(OpenRecording recording) {
-        Remarks remarks = recording.remarks();
-        Trace trace = narrow(recording.trace().open(depth()), remarks);
+        Findings findings = recording.findings();
+        Trace trace = narrow(recording.trace().open(depth()), findings);
         Failures.refuseIf(
                 !filter.times().isEmpty() && !trace.hasTimes(),
                 "--time cannot choose in a trace without times. Record with intel_pt/tsc/, or with cs_etm/timestamp/ where the trace unit uses the system counter");
@@ -98,7 +100,7 @@ public final class FlowReport {
             } else {
                 whyNoCall = printSystemCalls(new SystemCalls(systemCall), flow, printer);
             }
-            gaps.summarize();
+            gaps.sums().forEach(remark);
             boolean isFunctionMissing = wanted != null
                     && (!wanted.wasSeen()
                             || (inside != null && inside.isEmpty())
@@ -106,9 +108,12 @@ public final class FlowReport {
             if (format != Format.PACKETS && chooser.matchedNothing()) {
                 remarkNoMatch();
             } else if (wanted != null && !wanted.wasSeen()) {
-                remark.accept("no function named " + function + " ran; --format calls shows those that did");
+                remark.accept(FindingKind.TRACE_EMPTY
+                        .about("--function", "no function named " + function + " ran")
+                        .remedy("; --format calls shows those that did"));
             } else if (isFunctionMissing) {
-                remark.accept(function + " ran, but not within" + filterFlags);
+                remark.accept(
+                        FindingKind.TRACE_EMPTY.about("--function", function + " ran, but not within" + filterFlags));
             }
             if (whyNoCall != null) {
                 throw new PugmarkException(whyNoCall);
@@ -117,10 +122,12 @@ public final class FlowReport {
                     ? chosenStreams(trace).isEmpty()
                     : !gaps.hasInstructions() || isFunctionMissing;
             // Those who choose one stream have left the others out themselves.
-            boolean isPartial = remarks.inputIsCut() || (remarks.hasSkippedTrace() && traceId == null);
+            boolean isPartial =
+                    findings.has(FindingKind.INPUT_CUT) || (findings.has(FindingKind.TRACE_SKIPPED) && traceId == null);
             if (isStrict && gaps.isEmpty() && (isEmpty || isPartial)) {
-                remark.accept(
-                        "--strict: " + (isEmpty ? "there is nothing to show" : "a part of the trace was not decoded"));
+                remark.accept(FindingKind.INFORMATION.about(
+                        "--strict",
+                        "--strict: " + (isEmpty ? "there is nothing to show" : "a part of the trace was not decoded")));
             }
             return !isStrict || (gaps.isEmpty() && !isEmpty && !isPartial);
         }
@@ -138,7 +145,9 @@ public final class FlowReport {
     }
 
     private void remarkNoMatch() {
-        remark.accept("nothing in the trace matches" + filterFlags + "; leave that out to see what it holds");
+        remark.accept(FindingKind.TRACE_EMPTY
+                .about("the filters", "nothing in the trace matches" + filterFlags)
+                .remedy("; leave that out to see what it holds"));
     }
 
     private List<Trace.Source> chosenStreams(Trace trace) {
@@ -178,7 +187,7 @@ public final class FlowReport {
         };
     }
 
-    private Trace narrow(Trace whole, Remarks remarks) {
+    private Trace narrow(Trace whole, Findings findings) {
         if (traceId == null) {
             return whole;
         }
@@ -196,7 +205,8 @@ public final class FlowReport {
             }
             String others = known.isEmpty() ? "" : "; these have: " + String.join(", ", known);
             if (whole.knownTraceIds().contains(id)) {
-                remarks.add("the trace id " + traceId + " has no ETMv4 or ETE trace bytes" + others);
+                findings.add(FindingKind.TRACE_EMPTY.about(
+                        "--trace-id", "the trace id " + traceId + " has no ETMv4 or ETE trace bytes" + others));
             } else {
                 throw new PugmarkException(
                         "unknown trace id " + traceId + ": no CoreSight source here has it" + others);

@@ -1,5 +1,6 @@
 package dev.pugmark.export.text.report;
 
+import dev.pugmark.base.finding.Finding;
 import dev.pugmark.base.text.Json;
 import dev.pugmark.base.text.TextBuffer;
 import dev.pugmark.export.text.script.HeaderText;
@@ -60,7 +61,7 @@ public final class Overview {
                                 new TreeMap<>(Map.of("build_id", entry.id().hex(), "path", entry.path())))
                         .toList());
         json.put("records", recordCounts());
-        json.put("remarks", summary.remarks());
+        json.put("remarks", Finding.lines(summary.findings()));
         return Json.of(json) + "\n";
     }
 
