@@ -30,6 +30,12 @@ module dev.pugmark.core {
             dev.pugmark.linux;
     exports dev.pugmark.machine.image to
             dev.pugmark.linux;
+    exports dev.pugmark.binary.arch to
+            dev.pugmark.linux;
+    exports dev.pugmark.machine.state to
+            dev.pugmark.linux;
+    exports dev.pugmark.stack.code to
+            dev.pugmark.linux;
     exports dev.pugmark.pass to
             dev.pugmark.linux;
     exports dev.pugmark.recording.perfdata to

@@ -10,7 +10,7 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** Writes what {@link RecorderNotes} reads. */
-final class NoteRecords {
+public final class NoteRecords {
     private NoteRecords() {}
 
     /** {@code print} is null for a file that was missed. */
@@ -41,7 +41,7 @@ final class NoteRecords {
     }
 
     /** To perf, the id 0 stands for the first event. */
-    private static Encoder begin(long type) {
+    public static Encoder begin(long type) {
         return new Encoder().beginRecord(RecordType.EVENT_UPDATE, 0).u64(type).u64(0);
     }
 }

@@ -34,6 +34,10 @@ final class Backlog implements AutoCloseable {
     static final class Item {
         final Kind kind;
         final int length;
+        /** Its records came into their ring between these two values of {@link System#nanoTime}. */
+        long notBefore;
+
+        long notAfter;
         private byte @Nullable [] bytes;
         private long spilledAt;
         private @Nullable Runnable action;
@@ -58,9 +62,19 @@ final class Backlog implements AutoCloseable {
     private final AtomicInteger spilledItems = new AtomicInteger();
     private volatile @Nullable FileChannel spill;
     private long spillEnd;
+    /** The events start a moment before the first file does. */
+    private long thisDrain = System.nanoTime() - TimeUnit.SECONDS.toNanos(1);
+
+    private long lastDrain = thisDrain;
 
     Backlog(long memoryLimit) {
         this.memoryLimit = memoryLimit;
+    }
+
+    /** The rings are about to be emptied. */
+    void beginDrain() {
+        lastDrain = thisDrain;
+        thisDrain = System.nanoTime();
     }
 
     void add(Runnable action) {
@@ -75,6 +89,8 @@ final class Backlog implements AutoCloseable {
 
     void add(Kind kind, ByteBuffer content) {
         Item item = new Item(kind, content.remaining());
+        item.notBefore = lastDrain;
+        item.notAfter = System.nanoTime();
         if (inMemory.get() + item.length <= memoryLimit) {
             inMemory.addAndGet(item.length);
             item.bytes = new byte[item.length];

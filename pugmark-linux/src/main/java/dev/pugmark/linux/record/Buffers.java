@@ -1,4 +1,5 @@
 package dev.pugmark.linux.record;
+import dev.pugmark.linux.ring.RingSizes;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.linux.event.EventSpec;
@@ -39,9 +40,14 @@ final class Buffers implements AutoCloseable {
         int pageSize = kernel.pageSize();
         TraceSource source = TraceSource.of(events.list().getFirst().spec());
         sharings = events.ringSharings();
-        rings = source != null && options.ringPages == 0
-                ? new RingSet(sharings, RING_BYTES_WITH_TRACE / pageSize, true)
-                : new RingSet(sharings, options.ringPages, pageSize);
+        boolean hasLargeSamples = false;
+        for (OpenEvent event : events.list()) {
+            hasLargeSamples |= StackCopySize.needsLargeRings(event.spec().attr());
+        }
+        int usualPages = source != null
+                ? RING_BYTES_WITH_TRACE / pageSize
+                : RingSizes.suggestedPages(sharings.size(), pageSize, hasLargeSamples);
+        rings = new RingSet(sharings, options.ringPages == 0 ? usualPages : options.ringPages, options.ringPages == 0);
         List<OpenEvent> traced = new ArrayList<>(events.list());
         traced.removeIf(event -> TraceSource.of(event.spec()) == null);
         traces = source == null ? null : new TraceBuffers(source, traced, rings.list(), options, pageSize);

@@ -13,7 +13,8 @@ import java.util.List;
 /**
  * How samples get their stacks: the value of {@code --call-graph}.
  *
- * @param size for {@code FP} the most frames, or 0 for the kernel's limit; for {@code DWARF} and {@code AUTO} the bytes of stack copied
+ * @param size for {@code FP} the most frames, or 0 for the kernel's limit; for {@code DWARF} and {@code AUTO} the bytes of stack copied,
+ *     which for {@code AUTO} is 0 until the recorder has chosen
  * @param deferred whether the user part is taken once, on the way back to user mode
  */
 public record CallGraph(Mode mode, int size, boolean deferred) {
@@ -44,7 +45,7 @@ public record CallGraph(Mode mode, int size, boolean deferred) {
         return switch (mode) {
             case "fp" -> new CallGraph(Mode.FP, size, deferred);
             case "dwarf" -> new CallGraph(Mode.DWARF, size == 0 ? USUAL_COPY : (size + 7) & -8, false);
-            case "auto" -> new CallGraph(Mode.AUTO, size == 0 ? USUAL_COPY : (size + 7) & -8, false);
+            case "auto" -> new CallGraph(Mode.AUTO, (size + 7) & -8, false);
             case "lbr" -> new CallGraph(Mode.LBR, 0, false);
             case "no", "none" -> NONE;
             default -> throw invalid(text);

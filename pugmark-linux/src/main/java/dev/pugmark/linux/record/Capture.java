@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A recording under way: moves records from the rings to one destination after another. */
 final class Capture implements AutoCloseable {
+    static final int URGENT_TICK_MILLIS = 8;
     private static final int BUSY_TICK_MILLIS = 20;
     private static final int QUIET_TICK_MILLIS = 100;
     private static final long QUIET_AFTER_NANOS = 200_000_000;
@@ -83,6 +84,7 @@ final class Capture implements AutoCloseable {
 
     /** Empties the rings once, and moves on to a new file if it is time to. */
     void advance(boolean switchNow) {
+        destination.sink().beginDrain();
         isWatching = false;
         for (RecorderExtension extension : options.extensions) {
             isWatching |= extension.beforeDrain(scanner.clock());
@@ -111,9 +113,13 @@ final class Capture implements AutoCloseable {
 
     /**
      * The longest wait until the rings are emptied again, and so the most that a killed recorder loses. It is short
-     * while programs are being started, so that their binaries are opened before they can be deleted.
+     * while programs are being started, so that their binaries are opened before they can be deleted, and
+     * shorter still while a runtime is read, whose memory changes.
      */
     int tickMillis() {
+        if (destination.sink().isUrgent()) {
+            return URGENT_TICK_MILLIS;
+        }
         return isWatching || System.nanoTime() - scanner.lastMappingNanos() < QUIET_AFTER_NANOS
                 ? BUSY_TICK_MILLIS
                 : QUIET_TICK_MILLIS;

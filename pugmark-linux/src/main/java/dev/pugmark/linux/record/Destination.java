@@ -45,10 +45,10 @@ final class Destination implements AutoCloseable {
         RecordSink first = new SampleTimeSink(
                 options.compression == 0 ? writer : new CompressingSink(writer, options.compression));
 
-        sink = new UnwindingSink(first);
+        sink = new UnwindingSink(first, LiveUnwinding.attached(options));
     }
 
-    RecordSink sink() {
+    UnwindingSink sink() {
         return sink;
     }
 

@@ -1,5 +1,9 @@
 package dev.pugmark.linux.record;
 
+import dev.pugmark.linux.hotspot.HotSpot;
+import dev.pugmark.linux.runtime.FrameTable;
+import dev.pugmark.linux.runtime.RuntimeKind;
+import dev.pugmark.linux.runtime.Runtimes;
 import dev.pugmark.linux.write.Encoder;
 import dev.pugmark.linux.write.PipeFormWriter;
 import dev.pugmark.linux.write.RecordSink;
@@ -13,6 +17,7 @@ import dev.pugmark.recording.perfdata.Feature;
 import dev.pugmark.recording.perfdata.Input;
 import dev.pugmark.recording.records.EventAttr;
 import dev.pugmark.recording.records.RecordType;
+import dev.pugmark.stack.unwind.ManagedRuntime;
 import it.unimi.dsi.fastutil.longs.LongOpenHashSet;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -32,6 +37,8 @@ import org.jspecify.annotations.Nullable;
  * would a pipe. Samples with a stack copy come out of it unwound and in time order; all other records go straight on.
  */
 final class LiveUnwinding {
+    static final List<RuntimeKind> RUNTIMES = List.of(HotSpot.KIND);
+
     private static final int BUFFER_SIZE = 1 << 18;
     private static final int LARGEST_RECORD = 1 << 16;
     private static final int IDS_IN_A_RECORD = 4096;
@@ -42,6 +49,9 @@ final class LiveUnwinding {
     private final Backlog backlog;
     private final RecordSink next;
     private final LongOpenHashSet unwoundIds = new LongOpenHashSet();
+    private final DrainTimes drainTimes = new DrainTimes();
+    private final FrameTable frames;
+    private final Runtimes runtimes;
     private final @Nullable EventAttr layoutOfIds;
     private final ByteBuffer out = ByteBuffer.allocateDirect(BUFFER_SIZE).order(ByteOrder.nativeOrder());
     private final byte[] endOfRound =
@@ -62,6 +72,8 @@ final class LiveUnwinding {
     LiveUnwinding(List<RecordedEvent> events, Map<Integer, byte[]> features, Backlog backlog, RecordSink next) {
         this.backlog = backlog;
         this.next = next;
+        frames = new FrameTable(next::records);
+        runtimes = new Runtimes(RUNTIMES, frames);
         for (RecordedEvent event : events) {
             if (CallGraph.isUnwoundWhileRecording(event.attr())) {
                 unwoundIds.addAll(event.ids());
@@ -71,7 +83,26 @@ final class LiveUnwinding {
         feed = ByteBuffer.wrap(header(events, features));
     }
 
-    void run() {
+    /** The running processes and threads that a recording names. */
+    static List<Integer> attached(RecordOptions options) {
+        List<Integer> ids = new ArrayList<>(options.scope.processes());
+        ids.addAll(options.scope.threads());
+        return ids;
+    }
+
+    /** Any thread may ask. */
+    boolean readsRuntime() {
+        return runtimes.isBusy();
+    }
+
+    void run(List<Integer> attached) {
+        try (runtimes) {
+            attached.forEach(runtimes::prepare);
+            unwindAll();
+        }
+    }
+
+    private void unwindAll() {
         Input input = Input.ofUrgent(new Feed(), "the recording");
         new OpenRecording(input, AnalysisOptions.defaults().withJobs(1).inlining(false))
                 .pass()
@@ -114,6 +145,7 @@ final class LiveUnwinding {
     }
 
     private void flush() {
+        frames.flush();
         if (out.position() > 0) {
             next.records(out.flip());
             out.clear();
@@ -129,7 +161,8 @@ final class LiveUnwinding {
 
     private void takeNext() throws InterruptedException {
         flush();
-        Backlog.Item item = backlog.poll(idleRoundsLeft > 0 ? IDLE_MILLIS : Long.MAX_VALUE);
+        long idleMillis = runtimes.isBusy() ? 2 * Capture.URGENT_TICK_MILLIS : IDLE_MILLIS;
+        Backlog.Item item = backlog.poll(idleRoundsLeft > 0 ? idleMillis : Long.MAX_VALUE);
         if (item == null) {
             // Empty rings end no round. The last samples must not wait for one: the recorder may be killed.
             idleRoundsLeft--;
@@ -138,7 +171,10 @@ final class LiveUnwinding {
         }
         idleRoundsLeft = item.kind == Backlog.Kind.ROUND ? ROUNDS_APART : 0;
         switch (item.kind) {
-            case RECORDS -> feed = split(item.bytes());
+            case RECORDS -> {
+drainTimes.add(fedBytes, item.notBefore, item.notAfter);
+feed = split(item.bytes());
+}
             case TRACE ->
                 next.trace(ByteBuffer.allocateDirect(item.length)
                         .order(ByteOrder.nativeOrder())
@@ -227,7 +263,9 @@ final class LiveUnwinding {
             // A sample that reads a group comes once for each member.
             if (at != lastSampleAt) {
                 lastSampleAt = at;
-                StoredStack.write(sample, null, room());
+                drainTimes.find(at);
+ManagedRuntime runtime = runtimes.forSample(sample.task(), drainTimes.notBefore(), drainTimes.notAfter());
+StoredStack.write(sample, runtime, room());
             }
         }
 

@@ -129,8 +129,7 @@ public final class Recorder {
             Destination destination,
             @Nullable CacheFolder cache) {
         Workload workload = session.workload();
-        List<Integer> running = new ArrayList<>(options.scope.processes());
-        running.addAll(options.scope.threads());
+        List<Integer> running = LiveUnwinding.attached(options);
         try (Capture capture =
                 new Capture(options, remarks, session, rings, requireNonNull(prologue), destination, cache)) {
             capture.begin(running);

@@ -149,8 +149,12 @@ final class SamplingPlan {
         }
         String own = event.setting("call-graph");
         String size = event.setting("stack-size");
-        return (own.isEmpty() ? options.callGraph : CallGraph.parse(size.isEmpty() ? own : own + "," + size))
-                .applyTo(event);
+        CallGraph graph = own.isEmpty() ? options.callGraph : CallGraph.parse(size.isEmpty() ? own : own + "," + size);
+        if (graph.mode() == CallGraph.Mode.AUTO && graph.size() == 0) {
+            long rate = event.attr().is(AttrField.FREQ) ? event.attr().get(AttrField.SAMPLE_PERIOD) : RecordOptions.USUAL_FREQUENCY;
+            graph = new CallGraph(graph.mode(), StackCopySize.choose(options, Math.max(1, rate)), false);
+        }
+        return graph.applyTo(event);
     }
 
     /** An event's own term wins; then the flags; then every hit for events that are rare by nature. */

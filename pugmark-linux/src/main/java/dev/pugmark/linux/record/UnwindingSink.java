@@ -20,12 +20,29 @@ final class UnwindingSink implements RecordSink, AutoCloseable {
     private static final long LARGEST_BACKLOG = 64 << 20;
 
     private final RecordSink next;
+    private final List<Integer> attached;
+    private volatile @Nullable LiveUnwinding unwinding;
     private @Nullable Backlog backlog;
     private @Nullable Thread thread;
     private volatile @Nullable Throwable failure;
 
-    UnwindingSink(RecordSink next) {
+    /** {@code attached} names the processes that ran before the recording. */
+    UnwindingSink(RecordSink next, List<Integer> attached) {
         this.next = next;
+        this.attached = attached;
+    }
+
+    /** The rings are about to be emptied. */
+    void beginDrain() {
+        if (backlog != null) {
+            backlog.beginDrain();
+        }
+    }
+
+    /** Whether samples should come without delay, because a runtime's memory is read to unwind them. */
+    boolean isUrgent() {
+        LiveUnwinding running = unwinding;
+        return running != null && running.readsRuntime();
     }
 
     /** The attr that describes an event's samples once they have passed this stage. */
@@ -57,7 +74,11 @@ final class UnwindingSink implements RecordSink, AutoCloseable {
                     .daemon()
                     .name("pugmark-unwind")
                     .uncaughtExceptionHandler((_, thrown) -> failure = thrown)
-                    .start(() -> new LiveUnwinding(events, known, queue, next).run());
+                    .start(() -> {
+LiveUnwinding started = new LiveUnwinding(events, known, queue, next);
+unwinding = started;
+started.run(attached);
+});
         }
     }
 

@@ -13,7 +13,7 @@ public final class RingSet implements AutoCloseable {
 
     /** With {@code pages} 0, rings get as large as is useful, and smaller for as long as the kernel refuses. */
     public RingSet(List<Sharing> sharings, int pages, int pageSize) {
-        this(sharings, pages != 0 ? pages : RingSizes.suggestedPages(sharings.size(), pageSize), pages == 0);
+        this(sharings, pages != 0 ? pages : RingSizes.suggestedPages(sharings.size(), pageSize, false), pages == 0);
     }
 
     public RingSet(List<Sharing> sharings, int pages, boolean mayShrink) {

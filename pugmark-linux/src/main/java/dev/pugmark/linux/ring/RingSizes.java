@@ -11,6 +11,7 @@ import java.util.function.Consumer;
 public final class RingSizes {
     private static final long LARGEST = 4L << 20;
     private static final long SMALLEST_WANTED = 512L << 10;
+    private static final int LARGE_SAMPLES = 4;
     private static final long ALL_RINGS = 64L << 20;
 
     private static final long MOST_BYTES = 1L << 30;
@@ -40,8 +41,8 @@ public final class RingSizes {
     }
 
     /** The pages for each of {@code rings}: enough to ride out a pause of the JVM, within the locked-memory limit. */
-    static int suggestedPages(int rings, int pageSize) {
-        long bytes = Math.clamp(ALL_RINGS / rings, SMALLEST_WANTED, LARGEST);
+    public static int suggestedPages(int rings, int pageSize, boolean forLargeSamples) {
+        long bytes = Math.clamp(ALL_RINGS / rings, SMALLEST_WANTED, LARGEST) * (forLargeSamples ? LARGE_SAMPLES : 1);
         long locked = Limit.LOCKED_MEMORY.soft();
         if (locked != Long.MAX_VALUE && !Permissions.current().mayLockAnyMemory()) {
             long allowance = Permissions.setting("perf_event_mlock_kb", 516)

@@ -1,0 +1,191 @@
+package dev.pugmark.linux.hotspot;
+import dev.pugmark.linux.runtime.RuntimeKind;
+import dev.pugmark.linux.runtime.LiveRuntime;
+import dev.pugmark.linux.runtime.FrameTable;
+import dev.pugmark.linux.runtime.LoadedLibrary;
+import dev.pugmark.linux.runtime.ProcessMemory;
+import dev.pugmark.stack.unwind.UnwoundStack;
+import dev.pugmark.stack.unwind.StackEnd;
+import dev.pugmark.linux.sys.Platform;
+import dev.pugmark.linux.host.KernelFiles;
+import dev.pugmark.stack.unwind.ManagedFrame;
+import org.jspecify.annotations.Nullable;
+import java.nio.file.AccessDeniedException;
+import java.nio.ByteBuffer;
+import java.io.IOException;
+
+/**
+ * One HotSpot JVM. It is opened when the first sample in generated code shows that it has started up. If it cannot be
+ * read, its stacks end at that code, unless it keeps frame pointers there.
+ */
+public final class HotSpot implements LiveRuntime {
+    private static final String LIBRARY = "libjvm.so";
+    private static final int OLDEST_VERSION = 17;
+
+    public static final RuntimeKind KIND = new RuntimeKind() {
+        @Override
+        public boolean livesIn(String fileName) {
+            return fileName.startsWith(LIBRARY);
+        }
+
+        @Override
+        public LiveRuntime open(int pid, FrameTable frames) {
+            return new HotSpot(pid, frames);
+        }
+    };
+
+    private final int pid;
+    private final FrameTable frames;
+    private @Nullable ProcessMemory memory;
+    private @Nullable JavaCode code;
+    private @Nullable FrameWalker walker;
+    private @Nullable String failure;
+    private boolean keepsFramePointers;
+    private boolean hasEnded;
+    private long notBefore;
+    private long notAfter;
+
+    private HotSpot(int pid, FrameTable frames) {
+        this.pid = pid;
+        this.frames = frames;
+    }
+
+    /** Why the JVM in a process cannot be read, and what would help; null if it can, or if there is none. */
+    public static @Nullable String whyUnreadable(int pid) {
+        try (HotSpot jvm = new HotSpot(pid, new FrameTable(_ -> {}))) {
+            jvm.open();
+            return jvm.failure;
+        }
+    }
+
+    @Override
+    public void prepare() {
+        open();
+    }
+
+    @Override
+    public void beginSample(long earliest, long latest) {
+        notBefore = earliest;
+        notAfter = latest;
+        if (code != null && walker != null) {
+            code.freshness.beginSample(earliest, latest);
+            walker.beginSample();
+        }
+    }
+
+    @Override
+    public boolean owns(long address) {
+        if (code == null && failure == null && !hasEnded) {
+            open();
+            beginSample(notBefore, notAfter);
+        }
+        return code != null ? code.cache.holds(address) : !keepsFramePointers;
+    }
+
+    @Override
+    public @Nullable StackEnd walk(ManagedFrame frame, UnwoundStack out) {
+        try {
+            return walker == null ? StackEnd.RUNTIME_UNREAD : walker.walk(frame, out);
+        } catch (ProcessMemory.Unreadable e) {
+            return StackEnd.RUNTIME_UNREAD;
+        } catch (VmTables.UnknownLayout e) {
+            fail(unknown(e));
+            return StackEnd.RUNTIME_UNREAD;
+        }
+    }
+
+    @Override
+    public boolean resume(ManagedFrame frame, UnwoundStack out) {
+        return walker != null && walker.resume(frame, out);
+    }
+
+    @Override
+    public void readMemory(long address, ByteBuffer target) {
+        if (memory != null) {
+            memory.readInto(address, target);
+        }
+    }
+
+    @Override
+    public void close() {
+        if (memory != null) {
+            memory.close();
+        }
+        memory = null;
+        code = null;
+        walker = null;
+    }
+
+    private void open() {
+        try {
+            memory = new ProcessMemory(pid);
+            long base = libraryBase();
+            hasEnded = base == 0;
+            if (!hasEnded) {
+                read(memory, new VmTables(memory, new LoadedLibrary(memory, base)));
+            }
+        } catch (AccessDeniedException e) {
+            // The kernel also refuses the memory of a process that has ended and not been waited for.
+            hasEnded = KernelFiles.field(KernelFiles.text("/proc/" + pid + "/status"), "VmSize").isEmpty();
+            if (!hasEnded) {
+                fail("we lack the right to read its memory. " + remedy());
+            }
+        } catch (IOException e) {
+            hasEnded = true;
+        } catch (ProcessMemory.Unreadable e) {
+            // Unless it has ended, it is still starting, and the next sample tries again.
+            hasEnded = memory == null || memory.hasEnded();
+        } catch (VmTables.UnknownLayout e) {
+            fail(unknown(e));
+        }
+        if (walker == null) {
+            close();
+        }
+    }
+
+    private void read(ProcessMemory opened, VmTables tables) {
+        if (tables.majorVersion() < OLDEST_VERSION) {
+            throw new VmTables.UnknownLayout("the frames of JDK " + tables.majorVersion());
+        }
+        JavaCode read = new JavaCode(opened, tables, frames, Platform.current().machine());
+        FrameWalker readWalker = new FrameWalker(read, tables, frames);
+        if (!tables.isOn("DebugNonSafepoints")) {
+            frames.remark("the JVM " + pid + " runs without -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints,"
+                    + " so the innermost frame of a sample may be the method that it was inlined into, or a neighbour");
+        }
+        code = read;
+        walker = readWalker;
+    }
+
+    private void fail(String reason) {
+        close();
+        failure = "the JVM " + pid + " cannot be read: " + reason;
+        String options = KernelFiles.text("/proc/" + pid + "/environ") + KernelFiles.text("/proc/" + pid + "/cmdline");
+        keepsFramePointers =
+                options.lastIndexOf("-XX:+PreserveFramePointer") > options.lastIndexOf("-XX:-PreserveFramePointer");
+        frames.remark(failure + ". Its names come from its perf map, which has no interpreted or inlined methods"
+                + (keepsFramePointers
+                        ? ""
+                        : ", and without -XX:+PreserveFramePointer its stacks end at the first Java frame"));
+    }
+
+    private static String unknown(VmTables.UnknownLayout layout) {
+        return "its layout is unknown (" + layout.getMessage() + "). HotSpot 17, 21 and 25 on x86-64 and arm64 are known";
+    }
+
+    private static String remedy() {
+        return KernelFiles.number("/proc/sys/kernel/yama/ptrace_scope", 0) == 1
+                ? "Start it under pugmark, record with CAP_SYS_PTRACE, or run sudo sysctl kernel.yama.ptrace_scope=0"
+                : "Record as its user, or with CAP_SYS_PTRACE";
+    }
+
+    /** 0 if the process does not map the library, as when it has ended or runs another program by now. */
+    private long libraryBase() {
+        for (String line : KernelFiles.text("/proc/" + pid + "/maps").split("\n", -1)) {
+            if (line.contains("/" + LIBRARY) && line.contains(" 00000000 ")) {
+                return Long.parseUnsignedLong(line.substring(0, line.indexOf('-')), 16);
+            }
+        }
+        return 0;
+    }
+}
