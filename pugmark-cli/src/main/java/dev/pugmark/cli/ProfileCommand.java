@@ -7,6 +7,7 @@ import dev.pugmark.base.bytes.NameClaim;
 import dev.pugmark.export.page.Viewer;
 import dev.pugmark.export.stacks.Request;
 import dev.pugmark.export.text.report.Hottest;
+import dev.pugmark.linux.open.Scope;
 import dev.pugmark.linux.process.CommandNotRunException;
 import dev.pugmark.linux.record.CallGraph;
 import dev.pugmark.linux.record.JitOptions;
@@ -27,7 +28,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
-        description = "Runs a program, prints its hottest functions, and writes perf.data and the viewer profile.html.",
+        description = "Runs a program or attaches to one, prints its hottest functions, and writes perf.data and the viewer profile.html.",
         sortOptions = false)
 final class ProfileCommand implements RunsProgram {
     private static final int DEFAULT_FREQUENCY = 1000;
@@ -37,6 +38,13 @@ final class ProfileCommand implements RunsProgram {
             paramLabel = "HZ",
             description = "Samples a second. Default: 1000.")
     private int frequency = DEFAULT_FREQUENCY;
+
+    @Option(
+            names = {"-p", "--pid"},
+            split = ",",
+            paramLabel = "PID",
+            description = "Profile these running processes, until they or COMMAND end, or until Ctrl-C.")
+    private List<Integer> processes = new ArrayList<>();
 
     @Option(
             names = {"-o", "--output"},
@@ -65,7 +73,7 @@ final class ProfileCommand implements RunsProgram {
     @Mixin
     private final JobsOption jobs = new JobsOption();
 
-    @Parameters(paramLabel = "COMMAND", arity = "1..*", description = "The program and its arguments.")
+    @Parameters(paramLabel = "COMMAND", description = "The program and its arguments. With -p it sets the duration, as in sleep 10.")
     private List<String> command = new ArrayList<>();
 
     @Override
@@ -73,6 +81,9 @@ final class ProfileCommand implements RunsProgram {
         rows.check();
         if (frequency < 1) {
             throw new PugmarkException("-F needs a number above zero");
+        }
+        if (command.isEmpty() && processes.isEmpty()) {
+            throw new PugmarkException("profile needs a COMMAND to run, or a running process with -p PID");
         }
         try (Claimed output = Claimed.of(givenOutput, "perf", ".data");
                 Claimed page = Claimed.of(givenPage, "profile", ".html")) {
@@ -130,11 +141,12 @@ final class ProfileCommand implements RunsProgram {
     private RecordOptions recordOptions(Path output) {
         RecordOptions options = new RecordOptions();
         options.command = command;
+        options.scope = new Scope(processes, List.of(), List.of(), true);
         options.frequency = frequency;
         options.callGraph = CallGraph.parse("auto");
         JitOptions.addTo(options);
         options.output = output;
-        options.commandLine = Stream.concat(Stream.of("pugmark", "profile", "--"), command.stream())
+        options.commandLine = Stream.of(Stream.of("pugmark", "profile"), processes.stream().flatMap(pid -> Stream.of("-p", pid.toString())), Stream.of("--"), command.stream()).flatMap(words -> words)
                 .toList();
         return options;
     }

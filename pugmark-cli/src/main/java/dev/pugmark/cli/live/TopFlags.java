@@ -1,4 +1,5 @@
 package dev.pugmark.cli.live;
+import dev.pugmark.linux.record.JitOptions;
 
 import dev.pugmark.linux.record.RecordOptions;
 import dev.pugmark.linux.ring.RingSizes;
@@ -34,6 +35,7 @@ public final class TopFlags {
                 running.processes, running.threads, running.threads.isEmpty() || !running.processes.isEmpty());
         options.delayMillis = scope.delayMillis;
         rate.applyTo(options);
+        JitOptions.unwindIfNeeded(options);
         options.events = scope.groups(options.callGraph.usualEvent(), List.of());
         if (options.frequency == 0 && options.period == 0) {
             options.frequency = DEFAULT_FREQUENCY;

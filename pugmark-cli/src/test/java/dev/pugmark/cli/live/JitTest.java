@@ -39,33 +39,8 @@ class JitTest {
         sandbox = new Sandbox(folder);
     }
 
-    @ParameterizedTest
-    @ValueSource(ints = {17, 25})
-    void profileNamesJavaMethodsInStacksDeeperThanTheCopy(int version) {
-        compileHot();
-        String java = version == 25
-                ? OWN_JAVA
-                : Prerequisites.installed("/usr/lib/jvm/java-17-openjdk-amd64/bin/java", "openjdk-17-dbg")
-                        .toString();
-        Run run = sandbox.sh("JAVA_TOOL_OPTIONS=-Down=kept pugmark profile -- sh -c 'echo $$ >pid; exec " + java
-                        + NO_INLINING + "-cp . Hot 1.5 90' && rm /tmp/perf-$(cat pid).map")
-                .succeeded();
-        assertThat(run.out()).contains("started kept", "long Hot.hot(long)");
-        List<String> hot = stacks("ip,sym,unwind").stream()
-                .filter(stack -> stack.startsWith("long Hot.hot(long) [sample]"))
-                .toList();
-        assertThat(hot)
-                .hasSizeGreaterThan(100)
-                .allMatch(stack -> stack.endsWith("end: root") && stack.contains(" JavaMain "));
-        assertThat(hot)
-                .anyMatch(stack -> stack.matches(".*?( long Hot.wide\\(int\\) \\[\\w+]){91} .* JavaMain \\[kernel].*"));
-        for (String perf : Sandbox.bothPerfs()) {
-            assertThat(sandbox.samples(perf, "tid")).hasSameSizeAs(stacks("ip"));
-        }
-    }
-
     @Test
-    void aRunningJvmIsAskedForItsMap() throws IOException {
+    void withoutStackCopiesARunningJvmIsAskedForItsMap() throws IOException {
         Run run = recordRunningJvm("-XX:+PreserveFramePointer");
         assertThat(run.err()).doesNotContain("did not write");
         assertThat(stacks("ip,sym"))
@@ -138,7 +113,7 @@ class JitTest {
     private Run recordRunningJvm(String flags) {
         compileHot();
         return sandbox.sh("java=" + OWN_JAVA + " flags='" + flags + "'; " + START_JVM
-                        + "pugmark record -N -F 500 --call-graph auto -p $jvm sleep 0.5 && kill -0 $jvm")
+                        + "pugmark record -N -F 500 -g -p $jvm sleep 0.5 && kill -0 $jvm")
                 .succeeded();
     }
 

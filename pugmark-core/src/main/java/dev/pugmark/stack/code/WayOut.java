@@ -21,27 +21,39 @@ public record WayOut(int base, long offset, boolean keepsFramePointer, boolean k
 
     private static final int STEPS_TO_RETURN = 4000;
 
-    private record Branch(int at, FrameState state) {}
+    private record Branch(int at, FrameState state, boolean isReloaded) {}
 
     /** For code that has no fixed frame. Null if no way to a return shows where the caller is. */
     public static @Nullable WayOut toReturn(Architecture arch, Bytes code, int from) {
         InstructionSet instructions = InstructionSet.of(arch);
         ArrayDeque<Branch> branches = new ArrayDeque<>();
-        branches.push(new Branch(from, new FrameState(arch)));
+        branches.push(new Branch(from, new FrameState(arch), false));
+        int framePointer = arch.framePointer();
         BitSet seen = new BitSet();
         for (int steps = 0; !branches.isEmpty(); ) {
             Branch branch = branches.pop();
             FrameState state = branch.state;
+            boolean isReloaded = branch.isReloaded;
             for (int at = branch.at; code.contains(at, 1) && !seen.get(at) && steps++ < STEPS_TO_RETURN; ) {
                 seen.set(at);
+                long before = state.get(framePointer);
                 Effect effect = instructions.executeOrStop(code, at, state);
+                long after = state.get(framePointer);
+                if (after != before) {
+                    isReloaded = !Values.isBasedOn(after, framePointer) && !Values.isBasedOn(after, arch.stackPointer());
+                    // Code that restores all registers loads the value that it had, and then leaves the frame by it.
+                    state.set(framePointer, isReloaded ? before : after);
+                }
                 int target = (int) (at + effect.distance());
                 at += effect.length();
                 switch (effect.kind()) {
                     case CALL -> state.call();
-                    case BRANCH -> branches.push(new Branch(target, new FrameState(state)));
+                    case BRANCH -> branches.push(new Branch(target, new FrameState(state), isReloaded));
                     case JUMP -> at = target;
                     case RETURN -> {
+                        if (isReloaded) {
+state.forget(framePointer);
+}
                         WayOut way = atExit(arch, state);
                         if (way != null) {
                             return way;

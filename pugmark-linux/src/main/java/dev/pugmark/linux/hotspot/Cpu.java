@@ -1,4 +1,5 @@
 package dev.pugmark.linux.hotspot;
+import dev.pugmark.binary.arch.Architectures;
 import dev.pugmark.binary.arch.Architecture;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,14 +28,13 @@ abstract class Cpu {
         addressMask = -1L >>> (Long.SIZE - arch.addressWidths().getFirst());
     }
 
-    static Cpu of(String machine, int majorVersion) {
-        Architecture arch = Architecture.forName(machine);
-        if (arch != null && machine.equals("x86_64")) {
+    static Cpu of(Architecture arch, int majorVersion) {
+        if (arch == Architectures.X86_64) {
             return new X86(arch);
-        } else if (arch != null && machine.equals("aarch64")) {
+        } else if (arch == Architectures.ARM64) {
             return new Arm64(arch, majorVersion);
         }
-        throw new VmTables.UnknownLayout("its frames on " + machine);
+        throw new VmTables.UnknownLayout("its frames on " + arch);
     }
 
     /** Whether these eight bytes end with a call. */

@@ -199,11 +199,12 @@ final class FrameWalker {
         if (way == null) {
             return false;
         }
-        long end = (way.base() == cpu.arch.stackPointer() ? sp : fp) + way.offset();
+        boolean isLinked = way.base() != cpu.arch.stackPointer();
+        long end = (isLinked ? fp : sp) + way.offset();
         return tryCaller(
                 way.keepsLink() ? frame.register(cpu.arch.linkRegister()) : word(end - WORD),
                 end,
-                way.keepsFramePointer() ? fp : word(end - 2 * WORD),
+                way.keepsFramePointer() ? fp : word(isLinked ? fp : end - 2 * WORD),
                 isJava);
     }
 

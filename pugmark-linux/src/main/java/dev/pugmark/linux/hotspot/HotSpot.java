@@ -1,4 +1,6 @@
 package dev.pugmark.linux.hotspot;
+import dev.pugmark.linux.runtime.Runtimes;
+import java.util.List;
 import dev.pugmark.linux.runtime.RuntimeKind;
 import dev.pugmark.linux.runtime.LiveRuntime;
 import dev.pugmark.linux.runtime.FrameTable;
@@ -50,10 +52,16 @@ public final class HotSpot implements LiveRuntime {
         this.frames = frames;
     }
 
+    public static boolean runsIn(int pid) {
+        return Runtimes.kindIn(pid, List.of(KIND)) != null;
+    }
+
     /** Why the JVM in a process cannot be read, and what would help; null if it can, or if there is none. */
     public static @Nullable String whyUnreadable(int pid) {
         try (HotSpot jvm = new HotSpot(pid, new FrameTable(_ -> {}))) {
-            jvm.open();
+            if (runsIn(pid)) {
+jvm.open();
+}
             return jvm.failure;
         }
     }
@@ -147,7 +155,7 @@ public final class HotSpot implements LiveRuntime {
         if (tables.majorVersion() < OLDEST_VERSION) {
             throw new VmTables.UnknownLayout("the frames of JDK " + tables.majorVersion());
         }
-        JavaCode read = new JavaCode(opened, tables, frames, Platform.current().machine());
+        JavaCode read = new JavaCode(opened, tables, frames, Platform.current().architecture());
         FrameWalker readWalker = new FrameWalker(read, tables, frames);
         if (!tables.isOn("DebugNonSafepoints")) {
             frames.remark("the JVM " + pid + " runs without -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints,"

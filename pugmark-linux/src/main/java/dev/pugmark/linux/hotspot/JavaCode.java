@@ -1,4 +1,5 @@
 package dev.pugmark.linux.hotspot;
+import dev.pugmark.binary.arch.Architecture;
 import dev.pugmark.linux.runtime.FrameTable;
 import dev.pugmark.linux.runtime.ProcessMemory;
 import dev.pugmark.stack.code.WayOut;
@@ -25,11 +26,11 @@ final class JavaCode {
     private @Nullable Interpreter interpreter;
     private long callStubReturn;
 
-    JavaCode(ProcessMemory memory, VmTables tables, FrameTable frames, String machine) {
+    JavaCode(ProcessMemory memory, VmTables tables, FrameTable frames, Architecture arch) {
         this.memory = memory;
         this.tables = tables;
         this.frames = frames;
-        cpu = Cpu.of(machine, tables.majorVersion());
+        cpu = Cpu.of(arch, tables.majorVersion());
         freshness = new Freshness(memory, tables);
         methods = new Methods(memory, tables, frames, freshness);
         cache = new CodeCache(memory, tables, freshness);

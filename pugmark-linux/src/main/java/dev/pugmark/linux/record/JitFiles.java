@@ -1,4 +1,5 @@
 package dev.pugmark.linux.record;
+import dev.pugmark.linux.hotspot.HotSpot;
 
 import dev.pugmark.base.bytes.FileStamp;
 import dev.pugmark.linux.host.KernelFiles;
@@ -18,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 /** Keeps the maps and jitdumps of the recorded processes in the recording, and asks running JVMs for theirs. */
 final class JitFiles implements RecorderExtension {
     /** The section passes through the heap several times on its way to the file. */
-    private static final long MOST_BYTES = 24 << 20;
+    static final long MOST_BYTES = 24 << 20;
 
     /** A map that has just grown is looked at more often for this long, as its lines are dated by the looks. */
     private static final long WATCH_NANOS = 2_000_000_000L;
@@ -57,7 +58,7 @@ final class JitFiles implements RecorderExtension {
             attached.add(process(leader.isEmpty() ? id : Integer.parseInt(leader)));
         }
         firstMaps = CompletableFuture.runAsync(
-                () -> attached.forEach(JitProcess::askForMap),
+                () -> attached.forEach(this::askForMap),
                 task -> Thread.ofPlatform().daemon().name("pugmark-attach").start(task));
     }
 
@@ -85,7 +86,7 @@ final class JitFiles implements RecorderExtension {
         for (JitProcess process : running.values()) {
             look(process, null);
             // With -a, the JVMs are not the user's own choice, so none is disturbed.
-            String failure = options.scope.isCpuWide() ? null : process.askForMap();
+            String failure = options.scope.isCpuWide() ? null : askForMap(process);
             if (failure != null) {
                 remarks.accept("the JVM " + process.pid + " did not write a map of its code: " + failure);
             }
@@ -105,6 +106,12 @@ final class JitFiles implements RecorderExtension {
     @Override
     public void close() {
         running.values().forEach(JitProcess::release);
+    }
+
+    /** A JVM whose memory is read needs no map, and is left alone. */
+    private @Nullable String askForMap(JitProcess process) {
+        boolean isRead = options.callGraph.mode() == CallGraph.Mode.AUTO && HotSpot.whyUnreadable(process.pid) == null;
+        return isRead ? null : process.askForMap();
     }
 
     private void look(JitProcess process, @Nullable RecordClock clock) {

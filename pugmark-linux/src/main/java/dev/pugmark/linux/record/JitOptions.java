@@ -1,4 +1,5 @@
 package dev.pugmark.linux.record;
+import dev.pugmark.linux.host.KernelFiles;
 
 import dev.pugmark.linux.process.Inheritance;
 
@@ -11,6 +12,16 @@ public final class JitOptions {
     private static final String JVM_OPTIONS = "-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints";
 
     private JitOptions() {}
+
+    /** For a view that wants no stacks: a JVM's methods are named only by unwinding, so it is done if one may run. */
+    public static void unwindIfNeeded(RecordOptions options) {
+        boolean anyJvm = options.scope.isCpuWide()
+                && KernelFiles.numberedEntries("/proc").stream()
+                        .anyMatch(pid -> KernelFiles.text("/proc/" + pid + "/comm").strip().equals("java"));
+        if (anyJvm || StackCopySize.startsWithRuntime(options)) {
+            options.callGraph = CallGraph.parse("auto");
+        }
+    }
 
     public static void addTo(RecordOptions options) {
         if (options.scope.isCommand()) {

@@ -1,4 +1,5 @@
 package dev.pugmark.linux.record;
+import dev.pugmark.linux.hotspot.HotSpot;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
@@ -31,6 +32,7 @@ final class JitProcess {
     private final Handle tmp;
     private final GrowingMap map = new GrowingMap();
     private final Map<String, Handle> dumps = new LinkedHashMap<>();
+    private final MapSnapshots snapshots = new MapSnapshots();
     private boolean hasRefusedMap;
     private @Nullable IOException mapFailure;
 
@@ -56,7 +58,13 @@ final class JitProcess {
     /** If it is a running JVM, has it write its map. Returns why that failed, or null. Any thread may call it. */
     @Nullable
     String askForMap() {
-        return new JvmAttach(pid, ownPid).writeCodeMap();
+        String failure = new JvmAttach(pid, ownPid).writeCodeMap();
+        String path = tmp.resolve(nameOf(GeneratedCode.mapPath(ownPid)));
+        FileStamp file = failure == null && HotSpot.runsIn(pid) ? stampOf(path) : null;
+        if (file != null && isOwn(file) && file.size() < JitFiles.MOST_BYTES) {
+            snapshots.add(KernelFiles.text(path));
+        }
+        return failure;
     }
 
     /** See {@link GrowingMap#look}. Returns how many bytes were new. */
@@ -84,6 +92,10 @@ final class JitProcess {
         String mapPath = GeneratedCode.mapPath(pid);
         if (mapFailure != null) {
             remarks.accept(notKept(mapPath, mapFailure));
+        } else if (snapshots.showFreedCode()) {
+            files.put(mapPath, snapshots.lasting());
+            remarks.accept("the JVM " + pid + " freed code while it was recorded, so its map names only the code that"
+                    + " was there both at the start and at the end");
         } else if (map.size() > 0 || hasRefusedMap) {
             files.put(mapPath, map.text());
             files.put(mapPath + PerfMap.ARRIVALS, map.arrivals());

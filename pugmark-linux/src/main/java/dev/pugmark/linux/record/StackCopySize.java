@@ -37,7 +37,7 @@ final class StackCopySize {
         return CallGraph.isUnwoundWhileRecording(attr) && attr.get(AttrField.SAMPLE_STACK_USER) > SMALLEST;
     }
 
-    private static boolean startsWithRuntime(RecordOptions options) {
+    static boolean startsWithRuntime(RecordOptions options) {
         if (options.scope.isCommand() && !options.command.isEmpty()) {
             String program = options.command.getFirst();
             return Set.of("java", "javac", "mvn", "mvnw", "gradle", "gradlew", "sbt")

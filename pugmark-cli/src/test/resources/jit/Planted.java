@@ -1,0 +1,60 @@
+import java.util.function.LongUnaryOperator;
+
+/** Spends its time in known stacks, on a thread named planted. Arguments: seconds, and the depth of the recursion. */
+public class Planted {
+    static final int TURNS = 200_000;
+    static long sink;
+
+    static long plain(long x) {
+        for (int i = 0; i < TURNS; i++) x = x * 6364136223846793005L + (x >>> 17);
+        return x;
+    }
+
+    static long leaf(long x) {
+        return x * 6364136223846793005L + (x >>> 17);
+    }
+
+    static long inlining(long x) {
+        for (int i = 0; i < TURNS; i++) x = leaf(x);
+        return x;
+    }
+
+    static long deep(int depth, long x) {
+        return depth == 1 ? plain(x) : deep(depth - 1, x) + 1;
+    }
+
+    /** Each finally doubles the bytecodes, to more than the JVM will compile. */
+    static long huge(long x) {
+        for (int i = 0; i < TURNS / 50; i++) {
+            try { x++; } finally { try { x++; } finally { try { x++; } finally { try { x++; } finally {
+            try { x++; } finally { try { x++; } finally { try { x++; } finally { try { x++; } finally {
+            try { x++; } finally { x = x * 31 + (x >>> 7); } } } } } } } } }
+        }
+        return x;
+    }
+
+    static void work(double seconds, int depth) {
+        LongUnaryOperator lambda = x -> plain(x);
+        long rounds = 0;
+        for (long end = System.nanoTime() + (long) (seconds * 1e9); System.nanoTime() < end; rounds++) {
+            sink += plain(sink);
+            sink += inlining(sink);
+            sink += deep(depth, sink);
+            sink += huge(sink);
+            sink += lambda.applyAsLong(sink);
+        }
+        System.out.println("rounds " + rounds);
+    }
+
+    public static void main(String[] args) throws InterruptedException {
+        Thread thread = new Thread("planted") {
+            @Override
+            public void run() {
+                work(Double.parseDouble(args[0]), Integer.parseInt(args[1]));
+            }
+        };
+        thread.start();
+        System.out.println("started " + System.getProperty("own"));
+        thread.join();
+    }
+}
