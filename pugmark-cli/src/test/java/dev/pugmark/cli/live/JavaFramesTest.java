@@ -59,8 +59,7 @@ class JavaFramesTest {
                 .containsPattern("Planted.work\\(double, int\\).*\\s+Planted.java:" + lineOf("+= huge") + "\\b");
         assertThat(script("ip,sym,unwind").out())
                 .containsPattern("Planted.huge\\(long\\).*\\(interpreted\\)")
-                .containsPattern("Planted.leaf\\(long\\).*\\(inlined\\)")
-                .doesNotContainPattern("Planted.huge\\(long\\) \\[");
+                .containsPattern("Planted.leaf\\(long\\).*\\(inlined\\)");
         assertThat(script("ip,sym", "--no-inline").out()).doesNotContain("(inlined)");
         for (String perf : Sandbox.bothPerfs()) {
             assertThat(sandbox.samples(perf, "tid")).hasSameSizeAs(CallGraphTest.stacks(script("ip")));

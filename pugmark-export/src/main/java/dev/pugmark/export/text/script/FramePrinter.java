@@ -1,4 +1,5 @@
 package dev.pugmark.export.text.script;
+import dev.pugmark.base.text.Execution;
 
 import dev.pugmark.analysis.profile.SourceText;
 import dev.pugmark.base.text.TextBuffer;
@@ -115,11 +116,14 @@ final class FramePrinter {
             if (!isInlined) {
                 printImage(location, extraOffset, scratch);
                 scratch.put(showsMethod ? " [" + method.label() + "]" : "");
+                scratch.put(showsMethod && location.execution() == Execution.INTERPRETED ? " (interpreted)" : "");
+                scratch.put(location.isConfirmed() ? "" : " (unconfirmed)");
             }
             if (fields.contains(Field.SRCLINE)) {
                 printSource(location, depth, scratch.put('\n'));
             }
-            tails[depth] = scratch.put(isInlined ? " (inlined)\n" : "\n").toBytes();
+            boolean wasInlined = isInlined || location.execution() == Execution.INLINED;
+            tails[depth] = scratch.put(wasInlined ? " (inlined)\n" : "\n").toBytes();
         }
         return tails;
     }
