@@ -3,7 +3,7 @@ public class Virtual {
     static long sink;
 
     static void spin() {
-        for (long end = System.nanoTime() + 500_000_000; System.nanoTime() < end; ) {
+        for (long end = System.nanoTime() + 1_000_000_000; System.nanoTime() < end; ) {
             for (int i = 0; i < 100_000; i++) sink = sink * 6364136223846793005L + 1;
         }
     }

@@ -26,7 +26,7 @@ record Bench(Path root, Path corpus, Path inputs, Path scratch, String newPerf, 
                 Integer.parseInt(property("rounds")));
     }
 
-    private static String property(String name) {
+    static String property(String name) {
         return Objects.requireNonNull(System.getProperty("bench." + name), name);
     }
 

@@ -28,7 +28,8 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
-        description = "Runs a program or attaches to one, prints its hottest functions, and writes perf.data and the viewer profile.html.",
+        description =
+                "Runs a program or attaches to one, prints its hottest functions, and writes perf.data and the viewer profile.html.",
         sortOptions = false)
 final class ProfileCommand implements RunsProgram {
     private static final int DEFAULT_FREQUENCY = 1000;
@@ -73,7 +74,9 @@ final class ProfileCommand implements RunsProgram {
     @Mixin
     private final JobsOption jobs = new JobsOption();
 
-    @Parameters(paramLabel = "COMMAND", description = "The program and its arguments. With -p it sets the duration, as in sleep 10.")
+    @Parameters(
+            paramLabel = "COMMAND",
+            description = "The program and its arguments. With -p it sets the duration, as in sleep 10.")
     private List<String> command = new ArrayList<>();
 
     @Override
@@ -146,7 +149,12 @@ final class ProfileCommand implements RunsProgram {
         options.callGraph = CallGraph.parse("auto");
         JitOptions.addTo(options);
         options.output = output;
-        options.commandLine = Stream.of(Stream.of("pugmark", "profile"), processes.stream().flatMap(pid -> Stream.of("-p", pid.toString())), Stream.of("--"), command.stream()).flatMap(words -> words)
+        options.commandLine = Stream.of(
+                        Stream.of("pugmark", "profile"),
+                        processes.stream().flatMap(pid -> Stream.of("-p", pid.toString())),
+                        Stream.of("--"),
+                        command.stream())
+                .flatMap(words -> words)
                 .toList();
         return options;
     }

@@ -1,4 +1,5 @@
 package dev.pugmark.api;
+import dev.pugmark.base.text.Execution;
 
 import dev.pugmark.binary.dwarf.SourcePosition;
 import dev.pugmark.stack.frame.Frame.Code;
@@ -37,7 +38,17 @@ public final class Frame {
 
     /** {@return whether the compiler inlined this function into the next frame} */
     public boolean isInlined() {
-        return place.isInlined();
+        return place.ranInlined();
+    }
+
+    /** {@return whether this is a Java method that the interpreter ran} */
+    public boolean isInterpreted() {
+        return place.location().execution() == Execution.INTERPRETED;
+    }
+
+    /** {@return false for a Java method that the recorder read too late to be sure of} */
+    public boolean isConfirmed() {
+        return place.location().isConfirmed();
     }
 
     /** {@return the source file, if there is debug information} It is read on the first call. */

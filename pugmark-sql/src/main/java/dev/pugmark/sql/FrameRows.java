@@ -1,4 +1,6 @@
 package dev.pugmark.sql;
+import dev.pugmark.base.text.Execution;
+import org.jspecify.annotations.Nullable;
 
 import dev.pugmark.binary.dwarf.SourcePosition;
 import dev.pugmark.machine.image.Location;
@@ -16,18 +18,26 @@ final class FrameRows {
     static final Columns<Row> COLUMNS = new Columns<Row>()
             .add("frame_id", Type.BIGINT, (row, out) -> out.set(row.id))
             .add("function", Type.TEXT, (row, out) -> out.set(row.code.function()))
-            .add("is_inlined", Type.BOOLEAN, (row, out) -> out.set(row.code.isInlined()))
+            .add("is_inlined", Type.BOOLEAN, (row, out) -> out.set(row.code.ranInlined()))
             .add("file", Type.TEXT, (row, out) -> out.set(row.source().file()))
             .add(
                     "line",
                     Type.INTEGER,
                     (row, out) -> out.setUnless(0, row.source().line()))
             .addBinary(row -> row.code.location().image())
-            .add("dso_offset", Type.ADDRESS, (row, out) -> out.set(ContentIds.offsetOf(row.code.location())));
+            .add("dso_offset", Type.ADDRESS, (row, out) -> out.set(ContentIds.offsetOf(row.code.location())))
+            .add("execution", Type.TEXT, (row, out) -> out.set(row.execution()))
+            .add("is_confirmed", Type.BOOLEAN, (row, out) -> out.set(row.code.location().isConfirmed()));
 
     private static final SourcePosition NO_SOURCE = new SourcePosition(null, null, 0);
 
     record Row(long id, Frame.Code code) {
+        @Nullable
+        String execution() {
+            Execution execution = code.location().execution();
+            return execution == null ? null : execution.label();
+        }
+
         SourcePosition source() {
             return Objects.requireNonNullElse(code.source(), NO_SOURCE);
         }

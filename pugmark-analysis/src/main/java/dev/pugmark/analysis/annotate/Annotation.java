@@ -1,4 +1,5 @@
 package dev.pugmark.analysis.annotate;
+import dev.pugmark.base.text.Execution;
 
 import static java.util.Objects.requireNonNull;
 
@@ -66,14 +67,17 @@ public final class Annotation {
         HotFunction.Tally[] tallies =
                 new HotFunction.Tally[listing.instructions().size()];
         Arrays.setAll(tallies, _ -> new HotFunction.Tally());
-        Map<Location, HotFunction.Tally> unlisted = new TreeMap<>(Comparator.comparingLong(Location::offset));
+        Map<Location, HotFunction.Tally> unlisted = new TreeMap<>(Comparator.comparingInt(Annotation::lineOfMethod).thenComparingLong(Location::offset));
         function.tallies().forEach((location, tally) -> {
             int index = listing.indexOf(location);
             (index < 0 ? unlisted.computeIfAbsent(location, _ -> new HotFunction.Tally()) : tallies[index])
                     .add(tally.samples, tally.period);
         });
         addInstructions(tallies);
-        unlisted.forEach(this::addUnlisted);
+        String lastSource = "";
+        for (Map.Entry<Location, HotFunction.Tally> entry : unlisted.entrySet()) {
+            lastSource = addUnlisted(entry.getKey(), entry.getValue(), lastSource);
+        }
     }
 
     public List<Line> lines() {
@@ -97,7 +101,7 @@ public final class Annotation {
     public String whyNoCode() {
         return listing.whyEmpty().isEmpty()
                 ? ""
-                : Printable.of("Only the sampled addresses are listed: " + listing.whyEmpty());
+                : Printable.of("Only the sampled " + (function.extent().first().execution() == null ? "addresses" : "lines") + " are listed: " + listing.whyEmpty());
     }
 
     public String toText(Event event, long total) {
@@ -150,9 +154,20 @@ public final class Annotation {
         }
     }
 
-    private void addUnlisted(Location location, HotFunction.Tally tally) {
-        addSource(location, tally, "");
-        add(tally, "", Long.toHexString(location.address()) + ":", null);
+    /** Returns its source line. A runtime's method has no addresses, but the ways in which each line ran. */
+    private String addUnlisted(Location location, HotFunction.Tally tally, String lastSource) {
+        Execution execution = location.execution();
+        String source = addSource(location, tally, execution == null ? "" : lastSource);
+        String text = execution == null
+                ? Long.toHexString(location.address()) + ":"
+                : execution.label() + (location.isConfirmed() ? "" : ", unconfirmed");
+        add(tally, "", text, null);
+        return source;
+    }
+
+    private static int lineOfMethod(Location location) {
+        SourcePosition source = location.execution() == null ? null : location.source(0);
+        return source == null ? 0 : source.line();
     }
 
     private void add(HotFunction.Tally tally, String rate, String text, @Nullable Instruction instruction) {

@@ -49,6 +49,9 @@ public final class Disassembly {
     }
 
     public Listing of(FunctionCode function) {
+        if (function.first().execution() != null) {
+            return new Listing(function, List.of(), "a runtime's methods are recorded by line, without their code");
+        }
         try {
             Isa isa = isaOf(function);
             if (isa == null) {

@@ -22,7 +22,9 @@ public record FunctionCode(Image image, long offset, long size) {
     /** From the symbol, else from the unwind table; null if neither has the location. */
     public static @Nullable FunctionCode around(Location location) {
         Symbol symbol = location.symbol();
-        if (symbol != null) {
+        if (symbol != null && location.execution() != null) {
+            return new FunctionCode(location.image(), symbol.start(), symbol.size());
+        } else if (symbol != null) {
             long part = location.offsetInSymbol() & -MAX_SIZE;
             long rest = symbol.size() - part;
             return new FunctionCode(

@@ -1,6 +1,6 @@
 package dev.pugmark.cli.live;
-import dev.pugmark.linux.record.JitOptions;
 
+import dev.pugmark.linux.record.JitOptions;
 import dev.pugmark.linux.record.RecordOptions;
 import dev.pugmark.linux.ring.RingSizes;
 import java.util.List;

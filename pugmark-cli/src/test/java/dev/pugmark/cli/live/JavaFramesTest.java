@@ -1,11 +1,10 @@
 package dev.pugmark.cli.live;
-import java.util.stream.Stream;
-import dev.pugmark.testkit.Run;
-import dev.pugmark.testkit.Prerequisites;
-import dev.pugmark.cli.Pugmark;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.pugmark.cli.Pugmark;
+import dev.pugmark.testkit.Prerequisites;
+import dev.pugmark.testkit.Run;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -13,6 +12,7 @@ import java.util.List;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import javax.tools.ToolProvider;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -45,8 +45,9 @@ class JavaFramesTest {
     @CsvSource({"17, G1", "21, Z", "25, G1"})
     void profileGivesWholeStacksOfEveryKindOfMethod(int version, String collector) throws IOException {
         compile("Planted", 17);
-        Run run = sandbox.sh("JAVA_TOOL_OPTIONS=-Down=kept pugmark profile -- sh -c 'echo $$ >pid; exec " + java(version)
-                        + " -XX:+Use" + collector + "GC Planted 2 300' && test ! -e /tmp/perf-$(cat pid).map")
+        Run run = sandbox.sh(
+                        "JAVA_TOOL_OPTIONS=-Down=kept pugmark profile -- sh -c 'echo $$ >pid; exec " + java(version)
+                                + " -XX:+Use" + collector + "GC Planted 2 300' && test ! -e /tmp/perf-$(cat pid).map")
                 .succeeded();
         assertThat(run.out()).contains("started kept", PLAIN);
         assertThat(run.err()).doesNotContain("runs without");
@@ -77,8 +78,9 @@ class JavaFramesTest {
 
     @Test
     void namesSurviveAKilledJvmAndAPipe() {
-        sandbox.sh(start(17, "Planted 60 30")
-                        + "pugmark record -F 1000 --call-graph auto -p $jvm -o - -- sh -c \"sleep 1.5; kill -9 $jvm\" >perf.data")
+        sandbox.sh(
+                        start(17, "Planted 60 30")
+                                + "pugmark record -F 1000 --call-graph auto -p $jvm -o - -- sh -c \"sleep 1.5; kill -9 $jvm\" >perf.data")
                 .succeeded();
         assertPlanted(stacksOf("planted"), 30);
     }
@@ -119,8 +121,10 @@ class JavaFramesTest {
         List<Stack> stacks = stacksOf("");
         assertThat(stacks)
                 .filteredOn(stack -> stack.frames.contains("Virtual.spin"))
-                .anyMatch(stack -> stack.frames.matches("[^;]*;\\[virtual thread];.*Virtual.fresh\\(\\);Virtual.spin.*"))
-                .anyMatch(stack -> stack.frames.matches(".*;\\[virtual thread];.*Virtual.resumed\\(int\\);Virtual.spin.*"))
+                .anyMatch(
+                        stack -> stack.frames.matches("[^;]*;\\[virtual thread];.*Virtual.fresh\\(\\);Virtual.spin.*"))
+                .anyMatch(stack ->
+                        stack.frames.matches(".*;\\[virtual thread];.*Virtual.resumed\\(int\\);Virtual.spin.*"))
                 .noneMatch(stack -> stack.frames.contains("ForkJoinWorkerThread.run"));
     }
 
@@ -128,7 +132,8 @@ class JavaFramesTest {
     void aProgramDoesNotDifferFromItselfByWhatWasInlined() {
         compile("Planted", 17);
         String profile = "pugmark profile -o $run.data -- " + java(25) + " $flags Planted 1.5 3";
-        sandbox.sh("run=a flags=; " + profile + " && run=b flags=-XX:CompileCommand=dontinline,Planted::plain; " + profile)
+        sandbox.sh("run=a flags=; " + profile + " && run=b flags=-XX:CompileCommand=dontinline,Planted::plain; "
+                        + profile)
                 .succeeded();
         for (String name : List.of("a.data", "b.data")) {
             assertThat(share(folded(name, "planted"), frames -> frames.endsWith(WORK + DEEP.repeat(3) + PLAIN)))
@@ -147,7 +152,8 @@ class JavaFramesTest {
                 frames -> frames.contains(WORK + "Planted.inlining(long)"),
                 frames -> frames.contains(WORK + "Planted.huge(long)"),
                 frames -> frames.contains(WORK + DEEP.repeat(depth) + PLAIN),
-                frames -> frames.matches(".*work\\(double, int\\);Planted\\$\\$Lambda[^;]*;Planted.lambda[^;]*;Planted.plain.*"));
+                frames -> frames.matches(
+                        ".*work\\(double, int\\);Planted\\$\\$Lambda[^;]*;Planted.lambda[^;]*;Planted.plain.*"));
         double sum = 0;
         for (Predicate<String> cause : planted) {
             double share = share(stacks, cause.and(frames -> frames.matches("planted;[^;]*clone3?;start_thread;.*")));
@@ -170,15 +176,20 @@ class JavaFramesTest {
     }
 
     private List<Stack> folded(String file, String thread) {
-        return Pugmark.run("export", "--format", "folded", "-i", folder.resolve(file), "-o", "-").succeeded().lines().stream()
+        return Pugmark.run("export", "--format", "folded", "-i", folder.resolve(file), "-o", "-")
+                .succeeded()
+                .lines()
+                .stream()
                 .filter(line -> line.startsWith(thread))
                 .map(line -> new Stack(
-                        line.substring(0, line.lastIndexOf(' ')), Long.parseLong(line.substring(line.lastIndexOf(' ') + 1))))
+                        line.substring(0, line.lastIndexOf(' ')),
+                        Long.parseLong(line.substring(line.lastIndexOf(' ') + 1))))
                 .toList();
     }
 
     private Run script(String fields, String... more) {
-        return Pugmark.run(Stream.concat(Stream.of("script", "-i", folder.resolve("perf.data"), "-F", fields), Stream.of(more))
+        return Pugmark.run(Stream.concat(
+                                Stream.of("script", "-i", folder.resolve("perf.data"), "-F", fields), Stream.of(more))
                         .toArray())
                 .succeeded();
     }
@@ -186,7 +197,8 @@ class JavaFramesTest {
     /** Starts a program as the process {@code $jvm}, and waits until it runs. */
     private String start(int version, String program) {
         compile("Planted", 17);
-        return java(version) + " -XX:-UsePerfData " + program + " >out & jvm=$!; trap 'kill -9 $jvm 2>/dev/null || true' EXIT;"
+        return java(version) + " -XX:-UsePerfData " + program
+                + " >out & jvm=$!; trap 'kill -9 $jvm 2>/dev/null || true' EXIT;"
                 + " until grep -q started out; do sleep 0.1; done; ";
     }
 
@@ -202,7 +214,11 @@ class JavaFramesTest {
 
     private static int lineOf(String text) throws IOException {
         List<String> lines = Files.readAllLines(SOURCES.resolve("Planted.java"));
-        return 1 + lines.indexOf(lines.stream().filter(line -> line.contains(text)).findFirst().orElseThrow());
+        return 1
+                + lines.indexOf(lines.stream()
+                        .filter(line -> line.contains(text))
+                        .findFirst()
+                        .orElseThrow());
     }
 
     private void compile(String program, int release) {

@@ -40,7 +40,8 @@ public record WayOut(int base, long offset, boolean keepsFramePointer, boolean k
                 Effect effect = instructions.executeOrStop(code, at, state);
                 long after = state.get(framePointer);
                 if (after != before) {
-                    isReloaded = !Values.isBasedOn(after, framePointer) && !Values.isBasedOn(after, arch.stackPointer());
+                    isReloaded =
+                            !Values.isBasedOn(after, framePointer) && !Values.isBasedOn(after, arch.stackPointer());
                     // Code that restores all registers loads the value that it had, and then leaves the frame by it.
                     state.set(framePointer, isReloaded ? before : after);
                 }
@@ -52,8 +53,8 @@ public record WayOut(int base, long offset, boolean keepsFramePointer, boolean k
                     case JUMP -> at = target;
                     case RETURN -> {
                         if (isReloaded) {
-state.forget(framePointer);
-}
+                            state.forget(framePointer);
+                        }
                         WayOut way = atExit(arch, state);
                         if (way != null) {
                             return way;

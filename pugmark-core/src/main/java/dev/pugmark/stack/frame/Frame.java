@@ -1,4 +1,5 @@
 package dev.pugmark.stack.frame;
+import dev.pugmark.base.text.Execution;
 
 import dev.pugmark.binary.dwarf.SourcePosition;
 import dev.pugmark.binary.symbols.Symbol;
@@ -44,6 +45,11 @@ public sealed interface Frame {
 
         default boolean isInlined() {
             return this instanceof Inlined;
+        }
+
+        /** Also true of a runtime's method, which stays one function to reports however it ran. */
+        default boolean ranInlined() {
+            return isInlined() || location().execution() == Execution.INLINED;
         }
 
         @Override

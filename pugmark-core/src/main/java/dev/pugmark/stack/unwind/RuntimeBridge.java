@@ -32,11 +32,13 @@ final class RuntimeBridge implements ManagedFrame {
     boolean lengthen(ManagedRuntime runtime, Bytes record) {
         int size = (int) (stack.end() - stack.start()) & -8;
         int shared = Math.max(0, size - OVERLAP);
-        if (longer == null) {
+        if (size == 0) {
+            return false;
+        } else if (longer == null) {
             longer = ByteBuffer.allocateDirect(LONGEST_STACK).order(record.order());
         }
         runtime.readMemory(stack.start() + shared, longer.clear().position(shared));
-        if (size == 0 || longer.position() <= size) {
+        if (longer.position() <= size) {
             return false;
         }
         for (int at = size - 8; at >= 0; at -= 8) {

@@ -42,7 +42,7 @@ final class Site {
     @Nullable
     Boolean startsThread;
 
-    /** If it starts a thread: the return addresses beyond it, once a walk has come that far. */
+    /** Near the root, the return addresses that a walk has found beyond it. They count if it starts a thread. */
     long @Nullable [] beyond;
 
     /** For precise samples; filled in on demand. */

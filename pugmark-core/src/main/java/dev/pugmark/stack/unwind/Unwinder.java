@@ -107,7 +107,7 @@ public final class Unwinder {
             while (isStuck(end) && runtime != null && runtime.resume(bridge.in(start.code), out)) {
                 end = walk(siteOfLast(start.code, out), tracksAll, out);
             }
-            if (end == StackEnd.ROOT) {
+            if (end == StackEnd.ROOT && endedAtOutermost()) {
                 noteThreadStart(start.code, out);
             }
             if (end != null) {
@@ -129,7 +129,7 @@ public final class Unwinder {
     private void noteThreadStart(CodeMap code, UnwoundStack out) {
         for (int i = out.size() - 2; i > 0 && i >= out.size() - 1 - START_FRAMES; i--) {
             Site site = sites.at(code, out.address(i), true);
-            if (site.beyond == null && sites.startsThread(site)) {
+            if (site.beyond == null) {
                 site.beyond = new long[out.size() - 1 - i];
                 for (int outer = 0; outer < site.beyond.length; outer++) {
                     site.beyond[outer] = out.address(i + 1 + outer);

@@ -1,4 +1,6 @@
 package dev.pugmark.export.page;
+import dev.pugmark.stack.frame.Frame;
+import dev.pugmark.base.text.Execution;
 
 import dev.pugmark.analysis.profile.FunctionLabel;
 import dev.pugmark.analysis.profile.NamedProfile;
@@ -26,6 +28,9 @@ final class Stacks {
     final PackedNumbers columns = new PackedNumbers();
     private final Numbering<FunctionLabel> functions = new Numbering<>();
     private final IntArrayList functionOfSite = new IntArrayList();
+    /** 0, or for a runtime's method one more than the code of its {@link Execution}. */
+    private final IntArrayList executionOfSite = new IntArrayList();
+
     private final IntArrayList depthOfNode = new IntArrayList();
     private final IntArrayList siteOfNode = new IntArrayList();
     private final List<Object> series = new ArrayList<>();
@@ -42,6 +47,8 @@ final class Stacks {
         int firstSite = functionOfSite.size();
         for (N name : tree.names()) {
             functionOfSite.add(numberOf(functionOf.apply(name)));
+            Execution execution = name instanceof Frame.Code code ? code.location().execution() : null;
+            executionOfSite.add(execution == null ? 0 : execution.code() + 1);
         }
         int[] nodes = new int[tree.size()];
         tree.walk(null, (depth, name, node) -> {
@@ -88,6 +95,7 @@ final class Stacks {
             return List.of(function.name(), function.binary(), function.kind().label());
         }));
         data.put("siteFunction", columns.add(functionOfSite));
+        data.put("siteExecution", columns.add(executionOfSite));
         data.put("nodeDepth", columns.addSteps(depthOfNode.size(), depthOfNode::getInt));
         data.put("nodeSite", columns.add(siteOfNode));
         data.put("series", series);

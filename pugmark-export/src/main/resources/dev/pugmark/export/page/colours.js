@@ -5,7 +5,7 @@ import { state } from "./state.js";
 /** @typedef {import("./data.js").Kind} Kind */
 
 /** Hue and saturation. @type {Record<Kind, [number, number]>} */
-const TINTS = { native: [29, 92], kernel: [217, 78], jit: [128, 48], inlined: [51, 78], unnamed: [220, 7], incomplete: [352, 78], thread: [220, 20] };
+const TINTS = { native: [29, 92], kernel: [217, 78], jit: [128, 48], inlined: [51, 78], interpreted: [178, 52], unnamed: [220, 7], incomplete: [352, 78], thread: [220, 20] };
 const MATCH_HUE = 290;
 export const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
 
@@ -56,8 +56,9 @@ const fills = remember(isDark, () => /** @type {(string | undefined)[]} */ (new 
 export function functionColours(matches) {
   const known = fills();
   const [found, other] = [fill(MATCH_HUE, 85, 0), fill(220, 8, isDark() ? -3 : 3)];
-  return (/** @type {number} */ fn) => {
+  return (/** @type {number} */ fn, execution = "") => {
     if (matches) return matches[fn] ? found : other;
+    if (execution === "inlined" || execution === "interpreted") return variedColour(functions[fn].name, execution);
     return (known[fn] ??= variedColour(functions[fn].name, functions[fn].kind));
   };
 }

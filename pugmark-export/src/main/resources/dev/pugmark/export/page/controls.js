@@ -1,5 +1,5 @@
 // Buttons that show and change a part of the state.
-import { functions } from "./data.js";
+import { hasKind } from "./data.js";
 import { button, make } from "./dom.js";
 import { go, onChange, state } from "./state.js";
 
@@ -19,7 +19,7 @@ export function toggle(key, label, title) {
 
 export function inlinedToggle() {
   const element = toggle("inlined", "Inlined", "Show inlined functions as frames of their own (L)");
-  element.hidden = !functions.some((fn) => fn.kind === "inlined");
+  element.hidden = !hasKind("inlined");
   return element;
 }
 

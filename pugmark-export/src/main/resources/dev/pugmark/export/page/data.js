@@ -2,7 +2,7 @@
 import { byId } from "./dom.js";
 
 /** @typedef {{count: number, value: number} | {count: number, at: number, steps: boolean}} Column */
-/** @typedef {"native" | "kernel" | "jit" | "inlined" | "unnamed" | "incomplete" | "thread"} Kind */
+/** @typedef {"native" | "kernel" | "jit" | "inlined" | "interpreted" | "unnamed" | "incomplete" | "thread"} Kind */
 /** @typedef {{event: number, thread: number, object: string, from: number, to: number}} Series rows that follow one another */
 /** @typedef {[offset: number, text: string, file: number, line: number, target: number, arrows: string]} Instruction */
 /** @typedef {{function: number, address: string, instructions?: Instruction[], why?: string}} Listing */
@@ -21,6 +21,7 @@ import { byId } from "./dom.js";
  * @property {{pid: number, tid: number, name: string}[]} [threads]
  * @property {[name: string, binary: string, kind: Kind][]} functions
  * @property {Column} siteFunction a site is one place in one function
+ * @property {Column} siteExecution an index in EXECUTIONS
  * @property {Column} nodeDepth the nodes of the tree of stacks, each before its children
  * @property {Column} nodeSite
  * @property {Series[]} series
@@ -126,6 +127,20 @@ function readNodes() {
 }
 
 export const nodes = readNodes();
+
+/** How a Java method ran at a site. It is one function, whichever way that was. */
+const EXECUTIONS = ["", "compiled", "inlined", "interpreted"];
+const executionOfSite = indexes(data.siteExecution);
+
+/** Empty for other code. @param {number} node */
+export function executionOf(node) {
+  return EXECUTIONS[executionOfSite[nodes.site[node]]] ?? "";
+}
+
+/** Whether any frame is of a kind, or is a method that ran so. @param {Kind} kind */
+export function hasKind(kind) {
+  return functions.some((fn) => fn.kind === kind) || executionOfSite.some((index) => EXECUTIONS[index] === kind);
+}
 
 export const rows = {
   node: indexes(data.rows.node),

@@ -2,7 +2,7 @@
 import { comparer, signed, verdict } from "./change.js";
 import { changeColour, functionColours, kindColour } from "./colours.js";
 import { choice, inlinedToggle, toggle } from "./controls.js";
-import { data, functions, remember } from "./data.js";
+import { data, functions, hasKind, remember } from "./data.js";
 import { button, hideTooltip, make, ramp, showTooltip, swatch } from "./dom.js";
 import { percent, share, whereIs } from "./format.js";
 import { rootFrame } from "./frames.js";
@@ -15,7 +15,7 @@ import { onKeys, Surface } from "./surface.js";
 
 const ROW = 19;
 /** @type {[import("./data.js").Kind, string][]} */
-const LEGEND = [["native", "Native"], ["inlined", "Inlined"], ["kernel", "Kernel"], ["jit", "JIT"], ["unnamed", "No symbol"], ["incomplete", "Cut stack"]];
+const LEGEND = [["native", "Native"], ["inlined", "Inlined"], ["kernel", "Kernel"], ["jit", "JIT"], ["interpreted", "Interpreted"], ["unnamed", "No symbol"], ["incomplete", "Cut stack"]];
 
 const surface = new Surface("graph", "Flame graph. Arrow keys move, Enter zooms, Escape zooms out.", draw);
 const status = make("output", { id: "status", "aria-live": "polite" });
@@ -40,7 +40,7 @@ function widths() {
 /** @returns {(frame: Frame) => string} */
 function colours() {
   const ofFunction = functionColours(matches());
-  if (!data.diff || matches()) return (frame) => (frame.fn < 0 ? kindColour("thread") : ofFunction(frame.fn));
+  if (!data.diff || matches()) return (frame) => (frame.fn < 0 ? kindColour("thread") : ofFunction(frame.fn, frame.executions[0]?.[0]));
   const compare = comparer();
   return (frame) => {
     const { before, after, change, exceedsNoise } = compare(frame.before, frame.total);
@@ -90,7 +90,8 @@ function factsOf(frame) {
     return [["Before", percent(change.before, 1)], ["After", percent(change.after, 1)], ["Change", make("span", { class: verdict(change) }, text)]];
   }
   const { whole } = selected();
-  return [["Total", share(frame.total, whole)], ["Self", frame.self ? share(frame.self, whole) : ""]];
+  const ran = frame.executions.map(([way, weight]) => `${percent(weight, frame.total)} ${way}`).join(", ");
+  return [["Total", share(frame.total, whole)], ["Self", frame.self ? share(frame.self, whole) : ""], ["Ran", ran]];
 }
 
 /** @param {import("./surface.js").Point} point */
@@ -198,7 +199,7 @@ export const flameView = {
     reset.disabled = state.zoom.length === 0;
     unfocus.hidden = state.focus < 0;
     unfocus.textContent = state.focus < 0 ? "" : `✕ ${state.invert ? "Callers" : "Callees"} of ${functions[state.focus].name}`;
-    const kinds = LEGEND.filter(([kind]) => functions.some((fn) => fn.kind === kind));
+    const kinds = LEGEND.filter(([kind]) => hasKind(kind));
     legend.replaceChildren(
       ...(data.diff
         ? [ramp("Less", [-1, -0.01, 0.01, 1].map(changeColour), "More"), make("span", {}, swatch(changeColour(0)), "Within noise")]

@@ -1,5 +1,5 @@
 // The boxes of a flame graph. A box finds its children only when they are asked for, so a graph costs what is seen of it.
-import { functions, nodes } from "./data.js";
+import { executionOf, functions, nodes } from "./data.js";
 import { baseline, selected, shown } from "./selection.js";
 
 /** @typedef {import("./selection.js").Sums} Sums */
@@ -16,6 +16,8 @@ export class Frame {
   origins = [];
   /** @type {Frame[] | undefined} */
   #children;
+  /** @type {[string, number][] | undefined} */
+  #executions;
 
   /** @param {Source} source @param {number} fn -1 for the root of all @param {Frame | null} parent */
   constructor(source, fn, parent) {
@@ -30,6 +32,21 @@ export class Frame {
 
   get name() {
     return this.fn < 0 ? "all" : functions[this.fn].name;
+  }
+
+  /** For a Java method, the weight of each way in which it ran, the largest first. */
+  get executions() {
+    const { after, isInverted } = this.source;
+    const weights = isInverted && !this.carriesTotals ? after.self : after.total;
+    /** @type {Map<string, number>} */
+    const sums = new Map();
+    if (!this.#executions && functions[this.fn]?.kind === "jit") {
+      this.nodes.forEach((node, i) => {
+        const way = executionOf(node);
+        if (way) sums.set(way, (sums.get(way) ?? 0) + weights[isInverted ? this.origins[i] : node]);
+      });
+    }
+    return (this.#executions ??= [...sums].sort((one, other) => other[1] - one[1]));
   }
 
   /** In the order of their names; if inverted, the widest first. @returns {Frame[]} */

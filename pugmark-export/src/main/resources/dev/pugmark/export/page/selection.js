@@ -1,5 +1,5 @@
 // Adds up the samples that the filters let through.
-import { addresses, data, firstWhere, functions, nodes, remember, rows } from "./data.js";
+import { addresses, data, executionOf, firstWhere, functions, nodes, remember, rows } from "./data.js";
 import { state } from "./state.js";
 
 /** @typedef {import("./data.js").Series} Series */
@@ -30,7 +30,7 @@ export const shown = remember(
     const parent = new Int32Array(nodes.count);
     for (let node = 0; node < nodes.count; node++) {
       parent[node] = nodes.parent[node] < 0 ? -1 : owner[nodes.parent[node]];
-      fn[node] = hides[nodes.fn[node]] ? -1 : nodes.fn[node];
+      fn[node] = hides[nodes.fn[node]] || (!state.inlined && executionOf(node) === "inlined") ? -1 : nodes.fn[node];
       owner[node] = fn[node] < 0 ? parent[node] : node;
     }
     return { fn, owner, parent };

@@ -1,4 +1,5 @@
 package dev.pugmark.linux.hotspot;
+
 import dev.pugmark.stack.code.WayOut;
 import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +31,14 @@ final class Blob extends Freshness.Reading {
 
     private final Int2ObjectOpenHashMap<Spot> spots = new Int2ObjectOpenHashMap<>(4);
 
-    Blob(long start, long end, long code, int frameSize, long identity, String name, @Nullable CompiledMethod compiled) {
+    Blob(
+            long start,
+            long end,
+            long code,
+            int frameSize,
+            long identity,
+            String name,
+            @Nullable CompiledMethod compiled) {
         this.start = start;
         this.end = end;
         this.code = code;

@@ -1,13 +1,14 @@
 package dev.pugmark.linux.hotspot;
+
 import dev.pugmark.linux.runtime.ProcessMemory;
 import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
-import org.jspecify.annotations.Nullable;
-import java.util.TreeMap;
-import java.util.Map;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.List;
-import java.nio.ByteOrder;
-import java.nio.ByteBuffer;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /** Finds the blob at an address, and notices when one that it knew has gone. */
 final class CodeCache {
@@ -91,8 +92,10 @@ final class CodeCache {
 
     /** @throws ProcessMemory.Unreadable if the JVM has ended */
     boolean isStillThere(Blob blob) {
-        ByteBuffer block = memory.read(blob.start - blockHeaderSize, blockHeaderSize + headerSize(blob.compiled != null));
-        ByteBuffer header = block.slice(blockHeaderSize, block.limit() - blockHeaderSize).order(block.order());
+        ByteBuffer block =
+                memory.read(blob.start - blockHeaderSize, blockHeaderSize + headerSize(blob.compiled != null));
+        ByteBuffer header =
+                block.slice(blockHeaderSize, block.limit() - blockHeaderSize).order(block.order());
         if (block.get(isUsed) == 0 || identityOf(header, blob.compiled != null) != blob.identity) {
             return false;
         }
@@ -118,8 +121,8 @@ final class CodeCache {
             return null;
         }
         Map.Entry<Long, Blob> below = blobs.lowerEntry(blob.start);
-        Map<Long, Blob> replaced =
-                blobs.subMap(below != null && below.getValue().holds(blob.start) ? below.getKey() : blob.start, blob.end);
+        Map<Long, Blob> replaced = blobs.subMap(
+                below != null && below.getValue().holds(blob.start) ? below.getKey() : blob.start, blob.end);
         blob.isSuccessor = !replaced.isEmpty();
         replaced.clear();
         blobs.put(blob.start, blob);
@@ -130,7 +133,8 @@ final class CodeCache {
     private Blob read(long start) {
         String title = nameAt(name.in(memory.read(start, blobSize)));
         boolean isMethod = title.endsWith("nmethod");
-        ByteBuffer header = ByteBuffer.wrap(memory.bytes(start, headerSize(isMethod))).order(ByteOrder.nativeOrder());
+        ByteBuffer header =
+                ByteBuffer.wrap(memory.bytes(start, headerSize(isMethod))).order(ByteOrder.nativeOrder());
         return new Blob(
                 start,
                 start + size.in(header),

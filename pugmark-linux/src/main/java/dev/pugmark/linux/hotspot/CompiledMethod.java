@@ -1,10 +1,11 @@
 package dev.pugmark.linux.hotspot;
+
+import dev.pugmark.base.text.Execution;
 import dev.pugmark.linux.runtime.FrameTable;
 import dev.pugmark.linux.runtime.ProcessMemory;
-import dev.pugmark.base.text.Execution;
 import it.unimi.dsi.fastutil.ints.Int2IntOpenHashMap;
-import java.util.Arrays;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 
 /** The debug information of an {@code nmethod}: for places in its code, which methods run there. */
 final class CompiledMethod {
@@ -137,13 +138,16 @@ final class CompiledMethod {
         int methodIndex = layout.packed.unsigned(in);
         int bytecodeIndex = layout.packed.unsigned(in) + layout.entryIndex;
         long address = layout.memory.word(metadata + Long.BYTES * (methodIndex - 1L));
-        Methods.Method inScope = outerScope == 0 && address != method ? null : methods.at(address);
+        Methods.Method inScope = outerScope == 0 && address != method ? null : methods.trustedAt(address);
         if (inScope == null) {
             throw new ProcessMemory.Unreadable();
         }
         int outer = frameOf(outerScope, depth + 1, methods, frames);
         frame = frames.frame(
-                inScope.number, inScope.lineAt(bytecodeIndex), outer == 0 ? Execution.COMPILED : Execution.INLINED, outer);
+                inScope.number,
+                inScope.lineAt(bytecodeIndex),
+                outer == 0 ? Execution.COMPILED : Execution.INLINED,
+                outer);
         framesOfScopes.put(scope, frame);
         return frame;
     }

@@ -1,9 +1,10 @@
 package dev.pugmark.linux.hotspot;
-import dev.pugmark.binary.arch.Architectures;
+
 import dev.pugmark.binary.arch.Architecture;
+import dev.pugmark.binary.arch.Architectures;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
-import java.nio.ByteBuffer;
 
 /** How HotSpot's generated code uses one kind of processor. Registers have the architecture's numbers. */
 abstract class Cpu {

@@ -1,12 +1,13 @@
 package dev.pugmark.linux.hotspot;
+
+import dev.pugmark.base.text.Execution;
 import dev.pugmark.linux.runtime.FrameTable;
+import dev.pugmark.stack.code.WayOut;
+import dev.pugmark.stack.unwind.ManagedFrame;
+import dev.pugmark.stack.unwind.ManagedRuntime;
+import dev.pugmark.stack.unwind.StackEnd;
 import dev.pugmark.stack.unwind.UnwindMethod;
 import dev.pugmark.stack.unwind.UnwoundStack;
-import dev.pugmark.stack.unwind.StackEnd;
-import dev.pugmark.stack.unwind.ManagedRuntime;
-import dev.pugmark.stack.unwind.ManagedFrame;
-import dev.pugmark.stack.code.WayOut;
-import dev.pugmark.base.text.Execution;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,10 +51,10 @@ final class FrameWalker {
         this.code = code;
         this.frames = frames;
         cpu = code.cpu;
-        senderSlot = WORD * tables.constant("frame::interpreter_frame_sender_sp_offset");
-        methodSlot = WORD * (tables.constant("frame::interpreter_frame_last_sp_offset") - 1);
-        String wrapper = "frame::entry_frame_call_wrapper_offset";
-        callWrapperSlot = tables.hasConstant(wrapper) ? WORD * tables.constant(wrapper) : 0;
+        // On arm64 the tables leave these out. The slots are the same there, and the bytecode pointer bears them out.
+        senderSlot = WORD * tables.constantOr("frame::interpreter_frame_sender_sp_offset", -1);
+        methodSlot = WORD * (tables.constantOr("frame::interpreter_frame_last_sp_offset", -2) - 1);
+        callWrapperSlot = WORD * tables.constantOr("frame::entry_frame_call_wrapper_offset", 0);
         int inWrapper = tables.offset("JavaCallWrapper::_anchor");
         anchorStackPointer = inWrapper + tables.offset("JavaFrameAnchor::_last_Java_sp");
         anchorFramePointer = inWrapper + tables.offset("JavaFrameAnchor::_last_Java_fp");
@@ -74,10 +75,13 @@ final class FrameWalker {
         fp = frame.register(cpu.arch.framePointer());
         calledJava = false;
         anchor = 0;
-        for (boolean isInterrupted = !out.isReturnAddress(out.size() - 1); code.cache.holds(pc); isInterrupted = false) {
+        for (boolean isInterrupted = !out.isReturnAddress(out.size() - 1);
+                code.cache.holds(pc);
+                isInterrupted = false) {
             leftTheCopy = false;
             Interpreter interpreter = code.interpreterAt(pc);
-            StackEnd end = interpreter != null ? leaveInterpreter(interpreter, isInterrupted) : leaveBlob(isInterrupted);
+            StackEnd end =
+                    interpreter != null ? leaveInterpreter(interpreter, isInterrupted) : leaveBlob(isInterrupted);
             if (end != null || out.size() >= MOST_FRAMES) {
                 return end != null ? end : StackEnd.CHAIN_TOO_SHORT;
             }
@@ -243,7 +247,8 @@ final class FrameWalker {
         if (!code.cache.holds(address)) {
             return !isJava && callerSp >= sp && frame.isNativeReturn(address);
         } else if (code.isEntryFrame(address) || code.interpreterAt(address) != null) {
-            return callerFp > sp && (callerFp > fp || looksFurther || code.interpreterAt(pc) == null)
+            return callerFp > sp
+                    && (callerFp > fp || looksFurther || code.interpreterAt(pc) == null)
                     && (frame.holds(callerFp) || frame.isPastCopy(callerFp));
         }
         Blob blob = code.cache.at(address);

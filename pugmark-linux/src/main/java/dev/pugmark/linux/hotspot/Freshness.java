@@ -1,4 +1,5 @@
 package dev.pugmark.linux.hotspot;
+
 import dev.pugmark.linux.runtime.ProcessMemory;
 
 /**
@@ -25,6 +26,8 @@ final class Freshness {
         long firstRead;
         long lastRead;
         long unloadsAtLastRead;
+        /** An unloaded method keeps its bytes for a while, and its place is then taken with no count changing. */
+        boolean wasAlive;
         /** Whether something else is known to have been in its place. */
         boolean isSuccessor;
     }
@@ -102,6 +105,7 @@ final class Freshness {
     void noteRead(Reading reading) {
         reading.lastRead = lastPoll;
         reading.unloadsAtLastRead = unloads.value;
+        reading.wasAlive = unloads.isUnchangedSince(notBefore);
     }
 
     boolean wasReadSinceSample(Reading reading) {
@@ -110,7 +114,10 @@ final class Freshness {
 
     /** Whether no class has gone since the last reading. Redefined methods go too, so that holds only for a while. */
     boolean classesStayed(Reading reading) {
-        return reading.unloadsAtLastRead == unloads.value && notAfter - reading.lastRead < RECENT_NANOS;
+        return wasReadSinceSample(reading)
+                || (reading.wasAlive
+                        && reading.unloadsAtLastRead == unloads.value
+                        && notAfter - reading.lastRead < RECENT_NANOS);
     }
 
     /** @param mayBeNewCode whether it is code that could have been installed after the sample */

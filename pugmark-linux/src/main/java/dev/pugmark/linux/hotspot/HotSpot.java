@@ -1,20 +1,21 @@
 package dev.pugmark.linux.hotspot;
-import dev.pugmark.linux.runtime.Runtimes;
-import java.util.List;
-import dev.pugmark.linux.runtime.RuntimeKind;
-import dev.pugmark.linux.runtime.LiveRuntime;
+
+import dev.pugmark.linux.host.KernelFiles;
 import dev.pugmark.linux.runtime.FrameTable;
+import dev.pugmark.linux.runtime.LiveRuntime;
 import dev.pugmark.linux.runtime.LoadedLibrary;
 import dev.pugmark.linux.runtime.ProcessMemory;
-import dev.pugmark.stack.unwind.UnwoundStack;
-import dev.pugmark.stack.unwind.StackEnd;
+import dev.pugmark.linux.runtime.RuntimeKind;
+import dev.pugmark.linux.runtime.Runtimes;
 import dev.pugmark.linux.sys.Platform;
-import dev.pugmark.linux.host.KernelFiles;
 import dev.pugmark.stack.unwind.ManagedFrame;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.AccessDeniedException;
-import java.nio.ByteBuffer;
+import dev.pugmark.stack.unwind.StackEnd;
+import dev.pugmark.stack.unwind.UnwoundStack;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.AccessDeniedException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One HotSpot JVM. It is opened when the first sample in generated code shows that it has started up. If it cannot be
@@ -60,8 +61,8 @@ public final class HotSpot implements LiveRuntime {
     public static @Nullable String whyUnreadable(int pid) {
         try (HotSpot jvm = new HotSpot(pid, new FrameTable(_ -> {}))) {
             if (runsIn(pid)) {
-jvm.open();
-}
+                jvm.open();
+            }
             return jvm.failure;
         }
     }
@@ -134,7 +135,8 @@ jvm.open();
             }
         } catch (AccessDeniedException e) {
             // The kernel also refuses the memory of a process that has ended and not been waited for.
-            hasEnded = KernelFiles.field(KernelFiles.text("/proc/" + pid + "/status"), "VmSize").isEmpty();
+            hasEnded = KernelFiles.field(KernelFiles.text("/proc/" + pid + "/status"), "VmSize")
+                    .isEmpty();
             if (!hasEnded) {
                 fail("we lack the right to read its memory. " + remedy());
             }
@@ -178,7 +180,8 @@ jvm.open();
     }
 
     private static String unknown(VmTables.UnknownLayout layout) {
-        return "its layout is unknown (" + layout.getMessage() + "). HotSpot 17, 21 and 25 on x86-64 and arm64 are known";
+        return "its layout is unknown (" + layout.getMessage()
+                + "). HotSpot 17, 21 and 25 on x86-64 and arm64 are known";
     }
 
     private static String remedy() {

@@ -1,10 +1,11 @@
 package dev.pugmark.linux.hotspot;
+
 import dev.pugmark.linux.runtime.ProcessMemory;
-import org.jspecify.annotations.Nullable;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.List;
-import java.nio.ByteOrder;
-import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 
 /** The interpreter's code, and the stretches of it in which a frame is not whole. */
 final class Interpreter {

@@ -1,13 +1,14 @@
 package dev.pugmark.linux.hotspot;
+
+import dev.pugmark.base.bytes.Bytes;
+import dev.pugmark.base.text.Execution;
 import dev.pugmark.binary.arch.Architecture;
 import dev.pugmark.linux.runtime.FrameTable;
 import dev.pugmark.linux.runtime.ProcessMemory;
 import dev.pugmark.stack.code.WayOut;
-import dev.pugmark.base.text.Execution;
-import dev.pugmark.base.bytes.Bytes;
-import org.jspecify.annotations.Nullable;
-import java.nio.ByteOrder;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import org.jspecify.annotations.Nullable;
 
 /** What one JVM's generated code is at each address: its name, and the way to its caller. */
 final class JavaCode {
@@ -87,7 +88,7 @@ final class JavaCode {
         Blob.Spot spot = blob.spotAt(address);
         if (!spot.hasWayOut) {
             long from = Math.max(blob.code, address - WINDOW);
-            memory.readInto(from, window.clear().limit((int) Math.clamp(blob.end - from, 0, window.capacity())));
+            memory.readInto(from, window.clear().limit(Math.clamp(blob.end - from, 0, window.capacity())));
             if (window.position() <= address - from) {
                 return null;
             }
@@ -147,7 +148,7 @@ final class JavaCode {
     }
 
     private int wholeMethod(CompiledMethod compiled) {
-        Methods.Method method = methods.at(compiled.method);
+        Methods.Method method = methods.trustedAt(compiled.method);
         return method == null
                 ? 0
                 : frames.frame(method.number, 0, method.isNative() ? Execution.NATIVE : Execution.COMPILED, 0);

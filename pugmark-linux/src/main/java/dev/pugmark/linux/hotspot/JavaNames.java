@@ -1,6 +1,6 @@
 package dev.pugmark.linux.hotspot;
+
 import org.jspecify.annotations.Nullable;
-import java.util.HashMap;
 
 /** Spells the names of a class file as a Java programmer would. */
 final class JavaNames {
@@ -36,7 +36,9 @@ final class JavaNames {
 
     /** The source file under its package's folders. */
     static String file(String holder, String sourceFile) {
-        return sourceFile.isEmpty() ? "" : holder.substring(0, holder.lastIndexOf('/') + 1).concat(sourceFile);
+        return sourceFile.isEmpty()
+                ? ""
+                : holder.substring(0, holder.lastIndexOf('/') + 1).concat(sourceFile);
     }
 
     private static @Nullable String primitive(char code) {

@@ -1,15 +1,16 @@
 package dev.pugmark.linux.hotspot;
+
 import dev.pugmark.linux.runtime.FrameTable;
 import dev.pugmark.linux.runtime.ProcessMemory;
-import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
 import it.unimi.dsi.fastutil.ints.Int2IntOpenHashMap;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
-import org.jspecify.annotations.Nullable;
-import java.nio.BufferUnderflowException;
-import java.nio.ByteBuffer;
+import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
 import java.io.ByteArrayInputStream;
 import java.io.DataInputStream;
 import java.io.IOException;
+import java.nio.BufferUnderflowException;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 
 /** Reads methods by their address: their names, where their bytecodes are, and their lines. */
 final class Methods {
@@ -88,7 +89,8 @@ final class Methods {
         codeSize = tables.field("ConstMethod::_code_size");
         nameIndex = tables.field("ConstMethod::_name_index");
         signatureIndex = tables.field("ConstMethod::_signature_index");
-        hasLines = tables.constant("ConstMethodFlags::_misc_has_linenumber_table", "ConstMethod::_has_linenumber_table");
+        hasLines =
+                tables.constant("ConstMethodFlags::_misc_has_linenumber_table", "ConstMethod::_has_linenumber_table");
         poolSize = tables.size("ConstantPool");
         holder = tables.field("ConstantPool::_pool_holder");
         poolLength = tables.field("ConstantPool::_length");
@@ -119,6 +121,13 @@ final class Methods {
         }
         known.put(address, method);
         return method;
+    }
+
+    /** As {@link #at}, but null too if another may have been there at the time of the sample. */
+    @Nullable
+    Method trustedAt(long address) {
+        Method method = at(address);
+        return method == null || freshness.judge(method, false) == Freshness.Verdict.SUSPECT ? null : method;
     }
 
     private @Nullable Method tryToRead(long address) {

@@ -1,4 +1,5 @@
 package dev.pugmark.linux.hotspot;
+
 import java.nio.ByteBuffer;
 
 /** Reads the numbers of scopes and line tables: Pack200's UNSIGNED5, which from JDK 20 on leaves out the byte 0. */

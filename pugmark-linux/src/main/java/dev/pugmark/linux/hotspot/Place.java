@@ -1,6 +1,7 @@
 package dev.pugmark.linux.hotspot;
-import org.jspecify.annotations.Nullable;
+
 import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 
 /** How a blob's header gives an address: as a pointer, as an offset from the blob, or as an offset from a pointer. */
 record Place(VmTables.@Nullable Field pointer, VmTables.@Nullable Field offset) {

@@ -1,12 +1,13 @@
 package dev.pugmark.linux.hotspot;
+
 import dev.pugmark.linux.runtime.LoadedLibrary;
 import dev.pugmark.linux.runtime.ProcessMemory;
 import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
-import java.util.function.BiConsumer;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.HashMap;
 import java.util.Map;
-import java.nio.ByteOrder;
-import java.nio.ByteBuffer;
+import java.util.function.BiConsumer;
 
 /** HotSpot's description of its own structures. Names are written as in C++, such as {@code Klass::_name}. */
 final class VmTables {
@@ -67,12 +68,11 @@ final class VmTables {
         String name = nameOf(fields);
         long typeName = typeNames.getOrDefault(name, 0L);
         String type = typeName == 0 ? "*" : memory.text(typeName).replaceAll("const |volatile ", "");
-        int size =
-                switch (type) {
-                    case "int16_t", "uint16_t" -> Short.BYTES;
-                    case "int32_t", "uint32_t" -> Integer.BYTES;
-                    default -> type.endsWith("*") ? Long.BYTES : size(type);
-                };
+        int size = switch (type) {
+            case "int16_t", "uint16_t" -> Short.BYTES;
+            case "int32_t", "uint32_t" -> Integer.BYTES;
+            default -> type.endsWith("*") ? Long.BYTES : size(type);
+        };
         return new Field(offset(name), size);
     }
 
@@ -93,8 +93,8 @@ final class VmTables {
         return size;
     }
 
-    boolean hasConstant(String name) {
-        return constants.containsKey(name);
+    int constantOr(String name, int otherwise) {
+        return constants.getOrDefault(name, otherwise);
     }
 
     int constant(String... names) {
@@ -118,7 +118,9 @@ final class VmTables {
         for (long at = flags, stride = size("JVMFlag"); count-- > 0; at += stride) {
             long name = memory.word(at + offset("JVMFlag::_name"));
             if (name != 0 && memory.text(name).equals(option)) {
-                return memory.read(memory.word(at + offset("JVMFlag::_addr")), 1).get(0) != 0;
+                return memory.read(memory.word(at + offset("JVMFlag::_addr")), 1)
+                                .get(0)
+                        != 0;
             }
         }
         return false;

@@ -1,5 +1,4 @@
 package dev.pugmark.linux.record;
-import dev.pugmark.linux.ring.RingSizes;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.linux.event.EventSpec;
@@ -7,6 +6,7 @@ import dev.pugmark.linux.open.OpenEvent;
 import dev.pugmark.linux.open.OpenEvents;
 import dev.pugmark.linux.ring.Poller;
 import dev.pugmark.linux.ring.RingSet;
+import dev.pugmark.linux.ring.RingSizes;
 import dev.pugmark.linux.sys.Kernel;
 import dev.pugmark.linux.write.RecordSink;
 import dev.pugmark.recording.records.AttrField;

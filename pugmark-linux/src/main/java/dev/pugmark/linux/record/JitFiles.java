@@ -1,8 +1,8 @@
 package dev.pugmark.linux.record;
-import dev.pugmark.linux.hotspot.HotSpot;
 
 import dev.pugmark.base.bytes.FileStamp;
 import dev.pugmark.linux.host.KernelFiles;
+import dev.pugmark.linux.hotspot.HotSpot;
 import dev.pugmark.machine.image.GeneratedCode;
 import dev.pugmark.recording.records.MmapRecord;
 import java.nio.file.Path;

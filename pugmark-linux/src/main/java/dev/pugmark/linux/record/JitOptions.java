@@ -1,6 +1,6 @@
 package dev.pugmark.linux.record;
-import dev.pugmark.linux.host.KernelFiles;
 
+import dev.pugmark.linux.host.KernelFiles;
 import dev.pugmark.linux.process.Inheritance;
 
 /** Sets a recording up so that the code which its command compiles at run time is named as exactly as it can be. */
@@ -17,7 +17,9 @@ public final class JitOptions {
     public static void unwindIfNeeded(RecordOptions options) {
         boolean anyJvm = options.scope.isCpuWide()
                 && KernelFiles.numberedEntries("/proc").stream()
-                        .anyMatch(pid -> KernelFiles.text("/proc/" + pid + "/comm").strip().equals("java"));
+                        .anyMatch(pid -> KernelFiles.text("/proc/" + pid + "/comm")
+                                .strip()
+                                .equals("java"));
         if (anyJvm || StackCopySize.startsWithRuntime(options)) {
             options.callGraph = CallGraph.parse("auto");
         }

@@ -1,5 +1,4 @@
 package dev.pugmark.linux.record;
-import dev.pugmark.linux.hotspot.HotSpot;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
@@ -7,6 +6,7 @@ import dev.pugmark.base.bytes.Failures;
 import dev.pugmark.base.bytes.FileStamp;
 import dev.pugmark.binary.jit.PerfMap;
 import dev.pugmark.linux.host.KernelFiles;
+import dev.pugmark.linux.hotspot.HotSpot;
 import dev.pugmark.linux.keep.Handle;
 import dev.pugmark.machine.identity.ThisMachine;
 import dev.pugmark.machine.image.GeneratedCode;

@@ -172,9 +172,9 @@ final class LiveUnwinding {
         idleRoundsLeft = item.kind == Backlog.Kind.ROUND ? ROUNDS_APART : 0;
         switch (item.kind) {
             case RECORDS -> {
-drainTimes.add(fedBytes, item.notBefore, item.notAfter);
-feed = split(item.bytes());
-}
+                drainTimes.add(fedBytes, item.notBefore, item.notAfter);
+                feed = split(item.bytes());
+            }
             case TRACE ->
                 next.trace(ByteBuffer.allocateDirect(item.length)
                         .order(ByteOrder.nativeOrder())
@@ -264,8 +264,9 @@ feed = split(item.bytes());
             if (at != lastSampleAt) {
                 lastSampleAt = at;
                 drainTimes.find(at);
-ManagedRuntime runtime = runtimes.forSample(sample.task(), drainTimes.notBefore(), drainTimes.notAfter());
-StoredStack.write(sample, runtime, room());
+                ManagedRuntime runtime =
+                        runtimes.forSample(sample.task(), drainTimes.notBefore(), drainTimes.notAfter());
+                StoredStack.write(sample, runtime, room());
             }
         }
 

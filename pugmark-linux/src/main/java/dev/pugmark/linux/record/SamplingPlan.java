@@ -151,7 +151,9 @@ final class SamplingPlan {
         String size = event.setting("stack-size");
         CallGraph graph = own.isEmpty() ? options.callGraph : CallGraph.parse(size.isEmpty() ? own : own + "," + size);
         if (graph.mode() == CallGraph.Mode.AUTO && graph.size() == 0) {
-            long rate = event.attr().is(AttrField.FREQ) ? event.attr().get(AttrField.SAMPLE_PERIOD) : RecordOptions.USUAL_FREQUENCY;
+            long rate = event.attr().is(AttrField.FREQ)
+                    ? event.attr().get(AttrField.SAMPLE_PERIOD)
+                    : RecordOptions.USUAL_FREQUENCY;
             graph = new CallGraph(graph.mode(), StackCopySize.choose(options, Math.max(1, rate)), false);
         }
         return graph.applyTo(event);

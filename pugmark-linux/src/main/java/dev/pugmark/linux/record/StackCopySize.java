@@ -1,11 +1,12 @@
 package dev.pugmark.linux.record;
-import dev.pugmark.linux.runtime.Runtimes;
-import java.util.Set;
-import dev.pugmark.recording.records.AttrField;
-import dev.pugmark.recording.records.EventAttr;
+
 import dev.pugmark.linux.host.Cpus;
 import dev.pugmark.linux.ring.RingSizes;
+import dev.pugmark.linux.runtime.Runtimes;
 import dev.pugmark.linux.sys.Kernel;
+import dev.pugmark.recording.records.AttrField;
+import dev.pugmark.recording.records.EventAttr;
+import java.util.Set;
 
 /** How much stack {@code --call-graph auto} copies when no size is given. A sample takes all of that in its ring. */
 final class StackCopySize {

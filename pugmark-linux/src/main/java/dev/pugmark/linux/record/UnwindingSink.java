@@ -23,6 +23,7 @@ final class UnwindingSink implements RecordSink, AutoCloseable {
     private final List<Integer> attached;
     private volatile @Nullable LiveUnwinding unwinding;
     private @Nullable Backlog backlog;
+    private CopyTrimmer trimmer = new CopyTrimmer(List.of());
     private @Nullable Thread thread;
     private volatile @Nullable Throwable failure;
 
@@ -69,16 +70,17 @@ final class UnwindingSink implements RecordSink, AutoCloseable {
             Backlog queue =
                     new Backlog(Math.min(LARGEST_BACKLOG, Runtime.getRuntime().maxMemory() / 4));
             Map<Integer, byte[]> known = Map.copyOf(features);
+            trimmer = new CopyTrimmer(events);
             backlog = queue;
             thread = Thread.ofPlatform()
                     .daemon()
                     .name("pugmark-unwind")
                     .uncaughtExceptionHandler((_, thrown) -> failure = thrown)
                     .start(() -> {
-LiveUnwinding started = new LiveUnwinding(events, known, queue, next);
-unwinding = started;
-started.run(attached);
-});
+                        LiveUnwinding started = new LiveUnwinding(events, known, queue, next);
+                        unwinding = started;
+                        started.run(attached);
+                    });
         }
     }
 
@@ -88,7 +90,7 @@ started.run(attached);
             next.records(records);
         } else {
             rethrowFailure();
-            backlog.add(Backlog.Kind.RECORDS, records);
+            backlog.add(Backlog.Kind.RECORDS, trimmer.trim(records));
         }
     }
 

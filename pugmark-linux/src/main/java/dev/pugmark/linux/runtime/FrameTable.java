@@ -1,14 +1,15 @@
 package dev.pugmark.linux.runtime;
-import dev.pugmark.linux.write.Encoder;
-import dev.pugmark.linux.keep.NoteRecords;
-import dev.pugmark.recording.perfdata.RuntimeNotes;
+
 import dev.pugmark.base.text.Execution;
+import dev.pugmark.linux.keep.NoteRecords;
+import dev.pugmark.linux.write.Encoder;
+import dev.pugmark.recording.perfdata.RuntimeNotes;
 import it.unimi.dsi.fastutil.objects.Object2IntOpenHashMap;
-import org.jspecify.annotations.Nullable;
-import java.util.function.Consumer;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
-import java.nio.ByteBuffer;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Numbers the methods and frames of one file, and writes the notes that {@link RuntimeNotes} reads. For one thread. */
 public final class FrameTable {
@@ -93,8 +94,8 @@ public final class FrameTable {
         }
         Frame frame = frames.get(number - 1);
         if (frame.unconfirmed == 0) {
-            frame.unconfirmed = numberOf(
-                    new Frame(frame.method, frame.line, frame.how | RuntimeNotes.UNCONFIRMED, unconfirmed(frame.outer)));
+            frame.unconfirmed = numberOf(new Frame(
+                    frame.method, frame.line, frame.how | RuntimeNotes.UNCONFIRMED, unconfirmed(frame.outer)));
         }
         return frame.unconfirmed;
     }

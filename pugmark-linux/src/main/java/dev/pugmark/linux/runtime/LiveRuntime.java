@@ -1,4 +1,5 @@
 package dev.pugmark.linux.runtime;
+
 import dev.pugmark.stack.unwind.ManagedRuntime;
 
 /** The runtime of one process, for as long as it is recorded. */

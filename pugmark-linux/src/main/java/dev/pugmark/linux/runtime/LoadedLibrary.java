@@ -1,7 +1,8 @@
 package dev.pugmark.linux.runtime;
+
+import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.Map;
-import java.nio.ByteBuffer;
 
 /**
  * The exported symbols of a 64-bit library, read where it is loaded. Its file may be in a container, or replaced by an

@@ -1,12 +1,13 @@
 package dev.pugmark.linux.runtime;
-import java.nio.file.AccessDeniedException;
-import java.nio.file.StandardOpenOption;
-import java.nio.file.Path;
-import java.nio.charset.StandardCharsets;
-import java.nio.channels.FileChannel;
-import java.nio.ByteOrder;
-import java.nio.ByteBuffer;
+
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.channels.FileChannel;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 
 /**
  * Another process's memory, open for reading only. The descriptor stays with the program that ran when it was opened,

@@ -1,14 +1,15 @@
 package dev.pugmark.linux.runtime;
+
 import dev.pugmark.linux.host.KernelFiles;
 import dev.pugmark.machine.state.AddressSpace;
 import dev.pugmark.machine.state.Mapping;
 import dev.pugmark.machine.state.Task;
 import dev.pugmark.stack.unwind.ManagedRuntime;
 import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
-import org.jspecify.annotations.Nullable;
-import java.util.List;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Finds the runtime of each sampled process. For one thread, but for {@link #isBusy}. */
 public final class Runtimes implements AutoCloseable {
@@ -98,7 +99,9 @@ public final class Runtimes implements AutoCloseable {
 
     private void search(Task task, Process process) {
         Mapping same = process.mappedAt == 0 ? null : task.user().find(process.mappedAt);
-        if (same != null && same.start() == process.mappedAt && kindOf(same.image().shortName(), kinds) != null) {
+        if (same != null
+                && same.start() == process.mappedAt
+                && kindOf(same.image().shortName(), kinds) != null) {
             return;
         }
         if (process.mappedAt != 0) {

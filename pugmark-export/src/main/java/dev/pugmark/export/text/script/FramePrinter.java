@@ -1,7 +1,7 @@
 package dev.pugmark.export.text.script;
-import dev.pugmark.base.text.Execution;
 
 import dev.pugmark.analysis.profile.SourceText;
+import dev.pugmark.base.text.Execution;
 import dev.pugmark.base.text.TextBuffer;
 import dev.pugmark.binary.dwarf.SourcePosition;
 import dev.pugmark.binary.symbols.Symbol;
@@ -122,8 +122,7 @@ final class FramePrinter {
             if (fields.contains(Field.SRCLINE)) {
                 printSource(location, depth, scratch.put('\n'));
             }
-            boolean wasInlined = isInlined || location.execution() == Execution.INLINED;
-            tails[depth] = scratch.put(wasInlined ? " (inlined)\n" : "\n").toBytes();
+            tails[depth] = scratch.put(frames.get(depth).ranInlined() ? " (inlined)\n" : "\n").toBytes();
         }
         return tails;
     }
