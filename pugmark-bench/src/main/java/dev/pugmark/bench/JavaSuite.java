@@ -15,17 +15,19 @@ import java.util.regex.Pattern;
 final class JavaSuite {
     private static final String PROGRAMS = "pugmark-cli/src/test/resources/jit/";
     /** Not the same as ours, lest one profiler keep sampling the other. */
-    private static final String PEER_OPTIONS = "event=cpu,interval=1130us,cstack=vm,threads,dot,ann,collapsed,file=peer";
+    private static final String PEER_OPTIONS =
+            "event=cpu,interval=1130us,cstack=vm,threads,dot,ann,collapsed,file=peer";
 
     private static final int HOTTEST = 20;
     /** With 40 shares compared, chance alone passes this in one table of a hundred. */
     private static final double SIGMAS = 3.7;
 
     /** Every stack that Planted.java can have, outermost first. */
-    private static final Pattern PLANTED = Pattern.compile("Planted\\$1.run Planted.work"
-            + "( Planted.plain| Planted.inlining( Planted.leaf)?| Planted.huge|( Planted.deep){1,300}"
-            + "|( Planted.deep){300} Planted.plain"
-            + "| Planted\\$\\$Lambda.applyAsLong( Planted.lambda\\$work\\$0( Planted.plain)?)?|( (java|jdk|sun)\\.\\S+)*)");
+    private static final Pattern PLANTED = Pattern.compile(
+            "Planted\\$1.run Planted.work"
+                    + "( Planted.plain| Planted.inlining( Planted.leaf)?| Planted.huge|( Planted.deep){1,300}"
+                    + "|( Planted.deep){300} Planted.plain"
+                    + "| Planted\\$\\$Lambda.applyAsLong( Planted.lambda\\$work\\$0( Planted.plain)?)?|( (java|jdk|sun)\\.\\S+)*)");
 
     private final Bench bench;
     private final Path peers = Path.of(Bench.property("peers"));
@@ -38,8 +40,9 @@ final class JavaSuite {
         jdks.put(17, Path.of(Bench.property("jdk17")));
         jdks.put(21, Path.of(Bench.property("jdk21")));
         jdks.put(25, ownJdk);
-        sh(ownJdk + "/bin/javac --release 17 -d . -cp '" + peers + "/*' " + bench.root().resolve(PROGRAMS)
-                + "/{Planted,Churn}.java " + bench.root().resolve("pugmark-bench/src/main/resources/java/Server.java"));
+        sh(ownJdk + "/bin/javac --release 17 -d . -cp '" + peers + "/*' "
+                + bench.root().resolve(PROGRAMS) + "/{Planted,Churn}.java "
+                + bench.root().resolve("pugmark-bench/src/main/resources/java/Server.java"));
     }
 
     void knownStacks() {
@@ -71,7 +74,12 @@ final class JavaSuite {
 
     void realPrograms() {
         Table table = new Table(
-                "Program", "Samples", "Reach their root", "async-profiler", "Goal", "Shares of its hottest 20 beyond noise");
+                "Program",
+                "Samples",
+                "Reach their root",
+                "async-profiler",
+                "Goal",
+                "Shares of its hottest 20 beyond noise");
         sh("find " + bench.root() + "/pugmark-core/src/main/java -name '*.java' ! -name module-info.java >sources; "
                 + profile() + "-- " + ownJdk + "/bin/javac -J" + withAgent() + " -proc:none -d classes -cp '"
                 + Bench.property("libraries") + "/*' @sources");
@@ -104,7 +112,8 @@ final class JavaSuite {
     /** The program counts its own rounds, so that a profiler's start is left out. */
     private void slowdown(Table table) {
         String java = ownJdk + "/bin/java ";
-        List<String> starts = List.of(java, profile() + "-- " + java, java + withAgent().replace("1130us", "1ms"));
+        List<String> starts =
+                List.of(java, profile() + "-- " + java, java + withAgent().replace("1130us", "1ms"));
         double[][] rounds = new double[starts.size()][bench.rounds()];
         for (int round = 0; round < bench.rounds(); round++) {
             for (int i = 0; i < starts.size(); i++) {
@@ -137,9 +146,11 @@ final class JavaSuite {
             for (String method : hottest) {
                 double one = (double) ourCounts.getOrDefault(method, 0L) / ourJava.samples();
                 double other = (double) theirCounts.getOrDefault(method, 0L) / theirJava.samples();
-                double noise = Math.sqrt(one * (1 - one) / ourJava.samples() + other * (1 - other) / theirJava.samples());
+                double noise =
+                        Math.sqrt(one * (1 - one) / ourJava.samples() + other * (1 - other) / theirJava.samples());
                 if (Math.abs(one - other) > SIGMAS * noise) {
-                    apart.add(method + (total ? " total " : " self ") + percent(100 * one) + " to " + percent(100 * other));
+                    apart.add(method + (total ? " total " : " self ") + percent(100 * one) + " to "
+                            + percent(100 * other));
                 }
             }
         }
@@ -154,7 +165,8 @@ final class JavaSuite {
 
     private static double rightPercent(FoldedStacks profile) {
         return profile.only(stack -> stack.thread().equals("planted"))
-                .percent(stack -> !stack.isCut() && PLANTED.matcher(String.join(" ", stack.methods())).matches());
+                .percent(stack -> !stack.isCut()
+                        && PLANTED.matcher(String.join(" ", stack.methods())).matches());
     }
 
     private FoldedStacks ours() {
@@ -178,7 +190,8 @@ final class JavaSuite {
     }
 
     private static String started(String java) {
-        return "rm -f out; " + java + " >out & jvm=$!; trap 'kill $jvm || true' EXIT; until grep -qs started out; do sleep 0.1; done; ";
+        return "rm -f out; " + java
+                + " >out & jvm=$!; trap 'kill $jvm || true' EXIT; until grep -qs started out; do sleep 0.1; done; ";
     }
 
     private String sh(String script) {

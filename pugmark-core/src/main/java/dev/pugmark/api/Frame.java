@@ -1,6 +1,6 @@
 package dev.pugmark.api;
-import dev.pugmark.base.text.Execution;
 
+import dev.pugmark.base.text.Execution;
 import dev.pugmark.binary.dwarf.SourcePosition;
 import dev.pugmark.stack.frame.Frame.Code;
 import java.util.Optional;

@@ -1,7 +1,6 @@
 package dev.pugmark.sql;
-import dev.pugmark.base.text.Execution;
-import org.jspecify.annotations.Nullable;
 
+import dev.pugmark.base.text.Execution;
 import dev.pugmark.binary.dwarf.SourcePosition;
 import dev.pugmark.machine.image.Location;
 import dev.pugmark.pass.ResolvedSample;
@@ -12,6 +11,7 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** The table {@code frames}: each distinct frame of a recording's samples and stacks once. */
 final class FrameRows {
@@ -27,7 +27,10 @@ final class FrameRows {
             .addBinary(row -> row.code.location().image())
             .add("dso_offset", Type.ADDRESS, (row, out) -> out.set(ContentIds.offsetOf(row.code.location())))
             .add("execution", Type.TEXT, (row, out) -> out.set(row.execution()))
-            .add("is_confirmed", Type.BOOLEAN, (row, out) -> out.set(row.code.location().isConfirmed()));
+            .add(
+                    "is_confirmed",
+                    Type.BOOLEAN,
+                    (row, out) -> out.set(row.code.location().isConfirmed()));
 
     private static final SourcePosition NO_SOURCE = new SourcePosition(null, null, 0);
 

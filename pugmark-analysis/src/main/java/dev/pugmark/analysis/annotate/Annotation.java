@@ -1,10 +1,10 @@
 package dev.pugmark.analysis.annotate;
-import dev.pugmark.base.text.Execution;
 
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.analysis.disassembly.Instruction;
 import dev.pugmark.analysis.profile.SourceText;
+import dev.pugmark.base.text.Execution;
 import dev.pugmark.base.text.Numbers;
 import dev.pugmark.base.text.Printable;
 import dev.pugmark.binary.dwarf.SourcePosition;
@@ -67,7 +67,8 @@ public final class Annotation {
         HotFunction.Tally[] tallies =
                 new HotFunction.Tally[listing.instructions().size()];
         Arrays.setAll(tallies, _ -> new HotFunction.Tally());
-        Map<Location, HotFunction.Tally> unlisted = new TreeMap<>(Comparator.comparingInt(Annotation::lineOfMethod).thenComparingLong(Location::offset));
+        Map<Location, HotFunction.Tally> unlisted =
+                new TreeMap<>(Comparator.comparingInt(Annotation::lineOfMethod).thenComparingLong(Location::offset));
         function.tallies().forEach((location, tally) -> {
             int index = listing.indexOf(location);
             (index < 0 ? unlisted.computeIfAbsent(location, _ -> new HotFunction.Tally()) : tallies[index])
@@ -101,7 +102,9 @@ public final class Annotation {
     public String whyNoCode() {
         return listing.whyEmpty().isEmpty()
                 ? ""
-                : Printable.of("Only the sampled " + (function.extent().first().execution() == null ? "addresses" : "lines") + " are listed: " + listing.whyEmpty());
+                : Printable.of(
+                        "Only the sampled " + (function.extent().first().execution() == null ? "addresses" : "lines")
+                                + " are listed: " + listing.whyEmpty());
     }
 
     public String toText(Event event, long total) {

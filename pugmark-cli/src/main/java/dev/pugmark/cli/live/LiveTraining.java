@@ -19,10 +19,22 @@ public final class LiveTraining {
             try {
                 Main.run(List.of("record", "-g", "-N", "-o", output.toString(), "--", "sleep", "0.05"), silent);
                 // Until the unwinder runs, a JVM's samples wait, and one that ends early takes its names along.
-                String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+                String java =
+                        Path.of(System.getProperty("java.home"), "bin", "java").toString();
                 String script = "\"$0\" --validate-modules >/dev/null 2>&1";
                 Main.run(
-                        List.of("record", "--call-graph", "auto", "-N", "-o", output.toString(), "--", "sh", "-c", script, java),
+                        List.of(
+                                "record",
+                                "--call-graph",
+                                "auto",
+                                "-N",
+                                "-o",
+                                output.toString(),
+                                "--",
+                                "sh",
+                                "-c",
+                                script,
+                                java),
                         silent);
                 Main.run(List.of("stat", "--", "true"), silent);
             } finally {

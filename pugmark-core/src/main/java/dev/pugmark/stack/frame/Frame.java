@@ -1,6 +1,6 @@
 package dev.pugmark.stack.frame;
-import dev.pugmark.base.text.Execution;
 
+import dev.pugmark.base.text.Execution;
 import dev.pugmark.binary.dwarf.SourcePosition;
 import dev.pugmark.binary.symbols.Symbol;
 import dev.pugmark.machine.image.Location;

@@ -1,16 +1,16 @@
 package dev.pugmark.export.page;
-import dev.pugmark.stack.frame.Frame;
-import dev.pugmark.base.text.Execution;
 
 import dev.pugmark.analysis.profile.FunctionLabel;
 import dev.pugmark.analysis.profile.NamedProfile;
 import dev.pugmark.analysis.profile.Profile;
 import dev.pugmark.analysis.profile.Selection;
+import dev.pugmark.base.text.Execution;
 import dev.pugmark.base.text.Json;
 import dev.pugmark.base.text.Printable;
 import dev.pugmark.export.stacks.Numbering;
 import dev.pugmark.export.stacks.StackTree;
 import dev.pugmark.recording.perfdata.Event;
+import dev.pugmark.stack.frame.Frame;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.ArrayList;
@@ -47,7 +47,8 @@ final class Stacks {
         int firstSite = functionOfSite.size();
         for (N name : tree.names()) {
             functionOfSite.add(numberOf(functionOf.apply(name)));
-            Execution execution = name instanceof Frame.Code code ? code.location().execution() : null;
+            Execution execution =
+                    name instanceof Frame.Code code ? code.location().execution() : null;
             executionOfSite.add(execution == null ? 0 : execution.code() + 1);
         }
         int[] nodes = new int[tree.size()];

@@ -1,11 +1,12 @@
 package dev.pugmark.linux.record;
-import dev.pugmark.recording.records.RecordType;
+
+import dev.pugmark.linux.write.RecordedEvent;
 import dev.pugmark.recording.records.AttrField;
 import dev.pugmark.recording.records.EventAttr;
-import dev.pugmark.linux.write.RecordedEvent;
+import dev.pugmark.recording.records.RecordType;
 import dev.pugmark.recording.records.SampleType;
-import java.util.List;
 import java.nio.ByteBuffer;
+import java.util.List;
 
 /** Cuts the unused room out of stack copies. A sample has room for the deepest stack, and most use a tenth of it. */
 final class CopyTrimmer {

@@ -16,7 +16,7 @@ public final class Runtimes implements AutoCloseable {
     private static final long SWEEP_NANOS = 5_000_000_000L;
     private static final long BUSY_NANOS = 1_000_000_000L;
 
-    private static final class Process {
+    private static final class Sampled {
         @Nullable
         AddressSpace space;
 
@@ -30,7 +30,7 @@ public final class Runtimes implements AutoCloseable {
 
     private final List<RuntimeKind> kinds;
     private final FrameTable frames;
-    private final Int2ObjectOpenHashMap<Process> processes = new Int2ObjectOpenHashMap<>();
+    private final Int2ObjectOpenHashMap<Sampled> processes = new Int2ObjectOpenHashMap<>();
     private long lastSweep = System.nanoTime();
     private volatile long busyUntil = System.nanoTime();
 
@@ -61,7 +61,7 @@ public final class Runtimes implements AutoCloseable {
         int pid = leader.isEmpty() ? thread : Integer.parseInt(leader);
         RuntimeKind kind = processes.containsKey(pid) ? null : kindIn(pid, kinds);
         if (kind != null) {
-            Process process = new Process();
+            Sampled process = new Sampled();
             process.runtime = kind.open(pid, frames);
             process.runtime.prepare();
             process.lastSample = System.nanoTime();
@@ -75,9 +75,9 @@ public final class Runtimes implements AutoCloseable {
         if (notBefore - lastSweep > SWEEP_NANOS) {
             forgetEnded(notBefore);
         }
-        Process process = processes.get(task.pid());
+        Sampled process = processes.get(task.pid());
         if (process == null) {
-            process = new Process();
+            process = new Sampled();
             processes.put(task.pid(), process);
         }
         if (process.space != task.user()) {
@@ -97,7 +97,7 @@ public final class Runtimes implements AutoCloseable {
         processes.values().forEach(Runtimes::drop);
     }
 
-    private void search(Task task, Process process) {
+    private void search(Task task, Sampled process) {
         Mapping same = process.mappedAt == 0 ? null : task.user().find(process.mappedAt);
         if (same != null
                 && same.start() == process.mappedAt
@@ -129,7 +129,7 @@ public final class Runtimes implements AutoCloseable {
     private void forgetEnded(long now) {
         lastSweep = now;
         processes.int2ObjectEntrySet().removeIf(entry -> {
-            Process process = entry.getValue();
+            Sampled process = entry.getValue();
             boolean isOver = now - process.lastSample > SWEEP_NANOS
                     && (process.runtime == null || !Files.exists(Path.of("/proc/" + entry.getIntKey())));
             if (isOver) {
@@ -139,7 +139,7 @@ public final class Runtimes implements AutoCloseable {
         });
     }
 
-    private static void drop(Process process) {
+    private static void drop(Sampled process) {
         if (process.runtime != null) {
             process.runtime.close();
         }

@@ -122,7 +122,8 @@ final class FramePrinter {
             if (fields.contains(Field.SRCLINE)) {
                 printSource(location, depth, scratch.put('\n'));
             }
-            tails[depth] = scratch.put(frames.get(depth).ranInlined() ? " (inlined)\n" : "\n").toBytes();
+            tails[depth] = scratch.put(frames.get(depth).ranInlined() ? " (inlined)\n" : "\n")
+                    .toBytes();
         }
         return tails;
     }
