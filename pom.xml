@@ -24,6 +24,7 @@
     <module>pugmark-spark</module>
     <module>pugmark-jmh</module>
     <module>pugmark-cli</module>
+    <module>pugmark-dist</module>
     <module>pugmark-bench</module>
   </modules>
 

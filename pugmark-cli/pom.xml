@@ -50,28 +50,6 @@
     </dependency>
   </dependencies>
 
-  <build>
-    <plugins>
-      <!-- The launcher runs these jars: the AOT cache takes no class folders. -->
-      <plugin>
-        <artifactId>maven-dependency-plugin</artifactId>
-        <version>3.8.1</version>
-        <executions>
-          <execution>
-            <phase>package</phase>
-            <goals>
-              <goal>copy-dependencies</goal>
-            </goals>
-            <configuration>
-              <includeScope>runtime</includeScope>
-              <outputDirectory>${project.build.directory}/lib</outputDirectory>
-            </configuration>
-          </execution>
-        </executions>
-      </plugin>
-    </plugins>
-  </build>
-
   <profiles>
     <!-- Gathers the class path of scripts/fuzz. -->
     <profile>
@@ -88,6 +66,7 @@
         <plugins>
           <plugin>
             <artifactId>maven-dependency-plugin</artifactId>
+            <version>3.8.1</version>
             <executions>
               <execution>
                 <id>fuzz</id>

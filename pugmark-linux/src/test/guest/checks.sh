@@ -1,5 +1,5 @@
 #!/bin/sh
-# Runs as root in the guest of scripts/check-arm64, with the jars in /ro. Each JVM takes some seconds there.
+# Runs as root in the guest of scripts/check/arm64, with the jars in /ro. Each JVM takes some seconds there.
 set -eu
 
 jvm() {

@@ -57,7 +57,7 @@ class ProfileTest {
     }
 
     @Test
-    void aBinaryWithoutABuildIdThatIsOverwrittenGetsNoWrongNames() throws IOException {
+    void aBinaryWithoutABuildIdThatIsOverwrittenKeepsItsNames() throws IOException {
         Programs.build(folder, "work", "-Wl,--build-id=none");
         Programs.build(folder, "other", "-O0", "-Wl,--build-id=none");
         Programs.recordWithPerf(folder, "probe.data", "true");
@@ -66,8 +66,9 @@ class ProfileTest {
 
         pugmark("record", "--", "sh", "-c", "./work; cp other work").succeeded();
         Run report = pugmark("report", "-i", Files.copy(folder.resolve("perf.data"), folder.resolve("copy.data")));
-        assertThat(report.out()).doesNotContain("[.] spin", "[.] leaf");
-        assertThat(report.err()).contains("has changed since it was mapped");
+        // Without optimisation, as in the other file, spin is not inlined.
+        assertThat(report.out()).contains("[.] spin (inlined)").doesNotContainPattern("(?m)\\] spin$");
+        assertThat(report.err()).doesNotContain("has changed since it was mapped");
     }
 
     @Test

@@ -29,7 +29,7 @@ import org.apache.spark.sql.SparkSession;
 
 /**
  * Starts a standalone master and two workers on loopback, runs queries on copies of recordings, compares the rows with
- * DuckDB's, and prints the cost. scripts/check-spark-cluster runs it.
+ * DuckDB's, and prints the cost. scripts/check/spark-cluster runs it.
  */
 public final class ClusterCheck {
     private static final String LOOPBACK = "127.0.0.1";

@@ -52,7 +52,7 @@ public final class Prerequisites {
         return found.orElseThrow().toString();
     }
 
-    /** A file that a Debian package installs. {@code scripts/check-bare} hides them all. */
+    /** A file that a Debian package installs. {@code scripts/check/bare} hides them all. */
     public static Path installed(String file, String debianPackage) {
         require(
                 Files.exists(Path.of(file)) && System.getenv("PUGMARK_HIDE_INSTALLED") == null,

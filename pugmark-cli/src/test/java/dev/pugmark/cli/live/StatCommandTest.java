@@ -90,7 +90,7 @@ class StatCommandTest {
         Files.writeString(
                 folder.resolve("launch"),
                 "options=(); source '" + Prerequisites.root()
-                        + "/scripts/inherited.sh'; note_inherited; exec \"$1\" \"${options[@]}\" \"${@:2}\"");
+                        + "/scripts/launcher/inherited.sh'; note_inherited; exec \"$1\" \"${options[@]}\" \"${@:2}\"");
         Files.writeString(
                 folder.resolve("state"),
                 "grep -E '^Sig(Blk|Ign)' /proc/self/status | grep -o '.......$'; ls /proc/self/fd; ulimit -Sn; umask; printf '%s%s' \"$1\" \"$ODD\" | od -x");

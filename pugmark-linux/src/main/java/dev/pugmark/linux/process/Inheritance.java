@@ -4,7 +4,9 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.pugmark.linux.host.KernelFiles;
+import dev.pugmark.linux.sys.Libc;
 import dev.pugmark.linux.sys.Limit;
+import java.lang.foreign.Arena;
 import java.nio.charset.Charset;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -19,11 +21,16 @@ import java.util.Set;
  */
 public final class Inheritance {
     private static final String HIDDEN = "PUGMARK_HIDDEN_";
-    private static final long OPEN_FILES = Limit.OPEN_FILES.soft();
+    /** The output of {@code ulimit -Sn}, then that of {@code trap}. */
+    private static final String SHELL = System.getProperty("pugmark.shell", "");
+
+    private static final long OPEN_FILES = SHELL.isEmpty() || !Character.isDigit(SHELL.charAt(0))
+            ? Limit.OPEN_FILES.soft()
+            : Long.parseLong(SHELL.split("\n", 2)[0]);
 
     private Inheritance() {}
 
-    /** The limit on open files before we raised it for our events. */
+    /** The limit on open files before the JVM or we raised it. */
     static long openFilesLimit() {
         return OPEN_FILES;
     }
@@ -34,12 +41,11 @@ public final class Inheritance {
         return mask.isEmpty() ? 0 : Long.parseUnsignedLong(mask, 16);
     }
 
-    /** The signals that were ignored until the JVM took them over. The property holds the output of {@code trap}. */
+    /** The signals that were ignored until the JVM took them over. */
     static List<Signal> ignoredSignals() {
-        String traps = System.getProperty("pugmark.traps", "");
         List<Signal> ignored = new ArrayList<>();
         for (Signal signal : List.of(Signal.QUIT, Signal.PIPE, Signal.XFSZ, Signal.INT, Signal.TERM, Signal.HUP)) {
-            if (traps.contains("'' SIG" + signal) || traps.contains("'' " + signal)) {
+            if (SHELL.contains("'' SIG" + signal) || SHELL.contains("'' " + signal)) {
                 ignored.add(signal);
             }
         }
@@ -108,5 +114,21 @@ public final class Inheritance {
             }
         }
         return parts;
+    }
+
+    /** Replaces this JVM by one with more options, which keeps its id and streams. Returns only if that fails. */
+    public static void restart(List<String> jvmOptions) {
+        List<byte[]> words = split(KernelFiles.bytes("/proc/self/cmdline"));
+        // After the launcher's file of options, and before the user's.
+        for (String option : jvmOptions) {
+            words.add(2, option.getBytes(UTF_8));
+        }
+        try (Arena arena = Arena.ofConfined()) {
+            Libc.invoke(
+                    "execv",
+                    arena.allocateFrom(System.getProperty("java.home") + "/bin/java")
+                            .address(),
+                    Spawner.pointers(words, arena).address());
+        }
     }
 }

@@ -116,7 +116,7 @@ final class Spawner {
         return set.address();
     }
 
-    private static MemorySegment pointers(List<byte[]> strings, Arena arena) {
+    static MemorySegment pointers(List<byte[]> strings, Arena arena) {
         MemorySegment array = arena.allocate(8L * (strings.size() + 1), 8);
         for (int i = 0; i < strings.size(); i++) {
             byte[] string = strings.get(i);

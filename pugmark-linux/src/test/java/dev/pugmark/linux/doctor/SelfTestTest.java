@@ -32,6 +32,7 @@ import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.BeforeEach;
@@ -51,6 +52,9 @@ class SelfTestTest {
 
     private final Kernel real = Kernel.real();
     private final SimulatedKernel simulated = new SimulatedKernel();
+    /** After the program is written: a file that is newer than its mapping is rightly refused. */
+    private final long mapped = System.nanoTime() + TimeUnit.HOURS.toNanos(1);
+
     private FakeSysfs machine;
 
     @BeforeEach
@@ -84,7 +88,7 @@ class SelfTestTest {
                 });
     }
 
-    /** A simulated kernel on whose first CPU the program is mapped at time 10, and traced from time 20 on. */
+    /** A simulated kernel on whose first CPU the program is mapped at {@link #mapped}, and traced from just after. */
     private Kernel tracing(Encoder trace) {
         simulated.onOpen = event -> {
             event.memory().set(JAVA_LONG, ControlPage.CAPABILITIES, ControlPage.HAS_TIME_ZERO);
@@ -104,7 +108,7 @@ class SelfTestTest {
             event.write(mapping.zeros(-mapping.size() & 7)
                     .u32(7)
                     .u32(7)
-                    .u64(10)
+                    .u64(mapped)
                     .u64(0)
                     .u64(event.id)
                     .endRecord(0));
@@ -114,7 +118,7 @@ class SelfTestTest {
                     .u32(7)
                     .u32(7)
                     .u32(7)
-                    .u64(20)
+                    .u64(mapped + 10)
                     .u64(0)
                     .u64(event.id)
                     .endRecord(0));
@@ -199,10 +203,11 @@ class SelfTestTest {
         Prerequisites.require(Platform.current().machine().equals("x86_64"), "the trace is of x86-64 code");
         machine.pmu(
                 "intel_pt", "type=" + TRACE_TYPE + " format/pt=config:0 format/tsc=config:10 format/branch=config:13");
-        // PSB, time 30, 64-bit mode, PSBEND and the start; then a TNT for each loop's turn and each return; then the
+        // PSB, the time, 64-bit mode, PSBEND and the start; then a TNT for each loop's turn and each return; then the
         // end.
         Encoder trace =
-                new Encoder().bytes(HexFormat.of().parseHex("0282".repeat(8) + "191e000000000000" + "99010223d1"));
+                new Encoder().bytes(HexFormat.of().parseHex("0282".repeat(8))).u64((mapped + 20) << 8 | 0x19);
+        trace.bytes(HexFormat.of().parseHex("99010223d1"));
         trace.u64(KnownProgram.ADDRESS + 2L * KnownProgram.ROOM);
         for (int left = ProgramChecks.TRACED_ROUNDS; left > 0; left--) {
             int spins = KnownProgram.SPINS - (isSound || left != 7 ? 1 : 2);
@@ -230,7 +235,7 @@ class SelfTestTest {
                     .u16(0x0049)
                     .u16(0x0642)
                     .u8(0x71)
-                    .u64(1000L + i);
+                    .u64(mapped + 1000 + i);
         }
         assertVerdict(SelfTest.Check.ARM_SPE, tracing(trace), isSound);
     }

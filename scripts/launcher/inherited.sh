@@ -8,5 +8,5 @@ note_inherited() {
         # Bash's own are the listed folder, closed by now, and this script's.
         [[ -L $entry && ! $entry -ef $0 ]] && descriptors+=${entry##*/},
     done
-    options+=(-XX:-MaxFDLimit "-Dpugmark.descriptors=$descriptors" "-Dpugmark.traps=$(trap)")
+    options+=("-Dpugmark.descriptors=$descriptors" "-Dpugmark.shell=$(ulimit -Sn && trap)")
 }

@@ -1,4 +1,4 @@
-package dev.pugmark.cli.dist;
+package dev.pugmark.dist;
 
 import java.io.IOException;
 import java.lang.classfile.ClassFile;

@@ -1,4 +1,4 @@
-package dev.pugmark.cli.dist;
+package dev.pugmark.dist;
 
 import dev.pugmark.cli.Main;
 import java.io.IOException;
@@ -16,7 +16,7 @@ import java.util.jar.Manifest;
 import java.util.stream.Stream;
 
 /**
- * Readies the jars in APP/lib for a quick start, and writes APP/pugmark.jar, whose manifest lists them. A class path of
+ * Readies the jars in APP/lib for a quick start, and writes APP/pugmark.jar, whose manifest lists them, and APP/training. A class path of
  * {@code lib/*} would have the file system's order, and an AOT cache holds for one order only.
  */
 public final class AppJars {
@@ -46,6 +46,7 @@ public final class AppJars {
         attributes.put(Attributes.Name.MAIN_CLASS, Main.class.getName());
         attributes.put(Attributes.Name.CLASS_PATH, classPath.toString());
         new JarOutputStream(Files.newOutputStream(app.resolve("pugmark.jar")), manifest).close();
+        Training.write(app);
     }
 
     private static void dropFromManifest(Path file, String attribute) throws IOException {

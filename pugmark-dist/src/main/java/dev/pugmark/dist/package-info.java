@@ -1,5 +1,5 @@
 /** Steps of the build and of packaging. No command loads them. */
 @NullMarked
-package dev.pugmark.cli.dist;
+package dev.pugmark.dist;
 
 import org.jspecify.annotations.NullMarked;

@@ -1,4 +1,4 @@
-package dev.pugmark.cli.dist;
+package dev.pugmark.dist;
 
 import dev.pugmark.cli.Commands;
 import dev.pugmark.cli.RunsProgram;

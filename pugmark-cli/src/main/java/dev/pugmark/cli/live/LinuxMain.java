@@ -1,0 +1,71 @@
+package dev.pugmark.cli.live;
+
+import dev.pugmark.cli.Main;
+import dev.pugmark.linux.process.Inheritance;
+import dev.pugmark.linux.sys.Libc;
+import java.io.File;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+
+/** What the launcher starts on Linux: suits the process to the command, and then runs it. */
+public final class LinuxMain {
+    private static final String RESTARTED = "pugmark.optimising";
+    private static final long LARGE_RECORDING = 300L << 20;
+    private static final long LARGE_TRACE = 4L << 20;
+    private static final int TRACE_COMPRESSION = 16;
+    private static final Set<String> READERS = Set.of("report", "script", "annotate", "view", "export", "sql", "flow");
+
+    private LinuxMain() {}
+
+    public static void main(String[] args) {
+        List<String> words = List.of(args);
+        if (!Boolean.getBoolean(RESTARTED) && repaysOptimising(words)) {
+            // A JVM that began without that compiler cannot gain it. It is only for the inner loops: compiling what is
+            // merely warm would take a core from the decoder.
+            Inheritance.restart(List.of(
+                    "-D" + RESTARTED + "=true",
+                    "-XX:TieredStopAtLevel=4",
+                    "-XX:Tier4InvocationThreshold=150000",
+                    "-XX:Tier4MinInvocationThreshold=20000",
+                    "-XX:Tier4CompileThreshold=300000",
+                    "-XX:Tier4BackEdgeThreshold=600000"));
+        }
+        if (args.length > 0 && args[0].equals("sql")) {
+            // DuckDB itself creates the files that a query copies rows to.
+            Libc.invoke("umask", 0b000_111_111);
+        }
+        Main.main(args);
+    }
+
+    /** This only glances at the words, as parsing them twice would cost more than a wrong answer does. */
+    static boolean repaysOptimising(List<String> words) {
+        if (words.isEmpty() || !READERS.contains(words.getFirst())) {
+            return false;
+        }
+        String input = "perf.data";
+        Set<String> flags = new HashSet<>();
+        for (int i = 0; i < words.size(); i++) {
+            String[] word = words.get(i).split("=", 2);
+            flags.add(word[0]);
+            if (Set.of("-i", "--input", "--pt", "--arm-snapshot").contains(word[0])) {
+                input = word.length > 1 ? word[1] : words.get(Math.min(i + 1, words.size() - 1));
+            }
+        }
+        boolean isTrace = !Collections.disjoint(
+                flags, Set.of("flow", "--itrace", "--call-trace", "--call-ret-trace", "--insn-trace"));
+        // Inferring a kernel's patches does not repay it.
+        boolean infers = (flags.contains("--vmlinux") || flags.contains("-k")) && !flags.contains("--kcore");
+        File file = new File(input);
+        long size = file.length();
+        for (File part : Objects.requireNonNullElse(file.listFiles(), new File[0])) {
+            size = Math.max(size, part.length());
+        }
+        // A pipe does not tell its size.
+        boolean isLongTrace = size == 0
+                || size * (input.endsWith(".zst") || input.endsWith(".xz") ? TRACE_COMPRESSION : 1) > LARGE_TRACE;
+        return size > LARGE_RECORDING || (isTrace && !infers && isLongTrace);
+    }
+}

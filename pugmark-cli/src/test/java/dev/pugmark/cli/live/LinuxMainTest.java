@@ -1,0 +1,42 @@
+package dev.pugmark.cli.live;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class LinuxMainTest {
+    @ParameterizedTest
+    @CsvSource({
+        "report -i FILE, 300, false",
+        "report -i FILE, 301, true",
+        "sql --input=FILE, 301, true",
+        "report -i FOLDER, 301, true",
+        "report -i /dev/null --vmlinux FILE, 301, false",
+        "record -- cat -i FILE, 301, false",
+        "flow -i FILE, 1, false",
+        "flow --pt FILE, 50, true",
+        "script --itrace=b -i FILE, 50, true",
+        "flow -i -, 0, true",
+        "flow -i FILE -k vmlinux, 50, false",
+        "flow -i FILE -k vmlinux --kcore kcore, 50, true",
+        "report -i, 0, false"
+    })
+    void onlyLongWorkGetsTheOptimisingCompiler(String command, long mebibytes, boolean gets, @TempDir Path folder)
+            throws IOException {
+        Path file = folder.resolve("data");
+        try (RandomAccessFile sparse = new RandomAccessFile(file.toFile(), "rw")) {
+            sparse.setLength(mebibytes << 20);
+        }
+        List<String> words = Stream.of(command.split(" "))
+                .map(word -> word.replace("FILE", file.toString()).replace("FOLDER", folder.toString()))
+                .toList();
+        assertThat(LinuxMain.repaysOptimising(words)).isEqualTo(gets);
+    }
+}
