@@ -1,6 +1,7 @@
 package dev.pugmark.analysis.annotate;
 
 import dev.pugmark.analysis.disassembly.Instruction;
+import dev.pugmark.base.bytes.Bisection;
 import dev.pugmark.machine.image.Location;
 import java.util.List;
 
@@ -27,18 +28,10 @@ public record Listing(FunctionCode function, List<Instruction> instructions, Str
 
     /** The number of the instruction that covers an address, or -1. */
     public int indexOf(long address) {
-        int low = 0;
-        for (int high = instructions.size(); low < high; ) {
-            int middle = (low + high) >>> 1;
-            Instruction instruction = instructions.get(middle);
-            if (Long.compareUnsigned(address, instruction.address()) < 0) {
-                high = middle;
-            } else if (Long.compareUnsigned(address - instruction.address(), instruction.length()) >= 0) {
-                low = middle + 1;
-            } else {
-                return middle;
-            }
-        }
-        return -1;
+        int index = Bisection.last(
+                instructions.size(),
+                i -> Long.compareUnsigned(instructions.get(i).address(), address) <= 0);
+        Instruction found = index < 0 ? null : instructions.get(index);
+        return found != null && Long.compareUnsigned(address - found.address(), found.length()) < 0 ? index : -1;
     }
 }

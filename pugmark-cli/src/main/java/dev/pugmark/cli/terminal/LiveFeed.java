@@ -43,7 +43,7 @@ public final class LiveFeed implements Feed, AutoCloseable {
     private long dueNanos = System.nanoTime() + FIRST_LOOK_NANOS;
     private boolean gaveLast;
 
-    /** Starts at once. {@code name} says what is watched, and {@code remarks} takes the recorder's. */
+    /** Starts at once. {@code name} says what is watched, and {@code findings} takes the recorder's. */
     public LiveFeed(
             RecordOptions options,
             RollingProfile rolling,

@@ -1,5 +1,6 @@
 package dev.pugmark.binary.cfi;
 
+import dev.pugmark.base.bytes.Bisection;
 import dev.pugmark.base.bytes.Bytes;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import it.unimi.dsi.fastutil.longs.LongArrays;
@@ -15,17 +16,7 @@ sealed interface FdeIndex {
 
     /** The last entry that starts at or before the address, or -1. */
     default int floor(long address) {
-        int low = 0;
-        int high = size() - 1;
-        while (low <= high) {
-            int middle = (low + high) >>> 1;
-            if (start(middle) <= address) {
-                low = middle + 1;
-            } else {
-                high = middle - 1;
-            }
-        }
-        return high;
+        return Bisection.last(size(), i -> start(i) <= address);
     }
 
     /** The linker's sorted table in {@code .eh_frame_hdr}, read in place. */

@@ -1,5 +1,6 @@
 package dev.pugmark.binary.dwarf;
 
+import dev.pugmark.base.bytes.Bisection;
 import it.unimi.dsi.fastutil.ints.IntArrays;
 
 /** Ranges sorted for look-up. Where they overlap, the one that starts last wins, and among those the first added. */
@@ -42,17 +43,7 @@ final class RangeIndex {
     /** The owner of the range that holds the address, or {@link #NONE}. */
     int find(long address) {
         long key = address ^ Long.MIN_VALUE;
-        int from = 0;
-        int to = lows.length;
-        while (from < to) {
-            int middle = (from + to) >>> 1;
-            if (lows[middle] <= key) {
-                from = middle + 1;
-            } else {
-                to = middle;
-            }
-        }
-        int found = endingAfter(key, from - 1);
+        int found = endingAfter(key, Bisection.last(lows.length, i -> lows[i] <= key));
         return found == NONE ? NONE : owners[found];
     }
 

@@ -1,5 +1,6 @@
 package dev.pugmark.binary.jit;
 
+import dev.pugmark.base.bytes.Bisection;
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.base.bytes.Cursor;
 import dev.pugmark.base.bytes.DamagedInputException;
@@ -122,17 +123,8 @@ public final class JitDump {
 
     /** The function around an offset that {@link #fileOffsetOf} gave. */
     public Load loadAt(long fileOffset) {
-        int low = 0;
-        int high = loads.size();
-        while (high - low > 1) {
-            int middle = (low + high) >>> 1;
-            if (loads.get(middle).fileOffset() <= fileOffset) {
-                low = middle;
-            } else {
-                high = middle;
-            }
-        }
-        return loads.get(low);
+        return loads.get(Math.max(
+                0, Bisection.last(loads.size(), i -> loads.get(i).fileOffset() <= fileOffset)));
     }
 
     /** The machine code from an offset that {@link #fileOffsetOf} gave to the end of its function. */

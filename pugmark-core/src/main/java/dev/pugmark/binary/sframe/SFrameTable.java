@@ -1,6 +1,7 @@
 package dev.pugmark.binary.sframe;
 
 import dev.pugmark.PugmarkException;
+import dev.pugmark.base.bytes.Bisection;
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.base.bytes.Cursor;
 import dev.pugmark.binary.arch.Architecture;
@@ -116,16 +117,7 @@ public final class SFrameTable implements RuleTable {
 
     @Override
     public @Nullable Rule ruleAt(long target) {
-        int low = 0;
-        int high = entryCount() - 1;
-        while (low <= high) {
-            int middle = (low + high) >>> 1;
-            if (start(indexOf(middle)) <= target) {
-                low = middle + 1;
-            } else {
-                high = middle - 1;
-            }
-        }
+        int high = Bisection.last(entryCount(), i -> start(indexOf(i)) <= target);
         Entry entry = high < 0 ? null : entry(indexOf(high));
         // The entry of an empty function may hide the next function's, which has the same address.
         for (int left = MAX_EMPTY_ENTRIES; entry != null && entry.size == 0 && high > 0 && left > 0; left--) {

@@ -2,6 +2,7 @@ package dev.pugmark.binary.symbols;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.pugmark.base.bytes.Bisection;
 import it.unimi.dsi.fastutil.longs.LongArrays;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -159,17 +160,7 @@ public final class SymbolTable {
     }
 
     private int firstAbove(long address) {
-        int low = 0;
-        int high = order.length;
-        while (low < high) {
-            int middle = (low + high) >>> 1;
-            if (starts[order[middle]] <= address) {
-                low = middle + 1;
-            } else {
-                high = middle;
-            }
-        }
-        return low;
+        return Bisection.last(order.length, i -> starts[order[i]] <= address) + 1;
     }
 
     private int firstAlias(int last) {

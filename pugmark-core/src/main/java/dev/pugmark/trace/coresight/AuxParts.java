@@ -1,5 +1,6 @@
 package dev.pugmark.trace.coresight;
 
+import dev.pugmark.base.bytes.Bisection;
 import dev.pugmark.base.text.Numbers;
 import dev.pugmark.trace.flow.TraceBytes;
 import dev.pugmark.trace.flow.TraceRecords;
@@ -112,16 +113,6 @@ final class AuxParts {
     }
 
     private static int lastStartingBy(List<TraceRecords.Buffer> buffers, long offset) {
-        int low = 0;
-        int high = buffers.size();
-        while (low < high) {
-            int middle = (low + high) >>> 1;
-            if (buffers.get(middle).offset() <= offset) {
-                low = middle + 1;
-            } else {
-                high = middle;
-            }
-        }
-        return low - 1;
+        return Bisection.last(buffers.size(), i -> buffers.get(i).offset() <= offset);
     }
 }

@@ -2,10 +2,8 @@ package dev.pugmark.trace.coresight;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.pugmark.PugmarkException;
 import dev.pugmark.base.finding.FindingKind;
 import dev.pugmark.base.finding.Findings;
-import dev.pugmark.recording.perfdata.Event;
 import dev.pugmark.recording.records.AttrField;
 import dev.pugmark.recording.records.EventAttr;
 import dev.pugmark.recording.records.TimeConversion;
@@ -41,14 +39,7 @@ public final class CsEtmRecording implements TraceKind {
 
     @Override
     public EventAttr attrOf(TraceRecords records) {
-        long pmuType = new CsEtmInfo(records.info()).pmuType;
-        for (Event event : records.data().header().events().list()) {
-            if (event.attr().type() == pmuType) {
-                return event.attr();
-            }
-        }
-        throw new PugmarkException(records.data().input().name() + " describes a CoreSight trace of PMU " + pmuType
-                + ", but has no such event. The file is damaged: copy or record it again");
+        return records.attrOf(new CsEtmInfo(records.info()).pmuType, "a CoreSight");
     }
 
     @Override

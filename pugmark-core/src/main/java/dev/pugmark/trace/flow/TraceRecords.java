@@ -14,6 +14,7 @@ import dev.pugmark.base.text.Numbers;
 import dev.pugmark.recording.perfdata.Event;
 import dev.pugmark.recording.perfdata.PerfData;
 import dev.pugmark.recording.perfdata.RawRecord;
+import dev.pugmark.recording.records.EventAttr;
 import dev.pugmark.recording.records.RecordType;
 import dev.pugmark.recording.records.SampleReader;
 import java.io.IOException;
@@ -135,6 +136,16 @@ public final class TraceRecords {
         } catch (IOException e) {
             throw Failures.of("cannot unpack a buffer of trace in " + payload.origin(), e);
         }
+    }
+
+    public EventAttr attrOf(long pmuType, String kindWithArticle) {
+        for (Event event : data.header().events().list()) {
+            if (event.attr().type() == pmuType) {
+                return event.attr();
+            }
+        }
+        throw new PugmarkException(data.input().name() + " describes " + kindWithArticle + " trace of PMU " + pmuType
+                + ", but has no such event. The file is damaged: copy or record it again");
     }
 
     public PerfData data() {

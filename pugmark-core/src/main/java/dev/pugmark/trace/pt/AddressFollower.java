@@ -1,7 +1,6 @@
 package dev.pugmark.trace.pt;
 
 import dev.pugmark.trace.flow.Mark;
-import dev.pugmark.trace.flow.X86Blocks;
 
 /** Reports the addresses that packets spell out, and so needs no code. */
 final class AddressFollower implements Follower {
@@ -56,25 +55,7 @@ final class AddressFollower implements Follower {
     }
 
     @Override
-    public long findWrite() {
-        return 0;
-    }
-
-    @Override
-    public void setMode(X86Blocks mode) {}
-
-    @Override
     public void forget() {}
-
-    @Override
-    public boolean isRunning() {
-        return false;
-    }
-
-    @Override
-    public boolean awaitsTip() {
-        return false;
-    }
 
     private void report(Mark kind, long first, long second) {
         if (!onlySyncPoints) {

@@ -2,7 +2,7 @@ package dev.pugmark.trace.pt;
 
 import dev.pugmark.trace.flow.X86Blocks;
 
-/** What the packets say of the flow, once their addresses are expanded and each FUP is tied to its purpose. */
+/** What the packets say of the flow, once their addresses are expanded and each FUP is tied to its purpose. The defaults suit one that reads no code. */
 interface Follower {
     /** A branch was taken or not for each of the lowest {@code count} bits. Returns how many are not used yet. */
     int branches(long bits, int count);
@@ -26,20 +26,26 @@ interface Follower {
     void synchronize(long address, boolean isFirst);
 
     /** A PTW without a FUP. Returns the address of the instruction that wrote it, or 0. */
-    long findWrite();
+    default long findWrite() {
+        return 0;
+    }
 
     /** A PIP. Outside a PSB+ it tells that the page tables were switched. */
     default void pageTables(boolean wereSwitched) {}
 
     /** The width of the code from the next address on. */
-    void setMode(X86Blocks mode);
+    default void setMode(X86Blocks mode) {}
 
     /** Packets are missing, or tracing is off: nothing is known until the next address. */
     void forget();
 
     /** Whether instructions are being followed. */
-    boolean isRunning();
+    default boolean isRunning() {
+        return false;
+    }
 
     /** Whether the bits that {@link #branches} left can be used only after a TIP, which the CPU has deferred. */
-    boolean awaitsTip();
+    default boolean awaitsTip() {
+        return false;
+    }
 }

@@ -1,7 +1,6 @@
 package dev.pugmark.trace.pt;
 
 import dev.pugmark.trace.flow.FlowBatch;
-import dev.pugmark.trace.flow.X86Blocks;
 import java.util.Arrays;
 
 /** What the packets from one PSB to the next say of the flow, read without any code. */
@@ -150,23 +149,5 @@ public final class PacketEvents {
 
         @Override
         public void synchronize(long address, boolean isFirst) {}
-
-        @Override
-        public long findWrite() {
-            return 0;
-        }
-
-        @Override
-        public void setMode(X86Blocks mode) {}
-
-        @Override
-        public boolean isRunning() {
-            return false;
-        }
-
-        @Override
-        public boolean awaitsTip() {
-            return false;
-        }
     }
 }

@@ -1,11 +1,8 @@
 package dev.pugmark.trace.pt;
 
-import dev.pugmark.PugmarkException;
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.base.text.Numbers;
-import dev.pugmark.recording.perfdata.Event;
 import dev.pugmark.recording.perfdata.Feature;
-import dev.pugmark.recording.perfdata.PerfData;
 import dev.pugmark.recording.records.AttrField;
 import dev.pugmark.recording.records.EventAttr;
 import dev.pugmark.trace.flow.Owner;
@@ -96,15 +93,7 @@ public final class PtRecording {
     }
 
     public static EventAttr attrOf(TraceRecords records) {
-        PerfData data = records.data();
-        long pmuType = Word.PMU_TYPE.in(records.info());
-        for (Event event : data.header().events().list()) {
-            if (event.attr().type() == pmuType) {
-                return event.attr();
-            }
-        }
-        throw new PugmarkException(data.input().name() + " describes an Intel PT trace of PMU " + pmuType
-                + ", but has no such event. The file is damaged: copy or record it again");
+        return records.attrOf(Word.PMU_TYPE.in(records.info()), "an Intel PT");
     }
 
     private static PtConfig configOf(Bytes info, EventAttr attr, @Nullable String cpuid) {
