@@ -24,6 +24,7 @@
     <module>pugmark-spark</module>
     <module>pugmark-jmh</module>
     <module>pugmark-cli</module>
+    <module>pugmark-e2e</module>
     <module>pugmark-dist</module>
     <module>pugmark-bench</module>
   </modules>
@@ -35,6 +36,9 @@
     <!-- The modules with an API turn this off. They get Javadoc, and are compared with src/api/baseline.jar. -->
     <api.skip>true</api.skip>
     <errorprone.arguments>-Xplugin:ErrorProne</errorprone.arguments>
+    <!-- The modules that run many short commands use two JVMs, with the compiler that the launcher gives them. -->
+    <test.forks>1</test.forks>
+    <test.options/>
   </properties>
 
   <dependencyManagement>
@@ -215,7 +219,8 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.5.4</version>
         <configuration>
-          <argLine>--enable-native-access=ALL-UNNAMED -XX:+UseSerialGC</argLine>
+          <argLine>--enable-native-access=ALL-UNNAMED -XX:+UseSerialGC ${test.options}</argLine>
+          <forkCount>${test.forks}</forkCount>
           <useModulePath>false</useModulePath>
           <!-- No test may ask the developer's servers. -->
           <excludedEnvironmentVariables>DEBUGINFOD_URLS</excludedEnvironmentVariables>

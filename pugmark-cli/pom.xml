@@ -9,6 +9,11 @@
   <artifactId>pugmark-cli</artifactId>
   <description>The pugmark command: flags and printing</description>
 
+  <properties>
+    <test.forks>2</test.forks>
+    <test.options>-XX:TieredStopAtLevel=1</test.options>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.pugmark</groupId>
@@ -50,38 +55,22 @@
     </dependency>
   </dependencies>
 
-  <profiles>
-    <!-- Gathers the class path of scripts/fuzz. -->
-    <profile>
-      <id>fuzz</id>
-      <dependencies>
-        <dependency>
-          <groupId>com.code-intelligence</groupId>
-          <artifactId>jazzer</artifactId>
-          <version>0.30.0</version>
-          <scope>test</scope>
-        </dependency>
-      </dependencies>
-      <build>
-        <plugins>
-          <plugin>
-            <artifactId>maven-dependency-plugin</artifactId>
-            <version>3.8.1</version>
-            <executions>
-              <execution>
-                <id>fuzz</id>
-                <phase>package</phase>
-                <goals>
-                  <goal>copy-dependencies</goal>
-                </goals>
-                <configuration>
-                  <outputDirectory>${project.build.directory}/fuzz</outputDirectory>
-                </configuration>
-              </execution>
-            </executions>
-          </plugin>
-        </plugins>
-      </build>
-    </profile>
-  </profiles>
+  <build>
+    <plugins>
+      <!-- pugmark-e2e runs the command as these tests do. -->
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
+            <configuration>
+              <skip>false</skip>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

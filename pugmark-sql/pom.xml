@@ -20,5 +20,9 @@
       <artifactId>duckdb_jdbc</artifactId>
       <optional>true</optional>
     </dependency>
+    <dependency>
+      <groupId>dev.pugmark</groupId>
+      <artifactId>pugmark-testkit</artifactId>
+    </dependency>
   </dependencies>
 </project>

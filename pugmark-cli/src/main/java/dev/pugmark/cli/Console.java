@@ -16,6 +16,8 @@ import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /** A command's streams. Results go to {@link #out}; remarks and progress go to standard error. */
 public final class Console {
@@ -26,25 +28,32 @@ public final class Console {
     private final OutputStream out;
     private final PrintStream err;
     private final boolean isSystem;
+    private final @Nullable Runnable maskFiles;
 
     /** Streams that are not a terminal. */
     public Console(InputStream in, OutputStream out, OutputStream err) {
-        this(in, out, err, false);
+        this(in, out, err, null);
     }
 
-    private Console(InputStream in, OutputStream out, OutputStream err, boolean isSystem) {
+    private Console(InputStream in, OutputStream out, OutputStream err, @Nullable Runnable maskFiles) {
         this.in = in;
         this.out = out;
         this.err = new PrintStream(err, true, UTF_8);
-        this.isSystem = isSystem;
+        this.maskFiles = maskFiles;
+        isSystem = maskFiles != null;
     }
 
-    static Console system() {
+    static Console system(Runnable maskFiles) {
         return new Console(
                 new FileInputStream(FileDescriptor.in),
                 new PatientOutput(FileDescriptor.out),
                 new FileOutputStream(FileDescriptor.err),
-                true);
+                maskFiles);
+    }
+
+    /** Makes files that libraries create private. That takes a tenth of a second, so it is done on another thread. */
+    CompletableFuture<Void> maskFiles() {
+        return maskFiles == null ? CompletableFuture.completedFuture(null) : CompletableFuture.runAsync(maskFiles);
     }
 
     public InputStream in() {

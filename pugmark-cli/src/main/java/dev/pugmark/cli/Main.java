@@ -21,9 +21,14 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] args) {
+        runAndExit(List.of(args), () -> {});
+    }
+
+    /** {@code maskFiles} makes the files that this process creates from then on private. */
+    public static void runAndExit(List<String> args, Runnable maskFiles) {
         startPreparing();
         // Nothing is buffered and there are no hooks; exit would spend 10 ms looking for a logger.
-        Runtime.getRuntime().halt(run(List.of(args), Console.system()));
+        Runtime.getRuntime().halt(run(args, Console.system(maskFiles)));
     }
 
     static void startPreparing() {

@@ -11,6 +11,7 @@ import java.io.File;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -69,11 +70,13 @@ final class SqlCommand implements Action {
         }
         TableInputs tables = new TableInputs(bare, inputs, analysis, true, requireNonNull(spec), console);
         // DuckDB writes these files itself.
+        CompletableFuture<Void> masked = console.maskFiles();
         COPY_TARGET
                 .matcher(sql)
                 .results()
                 .forEach(to -> FilesInUse.checkReplaceable(Path.of(to.group(1).replace("''", "'"))));
         try (Database database = tables.open()) {
+            masked.join();
             database.query(sql, chosen, console.out());
             console.report(database.findings());
         }

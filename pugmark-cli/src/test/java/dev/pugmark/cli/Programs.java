@@ -10,7 +10,7 @@ import java.nio.file.Path;
 import java.util.stream.Stream;
 
 /** A small C program with known callers, to build and record in a test. */
-final class Programs {
+public final class Programs {
     private static final String SOURCE = """
             #include <string.h>
             volatile long sink;
@@ -25,7 +25,7 @@ final class Programs {
 
     private Programs() {}
 
-    static Path build(Path folder, String name, String... flags) throws IOException {
+    public static Path build(Path folder, String name, String... flags) throws IOException {
         Files.writeString(folder.resolve("work.c"), SOURCE);
         Run.in(
                         folder,
@@ -45,7 +45,7 @@ final class Programs {
     }
 
     /** Records with the installed perf, in user mode; skips where the kernel allows no recording. */
-    static Path recordWithPerf(Path folder, String name, Object... flagsAndCommand) {
+    public static Path recordWithPerf(Path folder, String name, Object... flagsAndCommand) {
         String perf = Prerequisites.tool("perf");
         Prerequisites.require(
                 Run.in(folder, perf, "stat", "-e", "cpu-clock:u", "true").status() == 0,
@@ -73,7 +73,7 @@ final class Programs {
     }
 
     /** One sample in {@code leaf}, from a host that is not this one. It is written beside the program. */
-    static Path recordingFromElsewhere(Path program) {
+    public static Path recordingFromElsewhere(Path program) {
         return new Recordings()
                 .withFeature(Feature.HOSTNAME, 8, "other")
                 .mmap(Recordings.USER, 7, 0, 0x10000, 0, program.toString(), buildId(program))
@@ -81,14 +81,14 @@ final class Programs {
                 .writeTo(program.resolveSibling("perf.data"));
     }
 
-    static String buildId(Path elf) {
+    public static String buildId(Path elf) {
         return Run.in(elf.getParent(), Prerequisites.tool("readelf"), "-n", elf)
                 .succeeded()
                 .out()
                 .replaceAll("(?s).*Build ID: (\\w+).*", "$1");
     }
 
-    static long addressOf(Path elf, String symbol) {
+    public static long addressOf(Path elf, String symbol) {
         return Run.in(elf.getParent(), Prerequisites.tool("nm"), elf).lines().stream()
                 .filter(line -> line.endsWith(" " + symbol))
                 .map(line -> Long.parseUnsignedLong(line.substring(0, line.indexOf(' ')), 16))

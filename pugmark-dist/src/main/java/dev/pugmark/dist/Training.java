@@ -96,7 +96,7 @@ final class Training {
 
     /** One class that is not in the cache makes the JVM open and index all jars. */
     private void addClasses(Path jars) throws IOException {
-        add("load " + LinuxMain.class.getName());
+        Stream.of(LinuxMain.class.getNestMembers()).forEach(type -> add("load " + type.getName()));
         try (DirectoryStream<Path> found = Files.newDirectoryStream(jars, "pugmark-core-*.jar");
                 JarFile core = new JarFile(found.iterator().next().toFile())) {
             core.stream()

@@ -14,7 +14,7 @@ import java.util.Set;
 public final class LinuxMain {
     private static final String RESTARTED = "pugmark.optimising";
     private static final long LARGE_RECORDING = 300L << 20;
-    private static final long LARGE_TRACE = 4L << 20;
+    private static final long LARGE_TRACE = 16L << 20;
     private static final int TRACE_COMPRESSION = 16;
     private static final Set<String> READERS = Set.of("report", "script", "annotate", "view", "export", "sql", "flow");
 
@@ -33,11 +33,15 @@ public final class LinuxMain {
                     "-XX:Tier4CompileThreshold=300000",
                     "-XX:Tier4BackEdgeThreshold=600000"));
         }
-        if (args.length > 0 && args[0].equals("sql")) {
-            // DuckDB itself creates the files that a query copies rows to.
+        Main.runAndExit(words, new PrivateMask());
+    }
+
+    /** No lambda, since the AOT cache would not hold it. */
+    private static final class PrivateMask implements Runnable {
+        @Override
+        public void run() {
             Libc.invoke("umask", 0b000_111_111);
         }
-        Main.main(args);
     }
 
     /** This only glances at the words, as parsing them twice would cost more than a wrong answer does. */

@@ -38,6 +38,9 @@ record Sandbox(Path folder) {
     private static synchronized Path program() {
         if (program == null) {
             Path module = Prerequisites.root().resolve("pugmark-cli");
+            // Another JVM may be running these tests too.
+            String built = "target/workload-" + ProcessHandle.current().pid();
+            module.resolve(built).toFile().deleteOnExit();
             Run.in(
                             module,
                             Prerequisites.tool("gcc"),
@@ -47,10 +50,10 @@ record Sandbox(Path folder) {
                             "-pthread",
                             "-Wl,--build-id",
                             "-o",
-                            "target/workload",
+                            built,
                             "src/test/resources/dev/pugmark/cli/live/workload.c")
                     .succeeded();
-            program = module.resolve("target/workload");
+            program = module.resolve(built);
         }
         return program;
     }

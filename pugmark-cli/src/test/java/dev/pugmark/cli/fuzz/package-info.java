@@ -1,5 +1,0 @@
-/** Feeds damaged input to every parser: under Jazzer with {@code scripts/fuzz}, and in seeded form in the tests. */
-@NullMarked
-package dev.pugmark.cli.fuzz;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,242 @@
+package dev.pugmark.e2e.fuzz;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.pugmark.PugmarkException;
+import dev.pugmark.base.bytes.Bytes;
+import dev.pugmark.base.bytes.MappedFile;
+import dev.pugmark.binary.arch.Architecture;
+import dev.pugmark.binary.arch.Architectures;
+import dev.pugmark.binary.arch.RuleTable;
+import dev.pugmark.binary.cfi.CallFrameTable;
+import dev.pugmark.binary.demangle.Demangler;
+import dev.pugmark.binary.dwarf.DebugInfo;
+import dev.pugmark.binary.dwarf.SplitFiles;
+import dev.pugmark.binary.elf.ElfFile;
+import dev.pugmark.binary.elf.Section;
+import dev.pugmark.binary.jit.JitDump;
+import dev.pugmark.binary.jit.PerfMap;
+import dev.pugmark.binary.sframe.SFrameTable;
+import dev.pugmark.binary.symbols.ElfSymbols;
+import dev.pugmark.binary.symbols.PltStubs;
+import dev.pugmark.binary.symbols.SymbolTable;
+import dev.pugmark.cli.PreparedCommand;
+import dev.pugmark.linux.event.EventCatalog;
+import dev.pugmark.linux.event.EventParser;
+import dev.pugmark.linux.event.Sysfs;
+import dev.pugmark.stack.unwind.SymbolFunctions;
+import dev.pugmark.stack.unwind.UnwindTables;
+import java.io.IOException;
+import java.nio.ByteOrder;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** The parsers, each with a way to make it read some bytes. Whatever it throws, other than our own error, is a bug. */
+enum Parser {
+    PERF_DATA,
+    ELF,
+    DWARF,
+    SFRAME,
+    JITDUMP,
+    DEMANGLERS,
+    PT,
+    ETM,
+    SPE,
+    EVENT_SYNTAX,
+    TEXT_DUMPS,
+    SNAPSHOTS;
+
+    private static final List<String> READERS = List.of(
+            "script",
+            "report --stdio",
+            "script -D",
+            "report --header --stdio --sort srcline,cpu,symbol_daddr,mem,node",
+            "script -F +brstacksym,+uregs,+flags,+unwind,+srcline",
+            "info",
+            "flow --format calls");
+    private static final Map<List<String>, PreparedCommand> PREPARED = new ConcurrentHashMap<>();
+    private static final int ADDRESSES = 64;
+    private static final int MOST_ROWS = 1 << 21;
+
+    /** A valid table may have a million rows, which would leave the fuzzer no time for anything else. */
+    private static final int QUICK_ROWS = Integer.getInteger("rows", Integer.MAX_VALUE);
+
+    String label() {
+        return name().toLowerCase(Locale.ROOT).replace('_', '-');
+    }
+
+    static Parser labelled(String label) {
+        return valueOf(label.toUpperCase(Locale.ROOT).replace('-', '_'));
+    }
+
+    /** {@code folder} has been given to {@link Seeds}. */
+    void read(byte[] input, Path folder) throws IOException {
+        try {
+            parse(input, folder);
+        } catch (PugmarkException e) {
+            assertThat(e.getMessage()).isNotBlank();
+        }
+    }
+
+    /** As {@link #read}, but our own error gets through too. */
+    void parse(byte[] input, Path folder) throws IOException {
+        switch (this) {
+            case PERF_DATA -> {
+                String command = READERS.get(input.length % READERS.size());
+                run(
+                        folder,
+                        command + " -i FOLDER/input --jobs 1" + (command.equals("info") ? "" : " --symfs FOLDER"),
+                        input);
+            }
+            case ELF -> readElf(new ElfFile(fileOf(input)));
+            case DWARF -> readDwarf(input);
+            case SFRAME -> readSFrame(input);
+            case JITDUMP -> readJit(input);
+            case DEMANGLERS -> Demangler.demangle(new String(input, ISO_8859_1));
+            case PT -> flow(folder, "--pt FOLDER/input --image FOLDER/x86@1000", input);
+            case ETM -> flow(folder, "-i FOLDER/input --image FOLDER/arm@1000", input);
+            case SPE ->
+                run(
+                        folder,
+                        "script -i FOLDER/input --symfs FOLDER --jobs 1",
+                        Seeds.aroundSpe(input).toFile());
+            case EVENT_SYNTAX ->
+                new EventParser(new EventCatalog(new Sysfs(folder.resolve("sys")), null))
+                        .parse(new String(input, UTF_8));
+            case TEXT_DUMPS -> explain(folder, new String(input, ISO_8859_1).split("\f", 3));
+            case SNAPSHOTS -> {
+                replace(folder.resolve("snapshot.ini"), input);
+                flow(folder, "--arm-snapshot FOLDER", input);
+            }
+        }
+    }
+
+    /** The parts are a packet dump, a listing and a kallsyms. */
+    private static void explain(Path folder, String[] parts) throws IOException {
+        replace(folder.resolve("listing"), parts[1 % parts.length].getBytes(ISO_8859_1));
+        replace(folder.resolve("kallsyms"), parts[parts.length - 1].getBytes(ISO_8859_1));
+        run(
+                folder,
+                "explain --pt FOLDER/input --image FOLDER/listing --kallsyms FOLDER/kallsyms",
+                parts[0].getBytes(ISO_8859_1));
+    }
+
+    private static void flow(Path folder, String flags, byte[] input) throws IOException {
+        String format = List.of("count", "calls", "text", "packets", "ranges").get(input.length % 5);
+        run(folder, "flow --format " + format + " --jobs 1 --symfs FOLDER " + flags, input);
+    }
+
+    private static void run(Path folder, String line, byte[] input) throws IOException {
+        replace(folder.resolve("input"), input);
+        List<String> words = Stream.of(line.split(" "))
+                .map(word -> word.replace("FOLDER", folder.toString()))
+                .toList();
+        PREPARED.computeIfAbsent(words, _ -> new PreparedCommand(words.getFirst(), words.subList(1, words.size())))
+                .run();
+    }
+
+    /** Some file systems write a file to disk at once if it was truncated. */
+    private static void replace(Path file, byte[] content) throws IOException {
+        Files.deleteIfExists(file);
+        Files.write(file, content);
+    }
+
+    private static void readElf(ElfFile elf) {
+        elf.buildId();
+        ElfSymbols symbols = ElfSymbols.of(elf, Section.SYMTAB);
+        SymbolTable.Builder table = new SymbolTable.Builder();
+        if (symbols != null) {
+            symbols.addTo(table, elf);
+        }
+        PltStubs.addTo(table, elf, _ -> null);
+        table.build().forEach((_, address) -> elf.contentAt(address));
+        UnwindTables tables = new UnwindTables(elf, () -> null, new SymbolFunctions(elf), _ -> {});
+        if (tables.architecture() != null) {
+            readRules(tables.ehFrameTable());
+            readRules(tables.sframeTable());
+            for (int i = 0; i < ADDRESSES; i += 4) {
+                tables.signalRule(elf.entry() + i);
+                tables.codeRule(elf.entry() + i);
+            }
+        }
+        elf.sections().forEach(elf::content);
+    }
+
+    /** The section's own fifth byte names its ABI. */
+    private static void readSFrame(byte[] input) {
+        int abi = input.length > 4 ? input[4] : 0;
+        Architecture arch =
+                requireNonNull(Architectures.named(abi == 4 ? "s390x" : abi == 1 || abi == 2 ? "aarch64" : "x86_64"));
+        readRules(new SFrameTable(bytesOf(input), 0x2000, arch));
+    }
+
+    /** A second ELF file may follow the first, as its {@code .dwo} and its {@code .dwp}. */
+    private static void readDwarf(byte[] input) {
+        ElfFile elf = new ElfFile(fileOf(input));
+        int second = new String(input, ISO_8859_1).indexOf("\177ELF", 1);
+        ElfFile split = second < 0 ? elf : new ElfFile(fileOf(Arrays.copyOfRange(input, second, input.length)));
+        DebugInfo.supplementOf(elf);
+        DebugInfo info = new DebugInfo(elf, null, new SplitFiles() {
+            @Override
+            public ElfFile packageFile() {
+                return split;
+            }
+
+            @Override
+            public ElfFile unitFile(String path, long unitId, Predicate<ElfFile> holdsUnit) {
+                return holdsUnit.test(split) ? split : null;
+            }
+        });
+        for (int i = 0; i < ADDRESSES; i++) {
+            info.framesAt(elf.entry() + 3L * i);
+        }
+        Architecture arch = Architectures.forUnwinding(elf);
+        readRules(arch == null ? null : CallFrameTable.debugFrame(elf, arch));
+    }
+
+    private static void readRules(RuleTable table) {
+        if (table != null) {
+            IntStream.range(0, ADDRESSES).forEach(i -> table.ruleAt(0x1000 + 3L * i));
+            int[] rows = {0};
+            table.forEachRow((start, _, _) -> {
+                if (rows[0]++ < ADDRESSES) {
+                    table.ruleAt(start);
+                } else if (rows[0] > MOST_ROWS) {
+                    throw new AssertionError("a small table has over " + MOST_ROWS + " rows");
+                } else if (rows[0] > QUICK_ROWS) {
+                    throw new PugmarkException("that is enough");
+                }
+            });
+        }
+    }
+
+    private static void readJit(byte[] input) {
+        new PerfMap(MappedFile.of(bytesOf(input)), bytesOf(input)).at(0x1010);
+        JitDump dump = new JitDump(fileOf(input));
+        for (JitDump.Load load : dump.loads()) {
+            dump.fileOffsetOf(load.address(), load.time());
+            dump.codeAt(load.fileOffset());
+            dump.ruleAt(load.address() + 1, requireNonNull(Architectures.named("x86_64")));
+            dump.sourceAt(load.fileOffset());
+        }
+    }
+
+    private static Bytes bytesOf(byte[] input) {
+        return Bytes.copyOf(input, ByteOrder.LITTLE_ENDIAN, "input");
+    }
+
+    private static MappedFile fileOf(byte[] input) {
+        return MappedFile.of(bytesOf(input));
+    }
+}
