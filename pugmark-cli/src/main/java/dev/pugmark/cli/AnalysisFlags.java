@@ -1,7 +1,7 @@
 package dev.pugmark.cli;
 
-import dev.pugmark.PugmarkException;
 import dev.pugmark.analysis.disassembly.TraceDisassembler;
+import dev.pugmark.base.bytes.Failures;
 import dev.pugmark.pass.AnalysisOptions;
 import dev.pugmark.pass.SampleFilter;
 import dev.pugmark.pass.Summary;
@@ -95,10 +95,9 @@ class AnalysisFlags {
     /** Says what the result lacks, and why. */
     void remarkOn(Summary summary, Console console) {
         console.report(summary.findings());
-        if (!scope.cpus.isEmpty() && !summary.data().header().events().anySamples(SampleType.CPU)) {
-            throw new PugmarkException(
-                    "--cpu cannot choose among samples that do not name their CPU. Record with --sample-cpu, -a or -C");
-        }
+        Failures.refuseIf(
+                !scope.cpus.isEmpty() && !summary.data().header().events().anySamples(SampleType.CPU),
+                "--cpu cannot choose among samples that do not name their CPU. Record with --sample-cpu, -a or -C");
         boolean filtered = !(comms + scope.given() + binaries() + symbols).isEmpty();
         // A trace's own remarks say why it gave nothing.
         boolean isTrace = summary.data().inFileOrder().counts().containsKey(RecordType.AUXTRACE)

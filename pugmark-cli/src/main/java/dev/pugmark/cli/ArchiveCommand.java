@@ -1,6 +1,7 @@
 package dev.pugmark.cli;
 
-import dev.pugmark.PugmarkException;
+import static dev.pugmark.base.bytes.Failures.refuseIf;
+
 import dev.pugmark.analysis.annotate.SourceFiles;
 import dev.pugmark.base.bytes.Failures;
 import dev.pugmark.base.text.Printable;
@@ -13,7 +14,6 @@ import dev.pugmark.recording.archive.Item;
 import dev.pugmark.recording.archive.Role;
 import dev.pugmark.recording.perfdata.Input;
 import dev.pugmark.trace.samples.Itrace;
-import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Path;
 import java.util.List;
@@ -56,13 +56,11 @@ final class ArchiveCommand implements Action {
 
     @Override
     public int run(Console console) {
-        if (output == null && !onlyLists) {
-            throw new PugmarkException("name the archive with -o FILE, or see what would go in with --list");
-        }
+        refuseIf(output == null && !onlyLists, "name the archive with -o FILE, or see what would go in with --list");
         boolean isPiped = !onlyLists && "-".equals(output);
-        if (isPiped && console.outIsTerminal()) {
-            throw new PugmarkException("-o - would write an archive to the terminal; pipe it, or name a file");
-        }
+        refuseIf(
+                isPiped && console.outIsTerminal(),
+                "-o - would write an archive to the terminal; pipe it, or name a file");
         Path file = onlyLists || isPiped || output == null ? null : Path.of(output);
         SourceFiles sources = source.files(SourceFiles.Use.EMBED);
         AnalysisOptions options = symbols.analysis().withJobs(jobs.count()).with(Itrace.EXACT);
@@ -93,11 +91,7 @@ final class ArchiveCommand implements Action {
     }
 
     private void write(List<Item> items, OutputStream out) {
-        try {
-            ArchiveWriter.write(items, out);
-        } catch (IOException e) {
-            throw Failures.of("cannot write " + output, e);
-        }
+        Failures.attempt("cannot write " + output, () -> ArchiveWriter.write(items, out));
     }
 
     private static String list(List<Item> items) {

@@ -1,6 +1,7 @@
 package dev.pugmark.cli;
 
-import dev.pugmark.PugmarkException;
+import static dev.pugmark.base.bytes.Failures.refuseIf;
+
 import dev.pugmark.analysis.diff.Change;
 import dev.pugmark.analysis.diff.Comparison;
 import dev.pugmark.analysis.profile.Breakdown;
@@ -76,9 +77,10 @@ final class DiffCommand implements Action {
     public int run(Console console) {
         double percent = parseLimit();
         rows.check();
-        if (files.size() == 2 && files.stream().allMatch(file -> file.toString().equals("-"))) {
-            throw new PugmarkException("only one of the recordings can come from standard input; name the other");
-        }
+        refuseIf(
+                files.size() == 2
+                        && files.stream().allMatch(file -> file.toString().equals("-")),
+                "only one of the recordings can come from standard input; name the other");
         Input first = open(files.isEmpty() ? Path.of("perf.data.old") : files.getFirst(), console);
         Input second = open(files.size() < 2 ? Path.of("perf.data") : files.getLast(), console);
         if (page != null) {
@@ -108,9 +110,8 @@ final class DiffCommand implements Action {
         if (limit == null) {
             return Double.POSITIVE_INFINITY;
         }
-        if (!limit.matches("(\\d+\\.?\\d*|\\.\\d+)%?")) {
-            throw new PugmarkException("--fail-above takes a percentage, as in 2.5; not " + limit);
-        }
+        refuseIf(
+                !limit.matches("(\\d+\\.?\\d*|\\.\\d+)%?"), "--fail-above takes a percentage, as in 2.5; not " + limit);
         return Double.parseDouble(limit.replace("%", ""));
     }
 
@@ -118,10 +119,10 @@ final class DiffCommand implements Action {
         if (file.toString().equals("-")) {
             return Input.of(console.in(), "standard input");
         }
-        if (!Files.exists(file)) {
-            throw new PugmarkException("cannot read " + file
-                    + ": no such file. Name two recordings, as in pugmark diff before.data after.data");
-        }
+        refuseIf(
+                !Files.exists(file),
+                "cannot read " + file
+                        + ": no such file. Name two recordings, as in pugmark diff before.data after.data");
         return Input.of(file);
     }
 

@@ -1,7 +1,7 @@
 package dev.pugmark.cli;
 
-import dev.pugmark.PugmarkException;
 import dev.pugmark.analysis.disassembly.TraceDisassembler;
+import dev.pugmark.base.bytes.Failures;
 import dev.pugmark.pass.ParallelFlow;
 import dev.pugmark.trace.kernel.Divergence;
 import dev.pugmark.trace.kernel.Explanation;
@@ -24,10 +24,9 @@ final class ExplainCommand implements Action {
 
     @Override
     public int run(Console console) {
-        if (trace.bare.packets != null && !sources.namesCode()) {
-            throw new PugmarkException(
-                    "the packets say only which way branches went; name the code with --vmlinux FILE, or with --image FILE, which may be an objdump -d listing");
-        }
+        Failures.refuseIf(
+                trace.bare.packets != null && !sources.namesCode(),
+                "the packets say only which way branches went; name the code with --vmlinux FILE, or with --image FILE, which may be an objdump -d listing");
         return InputOption.withTrace(trace.input(console), sources, console, recording -> {
             console.print(new Explanation(new Divergence(
                             recording.trace(), new TraceDisassembler(), decoded -> new ParallelFlow(decoded, 1)))

@@ -1,5 +1,7 @@
 package dev.pugmark.cli;
 
+import static dev.pugmark.base.bytes.Failures.refuseIf;
+
 import dev.pugmark.PugmarkException;
 import dev.pugmark.analysis.annotate.SourceFiles;
 import dev.pugmark.analysis.profile.Measure;
@@ -46,9 +48,9 @@ final class ExportFlags {
 
     /** With no file, to standard output. A file whose name ends in .gz is compressed. */
     void export(Format format, @Nullable Path file, Console console) {
-        if (file == null && format.isBinary() && console.outIsTerminal()) {
-            throw new PugmarkException("this format is binary; name a file with -o FILE, or pipe it");
-        }
+        refuseIf(
+                file == null && format.isBinary() && console.outIsTerminal(),
+                "this format is binary; name a file with -o FILE, or pipe it");
         Input input = format.needsPasses() ? recording.input(console).repeatable() : recording.input(console);
         AnalysisOptions options = analysis.options(input).showing(event.name);
         if (file != null) {
@@ -83,10 +85,9 @@ final class ExportFlags {
         if (folder == null) {
             throw new PugmarkException("Parquet is one file for each table; name a folder with -o DIR");
         }
-        if (event.name != null || weight != null) {
-            throw new PugmarkException(
-                    "--event and --weight do not apply to Parquet: samples has the columns event and period");
-        }
+        refuseIf(
+                event.name != null || weight != null,
+                "--event and --weight do not apply to Parquet: samples has the columns event and period");
         TableInputs inputs = new TableInputs(
                 recording.bare,
                 command.findOption("--input").stringValues(),

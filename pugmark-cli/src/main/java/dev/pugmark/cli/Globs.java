@@ -59,9 +59,7 @@ final class Globs {
         } catch (PatternSyntaxException e) {
             throw new PugmarkException(pattern + " is neither a file nor a glob: " + e.getDescription(), e);
         }
-        if (found.isEmpty()) {
-            throw new PugmarkException("no file matches " + pattern);
-        }
+        Failures.refuseIf(found.isEmpty(), "no file matches " + pattern);
         return found.stream().sorted().toList();
     }
 

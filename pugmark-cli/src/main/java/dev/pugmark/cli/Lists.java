@@ -1,6 +1,7 @@
 package dev.pugmark.cli;
 
 import dev.pugmark.PugmarkException;
+import dev.pugmark.base.bytes.Failures;
 import dev.pugmark.base.bytes.TextFiles;
 import it.unimi.dsi.fastutil.ints.IntOpenHashSet;
 import it.unimi.dsi.fastutil.ints.IntSet;
@@ -72,9 +73,7 @@ final class Lists {
                     Pattern.compile("\\s*(-1|\\d{1,9})(?:-(\\d{1,9}))?\\s*").matcher(item);
             int first = range.matches() ? Integer.parseInt(range.group(1)) : 0;
             int last = !range.matches() ? -1 : range.group(2) == null ? first : Integer.parseInt(range.group(2));
-            if (last < first) {
-                throw new PugmarkException(flag + " takes numbers and ranges, as in 0,2-3; not '" + item + "'");
-            }
+            Failures.refuseIf(last < first, flag + " takes numbers and ranges, as in 0,2-3; not '" + item + "'");
             if (numbers.size() + (last - first) > LARGEST_RANGE) {
                 throw new PugmarkException(flag + " names more than " + LARGEST_RANGE + " numbers, which is the limit");
             }

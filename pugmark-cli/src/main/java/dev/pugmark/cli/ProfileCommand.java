@@ -1,5 +1,7 @@
 package dev.pugmark.cli;
 
+import static dev.pugmark.base.bytes.Failures.refuseIf;
+
 import dev.pugmark.PugmarkException;
 import dev.pugmark.analysis.annotate.SourceFiles;
 import dev.pugmark.analysis.profile.Profile;
@@ -82,12 +84,10 @@ final class ProfileCommand implements RunsProgram {
     @Override
     public int run(Console console) {
         rows.check();
-        if (frequency < 1) {
-            throw new PugmarkException("-F needs a number above zero");
-        }
-        if (command.isEmpty() && processes.isEmpty()) {
-            throw new PugmarkException("profile needs a COMMAND to run, or a running process with -p PID");
-        }
+        refuseIf(frequency < 1, "-F needs a number above zero");
+        refuseIf(
+                command.isEmpty() && processes.isEmpty(),
+                "profile needs a COMMAND to run, or a running process with -p PID");
         try (Claimed output = Claimed.of(givenOutput, "perf", ".data");
                 Claimed page = Claimed.of(givenPage, "profile", ".html")) {
             return profile(output.path, page.path, console);
@@ -95,17 +95,17 @@ final class ProfileCommand implements RunsProgram {
     }
 
     private int profile(Path output, Path page, Console console) {
-        if (page.toAbsolutePath().normalize().equals(output.toAbsolutePath().normalize())) {
-            throw new PugmarkException("--html and -o name the same file, " + page);
-        }
-        if (page.toAbsolutePath()
-                .normalize()
-                .equals(Path.of(output + ".old").toAbsolutePath().normalize())) {
-            throw new PugmarkException("--html names " + page + ", where the former recording is kept");
-        }
-        if (output.toString().equals("-") || (Files.exists(output) && !Files.isRegularFile(output))) {
-            throw new PugmarkException("profile reads its recording back, so -o must name a file, not " + output);
-        }
+        refuseIf(
+                page.toAbsolutePath().normalize().equals(output.toAbsolutePath().normalize()),
+                "--html and -o name the same file, " + page);
+        refuseIf(
+                page.toAbsolutePath()
+                        .normalize()
+                        .equals(Path.of(output + ".old").toAbsolutePath().normalize()),
+                "--html names " + page + ", where the former recording is kept");
+        refuseIf(
+                output.toString().equals("-") || (Files.exists(output) && !Files.isRegularFile(output)),
+                "profile reads its recording back, so -o must name a file, not " + output);
         ResultFile.check(page);
         SourceFiles sourceFiles = sources.files(SourceFiles.Use.EMBED);
         AnalysisOptions analysis = AnalysisOptions.defaults()

@@ -1,6 +1,7 @@
 package dev.pugmark.cli;
 
-import dev.pugmark.PugmarkException;
+import static dev.pugmark.base.bytes.Failures.refuseIf;
+
 import dev.pugmark.analysis.annotate.Annotator;
 import dev.pugmark.analysis.annotate.TakenBranches;
 import dev.pugmark.analysis.profile.Breakdown;
@@ -132,10 +133,9 @@ class ReportCommand implements Action {
                 && !header.isGiven()
                 && subject() != ProfileKind.ACCESSES
                 && console.isInteractive();
-        if (tui && !interactive) {
-            throw new PugmarkException(
-                    "--tui needs a terminal for both input and output, and no flag that asks for plain text");
-        }
+        refuseIf(
+                tui && !interactive,
+                "--tui needs a terminal for both input and output, and no flag that asks for plain text");
         Input input = interactive ? recording.input(console).repeatable() : recording.input(console);
         AnalysisOptions options = analysis.options(input);
         try (OpenRecording opened = new OpenRecording(input, options)) {
@@ -191,12 +191,10 @@ class ReportCommand implements Action {
     void printAfterTable(Profile profile, OpenRecording opened, Console console) {}
 
     private ReportOptions reportOptions(PerfData data) {
-        if (separator != null && (separator.isEmpty() || separator.equals("."))) {
-            throw new PugmarkException("--field-separator cannot be empty or a dot");
-        }
-        if (maxStack < 1) {
-            throw new PugmarkException("--max-stack needs a number above zero");
-        }
+        refuseIf(
+                separator != null && (separator.isEmpty() || separator.equals(".")),
+                "--field-separator cannot be empty or a dot");
+        refuseIf(maxStack < 1, "--max-stack needs a number above zero");
         ReportOptions options = columns.options();
         options.keys = subject() == ProfileKind.BRANCHES
                 ? BranchKeys.parse(sort)

@@ -29,10 +29,10 @@ public final class ResultFile {
                     + (Files.isDirectory(target) ? "it is a folder" : "its folder does not exist"));
         }
         boolean isReplaced = Files.isRegularFile(target) || !Files.exists(target);
-        if (((isReplaced && !Files.isWritable(folder)) || (Files.exists(target) && !Files.isWritable(target)))
-                && !isDescriptor(target)) {
-            throw new PugmarkException("cannot write " + target + ": permission denied");
-        }
+        Failures.refuseIf(
+                ((isReplaced && !Files.isWritable(folder)) || (Files.exists(target) && !Files.isWritable(target)))
+                        && !isDescriptor(target),
+                "cannot write " + target + ": permission denied");
     }
 
     /** A new file is private unless all that was read is public. One that is replaced keeps its mode. */

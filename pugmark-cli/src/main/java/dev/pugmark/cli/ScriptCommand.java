@@ -1,6 +1,6 @@
 package dev.pugmark.cli;
 
-import dev.pugmark.PugmarkException;
+import dev.pugmark.base.bytes.Failures;
 import dev.pugmark.export.text.script.FieldChoice;
 import dev.pugmark.export.text.script.Script;
 import dev.pugmark.export.text.script.ScriptOptions;
@@ -50,9 +50,7 @@ final class ScriptCommand implements Action {
 
     @Override
     public int run(Console console) {
-        if (maxStack < 0) {
-            throw new PugmarkException("--max-stack takes a number of frames, not " + maxStack);
-        }
+        Failures.refuseIf(maxStack < 0, "--max-stack takes a number of frames, not " + maxStack);
         FieldChoice choice = new FieldChoice(trace.fieldsBefore(fields));
         Input input = recording.input(console);
         AnalysisOptions options = ScriptTraceFlags.withCallDepth(analysis.options(input, trace.itrace()), choice);

@@ -1,6 +1,6 @@
 package dev.pugmark.cli;
 
-import dev.pugmark.PugmarkException;
+import dev.pugmark.base.bytes.Failures;
 import dev.pugmark.export.text.script.Field;
 import dev.pugmark.export.text.script.FieldChoice;
 import dev.pugmark.pass.AnalysisOptions;
@@ -41,9 +41,9 @@ final class ScriptTraceFlags {
     List<String> fieldsBefore(List<String> given) {
         List<String> fields = new ArrayList<>();
         if (instructions != null) {
-            if (!Set.of("", "raw", "disasm").contains(instructions)) {
-                throw new PugmarkException("--insn-trace takes raw or disasm, not " + instructions);
-            }
+            Failures.refuseIf(
+                    !Set.of("", "raw", "disasm").contains(instructions),
+                    "--insn-trace takes raw or disasm, not " + instructions);
             fields.add(
                     disassembles || instructions.equals("disasm") ? "+disasm,-event,-period" : "+insn,-event,-period");
         } else if (isChosen()) {

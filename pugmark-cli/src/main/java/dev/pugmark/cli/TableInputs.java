@@ -99,7 +99,19 @@ final class TableInputs {
         }
     }
 
-    private final class Named implements Source {
+    private abstract class Flagged implements Source {
+        @Override
+        public boolean showsArguments() {
+            return withArguments;
+        }
+
+        @Override
+        public AnalysisOptions options(Input input) {
+            return analysis.options(input);
+        }
+    }
+
+    private final class Named extends Flagged {
         private final Path file;
         private final boolean isKept;
         private @Nullable Input kept;
@@ -131,20 +143,10 @@ final class TableInputs {
             kept = isKept ? input : null;
             return input;
         }
-
-        @Override
-        public boolean showsArguments() {
-            return withArguments;
-        }
-
-        @Override
-        public AnalysisOptions options(Input input) {
-            return analysis.options(input);
-        }
     }
 
     /** Standard input or perf.data. A query that reads no table needs neither. */
-    private final class Unnamed implements Source {
+    private final class Unnamed extends Flagged {
         private final @Nullable String given;
         private @Nullable Input kept;
 
@@ -170,16 +172,6 @@ final class TableInputs {
                 kept = InputOption.input(given, console).repeatable();
             }
             return kept;
-        }
-
-        @Override
-        public boolean showsArguments() {
-            return withArguments;
-        }
-
-        @Override
-        public AnalysisOptions options(Input input) {
-            return analysis.options(input);
         }
     }
 }

@@ -1,6 +1,7 @@
 package dev.pugmark.cli;
 
-import dev.pugmark.PugmarkException;
+import static dev.pugmark.base.bytes.Failures.refuseIf;
+
 import dev.pugmark.analysis.annotate.Annotator;
 import dev.pugmark.analysis.annotate.TakenBranches;
 import dev.pugmark.analysis.profile.RollingProfile;
@@ -97,9 +98,7 @@ final class TopCommand implements RunsProgram {
 
     @Override
     public int run(Console console) {
-        if (entries < 1) {
-            throw new PugmarkException("-E needs a number above zero");
-        }
+        refuseIf(entries < 1, "-E needs a number above zero");
         long interval = nanos("-d", refresh);
         ReportOptions report = columns.options();
         report.keys = SortKey.parse(sort);
@@ -179,9 +178,9 @@ final class TopCommand implements RunsProgram {
     }
 
     private static long nanos(String flag, double seconds) {
-        if (!(seconds >= SHORTEST_SECONDS && seconds <= LONGEST_SECONDS)) {
-            throw new PugmarkException(flag + " takes from 0.1 to 86400 seconds, not " + seconds);
-        }
+        refuseIf(
+                !(seconds >= SHORTEST_SECONDS && seconds <= LONGEST_SECONDS),
+                flag + " takes from 0.1 to 86400 seconds, not " + seconds);
         return (long) (seconds * 1e9);
     }
 }

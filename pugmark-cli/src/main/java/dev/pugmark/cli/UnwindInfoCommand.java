@@ -1,6 +1,7 @@
 package dev.pugmark.cli;
 
 import dev.pugmark.PugmarkException;
+import dev.pugmark.base.bytes.Failures;
 import dev.pugmark.base.text.Printable;
 import dev.pugmark.binary.elf.ElfFile;
 import dev.pugmark.stack.unwind.RuleListing;
@@ -24,9 +25,7 @@ final class UnwindInfoCommand implements Action {
 
     @Override
     public int run(Console console) {
-        if (check && at != null) {
-            throw new PugmarkException("--check covers the whole file; leave out --at");
-        }
+        Failures.refuseIf(check && at != null, "--check covers the whole file; leave out --at");
         RuleListing listing = new RuleListing(ElfFile.open(file), line -> console.print(line + "\n"), console::report);
         if (check) {
             return listing.printDisagreements() == 0 ? 0 : 1;

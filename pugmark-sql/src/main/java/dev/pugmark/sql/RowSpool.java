@@ -65,11 +65,7 @@ final class RowSpool implements AutoCloseable {
 
     @Override
     public void close() {
-        try {
-            file.close();
-        } catch (IOException e) {
-            throw Failures.of("cannot close a temporary file", e);
-        }
+        Failures.attempt("cannot close a temporary file", () -> file.close());
     }
 
     private static RuntimeException failure(IOException cause) {

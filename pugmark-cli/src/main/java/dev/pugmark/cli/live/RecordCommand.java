@@ -1,6 +1,6 @@
 package dev.pugmark.cli.live;
 
-import dev.pugmark.PugmarkException;
+import dev.pugmark.base.bytes.Failures;
 import dev.pugmark.cli.Console;
 import dev.pugmark.cli.RunsProgram;
 import dev.pugmark.linux.record.RecordOptions;
@@ -39,9 +39,9 @@ public final class RecordCommand implements RunsProgram {
     @Override
     public int run(Console console) {
         RecordOptions options = flags.options(console, running.processes, running.threads, null);
-        if (snapshot != null && !snapshot.equals("e")) {
-            throw new PugmarkException("-S takes no value but e; set the size of a snapshot with -m, as in -m,1M");
-        }
+        Failures.refuseIf(
+                snapshot != null && !snapshot.equals("e"),
+                "-S takes no value but e; set the size of a snapshot with -m, as in -m,1M");
         options.snapshot = snapshot != null;
         options.addressFilter = String.join(",", filters);
         return flags.record(options, console);

@@ -1,5 +1,7 @@
 package dev.pugmark.cli.live;
 
+import static dev.pugmark.base.bytes.Failures.refuseIf;
+
 import dev.pugmark.PugmarkException;
 import dev.pugmark.linux.event.EventCatalog;
 import dev.pugmark.linux.event.EventGroup;
@@ -70,18 +72,14 @@ final class ScopeOptions {
     /** With nothing named, it is the whole machine, as in perf. */
     Scope scope(List<Integer> processes, List<Integer> threads, boolean inherit) {
         boolean attached = !processes.isEmpty() || !threads.isEmpty();
-        if (attached && (allCpus || cpus != null)) {
-            throw new PugmarkException("-p and -t follow threads, and -a and -C measure whole CPUs; choose one kind");
-        }
-        if (delayMillis < -1) {
-            throw new PugmarkException("-D needs a number of milliseconds, or -1 to start with the events disabled");
-        }
+        refuseIf(
+                attached && (allCpus || cpus != null),
+                "-p and -t follow threads, and -a and -C measure whole CPUs; choose one kind");
+        refuseIf(delayMillis < -1, "-D needs a number of milliseconds, or -1 to start with the events disabled");
         List<Integer> wholeCpus = cpus != null
                 ? Cpus.chosen(cpus)
                 : allCpus || (!attached && command.isEmpty()) ? Cpus.online() : List.of();
-        if (!cgroups.isEmpty() && wholeCpus.isEmpty()) {
-            throw new PugmarkException("-G measures a control group on whole CPUs; add -a or -C");
-        }
+        refuseIf(!cgroups.isEmpty() && wholeCpus.isEmpty(), "-G measures a control group on whole CPUs; add -a or -C");
         return new Scope(processes, threads, wholeCpus, inherit && !noInherit);
     }
 
@@ -91,9 +89,7 @@ final class ScopeOptions {
         lists.addAll(more);
         List<EventGroup> groups =
                 new EventParser(new EventCatalog(Sysfs.live(), tables)).parse(String.join(",", lists));
-        if (allUser && allKernel) {
-            throw new PugmarkException("--all-user and --all-kernel exclude each other; choose one");
-        }
+        refuseIf(allUser && allKernel, "--all-user and --all-kernel exclude each other; choose one");
         if (cgroups.size() > 1 && cgroups.size() != groups.size()) {
             throw new PugmarkException("-G names " + cgroups.size() + " control groups for " + groups.size()
                     + " events; name one, or one for each");

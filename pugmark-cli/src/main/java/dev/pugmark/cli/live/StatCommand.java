@@ -1,6 +1,7 @@
 package dev.pugmark.cli.live;
 
-import dev.pugmark.PugmarkException;
+import static dev.pugmark.base.bytes.Failures.refuseIf;
+
 import dev.pugmark.cli.Console;
 import dev.pugmark.cli.RunsProgram;
 import dev.pugmark.linux.process.CommandNotRunException;
@@ -75,12 +76,10 @@ public final class StatCommand implements RunsProgram {
 
     @Override
     public int run(Console console) {
-        if (repeats < 1 || intervalMillis < 0 || intervalCount < 0 || (intervalCount > 0 && intervalMillis == 0)) {
-            throw new PugmarkException("-r, -I and --interval-count need numbers above zero, and the last needs -I");
-        }
-        if (timeoutMillis != null && timeoutMillis < 1) {
-            throw new PugmarkException("--timeout needs a number of milliseconds above zero");
-        }
+        refuseIf(
+                repeats < 1 || intervalMillis < 0 || intervalCount < 0 || (intervalCount > 0 && intervalMillis == 0),
+                "-r, -I and --interval-count need numbers above zero, and the last needs -I");
+        refuseIf(timeoutMillis != null && timeoutMillis < 1, "--timeout needs a number of milliseconds above zero");
         StatOptions options = new StatOptions();
         options.command = scope.command;
         options.scope = scope.scope(running.processes, running.threads, true);
@@ -103,9 +102,9 @@ public final class StatCommand implements RunsProgram {
     }
 
     private Aggregation aggregation() {
-        if (Collections.frequency(List.of(perCpu, perCore, perSocket, perThread), true) > 1) {
-            throw new PugmarkException("-A, --per-core, --per-socket and --per-thread exclude each other; choose one");
-        }
+        refuseIf(
+                Collections.frequency(List.of(perCpu, perCore, perSocket, perThread), true) > 1,
+                "-A, --per-core, --per-socket and --per-thread exclude each other; choose one");
         return perCpu
                 ? Aggregation.CPU
                 : perCore

@@ -1,5 +1,6 @@
 package dev.pugmark.cli.live;
 
+import static dev.pugmark.base.bytes.Failures.refuseIf;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -60,9 +61,7 @@ final class StatOutput {
     private boolean begun;
 
     StatLayout layout() {
-        if (json && separator != null) {
-            throw new PugmarkException("-x and -j are two layouts; choose one");
-        }
+        refuseIf(json && separator != null, "-x and -j are two layouts; choose one");
         if (json || separator != null) {
             return separator != null ? StatLayout.separated(separator) : StatLayout.json();
         }
@@ -77,9 +76,7 @@ final class StatOutput {
     Consumer<String> open(Console console) {
         if (isFile()) {
             Path path = requireNonNull(file);
-            if (descriptor != STANDARD_ERROR) {
-                throw new PugmarkException("-o and --log-fd are two places; choose one");
-            }
+            refuseIf(descriptor != STANDARD_ERROR, "-o and --log-fd are two places; choose one");
             FilesInUse.checkReplaceable(path);
             Path folder = path.toAbsolutePath().getParent();
             if (Files.isDirectory(path) || !Files.isWritable(Files.exists(path) || folder == null ? path : folder)) {
@@ -108,11 +105,7 @@ final class StatOutput {
         String heading =
                 begun || json ? "" : "# started on " + ctime.format(LocalDateTime.now(ZoneId.systemDefault())) + "\n\n";
         Consumer<OutputStream> content = out -> {
-            try {
-                out.write((heading + text).getBytes(UTF_8));
-            } catch (IOException e) {
-                throw Failures.of("cannot write " + path, e);
-            }
+            Failures.attempt("cannot write " + path, () -> out.write((heading + text).getBytes(UTF_8)));
         };
         boolean replaces = !append && !begun;
         begun = true;
@@ -131,9 +124,7 @@ final class StatOutput {
 
     private static void writeError(Console console, String text) {
         console.err().print(text);
-        if (console.err().checkError()) {
-            throw new PugmarkException("cannot write the counts to standard error");
-        }
+        refuseIf(console.err().checkError(), "cannot write the counts to standard error");
     }
 
     private void writeDescriptor(String text) {

@@ -92,13 +92,13 @@ public final class LiveFeed implements Feed, AutoCloseable {
     /** Throws what kept the recording from starting. */
     public void awaitStart() {
         started.join();
-        throwFailure();
+        Failures.rethrow(failure.get());
     }
 
     @Override
     public @Nullable Snapshot poll() {
         boolean ended = hasEnded();
-        throwFailure();
+        Failures.rethrow(failure.get());
         if (gaveLast || (!ended && System.nanoTime() - dueNanos < 0)) {
             return null;
         }
@@ -166,14 +166,6 @@ public final class LiveFeed implements Feed, AutoCloseable {
             recording.join(CLOSING_MILLIS);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
-        }
-    }
-
-    private void throwFailure() {
-        switch (failure.get()) {
-            case RuntimeException e -> throw e;
-            case Error e -> throw e;
-            case null, default -> {}
         }
     }
 }

@@ -7,8 +7,9 @@ import java.nio.file.AccessDeniedException;
 import java.nio.file.FileSystemException;
 import java.nio.file.NoSuchFileException;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
-/** Words an {@link IOException} for the user. */
+/** The ways in which work fails with a message for the user. */
 public final class Failures {
     private Failures() {}
 
@@ -32,5 +33,27 @@ public final class Failures {
         if (isWrong) {
             throw new PugmarkException(message);
         }
+    }
+
+    /** Runs a step, and words its failure as {@link #of} does. */
+    public static void attempt(String action, Step step) {
+        try {
+            step.run();
+        } catch (IOException e) {
+            throw of(action, e);
+        }
+    }
+
+    /** Throws what another thread caught, if anything. */
+    public static void rethrow(@Nullable Throwable caught) {
+        if (caught instanceof Error error) {
+            throw error;
+        } else if (caught instanceof RuntimeException exception) {
+            throw exception;
+        }
+    }
+
+    public interface Step {
+        void run() throws IOException;
     }
 }

@@ -48,7 +48,7 @@ class DamageTest {
         // A seed that is refused as it is would keep its variants from the parser.
         assertThat(seeds).isNotEmpty();
         for (byte[] seed : seeds) {
-            assertThatCode(() -> parser.parse(seed, folder))
+            assertThatCode(() -> parser.readIntact(seed, folder))
                     .as("intact seed %d", seeds.indexOf(seed))
                     .doesNotThrowAnyException();
         }

@@ -89,8 +89,16 @@ enum Parser {
         }
     }
 
-    /** As {@link #read}, but our own error gets through too. */
-    void parse(byte[] input, Path folder) throws IOException {
+    /** As {@link #read}, but our own error gets through too. The length of a recording does not choose its reader. */
+    void readIntact(byte[] seed, Path folder) throws IOException {
+        if (this == PERF_DATA) {
+            run(folder, "script -i FOLDER/input --jobs 1 --symfs FOLDER", seed);
+        } else {
+            parse(seed, folder);
+        }
+    }
+
+    private void parse(byte[] input, Path folder) throws IOException {
         switch (this) {
             case PERF_DATA -> {
                 String command = READERS.get(input.length % READERS.size());
@@ -222,7 +230,11 @@ enum Parser {
     }
 
     private static void readJit(byte[] input) {
-        new PerfMap(MappedFile.of(bytesOf(input)), bytesOf(input)).at(0x1010);
+        // A map is text, and starts with a digit.
+        if (input.length > 0 && Character.isDigit(input[0])) {
+            new PerfMap(MappedFile.of(bytesOf(input)), bytesOf(input)).at(0x1010);
+            return;
+        }
         JitDump dump = new JitDump(fileOf(input));
         for (JitDump.Load load : dump.loads()) {
             dump.fileOffsetOf(load.address(), load.time());

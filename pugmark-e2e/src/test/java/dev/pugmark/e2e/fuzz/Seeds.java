@@ -20,7 +20,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Makes small, whole inputs for each parser, and the files that those name. */
@@ -209,13 +208,18 @@ final class Seeds {
     private List<byte[]> sframes() throws IOException {
         compile("gcc", "-Wa,--gsframe");
         Bytes section = ElfFile.open(folder.resolve("seed.so")).content(".sframe");
-        return IntStream.rangeClosed(1, 3)
-                .mapToObj(version -> {
-                    byte[] bytes = section.toArray(0, section.length());
-                    bytes[2] = (byte) version;
-                    return bytes;
-                })
-                .toList();
+        List<byte[]> seeds = new ArrayList<>(List.of(section.toArray(0, section.length())));
+        // An assembler writes only one version.
+        for (String version : List.of("v1", "v2", "v3")) {
+            try (Stream<Path> files = Files.walk(Prerequisites.corpus("unwind/x86_64-sframe-" + version + "/symfs"))) {
+                Path program = files.filter(file -> file.endsWith("chains") && Files.isRegularFile(file))
+                        .findFirst()
+                        .orElseThrow();
+                Bytes real = ElfFile.open(program).content(".sframe");
+                seeds.add(real.toArray(0, real.length()));
+            }
+        }
+        return seeds;
     }
 
     private static byte[] jitDump() {

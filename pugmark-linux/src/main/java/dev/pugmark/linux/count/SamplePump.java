@@ -1,6 +1,7 @@
 package dev.pugmark.linux.count;
 
 import dev.pugmark.base.bytes.Bytes;
+import dev.pugmark.base.bytes.Failures;
 import dev.pugmark.linux.open.OpenEvents;
 import dev.pugmark.linux.ring.Poller;
 import dev.pugmark.linux.ring.Ring;
@@ -75,7 +76,7 @@ public final class SamplePump implements AutoCloseable {
             ended.join();
         }
         if (first) {
-            rethrowFailure();
+            Failures.rethrow(failure);
         }
     }
 
@@ -85,14 +86,6 @@ public final class SamplePump implements AutoCloseable {
         } finally {
             stopped = true;
             open.poller().wake();
-        }
-    }
-
-    private void rethrowFailure() {
-        switch (failure) {
-            case RuntimeException e -> throw e;
-            case Error e -> throw e;
-            case null, default -> {}
         }
     }
 

@@ -1,5 +1,7 @@
 package dev.pugmark.linux.doctor;
 
+import static dev.pugmark.base.bytes.Failures.refuseIf;
+
 import dev.pugmark.PugmarkException;
 import dev.pugmark.linux.count.CounterSet;
 import dev.pugmark.linux.event.EventCatalog;
@@ -59,10 +61,9 @@ final class Trials {
                 opener.open(event("instructions:uP").with(AttrField.SAMPLE_PERIOD, 1 << 20), Target.CALLER, null);
         opened.descriptor().close();
         long level = opened.event().attr().get(AttrField.PRECISE_IP);
-        if (level == 0) {
-            throw new PugmarkException(
-                    "this PMU has no precise events, so a sample may fall a few instructions late; on AMD and Arm use ibs_op// or arm_spe//");
-        }
+        refuseIf(
+                level == 0,
+                "this PMU has no precise events, so a sample may fall a few instructions late; on AMD and Arm use ibs_op// or arm_spe//");
         return "up to :" + "p".repeat((int) level);
     }
 
@@ -114,10 +115,9 @@ final class Trials {
                 Libc.invoke("munmap", page, 1);
             }
         });
-        if (!holds(records, at -> records.getInt(at) == RecordType.SAMPLE && records.getLong(at + 8) != 0)) {
-            throw new PugmarkException(
-                    "the kernel gave 0 for a mapped page, as sandboxes do; run on a stock Linux kernel");
-        }
+        refuseIf(
+                !holds(records, at -> records.getInt(at) == RecordType.SAMPLE && records.getLong(at + 8) != 0),
+                "the kernel gave 0 for a mapped page, as sandboxes do; run on a stock Linux kernel");
         return "--phys-data works, with or without -d";
     }
 
@@ -127,10 +127,9 @@ final class Trials {
                 .with(AttrField.SAMPLE_TYPE, SampleType.CALLCHAIN);
         opens(clock, Target.CALLER, "");
         EventSpec deferred = clock.with(AttrField.DEFER_CALLCHAIN, 1).with(AttrField.DEFER_OUTPUT, 1);
-        if (Diagnosis.probe(kernel, deferred, Target.CALLER) != 0) {
-            throw new PugmarkException(
-                    "this kernel is too old; upgrade to Linux 6.19 or later. --call-graph fp,defer falls back to fp");
-        }
+        refuseIf(
+                Diagnosis.probe(kernel, deferred, Target.CALLER) != 0,
+                "this kernel is too old; upgrade to Linux 6.19 or later. --call-graph fp,defer falls back to fp");
         for (int round = 0; round < 10; round++) {
             ByteBuffer records = sample(deferred, Trials::spin);
             if (holds(records, at -> records.getInt(at) == RecordType.CALLCHAIN_DEFERRED)) {

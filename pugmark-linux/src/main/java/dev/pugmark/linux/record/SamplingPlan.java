@@ -1,6 +1,7 @@
 package dev.pugmark.linux.record;
 
-import dev.pugmark.PugmarkException;
+import static dev.pugmark.base.bytes.Failures.refuseIf;
+
 import dev.pugmark.linux.event.EventCatalog;
 import dev.pugmark.linux.event.EventGroup;
 import dev.pugmark.linux.event.EventParser;
@@ -27,9 +28,7 @@ final class SamplingPlan {
     SamplingPlan(RecordOptions options, Consumer<String> remarks) {
         this.options = options;
         this.remarks = remarks;
-        if (options.frequency != 0 && options.period != 0) {
-            throw new PugmarkException("give a frequency (-F) or a period (-c), not both");
-        }
+        refuseIf(options.frequency != 0 && options.period != 0, "give a frequency (-F) or a period (-c), not both");
         long wanted = options.frequency == 0 ? RecordOptions.USUAL_FREQUENCY : options.frequency;
         frequency = Math.min(wanted, Permissions.setting("perf_event_max_sample_rate", 100_000));
         if (frequency < wanted && wanted != RecordOptions.HIGHEST_FREQUENCY && options.period == 0) {
@@ -51,15 +50,15 @@ final class SamplingPlan {
         long sampled = 0;
         boolean traced = TraceSource.of(groups.getFirst().leader()) != null;
         TraceSource source = TraceSource.of(groups.getFirst().leader());
-        if (options.snapshot && (source == null || !source.takesSnapshots())) {
-            throw new PugmarkException("snapshots (-S) need -e intel_pt// or -e cs_etm//");
-        }
-        if (!options.addressFilter.isEmpty() && (source == null || !source.takesFilters())) {
-            throw new PugmarkException("address filters need -e intel_pt// or -e cs_etm//");
-        }
-        if (traced && (options.overwrite || options.compression != 0)) {
-            throw new PugmarkException("a trace cannot be recorded with --overwrite or -z");
-        }
+        refuseIf(
+                options.snapshot && (source == null || !source.takesSnapshots()),
+                "snapshots (-S) need -e intel_pt// or -e cs_etm//");
+        refuseIf(
+                !options.addressFilter.isEmpty() && (source == null || !source.takesFilters()),
+                "address filters need -e intel_pt// or -e cs_etm//");
+        refuseIf(
+                traced && (options.overwrite || options.compression != 0),
+                "a trace cannot be recorded with --overwrite or -z");
         for (EventGroup group : groups) {
             for (EventSpec member : group.members()) {
                 sampled |= UnwindingSink.stored(member.attr()).sampleType();
@@ -141,9 +140,9 @@ final class SamplingPlan {
             event = event.plus(AttrField.SAMPLE_TYPE, SampleType.RAW | SampleType.CPU | SampleType.PERIOD);
         }
         if (options.branchFilter != 0) {
-            if (options.callGraph.mode() == CallGraph.Mode.LBR) {
-                throw new PugmarkException("--call-graph lbr and -b or -j need the same hardware; choose one");
-            }
+            refuseIf(
+                    options.callGraph.mode() == CallGraph.Mode.LBR,
+                    "--call-graph lbr and -b or -j need the same hardware; choose one");
             event = event.plus(AttrField.SAMPLE_TYPE, SampleType.BRANCH_STACK)
                     .with(AttrField.BRANCH_SAMPLE_TYPE, options.branchFilter);
         }

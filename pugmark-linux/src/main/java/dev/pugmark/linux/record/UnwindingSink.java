@@ -1,5 +1,6 @@
 package dev.pugmark.linux.record;
 
+import dev.pugmark.base.bytes.Failures;
 import dev.pugmark.linux.write.RecordSink;
 import dev.pugmark.linux.write.RecordedEvent;
 import dev.pugmark.recording.records.AttrField;
@@ -89,7 +90,7 @@ final class UnwindingSink implements RecordSink, AutoCloseable {
         if (backlog == null) {
             next.records(records);
         } else {
-            rethrowFailure();
+            Failures.rethrow(failure);
             backlog.add(Backlog.Kind.RECORDS, trimmer.trim(records));
         }
     }
@@ -124,7 +125,7 @@ final class UnwindingSink implements RecordSink, AutoCloseable {
     @Override
     public void finish(Map<Integer, byte[]> features) {
         close();
-        rethrowFailure();
+        Failures.rethrow(failure);
         next.finish(features);
     }
 
@@ -147,15 +148,6 @@ final class UnwindingSink implements RecordSink, AutoCloseable {
             if (interrupted) {
                 Thread.currentThread().interrupt();
             }
-        }
-    }
-
-    private void rethrowFailure() {
-        Throwable thrown = failure;
-        if (thrown instanceof Error error) {
-            throw error;
-        } else if (thrown instanceof RuntimeException exception) {
-            throw exception;
         }
     }
 }

@@ -1,5 +1,6 @@
 package dev.pugmark.linux.stat;
 
+import static dev.pugmark.base.bytes.Failures.refuseIf;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.PugmarkException;
@@ -53,14 +54,13 @@ public final class Stat {
 
     /** {@code output} gets whole lines of results; {@code remarks} gets fall-backs and why events are missing. */
     public Stat(StatOptions options, StatLayout layout, Consumer<String> output, Consumer<String> remarks) {
-        if (options.repeats > 1 && (options.command.isEmpty() || options.intervalMillis > 0)) {
-            throw new PugmarkException("-r repeats a command, and cannot be used without one, or with -I");
-        }
+        refuseIf(
+                options.repeats > 1 && (options.command.isEmpty() || options.intervalMillis > 0),
+                "-r repeats a command, and cannot be used without one, or with -I");
         if (options.aggregation == Aggregation.THREAD) {
-            if (!options.scope.isAttached() || options.repeats > 1) {
-                throw new PugmarkException(
-                        "--per-thread shows the threads that run already, so it needs -p or -t, and no -r");
-            }
+            refuseIf(
+                    !options.scope.isAttached() || options.repeats > 1,
+                    "--per-thread shows the threads that run already, so it needs -p or -t, and no -r");
         } else if (options.aggregation != Aggregation.ALL && !options.scope.isCpuWide()) {
             throw new PugmarkException(
                     options.aggregation.flag + " shows the counts of whole CPUs, so it needs -a or -C");

@@ -1,5 +1,6 @@
 package dev.pugmark.sql.duckdb;
 
+import dev.pugmark.base.bytes.Failures;
 import dev.pugmark.base.finding.Finding;
 import dev.pugmark.base.finding.FindingKind;
 import dev.pugmark.base.text.Numbers;
@@ -73,11 +74,7 @@ final class Scans implements AutoCloseable {
 
     /** DuckDB keeps only the text of what a scan threw. */
     void rethrowFailure() {
-        if (failure instanceof Error error) {
-            throw error;
-        } else if (failure instanceof RuntimeException exception) {
-            throw exception;
-        }
+        Failures.rethrow(failure);
     }
 
     synchronized List<Finding> findings() {
