@@ -30,8 +30,6 @@ module dev.pugmark.core {
             dev.pugmark.linux;
     exports dev.pugmark.machine.image to
             dev.pugmark.linux;
-    exports dev.pugmark.binary.arch to
-            dev.pugmark.linux;
     exports dev.pugmark.machine.state to
             dev.pugmark.linux;
     exports dev.pugmark.stack.code to

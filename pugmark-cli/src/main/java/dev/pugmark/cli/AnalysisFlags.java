@@ -46,7 +46,7 @@ class AnalysisFlags {
             names = {"--dsos", "--dso"},
             paramLabel = "NAMES",
             description = "Only samples in these binaries.")
-    private String dsos = "";
+    String dsos = "";
 
     @Option(
             names = {"-S", "--symbols", "--symbol"},
@@ -75,7 +75,7 @@ class AnalysisFlags {
     AnalysisOptions options(Input input, Itrace standard) {
         Itrace chosen =
                 ignoresTrace ? Itrace.OFF : itrace == null || itrace.isEmpty() ? standard : Itrace.parse(itrace);
-        SampleFilter filter = scope.filter(TimeRanges.parse(scope.times, input), comms, binaries(), symbols);
+        SampleFilter filter = scope.filter(TimeRanges.parse(scope.times, input), comms, dsos, symbols);
         return sources.analysis()
                 .withJobs(jobs.count())
                 .unwinding(unwind == null ? UnwindMethod.all() : UnwindMethod.parse(unwind))
@@ -88,17 +88,13 @@ class AnalysisFlags {
         return jobs.count();
     }
 
-    String binaries() {
-        return dsos;
-    }
-
     /** Says what the result lacks, and why. */
     void remarkOn(Summary summary, Console console) {
         console.report(summary.findings());
         Failures.refuseIf(
                 !scope.cpus.isEmpty() && !summary.data().header().events().anySamples(SampleType.CPU),
                 "--cpu cannot choose among samples that do not name their CPU. Record with --sample-cpu, -a or -C");
-        boolean filtered = !(comms + scope.given() + binaries() + symbols).isEmpty();
+        boolean filtered = !(comms + scope.given() + dsos + symbols).isEmpty();
         // A trace's own remarks say why it gave nothing.
         boolean isTrace = summary.data().inFileOrder().counts().containsKey(RecordType.AUXTRACE)
                 || summary.data().input().bare() != null;

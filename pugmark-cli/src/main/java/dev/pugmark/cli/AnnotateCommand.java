@@ -17,8 +17,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(
         description =
-                "Shows a function's source and instructions, with the share of each; from a trace, exact counts and branch rates.",
-        sortOptions = false)
+                "Shows a function's source and instructions, with the share of each; from a trace, exact counts and branch rates.")
 final class AnnotateCommand implements Action {
     private static final double DEFAULT_PERCENT_LIMIT = 5;
 

@@ -25,8 +25,7 @@ import picocli.CommandLine.Option;
 
 @Command(
         description =
-                "Writes one file with a recording and the binaries, debug files and sources that it needs. Every command opens it with -i.",
-        sortOptions = false)
+                "Writes one file with a recording and the binaries, debug files and sources that it needs. Every command opens it with -i.")
 final class ArchiveCommand implements Action {
     @Mixin
     private final InputOption recording = new InputOption();

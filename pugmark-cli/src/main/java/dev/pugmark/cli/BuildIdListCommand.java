@@ -11,7 +11,7 @@ import dev.pugmark.recording.perfdata.Input;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
-@Command(description = "Lists the build ids in a recording, or prints that of an ELF file.", sortOptions = false)
+@Command(description = "Lists the build ids in a recording, or prints that of an ELF file.")
 final class BuildIdListCommand implements Action {
     @Mixin
     private final InputOption recording = new InputOption();

@@ -34,6 +34,7 @@ public final class Commands {
                             .usageHelp(true)
                             .description("Show this help.")
                             .build());
+            parser.getCommandSpec().usageMessage().sortOptions(false);
             for (String withheld : action.withheldNames()) {
                 withhold(withheld, parser.getCommandSpec());
             }

@@ -21,9 +21,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(
-        description = "Compares two recordings function by function, and tells changes from sampling noise.",
-        sortOptions = false)
+@Command(description = "Compares two recordings function by function, and tells changes from sampling noise.")
 final class DiffCommand implements Action {
     /** Apart from 1 and 2, so that a script can tell a regression from a failure to compare. */
     private static final int REGRESSED = 3;

@@ -10,7 +10,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(description = "Lists the events of a recording.", sortOptions = false)
+@Command(description = "Lists the events of a recording.")
 final class EvlistCommand implements Action {
     @Mixin
     private final InputOption recording = new InputOption();

@@ -9,9 +9,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(
-        description = "Says where an Intel PT trace and the code on disk first disagree, and why.",
-        sortOptions = false)
+@Command(description = "Says where an Intel PT trace and the code on disk first disagree, and why.")
 final class ExplainCommand implements Action {
     @Mixin
     private final InputOption trace = new InputOption();

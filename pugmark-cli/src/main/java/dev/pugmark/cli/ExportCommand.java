@@ -11,7 +11,7 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
-@Command(description = "Writes a recording as a page, as folded stacks, or for another tool.", sortOptions = false)
+@Command(description = "Writes a recording as a page, as folded stacks, or for another tool.")
 final class ExportCommand implements Action {
     @Option(
             names = "--format",

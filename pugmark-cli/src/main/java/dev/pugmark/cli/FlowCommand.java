@@ -11,9 +11,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(
-        description = "Prints what ran, instruction by instruction, from an Intel PT or Arm CoreSight trace.",
-        sortOptions = false)
+@Command(description = "Prints what ran, instruction by instruction, from an Intel PT or Arm CoreSight trace.")
 final class FlowCommand implements Action {
     @Mixin
     private final InputOption source = new InputOption();

@@ -6,9 +6,7 @@ import dev.pugmark.pass.OpenRecording;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
-@Command(
-        description = "Shows what a recording holds: its header, events, build ids and the counts of its records.",
-        sortOptions = false)
+@Command(description = "Shows what a recording holds: its header, events, build ids and the counts of its records.")
 final class InfoCommand implements Action {
     @Mixin
     private final InputOption recording = new InputOption();

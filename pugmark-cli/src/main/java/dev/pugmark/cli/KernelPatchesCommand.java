@@ -15,8 +15,7 @@ import picocli.CommandLine.Option;
         description = {
             "Lists how the traced x86-64 kernel had patched itself, and how sure each decision is.",
             "With --vmlinux and --kcore alone it reads the decisions off the live text. Its text can be edited and given to --assume."
-        },
-        sortOptions = false)
+        })
 final class KernelPatchesCommand implements Action {
     @Mixin
     private final InputOption trace = new InputOption();

@@ -1,6 +1,7 @@
 package dev.pugmark.cli;
 
 import dev.pugmark.PugmarkException;
+import dev.pugmark.base.bytes.Failures;
 import dev.pugmark.base.bytes.FileNames;
 import dev.pugmark.base.bytes.FilesInUse;
 import dev.pugmark.base.bytes.MappedPaths;
@@ -170,6 +171,6 @@ public final class Main {
         if (System.getenv("PUGMARK_DEBUG") != null) {
             cause.printStackTrace(console.err());
         }
-        return FAILED;
+        return cause instanceof Failures.WithStatus own ? own.status() : FAILED;
     }
 }

@@ -14,9 +14,7 @@ import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-@Command(
-        description = "Shows which code touches which data. Rows are weighted by latency where the samples have one.",
-        sortOptions = false)
+@Command(description = "Shows which code touches which data. Rows are weighted by latency where the samples have one.")
 final class MemReportCommand extends ReportCommand {
     @Option(
             names = {"-p", "--phys-data"},

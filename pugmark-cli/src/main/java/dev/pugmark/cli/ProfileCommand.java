@@ -10,7 +10,6 @@ import dev.pugmark.export.page.Viewer;
 import dev.pugmark.export.stacks.Request;
 import dev.pugmark.export.text.report.Hottest;
 import dev.pugmark.linux.open.Scope;
-import dev.pugmark.linux.process.CommandNotRunException;
 import dev.pugmark.linux.record.CallGraph;
 import dev.pugmark.linux.record.JitOptions;
 import dev.pugmark.linux.record.RecordOptions;
@@ -31,8 +30,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(
         description =
-                "Runs a program or attaches to one, prints its hottest functions, and writes perf.data and the viewer profile.html.",
-        sortOptions = false)
+                "Runs a program or attaches to one, prints its hottest functions, and writes perf.data and the viewer profile.html.")
 final class ProfileCommand implements RunsProgram {
     private static final int DEFAULT_FREQUENCY = 1000;
 
@@ -112,13 +110,7 @@ final class ProfileCommand implements RunsProgram {
                 .withJobs(jobs.count())
                 .inlining(inline.isShown())
                 .joiningCores(hybrid.joinsCores());
-        int status;
-        try {
-            status = new Recorder(recordOptions(output), console::remark).run().status();
-        } catch (CommandNotRunException e) {
-            console.remark(e.getMessage());
-            return e.status();
-        }
+        int status = new Recorder(recordOptions(output), console::remark).run().status();
         Viewer viewer = new Viewer(new Request(
                 new OpenRecording(Input.of(output), analysis),
                 null,

@@ -31,9 +31,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(
-        description = "Shows where the time goes: a table of functions, with call graphs if stacks were recorded.",
-        sortOptions = false)
+@Command(description = "Shows where the time goes: a table of functions, with call graphs if stacks were recorded.")
 class ReportCommand implements Action {
     @Mixin
     private final InputOption recording = new InputOption();

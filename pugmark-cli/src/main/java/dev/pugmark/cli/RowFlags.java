@@ -14,11 +14,8 @@ final class RowFlags extends ProfileFlags {
     private @Nullable Double limit;
 
     @Option(names = "-d", paramLabel = "NAMES", description = "The same as --dsos.")
-    private @Nullable String binaries;
-
-    @Override
-    String binaries() {
-        return binaries != null ? binaries : super.binaries();
+    void binaries(String names) {
+        dsos = names;
     }
 
     double percentLimit(double standard) {

@@ -13,7 +13,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(description = "Prints every sample, in the layout of perf script.", sortOptions = false)
+@Command(description = "Prints every sample, in the layout of perf script.")
 final class ScriptCommand implements Action {
     @Mixin
     private final InputOption recording = new InputOption();

@@ -25,8 +25,7 @@ import picocli.CommandLine.Spec;
         description = {
             "Runs SQL on recordings, with DuckDB. The tables are recordings, samples, stacks, frames, mappings, switches and calls; 'describe samples' lists the columns of one.",
             "Example: pugmark sql 'select symbol, count(*) as n from samples group by symbol order by n desc limit 10'"
-        },
-        sortOptions = false)
+        })
 final class SqlCommand implements Action {
     private static final Pattern COPY_TARGET = Pattern.compile("(?i)(?<!\\bsimilar\\s)\\bto\\s*+'((?:[^']++|'')++)'");
 

@@ -18,7 +18,6 @@ import dev.pugmark.cli.terminal.LiveFeed;
 import dev.pugmark.cli.terminal.Screen;
 import dev.pugmark.export.text.report.Explorer;
 import dev.pugmark.export.text.report.Outline;
-import dev.pugmark.linux.process.CommandNotRunException;
 import dev.pugmark.linux.process.Signal;
 import dev.pugmark.linux.process.SignalCatcher;
 import dev.pugmark.linux.record.RecordOptions;
@@ -37,8 +36,7 @@ import picocli.CommandLine.Option;
 
 @Command(
         description =
-                "Shows where the time goes right now, in the whole machine, in running processes or in a command.",
-        sortOptions = false)
+                "Shows where the time goes right now, in the whole machine, in running processes or in a command.")
 final class TopCommand implements RunsProgram {
     private static final int PLAIN_TICK_MILLIS = 50;
     private static final double SHORTEST_SECONDS = 0.1;
@@ -128,9 +126,6 @@ final class TopCommand implements RunsProgram {
                 screen) {
             feed.awaitStart();
             status = screen != null ? Browser.run(screen, feed, report, annotator) : printTables(feed, report, console);
-        } catch (CommandNotRunException e) {
-            console.remark(e.getMessage());
-            return e.status();
         }
         console.report(feed.findings());
         return signalled.get() != 0 ? signalled.get() : status != 0 ? status : feed.status();

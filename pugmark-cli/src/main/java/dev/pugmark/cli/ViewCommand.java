@@ -10,9 +10,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(
-        description = "Writes a recording as one HTML file that works offline, and opens it in a browser.",
-        sortOptions = false)
+@Command(description = "Writes a recording as one HTML file that works offline, and opens it in a browser.")
 final class ViewCommand implements Action {
     @Option(
             names = {"-o", "--output"},

@@ -25,7 +25,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /** {@code pugmark list}. */
-@Command(description = "Lists the events that this machine has, or explains one.", sortOptions = false)
+@Command(description = "Lists the events that this machine has, or explains one.")
 public final class ListCommand implements Action {
     private static final Map<EventCatalog.Kind, String> LABELS = Map.of(
             EventCatalog.Kind.HARDWARE,

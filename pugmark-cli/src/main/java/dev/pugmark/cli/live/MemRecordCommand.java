@@ -13,9 +13,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** {@code pugmark mem record}. */
-@Command(
-        description = "Samples memory accesses with what the machine has: PEBS, IBS or SPE, else minor faults.",
-        sortOptions = false)
+@Command(description = "Samples memory accesses with what the machine has: PEBS, IBS or SPE, else minor faults.")
 public final class MemRecordCommand implements RunsProgram {
     enum Access {
         LOAD,

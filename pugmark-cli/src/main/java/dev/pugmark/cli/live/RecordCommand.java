@@ -12,7 +12,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** {@code pugmark record}. */
-@Command(description = "Samples a command, running processes or whole CPUs into a perf.data file.", sortOptions = false)
+@Command(description = "Samples a command, running processes or whole CPUs into a perf.data file.")
 public final class RecordCommand implements RunsProgram {
     @Mixin
     ThreadOptions running;

@@ -2,7 +2,6 @@ package dev.pugmark.cli.live;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.cli.Console;
-import dev.pugmark.linux.process.CommandNotRunException;
 import dev.pugmark.linux.record.Clock;
 import dev.pugmark.linux.record.RecordOptions;
 import dev.pugmark.linux.record.Recorder;
@@ -134,13 +133,7 @@ final class RecordingFlags {
     }
 
     int record(RecordOptions options, Console console) {
-        Recorder.Result result;
-        try {
-            result = new Recorder(options, remarks(console)).run();
-        } catch (CommandNotRunException e) {
-            console.remark(e.getMessage());
-            return e.status();
-        }
+        Recorder.Result result = new Recorder(options, remarks(console)).run();
         String trace = result.traceBytes() == 0 ? "" : " and " + size(result.traceBytes()) + " of trace";
         String place =
                 options.switchOutput != null ? "in all" : "to " + (options.stream == null ? output : "standard output");

@@ -4,7 +4,6 @@ import static dev.pugmark.base.bytes.Failures.refuseIf;
 
 import dev.pugmark.cli.Console;
 import dev.pugmark.cli.RunsProgram;
-import dev.pugmark.linux.process.CommandNotRunException;
 import dev.pugmark.linux.stat.Aggregation;
 import dev.pugmark.linux.stat.Stat;
 import dev.pugmark.linux.stat.StatOptions;
@@ -16,7 +15,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** {@code pugmark stat}. */
-@Command(description = "Counts events while a command, running processes or whole CPUs work.", sortOptions = false)
+@Command(description = "Counts events while a command, running processes or whole CPUs work.")
 public final class StatCommand implements RunsProgram {
     @Mixin
     ThreadOptions running;
@@ -93,12 +92,7 @@ public final class StatCommand implements RunsProgram {
         options.control = control.channel(scope.delayMillis, output.remarks(console));
         options.aggregation = aggregation();
         options.mergeCores = mergeCores;
-        try {
-            return new Stat(options, output.layout(), output.open(console), output.remarks(console)).run();
-        } catch (CommandNotRunException e) {
-            console.remark(e.getMessage());
-            return e.status();
-        }
+        return new Stat(options, output.layout(), output.open(console), output.remarks(console)).run();
     }
 
     private Aggregation aggregation() {

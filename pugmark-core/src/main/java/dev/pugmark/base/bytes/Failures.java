@@ -53,6 +53,11 @@ public final class Failures {
         }
     }
 
+    /** A failure that has an exit status of its own. */
+    public interface WithStatus {
+        int status();
+    }
+
     public interface Step {
         void run() throws IOException;
     }

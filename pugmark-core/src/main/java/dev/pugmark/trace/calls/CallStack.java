@@ -148,6 +148,18 @@ public final class CallStack {
         return wantedDepth;
     }
 
+    /** Takes in a step, all of which is shown. */
+    public void showAll(Step step) {
+        if (step.mark != null) {
+            mark(step);
+            return;
+        }
+        for (int i = step.from; i < step.to; i++) {
+            arrive(step.blocks[i], step);
+            show();
+        }
+    }
+
     /** Brings the stack to the state in which a block of a step runs. */
     public void arrive(Block block, Step step) {
         Block from = previous;

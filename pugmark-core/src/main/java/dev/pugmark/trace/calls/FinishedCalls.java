@@ -58,16 +58,9 @@ public final class FinishedCalls implements CallStack.Observer {
                 threads.put(stack, new OpenCalls(step.threadKey()));
             }
             OpenCalls open = callsOf(stack);
-            if (step.mark == null) {
-                for (int i = step.from; i < step.to; i++) {
-                    stack.arrive(step.blocks[i], step);
-                    stack.show();
-                }
-            } else {
-                stack.mark(step);
-                if (step.mark == Mark.GAP) {
-                    sink.gap(step.task, open.thread, Math.max(open.time, step.time), stack.instructions(), step.gap());
-                }
+            stack.showAll(step);
+            if (step.mark == Mark.GAP) {
+                sink.gap(step.task, open.thread, Math.max(open.time, step.time), stack.instructions(), step.gap());
             }
         }
         stacks.finish();

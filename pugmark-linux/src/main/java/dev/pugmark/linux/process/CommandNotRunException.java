@@ -1,11 +1,12 @@
 package dev.pugmark.linux.process;
 
 import dev.pugmark.PugmarkException;
+import dev.pugmark.base.bytes.Failures;
 import dev.pugmark.base.text.Printable;
 import dev.pugmark.linux.sys.Errno;
 
 /** The command could not be started. */
-public final class CommandNotRunException extends PugmarkException {
+public final class CommandNotRunException extends PugmarkException implements Failures.WithStatus {
     private static final long serialVersionUID = 1;
 
     private final int status;
@@ -17,6 +18,7 @@ public final class CommandNotRunException extends PugmarkException {
     }
 
     /** The status that a shell would give. */
+    @Override
     public int status() {
         return status;
     }

@@ -60,18 +60,11 @@ public final class CallListing implements CallStack.Observer {
     public void print(Flow flow) {
         for (Step step; (step = flow.next()) != null; ) {
             CallStack stack = stacks.of(step);
-            if (step.mark == null) {
-                for (int i = step.from; i < step.to; i++) {
-                    stack.arrive(step.blocks[i], step);
-                    stack.show();
-                }
-            } else {
-                stack.mark(step);
-                if (step.mark == Mark.GAP && (showsAll || isShown(stack))) {
-                    beginLine(stack, step.time, step.task, 1)
-                            .put(requireNonNull(LineStart.describe(step)))
-                            .put('\n');
-                }
+            stack.showAll(step);
+            if (step.mark == Mark.GAP && (showsAll || isShown(stack))) {
+                beginLine(stack, step.time, step.task, 1)
+                        .put(requireNonNull(LineStart.describe(step)))
+                        .put('\n');
             }
         }
         stacks.finish();
