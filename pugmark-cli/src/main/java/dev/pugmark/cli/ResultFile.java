@@ -83,11 +83,7 @@ public final class ResultFile {
         return new FilterOutputStream(file) {
             @Override
             public void write(byte[] bytes, int offset, int length) {
-                try {
-                    file.write(bytes, offset, length);
-                } catch (IOException e) {
-                    throw Failures.of("cannot write " + target, e);
-                }
+                Failures.attempt("cannot write " + target, () -> file.write(bytes, offset, length));
             }
         };
     }

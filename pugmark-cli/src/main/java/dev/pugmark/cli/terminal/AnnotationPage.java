@@ -28,8 +28,6 @@ final class AnnotationPage extends Page {
     private final FunctionCode extent;
 
     private List<Annotation.Line> lines = List.of();
-    private String title = "";
-    private String columnTitles = "";
     private boolean withSource = true;
 
     private AnnotationPage(Browser browser, Event event, Zoom zoom, FunctionCode extent) {
@@ -76,16 +74,6 @@ final class AnnotationPage extends Page {
         title = annotation.title(
                 event, requireNonNull(browser.snapshot()).totals().applyAsLong(event));
         columnTitles = annotation.whyNoCode().isEmpty() ? annotation.columnTitles() : annotation.whyNoCode();
-    }
-
-    @Override
-    String title() {
-        return title;
-    }
-
-    @Override
-    String columnTitles() {
-        return columnTitles;
     }
 
     @Override

@@ -54,22 +54,12 @@ public interface Feed {
     default void clear() {}
 
     static Feed of(Snapshot only, String name, List<Finding> findings) {
-        Iterator<Snapshot> once = List.of(only).iterator();
-        return new Feed() {
+        record Fixed(Iterator<Snapshot> once, String name, List<Finding> findings) implements Feed {
             @Override
             public @Nullable Snapshot poll() {
                 return once.hasNext() ? once.next() : null;
             }
-
-            @Override
-            public String name() {
-                return name;
-            }
-
-            @Override
-            public List<Finding> findings() {
-                return findings;
-            }
-        };
+        }
+        return new Fixed(List.of(only).iterator(), name, findings);
     }
 }

@@ -8,7 +8,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Fixed lines, to read or to choose from. */
 final class ListPage extends Page {
-    private final String title;
     private final List<String> lines;
     private final @Nullable IntConsumer onChoice;
 
@@ -32,16 +31,6 @@ final class ListPage extends Page {
             lines.addAll(List.of(rest, ""));
         }
         return new ListPage(title, lines, null);
-    }
-
-    @Override
-    String title() {
-        return title;
-    }
-
-    @Override
-    String columnTitles() {
-        return "";
     }
 
     @Override

@@ -17,14 +17,20 @@ abstract class Page {
     private static final double WARM = 0.005;
     private static final int SIDEWAYS = 16;
 
+    String title = "";
+    String columnTitles = "";
     int cursor;
     private int top;
     private int left;
     private int height = 1;
 
-    abstract String title();
+    String title() {
+        return title;
+    }
 
-    abstract String columnTitles();
+    String columnTitles() {
+        return columnTitles;
+    }
 
     abstract String hints();
 

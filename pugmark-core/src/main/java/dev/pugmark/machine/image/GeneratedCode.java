@@ -191,22 +191,12 @@ public final class GeneratedCode {
 
     private record MapNames(PerfMap map, Finding whyUnnamed) implements Names {
         @Override
-        public long addressOf(long offset) {
-            return offset;
-        }
-
-        @Override
         public @Nullable Symbol symbolAt(long address) {
             return map.at(address);
         }
     }
 
     private record DumpNames(JitDump file) implements Names {
-        @Override
-        public long addressOf(long offset) {
-            return offset;
-        }
-
         @Override
         public Bytes generatedCodeAt(long offset) {
             return file.codeAt(offset);

@@ -15,7 +15,9 @@ import org.jspecify.annotations.Nullable;
 /** What is known of one image's code. Offsets are those of {@link Location}. Implementations are thread-safe. */
 public interface Names {
     /** The address that the symbols use for an offset; -1 if there is none. */
-    long addressOf(long offset);
+    default long addressOf(long offset) {
+        return offset;
+    }
 
     @Nullable
     Symbol symbolAt(long address);

@@ -58,11 +58,6 @@ public final class RuntimeCode {
         private final Map<Long, Symbol> symbols = new ConcurrentHashMap<>();
 
         @Override
-        public long addressOf(long offset) {
-            return offset;
-        }
-
-        @Override
         public @Nullable Symbol symbolAt(long address) {
             RuntimeNotes.Method method = methodAt(address);
             return method == null

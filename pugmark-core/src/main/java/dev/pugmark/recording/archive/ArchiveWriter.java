@@ -6,7 +6,6 @@ import com.github.luben.zstd.ZstdOutputStreamNoFinalizer;
 import dev.pugmark.base.bytes.Compression;
 import dev.pugmark.base.bytes.MappedFile;
 import java.io.BufferedOutputStream;
-import java.io.FilterOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.net.URLEncoder;
@@ -18,6 +17,7 @@ import java.util.Map;
 import java.util.zip.Deflater;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
+import org.apache.commons.io.output.CloseShieldOutputStream;
 
 /** Writes a zip file of a manifest and zstd streams, which are several times faster than zip's own method. */
 public final class ArchiveWriter {
@@ -69,15 +69,7 @@ public final class ArchiveWriter {
     }
 
     private static void compress(MappedFile file, OutputStream zip) throws IOException {
-        OutputStream staysOpen = new FilterOutputStream(zip) {
-            @Override
-            public void write(byte[] bytes, int offset, int length) throws IOException {
-                out.write(bytes, offset, length);
-            }
-
-            @Override
-            public void close() {}
-        };
+        OutputStream staysOpen = CloseShieldOutputStream.wrap(zip);
         try (OutputStream zstd = new ZstdOutputStreamNoFinalizer(staysOpen, ZSTD_LEVEL).setChecksum(true)) {
             byte[] block = new byte[(int) Math.min(BLOCK, file.size())];
             for (long at = 0; at < file.size(); at += BLOCK) {

@@ -100,26 +100,20 @@ final class PerfettoWriter {
     }
 
     PerfettoWriter with(String argument, long value) {
-        event.message(
-                4,
-                annotation
-                        .clear()
-                        .number(1, intern(ANNOTATION_NAMES, annotationNames, argument))
-                        .number(4, value));
+        event.message(4, annotationOf(argument).number(4, value));
         return this;
     }
 
     /** Leaves an empty value out. */
     PerfettoWriter with(String argument, String value) {
         if (!value.isEmpty()) {
-            event.message(
-                    4,
-                    annotation
-                            .clear()
-                            .number(1, intern(ANNOTATION_NAMES, annotationNames, argument))
-                            .text(6, value));
+            event.message(4, annotationOf(argument).text(6, value));
         }
         return this;
+    }
+
+    private Message annotationOf(String argument) {
+        return annotation.clear().number(1, intern(ANNOTATION_NAMES, annotationNames, argument));
     }
 
     void at(long time) {
