@@ -23,7 +23,8 @@ public record AnalysisOptions(
         SampleFilter filter,
         Itrace itrace,
         List<GivenImage> givenCode,
-        boolean joinsCores) {
+        boolean joinsCores,
+        Timing timing) {
     /** One thread orders all records, and cannot feed more than about this many. */
     private static final int USEFUL_JOBS = 8;
 
@@ -36,8 +37,7 @@ public record AnalysisOptions(
                 true,
                 SampleFilter.NONE,
                 Itrace.OFF,
-                List.of(),
-                true);
+                List.of(), true, Timing.RECORDED);
     }
 
     public static int defaultJobs() {
@@ -45,35 +45,39 @@ public record AnalysisOptions(
     }
 
     public AnalysisOptions with(SymbolOptions other) {
-        return new AnalysisOptions(other, jobs, unwind, inline, filter, itrace, givenCode, joinsCores);
+        return new AnalysisOptions(other, jobs, unwind, inline, filter, itrace, givenCode, joinsCores, timing);
     }
 
     public AnalysisOptions with(SampleFilter chosen) {
-        return new AnalysisOptions(symbols, jobs, unwind, inline, chosen, itrace, givenCode, joinsCores);
+        return new AnalysisOptions(symbols, jobs, unwind, inline, chosen, itrace, givenCode, joinsCores, timing);
     }
 
     public AnalysisOptions with(Itrace chosen) {
-        return new AnalysisOptions(symbols, jobs, unwind, inline, filter, chosen, givenCode, joinsCores);
+        return new AnalysisOptions(symbols, jobs, unwind, inline, filter, chosen, givenCode, joinsCores, timing);
+    }
+
+    public AnalysisOptions with(Timing chosen) {
+        return new AnalysisOptions(symbols, jobs, unwind, inline, filter, itrace, givenCode, joinsCores, chosen);
     }
 
     public AnalysisOptions withJobs(int count) {
-        return new AnalysisOptions(symbols, count, unwind, inline, filter, itrace, givenCode, joinsCores);
+        return new AnalysisOptions(symbols, count, unwind, inline, filter, itrace, givenCode, joinsCores, timing);
     }
 
     public AnalysisOptions withCode(List<GivenImage> given) {
-        return new AnalysisOptions(symbols, jobs, unwind, inline, filter, itrace, given, joinsCores);
+        return new AnalysisOptions(symbols, jobs, unwind, inline, filter, itrace, given, joinsCores, timing);
     }
 
     public AnalysisOptions unwinding(Set<UnwindMethod> methods) {
-        return new AnalysisOptions(symbols, jobs, methods, inline, filter, itrace, givenCode, joinsCores);
+        return new AnalysisOptions(symbols, jobs, methods, inline, filter, itrace, givenCode, joinsCores, timing);
     }
 
     public AnalysisOptions inlining(boolean expands) {
-        return new AnalysisOptions(symbols, jobs, unwind, expands, filter, itrace, givenCode, joinsCores);
+        return new AnalysisOptions(symbols, jobs, unwind, expands, filter, itrace, givenCode, joinsCores, timing);
     }
 
     public AnalysisOptions joiningCores(boolean joins) {
-        return new AnalysisOptions(symbols, jobs, unwind, inline, filter, itrace, givenCode, joins);
+        return new AnalysisOptions(symbols, jobs, unwind, inline, filter, itrace, givenCode, joins, timing);
     }
 
     /** To ask for the event of one kind of core is to part the kinds. */

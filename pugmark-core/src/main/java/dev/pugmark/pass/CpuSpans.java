@@ -1,28 +1,32 @@
 package dev.pugmark.pass;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.pugmark.machine.state.Machine;
-import dev.pugmark.machine.state.MachineListener;
 import dev.pugmark.machine.state.Task;
 import dev.pugmark.recording.records.Misc;
 import it.unimi.dsi.fastutil.ints.IntOpenHashSet;
-import java.util.ArrayList;
-import java.util.Comparator;
+import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
+import dev.pugmark.recording.perfdata.RawRecord;
+import java.util.ArrayList;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import dev.pugmark.recording.records.RecordType;
+import java.util.TreeMap;
+import dev.pugmark.machine.state.MachineListener;
+import dev.pugmark.machine.state.Machine;
+import static java.util.Objects.requireNonNull;
 
-/** When each thread was on a CPU and when it was not. Subscribed to a pass, it gives the spans that a filter chooses. */
+/** When each thread was on a CPU and when it was not. Subscribe it to a pass. */
 public final class CpuSpans implements MachineListener {
     /** What a thread does during a span. */
     public enum State {
         RUNNING("on CPU"),
         /** It could have run. Kernels before 4.17 do not tell this from {@link #OFF}. */
         PREEMPTED("off CPU, preempted"),
-        OFF("off CPU");
+        OFF("off CPU"),
+        /** It has been made, and has not run yet. */
+        STARTING("starting"),
+        /** Its switches may have been lost. */
+        UNKNOWN("unknown");
 
         private final String label;
 
@@ -40,10 +44,10 @@ public final class CpuSpans implements MachineListener {
      *
      * @param cpu where it ran, or had last run; -1 if that was not recorded
      * @param isCut whether it began before the first record of its thread, or went on after the last one
+     * @param isAssumed whether no switch ends it, only a sign that the thread has run since
      */
-    public record Span(Task task, State state, int cpu, long start, long end, boolean isCut) {}
+    public record Span(Task task, State state, int cpu, long start, long end, boolean isCut, boolean isAssumed) {}
 
-    private final SampleFilter filter;
     private final Consumer<Span> sink;
     private @Nullable Machine machine;
 
@@ -52,22 +56,33 @@ public final class CpuSpans implements MachineListener {
 
     private boolean hasSwitches;
     private boolean hasRecords;
+    private boolean hasLostLast;
+
     /** By thread, the span that has begun. */
-    private final Map<Integer, Span> open = new TreeMap<>();
+    private final Int2ObjectOpenHashMap<Span> open = new Int2ObjectOpenHashMap<>();
 
     /** A CPU-wide recording still has switches of a thread after its exit, which begin no span. */
     private final IntOpenHashSet hasExited = new IntOpenHashSet();
 
-    private final List<SampleFilter.TimeRange> times;
-
-    public CpuSpans(SampleFilter filter, Consumer<Span> sink) {
-        this.filter = filter;
+    /** Gives all spans, which cover each thread's life. */
+    public CpuSpans(Consumer<Span> sink) {
         this.sink = sink;
-        times = filter.times().isEmpty()
-                ? List.of(new SampleFilter.TimeRange(0, Long.MAX_VALUE))
-                : filter.times().stream()
-                        .sorted(Comparator.comparingLong(SampleFilter.TimeRange::from))
-                        .toList();
+    }
+
+    /** Gives the spans between two recorded switches, as far as a filter chooses them. */
+    public CpuSpans(SampleFilter filter, Consumer<Span> sink) {
+        this(span -> {
+            if (span.state != State.STARTING
+                    && span.state != State.UNKNOWN
+                    && !span.isAssumed
+                    && filter.allows(span.task)
+                    && (filter.cpus().isEmpty() || filter.cpus().contains(span.cpu))) {
+                for (SampleFilter.TimeRange part : filter.partsOf(span.start, span.end)) {
+                    boolean isCut = span.isCut || part.from() > span.start || part.to() < span.end;
+                    sink.accept(new Span(span.task, span.state, span.cpu, part.from(), part.to(), isCut, false));
+                }
+            }
+        });
     }
 
     @Override
@@ -77,13 +92,19 @@ public final class CpuSpans implements MachineListener {
 
     @Override
     public void threadChanged(ThreadChange change) {
+        Moment at = change.at();
         switch (change.kind()) {
-            case NAMED -> runs(change.at());
-            case FORKED -> hasExited.remove(change.tid());
+            case NAMED -> runs(at);
+            case FORKED -> {
+                hasExited.remove(change.tid());
+                if (at.time() > 0) {
+                    begin(State.STARTING, new Moment(at.time(), -1, change.pid(), change.tid()), false);
+                }
+            }
             case EXITED -> {
-                Span span = isOfThread(change.at()) ? open.remove(change.at().tid()) : null;
-                if (span != null && span.state == State.RUNNING) {
-                    finish(span, change.at().time(), false);
+                Span span = isOfThread(at) ? open.remove(at.tid()) : null;
+                if (span != null) {
+                    finish(span, span.state == State.RUNNING ? State.RUNNING : State.UNKNOWN, at.time(), false);
                 }
                 hasExited.add(change.tid());
             }
@@ -97,28 +118,46 @@ public final class CpuSpans implements MachineListener {
             runs(at);
             return;
         }
-        hasSwitches = true;
-        hasRecords |= !change.isTracepoint();
-        early.forEach(sink);
-        early.clear();
-        if (isOfThread(at) && !hasExited.contains(at.tid())) {
-            State next = !change.leaves()
-                    ? State.RUNNING
-                    : change.kind() == Switch.Kind.PREEMPTED ? State.PREEMPTED : State.OFF;
-            Span before = open.get(at.tid());
-            begin(next, at, false);
-            // After two switches the same way, the one between was lost, and nothing is known of that time.
-            if (before != null && (before.state == State.RUNNING) != (next == State.RUNNING)) {
-                finish(before, at.time(), false);
-            }
+        markRecorded(!change.isTracepoint());
+        if (!isOfThread(at) || hasExited.contains(at.tid())) {
+            return;
+        }
+        Span before = current(at, change.leaves() ? State.RUNNING : State.OFF);
+        State next = change.kind() == Switch.Kind.PREEMPTED ? State.PREEMPTED : State.OFF;
+        begin(change.leaves() ? next : State.RUNNING, at, false);
+        if (before == null) {
+            return;
+        }
+        if ((before.state == State.RUNNING) == change.leaves()) {
+            finish(before, before.state, at.time(), false);
+        } else if (!change.isTracepoint()) {
+            // After two switches the same way, the one between was lost.
+            finish(before, State.UNKNOWN, at.time(), false);
+        } else if (change.leaves()) {
+            finish(before, before.state, at.time(), true);
+        }
+    }
+
+    @Override
+    public void recorded(RawRecord record, long time) {
+        if (record.type != RecordType.LOST) {
+            return;
+        }
+        // The kernel does not say since when it has been losing records, or whose.
+        hasLostLast |= time == 0;
+        for (Span span : time == 0 ? List.<Span>of() : inOrder()) {
+            begin(span.state, new Moment(time, span.cpu, span.task.pid(), span.task.tid()), true);
+            finish(span, State.UNKNOWN, time, false);
         }
     }
 
     @Override
     public void ended(long time) {
+        long end = Math.max(time, machine().header().notes().waits().end());
         // The tracepoint also names threads that were not recorded, whose next switch is not seen.
-        for (Span span : hasRecords ? open.values() : List.<Span>of()) {
-            finish(span, time, true);
+        for (Span span : hasRecords ? inOrder() : List.<Span>of()) {
+            Span cut = new Span(span.task, span.state, span.cpu, span.start, 0, true, false);
+            finish(cut, hasLostLast ? State.UNKNOWN : span.state, end, false);
         }
     }
 
@@ -126,11 +165,52 @@ public final class CpuSpans implements MachineListener {
         return hasSwitches;
     }
 
+    /**
+     * The span that a thread is in, which has no end yet.
+     *
+     * @param seenAs what it is doing now. Where our recorder has seen no switch of it, it has done that all along
+     */
+    @Nullable
+    Span current(Moment at, State seenAs) {
+        Span span = open.get(at.tid());
+        long since = span == null ? machine().header().notes().waits().begin() : 0;
+        if (since != 0 && isOfThread(at) && !hasExited.contains(at.tid())) {
+            markRecorded(true);
+            return begin(seenAs, new Moment(since, -1, at.pid(), at.tid()), true);
+        }
+        return span;
+    }
+
+    /** The tracepoint of a thread does not fire as it comes back, but a sample shows that it has. */
+    @Nullable
+    Span sampled(Moment at) {
+        Span span = current(at, State.RUNNING);
+        if (span == null || span.state == State.RUNNING || hasRecords) {
+            return span;
+        }
+        Span running = begin(State.RUNNING, at, true);
+        finish(span, span.state, at.time(), true);
+        return running;
+    }
+
+    private void markRecorded(boolean asRecord) {
+        hasRecords |= asRecord;
+        if (!hasSwitches) {
+            hasSwitches = true;
+            early.forEach(sink);
+            early.clear();
+        }
+    }
+
     /** A program is recorded from its exec on, with no switch that puts it on its CPU. */
     private void runs(Moment at) {
-        if (isOfThread(at) && !open.containsKey(at.tid())) {
+        Span before = open.get(at.tid());
+        if (isOfThread(at) && (before == null || before.state == State.STARTING)) {
             hasExited.remove(at.tid());
             begin(State.RUNNING, at, true);
+            if (machine().header().notes().waits().begin() != 0) {
+                markRecorded(true);
+            }
         }
     }
 
@@ -139,27 +219,30 @@ public final class CpuSpans implements MachineListener {
         return at.tid() > 0 && at.time() > 0;
     }
 
-    private void begin(State state, Moment at, boolean isCut) {
-        Task task = requireNonNull(machine).task(at.pid(), at.tid(), Misc.KERNEL);
-        open.put(at.tid(), new Span(task, state, at.cpu(), at.time(), 0, isCut));
+    private Span begin(State state, Moment at, boolean isCut) {
+        Span span = new Span(machine().task(at.pid(), at.tid(), Misc.KERNEL), state, at.cpu(), at.time(), 0, isCut, false);
+        open.put(at.tid(), span);
+        return span;
     }
 
-    private void finish(Span span, long end, boolean isCut) {
-        // The name that it has now: a new thread starts with its parent's.
-        Task task = requireNonNull(machine).task(span.task.pid(), span.task.tid(), Misc.KERNEL);
-        Consumer<Span> out = hasSwitches ? sink : early::add;
-        if (!filter.allows(task) || !(filter.cpus().isEmpty() || filter.cpus().contains(span.cpu))) {
-            return;
-        }
-        long done = span.start;
-        for (SampleFilter.TimeRange range : times) {
-            long from = Math.max(done, range.from());
-            long to = Math.min(end, range.to());
-            if (from < to) {
-                out.accept(new Span(
-                        task, span.state, span.cpu, from, to, isCut || span.isCut || from > span.start || to < end));
-                done = to;
+    private void finish(Span span, State state, long end, boolean isAssumed) {
+        if (end > span.start) {
+            // The name that it has now: a new thread starts with its parent's.
+            Task task = machine().task(span.task.pid(), span.task.tid(), Misc.KERNEL);
+            Span finished = new Span(task, state, span.cpu, span.start, end, span.isCut, isAssumed);
+            if (hasSwitches) {
+                sink.accept(finished);
+            } else {
+                early.add(finished);
             }
         }
+    }
+
+    private List<Span> inOrder() {
+        return List.copyOf(new TreeMap<>(open).values());
+    }
+
+    private Machine machine() {
+        return requireNonNull(machine);
     }
 }

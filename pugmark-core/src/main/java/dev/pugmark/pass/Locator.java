@@ -1,5 +1,8 @@
 package dev.pugmark.pass;
 
+import java.util.HashMap;
+import java.util.Map;
+import java.util.List;
 import dev.pugmark.machine.image.GeneratedCode;
 import dev.pugmark.machine.image.Image;
 import dev.pugmark.machine.image.Images;
@@ -24,6 +27,7 @@ public final class Locator {
     private final Images images;
     private final boolean readsInlining;
     private final @Nullable Entry[] cache = new Entry[1 << CACHE_BITS];
+    private final Map<String, List<Location>> kernelStacks = new HashMap<>();
     private boolean lastWasCall;
 
     /** With {@code readsInlining}, DWARF is read at the first sight of an address, and so on all threads. */
@@ -62,6 +66,16 @@ public final class Locator {
             managedCache[slot] = entry;
         }
         return entry.locations;
+    }
+
+    /** Stands in for a stack that was not seen. */
+    Location marker(String text) {
+        return images.marker(text);
+    }
+
+    /** The calls in a kernel's stack that is given as lines of {@code function+0xOFFSET}; none without its symbols. */
+    List<Location> kernelFrames(String lines) {
+        return lines.isEmpty() ? List.of() : kernelStacks.computeIfAbsent(lines, images::kernelFrames);
     }
 
     /** Whether the last {@link #locate} of a return address gave the byte before it. */

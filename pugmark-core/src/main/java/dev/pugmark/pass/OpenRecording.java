@@ -86,6 +86,11 @@ public final class OpenRecording implements AutoCloseable {
         }
     }
 
+    /** Whether its events say that it can show when threads waited. */
+    public boolean hasWaits() {
+        return WaitFeed.isPossibleIn(first.wholeHeader());
+    }
+
     /** Its trace, not yet decoded. This takes a pass, unless an earlier one has gathered it. */
     public TraceInput trace() {
         if (trace == null) {

@@ -71,7 +71,7 @@ public final class Pass {
         return new Sequencer(
                 data,
                 machine,
-                options.joinsCores(),
+                takesSamples ? options : options.with(Timing.RECORDED),
                 takesSamples && !options.itrace().choices().isEmpty() ? traced : null);
     }
 }

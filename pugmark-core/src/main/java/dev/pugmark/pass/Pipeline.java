@@ -2,6 +2,7 @@ package dev.pugmark.pass;
 
 import dev.pugmark.machine.image.Image;
 import dev.pugmark.machine.image.Images;
+import dev.pugmark.recording.perfdata.Event;
 import dev.pugmark.recording.perfdata.PerfData;
 import dev.pugmark.stack.unwind.UnwindTables;
 import java.util.ArrayList;
@@ -106,7 +107,10 @@ public final class Pipeline<R> implements AutoCloseable {
             if (filter.allows(sample.task()) && (!byPlace || filter.allows(sample.location(), options.inline()))) {
                 quality.countPassed();
                 consumer.accept(sample);
-                sample.countIn(quality);
+                // Beside the recorded samples, those made of waits would blur what is said of their quality.
+                if (!options.timing().recorded() || !sample.event().isDecoded() || sample.event().unit() != Event.Unit.NANOSECONDS) {
+                    sample.countIn(quality);
+                }
             }
         }
     }

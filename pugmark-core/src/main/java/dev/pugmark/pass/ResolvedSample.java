@@ -1,5 +1,8 @@
 package dev.pugmark.pass;
 
+import dev.pugmark.stack.unwind.UnwindMethod;
+import java.util.List;
+import dev.pugmark.recording.perfdata.WaitNotes;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.base.bytes.Bytes;
@@ -30,6 +33,8 @@ public final class ResolvedSample {
     private @Nullable Location location;
     private boolean hasStack;
     private @Nullable TraceSample traced;
+    private @Nullable Wait waited;
+    private @Nullable ResolvedSample waker;
     private int branch;
 
     @SuppressWarnings("NullAway.Init") // Nobody sees a sample before moveTo.
@@ -63,6 +68,23 @@ public final class ResolvedSample {
     /** Null unless it was made from a hardware trace. */
     public @Nullable TraceSample traced() {
         return traced;
+    }
+
+    /** Null unless it stands for a wait. */
+    public @Nullable Wait waited() {
+        return waited;
+    }
+
+    /** The sample of the wake-up that ended its wait; null if that has no stack. Valid until this one moves on. */
+    public @Nullable ResolvedSample waker() {
+        Wait.Waker by = waited == null ? null : waited.waker();
+        HeldSample held = by == null ? null : by.stack();
+        if (held == null) {
+            return null;
+        }
+        waker = waker != null ? waker : new ResolvedSample(header, locator, stackBuilder);
+        waker.moveTo(held.bytes(), held.at(), held.event(), held.task(), null);
+        return waker;
     }
 
     /** How many samples it stands for. */
@@ -104,7 +126,9 @@ public final class ResolvedSample {
                 location = locator.managed(fields.pid, managed)[0];
             }
         }
-        if (location == null) {
+        if (location == null && waited != null) {
+            location = stack().location(0);
+        } else if (location == null) {
             Block block = traced == null ? null : traced.block;
             location =
                     block != null ? block.locate(fields.ip) : locator.at(task, fields.mode(), fields.ip, fields.time);
@@ -116,6 +140,8 @@ public final class ResolvedSample {
     public Stack stack() {
         if (!hasStack && traced != null) {
             TraceSequencer.buildStack(traced, location(), stack);
+        } else if (!hasStack && waited != null) {
+            buildStackOf(waited);
         } else if (!hasStack) {
             stackBuilder.build(this, recorded, deferred, stack);
         }
@@ -123,33 +149,67 @@ public final class ResolvedSample {
         return stack;
     }
 
+    private void buildStackOf(Wait wait) {
+        if (wait.stack() == null) {
+            stack.clear();
+            stack.add(0, locator.marker(wait.state().marker()), false, UnwindMethod.SAMPLE);
+            return;
+        }
+        location = locator.at(task, fields.mode(), fields.ip, fields.time);
+        stackBuilder.build(this, recorded, deferred, stack);
+        location = null;
+        WaitNotes.Look look = wait.look();
+        List<Location> inKernel = look == null ? List.of() : locator.kernelFrames(look.kernelStack());
+        for (int i = 0; i < inKernel.size(); i++) {
+            stack.add(inKernel.get(i).offset() + 1, inKernel.get(i), true, UnwindMethod.KERNEL);
+            stack.moveLastTo(i);
+        }
+    }
+
     StackBuilder stackBuilder() {
         return stackBuilder;
     }
 
     void moveTo(Batch batch, int index) {
-        recorded = batch.events[index];
-        location = null;
-        hasStack = false;
-        traced = batch.traced == null ? null : batch.traced[index];
-        if (traced != null) {
-            event = recorded;
-            task = traced.task;
-            TraceSequencer.read(traced, fields);
+        TraceSample decoded = batch.traced == null ? null : batch.traced[index];
+        if (decoded == null) {
+            moveTo(batch.bytes[index], batch.at[index], batch.events[index], batch.tasks[index], batch.extras[index]);
             return;
         }
-        task = batch.tasks[index];
-        fields.read(batch.bytes[index], batch.at[index], recorded.layout());
+        start(batch.events[index], decoded.task);
+        traced = decoded;
+        TraceSequencer.read(decoded, fields);
+    }
+
+    private void start(Event layout, Task thread) {
+        recorded = layout;
+        event = layout;
+        task = thread;
+        location = null;
+        hasStack = false;
+        traced = null;
+        waited = null;
+        deferred = null;
+    }
+
+    private void moveTo(Bytes bytes, int at, Event layout, Task thread, Batch.@Nullable Extra extra) {
+        start(layout, thread);
+        fields.read(bytes, at, recorded.layout());
         if (fields.pid == -1 && task.pid() != -1) {
             // A decoded sample's thread is known only from the records around it.
             fields.pid = task.pid();
             fields.tid = task.tid();
         }
-        Batch.Extra extra = batch.extras[index];
-        event = extra == null ? recorded : extra.event();
-        deferred = extra == null ? null : extra.deferred();
         if (extra != null) {
+            event = extra.event();
+            deferred = extra.deferred();
+            waited = extra.waited();
             fields.period = extra.period();
+        }
+        if (waited != null) {
+            fields.pid = task.pid();
+            fields.tid = task.tid();
+            fields.time = waited.start();
         }
     }
 
@@ -160,7 +220,9 @@ public final class ResolvedSample {
                 && (fields.address != 0 || !layout().has(SampleType.ADDR))) {
             quality.countWithoutPhysicalAddress(event);
         }
-        if (hasStack) {
+        if (waited != null && waited.stack() == null) {
+            return;
+        } else if (hasStack) {
             quality.count(stack, count());
         } else if (location != null && (traced == null || traced.kind == TraceSample.Kind.INSTRUCTION)) {
             quality.count(location, count());

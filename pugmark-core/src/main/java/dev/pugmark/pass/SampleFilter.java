@@ -1,5 +1,7 @@
 package dev.pugmark.pass;
 
+import java.util.Comparator;
+import java.util.ArrayList;
 import dev.pugmark.binary.symbols.Spellings;
 import dev.pugmark.binary.symbols.Symbol;
 import dev.pugmark.machine.image.Image;
@@ -38,6 +40,23 @@ public record SampleFilter(
             }
         }
         return times.isEmpty();
+    }
+
+    /** The parts of a stretch of time that are chosen, in order. */
+    List<TimeRange> partsOf(long start, long end) {
+        if (times.isEmpty()) {
+            return List.of(new TimeRange(start, end));
+        }
+        List<TimeRange> parts = new ArrayList<>();
+        long done = start;
+        for (TimeRange range :
+                times.stream().sorted(Comparator.comparingLong(TimeRange::from)).toList()) {
+            if (Math.max(done, range.from()) < Math.min(end, range.to())) {
+                parts.add(new TimeRange(Math.max(done, range.from()), Math.min(end, range.to())));
+                done = parts.getLast().to();
+            }
+        }
+        return parts;
     }
 
     boolean allows(Task task) {

@@ -1,5 +1,6 @@
 package dev.pugmark.pass;
 
+import dev.pugmark.recording.perfdata.WaitNotes;
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.machine.state.AddressSpace;
 import dev.pugmark.machine.state.Machine;
@@ -32,6 +33,9 @@ final class Sequencer {
     private final Machine machine;
     private final SpeFeed spe;
     private final CoreKinds cores;
+    private final WaitNotes notes;
+    private final boolean givesRecorded;
+    private final @Nullable WaitFeed waits;
     private final Losses losses = new Losses();
     private final SampleReader sample = new SampleReader();
     private final DeferredSamples deferred = new DeferredSamples();
@@ -40,6 +44,7 @@ final class Sequencer {
     private Batch filling = new Batch();
     private @Nullable Event lastEvent;
     private boolean lastEventIsPlain;
+    private boolean lastEventIsGiven;
     private @Nullable ClockSpeed lastEventsSpeed;
     private boolean ended;
     private long lastTime;
@@ -49,13 +54,16 @@ final class Sequencer {
 
     private @Nullable TraceSequencer trace;
 
-    Sequencer(PerfData data, Machine machine, boolean joinsCores, @Nullable Supplier<TraceSequencer> newTrace) {
+    Sequencer(PerfData data, Machine machine, AnalysisOptions options, @Nullable Supplier<TraceSequencer> newTrace) {
         records = data.inTimeOrder();
         events = data.header().events();
         this.machine = machine;
         this.newTrace = newTrace;
         spe = new SpeFeed(data, records, machine);
-        cores = new CoreKinds(events, joinsCores);
+        cores = new CoreKinds(events, options.joinsCores());
+        notes = data.header().notes().waits();
+        givesRecorded = options.timing().recorded();
+        waits = options.timing().needsWaits() ? new WaitFeed(data, options, machine, this::add) : null;
         trace = newTrace != null && data.input().bare() != null ? newTrace.get() : null;
     }
 
@@ -66,7 +74,7 @@ final class Sequencer {
             lastTime = Math.max(lastTime, records.time());
             if (record.type != RecordType.SAMPLE) {
                 machine.apply(record, records.time());
-            } else {
+            } else if (records.madeFor() == null) {
                 takeTracepoint(record, events.of(record.bytes, record.at, RecordType.SAMPLE, record.size));
             }
         }
@@ -152,7 +160,15 @@ final class Sequencer {
         Event madeFor = records.madeFor();
         if (madeFor != null) {
             sample.read(record.bytes, record.at, madeFor.layout());
-            add(record.bytes, record.at, madeFor, spe.taskOf(sample), null);
+            if (notes.isLook(madeFor)) {
+                if (waits != null) {
+                    waits.takeLook(record, madeFor, sample);
+                }
+            } else if (notes.isUnfinishedLook(madeFor)) {
+                add(record.bytes, record.at, madeFor, machine.task(sample.pid, sample.tid, Misc.USER), null);
+            } else if (givesRecorded) {
+                add(record.bytes, record.at, madeFor, spe.taskOf(sample), null);
+            }
             return;
         }
         Event event = events.of(record.bytes, record.at, RecordType.SAMPLE, record.size);
@@ -165,10 +181,21 @@ final class Sequencer {
             lastEventIsPlain =
                     !event.attr().samples(SampleType.READ) && !event.attr().is(AttrField.DEFER_CALLCHAIN);
             lastEventsSpeed = cores.speedOf(event);
+            lastEventIsGiven = givesRecorded && !notes.isForWakeUps(event);
         }
-        takeTracepoint(record, event);
         sample.readThread(record.bytes, record.at, event.layout());
         Task task = machine.task(sample.pid, sample.tid, sample.mode());
+        if (waits != null) {
+            sample.read(record.bytes, record.at, event.layout());
+            Batch.Extra inWallTime = waits.takeSample(record, event, task, sample);
+            if (inWallTime != null) {
+                addOrHold(record, event, task, inWallTime);
+            }
+        }
+        takeTracepoint(record, event);
+        if (!lastEventIsGiven) {
+            return;
+        }
         if (lastEventsSpeed != null) {
             sample.read(record.bytes, record.at, event.layout());
             lastEventsSpeed.add(sample);

@@ -4,6 +4,14 @@ package dev.pugmark.base.text;
 public final class Numbers {
     private Numbers() {}
 
+    /** Nanoseconds for people, as in {@code 1.35 s} or {@code 12 ms}. */
+    public static String duration(long nanos) {
+        long hundredths = (nanos + 5_000_000) / 10_000_000;
+        return nanos < 95_000_000
+                ? (nanos + 500_000) / 1_000_000 + " ms"
+                : hundredths / 100 + "." + padded(Long.toString(hundredths % 100), 2, '0') + " s";
+    }
+
     /** As {@code 12.34%}; 0 if the whole is. */
     public static String percent(long part, long whole) {
         long hundredths = whole == 0 ? 0 : (long) Math.rint(10_000.0 * part / whole);

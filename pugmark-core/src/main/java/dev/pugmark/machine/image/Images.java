@@ -20,6 +20,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
@@ -52,6 +53,7 @@ public final class Images {
     private final Map<List<Object>, Image> others = new HashMap<>();
     private final Map<List<Object>, GeneratedCode> generated = new HashMap<>();
     private final Map<Integer, Images> guests = new HashMap<>();
+    private final Map<String, Location> markers = new ConcurrentHashMap<>();
     private volatile @Nullable Image hostImage;
     private long pathCharacters;
     private final Image[] unmapped = new Image[Misc.MODE_MASK + 1];
@@ -301,6 +303,33 @@ public final class Images {
         return generated.computeIfAbsent(
                 List.of(pid, since),
                 _ -> new GeneratedCode(this, new RuntimeFiles(data, places, stores, pid, since), pid));
+    }
+
+    /** A location that is no code, and has only a name. Any thread may ask. */
+    public Location marker(String text) {
+        return markers.computeIfAbsent(text, _ -> {
+            SymbolTable.Builder table = new SymbolTable.Builder();
+            table.add(0, 1, text);
+            Names names = new Names.OfTable(table.build(), 0, "");
+            return new Image(this, Image.Kind.UNKNOWN, Misc.USER, "[waits]", "[waits]", null, () -> names).locate(0);
+        });
+    }
+
+    /** The calls before return addresses that are given as lines of {@code function+0xOFFSET}. Any thread may ask. */
+    public List<Location> kernelFrames(String lines) {
+        Image image = hostImage;
+        Kernel kernel = hostKernel();
+        List<Location> frames = new ArrayList<>();
+        for (String line : image == null || kernel == null ? new String[0] : lines.split("\n", -1)) {
+            int plus = line.indexOf("+0x");
+            OptionalLong start = plus > 0 && line.substring(plus + 3).matches("\\p{XDigit}{1,8}")
+                    ? requireNonNull(kernel).addressOf(line.substring(0, plus))
+                    : OptionalLong.empty();
+            if (start.isPresent()) {
+                frames.add(requireNonNull(image).locate(start.getAsLong() + Long.parseLong(line.substring(plus + 3), 16) - 1));
+            }
+        }
+        return frames;
     }
 
     /** The image of an address that no mapping covers. The code that boots a kernel lies after its mapping. */

@@ -21,6 +21,7 @@ import dev.pugmark.recording.perfdata.KeptFile;
 import dev.pugmark.recording.perfdata.PerfData;
 import dev.pugmark.recording.records.MmapRecord;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -49,6 +50,7 @@ public final class Kernel {
     private final Lazy<Slide> statedSlide = Lazy.kept(this::findSlide);
     private final Lazy<Names> names = Lazy.kept(this::findNames);
     private final Lazy<InitText> initText = Lazy.kept(this::findInitText);
+    private final Lazy<Map<String, Long>> addresses = Lazy.kept(this::readAddresses);
     private volatile @Nullable Slide tracedSlide;
     private volatile @Nullable Bytes inferredText;
 
@@ -148,12 +150,28 @@ public final class Kernel {
                         < 0;
     }
 
-    private InitText findInitText() {
-        SymbolTable table = switch (names()) {
+    /** Where a function was at run time. */
+    OptionalLong addressOf(String function) {
+        Long listed = addresses.get().get(function);
+        return listed == null ? OptionalLong.empty() : OptionalLong.of(listed - names().addressOf(0));
+    }
+
+    private Map<String, Long> readAddresses() {
+        Map<String, Long> byName = new HashMap<>();
+        table().forEach(byName::putIfAbsent);
+        return byName;
+    }
+
+    private SymbolTable table() {
+        return switch (names()) {
             case Names.OfTable listed -> listed.table();
             case BinaryNames own -> own.binary().symbols();
             default -> SymbolTable.EMPTY;
         };
+    }
+
+    private InitText findInitText() {
+        SymbolTable table = table();
         long bias = names().addressOf(0);
         OptionalLong start = table.addressOf("_sinittext");
         OptionalLong end = table.addressOf("_einittext");

@@ -125,6 +125,10 @@ public final class Machine {
         return !listeners.isEmpty();
     }
 
+    public Header header() {
+        return header;
+    }
+
     public Scheduler scheduler() {
         return scheduler;
     }

@@ -63,5 +63,5 @@ public interface MachineListener {
     }
 
     /** The thread of {@code at}, or an interrupt in it, made another ready to run. */
-    record WakeUp(Moment at, int wokenTid) {}
+    record WakeUp(Moment at, int wokenTid, boolean isByInterrupt) {}
 }

@@ -23,6 +23,9 @@ public final class Scheduler {
     /** A thread that can run has none of these. A higher bit marks preemption, and differs among kernels. */
     private static final long WAITING_STATES = 0xff;
 
+    /** The bits of {@code common_flags} for a hard interrupt, a soft one and an NMI. */
+    private static final int IN_INTERRUPT = 0x58;
+
     private final Header header;
     private final List<MachineListener> listeners;
     private final Int2IntOpenHashMap running = new Int2IntOpenHashMap();
@@ -77,7 +80,7 @@ public final class Scheduler {
         } else if (tracepoint.name().equals(wakeUpName()) || tracepoint.name().equals("sched_wakeup_new")) {
             int woken = (int) number(tracepoint, "pid", raw);
             if (woken >= 0) {
-                WakeUp wakeUp = new WakeUp(new Moment(sample.time, sample.cpu, sample.pid, sample.tid), woken);
+                WakeUp wakeUp = new WakeUp(new Moment(sample.time, sample.cpu, sample.pid, sample.tid), woken, (raw.u8(2) & IN_INTERRUPT) != 0);
                 listeners.forEach(listener -> listener.wokeUp(wakeUp));
             }
         }

@@ -68,7 +68,7 @@ public final class PerfData implements AutoCloseable {
 
     public RecordSorter inTimeOrder() {
         // A round in one file of a folder says nothing of the others.
-        return new RecordSorter(reader, header.events(), !isFolder);
+        return new RecordSorter(reader, header, !isFolder);
     }
 
     /** The header, complete even for a pipe: that is read ahead as far as its header records go. */

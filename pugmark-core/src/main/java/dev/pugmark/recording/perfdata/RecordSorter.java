@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 public final class RecordSorter {
     private final RecordReader reader;
     private final Events events;
+    private final WaitNotes waits;
 
     private final RawRecord merged = new RawRecord();
     private final PriorityQueue<Run> waiting = new PriorityQueue<>();
@@ -35,9 +36,10 @@ public final class RecordSorter {
     private long safeUntil = -1;
     private boolean ended;
 
-    RecordSorter(RecordReader reader, Events events, boolean trustRounds) {
+    RecordSorter(RecordReader reader, Header header, boolean trustRounds) {
+        waits = header.notes().waits();
         this.reader = reader;
-        this.events = events;
+        events = header.events();
         this.trustRounds = trustRounds;
     }
 
@@ -55,7 +57,7 @@ public final class RecordSorter {
         return draining != null || (!waiting.isEmpty() && waiting.element().time <= safeUntil) || reader.isReady();
     }
 
-    /** The event of a sample that was given to {@link #insert}; null for the file's own records. */
+    /** The event of a sample that was given to {@link #insert} or was inside a note; null for the file's own records. */
     public @Nullable Event madeFor() {
         return current == merged ? madeFor : null;
     }
@@ -82,6 +84,13 @@ public final class RecordSorter {
             long recordTime = RecordType.isKernel(record.type) ? timeOf(record) : 0;
             if (recordTime > 0) {
                 enqueue(record, recordTime, null);
+                continue;
+            }
+            Event inside = waits.eventInside(record);
+            if (inside != null) {
+                merged.pointAt(record.bytes, record.at + WaitNotes.CONTENT);
+                enqueue(merged, orderOf(merged, inside), inside);
+                growing = null;
                 continue;
             }
             if (record.type == RecordType.FINISHED_ROUND && trustRounds) {

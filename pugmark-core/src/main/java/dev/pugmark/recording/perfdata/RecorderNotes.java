@@ -37,8 +37,13 @@ public final class RecorderNotes {
 
     private final Map<String, MappedFileNote> files = new ConcurrentHashMap<>();
     private final RuntimeNotes runtimes = new RuntimeNotes();
+    private final WaitNotes waits = new WaitNotes();
     private volatile boolean hasExceptions;
     private volatile Bytes kernelLandmarks = Bytes.EMPTY;
+
+    public WaitNotes waits() {
+        return waits;
+    }
 
     public RuntimeNotes runtimes() {
         return runtimes;
@@ -66,6 +71,7 @@ public final class RecorderNotes {
 
     void absorb(Bytes update) {
         long type = update.i64(8);
+        waits.absorb(type, update);
         if (type == KERNEL) {
             kernelLandmarks = Bytes.copyOf(update.toArray(24, update.length() - 24), update.order(), update.origin());
         } else if (type == RuntimeNotes.TYPE) {

@@ -152,12 +152,19 @@ final class FrameState {
         if (!isOnStack(get(base)) || returnAddress.kind() == RegisterRule.Kind.UNKNOWN) {
             return null;
         }
+        return new CodeRule(
+                ruleOn(base, returnAddress),
+                isLinked,
+                knowsStackPointer() && prefersFramePointer ? ruleOn(arch.stackPointer(), returnAddress) : null);
+    }
+
+    private Rule ruleOn(int base, RegisterRule returnAddress) {
         RegisterRule cfa = RegisterRule.value(base, arch.cfaAtEntry() - Values.offset(get(base)));
         RegisterRule framePointer = locate(callerFramePointer(), arch.framePointer());
         if (framePointer.equals(RegisterRule.value(arch.framePointer(), 0))) {
             framePointer = RegisterRule.UNCHANGED;
         }
-        return new CodeRule(new Rule(cfa, returnAddress, arch.callerStackPointer(), framePointer, 0), isLinked);
+        return new Rule(cfa, returnAddress, arch.callerStackPointer(), framePointer, 0);
     }
 
     private boolean isLinked() {

@@ -31,6 +31,9 @@ final class Site {
     StackEnd end = StackEnd.NO_UNWIND_INFO;
     /** Whether the frame pointer or back chain is known to lead from here to the caller. */
     boolean isLinked;
+
+    /** Whether the rule was read from the code to do without the frame pointer. */
+    boolean avoidsFramePointer;
     /** What to do if the rule needs a register that has been lost; filled in on demand. */
     @Nullable
     Site fallback;

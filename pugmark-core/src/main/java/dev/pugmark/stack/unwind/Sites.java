@@ -176,6 +176,14 @@ final class Sites {
             return;
         }
         boolean readsCode = methods.contains(UnwindMethod.CODE);
+        CodeRule again = failed != null && readsCode && !failed.avoidsFramePointer ? tables.codeRule(link) : null;
+        Rule byStackPointer = again == null ? null : again.byStackPointer();
+        if (byStackPointer != null) {
+            site.isLinked = true;
+            site.avoidsFramePointer = true;
+            site.use(Site.Source.CODE, byStackPointer, UnwindMethod.CODE);
+            return;
+        }
         boolean triedCode = failed != null && failed.source == Site.Source.CODE;
         CodeRule read = triedCode || !(readsCode || methods.contains(chainMethod)) ? null : tables.codeRule(link);
         if (read == null) {

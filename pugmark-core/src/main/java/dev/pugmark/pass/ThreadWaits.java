@@ -1,0 +1,131 @@
+package dev.pugmark.pass;
+
+import dev.pugmark.machine.state.Task;
+import org.jspecify.annotations.Nullable;
+import dev.pugmark.recording.perfdata.WaitNotes;
+import java.util.ArrayDeque;
+import java.util.function.Consumer;
+
+/** Makes waits of one thread's spans, and gives each the stack that was seen in it. */
+final class ThreadWaits {
+    /** A missed wait waits this long for a look that stands for it. */
+    private static final long PATIENCE = 100_000_000;
+
+    private final Consumer<Wait> sink;
+
+    /**
+     * Short waits that no look fell into. A look falls into a wait by its length, so one that is shorter than the
+     * interval of the looks stands for that interval: it lends its stack to as much of these.
+     */
+    private final ArrayDeque<Wait> missed = new ArrayDeque<>();
+
+    private long overdrawn;
+    private @Nullable HeldSample stack;
+    private WaitNotes.@Nullable Look look;
+    private Wait.@Nullable Waker waker;
+
+    /** Time on a CPU that no sample stands for yet, and the moment up to which that is counted. */
+    private long unsampled;
+
+    private long countedUntil;
+    private @Nullable Task lastTask;
+
+    ThreadWaits(Consumer<Wait> sink) {
+        this.sink = sink;
+    }
+
+    /** Of the wait that the thread is in, or is just entering. */
+    void saw(HeldSample sample, WaitNotes.@Nullable Look seen) {
+        if (look == null) {
+            stack = sample;
+            look = seen;
+        }
+    }
+
+    boolean hasLook() {
+        return look != null;
+    }
+
+    void wokenBy(Wait.Waker first) {
+        waker = waker == null ? first : waker;
+    }
+
+    /** {@code hasLooks} is whether stacks come from looks, and not with each switch. */
+    void take(CpuSpans.Span span, boolean hasLooks) {
+        lastTask = span.task();
+        long start = Math.max(span.start(), countedUntil);
+        countedUntil = span.end();
+        switch (span.state()) {
+            case RUNNING -> {
+                unsampled += span.end() - start;
+                waker = null;
+                return;
+            }
+            case UNKNOWN -> emit(span, Wait.State.UNKNOWN, start, span.end(), null);
+            case STARTING, PREEMPTED -> emit(span, Wait.State.RUNNABLE, start, span.end(), stack);
+            case OFF -> takeBlocked(span, start, hasLooks);
+        }
+        stack = null;
+        look = null;
+        waker = null;
+    }
+
+    /**
+     * The nanoseconds that a sample of the CPU stands for.
+     *
+     * @param since when the thread came on the CPU
+     * @param interval the usual time between samples; 0 if there is none
+     */
+    long weigh(Task task, long since, long time, long interval) {
+        lastTask = task;
+        unsampled += Math.max(0, time - Math.max(since, countedUntil));
+        countedUntil = time;
+        long weight = interval == 0 ? unsampled : Math.min(unsampled, interval);
+        unsampled -= weight;
+        if (unsampled > 2 * interval) {
+            giveUnsampled(unsampled - interval);
+        }
+        return weight;
+    }
+
+    void finish() {
+        missed.forEach(sink);
+        missed.clear();
+        giveUnsampled(unsampled);
+    }
+
+    private void takeBlocked(CpuSpans.Span span, long start, boolean hasLooks) {
+        Wait.Waker by = waker;
+        long woken = by == null ? span.end() : Math.clamp(by.time(), start, span.end());
+        Wait wait = new Wait(span.task(), Wait.State.BLOCKED, start, woken, stack, look, span.isAssumed(), by);
+        while (!missed.isEmpty() && missed.getFirst().end() < woken - PATIENCE) {
+            sink.accept(missed.removeFirst());
+        }
+        if (look != null && look.interval() > wait.duration()) {
+            long credit = look.interval() - wait.duration() - overdrawn;
+            for (; credit > 0 && !missed.isEmpty(); credit -= missed.removeFirst().duration()) {
+                sink.accept(missed.getFirst().like(wait));
+            }
+            overdrawn = Math.max(0, -credit);
+        }
+        if (stack == null && hasLooks && wait.duration() < PATIENCE / 4) {
+            missed.add(wait);
+        } else {
+            sink.accept(wait);
+        }
+        emit(span, Wait.State.RUNNABLE, woken, span.end(), stack);
+    }
+
+    private void emit(CpuSpans.Span span, Wait.State state, long start, long end, @Nullable HeldSample seen) {
+        if (end > start) {
+            sink.accept(new Wait(span.task(), state, start, end, seen, seen == null ? null : look, span.isAssumed(), null));
+        }
+    }
+
+    private void giveUnsampled(long amount) {
+        if (amount > 0 && lastTask != null) {
+            unsampled -= amount;
+            sink.accept(new Wait(lastTask, Wait.State.RUNNING, countedUntil - amount, countedUntil, null, null, false, null));
+        }
+    }
+}

@@ -1,0 +1,116 @@
+package dev.pugmark.linux.wait;
+
+import dev.pugmark.recording.records.Misc;
+import java.util.Objects;
+import java.lang.foreign.Arena;
+import dev.pugmark.linux.write.Encoder;
+import java.nio.ByteOrder;
+import java.nio.ByteBuffer;
+import dev.pugmark.recording.perfdata.WaitNotes;
+import java.util.function.LongSupplier;
+import dev.pugmark.linux.sys.Platform;
+import org.jspecify.annotations.Nullable;
+import dev.pugmark.binary.arch.SystemCallNames;
+import dev.pugmark.recording.records.RecordType;
+import java.io.IOException;
+import dev.pugmark.binary.arch.Architecture;
+import dev.pugmark.linux.sys.Libc;
+import java.lang.foreign.MemorySegment;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+/** Looks at one blocked thread, and makes a {@link WaitNotes#UNFINISHED_LOOK} of it. For one thread. */
+final class Looker implements AutoCloseable {
+    /** What fits a record beside the rest. */
+    private static final int LONGEST_COPY = 56 << 10;
+
+    private static final int LONGEST_TEXT = 2048;
+    private static final int ABI_64 = 2;
+
+    private final LongSupplier clock;
+    private final boolean readsKernel;
+    private final Architecture arch = Platform.current().architecture();
+    private final SystemCallNames calls = SystemCallNames.of(arch);
+    private final ByteBuffer scratch = ByteBuffer.allocateDirect(256);
+    private final Arena arena = Arena.ofConfined();
+    private final MemorySegment copy = arena.allocate(LONGEST_COPY, Long.BYTES);
+    private final MemorySegment vectors = arena.allocate(JAVA_LONG, 4);
+    private final MemorySegment readMemory = Libc.function("process_vm_readv");
+
+    Looker(LongSupplier clock, boolean readsKernel) {
+        this.clock = clock;
+        this.readsKernel = readsKernel;
+    }
+
+    /** Whether the thread is still in the wait that was last seen. */
+    boolean isAsSeen(WatchedThread thread) throws IOException {
+        return thread.turns(scratch) == thread.lookedAtTurn;
+    }
+
+    /** Null if it is not blocked, or did not stay so. {@code interval} is the time since it was last visited. */
+    byte @Nullable [] lookAt(WatchedThread thread, long interval) throws IOException {
+        WatchedThread.Stand stand = thread.stand(scratch);
+        if (stand == null) {
+            return null;
+        }
+        long turn = thread.turns(scratch);
+        long since = clock.getAsLong();
+        int size = copyStack(thread.tid, stand.stackPointer());
+        String call = stand.call() < 0 ? "" : Objects.requireNonNullElse(calls.nameOf(stand.call()), "syscall_" + stand.call());
+        String target = WaitTargets.of(call, stand.firstArgument(), stand.secondArgument(), thread.folder);
+        String kernelStack = readsKernel ? thread.kernelStack() : "";
+        WatchedThread.Stand still = thread.stand(scratch);
+        long time = clock.getAsLong();
+        if (still == null
+                || still.stackPointer() != stand.stackPointer()
+                || still.address() != stand.address()
+                || thread.turns(scratch) != turn) {
+            return null;
+        }
+        thread.lookedAtTurn = turn;
+        Encoder raw = new Encoder().u64(since).u64(interval).terminated(call).terminated(cut(target)).terminated(cut(kernelStack));
+        raw.zeros(-(raw.size() + Integer.BYTES) & 7);
+        return encode(thread, stand, time, raw.toArray(), size);
+    }
+
+    @Override
+    public void close() {
+        arena.close();
+    }
+
+    private int copyStack(int tid, long stackPointer) {
+        vectors.setAtIndex(JAVA_LONG, 0, copy.address());
+        vectors.setAtIndex(JAVA_LONG, 1, LONGEST_COPY);
+        vectors.setAtIndex(JAVA_LONG, 2, stackPointer);
+        vectors.setAtIndex(JAVA_LONG, 3, LONGEST_COPY);
+        return (int) Math.max(0, Libc.longOrErrno(readMemory, tid, vectors.address(), 1, vectors.address() + 16, 1, 0)) & -8;
+    }
+
+    private byte[] encode(WatchedThread thread, WatchedThread.Stand stand, long time, byte[] raw, int size) {
+        int sampleSize = 8 * (size == 0 ? 9 : 10) + Integer.BYTES + raw.length + size;
+        ByteBuffer out = ByteBuffer.allocate(WaitNotes.CONTENT + sampleSize).order(ByteOrder.nativeOrder());
+        long stackBit = bitOf(arch.stackPointer());
+        long addressBit = bitOf(arch.programCounter());
+        out.putInt(RecordType.EVENT_UPDATE).putShort((short) 0).putShort((short) out.capacity());
+        out.putLong(WaitNotes.UNFINISHED_LOOK).putLong(stackBit | addressBit);
+        out.putInt(RecordType.SAMPLE).putShort((short) Misc.USER).putShort((short) sampleSize);
+        out.putLong(stand.address()).putInt(thread.pid).putInt(thread.tid).putLong(time).putLong(0);
+        out.putInt(raw.length).put(raw).putLong(ABI_64);
+        out.putLong(stackBit < addressBit ? stand.stackPointer() : stand.address());
+        out.putLong(stackBit < addressBit ? stand.address() : stand.stackPointer());
+        out.putLong(size).put(copy.asSlice(0, size).asByteBuffer());
+        return (size == 0 ? out : out.putLong(size)).array();
+    }
+
+    private long bitOf(int register) {
+        int bit = 0;
+        while (arch.sampledRegister(bit) != register) {
+            bit++;
+        }
+        return 1L << bit;
+    }
+
+    /** Short enough in any encoding. */
+    private static String cut(String text) {
+        return text.length() > LONGEST_TEXT ? text.substring(0, text.chars().allMatch(c -> c < 128) ? LONGEST_TEXT : LONGEST_TEXT / 4) : text;
+    }
+}

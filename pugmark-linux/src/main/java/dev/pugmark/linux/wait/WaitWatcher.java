@@ -1,0 +1,190 @@
+package dev.pugmark.linux.wait;
+
+import java.nio.file.AccessDeniedException;
+import java.util.concurrent.ThreadLocalRandom;
+import java.nio.ByteOrder;
+import java.nio.ByteBuffer;
+import java.util.Set;
+import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
+import java.util.function.LongSupplier;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.ArrayDeque;
+import dev.pugmark.linux.host.KernelFiles;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ConcurrentSkipListSet;
+import java.io.IOException;
+import java.util.Queue;
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * Visits the threads that have lately blocked, at random moments, on a thread of its own. A thread that stays in one wait
+ * is read once and then left alone, so the cost follows neither the number of switches nor that of idle threads.
+ */
+public final class WaitWatcher implements AutoCloseable {
+    private static final long MEAN_INTERVAL = 2_000_000;
+    private static final int VISITS_AT_A_TIME = 16;
+
+    /** A thread that has gone quiet is still visited for this long, to catch its next short wait. */
+    private static final long LINGER_NANOS = 1_000_000_000;
+
+    /** Looks that have not been taken away, as when the recorder is held up. */
+    private static final int MOST_BYTES_WAITING = 16 << 20;
+
+    private final LongSupplier clock;
+    private final boolean readsKernel;
+    private final long ownPid = ProcessHandle.current().pid();
+    private final Int2ObjectOpenHashMap<WatchedThread> threads = new Int2ObjectOpenHashMap<>();
+    private final Queue<WatchedThread> woken = new ConcurrentLinkedQueue<>();
+    private final Queue<byte[]> looks = new ConcurrentLinkedQueue<>();
+    private final AtomicInteger bytesWaiting = new AtomicInteger();
+    private final Set<Integer> unreadable = new ConcurrentSkipListSet<>();
+    private final Thread thread;
+    private ByteBuffer taken = ByteBuffer.allocateDirect(1 << 18).order(ByteOrder.nativeOrder());
+    private long drainNanos = System.nanoTime();
+    private volatile boolean isResting;
+    private volatile boolean isClosed;
+
+    /** {@code clock} is the recording's. All methods are for the thread that empties the rings. */
+    public WaitWatcher(LongSupplier clock, boolean readsKernel) {
+        this.clock = clock;
+        this.readsKernel = readsKernel;
+        thread = Thread.ofPlatform().name("pugmark-waits").daemon().start(this::run);
+    }
+
+    /** A thread has blocked, or is new and may have. */
+    public void mayWait(int pid, int tid) {
+        WatchedThread watched = threads.get(tid);
+        if (watched == null) {
+            if (tid <= 0 || pid == ownPid) {
+                return;
+            }
+            watched = new WatchedThread(pid, tid);
+            threads.put(tid, watched);
+        }
+        if (watched.activeNanos != drainNanos) {
+            watched.activeNanos = drainNanos;
+            queue(watched);
+        }
+    }
+
+    public void exited(int tid) {
+        WatchedThread gone = threads.remove(tid);
+        if (gone != null) {
+            gone.hasExited = true;
+        }
+    }
+
+    /** For when what was seen no longer counts: records have been lost, or a new file begins. */
+    public void lookAgain() {
+        for (WatchedThread watched : threads.values()) {
+            watched.needsLook = true;
+            queue(watched);
+        }
+    }
+
+    /** The looks since the last call, as records. The buffer is valid until the next. */
+    public ByteBuffer takeLooks() {
+        drainNanos = System.nanoTime();
+        int size = bytesWaiting.get();
+        if (size > taken.capacity()) {
+            taken = ByteBuffer.allocateDirect(2 * size).order(taken.order());
+        }
+        taken.clear();
+        while (taken.position() < size) {
+            taken.put(looks.remove());
+        }
+        bytesWaiting.addAndGet(-size);
+        return taken.flip();
+    }
+
+    /** The processes that this user has no right to look into. */
+    public Set<Integer> unreadable() {
+        return unreadable;
+    }
+
+    @Override
+    public void close() {
+        isClosed = true;
+        LockSupport.unpark(thread);
+        try {
+            thread.join();
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private void queue(WatchedThread watched) {
+        if (watched.isQueued.compareAndSet(false, true)) {
+            woken.add(watched);
+            if (isResting) {
+                LockSupport.unpark(thread);
+            }
+        }
+    }
+
+    private void run() {
+        ArrayDeque<WatchedThread> visited = new ArrayDeque<>();
+        try (Looker looker = new Looker(clock, readsKernel)) {
+            while (!isClosed) {
+                for (int left = Math.min(VISITS_AT_A_TIME, visited.size()); left > 0; left--) {
+                    visit(visited.remove(), looker, visited);
+                }
+                for (int left = VISITS_AT_A_TIME; left > 0 && !woken.isEmpty(); left--) {
+                    WatchedThread next = woken.remove();
+                    next.lastVisit = System.nanoTime() - MEAN_INTERVAL;
+                    visit(next, looker, visited);
+                }
+                isResting = visited.isEmpty();
+                // At random, so as not to beat with the program's own rhythm.
+                LockSupport.parkNanos(
+                        isResting && woken.isEmpty()
+                                ? LINGER_NANOS
+                                : ThreadLocalRandom.current().nextLong(MEAN_INTERVAL / 2, 3 * MEAN_INTERVAL / 2));
+                isResting = false;
+            }
+        } finally {
+            visited.forEach(WatchedThread::closeFiles);
+        }
+    }
+
+    /** Adds the thread to {@code visited} if it is to be visited again. */
+    private void visit(WatchedThread watched, Looker looker, ArrayDeque<WatchedThread> visited) {
+        long heard = watched.activeNanos;
+        long now = System.nanoTime();
+        long interval = now - watched.lastVisit;
+        watched.lastVisit = now;
+        boolean staysOn;
+        try {
+            boolean isAsSeen = !watched.needsLook && looker.isAsSeen(watched);
+            byte[] look = isAsSeen || bytesWaiting.get() > MOST_BYTES_WAITING ? null : looker.lookAt(watched, interval);
+            if (look != null) {
+                watched.needsLook = false;
+                looks.add(look);
+                bytesWaiting.addAndGet(look.length);
+            }
+            // Among many, one that has been seen makes room for the others.
+            staysOn = !watched.hasExited && now - heard < LINGER_NANOS && !(isAsSeen && visited.size() > VISITS_AT_A_TIME);
+        } catch (IOException e) {
+            if (e instanceof AccessDeniedException || "Operation not permitted".equals(e.getMessage())) {
+                noteUnreadable(watched);
+            }
+            staysOn = false;
+        }
+        if (staysOn) {
+            visited.add(watched);
+            return;
+        }
+        watched.closeFiles();
+        watched.isQueued.set(false);
+        if (watched.activeNanos != heard && !watched.hasExited) {
+            queue(watched);
+        }
+    }
+
+    /** A process that is ending has given up its memory, and is then nobody's. */
+    private void noteUnreadable(WatchedThread watched) {
+        if (KernelFiles.text(watched.folder + "/status").contains("VmSize")) {
+            unreadable.add(watched.pid);
+        }
+    }
+}
