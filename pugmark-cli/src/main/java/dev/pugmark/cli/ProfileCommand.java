@@ -138,6 +138,7 @@ final class ProfileCommand implements RunsProgram {
         options.command = command;
         options.scope = new Scope(processes, List.of(), List.of(), true);
         options.frequency = frequency;
+        options.offCpu = true;
         options.callGraph = CallGraph.parse("auto");
         JitOptions.addTo(options);
         options.output = output;

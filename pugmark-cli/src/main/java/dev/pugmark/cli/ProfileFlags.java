@@ -9,8 +9,11 @@ class ProfileFlags extends AnalysisFlags {
     @Mixin
     private final HybridFlag hybrid = new HybridFlag();
 
+    @Mixin
+    private final TimingFlags time = new TimingFlags();
+
     @Override
     AnalysisOptions options(Input input) {
-        return super.options(input).joiningCores(hybrid.joinsCores());
+        return super.options(input).joiningCores(hybrid.joinsCores()).with(time.timing());
     }
 }

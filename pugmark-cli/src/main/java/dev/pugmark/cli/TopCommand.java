@@ -21,6 +21,7 @@ import dev.pugmark.export.text.report.Outline;
 import dev.pugmark.linux.process.Signal;
 import dev.pugmark.linux.process.SignalCatcher;
 import dev.pugmark.linux.record.RecordOptions;
+import dev.pugmark.pass.AnalysisOptions;
 import dev.pugmark.recording.perfdata.Event;
 import dev.pugmark.recording.records.SampleType;
 import java.math.BigDecimal;
@@ -75,6 +76,9 @@ final class TopCommand implements RunsProgram {
     private final HybridFlag hybrid = new HybridFlag();
 
     @Mixin
+    private final TimingFlags time = new TimingFlags();
+
+    @Mixin
     private final ColumnFlags columns = new ColumnFlags();
 
     @Option(
@@ -103,14 +107,13 @@ final class TopCommand implements RunsProgram {
         report.relative = true;
         report.timeQuantum = interval;
         RollingProfile rolling = new RollingProfile(
-                symbols.options(),
-                inline.isShown(),
-                hybrid.joinsCores(),
+                AnalysisOptions.defaults().with(symbols.options()).inlining(inline.isShown()).joiningCores(hybrid.joinsCores()).with(time.timing()),
                 Explorer.detail(report),
                 zero ? interval : nanos("--window", window));
         Annotator annotator = code.annotator(symbols.analysis().givenCode(), () -> TakenBranches.NONE);
         Findings findings = new Findings();
         RecordOptions options = recording.options(LiveFeed.into(findings));
+        options.offCpu = time.timing().needsWaits();
         Screen screen = !code.isPlain && console.isInteractive() ? Screen.open() : null;
         options.silencesCommand = screen != null;
         options.sampleFields |= report.detail().cpus() ? SampleType.CPU : 0;

@@ -238,7 +238,8 @@ public final class CpuSpans implements MachineListener {
         }
     }
 
-    private List<Span> inOrder() {
+    /** The spans that have begun, and have no end yet. */
+    List<Span> inOrder() {
         return List.copyOf(new TreeMap<>(open).values());
     }
 

@@ -1,5 +1,6 @@
 package dev.pugmark.pass;
 
+import dev.pugmark.recording.perfdata.WaitNotes;
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.recording.records.CallchainMarker;
 import dev.pugmark.recording.records.Misc;
@@ -35,7 +36,8 @@ public final class StoredStack {
     private static final int LESS_ONE = 0x40;
 
     private static final int LONGEST_RUN = 255;
-    private static final int LARGEST_RECORD = 0xfff8;
+    /** With room for the note that holds a look at a waiting thread. */
+    private static final int LARGEST_RECORD = 0xfff8 - WaitNotes.CONTENT;
 
     private Bytes bytes = Bytes.EMPTY;
     private int framesAt;

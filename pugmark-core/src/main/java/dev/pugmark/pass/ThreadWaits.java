@@ -70,6 +70,15 @@ final class ThreadWaits {
         waker = null;
     }
 
+    /** Gives the part of a wait that has passed, while it goes on. */
+    void takeSoFar(CpuSpans.Span span, long now) {
+        long start = Math.max(span.start(), countedUntil);
+        if (span.state() == CpuSpans.State.OFF && waker == null && start < now) {
+            emit(span, Wait.State.BLOCKED, start, now, stack);
+            countedUntil = now;
+        }
+    }
+
     /**
      * The nanoseconds that a sample of the CPU stands for.
      *

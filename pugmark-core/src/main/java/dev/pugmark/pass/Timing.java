@@ -24,7 +24,7 @@ public record Timing(boolean recorded, boolean waiting, boolean wall, @Nullable 
         return new Timing(false, false, true, path);
     }
 
-    boolean needsWaits() {
+    public boolean needsWaits() {
         return waiting || wall;
     }
 }

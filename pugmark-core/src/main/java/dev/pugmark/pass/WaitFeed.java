@@ -35,6 +35,9 @@ final class WaitFeed implements MachineListener {
     private static final int TASK_CLOCK = 1;
     private static final int CONTEXT_SWITCHES = 3;
 
+    /** Records come this much later than the recorder's note of the time, at most. */
+    private static final long LIVE_LAG = 200_000_000;
+
     /** What a recorded event's samples are to waits. */
     private enum Role {
         NONE,
@@ -66,6 +69,7 @@ final class WaitFeed implements MachineListener {
     private long unseenNanos;
     private long lostNanos;
     private boolean hasAssumed;
+    private long givenUntil;
 
     /** Subscribes to the machine. */
     WaitFeed(PerfData data, AnalysisOptions options, Machine machine, Sink sink) {
@@ -129,6 +133,16 @@ final class WaitFeed implements MachineListener {
         return null;
     }
 
+    /** A live view cannot wait for a long wait to end. */
+    @Override
+    public void recorded(RawRecord record, long time) {
+        long now = header.notes().waits().end() - LIVE_LAG;
+        if (now > givenUntil && data.input().isUrgent()) {
+            givenUntil = now;
+            spans.inOrder().forEach(span -> of(span.task().tid()).takeSoFar(span, now));
+        }
+    }
+
     @Override
     public void wokeUp(WakeUp wakeUp) {
         HeldSample at = tracepoint;
@@ -157,24 +171,24 @@ final class WaitFeed implements MachineListener {
                     name + " has no context switches, so it cannot show waits. Record with pugmark profile, or record --off-cpu");
         }
         if (unseenNanos * 100 > blockedNanos) {
-            data.remarks().add(FindingKind.STACKS_CUT
+            data.findings().add(FindingKind.STACKS_CUT
                     .about(name, Numbers.percent(unseenNanos, blockedNanos) + " of the blocked time has no stack, and is under "
                             + Wait.State.BLOCKED.marker())
                     .remedy(header.notes().waits().begin() != 0
                             ? ". Those waits were too short or too rare to be looked at, or the recorder had no right to look"
-                            : ". Record with --off-cpu").line());
+                            : ". Record with --off-cpu"));
         }
         if (lostNanos > 0) {
-            data.remarks().add(FindingKind.SAMPLES_LOST
+            data.findings().add(FindingKind.SAMPLES_LOST
                     .about(name, "records were lost, so " + Numbers.duration(lostNanos) + " of the threads' time is under "
                             + Wait.State.UNKNOWN.marker())
-                    .remedy(". Record with larger buffers (-m)").line());
+                    .remedy(". Record with larger buffers (-m)"));
         }
         if (hasAssumed) {
-            data.remarks().add(FindingKind.FIELD_ABSENT
+            data.findings().add(FindingKind.FIELD_ABSENT
                     .that(name, " does not say when threads came back on a CPU")
                     .consequence(", so each wait lasts until its thread's next sample or switch")
-                    .remedy(". Record with --switch-events or -a").line());
+                    .remedy(". Record with --switch-events or -a"));
         }
     }
 

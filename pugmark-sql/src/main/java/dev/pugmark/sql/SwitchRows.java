@@ -31,7 +31,8 @@ final class SwitchRows {
     private static String nameOf(CpuSpans.State state) {
         return switch (state) {
             case RUNNING -> "running";
-            case PREEMPTED -> "preempted";
+            case PREEMPTED, STARTING -> "preempted";
+            case UNKNOWN -> "unknown";
             case OFF -> "off";
         };
     }

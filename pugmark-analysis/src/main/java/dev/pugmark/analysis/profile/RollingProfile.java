@@ -30,14 +30,9 @@ public final class RollingProfile {
     private boolean hasEnded;
 
     /** A sample is forgotten {@code windowNanos} after it was read. */
-    public RollingProfile(
-            SymbolOptions symbols, boolean inline, boolean joinsCores, Breakdown detail, long windowNanos) {
+    public RollingProfile(AnalysisOptions options, Breakdown detail, long windowNanos) {
         // With one thread, the summary can be taken between two batches.
-        options = AnalysisOptions.defaults()
-                .with(symbols)
-                .withJobs(1)
-                .inlining(inline)
-                .joiningCores(joinsCores);
+        this.options = options.withJobs(1);
         this.detail = detail;
         this.windowNanos = windowNanos;
     }

@@ -2,6 +2,7 @@ package dev.pugmark.cli.live;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.cli.Console;
+import dev.pugmark.linux.record.CallGraph;
 import dev.pugmark.linux.record.Clock;
 import dev.pugmark.linux.record.RecordOptions;
 import dev.pugmark.linux.record.Recorder;
@@ -48,6 +49,9 @@ final class RecordingFlags {
 
     @Option(names = "--switch-events", description = "Record context switches.")
     boolean switchEvents;
+
+    @Option(names = "--off-cpu", description = "Record where threads wait, too. Stacks are then auto unless a flag chooses.")
+    boolean offCpu;
 
     @Option(names = "--kcore", description = "Save the kernel's live code, as is done whenever the kernel is traced.")
     boolean keepsKernelCode;
@@ -110,7 +114,11 @@ final class RecordingFlags {
         options.scope = scope.scope(processes, threads, threads.isEmpty() || !processes.isEmpty());
         options.delayMillis = scope.delayMillis;
         options.control = control.channel(scope.delayMillis, remarks(console));
+        options.offCpu = offCpu;
         rate.applyTo(options);
+        if (offCpu && options.callGraph.equals(CallGraph.NONE)) {
+            options.callGraph = CallGraph.parse("auto");
+        }
         options.events = scope.groups(usualEvents != null ? usualEvents : options.callGraph.usualEvent(), List.of());
         options.clock = clock == null ? null : Clock.parse(clock);
         options.keepBinaries = !noCache;

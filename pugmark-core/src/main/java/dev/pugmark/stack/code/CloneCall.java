@@ -35,7 +35,7 @@ final class CloneCall {
                 Matcher found = CODE.matcher(StandardCharsets.ISO_8859_1.decode(
                         code.slice(0, LONGEST).asBuffer()));
                 if (found.lookingAt() && back < found.end()) {
-                    return new CodeRule(rule(arch), false);
+                    return new CodeRule(rule(arch), false, null);
                 }
             }
         }

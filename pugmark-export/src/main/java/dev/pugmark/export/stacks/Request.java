@@ -51,7 +51,7 @@ public record Request(
     }
 
     public Selection select(Profile profile, Measure standard) {
-        return Selection.of(profile, event, weight == null ? standard : weight);
+        return Selection.of(profile, event, weight != null ? weight : options().timing().recorded() ? standard : Measure.PERIOD);
     }
 
     /** The recorded program, or else the recording's name; printable. */

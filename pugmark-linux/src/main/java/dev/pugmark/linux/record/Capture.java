@@ -1,5 +1,6 @@
 package dev.pugmark.linux.record;
 
+import dev.pugmark.linux.process.Exit;
 import dev.pugmark.base.bytes.CacheFolder;
 import dev.pugmark.linux.event.EventSpec;
 import dev.pugmark.linux.keep.Keeper;
@@ -78,6 +79,7 @@ final class Capture implements AutoCloseable {
         keeper.beginFile();
         prologue.write(destination.sink(), scanner, running, commandPid);
         buffers.describeTrace(destination.sink());
+        options.extensions.forEach(extension -> extension.beginning(destination.sink()));
         destination.endPrologue();
         destination.publish();
     }
@@ -91,6 +93,7 @@ final class Capture implements AutoCloseable {
         }
         // A snapshot's samples are older than what was written before it, so there are no rounds to promise.
         isRoundDue |= buffers.drain(scanner, destination.sink(), false) && !options.overwrite;
+        isRoundDue |= writeExtensions(false) && !options.overwrite;
         // A reader acts on a mapping once a later round ends, and must by then know which file it is.
         boolean mayEndRound = keeper.isDone() || System.nanoTime() - lastRoundNanos > LONGEST_ROUND_NANOS;
         writeNotes();
@@ -104,6 +107,7 @@ final class Capture implements AutoCloseable {
         buffers.resumeTrace(isRunning);
         if (switchNow || destination.isFull()) {
             buffers.drain(scanner, destination.sink(), true);
+            writeExtensions(true);
             finishFile();
             destination.close();
             destination = new Destination(options);
@@ -133,6 +137,7 @@ final class Capture implements AutoCloseable {
         events.disable();
         buffers.snapshotTrace(destination.sink(), _ -> false);
         buffers.drain(scanner, destination.sink(), true);
+        writeExtensions(true);
         addUnreportedLosses();
         keeper.close();
         finishFile();
@@ -140,8 +145,8 @@ final class Capture implements AutoCloseable {
         scanner.remarks().forEach(remarks);
     }
 
-    Recorder.Result result(int status) {
-        return new Recorder.Result(status, scanner.samples(), scanner.lost(), earlierBytes, buffers.traceBytes());
+    Recorder.Result result(int status, @Nullable Exit exit) {
+        return new Recorder.Result(status, scanner.samples(), scanner.lost(), earlierBytes, buffers.traceBytes(), exit);
     }
 
     @Override
@@ -149,6 +154,19 @@ final class Capture implements AutoCloseable {
         keeper.close();
         options.extensions.forEach(RecorderExtension::close);
         destination.close();
+    }
+
+    private boolean writeExtensions(boolean isLast) {
+        boolean any = false;
+        for (RecorderExtension extension : options.extensions) {
+            ByteBuffer records = extension.afterDrain(isLast);
+            if (records != null && records.hasRemaining()) {
+                any = true;
+                scanner.scan(records);
+                destination.sink().records(records);
+            }
+        }
+        return any;
     }
 
     private void writeNotes() {

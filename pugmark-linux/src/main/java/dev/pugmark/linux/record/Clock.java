@@ -1,5 +1,6 @@
 package dev.pugmark.linux.record;
 
+import java.util.function.LongSupplier;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.pugmark.PugmarkException;
@@ -42,6 +43,11 @@ public enum Clock {
 
     long now() {
         return nanos("clock_gettime");
+    }
+
+    /** {@link #now}, for frequent use. */
+    LongSupplier reader() {
+        return this == MONOTONIC ? System::nanoTime : this::now;
     }
 
     long resolution() {

@@ -1,5 +1,6 @@
 package dev.pugmark.linux.record;
 
+import java.util.TreeSet;
 import dev.pugmark.linux.write.RecordedEvent;
 import dev.pugmark.recording.records.AttrField;
 import dev.pugmark.recording.records.EventAttr;
@@ -13,27 +14,27 @@ final class CopyTrimmer {
     /** The fields that the kernel puts before the copy. With no others, a sample ends in the size that was used. */
     private static final long UP_TO_THE_COPY = (SampleType.STACK_USER << 1) - 1 | SampleType.IDENTIFIER;
 
-    /** 0 if the events' samples differ, and so are left as they are. */
-    private final int room;
+    /** The events' rooms, the largest first. None if some samples must be left as they are. */
+    private final int[] rooms;
 
     private ByteBuffer trimmed = ByteBuffer.allocate(0);
 
     CopyTrimmer(List<RecordedEvent> events) {
-        long common = -1;
+        TreeSet<Integer> sizes = new TreeSet<>();
+        boolean allFit = true;
         for (RecordedEvent event : events) {
             EventAttr attr = event.attr();
             if (attr.samples(SampleType.STACK_USER)) {
-                long size = attr.get(AttrField.SAMPLE_STACK_USER);
-                boolean fits = CallGraph.isUnwoundWhileRecording(attr) && (attr.sampleType() & ~UP_TO_THE_COPY) == 0;
-                common = fits && (common == -1 || common == size) ? size : 0;
+                sizes.add((int) attr.get(AttrField.SAMPLE_STACK_USER));
+                allFit &= CallGraph.isUnwoundWhileRecording(attr) && (attr.sampleType() & ~UP_TO_THE_COPY) == 0;
             }
         }
-        room = (int) Math.max(0, common);
+        rooms = allFit ? sizes.descendingSet().stream().mapToInt(size -> size).toArray() : new int[0];
     }
 
     /** The result is good until the next call. */
     ByteBuffer trim(ByteBuffer records) {
-        if (room == 0) {
+        if (rooms.length == 0) {
             return records;
         } else if (trimmed.capacity() < records.remaining()) {
             trimmed = ByteBuffer.allocate(records.remaining()).order(records.order());
@@ -41,13 +42,11 @@ final class CopyTrimmer {
         int out = 0;
         for (int at = records.position(), size; at < records.limit(); at += size) {
             size = records.getChar(at + 6);
+            int room = roomOf(records, at, size);
             int copy = size - Long.BYTES - room;
-            boolean hasCopy = records.getInt(at) == RecordType.SAMPLE
-                    && copy > RecordType.HEADER_SIZE
-                    && records.getLong(at + copy - Long.BYTES) == room;
-            long used = hasCopy ? records.getLong(at + size - Long.BYTES) : room;
+            long used = records.getLong(at + size - Long.BYTES);
             // A copy of no bytes would have another layout.
-            int kept = Math.clamp((used + 7) & -8, Long.BYTES, room);
+            int kept = room == 0 ? 0 : Math.clamp((used + 7) & -8, Long.BYTES, room);
             int newSize = size - (room - kept);
             records.get(at, trimmed.array(), out, newSize);
             if (kept < room) {
@@ -58,5 +57,16 @@ final class CopyTrimmer {
             out += newSize;
         }
         return trimmed.slice(0, out);
+    }
+
+    /** 0 if the record has no copy. */
+    private int roomOf(ByteBuffer records, int at, int size) {
+        for (int room : rooms) {
+            int copy = size - Long.BYTES - room;
+            if (records.getInt(at) == RecordType.SAMPLE && copy > RecordType.HEADER_SIZE && records.getLong(at + copy - Long.BYTES) == room) {
+                return room;
+            }
+        }
+        return 0;
     }
 }

@@ -45,7 +45,7 @@ final class Destination implements AutoCloseable {
         RecordSink first = new SampleTimeSink(
                 options.compression == 0 ? writer : new CompressingSink(writer, options.compression));
 
-        sink = new UnwindingSink(first, LiveUnwinding.attached(options));
+        sink = new UnwindingSink(first, LiveUnwinding.attached(options), options.offCpu);
     }
 
     UnwindingSink sink() {

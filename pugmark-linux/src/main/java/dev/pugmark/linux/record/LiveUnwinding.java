@@ -1,5 +1,6 @@
 package dev.pugmark.linux.record;
 
+import dev.pugmark.recording.perfdata.WaitNotes;
 import dev.pugmark.linux.hotspot.HotSpot;
 import dev.pugmark.linux.runtime.FrameTable;
 import dev.pugmark.linux.runtime.RuntimeKind;
@@ -201,8 +202,10 @@ final class LiveUnwinding {
             int type = records.getInt(at);
             int size = records.getChar(at + 6);
             boolean isUnwound = type == RecordType.SAMPLE
+                    && !unwoundIds.isEmpty()
                     && (layoutOfIds == null
                             || unwoundIds.contains(records.getLong(at + layoutOfIds.idOffset(type, size))));
+            isUnwound |= type == RecordType.EVENT_UPDATE && records.getLong(at + 8) == WaitNotes.UNFINISHED_LOOK;
             if (!isUnwound) {
                 room().put(bytes, at, size);
             }
@@ -266,7 +269,15 @@ final class LiveUnwinding {
                 drainTimes.find(at);
                 ManagedRuntime runtime =
                         runtimes.forSample(sample.task(), drainTimes.notBefore(), drainTimes.notAfter());
-                StoredStack.write(sample, runtime, room());
+                int start = room().position();
+                boolean isLook = sample.header().notes().waits().isUnfinishedLook(sample.event());
+                if (isLook) {
+                    out.putInt(RecordType.EVENT_UPDATE).putInt(0).putLong(WaitNotes.LOOK).putLong(0);
+                }
+                StoredStack.write(sample, runtime, out);
+                if (isLook) {
+                    out.putShort(start + 6, (short) (out.position() - start));
+                }
             }
         }
 

@@ -1,5 +1,6 @@
 package dev.pugmark.linux.record;
 
+import dev.pugmark.recording.perfdata.WaitNotes;
 import dev.pugmark.PugmarkException;
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.linux.keep.Keeper;
@@ -147,7 +148,15 @@ final class RecordScanner {
         if (size < RecordType.HEADER_SIZE) {
             throw new PugmarkException("a ring holds a record of " + size + " bytes, which is a fault of the kernel");
         }
+        for (RecorderExtension extension : extensions) {
+            extension.saw(records, at);
+        }
         switch (type) {
+            case RecordType.EVENT_UPDATE -> {
+                if (wholeMachine && records.getLong(at + 8) == WaitNotes.UNFINISHED_LOOK) {
+                    wake(records.getInt(at + WaitNotes.CONTENT + 16));
+                }
+            }
             case RecordType.LOST -> lost += records.getLong(at + 16);
             case RecordType.THROTTLE -> throttles++;
             case RecordType.LOST_SAMPLES -> droppedSamples += records.getLong(at + 8);

@@ -32,8 +32,9 @@ public final class Recorder {
      *
      * @param status the command's exit status as a shell reports it; 0 if there was none, or if we ended it
      * @param lost the records that the kernel dropped because a ring was full
+     * @param exit how the command ended; null if there was none
      */
-    public record Result(int status, long samples, long lost, long bytes, long traceBytes) {}
+    public record Result(int status, long samples, long lost, long bytes, long traceBytes, @Nullable Exit exit) {}
 
     private final RecordOptions options;
     private final Consumer<String> remarks;
@@ -80,6 +81,9 @@ public final class Recorder {
                 options.delayMillis,
                 false,
                 options.sysfs.topology());
+        if (options.offCpu) {
+            WaitRecording.prepare(options);
+        }
         List<EventGroup> groups = new SamplingPlan(options, remarks).groups();
         if (KernelCopy.isWanted(groups)) {
             Compression.loadZstd(); // Not at the end, where a failure would cost the recording.
@@ -97,6 +101,9 @@ public final class Recorder {
                     buffers = new Buffers(kernel, session.events(), options);
                     // Made before the command starts, so that this work does not compete with it.
                     prologue = new Prologue(options, session.events().list(), remarks);
+                    if (options.offCpu) {
+                        options.extensions.add(new WaitRecording(options, session, remarks));
+                    }
                 });
                 Result result = record(session, control, requireNonNull(buffers), destination, cache);
                 signals.awaitSharedInterrupt(result.status());
@@ -153,7 +160,7 @@ public final class Recorder {
             }
             capture.end();
             ending.recordingIsWritten();
-            return capture.result(workload == null ? 0 : status(workload));
+            return workload == null ? capture.result(0, null) : capture.result(status(workload), workload.awaitExit());
         } catch (RuntimeException failure) {
             if (workload != null && !workload.exit().isDone()) {
                 remarks.accept("the recording cannot go on, so " + options.command.getFirst() + " gets SIGTERM");

@@ -1,5 +1,7 @@
 package dev.pugmark.linux.record;
 
+import dev.pugmark.linux.write.RecordSink;
+import java.nio.ByteBuffer;
 import dev.pugmark.recording.records.MmapRecord;
 import java.nio.file.Path;
 import java.util.List;
@@ -11,6 +13,17 @@ import org.jspecify.annotations.Nullable;
 public interface RecorderExtension {
     /** A process has mapped code. */
     default void mapped(MmapRecord mmap) {}
+
+    /** The record at {@code at}, which is no sample, is on its way out. */
+    default void saw(ByteBuffer records, int at) {}
+
+    /** A file has been begun, and has its events and what ran before it. */
+    default void beginning(RecordSink file) {}
+
+    /** The rings have been emptied, for the file's last time if {@code isLast}. Returns records to write after theirs. */
+    default @Nullable ByteBuffer afterDrain(boolean isLast) {
+        return null;
+    }
 
     /** The rings are about to be emptied. Returns whether that should soon be done again. */
     default boolean beforeDrain(RecordClock clock) {

@@ -46,6 +46,9 @@ final class SamplingPlan {
             // A trace's event goes first, so that it owns the rings, which its AUX areas must follow.
             groups.add(TraceSource.of(group.leader()) == null ? groups.size() : 0, sampled(group));
         }
+        if (options.offCpu) {
+            WaitRecording.wakeUps(options).forEach(group -> groups.add(sampled(group)));
+        }
         boolean deferred = false;
         long sampled = 0;
         boolean traced = TraceSource.of(groups.getFirst().leader()) != null;

@@ -22,14 +22,16 @@ final class UnwindingSink implements RecordSink, AutoCloseable {
 
     private final RecordSink next;
     private final List<Integer> attached;
+    private final boolean hasLooks;
     private volatile @Nullable LiveUnwinding unwinding;
     private @Nullable Backlog backlog;
     private CopyTrimmer trimmer = new CopyTrimmer(List.of());
     private @Nullable Thread thread;
     private volatile @Nullable Throwable failure;
 
-    /** {@code attached} names the processes that ran before the recording. */
-    UnwindingSink(RecordSink next, List<Integer> attached) {
+    /** {@code attached} names the processes that ran before the recording. Looks at waiting threads have copies too. */
+    UnwindingSink(RecordSink next, List<Integer> attached, boolean hasLooks) {
+        this.hasLooks = hasLooks;
         this.next = next;
         this.attached = attached;
     }
@@ -61,7 +63,7 @@ final class UnwindingSink implements RecordSink, AutoCloseable {
     @Override
     public void start(List<RecordedEvent> events, Map<Integer, byte[]> features) {
         List<RecordedEvent> stored = new ArrayList<>();
-        boolean unwinds = false;
+        boolean unwinds = hasLooks;
         for (RecordedEvent event : events) {
             unwinds |= CallGraph.isUnwoundWhileRecording(event.attr());
             stored.add(event.withAttr(stored(event.attr())));

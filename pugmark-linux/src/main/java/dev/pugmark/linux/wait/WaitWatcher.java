@@ -82,11 +82,11 @@ public final class WaitWatcher implements AutoCloseable {
         }
     }
 
-    /** The looks since the last call, as records. The buffer is valid until the next. */
-    public ByteBuffer takeLooks() {
+    /** The looks since the last call, as records, and then {@code more}. The buffer is valid until the next. */
+    public ByteBuffer takeLooks(byte[] more) {
         drainNanos = System.nanoTime();
         int size = bytesWaiting.get();
-        if (size > taken.capacity()) {
+        if (size + more.length > taken.capacity()) {
             taken = ByteBuffer.allocateDirect(2 * size).order(taken.order());
         }
         taken.clear();
@@ -94,7 +94,7 @@ public final class WaitWatcher implements AutoCloseable {
             taken.put(looks.remove());
         }
         bytesWaiting.addAndGet(-size);
-        return taken.flip();
+        return taken.put(more).flip();
     }
 
     /** The processes that this user has no right to look into. */
@@ -163,7 +163,7 @@ public final class WaitWatcher implements AutoCloseable {
                 bytesWaiting.addAndGet(look.length);
             }
             // Among many, one that has been seen makes room for the others.
-            staysOn = !watched.hasExited && now - heard < LINGER_NANOS && !(isAsSeen && visited.size() > VISITS_AT_A_TIME);
+            staysOn = !watched.hasExited && (!isAsSeen || (now - heard < LINGER_NANOS && visited.size() <= VISITS_AT_A_TIME));
         } catch (IOException e) {
             if (e instanceof AccessDeniedException || "Operation not permitted".equals(e.getMessage())) {
                 noteUnreadable(watched);

@@ -72,9 +72,10 @@ final class WatchedThread {
         String[] words = ISO_8859_1.decode(scratch.flip()).toString().strip().split(" ", -1);
         boolean isInCall = words.length > 3;
         long stackPointer = hex(words[words.length - 2]);
-        return stackPointer == 0
-                ? null
-                : new Stand(
+        if (stackPointer == 0) {
+            throw new IOException("it is the kernel's, or has ended");
+        }
+        return new Stand(
                         Long.parseLong(words[0]),
                         isInCall ? hex(words[1]) : 0,
                         isInCall ? hex(words[2]) : 0,
