@@ -1,8 +1,8 @@
 package dev.pugmark.cli;
 
-import picocli.CommandLine.Option;
-import dev.pugmark.pass.Timing;
 import dev.pugmark.PugmarkException;
+import dev.pugmark.pass.Timing;
+import picocli.CommandLine.Option;
 
 /** The flags that choose the time off the CPU. */
 final class TimingFlags {

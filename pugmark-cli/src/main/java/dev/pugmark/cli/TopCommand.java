@@ -107,7 +107,11 @@ final class TopCommand implements RunsProgram {
         report.relative = true;
         report.timeQuantum = interval;
         RollingProfile rolling = new RollingProfile(
-                AnalysisOptions.defaults().with(symbols.options()).inlining(inline.isShown()).joiningCores(hybrid.joinsCores()).with(time.timing()),
+                AnalysisOptions.defaults()
+                        .with(symbols.options())
+                        .inlining(inline.isShown())
+                        .joiningCores(hybrid.joinsCores())
+                        .with(time.timing()),
                 Explorer.detail(report),
                 zero ? interval : nanos("--window", window));
         Annotator annotator = code.annotator(symbols.analysis().givenCode(), () -> TakenBranches.NONE);

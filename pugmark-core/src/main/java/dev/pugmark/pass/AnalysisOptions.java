@@ -37,7 +37,9 @@ public record AnalysisOptions(
                 true,
                 SampleFilter.NONE,
                 Itrace.OFF,
-                List.of(), true, Timing.RECORDED);
+                List.of(),
+                true,
+                Timing.RECORDED);
     }
 
     public static int defaultJobs() {

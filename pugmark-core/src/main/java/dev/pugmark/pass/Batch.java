@@ -31,7 +31,11 @@ final class Batch {
      * @param event the member of a group that it stands for, with that counter's growth as {@code period}
      * @param deferred the CALLCHAIN_DEFERRED record with its user frames
      */
-    record Extra(Event event, long period, @Nullable Bytes deferred, @Nullable Wait waited) {
+    record Extra(
+            Event event,
+            long period,
+            @Nullable Bytes deferred,
+            @Nullable Wait waited) {
         Extra(Event event, long period, @Nullable Bytes deferred) {
             this(event, period, deferred, null);
         }

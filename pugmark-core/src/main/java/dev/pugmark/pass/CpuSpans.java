@@ -1,19 +1,20 @@
 package dev.pugmark.pass;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.pugmark.machine.state.Machine;
+import dev.pugmark.machine.state.MachineListener;
 import dev.pugmark.machine.state.Task;
-import dev.pugmark.recording.records.Misc;
-import it.unimi.dsi.fastutil.ints.IntOpenHashSet;
-import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
-import java.util.List;
 import dev.pugmark.recording.perfdata.RawRecord;
+import dev.pugmark.recording.records.Misc;
+import dev.pugmark.recording.records.RecordType;
+import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
+import it.unimi.dsi.fastutil.ints.IntOpenHashSet;
 import java.util.ArrayList;
+import java.util.List;
+import java.util.TreeMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import dev.pugmark.recording.records.RecordType;
-import java.util.TreeMap;
-import dev.pugmark.machine.state.MachineListener;
-import dev.pugmark.machine.state.Machine;
-import static java.util.Objects.requireNonNull;
 
 /** When each thread was on a CPU and when it was not. Subscribe it to a pass. */
 public final class CpuSpans implements MachineListener {
@@ -220,7 +221,8 @@ public final class CpuSpans implements MachineListener {
     }
 
     private Span begin(State state, Moment at, boolean isCut) {
-        Span span = new Span(machine().task(at.pid(), at.tid(), Misc.KERNEL), state, at.cpu(), at.time(), 0, isCut, false);
+        Span span =
+                new Span(machine().task(at.pid(), at.tid(), Misc.KERNEL), state, at.cpu(), at.time(), 0, isCut, false);
         open.put(at.tid(), span);
         return span;
     }

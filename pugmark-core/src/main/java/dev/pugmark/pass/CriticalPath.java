@@ -1,13 +1,13 @@
 package dev.pugmark.pass;
 
-import java.util.List;
-import java.util.ArrayList;
-import org.jspecify.annotations.Nullable;
-import java.util.HashMap;
 import dev.pugmark.PugmarkException;
-import java.util.TreeMap;
-import java.util.Map;
 import dev.pugmark.machine.state.MachineListener;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Which thread held things up at each moment. Going back from the end, it stays in a thread while that runs, or waits
@@ -40,7 +40,8 @@ public final class CriticalPath {
         int first = tid != 0 ? tid : links.lives.containsKey(links.command) ? links.command : links.lastToRun;
         SampleFilter.TimeRange life = links.lives.get(first);
         if (life == null) {
-            throw new PugmarkException(name + " has no switch of the thread " + tid + "; report --wall -s tid lists them");
+            throw new PugmarkException(
+                    name + " has no switch of the thread " + tid + "; report --wall -s tid lists them");
         }
         CriticalPath path = new CriticalPath();
         path.walk(links, first, end == 0 ? life.to() : end);
@@ -56,7 +57,8 @@ public final class CriticalPath {
     List<SampleFilter.TimeRange> partsOf(int tid, SampleFilter.TimeRange range) {
         List<SampleFilter.TimeRange> parts = new ArrayList<>();
         TreeMap<Long, Long> own = stretches.get(tid);
-        Map<Long, Long> before = own == null ? Map.of() : own.headMap(range.to(), false).descendingMap();
+        Map<Long, Long> before =
+                own == null ? Map.of() : own.headMap(range.to(), false).descendingMap();
         for (Map.Entry<Long, Long> stretch : before.entrySet()) {
             if (stretch.getValue() <= range.from()) {
                 break;
@@ -93,7 +95,9 @@ public final class CriticalPath {
         public void threadChanged(ThreadChange change) {
             if (change.kind() == ThreadChange.Kind.FORKED && change.at().time() > 0) {
                 add(change.tid(), new Handover(change.at().time(), change.at().tid()));
-            } else if (change.kind() == ThreadChange.Kind.NAMED && command == 0 && change.at().time() > 0) {
+            } else if (change.kind() == ThreadChange.Kind.NAMED
+                    && command == 0
+                    && change.at().time() > 0) {
                 command = handovers.containsKey(change.tid()) ? -1 : change.tid();
             }
         }
@@ -122,7 +126,9 @@ public final class CriticalPath {
         @Nullable
         Handover before(int tid, long time) {
             TreeMap<Long, Handover> own = handovers.get(tid);
-            for (Handover handover : own == null ? List.<Handover>of() : own.headMap(time, false).descendingMap().values()) {
+            for (Handover handover : own == null
+                    ? List.<Handover>of()
+                    : own.headMap(time, false).descendingMap().values()) {
                 if (lives.containsKey(handover.fromTid())) {
                     return handover;
                 }

@@ -13,6 +13,9 @@ public record HeldSample(Bytes bytes, int at, Event event, Task task) {
         return bytes.length() > LARGEST_CHUNK
                 ? new HeldSample(bytes, at, event, task)
                 : new HeldSample(
-                        Bytes.copyOf(bytes.toArray(at, bytes.u16(at + 6)), bytes.order(), bytes.origin()), 0, event, task);
+                        Bytes.copyOf(bytes.toArray(at, bytes.u16(at + 6)), bytes.order(), bytes.origin()),
+                        0,
+                        event,
+                        task);
     }
 }

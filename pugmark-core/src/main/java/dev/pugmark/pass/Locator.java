@@ -1,8 +1,5 @@
 package dev.pugmark.pass;
 
-import java.util.HashMap;
-import java.util.Map;
-import java.util.List;
 import dev.pugmark.machine.image.GeneratedCode;
 import dev.pugmark.machine.image.Image;
 import dev.pugmark.machine.image.Images;
@@ -12,6 +9,9 @@ import dev.pugmark.machine.state.Mapping;
 import dev.pugmark.machine.state.Task;
 import dev.pugmark.recording.records.Misc;
 import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Turns addresses into locations, through a cache that belongs to one thread. */

@@ -108,7 +108,9 @@ public final class Pipeline<R> implements AutoCloseable {
                 quality.countPassed();
                 consumer.accept(sample);
                 // Beside the recorded samples, those made of waits would blur what is said of their quality.
-                if (!options.timing().recorded() || !sample.event().isDecoded() || sample.event().unit() != Event.Unit.NANOSECONDS) {
+                if (!options.timing().recorded()
+                        || !sample.event().isDecoded()
+                        || sample.event().unit() != Event.Unit.NANOSECONDS) {
                     sample.countIn(quality);
                 }
             }

@@ -1,8 +1,5 @@
 package dev.pugmark.pass;
 
-import dev.pugmark.stack.unwind.UnwindMethod;
-import java.util.List;
-import dev.pugmark.recording.perfdata.WaitNotes;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.base.bytes.Bytes;
@@ -10,13 +7,16 @@ import dev.pugmark.machine.image.Location;
 import dev.pugmark.machine.state.Task;
 import dev.pugmark.recording.perfdata.Event;
 import dev.pugmark.recording.perfdata.Header;
+import dev.pugmark.recording.perfdata.WaitNotes;
 import dev.pugmark.recording.records.Misc;
 import dev.pugmark.recording.records.SampleLayout;
 import dev.pugmark.recording.records.SampleReader;
 import dev.pugmark.recording.records.SampleType;
 import dev.pugmark.stack.frame.Stack;
+import dev.pugmark.stack.unwind.UnwindMethod;
 import dev.pugmark.trace.flow.Block;
 import dev.pugmark.trace.samples.TraceSample;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The sample that a worker stands on; reused from sample to sample. Its location and stack are found on demand. */

@@ -1,7 +1,5 @@
 package dev.pugmark.pass;
 
-import java.util.Comparator;
-import java.util.ArrayList;
 import dev.pugmark.binary.symbols.Spellings;
 import dev.pugmark.binary.symbols.Symbol;
 import dev.pugmark.machine.image.Image;
@@ -9,7 +7,9 @@ import dev.pugmark.machine.image.Location;
 import dev.pugmark.machine.state.Task;
 import dev.pugmark.recording.records.SampleReader;
 import it.unimi.dsi.fastutil.ints.IntSet;
+import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
 

@@ -1,6 +1,5 @@
 package dev.pugmark.pass;
 
-import dev.pugmark.recording.perfdata.WaitNotes;
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.machine.state.AddressSpace;
 import dev.pugmark.machine.state.Machine;
@@ -10,6 +9,7 @@ import dev.pugmark.recording.perfdata.Events;
 import dev.pugmark.recording.perfdata.PerfData;
 import dev.pugmark.recording.perfdata.RawRecord;
 import dev.pugmark.recording.perfdata.RecordSorter;
+import dev.pugmark.recording.perfdata.WaitNotes;
 import dev.pugmark.recording.records.AttrField;
 import dev.pugmark.recording.records.CallchainMarker;
 import dev.pugmark.recording.records.Misc;

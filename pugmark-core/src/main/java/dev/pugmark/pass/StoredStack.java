@@ -1,7 +1,7 @@
 package dev.pugmark.pass;
 
-import dev.pugmark.recording.perfdata.WaitNotes;
 import dev.pugmark.base.bytes.Bytes;
+import dev.pugmark.recording.perfdata.WaitNotes;
 import dev.pugmark.recording.records.CallchainMarker;
 import dev.pugmark.recording.records.Misc;
 import dev.pugmark.recording.records.SampleLayout;

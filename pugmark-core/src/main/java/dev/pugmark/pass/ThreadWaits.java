@@ -1,10 +1,10 @@
 package dev.pugmark.pass;
 
 import dev.pugmark.machine.state.Task;
-import org.jspecify.annotations.Nullable;
 import dev.pugmark.recording.perfdata.WaitNotes;
 import java.util.ArrayDeque;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Makes waits of one thread's spans, and gives each the stack that was seen in it. */
 final class ThreadWaits {
@@ -112,7 +112,9 @@ final class ThreadWaits {
         }
         if (look != null && look.interval() > wait.duration()) {
             long credit = look.interval() - wait.duration() - overdrawn;
-            for (; credit > 0 && !missed.isEmpty(); credit -= missed.removeFirst().duration()) {
+            for (;
+                    credit > 0 && !missed.isEmpty();
+                    credit -= missed.removeFirst().duration()) {
                 sink.accept(missed.getFirst().like(wait));
             }
             overdrawn = Math.max(0, -credit);
@@ -127,14 +129,16 @@ final class ThreadWaits {
 
     private void emit(CpuSpans.Span span, Wait.State state, long start, long end, @Nullable HeldSample seen) {
         if (end > start) {
-            sink.accept(new Wait(span.task(), state, start, end, seen, seen == null ? null : look, span.isAssumed(), null));
+            sink.accept(
+                    new Wait(span.task(), state, start, end, seen, seen == null ? null : look, span.isAssumed(), null));
         }
     }
 
     private void giveUnsampled(long amount) {
         if (amount > 0 && lastTask != null) {
             unsampled -= amount;
-            sink.accept(new Wait(lastTask, Wait.State.RUNNING, countedUntil - amount, countedUntil, null, null, false, null));
+            sink.accept(new Wait(
+                    lastTask, Wait.State.RUNNING, countedUntil - amount, countedUntil, null, null, false, null));
         }
     }
 }

@@ -10,7 +10,11 @@ import org.jspecify.annotations.Nullable;
  * @param wall those again, and the CPU's samples weighted by the time on it, as the event {@code wall}
  * @param path if set, only the time on it
  */
-public record Timing(boolean recorded, boolean waiting, boolean wall, @Nullable CriticalPath path) {
+public record Timing(
+        boolean recorded,
+        boolean waiting,
+        boolean wall,
+        @Nullable CriticalPath path) {
     public static final Timing RECORDED = new Timing(true, false, false, null);
     public static final Timing WAITING = new Timing(false, true, false, null);
     public static final Timing WALL = new Timing(false, false, true, null);

@@ -1,9 +1,9 @@
 package dev.pugmark.pass;
 
 import dev.pugmark.machine.state.Task;
-import org.jspecify.annotations.Nullable;
 import dev.pugmark.recording.perfdata.WaitNotes;
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A stretch of a thread's time, in nanoseconds, in which no sample of the CPU can fall.
@@ -22,12 +22,12 @@ public record Wait(
         @Nullable Waker waker) {
     /** Why the thread was not sampled. The marker stands in for a stack that was not seen. */
     public enum State {
-        BLOCKED("[blocked; stack not seen]"),
+        BLOCKED("[blocked, stack not seen]"),
         /** It was ready to run, and had no CPU. */
         RUNNABLE("[waiting for a CPU]"),
-        UNKNOWN("[unknown; switches lost]"),
+        UNKNOWN("[unknown, switches lost]"),
         /** Only in wall time: it ran, mostly in a kernel that may not be sampled. */
-        RUNNING("[running; not sampled]");
+        RUNNING("[running, not sampled]");
 
         private final String marker;
 
@@ -45,7 +45,11 @@ public record Wait(
     }
 
     /** What ended a wait: a thread, or an interrupt that came while it ran. */
-    public record Waker(long time, int tid, boolean isInterrupt, @Nullable HeldSample stack) {}
+    public record Waker(
+            long time,
+            int tid,
+            boolean isInterrupt,
+            @Nullable HeldSample stack) {}
 
     public long duration() {
         return end - start;

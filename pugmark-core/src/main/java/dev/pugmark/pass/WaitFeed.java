@@ -1,30 +1,30 @@
 package dev.pugmark.pass;
 
+import dev.pugmark.PugmarkException;
+import dev.pugmark.base.bytes.Bytes;
+import dev.pugmark.base.bytes.Lazy;
+import dev.pugmark.base.finding.FindingKind;
+import dev.pugmark.base.text.Numbers;
+import dev.pugmark.machine.state.Machine;
+import dev.pugmark.machine.state.MachineListener;
 import dev.pugmark.machine.state.Task;
-import dev.pugmark.recording.records.SampleReader;
-import java.nio.ByteBuffer;
-import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
-import java.util.List;
-import dev.pugmark.recording.perfdata.WaitNotes;
+import dev.pugmark.recording.perfdata.Event;
+import dev.pugmark.recording.perfdata.Header;
 import dev.pugmark.recording.perfdata.PerfData;
 import dev.pugmark.recording.perfdata.RawRecord;
-import java.util.HashMap;
-import dev.pugmark.recording.records.SampleType;
+import dev.pugmark.recording.perfdata.WaitNotes;
 import dev.pugmark.recording.records.AttrField;
-import java.util.TreeMap;
-import java.util.Map;
-import dev.pugmark.machine.state.Machine;
-import dev.pugmark.recording.records.Misc;
-import dev.pugmark.recording.perfdata.Event;
-import dev.pugmark.base.finding.FindingKind;
-import dev.pugmark.base.bytes.Bytes;
-import dev.pugmark.base.text.Numbers;
-import org.jspecify.annotations.Nullable;
-import dev.pugmark.base.bytes.Lazy;
-import dev.pugmark.PugmarkException;
 import dev.pugmark.recording.records.EventAttr;
-import dev.pugmark.machine.state.MachineListener;
-import dev.pugmark.recording.perfdata.Header;
+import dev.pugmark.recording.records.Misc;
+import dev.pugmark.recording.records.SampleReader;
+import dev.pugmark.recording.records.SampleType;
+import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
+import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Turns the time off the CPU into samples. Durations come from the switches. Stacks come from our recorder's looks, or
@@ -156,7 +156,8 @@ final class WaitFeed implements MachineListener {
 
     @Override
     public void threadChanged(ThreadChange change) {
-        ThreadWaits gone = change.kind() == ThreadChange.Kind.EXITED && spans.hasSwitches() ? threads.remove(change.tid()) : null;
+        ThreadWaits gone =
+                change.kind() == ThreadChange.Kind.EXITED && spans.hasSwitches() ? threads.remove(change.tid()) : null;
         if (gone != null) {
             gone.finish();
         }
@@ -168,27 +169,37 @@ final class WaitFeed implements MachineListener {
         String name = data.input().name();
         if (!spans.hasSwitches() && !isPossibleIn(header) && !timing.recorded()) {
             throw new PugmarkException(
-                    name + " has no context switches, so it cannot show waits. Record with pugmark profile, or record --off-cpu");
+                    name
+                            + " has no context switches, so it cannot show waits. Record with pugmark profile, or record --off-cpu");
         }
         if (unseenNanos * 100 > blockedNanos) {
-            data.findings().add(FindingKind.STACKS_CUT
-                    .about(name, Numbers.percent(unseenNanos, blockedNanos) + " of the blocked time has no stack, and is under "
-                            + Wait.State.BLOCKED.marker())
-                    .remedy(header.notes().waits().begin() != 0
-                            ? ". Those waits were too short or too rare to be looked at, or the recorder had no right to look"
-                            : ". Record with --off-cpu"));
+            data.findings()
+                    .add(FindingKind.STACKS_CUT
+                            .about(
+                                    name,
+                                    Numbers.percent(unseenNanos, blockedNanos)
+                                            + " of the blocked time has no stack, and is under "
+                                            + Wait.State.BLOCKED.marker())
+                            .remedy(
+                                    header.notes().waits().begin() != 0
+                                            ? ". Those waits were too short or too rare to be looked at, or the recorder had no right to look"
+                                            : ". Record with --off-cpu"));
         }
         if (lostNanos > 0) {
-            data.findings().add(FindingKind.SAMPLES_LOST
-                    .about(name, "records were lost, so " + Numbers.duration(lostNanos) + " of the threads' time is under "
-                            + Wait.State.UNKNOWN.marker())
-                    .remedy(". Record with larger buffers (-m)"));
+            data.findings()
+                    .add(FindingKind.SAMPLES_LOST
+                            .about(
+                                    name,
+                                    "records were lost, so " + Numbers.duration(lostNanos)
+                                            + " of the threads' time is under " + Wait.State.UNKNOWN.marker())
+                            .remedy(". Record with larger buffers (-m)"));
         }
         if (hasAssumed) {
-            data.findings().add(FindingKind.FIELD_ABSENT
-                    .that(name, " does not say when threads came back on a CPU")
-                    .consequence(", so each wait lasts until its thread's next sample or switch")
-                    .remedy(". Record with --switch-events or -a"));
+            data.findings()
+                    .add(FindingKind.FIELD_ABSENT
+                            .that(name, " does not say when threads came back on a CPU")
+                            .consequence(", so each wait lasts until its thread's next sample or switch")
+                            .remedy(". Record with --switch-events or -a"));
         }
     }
 
@@ -205,7 +216,12 @@ final class WaitFeed implements MachineListener {
                         : 0;
         long weight = span == null || !spans.hasSwitches()
                 ? interval
-                : of(sample.tid).weigh(task, span.state() == CpuSpans.State.RUNNING ? span.start() : sample.time, sample.time, interval);
+                : of(sample.tid)
+                        .weigh(
+                                task,
+                                span.state() == CpuSpans.State.RUNNING ? span.start() : sample.time,
+                                sample.time,
+                                interval);
         return weight == 0 || (path != null && !path.passes(sample.tid, sample.time))
                 ? null
                 : new Batch.Extra(wall.get(), weight, null);
@@ -221,7 +237,10 @@ final class WaitFeed implements MachineListener {
             return Role.SWITCH_STACK;
         }
         // Of several measures of the CPU's time, the first counts, on each kind of core.
-        Event first = header.events().list().stream().filter(WaitFeed::measuresCpu).findFirst().orElse(null);
+        Event first = header.events().list().stream()
+                .filter(WaitFeed::measuresCpu)
+                .findFirst()
+                .orElse(null);
         boolean isFirst = event == first || (first != null && first.core() != null && event.core() != null);
         return isFirst && measuresCpu(event) ? Role.CPU : Role.NONE;
     }
@@ -229,7 +248,8 @@ final class WaitFeed implements MachineListener {
     private static boolean measuresCpu(Event event) {
         return !event.isDecoded()
                 && (event.unit() == Event.Unit.NANOSECONDS
-                        || (event.attr().type() == EventAttr.TYPE_HARDWARE && (int) event.attr().config() == CPU_CYCLES));
+                        || (event.attr().type() == EventAttr.TYPE_HARDWARE
+                                && (int) event.attr().config() == CPU_CYCLES));
     }
 
     private void take(CpuSpans.Span span) {
@@ -252,7 +272,8 @@ final class WaitFeed implements MachineListener {
         }
         CriticalPath path = timing.path();
         for (SampleFilter.TimeRange part : options.filter().partsOf(wait.start(), wait.end())) {
-            for (SampleFilter.TimeRange on : path == null ? List.of(part) : path.partsOf(wait.task().tid(), part)) {
+            for (SampleFilter.TimeRange on :
+                    path == null ? List.of(part) : path.partsOf(wait.task().tid(), part)) {
                 give(wait.during(on.from(), on.to()));
             }
         }

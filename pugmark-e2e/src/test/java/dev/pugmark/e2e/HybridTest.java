@@ -7,7 +7,6 @@ import dev.pugmark.analysis.profile.Profile;
 import dev.pugmark.analysis.profile.RollingProfile;
 import dev.pugmark.cli.Pugmark;
 import dev.pugmark.export.text.report.Hottest;
-import dev.pugmark.machine.image.SymbolOptions;
 import dev.pugmark.pass.AnalysisOptions;
 import dev.pugmark.pass.OpenRecording;
 import dev.pugmark.recording.perfdata.Event;
@@ -102,7 +101,7 @@ class HybridTest {
     @Test
     void topKeepsOneEventFromSnapshotToSnapshot() throws IOException {
         RollingProfile rolling =
-                new RollingProfile(SymbolOptions.DEFAULT, false, true, Breakdown.STACKS, Long.MAX_VALUE);
+                new RollingProfile(AnalysisOptions.defaults().inlining(false), Breakdown.STACKS, Long.MAX_VALUE);
         rolling.follow(rolling.open(Input.of(cycles())));
         Profile snapshot = Objects.requireNonNull(rolling.snapshot());
         List<Event> events = snapshot.summary().events();

@@ -2,7 +2,6 @@ package dev.pugmark.analysis.profile;
 
 import dev.pugmark.base.finding.Finding;
 import dev.pugmark.machine.image.Location;
-import dev.pugmark.machine.image.SymbolOptions;
 import dev.pugmark.pass.AnalysisOptions;
 import dev.pugmark.pass.OpenRecording;
 import dev.pugmark.pass.Pipeline;

@@ -50,7 +50,9 @@ final class RecordingFlags {
     @Option(names = "--switch-events", description = "Record context switches.")
     boolean switchEvents;
 
-    @Option(names = "--off-cpu", description = "Record where threads wait, too. Stacks are then auto unless a flag chooses.")
+    @Option(
+            names = "--off-cpu",
+            description = "Record where threads wait, too. Stacks are then auto unless a flag chooses.")
     boolean offCpu;
 
     @Option(names = "--kcore", description = "Save the kernel's live code, as is done whenever the kernel is traced.")

@@ -1,13 +1,14 @@
 package dev.pugmark.binary.arch;
 
-import org.jspecify.annotations.Nullable;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.util.HashMap;
 import java.util.Map;
-import java.io.IOException;
 import java.util.concurrent.ConcurrentHashMap;
-import java.io.UncheckedIOException;
-import java.io.InputStream;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import org.jspecify.annotations.Nullable;
 
 /** Linux's names for an architecture's system calls. Its list has them in order, and a number before each that skips some. */
 public final class SystemCallNames {
@@ -18,7 +19,9 @@ public final class SystemCallNames {
     private SystemCallNames(Architecture arch) {
         try (InputStream in = SystemCallNames.class.getResourceAsStream(arch.name() + ".syscalls")) {
             long number = 0;
-            for (String word : in == null ? new String[0] : new String(in.readAllBytes(), UTF_8).strip().split("[ \n]", -1)) {
+            for (String word : in == null
+                    ? new String[0]
+                    : new String(in.readAllBytes(), UTF_8).strip().split("[ \n]", -1)) {
                 if (Character.isDigit(word.charAt(0))) {
                     number = Long.parseLong(word);
                 } else {

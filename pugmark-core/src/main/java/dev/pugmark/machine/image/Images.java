@@ -326,7 +326,8 @@ public final class Images {
                     ? requireNonNull(kernel).addressOf(line.substring(0, plus))
                     : OptionalLong.empty();
             if (start.isPresent()) {
-                frames.add(requireNonNull(image).locate(start.getAsLong() + Long.parseLong(line.substring(plus + 3), 16) - 1));
+                frames.add(requireNonNull(image)
+                        .locate(start.getAsLong() + Long.parseLong(line.substring(plus + 3), 16) - 1));
             }
         }
         return frames;

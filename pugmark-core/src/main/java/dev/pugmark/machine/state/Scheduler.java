@@ -80,7 +80,10 @@ public final class Scheduler {
         } else if (tracepoint.name().equals(wakeUpName()) || tracepoint.name().equals("sched_wakeup_new")) {
             int woken = (int) number(tracepoint, "pid", raw);
             if (woken >= 0) {
-                WakeUp wakeUp = new WakeUp(new Moment(sample.time, sample.cpu, sample.pid, sample.tid), woken, (raw.u8(2) & IN_INTERRUPT) != 0);
+                WakeUp wakeUp = new WakeUp(
+                        new Moment(sample.time, sample.cpu, sample.pid, sample.tid),
+                        woken,
+                        (raw.u8(2) & IN_INTERRUPT) != 0);
                 listeners.forEach(listener -> listener.wokeUp(wakeUp));
             }
         }

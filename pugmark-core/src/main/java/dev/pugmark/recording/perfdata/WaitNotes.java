@@ -1,14 +1,14 @@
 package dev.pugmark.recording.perfdata;
 
 import dev.pugmark.base.bytes.Bytes;
-import dev.pugmark.recording.records.SampleReader;
-import org.jspecify.annotations.Nullable;
-import dev.pugmark.recording.records.SampleType;
-import dev.pugmark.recording.records.RecordType;
+import dev.pugmark.base.bytes.Cursor;
 import dev.pugmark.recording.records.AttrField;
 import dev.pugmark.recording.records.EventAttr;
+import dev.pugmark.recording.records.RecordType;
 import dev.pugmark.recording.records.SampleNotes;
-import dev.pugmark.base.bytes.Cursor;
+import dev.pugmark.recording.records.SampleReader;
+import dev.pugmark.recording.records.SampleType;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What our recorder saw of waiting threads. A look at one is a sample inside a note, so that other tools, and readers
@@ -98,7 +98,9 @@ public final class WaitNotes {
             unfinishedLooks = new Event(
                     0,
                     LOOK_ATTR
-                            .with(AttrField.SAMPLE_TYPE, LOOK_ATTR.sampleType() | SampleType.REGS_USER | SampleType.STACK_USER)
+                            .with(
+                                    AttrField.SAMPLE_TYPE,
+                                    LOOK_ATTR.sampleType() | SampleType.REGS_USER | SampleType.STACK_USER)
                             .with(AttrField.SAMPLE_REGS_USER, note.i64(16)),
                     new long[0]);
         }

@@ -51,7 +51,8 @@ public record Request(
     }
 
     public Selection select(Profile profile, Measure standard) {
-        return Selection.of(profile, event, weight != null ? weight : options().timing().recorded() ? standard : Measure.PERIOD);
+        return Selection.of(
+                profile, event, weight != null ? weight : options().timing().recorded() ? standard : Measure.PERIOD);
     }
 
     /** The recorded program, or else the recording's name; printable. */

@@ -1,6 +1,5 @@
 package dev.pugmark.linux.record;
 
-import dev.pugmark.linux.process.Exit;
 import dev.pugmark.base.bytes.CacheFolder;
 import dev.pugmark.linux.event.EventSpec;
 import dev.pugmark.linux.keep.Keeper;
@@ -8,6 +7,7 @@ import dev.pugmark.linux.keep.Vdso;
 import dev.pugmark.linux.open.OpenEvent;
 import dev.pugmark.linux.open.OpenEvents;
 import dev.pugmark.linux.open.Session;
+import dev.pugmark.linux.process.Exit;
 import dev.pugmark.linux.process.Workload;
 import dev.pugmark.linux.write.Encoder;
 import dev.pugmark.recording.perfdata.Feature;

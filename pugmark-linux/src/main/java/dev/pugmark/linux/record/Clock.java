@@ -1,6 +1,5 @@
 package dev.pugmark.linux.record;
 
-import java.util.function.LongSupplier;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.pugmark.PugmarkException;
@@ -8,6 +7,7 @@ import dev.pugmark.linux.sys.Libc;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Locale;
+import java.util.function.LongSupplier;
 
 /** The clocks that can stamp records: the value of {@code -k}. */
 public enum Clock {

@@ -1,6 +1,5 @@
 package dev.pugmark.linux.record;
 
-import java.util.TreeSet;
 import dev.pugmark.linux.write.RecordedEvent;
 import dev.pugmark.recording.records.AttrField;
 import dev.pugmark.recording.records.EventAttr;
@@ -8,6 +7,7 @@ import dev.pugmark.recording.records.RecordType;
 import dev.pugmark.recording.records.SampleType;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.TreeSet;
 
 /** Cuts the unused room out of stack copies. A sample has room for the deepest stack, and most use a tenth of it. */
 final class CopyTrimmer {
@@ -63,7 +63,9 @@ final class CopyTrimmer {
     private int roomOf(ByteBuffer records, int at, int size) {
         for (int room : rooms) {
             int copy = size - Long.BYTES - room;
-            if (records.getInt(at) == RecordType.SAMPLE && copy > RecordType.HEADER_SIZE && records.getLong(at + copy - Long.BYTES) == room) {
+            if (records.getInt(at) == RecordType.SAMPLE
+                    && copy > RecordType.HEADER_SIZE
+                    && records.getLong(at + copy - Long.BYTES) == room) {
                 return room;
             }
         }

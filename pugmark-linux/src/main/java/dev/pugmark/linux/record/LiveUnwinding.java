@@ -1,6 +1,5 @@
 package dev.pugmark.linux.record;
 
-import dev.pugmark.recording.perfdata.WaitNotes;
 import dev.pugmark.linux.hotspot.HotSpot;
 import dev.pugmark.linux.runtime.FrameTable;
 import dev.pugmark.linux.runtime.RuntimeKind;
@@ -16,6 +15,7 @@ import dev.pugmark.pass.SampleConsumer;
 import dev.pugmark.pass.StoredStack;
 import dev.pugmark.recording.perfdata.Feature;
 import dev.pugmark.recording.perfdata.Input;
+import dev.pugmark.recording.perfdata.WaitNotes;
 import dev.pugmark.recording.records.EventAttr;
 import dev.pugmark.recording.records.RecordType;
 import dev.pugmark.stack.unwind.ManagedRuntime;
@@ -272,7 +272,10 @@ final class LiveUnwinding {
                 int start = room().position();
                 boolean isLook = sample.header().notes().waits().isUnfinishedLook(sample.event());
                 if (isLook) {
-                    out.putInt(RecordType.EVENT_UPDATE).putInt(0).putLong(WaitNotes.LOOK).putLong(0);
+                    out.putInt(RecordType.EVENT_UPDATE)
+                            .putInt(0)
+                            .putLong(WaitNotes.LOOK)
+                            .putLong(0);
                 }
                 StoredStack.write(sample, runtime, out);
                 if (isLook) {

@@ -47,6 +47,7 @@ public final class RecordOptions {
 
     /** Whether waits are recorded: the switches, the stacks of blocked threads and, where allowed, the wake-ups. */
     public boolean offCpu;
+
     public boolean perThread;
 
     /** Negative to sample nothing until {@link #control} says so. */

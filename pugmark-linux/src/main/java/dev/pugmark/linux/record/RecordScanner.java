@@ -1,12 +1,12 @@
 package dev.pugmark.linux.record;
 
-import dev.pugmark.recording.perfdata.WaitNotes;
 import dev.pugmark.PugmarkException;
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.linux.keep.Keeper;
 import dev.pugmark.linux.keep.MappedBinary;
 import dev.pugmark.linux.keep.Vdso;
 import dev.pugmark.machine.image.GeneratedCode;
+import dev.pugmark.recording.perfdata.WaitNotes;
 import dev.pugmark.recording.records.EventAttr;
 import dev.pugmark.recording.records.Misc;
 import dev.pugmark.recording.records.MmapRecord;

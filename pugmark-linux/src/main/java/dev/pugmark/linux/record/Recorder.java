@@ -34,7 +34,13 @@ public final class Recorder {
      * @param lost the records that the kernel dropped because a ring was full
      * @param exit how the command ended; null if there was none
      */
-    public record Result(int status, long samples, long lost, long bytes, long traceBytes, @Nullable Exit exit) {}
+    public record Result(
+            int status,
+            long samples,
+            long lost,
+            long bytes,
+            long traceBytes,
+            @Nullable Exit exit) {}
 
     private final RecordOptions options;
     private final Consumer<String> remarks;

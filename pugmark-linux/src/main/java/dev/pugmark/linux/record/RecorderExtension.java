@@ -1,8 +1,8 @@
 package dev.pugmark.linux.record;
 
 import dev.pugmark.linux.write.RecordSink;
-import java.nio.ByteBuffer;
 import dev.pugmark.recording.records.MmapRecord;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;

@@ -1,30 +1,31 @@
 package dev.pugmark.linux.record;
 
-import dev.pugmark.linux.process.Workload;
+import static java.util.Objects.requireNonNull;
+
 import dev.pugmark.PugmarkException;
-import java.util.stream.IntStream;
-import dev.pugmark.linux.wait.WaitWatcher;
-import dev.pugmark.linux.open.Session;
-import java.util.Objects;
-import dev.pugmark.linux.write.Encoder;
-import dev.pugmark.recording.records.AttrField;
-import dev.pugmark.recording.records.RecordType;
-import dev.pugmark.linux.open.OpenEvent;
-import java.nio.ByteBuffer;
-import dev.pugmark.recording.perfdata.WaitNotes;
-import java.util.List;
-import dev.pugmark.recording.records.Misc;
-import dev.pugmark.linux.write.RecordSink;
+import dev.pugmark.base.text.Numbers;
+import dev.pugmark.linux.event.EventCatalog;
+import dev.pugmark.linux.event.EventGroup;
+import dev.pugmark.linux.event.EventParser;
 import dev.pugmark.linux.event.EventSpec;
 import dev.pugmark.linux.event.Tracefs;
-import dev.pugmark.linux.event.EventGroup;
-import dev.pugmark.base.text.Numbers;
 import dev.pugmark.linux.host.Permissions;
-import dev.pugmark.linux.event.EventParser;
-import dev.pugmark.linux.event.EventCatalog;
+import dev.pugmark.linux.open.OpenEvent;
+import dev.pugmark.linux.open.Session;
+import dev.pugmark.linux.process.Workload;
+import dev.pugmark.linux.wait.WaitWatcher;
+import dev.pugmark.linux.write.Encoder;
+import dev.pugmark.linux.write.RecordSink;
+import dev.pugmark.recording.perfdata.WaitNotes;
+import dev.pugmark.recording.records.AttrField;
 import dev.pugmark.recording.records.EventAttr;
+import dev.pugmark.recording.records.Misc;
+import dev.pugmark.recording.records.RecordType;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Objects;
 import java.util.function.Consumer;
-import static java.util.Objects.requireNonNull;
+import java.util.stream.IntStream;
 
 /** The recorder's part in waits: it has blocked threads looked at, and keeps wake-ups from slowing the program. */
 final class WaitRecording implements RecorderExtension {
@@ -55,19 +56,29 @@ final class WaitRecording implements RecorderExtension {
         this.session = session;
         this.remarks = remarks;
         clock = requireNonNull(options.clock);
-        List<EventSpec> events = session.events().list().stream().map(OpenEvent::spec).toList();
-        wakeUpEvent = IntStream.range(0, events.size()).filter(index -> isAdded(events.get(index))).findFirst().orElse(-1);
-        EventAttr switching = events.stream().map(EventSpec::attr).filter(attr -> attr.is(AttrField.CONTEXT_SWITCH)).findFirst().orElseThrow();
+        List<EventSpec> events =
+                session.events().list().stream().map(OpenEvent::spec).toList();
+        wakeUpEvent = IntStream.range(0, events.size())
+                .filter(index -> isAdded(events.get(index)))
+                .findFirst()
+                .orElse(-1);
+        EventAttr switching = events.stream()
+                .map(EventSpec::attr)
+                .filter(attr -> attr.is(AttrField.CONTEXT_SWITCH))
+                .findFirst()
+                .orElseThrow();
         trailingIds = Long.BYTES - switching.timeOffset(RecordType.SWITCH, 0);
         boolean seesKernel = events.stream().anyMatch(event -> !event.attr().is(AttrField.EXCLUDE_KERNEL));
-        watcher = new WaitWatcher(clock.reader(), seesKernel && Permissions.current().isAdministrator());
+        watcher = new WaitWatcher(
+                clock.reader(), seesKernel && Permissions.current().isAdministrator());
         lastBeat = clock.now();
     }
 
     /** Sets what waits need, or says why they cannot be had. */
     static void prepare(RecordOptions options) {
         if (options.overwrite || options.events.stream().anyMatch(group -> TraceSource.of(group.leader()) != null)) {
-            throw new PugmarkException("--off-cpu cannot be used with --overwrite or a hardware trace; use --switch-events");
+            throw new PugmarkException(
+                    "--off-cpu cannot be used with --overwrite or a hardware trace; use --switch-events");
         }
         options.switchEvents = true;
         // The kernel's own clock for records cannot be read, and looks need a time.
@@ -82,10 +93,15 @@ final class WaitRecording implements RecorderExtension {
                 || tracefs.whyUnusable() != null
                 || tracefs.names("sched", "sched_waking").isEmpty()
                 || options.branchFilter != 0
-                || options.events.stream().flatMap(group -> group.members().stream()).anyMatch(event -> event.name().startsWith(WAKE_UPS))) {
+                || options.events.stream()
+                        .flatMap(group -> group.members().stream())
+                        .anyMatch(event -> event.name().startsWith(WAKE_UPS))) {
             return List.of();
         }
-        EventSpec event = new EventParser(new EventCatalog(options.sysfs, null)).parse(WAKE_UPS).getFirst().leader();
+        EventSpec event = new EventParser(new EventCatalog(options.sysfs, null))
+                .parse(WAKE_UPS)
+                .getFirst()
+                .leader();
         return List.of(new EventGroup(event.with(AttrField.SAMPLE_PERIOD, 1)
                 .withSetting("call-graph", "auto")
                 .withSetting("stack-size", "8192")
@@ -96,7 +112,11 @@ final class WaitRecording implements RecorderExtension {
     public void beginning(RecordSink file) {
         watcher.lookAgain();
         // A command begins with its first record.
-        file.records(note(WaitNotes.BEGIN).u64(clock.now()).u64(wakeUpEvent).endRecord(0).toBuffer());
+        file.records(note(WaitNotes.BEGIN)
+                .u64(clock.now())
+                .u64(wakeUpEvent)
+                .endRecord(0)
+                .toBuffer());
     }
 
     @Override
@@ -144,12 +164,14 @@ final class WaitRecording implements RecorderExtension {
     public void close() {
         watcher.close();
         if (!watcher.unreadable().isEmpty()) {
-            remarks.accept("the waits of " + Numbers.count(watcher.unreadable().size(), "process") + " have no stacks, as this user"
-                    + " may not read their memory; run as root, or for your own: sudo sysctl kernel.yama.ptrace_scope=0");
+            remarks.accept(
+                    "the waits of " + Numbers.count(watcher.unreadable().size(), "process")
+                            + " have no stacks, as this user"
+                            + " may not read their memory; run as root, or for your own: sudo sysctl kernel.yama.ptrace_scope=0");
         }
         if (pausedNanos > 0) {
-            remarks.accept("wake-ups were left out for " + Numbers.duration(pausedNanos) + ", while there were over " + MOST_WAITS_A_SECOND
-                    + " a second; to have them all, add -e " + WAKE_UPS + " to record --off-cpu");
+            remarks.accept("wake-ups were left out for " + Numbers.duration(pausedNanos) + ", while there were over "
+                    + MOST_WAITS_A_SECOND + " a second; to have them all, add -e " + WAKE_UPS + " to record --off-cpu");
         }
     }
 

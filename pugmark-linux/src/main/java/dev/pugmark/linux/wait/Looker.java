@@ -1,22 +1,23 @@
 package dev.pugmark.linux.wait;
 
-import dev.pugmark.recording.records.Misc;
-import java.util.Objects;
-import java.lang.foreign.Arena;
-import dev.pugmark.linux.write.Encoder;
-import java.nio.ByteOrder;
-import java.nio.ByteBuffer;
-import dev.pugmark.recording.perfdata.WaitNotes;
-import java.util.function.LongSupplier;
-import dev.pugmark.linux.sys.Platform;
-import org.jspecify.annotations.Nullable;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import dev.pugmark.binary.arch.Architecture;
 import dev.pugmark.binary.arch.SystemCallNames;
+import dev.pugmark.linux.sys.Libc;
+import dev.pugmark.linux.sys.Platform;
+import dev.pugmark.linux.write.Encoder;
+import dev.pugmark.recording.perfdata.WaitNotes;
+import dev.pugmark.recording.records.Misc;
 import dev.pugmark.recording.records.RecordType;
 import java.io.IOException;
-import dev.pugmark.binary.arch.Architecture;
-import dev.pugmark.linux.sys.Libc;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Objects;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** Looks at one blocked thread, and makes a {@link WaitNotes#UNFINISHED_LOOK} of it. For one thread. */
 final class Looker implements AutoCloseable {
@@ -46,28 +47,35 @@ final class Looker implements AutoCloseable {
         return thread.turns(scratch) == thread.lookedAtTurn;
     }
 
-    /** Null if it is not blocked, or did not stay so. {@code interval} is the time since it was last visited. */
+    /** Null if it is not blocked. {@code interval} is the time since it was last visited. */
     byte @Nullable [] lookAt(WatchedThread thread, long interval) throws IOException {
+        long turn = thread.turns(scratch);
+        long began = clock.getAsLong();
         WatchedThread.Stand stand = thread.stand(scratch);
         if (stand == null) {
             return null;
         }
-        long turn = thread.turns(scratch);
-        long since = clock.getAsLong();
         int size = copyStack(thread.tid, stand.stackPointer());
-        String call = stand.call() < 0 ? "" : Objects.requireNonNullElse(calls.nameOf(stand.call()), "syscall_" + stand.call());
-        String target = WaitTargets.of(call, stand.firstArgument(), stand.secondArgument(), thread.folder);
-        String kernelStack = readsKernel ? thread.kernelStack() : "";
-        WatchedThread.Stand still = thread.stand(scratch);
         long time = clock.getAsLong();
-        if (still == null
-                || still.stackPointer() != stand.stackPointer()
-                || still.address() != stand.address()
-                || thread.turns(scratch) != turn) {
-            return null;
-        }
+        // If it has had no CPU meanwhile, the copy is good. Otherwise the reader decides, from the exact switches.
+        long since = thread.hasStatistics && thread.turns(scratch) == turn ? time : began;
         thread.lookedAtTurn = turn;
-        Encoder raw = new Encoder().u64(since).u64(interval).terminated(call).terminated(cut(target)).terminated(cut(kernelStack));
+        String call = stand.call() < 0
+                ? ""
+                : Objects.requireNonNullElse(calls.nameOf(stand.call()), "syscall_" + stand.call());
+        String link = WaitTargets.of(call, stand.firstArgument(), stand.secondArgument(), thread.folder);
+        String inKernel = readsKernel ? thread.kernelStack() : "";
+        // These take longer to read, and a short wait should not lose its stack for them.
+        boolean hasMoved = thread.turns(scratch) != turn;
+        String kernelStack = hasMoved ? "" : inKernel;
+        String target = hasMoved && WaitTargets.isOnDescriptor(call) && !link.equals(thread.lastTarget) ? "" : link;
+        thread.lastTarget = link;
+        Encoder raw = new Encoder()
+                .u64(since)
+                .u64(interval)
+                .terminated(call)
+                .terminated(cut(target))
+                .terminated(cut(kernelStack));
         raw.zeros(-(raw.size() + Integer.BYTES) & 7);
         return encode(thread, stand, time, raw.toArray(), size);
     }
@@ -82,7 +90,8 @@ final class Looker implements AutoCloseable {
         vectors.setAtIndex(JAVA_LONG, 1, LONGEST_COPY);
         vectors.setAtIndex(JAVA_LONG, 2, stackPointer);
         vectors.setAtIndex(JAVA_LONG, 3, LONGEST_COPY);
-        return (int) Math.max(0, Libc.longOrErrno(readMemory, tid, vectors.address(), 1, vectors.address() + 16, 1, 0)) & -8;
+        return (int) Math.max(0, Libc.longOrErrno(readMemory, tid, vectors.address(), 1, vectors.address() + 16, 1, 0))
+                & -8;
     }
 
     private byte[] encode(WatchedThread thread, WatchedThread.Stand stand, long time, byte[] raw, int size) {
@@ -93,7 +102,11 @@ final class Looker implements AutoCloseable {
         out.putInt(RecordType.EVENT_UPDATE).putShort((short) 0).putShort((short) out.capacity());
         out.putLong(WaitNotes.UNFINISHED_LOOK).putLong(stackBit | addressBit);
         out.putInt(RecordType.SAMPLE).putShort((short) Misc.USER).putShort((short) sampleSize);
-        out.putLong(stand.address()).putInt(thread.pid).putInt(thread.tid).putLong(time).putLong(0);
+        out.putLong(stand.address())
+                .putInt(thread.pid)
+                .putInt(thread.tid)
+                .putLong(time)
+                .putLong(0);
         out.putInt(raw.length).put(raw).putLong(ABI_64);
         out.putLong(stackBit < addressBit ? stand.stackPointer() : stand.address());
         out.putLong(stackBit < addressBit ? stand.address() : stand.stackPointer());
@@ -111,6 +124,8 @@ final class Looker implements AutoCloseable {
 
     /** Short enough in any encoding. */
     private static String cut(String text) {
-        return text.length() > LONGEST_TEXT ? text.substring(0, text.chars().allMatch(c -> c < 128) ? LONGEST_TEXT : LONGEST_TEXT / 4) : text;
+        return text.length() > LONGEST_TEXT
+                ? text.substring(0, text.chars().allMatch(c -> c < 128) ? LONGEST_TEXT : LONGEST_TEXT / 4)
+                : text;
     }
 }

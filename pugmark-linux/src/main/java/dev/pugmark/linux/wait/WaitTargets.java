@@ -1,9 +1,9 @@
 package dev.pugmark.linux.wait;
 
-import java.nio.file.Files;
-import java.util.Set;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Set;
 
 /** Says what a system call waits on, from its name and arguments. */
 final class WaitTargets {
@@ -13,6 +13,10 @@ final class WaitTargets {
             sendfile copy_file_range fallocate ftruncate getdents64 close""".split(" ", -1));
 
     private WaitTargets() {}
+
+    static boolean isOnDescriptor(String call) {
+        return ON_DESCRIPTOR.contains(call);
+    }
 
     /** Empty if nothing shows it. {@code task} is the thread's folder in /proc. */
     static String of(String call, long first, long second, String task) {
@@ -28,7 +32,16 @@ final class WaitTargets {
             case "select", "pselect6" -> first == 0 ? "timer" : "descriptors";
             case "epoll_wait", "epoll_pwait", "epoll_pwait2" -> "descriptors";
             case "pause", "rt_sigsuspend", "rt_sigtimedwait" -> "signal";
-            case "open", "openat", "openat2", "sync", "msync", "io_getevents", "unlink", "unlinkat", "rename", "renameat2" -> "file";
+            case "open",
+                    "openat",
+                    "openat2",
+                    "sync",
+                    "msync",
+                    "io_getevents",
+                    "unlink",
+                    "unlinkat",
+                    "rename",
+                    "renameat2" -> "file";
             case "semop", "semtimedop" -> "semaphore";
             case "" -> "page fault";
             default -> "";
@@ -41,7 +54,10 @@ final class WaitTargets {
             // The kernel writes pipe:[12], socket:[34] and anon_inode:[eventfd].
             return target.startsWith("/")
                     ? (target.startsWith("/dev/pts/") || target.startsWith("/dev/tty") ? "terminal " : "file ") + target
-                    : target.replace("anon_inode:", "").replace(":[", " ").replace("[", "").replace("]", "");
+                    : target.replace("anon_inode:", "")
+                            .replace(":[", " ")
+                            .replace("[", "")
+                            .replace("]", "");
         } catch (IOException e) {
             return "";
         }

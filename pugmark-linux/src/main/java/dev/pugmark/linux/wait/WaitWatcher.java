@@ -1,20 +1,20 @@
 package dev.pugmark.linux.wait;
 
-import java.nio.file.AccessDeniedException;
-import java.util.concurrent.ThreadLocalRandom;
-import java.nio.ByteOrder;
-import java.nio.ByteBuffer;
-import java.util.Set;
-import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
-import java.util.function.LongSupplier;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.ArrayDeque;
 import dev.pugmark.linux.host.KernelFiles;
+import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.file.AccessDeniedException;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ConcurrentSkipListSet;
-import java.io.IOException;
-import java.util.Queue;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.LongSupplier;
 
 /**
  * Visits the threads that have lately blocked, at random moments, on a thread of its own. A thread that stays in one wait
@@ -163,7 +163,8 @@ public final class WaitWatcher implements AutoCloseable {
                 bytesWaiting.addAndGet(look.length);
             }
             // Among many, one that has been seen makes room for the others.
-            staysOn = !watched.hasExited && (!isAsSeen || (now - heard < LINGER_NANOS && visited.size() <= VISITS_AT_A_TIME));
+            staysOn = !watched.hasExited
+                    && (!isAsSeen || (now - heard < LINGER_NANOS && visited.size() <= VISITS_AT_A_TIME));
         } catch (IOException e) {
             if (e instanceof AccessDeniedException || "Operation not permitted".equals(e.getMessage())) {
                 noteUnreadable(watched);

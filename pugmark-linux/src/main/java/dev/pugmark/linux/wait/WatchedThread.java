@@ -1,15 +1,15 @@
 package dev.pugmark.linux.wait;
 
-import org.jspecify.annotations.Nullable;
-import java.nio.file.Files;
-import java.nio.channels.FileChannel;
-import java.nio.ByteBuffer;
-import java.io.IOException;
 import dev.pugmark.linux.host.KernelFiles;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.StringJoiner;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 
 /** One thread, as /proc shows it. The thread that empties the rings sets its volatile fields; the rest is the looker's. */
 final class WatchedThread {
@@ -35,9 +35,11 @@ final class WatchedThread {
     long lookedAtTurn = Long.MIN_VALUE;
 
     long lastVisit;
+    String lastTarget = "";
     private @Nullable FileChannel statistics;
     private @Nullable FileChannel call;
-    private boolean hasStatistics = true;
+    boolean hasStatistics = true;
+    private final long[] words = new long[9];
 
     WatchedThread(int pid, int tid) {
         this.pid = pid;
@@ -59,7 +61,8 @@ final class WatchedThread {
         for (int at = 0; at < scratch.position() - 1; at++) {
             turns = scratch.get(at) == ' ' ? 0 : turns * 10 + scratch.get(at) - '0';
         }
-        return turns == 0 ? activeNanos : turns;
+        hasStatistics = turns != 0;
+        return hasStatistics ? turns : activeNanos;
     }
 
     /** Null unless it is blocked. */
@@ -69,18 +72,22 @@ final class WatchedThread {
         if (call.read(scratch.clear(), 0) <= 0 || scratch.get(0) == 'r') {
             return null;
         }
-        String[] words = ISO_8859_1.decode(scratch.flip()).toString().strip().split(" ", -1);
-        boolean isInCall = words.length > 3;
-        long stackPointer = hex(words[words.length - 2]);
-        if (stackPointer == 0) {
+        // The thread may be woken at any moment, so no strings are made: "NUMBER [6 ARGUMENTS] SP PC", in hex but the
+        // first.
+        Arrays.fill(words, 0);
+        int last = 0;
+        for (int at = 0, end = scratch.position() - 1; at < end; at++) {
+            int digit = Character.digit(scratch.get(at), 16);
+            if (digit >= 0) {
+                words[last] = words[last] * (last == 0 ? 10 : 16) + digit;
+            } else if (scratch.get(at) == ' ' && last < words.length - 1) {
+                last++;
+            }
+        }
+        if (last < 2 || words[last - 1] == 0) {
             throw new IOException("it is the kernel's, or has ended");
         }
-        return new Stand(
-                        Long.parseLong(words[0]),
-                        isInCall ? hex(words[1]) : 0,
-                        isInCall ? hex(words[2]) : 0,
-                        stackPointer,
-                        hex(words[words.length - 1]));
+        return new Stand(last > 2 ? words[0] : -1, words[1], words[2], words[last - 1], words[last]);
     }
 
     /** Lines of {@code function+0xOFFSET}, which only the administrator may read. */
@@ -102,9 +109,5 @@ final class WatchedThread {
         } catch (IOException e) {
             // Nothing was written to them.
         }
-    }
-
-    private static long hex(String word) {
-        return Long.parseUnsignedLong(word, 2, word.length(), 16);
     }
 }
