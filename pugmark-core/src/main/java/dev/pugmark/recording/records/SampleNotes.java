@@ -11,7 +11,7 @@ public final class SampleNotes {
     /** How each unwound frame was found, and why the stack ends. */
     public static final int STACK = 1;
     /** For each unwound frame, a u32: its number in the notes on runtimes, or 0. */
-    public static final int RUNTIME_FRAMES = 8;
+    public static final int RUNTIME_FRAMES = 2;
 
     /** The most that notes take besides their content: the field's size, the padding and the total. */
     public static final int OVERHEAD = 4 + 7 + 2;
