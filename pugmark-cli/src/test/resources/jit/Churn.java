@@ -24,20 +24,22 @@ public class Churn {
         for (int number = 1; System.nanoTime() < end; number++) {
             String name = String.format("Gen%05d", number);
             byte[] bytes = model.replace("Gen00000", name).getBytes(StandardCharsets.ISO_8859_1);
-            Thread thread = new Thread(() -> run(bytes), name);
+            // Some outlast the recorder's delay even on a busy machine.
+            int turns = number % 10 == 0 ? 80_000 : 6000;
+            Thread thread = new Thread(() -> run(bytes, turns), name);
             thread.start();
             thread.join();
             System.gc();
         }
     }
 
-    static void run(byte[] bytes) {
+    static void run(byte[] bytes, int turns) {
         try {
             Class<?> type = new ClassLoader() {
                 final Class<?> defined = defineClass(null, bytes, 0, bytes.length);
             }.defined;
             LongUnaryOperator code = (LongUnaryOperator) type.getConstructor().newInstance();
-            for (int i = 0; i < 8000; i++) sink += code.applyAsLong(sink);
+            for (int i = 0; i < turns; i++) sink += code.applyAsLong(sink);
         } catch (ReflectiveOperationException e) {
             throw new AssertionError(e);
         }

@@ -1,9 +1,9 @@
-/** Spins on a virtual thread, before and after it has been parked. */
+/** Spins on one virtual thread after another, before and after each has been parked. */
 public class Virtual {
     static long sink;
 
     static void spin() {
-        for (long end = System.nanoTime() + 1_000_000_000; System.nanoTime() < end; ) {
+        for (long end = System.nanoTime() + 100_000_000; System.nanoTime() < end; ) {
             for (int i = 0; i < 100_000; i++) sink = sink * 6364136223846793005L + 1;
         }
     }
@@ -22,13 +22,16 @@ public class Virtual {
     }
 
     public static void main(String[] args) throws InterruptedException {
-        Thread.startVirtualThread(() -> {
-            try {
-                fresh();
-                resumed(100);
-            } catch (InterruptedException e) {
-                throw new AssertionError(e);
-            }
-        }).join();
+        System.out.println("started");
+        while (true) {
+            Thread.startVirtualThread(() -> {
+                try {
+                    fresh();
+                    resumed(100);
+                } catch (InterruptedException e) {
+                    throw new AssertionError(e);
+                }
+            }).join();
+        }
     }
 }

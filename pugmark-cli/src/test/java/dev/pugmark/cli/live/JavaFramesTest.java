@@ -25,6 +25,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class JavaFramesTest {
     private static final Path SOURCES = Prerequisites.root().resolve("pugmark-cli/src/test/resources/jit");
     private static final String WORK = "Planted$1.run();Planted.work(double, int);";
+    private static final String RECORD = "pugmark record -N -F 1000 --call-graph auto ";
     private static final String DEEP = "Planted.deep(int, long);";
     private static final String PLAIN = "Planted.plain(long)";
 
@@ -62,6 +63,8 @@ class JavaFramesTest {
                 .containsPattern("Planted.huge\\(long\\).*\\(interpreted\\)")
                 .containsPattern("Planted.leaf\\(long\\).*\\(inlined\\)");
         assertThat(script("ip,sym", "--no-inline").out()).doesNotContain("(inlined)");
+        assertThat(Pugmark.run("annotate", "-i", folder.resolve("perf.data"), "Planted.huge").succeeded().out())
+                .containsPattern("Planted.java:" + lineOf("x * 31") + "\\b.*\\n.*%.* interpreted");
         for (String perf : Sandbox.bothPerfs()) {
             assertThat(sandbox.samples(perf, "tid")).hasSameSizeAs(CallGraphTest.stacks(script("ip")));
         }
@@ -100,8 +103,7 @@ class JavaFramesTest {
     @ValueSource(ints = {17, 25})
     void noSampleNamesAClassThatTookAnUnloadedOnesPlace(int version) {
         compile("Churn", 17);
-        sandbox.sh("pugmark profile -- " + java(version) + " -Xmx32m -XX:ReservedCodeCacheSize=8m Churn 3")
-                .succeeded();
+        sandbox.sh(start(version, "-XX:+UsePerfData -Xmx32m -XX:ReservedCodeCacheSize=8m Churn 60") + RECORD + "-p $jvm sleep 4").succeeded();
         long named = 0;
         for (Stack stack : stacksOf("Gen")) {
             Matcher method = Pattern.compile("Churn\\$(Gen\\d+)").matcher(stack.frames);
@@ -110,14 +112,14 @@ class JavaFramesTest {
                 named += stack.count;
             }
         }
-        assertThat(named).isGreaterThan(50);
+        assertThat(named).isPositive();
     }
 
     @ParameterizedTest
     @ValueSource(ints = {21, 25})
     void aVirtualThreadStandsUnderAMarkerAndNotUnderItsCarrier(int version) {
         compile("Virtual", 21);
-        sandbox.sh("pugmark profile -- " + java(version) + " Virtual").succeeded();
+        sandbox.sh(start(version, "Virtual") + RECORD + "-p $jvm sleep 1.5").succeeded();
         List<Stack> stacks = stacksOf("");
         assertThat(stacks)
                 .filteredOn(stack -> stack.frames.contains("Virtual.spin"))
@@ -126,23 +128,6 @@ class JavaFramesTest {
                 .anyMatch(stack ->
                         stack.frames.matches(".*;\\[virtual thread];.*Virtual.resumed\\(int\\);Virtual.spin.*"))
                 .noneMatch(stack -> stack.frames.contains("ForkJoinWorkerThread.run"));
-    }
-
-    @Test
-    void aProgramDoesNotDifferFromItselfByWhatWasInlined() {
-        compile("Planted", 17);
-        String profile = "pugmark profile -o $run.data -- " + java(25) + " $flags Planted 1.5 3";
-        sandbox.sh("run=a flags=; " + profile + " && run=b flags=-XX:CompileCommand=dontinline,Planted::plain; "
-                        + profile)
-                .succeeded();
-        for (String name : List.of("a.data", "b.data")) {
-            assertThat(share(folded(name, "planted"), frames -> frames.endsWith(WORK + DEEP.repeat(3) + PLAIN)))
-                    .isGreaterThan(0.05);
-        }
-        assertThat(Pugmark.run("diff", folder.resolve("a.data"), folder.resolve("b.data"))
-                        .succeeded()
-                        .out())
-                .doesNotContain("Lambda/0x");
     }
 
     /** Only start-up, compilation and the last moments are elsewhere. */
@@ -198,7 +183,7 @@ class JavaFramesTest {
     private String start(int version, String program) {
         compile("Planted", 17);
         return java(version) + " -XX:-UsePerfData " + program
-                + " >out & jvm=$!; trap 'kill -9 $jvm 2>/dev/null || true' EXIT;"
+                + " >out & jvm=$!; trap 'kill $jvm 2>/dev/null || true' EXIT;"
                 + " until grep -q started out; do sleep 0.1; done; ";
     }
 

@@ -28,6 +28,8 @@ final class Freshness {
         long unloadsAtLastRead;
         /** An unloaded method keeps its bytes for a while, and its place is then taken with no count changing. */
         boolean wasAlive;
+        /** Whether it is in the archive of shared classes, where nothing ever takes another's place. */
+        boolean isPermanent;
         /** Whether something else is known to have been in its place. */
         boolean isSuccessor;
     }
@@ -123,7 +125,9 @@ final class Freshness {
     /** @param mayBeNewCode whether it is code that could have been installed after the sample */
     Verdict judge(Reading reading, boolean mayBeNewCode) {
         boolean countsClasses = unloadsAt != 0;
-        if (lastPoll - notAfter < 0 || (memory.hasEnded() && !wasReadSinceSample(reading))) {
+        if (reading.isPermanent) {
+            return Verdict.CONFIRMED;
+        } else if (lastPoll - notAfter < 0 || (memory.hasEnded() && !wasReadSinceSample(reading))) {
             boolean wasUnloading = unloads.wasSeenToChange && lastPoll - unloads.since < RECENT_NANOS;
             return countsClasses && (wasUnloading || reading.unloadsAtLastRead != unloads.value)
                     ? Verdict.SUSPECT

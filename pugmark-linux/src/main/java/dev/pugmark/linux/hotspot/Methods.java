@@ -75,6 +75,8 @@ final class Methods {
     private final int className;
     private final int symbolLength;
     private final int symbolBody;
+    private final long sharedBase;
+    private final long sharedTop;
 
     Methods(ProcessMemory memory, VmTables tables, FrameTable frames, Freshness freshness) {
         this.memory = memory;
@@ -98,13 +100,17 @@ final class Methods {
         className = tables.offset("Klass::_name");
         symbolLength = tables.offset("Symbol::_length");
         symbolBody = tables.offset("Symbol::_body");
+        String shared = "MetaspaceObj::_shared_metaspace_";
+        // A JVM can be built without the archive.
+        sharedBase = tables.has(shared + "base") ? tables.address(shared + "base") : 0;
+        sharedTop = tables.has(shared + "top") ? tables.address(shared + "top") : 0;
     }
 
     /** Null if no method is there. Once the JVM has ended, what was there last. */
     @Nullable
     Method at(long address) {
         Method old = known.get(address);
-        if (old != null && (memory.hasEnded() || freshness.classesStayed(old))) {
+        if (old != null && (old.isPermanent || memory.hasEnded() || freshness.classesStayed(old))) {
             return old;
         }
         Method method = address % Long.BYTES == 0 ? tryToRead(address) : null;
@@ -114,6 +120,7 @@ final class Methods {
             freshness.noteRead(old);
             return old;
         }
+        method.isPermanent = isShared(address);
         method.isSuccessor = old != null;
         freshness.noteFirstRead(method);
         if (known.size() == MOST_KEPT) {
@@ -128,6 +135,14 @@ final class Methods {
     Method trustedAt(long address) {
         Method method = at(address);
         return method == null || freshness.judge(method, false) == Freshness.Verdict.SUSPECT ? null : method;
+    }
+
+    private boolean isShared(long address) {
+        try {
+            return address >= memory.word(sharedBase) && address < memory.word(sharedTop);
+        } catch (ProcessMemory.Unreadable ended) {
+            return false;
+        }
     }
 
     private @Nullable Method tryToRead(long address) {
