@@ -130,6 +130,19 @@ class JavaFramesTest {
                 .noneMatch(stack -> stack.frames.contains("ForkJoinWorkerThread.run"));
     }
 
+    @Test
+    void aJvmThatMayNotBeReadHasItsStacksEndAtJavaAndTheRightIsNamed() {
+        Prerequisites.require(System.getProperty("user.name").equals("root"), "this needs root, to be two users");
+        String setpriv = Prerequisites.tool("setpriv");
+        // Root without CAP_SYS_PTRACE may sample another user's JVM, but not read it.
+        sandbox.sh("chmod 755 .; " + start(25, "Planted 60 3").replace(java(25), setpriv + " --reuid=65534 " + java(25))
+                        + setpriv + " --bounding-set=-sys_ptrace \"$@\" record -N --call-graph auto -p $jvm sleep 0.5")
+                .succeeded();
+        assertThat(script("ip,sym").err()).contains("cannot be read", "CAP_SYS_PTRACE", "-XX:+PreserveFramePointer");
+        assertThat(share(stacksOf("planted"), frames -> frames.contains("[incomplete: runtime not read]")))
+                .isGreaterThan(0.9);
+    }
+
     /** Only start-up, compilation and the last moments are elsewhere. */
     private static void assertPlanted(List<Stack> stacks, int depth) {
         List<Predicate<String>> planted = List.of(

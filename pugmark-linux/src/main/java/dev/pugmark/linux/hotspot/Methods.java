@@ -110,6 +110,11 @@ final class Methods {
     @Nullable
     Method at(long address) {
         Method old = known.get(address);
+        return old != null && freshness.wasReadSinceSample(old) ? old : current(address);
+    }
+
+    private @Nullable Method current(long address) {
+        Method old = known.get(address);
         if (old != null && (old.isPermanent || memory.hasEnded() || freshness.classesStayed(old))) {
             return old;
         }
@@ -130,10 +135,13 @@ final class Methods {
         return method;
     }
 
-    /** As {@link #at}, but null too if another may have been there at the time of the sample. */
+    /**
+     * The method that a blob names now, which may be newer than the sample; null if another may have been there at the
+     * time of the sample.
+     */
     @Nullable
     Method trustedAt(long address) {
-        Method method = at(address);
+        Method method = current(address);
         return method == null || freshness.judge(method, false) == Freshness.Verdict.SUSPECT ? null : method;
     }
 
