@@ -40,7 +40,7 @@ public record Summary(
                     .about(
                             "Java frames",
                             share(quality.unconfirmed())
-                                    + " have Java frames that could not be confirmed, as the JVM changed or ended before it was read")
+                                    + ": Java frames could not be confirmed, as the JVM changed or ended before it was read")
                     .inSamples(quality.unconfirmed(), quality.examined()));
         }
         addCuts(lines);

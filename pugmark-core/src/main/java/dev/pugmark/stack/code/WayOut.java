@@ -19,6 +19,9 @@ public record WayOut(int base, long offset, boolean keepsFramePointer, boolean k
     /** Longer than any prologue, and than any stretch that saves and restores all registers. */
     private static final int STEPS_TO_REST = 160;
 
+    /** Nor is an epilogue longer, which the last steps may run into. */
+    private static final int STEPS_OF_A_PROLOGUE = 16;
+
     private static final int STEPS_TO_RETURN = 4000;
 
     private record Branch(int at, FrameState state, boolean isReloaded) {}
@@ -81,6 +84,7 @@ public record WayOut(int base, long offset, boolean keepsFramePointer, boolean k
         InstructionSet instructions = InstructionSet.of(arch);
         FrameState state = new FrameState(arch);
         int at = from;
+        long highest = Values.UNKNOWN;
         for (int steps = 0; steps < STEPS_TO_REST && code.contains(at, 1); steps++) {
             Effect effect = instructions.executeOrStop(code, at, state);
             Effect.Kind kind = effect.kind();
@@ -90,10 +94,19 @@ public record WayOut(int base, long offset, boolean keepsFramePointer, boolean k
             } else if (kind == Effect.Kind.STOP
                     || kind == Effect.Kind.INDIRECT_JUMP
                     || (kind == Effect.Kind.CALL && isAtRest.test(at))) {
+                highest = Values.UNKNOWN;
                 break;
             }
+            // The way may end in the middle of another stretch with something pushed, or go round one in a loop.
+            long now = state.get(arch.stackPointer());
+            if (steps > STEPS_OF_A_PROLOGUE
+                    && steps < STEPS_TO_REST - STEPS_OF_A_PROLOGUE
+                    && Values.isBasedOn(now, arch.stackPointer())
+                    && (highest == Values.UNKNOWN || Values.offset(now) > Values.offset(highest))) {
+                highest = now;
+            }
         }
-        long end = Values.plus(state.get(arch.stackPointer()), frameSize);
+        long end = Values.plus(highest != Values.UNKNOWN ? highest : state.get(arch.stackPointer()), frameSize);
         return of(arch, end, state.load(Values.plus(end, -16)), state.load(Values.plus(end, -8)));
     }
 

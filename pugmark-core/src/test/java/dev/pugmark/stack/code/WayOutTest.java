@@ -33,6 +33,14 @@ class WayOutTest {
                 .isEqualTo(new WayOut(ARM64.stackPointer(), end, inRegisters, inRegisters));
     }
 
+    /** A loop of push rax; six nops; pop rax; nop; jmp back. */
+    @ParameterizedTest
+    @CsvSource({"0, 48", "1, 56", "4, 56", "7, 56", "8, 48", "9, 48"})
+    void aLoopThatPushesAndPopsHasItsFrameSizeInBetween(int at, long end) {
+        assertThat(WayOut.toRest(X86, code("50 909090909090 58 90 ebf5"), at, 48, _ -> false, _ -> false))
+                .isEqualTo(new WayOut(X86.stackPointer(), end, false, false));
+    }
+
     /** mov rbp, [rsp + 8]; leave; add rsp, 8; ret */
     @Test
     void aStubThatRestoresAllRegistersIsLeftByItsFramePointer() {
