@@ -63,7 +63,9 @@ class JavaFramesTest {
                 .containsPattern("Planted.huge\\(long\\).*\\(interpreted\\)")
                 .containsPattern("Planted.leaf\\(long\\).*\\(inlined\\)");
         assertThat(script("ip,sym", "--no-inline").out()).doesNotContain("(inlined)");
-        assertThat(Pugmark.run("annotate", "-i", folder.resolve("perf.data"), "Planted.huge").succeeded().out())
+        assertThat(Pugmark.run("annotate", "-i", folder.resolve("perf.data"), "Planted.huge")
+                        .succeeded()
+                        .out())
                 .containsPattern("Planted.java:" + lineOf("x * 31") + "\\b.*\\n.*%.* interpreted");
         for (String perf : Sandbox.bothPerfs()) {
             assertThat(sandbox.samples(perf, "tid")).hasSameSizeAs(CallGraphTest.stacks(script("ip")));
@@ -103,7 +105,9 @@ class JavaFramesTest {
     @ValueSource(ints = {17, 25})
     void noSampleNamesAClassThatTookAnUnloadedOnesPlace(int version) {
         compile("Churn", 17);
-        sandbox.sh(start(version, "-XX:+UsePerfData -Xmx32m -XX:ReservedCodeCacheSize=8m Churn 60") + RECORD + "-p $jvm sleep 4").succeeded();
+        sandbox.sh(start(version, "-XX:+UsePerfData -Xmx32m -XX:ReservedCodeCacheSize=8m Churn 60") + RECORD
+                        + "-p $jvm sleep 4")
+                .succeeded();
         long named = 0;
         for (Stack stack : stacksOf("Gen")) {
             Matcher method = Pattern.compile("Churn\\$(Gen\\d+)").matcher(stack.frames);

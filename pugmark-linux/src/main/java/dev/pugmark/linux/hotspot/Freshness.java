@@ -117,8 +117,8 @@ final class Freshness {
     /** Whether no class has gone since the last reading. Redefined methods go too, so that holds only for a while. */
     boolean classesStayed(Reading reading) {
         return reading.wasAlive
-                        && reading.unloadsAtLastRead == unloads.value
-                        && notAfter - reading.lastRead < RECENT_NANOS;
+                && reading.unloadsAtLastRead == unloads.value
+                && notAfter - reading.lastRead < RECENT_NANOS;
     }
 
     /** @param mayBeNewCode whether it is code that could have been installed after the sample */
