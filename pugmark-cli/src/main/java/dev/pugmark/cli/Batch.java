@@ -14,13 +14,17 @@ import java.util.List;
 public final class Batch {
     private Batch() {}
 
-    /** Each line is a command's words, parted by tabs, or {@code load} and the name of a class. */
+    /**
+     * The arguments are the folder with the file {@code commands}, and that of the examples. In the file, $HERE and
+     * $EXAMPLES stand for them. Each line is a command's words, parted by tabs, or {@code load} and a class's name.
+     */
     public static void main(String[] args) throws IOException, ClassNotFoundException {
         Console silent = new Console(
                 InputStream.nullInputStream(), OutputStream.nullOutputStream(), OutputStream.nullOutputStream());
         Main.startPreparing();
-        for (String line : Files.readAllLines(Path.of(args[0]))) {
-            List<String> words = List.of(line.split("\t"));
+        for (String line : Files.readAllLines(Path.of(args[0], "commands"))) {
+            List<String> words = List.of(
+                    line.replace("$HERE", args[0]).replace("$EXAMPLES", args[1]).split("\t"));
             if (words.getFirst().equals("load")) {
                 Class.forName(words.getLast());
             } else {

@@ -70,7 +70,7 @@ final class Training {
         // Its library has C++ names.
         add("report --no-inline -i own.data");
         add("stat -- true");
-        analyse("-i primes.data.zst --jobs 2", "--symfs .");
+        analyse("-i $EXAMPLES/primes.data.zst --jobs 2", "--symfs $EXAMPLES");
         // Only a recording of this machine leads through its kernel's symbols and its libraries' debug files.
         for (String stacks : List.of("fp", "dwarf")) {
             add(
@@ -79,13 +79,13 @@ final class Training {
             analyse("-i own.data --jobs 2", "");
         }
         Stream.of("count", "ip", "calls", "text")
-                .forEach(format -> add("flow --pt pt --image x86@1000 --format " + format));
-        Stream.of("count", "ranges", "text").forEach(format -> add("flow --arm-snapshot . --format " + format));
+                .forEach(format -> add("flow --pt $HERE/pt --image $HERE/x86@1000 --format " + format));
+        Stream.of("count", "ranges", "text").forEach(format -> add("flow --arm-snapshot $HERE --format " + format));
         add(
-                "sql -i primes.data.zst --symfs .",
+                "sql -i $EXAMPLES/primes.data.zst --symfs $EXAMPLES",
                 "select * from samples join stacks using (stack_id) join recordings on true");
         // Without its binary, for the remarks.
-        add("report -i primes.data.zst");
+        add("report -i $EXAMPLES/primes.data.zst");
         Commands.ALL.forEach(command -> add(command.name() + " --help"));
     }
 
