@@ -14,7 +14,7 @@ import java.util.Set;
 public final class LinuxMain {
     private static final String RESTARTED = "pugmark.optimising";
     private static final long LARGE_RECORDING = 300L << 20;
-    private static final long LARGE_TRACE = 16L << 20;
+    private static final long LARGE_TRACE = 32L << 20;
     private static final int TRACE_COMPRESSION = 16;
     private static final Set<String> READERS = Set.of("report", "script", "annotate", "view", "export", "sql", "flow");
 
