@@ -1,5 +1,9 @@
 package dev.pugmark.cli;
 
+import dev.pugmark.linux.process.Exit;
+import dev.pugmark.linux.host.Permissions;
+import dev.pugmark.export.text.report.TimeText;
+import dev.pugmark.analysis.waits.TimeSpent;
 import static dev.pugmark.base.bytes.Failures.refuseIf;
 
 import dev.pugmark.PugmarkException;
@@ -30,9 +34,10 @@ import picocli.CommandLine.Parameters;
 
 @Command(
         description =
-                "Runs a program or attaches to one, prints its hottest functions, and writes perf.data and the viewer profile.html.")
+                "Runs a program or attaches to one, prints where it runs and where it waits, and writes perf.data and the viewer profile.html.")
 final class ProfileCommand implements RunsProgram {
     private static final int DEFAULT_FREQUENCY = 1000;
+    private static final int WAIT_ROWS = 12;
 
     @Option(
             names = {"-F", "--freq"},
@@ -110,9 +115,11 @@ final class ProfileCommand implements RunsProgram {
                 .withJobs(jobs.count())
                 .inlining(inline.isShown())
                 .joiningCores(hybrid.joinsCores());
-        int status = new Recorder(recordOptions(output), console::remark).run().status();
+        Recorder.Result result = new Recorder(recordOptions(output), console::remark).run();
+        OpenRecording recording = new OpenRecording(Input.of(output), analysis);
+        TimeSpent time = new TimeSpent(recording);
         Viewer viewer = new Viewer(new Request(
-                new OpenRecording(Input.of(output), analysis),
+                recording,
                 null,
                 null,
                 arguments.isGiven,
@@ -120,7 +127,10 @@ final class ProfileCommand implements RunsProgram {
                 ExportFlags.progressOn(console)));
         Profile profile = viewer.selection().profile();
         try {
-            console.print(Hottest.of(profile, rows.count));
+            console.print(answer(profile, time, processes.isEmpty() ? result.exit() : null));
+            if (time.unsampled() * 10 > time.running() && time.unsampled() * 10 > time.elapsed() && !Permissions.current().privileged()) {
+                console.remark("to see where the kernel's time goes, run as root, or: sudo sysctl kernel.perf_event_paranoid=1");
+            }
             console.report(profile.summary().findings());
         } finally {
             // Also when the reader of the table has gone.
@@ -130,7 +140,17 @@ final class ProfileCommand implements RunsProgram {
         console.report(viewer.findings().getLast());
         console.remark("wrote " + output + " and " + page + "; pugmark report"
                 + (output.equals(Path.of("perf.data")) ? "" : " -i " + output) + " shows the callers");
-        return status;
+        return result.status();
+    }
+
+    /** The larger part comes first. Without an {@code exit}, the samples say which time is the user's. */
+    private String answer(Profile profile, TimeSpent time, @Nullable Exit exit) {
+        String heading = exit == null
+                ? TimeText.heading(time, time.sampledInUser(), time.running() - time.sampledInUser())
+                : TimeText.heading(time, 1000 * exit.userMicros(), 1000 * exit.systemMicros());
+        String waits = TimeText.waits(time, Math.min(rows.count, WAIT_ROWS));
+        String hottest = Hottest.of(profile, time.running(), time.unsampled(), rows.count);
+        return heading + (2 * time.noneRunning() > time.elapsed() ? waits + hottest : (hottest + "\n" + waits).stripTrailing() + "\n");
     }
 
     private RecordOptions recordOptions(Path output) {

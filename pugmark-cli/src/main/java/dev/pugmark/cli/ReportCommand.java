@@ -1,5 +1,12 @@
 package dev.pugmark.cli;
 
+import dev.pugmark.PugmarkException;
+import dev.pugmark.pass.Timing;
+import java.util.regex.Matcher;
+import dev.pugmark.pass.Pass;
+import java.util.regex.Pattern;
+import dev.pugmark.pass.CriticalPath;
+import java.math.BigDecimal;
 import static dev.pugmark.base.bytes.Failures.refuseIf;
 
 import dev.pugmark.analysis.annotate.Annotator;
@@ -43,7 +50,7 @@ class ReportCommand implements Action {
             names = {"-s", "--sort"},
             paramLabel = "KEYS",
             description =
-                    "Group by these: comm, pid, tid, tgid, cpu, core_kind, dso, symbol, srcline, srcfile, time; for memory samples symbol_daddr, dso_daddr, daddr, dcacheline, page, phys_daddr, phys_page, data_page_size, code_page_size, node, mem, op, snoop, tlb, locked, blocked, local_weight, latency. Default: comm,dso,symbol.")
+                    "Group by these: comm, pid, tid, tgid, cpu, core_kind, dso, symbol, srcline, srcfile, time; for waits state, syscall, waits_on, waker; for memory samples symbol_daddr, dso_daddr, daddr, dcacheline, page, phys_daddr, phys_page, data_page_size, code_page_size, node, mem, op, snoop, tlb, locked, blocked, local_weight, latency. Default: comm,dso,symbol.")
     private @Nullable String sort;
 
     @Option(names = "--children", description = "Count callees in their callers too (the default).")
@@ -98,6 +105,14 @@ class ReportCommand implements Action {
                     "Count the branches in the samples' branch stacks. Sort keys: dso_from, dso_to, symbol_from, symbol_to, mispredict, cycles.")
     private boolean branchStack;
 
+    @Option(
+            names = "--critical-path",
+            arity = "0..1",
+            fallbackValue = "",
+            paramLabel = "TID[@TIME]",
+            description = "Show only the wall time that held up the command, or this thread until this time, by following who woke whom.")
+    private @Nullable String criticalPath;
+
     @Option(names = "--max-stack", paramLabel = "N", description = "Count only the innermost N frames of each stack.")
     private int maxStack = Integer.MAX_VALUE;
 
@@ -134,7 +149,7 @@ class ReportCommand implements Action {
         refuseIf(
                 tui && !interactive,
                 "--tui needs a terminal for both input and output, and no flag that asks for plain text");
-        Input input = interactive ? recording.input(console).repeatable() : recording.input(console);
+        Input input = interactive || criticalPath != null ? recording.input(console).repeatable() : recording.input(console);
         AnalysisOptions options = analysis.options(input);
         try (OpenRecording opened = new OpenRecording(input, options)) {
             PerfData data = opened.data();
@@ -149,7 +164,8 @@ class ReportCommand implements Action {
             }
             ReportOptions report = reportOptions(data);
             Breakdown detail = interactive ? Explorer.detail(report) : report.detail();
-            Profile profile = Progress.during(console, opened, true, () -> Profile.of(opened.pass(), detail));
+            Pass pass = criticalPath == null ? opened.pass() : opened.pass(options.with(Timing.along(pathIn(opened, criticalPath))));
+            Profile profile = Progress.during(console, opened, true, () -> Profile.of(pass, detail));
             report.requireSubjectIn(data);
             OptionalInt browsed =
                     interactive && profile.samples() > 0 ? browse(profile, report, opened) : OptionalInt.empty();
@@ -163,6 +179,17 @@ class ReportCommand implements Action {
             analysis.remarkOn(profile.summary(), console);
             return browsed.orElse(0);
         }
+    }
+
+    private static CriticalPath pathIn(OpenRecording recording, String end) {
+        Matcher parts = Pattern.compile("(\\d{0,9})(?:@(\\d{1,9}(?:\\.\\d{1,9})?))?").matcher(end);
+        if (!parts.matches()) {
+            throw new PugmarkException("--critical-path takes a thread and maybe a time in seconds, as in 4711@86.25; not " + end);
+        }
+        return CriticalPath.of(
+                recording,
+                parts.group(1).isEmpty() ? 0 : Integer.parseInt(parts.group(1)),
+                parts.group(2) == null ? 0 : new BigDecimal(parts.group(2)).movePointRight(9).longValue());
     }
 
     /** The exit status; none if the terminal cannot show a screen. */

@@ -1,5 +1,7 @@
 package dev.pugmark.api;
 
+import java.util.function.Function;
+import dev.pugmark.pass.Timing;
 import dev.pugmark.base.finding.Finding;
 import dev.pugmark.machine.image.SymbolOptions;
 import dev.pugmark.pass.AnalysisOptions;
@@ -37,7 +39,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Recording implements AutoCloseable {
     private final OpenRecording recording;
-    private final Set<Pipeline<List<Sample>>> passes = new HashSet<>();
+    private final Set<Pipeline<?>> passes = new HashSet<>();
 
     private final List<String> events;
     private List<String> remarks;
@@ -85,20 +87,34 @@ public final class Recording implements AutoCloseable {
      * @return a stream, whose threads end with it or with this recording
      */
     public Stream<Sample> samples() {
+        return stream(Timing.RECORDED, Sample::new);
+    }
+
+    /**
+     * The stretches in which its threads were off the CPU, roughly in the order of their ends. Each call starts again
+     * from the first. Reading it throws if the recording has no context switches.
+     *
+     * @return a stream, whose threads end with it or with this recording
+     */
+    public Stream<Wait> waits() {
+        return stream(Timing.WAITING, Wait::new);
+    }
+
+    private <T> Stream<T> stream(Timing timing, Function<ResolvedSample, T> copy) {
         if (closed) {
             throw new IllegalStateException("the recording is closed");
         }
-        Pipeline<List<Sample>> pass = recording.pass().start(Copier::new);
+        Pipeline<List<T>> pass = recording.pass(recording.options().with(timing)).start(() -> new Copier<>(copy));
         passes.add(pass);
-        Spliterator<Sample> samples =
+        Spliterator<T> items =
                 new Spliterators.AbstractSpliterator<>(Long.MAX_VALUE, Spliterator.ORDERED | Spliterator.NONNULL) {
-                    private Iterator<Sample> batch = Collections.emptyIterator();
+                    private Iterator<T> batch = Collections.emptyIterator();
                     private boolean ended;
 
                     @Override
-                    public boolean tryAdvance(Consumer<? super Sample> action) {
+                    public boolean tryAdvance(Consumer<? super T> action) {
                         while (!ended && !batch.hasNext()) {
-                            List<Sample> next = nextBatch(pass);
+                            List<T> next = nextBatch(pass);
                             ended = next == null;
                             batch = next == null ? batch : next.iterator();
                         }
@@ -108,7 +124,7 @@ public final class Recording implements AutoCloseable {
                         return !ended;
                     }
                 };
-        return StreamSupport.stream(samples, false).onClose(() -> end(pass));
+        return StreamSupport.stream(items, false).onClose(() -> end(pass));
     }
 
     /**
@@ -127,11 +143,11 @@ public final class Recording implements AutoCloseable {
         recording.close();
     }
 
-    private @Nullable List<Sample> nextBatch(Pipeline<List<Sample>> pass) {
+    private <T> @Nullable List<T> nextBatch(Pipeline<List<T>> pass) {
         if (!passes.contains(pass)) {
             throw new IllegalStateException("the recording is closed");
         }
-        List<Sample> next = pass.next();
+        List<T> next = pass.next();
         if (next == null) {
             remarks = Finding.lines(pass.summary().findings());
             end(pass);
@@ -139,22 +155,27 @@ public final class Recording implements AutoCloseable {
         return next;
     }
 
-    private void end(Pipeline<List<Sample>> pass) {
+    private void end(Pipeline<?> pass) {
         passes.remove(pass);
         pass.close();
     }
 
-    private static final class Copier implements SampleConsumer<List<Sample>> {
-        private List<Sample> batch = new ArrayList<>();
+    private static final class Copier<T> implements SampleConsumer<List<T>> {
+        private final Function<ResolvedSample, T> copy;
+        private List<T> batch = new ArrayList<>();
 
-        @Override
-        public void accept(ResolvedSample sample) {
-            batch.add(new Sample(sample));
+        Copier(Function<ResolvedSample, T> copy) {
+            this.copy = copy;
         }
 
         @Override
-        public List<Sample> finishBatch() {
-            List<Sample> finished = batch;
+        public void accept(ResolvedSample sample) {
+            batch.add(copy.apply(sample));
+        }
+
+        @Override
+        public List<T> finishBatch() {
+            List<T> finished = batch;
             batch = new ArrayList<>();
             return finished;
         }

@@ -58,13 +58,13 @@ final class Sequencer {
         records = data.inTimeOrder();
         events = data.header().events();
         this.machine = machine;
-        this.newTrace = newTrace;
+        this.newTrace = options.timing().recorded() ? newTrace : null;
         spe = new SpeFeed(data, records, machine);
         cores = new CoreKinds(events, options.joinsCores());
         notes = data.header().notes().waits();
         givesRecorded = options.timing().recorded();
         waits = options.timing().needsWaits() ? new WaitFeed(data, options, machine, this::add) : null;
-        trace = newTrace != null && data.input().bare() != null ? newTrace.get() : null;
+        trace = newTrace != null && givesRecorded && data.input().bare() != null ? newTrace.get() : null;
     }
 
     /** For a pass that makes no batches. */

@@ -1,5 +1,6 @@
 package dev.pugmark.pass;
 
+import dev.pugmark.recording.perfdata.Event;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,6 +27,11 @@ public record Timing(
 
     public static Timing along(CriticalPath path) {
         return new Timing(false, false, true, path);
+    }
+
+    /** Whether an event is one of the two that are made of waits. */
+    public static boolean isMade(Event event) {
+        return event.isDecoded() && (event.name().equals(WAITING_EVENT) || event.name().equals(WALL_EVENT));
     }
 
     public boolean needsWaits() {

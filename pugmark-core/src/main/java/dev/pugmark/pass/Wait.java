@@ -65,6 +65,11 @@ public record Wait(
         return look == null ? "" : look.waitsOn();
     }
 
+    /** The thread that ended it; -1 if an interrupt did, or that is not known. */
+    public int wakerTid() {
+        return waker == null || waker.isInterrupt() ? -1 : waker.tid();
+    }
+
     Wait during(long from, long to) {
         return from == start && to == end ? this : new Wait(task, state, from, to, stack, look, isEstimated, waker);
     }

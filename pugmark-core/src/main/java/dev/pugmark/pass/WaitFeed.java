@@ -67,6 +67,7 @@ final class WaitFeed implements MachineListener {
     private @Nullable HeldSample tracepoint;
     private long blockedNanos;
     private long unseenNanos;
+    private long unexplainedNanos;
     private long lostNanos;
     private boolean hasAssumed;
     private long givenUntil;
@@ -172,7 +173,8 @@ final class WaitFeed implements MachineListener {
                     name
                             + " has no context switches, so it cannot show waits. Record with pugmark profile, or record --off-cpu");
         }
-        if (unseenNanos * 100 > blockedNanos) {
+        boolean wereWanted = !timing.recorded() || header.notes().waits().begin() != 0;
+        if (unseenNanos * 100 > blockedNanos && wereWanted) {
             data.findings()
                     .add(FindingKind.STACKS_CUT
                             .about(
@@ -194,7 +196,12 @@ final class WaitFeed implements MachineListener {
                                             + " of the threads' time is under " + Wait.State.UNKNOWN.marker())
                             .remedy(". Record with larger buffers (-m)"));
         }
-        if (hasAssumed) {
+        if (unexplainedNanos * 100 > blockedNanos && timing.path() != null) {
+            data.findings().add(FindingKind.FIELD_ABSENT
+                    .about(name, Numbers.duration(unexplainedNanos) + " of the path is in waits whose wake-up was not recorded")
+                    .consequence(", so it is charged to the thread that waited"));
+        }
+        if (hasAssumed && wereWanted) {
             data.findings()
                     .add(FindingKind.FIELD_ABSENT
                             .that(name, " does not say when threads came back on a CPU")
@@ -284,6 +291,7 @@ final class WaitFeed implements MachineListener {
         if (wait.state() == Wait.State.BLOCKED) {
             blockedNanos += wait.duration();
             unseenNanos += stack == null ? wait.duration() : 0;
+            unexplainedNanos += wait.waker() == null ? wait.duration() : 0;
             hasAssumed |= wait.isEstimated() && wait.look() == null;
         }
         lostNanos += wait.state() == Wait.State.UNKNOWN ? wait.duration() : 0;

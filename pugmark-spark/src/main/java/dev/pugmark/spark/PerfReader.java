@@ -130,7 +130,7 @@ final class PerfReader implements PartitionReader<InternalRow> {
 
     private boolean needsSymbols() {
         return switch (plan.options.table()) {
-            case STACKS, FRAMES, CALLS -> true;
+            case STACKS, FRAMES, CALLS, WAITS -> true;
             // A trace cannot be decoded without its code, whatever the columns.
             case SAMPLES ->
                 !Collections.disjoint(plan.columns, NAMED)

@@ -1,5 +1,6 @@
 package dev.pugmark.sql;
 
+import dev.pugmark.pass.Timing;
 import dev.pugmark.base.text.Execution;
 import dev.pugmark.binary.dwarf.SourcePosition;
 import dev.pugmark.machine.image.Location;
@@ -57,7 +58,7 @@ final class FrameRows {
         FrameRows rows = new FrameRows(reading.writer(COLUMNS, reading.sink));
         boolean readsLines = reading.wantsAny("file", "line");
         Outcome outcome = reading.samples(
-                true, (Consumer<Row> found) -> new Finder(found, reading.options.inline(), readsLines), rows::write);
+                Timing.RECORDED_AND_WAITING, true, (Consumer<Row> found) -> WaitRows.withStacksOfWaits(new Finder(found, reading.options.inline(), readsLines)), rows::write);
         rows.flush();
         return outcome;
     }

@@ -1,5 +1,6 @@
 package dev.pugmark.sql;
 
+import dev.pugmark.pass.Timing;
 import dev.pugmark.pass.AnalysisOptions;
 import dev.pugmark.pass.OpenRecording;
 import dev.pugmark.pass.ResolvedSample;
@@ -62,16 +63,17 @@ final class Reading {
      * A pass over the selected samples. Each thread makes a worker, which hands what it finds to the consumer that it is
      * given; {@code commit} gets those items in the order of the samples.
      */
-    <T> Outcome samples(boolean readsInlining, Function<Consumer<T>, Worker> workers, Consumer<T> commit) {
+    <T> Outcome samples(Timing timing, boolean readsInlining, Function<Consumer<T>, Worker> workers, Consumer<T> commit) {
         // The filter by symbol takes inlined names too.
         boolean inline = options.inline()
                 && (readsInlining || !options.filter().symbols().isEmpty());
         try (OpenRecording recording = open()) {
-            if (selection.excludesAll(recording.data())) {
+            Timing possible = !timing.needsWaits() || recording.hasWaits() ? timing : Timing.RECORDED;
+            if (selection.excludesAll(recording.data()) || possible.recorded() != timing.recorded()) {
                 return Outcome.of(recording.data());
             }
             return Outcome.of(
-                    recording.pass(options.inlining(inline)).run(() -> new Selected<>(workers), (List<T> items) -> {
+                    recording.pass(options.inlining(inline).with(possible)).run(() -> new Selected<>(workers), (List<T> items) -> {
                         checkpoint.run();
                         items.forEach(commit);
                     }));

@@ -1,5 +1,6 @@
 package dev.pugmark.sql;
 
+import dev.pugmark.pass.Timing;
 import dev.pugmark.base.text.Json;
 import dev.pugmark.binary.symbols.Symbol;
 import dev.pugmark.machine.image.Location;
@@ -64,7 +65,7 @@ final class SampleRows implements Reading.Worker {
     }
 
     static Outcome read(Reading reading) {
-        return reading.samples(false, (Consumer<Rows> batches) -> new SampleRows(reading, batches), reading.sink);
+        return reading.samples(Timing.RECORDED, false, (Consumer<Rows> batches) -> new SampleRows(reading, batches), reading.sink);
     }
 
     static @Nullable String functionAt(Location location) {

@@ -1,5 +1,6 @@
 package dev.pugmark.sql;
 
+import dev.pugmark.pass.Timing;
 import dev.pugmark.pass.ResolvedSample;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -49,11 +50,12 @@ public final class SingleUnwinding implements AutoCloseable {
                 new FrameRows(reading.writerOfAllColumns(FrameRows.COLUMNS, rows -> ofFrames.add(spool.save(rows))));
         boolean inline = reading.options.inline();
         Outcome outcome = reading.samples(
+                Timing.RECORDED_AND_WAITING,
                 true,
                 (Consumer<Runnable> inOrder) -> new Workers(
                         new SampleRows(reading, rows -> inOrder.accept(() -> reading.sink.accept(rows))),
-                        StackRows.finder(stack -> inOrder.accept(() -> stacks.write(stack)), inline),
-                        new FrameRows.Finder(frame -> inOrder.accept(() -> frames.write(frame)), inline, true)),
+                        WaitRows.withStacksOfWaits(StackRows.finder(stack -> inOrder.accept(() -> stacks.write(stack)), inline)),
+                        WaitRows.withStacksOfWaits(new FrameRows.Finder(frame -> inOrder.accept(() -> frames.write(frame)), inline, true))),
                 Runnable::run);
         stacks.flush();
         frames.flush();
@@ -66,7 +68,9 @@ public final class SingleUnwinding implements AutoCloseable {
             implements Reading.Worker {
         @Override
         public void accept(ResolvedSample sample) {
-            samples.accept(sample);
+            if (sample.waited() == null) {
+                samples.accept(sample);
+            }
             stacks.accept(sample);
             frames.accept(sample);
         }

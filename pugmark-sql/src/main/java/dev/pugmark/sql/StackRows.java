@@ -1,5 +1,6 @@
 package dev.pugmark.sql;
 
+import dev.pugmark.pass.Timing;
 import dev.pugmark.machine.image.Location;
 import dev.pugmark.stack.frame.Frame;
 import dev.pugmark.stack.frame.Stack;
@@ -29,7 +30,7 @@ final class StackRows {
     static Outcome read(Reading reading) {
         StackRows rows = new StackRows(reading.writer(COLUMNS, reading.sink));
         Outcome outcome =
-                reading.samples(true, (Consumer<Found> found) -> finder(found, reading.options.inline()), rows::write);
+                reading.samples(Timing.RECORDED_AND_WAITING, true, (Consumer<Found> found) -> WaitRows.withStacksOfWaits(finder(found, reading.options.inline())), rows::write);
         rows.flush();
         return outcome;
     }

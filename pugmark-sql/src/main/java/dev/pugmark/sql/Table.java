@@ -15,6 +15,7 @@ public enum Table {
     FRAMES(FrameRows.COLUMNS, FrameRows::read),
     MAPPINGS(MappingRows.COLUMNS, MappingRows::read),
     SWITCHES(SwitchRows.COLUMNS, SwitchRows::read),
+    WAITS(WaitRows.COLUMNS, WaitRows::read),
     CALLS(CallRows.COLUMNS, CallRows::read);
 
     @SuppressWarnings("ImmutableEnumChecker") // List.copyOf made it.

@@ -68,7 +68,7 @@ public record SortKey(
 
     private static SortKey named(String word) {
         List<SortKey> all =
-                Stream.concat(OF_CODE.stream(), MemoryKeys.ALL.stream()).toList();
+                Stream.of(OF_CODE, MemoryKeys.ALL, WaitKeys.ALL).flatMap(List::stream).toList();
         for (SortKey key : all) {
             if (!word.isEmpty() && key.name.startsWith(word)) {
                 return key;

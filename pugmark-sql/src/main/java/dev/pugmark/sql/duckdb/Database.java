@@ -51,6 +51,9 @@ public final class Database implements AutoCloseable {
             for (Table table : Table.values()) {
                 String rows = new TableFunction(table, scans).register(connection);
                 for (int i = 0; i < exports.size(); i++) {
+                    if (ParquetFolder.isOlderThan(exports.get(i), table)) {
+                        continue;
+                    }
                     String variable = "pugmark_" + table.sqlName() + "_" + i;
                     execute("SET VARIABLE " + variable + " = ?", ParquetFolder.pattern(exports.get(i), table));
                     rows += " UNION ALL BY NAME FROM read_parquet(getvariable('" + variable

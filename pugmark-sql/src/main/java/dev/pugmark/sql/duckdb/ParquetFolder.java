@@ -75,6 +75,11 @@ public final class ParquetFolder {
         return Stream.of(Table.values()).map(table -> fileOf(folder, table)).toList();
     }
 
+    /** Format 1 has no waits. */
+    static boolean isOlderThan(Path folder, Table table) {
+        return table == Table.WAITS && !Files.exists(fileOf(folder, table));
+    }
+
     /** DuckDB takes every path as a glob. */
     static String pattern(Path folder, Table table) {
         return fileOf(folder.toAbsolutePath(), table).toString().replaceAll("[*?\\[]", "[$0]");

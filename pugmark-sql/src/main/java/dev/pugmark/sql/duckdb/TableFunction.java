@@ -1,5 +1,6 @@
 package dev.pugmark.sql.duckdb;
 
+import java.sql.SQLException;
 import dev.pugmark.sql.Column;
 import dev.pugmark.sql.Rows;
 import dev.pugmark.sql.Table;
@@ -61,7 +62,7 @@ final class TableFunction implements DuckDBTableFunction<Table, Scans.Series, Ob
             case RECORDINGS -> 1;
             case MAPPINGS -> 1_000;
             case FRAMES -> 10_000;
-            case STACKS, SWITCHES -> 100_000;
+            case STACKS, SWITCHES, WAITS -> 100_000;
             case SAMPLES, CALLS -> 1_000_000;
         };
     }

@@ -1,5 +1,9 @@
 package dev.pugmark.export.text.report;
 
+import dev.pugmark.pass.Wait;
+import dev.pugmark.recording.records.AttrField;
+import dev.pugmark.pass.Timing;
+import dev.pugmark.analysis.waits.TimeSpent;
 import dev.pugmark.analysis.profile.Context;
 import dev.pugmark.analysis.profile.NamedProfile;
 import dev.pugmark.analysis.profile.Profile;
@@ -18,20 +22,32 @@ import java.util.List;
 public final class Hottest {
     private static final int LONGEST_NAME = 110;
 
+    /** Time without samples is shown from this part of the time on a CPU on. */
+    private static final int LEAST_SHARE = 50;
+
+    /** In user code, this many nanoseconds would have been sampled. */
+    private static final long LEAST_SAMPLED = 20_000_000;
+
     private Hottest() {}
 
-    public static String of(Profile profile, int count) {
+    /** The shares are of all time on a CPU, {@code running}, so the part that no sample stands for gets a row. */
+    public static String of(Profile profile, long running, long unseen, int count) {
         ReportOptions options = new ReportOptions();
         options.keys = List.of(SortKey.DSO, SortKey.FUNCTION);
         NamedProfile<FrameKey> named = profile.named(frame -> FrameKey.of(frame, options));
-        if (named.contexts().isEmpty()) {
-            return "No samples: the program ran for too short a time, or only waited. Give it more work, or raise -F.\n";
+        Event event = profile.summary().events().stream()
+                .filter(recorded -> profile.summary().quality().samples(recorded) > 0 && !Timing.isMade(recorded))
+                .findFirst()
+                .orElse(null);
+        if (event == null) {
+            return "No samples of the CPU: the program ran for " + Numbers.duration(running)
+                    + (running > LEAST_SAMPLED ? ", in a kernel that may not be sampled.\n" : ".\n");
         }
-        Event event = named.contexts().stream()
-                .map(Context::event)
-                .min(Comparator.comparingInt(Event::index))
-                .orElseThrow();
         Table table = new Table(named, options, event, true);
+        long unsampled = unseen * LEAST_SHARE <= running
+                ? 0
+                : (long) ((double) table.period() * unseen / Math.max(1, running - unseen));
+        long whole = table.period() + unsampled;
         List<Row> rows = table.rows().stream()
                 .filter(row -> row.selfSamples > 0)
                 .sorted(Comparator.comparingLong((Row row) -> row.selfPeriod).reversed())
@@ -42,18 +58,27 @@ public final class Hottest {
                 .put("    Self    Total  Binary")
                 .repeat(' ', width - "Binary".length())
                 .put("  Function\n");
+        String cause = event.attr().is(AttrField.EXCLUDE_KERNEL) ? "[kernel time, which was not sampled]" : Wait.State.RUNNING.marker();
         for (Row row : rows) {
+            if (unsampled > row.selfPeriod) {
+                putRow(out, unsampled, unsampled, whole, " ".repeat(width + 2) + cause);
+                unsampled = 0;
+            }
             String name = row.cells[row.cells.length - 1];
-            out.put(Numbers.padded(Numbers.percent(row.selfPeriod, table.period()), 8, ' '));
-            out.put(Numbers.padded(Numbers.percent(row.totalPeriod, table.period()), 9, ' '))
-                    .put("  ");
-            out.put(row.cells[0]).repeat(' ', width - row.cells[0].length() + 2);
-            out.put(name.length() > LONGEST_NAME ? name.substring(0, LONGEST_NAME) + "..." : name)
-                    .put('\n');
+            putRow(out, row.selfPeriod, row.totalPeriod, whole, row.cells[0] + " ".repeat(width - row.cells[0].length() + 2)
+                    + (name.length() > LONGEST_NAME ? name.substring(0, LONGEST_NAME) + "..." : name));
+        }
+        if (unsampled > 0 && rows.size() < count) {
+            putRow(out, unsampled, unsampled, whole, " ".repeat(width + 2) + cause);
         }
         return out.put('\n')
                 .name(profile.summary().qualityLine(event))
                 .put('\n')
                 .toString();
+    }
+
+    private static void putRow(TextBuffer out, long self, long total, long whole, String names) {
+        out.put(Numbers.padded(Numbers.percent(self, whole), 8, ' '));
+        out.put(Numbers.padded(Numbers.percent(total, whole), 9, ' ')).put("  ").put(names).put('\n');
     }
 }

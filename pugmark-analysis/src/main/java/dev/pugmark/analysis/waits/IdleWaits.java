@@ -1,0 +1,58 @@
+package dev.pugmark.analysis.waits;
+
+import java.util.function.BinaryOperator;
+import java.util.Set;
+import java.util.HashMap;
+import dev.pugmark.analysis.profile.FunctionLabel;
+import java.util.List;
+import dev.pugmark.analysis.profile.Context;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.Map;
+
+/**
+ * Tells the waits for work from those that hold work up. A thread that has no work left waits for more, so the place of
+ * its last wait is suspect. That place is idle if the wait outlasted the main thread's, or if a whole pool ends there.
+ */
+final class IdleWaits {
+    private static final int SMALLEST_POOL = 3;
+    private static final Set<String> POOL_WAITS = Set.of("condition", "futex", "descriptors");
+
+    /** The JVM's launcher runs the program's main method in a second thread. */
+    private static final String JAVA_MAIN = "JavaMain";
+
+    private final Set<List<FunctionLabel>> idleStacks = new HashSet<>();
+
+    IdleWaits(List<WaitSite> sites) {
+        Map<Integer, Integer> mainThreads = new HashMap<>();
+        sites.stream().filter(site -> site.has(JAVA_MAIN)).forEach(site -> mainThreads.put(site.thread().pid(), site.thread().tid()));
+        Map<Integer, Long> mainWaitedUntil = new HashMap<>();
+        Map<Integer, WaitSite> lastOfThread = new HashMap<>();
+        for (WaitSite site : sites) {
+            Context thread = site.thread();
+            if (thread.tid() == mainThreads.getOrDefault(thread.pid(), thread.pid())) {
+                mainWaitedUntil.merge(thread.pid(), site.lastLongEnd(), Math::max);
+            } else {
+                lastOfThread.merge(thread.tid(), site, BinaryOperator.maxBy(Comparator.comparingLong(WaitSite::lastLongEnd).thenComparingLong(WaitSite::lastEnd)));
+            }
+        }
+        Map<List<FunctionLabel>, Integer> poolSizes = new HashMap<>();
+        for (WaitSite last : lastOfThread.values()) {
+            boolean suitsPool = POOL_WAITS.contains(last.on());
+            boolean outlasted = last.lastEnd() > mainWaitedUntil.getOrDefault(last.thread().pid(), 0L);
+            if ((suitsPool && poolSizes.merge(last.stack(), 1, Integer::sum) >= SMALLEST_POOL)
+                    || (outlasted && (suitsPool || last.on().equals("timer") || last.on().equals("signal")))) {
+                idleStacks.add(last.stack());
+            }
+        }
+    }
+
+    boolean has(WaitSite site) {
+        return site.kind() == WaitKind.IDLE || idleStacks.contains(site.stack()) || isJvmService(site);
+    }
+
+    /** The collector, the compilers and the like run no Java code. */
+    private static boolean isJvmService(WaitSite site) {
+        return site.has("thread_native_entry") && site.stack().stream().noneMatch(frame -> frame.kind() == FunctionLabel.Kind.JIT);
+    }
+}
