@@ -1,7 +1,7 @@
 package dev.pugmark.bench;
 
-import java.util.List;
 import java.nio.file.Path;
+import java.util.List;
 
 /** How true the profile of planted waits is, and what recording waits costs. Pugmark runs without privileges. */
 final class WaitSuite {
@@ -18,29 +18,49 @@ final class WaitSuite {
     void run() {
         planted("C with frame pointers", bench.compile(SOURCES + "waits.c", "-O2 -pthread -fno-omit-frame-pointer"));
         planted("C without", bench.compile(SOURCES + "waits.c", "-O2 -pthread -fomit-frame-pointer"));
-        planted("Java", Path.of(System.getProperty("java.home"), "bin/java"), bench.root().resolve(SOURCES + "Waits.java"));
+        planted(
+                "Java",
+                Path.of(System.getProperty("java.home"), "bin/java"),
+                bench.root().resolve(SOURCES + "Waits.java"));
         Path switches = bench.compile("pugmark-bench/src/main/c/switches.c", "-O2 -pthread");
         pingPong(switches);
-        double idle = Double.parseDouble(bench.output(record(switches, "idle", 2000)).strip());
-        table.row("The recorder's share of a core, with 2,000 idle threads", Table.number(idle) + "%", "", Table.atMost(idle, 5, "%"));
+        double idle =
+                Double.parseDouble(bench.output(record(switches, "idle", 2000)).strip());
+        table.row(
+                "The recorder's share of a core, with 2,000 idle threads",
+                Table.number(idle) + "%",
+                "",
+                Table.atMost(idle, 5, "%"));
     }
 
     private void planted(String name, Object... program) {
-        
-        List<String> truths = bench.output(record(program)).lines().filter(line -> line.matches("(on|short)_\\w+ \\d+")).toList();
+
+        List<String> truths = bench.output(record(program))
+                .lines()
+                .filter(line -> line.matches("(on|short)_\\w+ \\d+"))
+                .toList();
         double run = truths.stream().mapToLong(WaitSuite::lastNumber).sum();
-        List<String> stacks = bench.output(bench.pugmark("export --format folded --off-cpu -i data")).lines().toList();
+        List<String> stacks = bench.output(bench.pugmark("export --format folded --off-cpu -i data"))
+                .lines()
+                .toList();
         double worst = -1;
         String where = "";
         for (String truth : truths) {
             String function = truth.substring(0, truth.indexOf(' '));
             // The forked child's own sleep has the same callers.
-            long found = stacks.stream().filter(stack -> stack.contains(function) && !stack.contains("on_child;nap")).mapToLong(WaitSuite::lastNumber).sum();
+            long found = stacks.stream()
+                    .filter(stack -> stack.contains(function) && !stack.contains("on_child;nap"))
+                    .mapToLong(WaitSuite::lastNumber)
+                    .sum();
             double error = 100 * Math.abs(found - lastNumber(truth)) / run;
             where = error > worst ? function : where;
             worst = Math.max(worst, error);
         }
-        table.row("Worst error of a planted wait, as a part of the run: " + name, Table.number(worst) + "% (`" + where + "`)", "", Table.atMost(worst, 3, "%"));
+        table.row(
+                "Worst error of a planted wait, as a part of the run: " + name,
+                Table.number(worst) + "% (`" + where + "`)",
+                "",
+                Table.atMost(worst, 3, "%"));
     }
 
     /** On one CPU, where a switch is quickest. The program times itself. */

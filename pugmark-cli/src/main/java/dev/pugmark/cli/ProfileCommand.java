@@ -1,19 +1,19 @@
 package dev.pugmark.cli;
 
-import dev.pugmark.linux.process.Exit;
-import dev.pugmark.linux.host.Permissions;
-import dev.pugmark.export.text.report.TimeText;
-import dev.pugmark.analysis.waits.TimeSpent;
 import static dev.pugmark.base.bytes.Failures.refuseIf;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.analysis.annotate.SourceFiles;
 import dev.pugmark.analysis.profile.Profile;
+import dev.pugmark.analysis.waits.TimeSpent;
 import dev.pugmark.base.bytes.NameClaim;
 import dev.pugmark.export.page.Viewer;
 import dev.pugmark.export.stacks.Request;
 import dev.pugmark.export.text.report.Hottest;
+import dev.pugmark.export.text.report.TimeText;
+import dev.pugmark.linux.host.Permissions;
 import dev.pugmark.linux.open.Scope;
+import dev.pugmark.linux.process.Exit;
 import dev.pugmark.linux.record.CallGraph;
 import dev.pugmark.linux.record.JitOptions;
 import dev.pugmark.linux.record.RecordOptions;
@@ -118,18 +118,16 @@ final class ProfileCommand implements RunsProgram {
         Recorder.Result result = new Recorder(recordOptions(output), console::remark).run();
         OpenRecording recording = new OpenRecording(Input.of(output), analysis);
         TimeSpent time = new TimeSpent(recording);
-        Viewer viewer = new Viewer(new Request(
-                recording,
-                null,
-                null,
-                arguments.isGiven,
-                sourceFiles,
-                ExportFlags.progressOn(console)));
+        Viewer viewer = new Viewer(
+                new Request(recording, null, null, arguments.isGiven, sourceFiles, ExportFlags.progressOn(console)));
         Profile profile = viewer.selection().profile();
         try {
             console.print(answer(profile, time, processes.isEmpty() ? result.exit() : null));
-            if (time.unsampled() * 10 > time.running() && time.unsampled() * 10 > time.elapsed() && !Permissions.current().privileged()) {
-                console.remark("to see where the kernel's time goes, run as root, or: sudo sysctl kernel.perf_event_paranoid=1");
+            if (time.unsampled() * 10 > time.running()
+                    && time.unsampled() * 10 > time.elapsed()
+                    && !Permissions.current().privileged()) {
+                console.remark(
+                        "to see where the kernel's time goes, run as root, or: sudo sysctl kernel.perf_event_paranoid=1");
             }
             console.report(profile.summary().findings());
         } finally {
@@ -150,7 +148,10 @@ final class ProfileCommand implements RunsProgram {
                 : TimeText.heading(time, 1000 * exit.userMicros(), 1000 * exit.systemMicros());
         String waits = TimeText.waits(time, Math.min(rows.count, WAIT_ROWS));
         String hottest = Hottest.of(profile, time.running(), time.unsampled(), rows.count);
-        return heading + (2 * time.noneRunning() > time.elapsed() ? waits + hottest : (hottest + "\n" + waits).stripTrailing() + "\n");
+        return heading
+                + (2 * time.noneRunning() > time.elapsed()
+                        ? waits + hottest
+                        : (hottest + "\n" + waits).stripTrailing() + "\n");
     }
 
     private RecordOptions recordOptions(Path output) {

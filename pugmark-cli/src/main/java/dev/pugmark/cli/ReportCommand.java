@@ -1,14 +1,8 @@
 package dev.pugmark.cli;
 
-import dev.pugmark.PugmarkException;
-import dev.pugmark.pass.Timing;
-import java.util.regex.Matcher;
-import dev.pugmark.pass.Pass;
-import java.util.regex.Pattern;
-import dev.pugmark.pass.CriticalPath;
-import java.math.BigDecimal;
 import static dev.pugmark.base.bytes.Failures.refuseIf;
 
+import dev.pugmark.PugmarkException;
 import dev.pugmark.analysis.annotate.Annotator;
 import dev.pugmark.analysis.annotate.TakenBranches;
 import dev.pugmark.analysis.profile.Breakdown;
@@ -26,13 +20,19 @@ import dev.pugmark.export.text.report.Overview;
 import dev.pugmark.export.text.report.Report;
 import dev.pugmark.export.text.script.RecordDump;
 import dev.pugmark.pass.AnalysisOptions;
+import dev.pugmark.pass.CriticalPath;
 import dev.pugmark.pass.OpenRecording;
+import dev.pugmark.pass.Pass;
 import dev.pugmark.pass.TimeRanges;
+import dev.pugmark.pass.Timing;
 import dev.pugmark.recording.perfdata.Input;
 import dev.pugmark.recording.perfdata.PerfData;
 import dev.pugmark.recording.records.SampleType;
+import java.math.BigDecimal;
 import java.util.List;
 import java.util.OptionalInt;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -110,7 +110,8 @@ class ReportCommand implements Action {
             arity = "0..1",
             fallbackValue = "",
             paramLabel = "TID[@TIME]",
-            description = "Show only the wall time that held up the command, or this thread until this time, by following who woke whom.")
+            description =
+                    "Show only the wall time that held up the command, or this thread until this time, by following who woke whom.")
     private @Nullable String criticalPath;
 
     @Option(names = "--max-stack", paramLabel = "N", description = "Count only the innermost N frames of each stack.")
@@ -149,7 +150,8 @@ class ReportCommand implements Action {
         refuseIf(
                 tui && !interactive,
                 "--tui needs a terminal for both input and output, and no flag that asks for plain text");
-        Input input = interactive || criticalPath != null ? recording.input(console).repeatable() : recording.input(console);
+        Input input =
+                interactive || criticalPath != null ? recording.input(console).repeatable() : recording.input(console);
         AnalysisOptions options = analysis.options(input);
         try (OpenRecording opened = new OpenRecording(input, options)) {
             PerfData data = opened.data();
@@ -164,7 +166,9 @@ class ReportCommand implements Action {
             }
             ReportOptions report = reportOptions(data);
             Breakdown detail = interactive ? Explorer.detail(report) : report.detail();
-            Pass pass = criticalPath == null ? opened.pass() : opened.pass(options.with(Timing.along(pathIn(opened, criticalPath))));
+            Pass pass = criticalPath == null
+                    ? opened.pass()
+                    : opened.pass(options.with(Timing.along(pathIn(opened, criticalPath))));
             Profile profile = Progress.during(console, opened, true, () -> Profile.of(pass, detail));
             report.requireSubjectIn(data);
             OptionalInt browsed =
@@ -182,14 +186,18 @@ class ReportCommand implements Action {
     }
 
     private static CriticalPath pathIn(OpenRecording recording, String end) {
-        Matcher parts = Pattern.compile("(\\d{0,9})(?:@(\\d{1,9}(?:\\.\\d{1,9})?))?").matcher(end);
+        Matcher parts =
+                Pattern.compile("(\\d{0,9})(?:@(\\d{1,9}(?:\\.\\d{1,9})?))?").matcher(end);
         if (!parts.matches()) {
-            throw new PugmarkException("--critical-path takes a thread and maybe a time in seconds, as in 4711@86.25; not " + end);
+            throw new PugmarkException(
+                    "--critical-path takes a thread and maybe a time in seconds, as in 4711@86.25; not " + end);
         }
         return CriticalPath.of(
                 recording,
                 parts.group(1).isEmpty() ? 0 : Integer.parseInt(parts.group(1)),
-                parts.group(2) == null ? 0 : new BigDecimal(parts.group(2)).movePointRight(9).longValue());
+                parts.group(2) == null
+                        ? 0
+                        : new BigDecimal(parts.group(2)).movePointRight(9).longValue());
     }
 
     /** The exit status; none if the terminal cannot show a screen. */

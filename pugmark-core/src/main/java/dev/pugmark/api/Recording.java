@@ -1,7 +1,5 @@
 package dev.pugmark.api;
 
-import java.util.function.Function;
-import dev.pugmark.pass.Timing;
 import dev.pugmark.base.finding.Finding;
 import dev.pugmark.machine.image.SymbolOptions;
 import dev.pugmark.pass.AnalysisOptions;
@@ -9,6 +7,7 @@ import dev.pugmark.pass.OpenRecording;
 import dev.pugmark.pass.Pipeline;
 import dev.pugmark.pass.ResolvedSample;
 import dev.pugmark.pass.SampleConsumer;
+import dev.pugmark.pass.Timing;
 import dev.pugmark.recording.perfdata.Event;
 import dev.pugmark.recording.perfdata.Input;
 import dev.pugmark.trace.samples.Itrace;
@@ -22,6 +21,7 @@ import java.util.Set;
 import java.util.Spliterator;
 import java.util.Spliterators;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
@@ -104,7 +104,8 @@ public final class Recording implements AutoCloseable {
         if (closed) {
             throw new IllegalStateException("the recording is closed");
         }
-        Pipeline<List<T>> pass = recording.pass(recording.options().with(timing)).start(() -> new Copier<>(copy));
+        Pipeline<List<T>> pass =
+                recording.pass(recording.options().with(timing)).start(() -> new Copier<>(copy));
         passes.add(pass);
         Spliterator<T> items =
                 new Spliterators.AbstractSpliterator<>(Long.MAX_VALUE, Spliterator.ORDERED | Spliterator.NONNULL) {

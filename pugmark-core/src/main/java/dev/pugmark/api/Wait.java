@@ -1,11 +1,12 @@
 package dev.pugmark.api;
 
-import java.util.List;
-import java.util.OptionalInt;
+import static java.util.Objects.requireNonNull;
+
 import dev.pugmark.pass.ResolvedSample;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
-import static java.util.Objects.requireNonNull;
+import java.util.OptionalInt;
 
 /** A stretch of time in which a thread was off the CPU. It is immutable, and stays valid after its recording is closed. */
 public final class Wait {

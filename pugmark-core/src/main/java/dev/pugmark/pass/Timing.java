@@ -31,7 +31,8 @@ public record Timing(
 
     /** Whether an event is one of the two that are made of waits. */
     public static boolean isMade(Event event) {
-        return event.isDecoded() && (event.name().equals(WAITING_EVENT) || event.name().equals(WALL_EVENT));
+        return event.isDecoded()
+                && (event.name().equals(WAITING_EVENT) || event.name().equals(WALL_EVENT));
     }
 
     public boolean needsWaits() {

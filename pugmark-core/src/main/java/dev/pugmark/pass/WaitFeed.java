@@ -197,9 +197,13 @@ final class WaitFeed implements MachineListener {
                             .remedy(". Record with larger buffers (-m)"));
         }
         if (unexplainedNanos * 100 > blockedNanos && timing.path() != null) {
-            data.findings().add(FindingKind.FIELD_ABSENT
-                    .about(name, Numbers.duration(unexplainedNanos) + " of the path is in waits whose wake-up was not recorded")
-                    .consequence(", so it is charged to the thread that waited"));
+            data.findings()
+                    .add(FindingKind.FIELD_ABSENT
+                            .about(
+                                    name,
+                                    Numbers.duration(unexplainedNanos)
+                                            + " of the path is in waits whose wake-up was not recorded")
+                            .consequence(", so it is charged to the thread that waited"));
         }
         if (hasAssumed && wereWanted) {
             data.findings()

@@ -1,22 +1,24 @@
 package dev.pugmark.api;
 
-import dev.pugmark.recording.records.RecordType;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Arrays;
-import org.junit.jupiter.api.io.TempDir;
-import java.util.Random;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+
 import dev.pugmark.recording.perfdata.WaitNotes;
-import dev.pugmark.testkit.Recordings;
-import java.util.Map;
-import java.util.Comparator;
 import dev.pugmark.recording.records.Misc;
-import org.junit.jupiter.api.Test;
+import dev.pugmark.recording.records.RecordType;
+import dev.pugmark.testkit.Recordings;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
 import java.util.stream.Collectors;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** Encoded switches and looks, whose true stacks are known. */
 class WaitTest {
@@ -28,7 +30,11 @@ class WaitTest {
     @TempDir
     Path folder;
 
-    private final Recordings file = new Recordings().withFlag(CONTEXT_SWITCH_FLAG).record(RecordType.EVENT_UPDATE, 0, WaitNotes.BEGIN, 0L, START, -1L).at(START).exec(TID, "app");
+    private final Recordings file = new Recordings()
+            .withFlag(CONTEXT_SWITCH_FLAG)
+            .record(RecordType.EVENT_UPDATE, 0, WaitNotes.BEGIN, 0L, START, -1L)
+            .at(START)
+            .exec(TID, "app");
 
     @Test
     void aLookDuringWhichTheThreadRanGivesNoStack() {
@@ -49,10 +55,13 @@ class WaitTest {
         look(START + 2 * MILLI, START + 2 * MILLI, 0x1000);
         file.at(START + 900 * MILLI).sideBand(RecordType.LOST, 0, TID, TID, 1L, 500L);
         file.at(START + 901 * MILLI).sideBand(RecordType.SWITCH, 0, TID, TID);
-        assertThat(read()).filteredOn(wait -> wait.duration().toMillis() > 5).singleElement().satisfies(hole -> {
-            assertThat(hole.state()).isEqualTo(Wait.State.UNKNOWN);
-            assertThat(hole.frames()).isEmpty();
-        });
+        assertThat(read())
+                .filteredOn(wait -> wait.duration().toMillis() > 5)
+                .singleElement()
+                .satisfies(hole -> {
+                    assertThat(hole.state()).isEqualTo(Wait.State.UNKNOWN);
+                    assertThat(hole.frames()).isEmpty();
+                });
     }
 
     @ParameterizedTest
@@ -78,7 +87,10 @@ class WaitTest {
             time += lengths[kind];
         }
         long all = Arrays.stream(truth).sum();
-        Map<Long, Long> found = read().stream().collect(Collectors.groupingBy(WaitTest::addressOf, Collectors.summingLong(wait -> wait.duration().toNanos())));
+        Map<Long, Long> found = read().stream()
+                .collect(Collectors.groupingBy(
+                        WaitTest::addressOf,
+                        Collectors.summingLong(wait -> wait.duration().toNanos())));
         assertThat(found.values().stream().mapToLong(nanos -> nanos).sum()).isEqualTo(all);
         for (int kind = 0; kind < truth.length; kind++) {
             assertThat(found.get(kind + 1L)).isCloseTo(truth[kind], within(all * 2 / 100));
@@ -86,7 +98,10 @@ class WaitTest {
     }
 
     private void blocked(long from, long to) {
-        file.at(from).sideBand(RecordType.SWITCH, Misc.SWITCH_OUT, TID, TID).at(to).sideBand(RecordType.SWITCH, 0, TID, TID);
+        file.at(from)
+                .sideBand(RecordType.SWITCH, Misc.SWITCH_OUT, TID, TID)
+                .at(to)
+                .sideBand(RecordType.SWITCH, 0, TID, TID);
     }
 
     private void look(long since, long time, long address) {
@@ -94,13 +109,32 @@ class WaitTest {
     }
 
     private void look(long since, long time, long interval, long address) {
-        byte[] texts = Arrays.copyOf("read\0pipe".getBytes(StandardCharsets.US_ASCII), 12);
-        file.record(RecordType.EVENT_UPDATE, 0, WaitNotes.LOOK, 0L, RecordType.SAMPLE, (short) Misc.USER, (short) 72, address, TID, TID, time, 0L, 28, since, interval, texts);
+        byte[] texts = Arrays.copyOf("read\0pipe".getBytes(StandardCharsets.US_ASCII), 20);
+        file.record(
+                RecordType.EVENT_UPDATE,
+                0,
+                WaitNotes.LOOK,
+                0L,
+                RecordType.SAMPLE,
+                (short) Misc.USER,
+                (short) 80,
+                address,
+                TID,
+                TID,
+                time,
+                0L,
+                36,
+                since,
+                interval,
+                texts);
     }
 
     private List<Wait> read() {
         try (Recording recording = Recording.open(file.writeTo(folder.resolve("perf.data")))) {
-            return recording.waits().sorted(Comparator.comparingLong(Wait::time)).toList();
+            return recording
+                    .waits()
+                    .sorted(Comparator.comparingLong(Wait::time))
+                    .toList();
         }
     }
 

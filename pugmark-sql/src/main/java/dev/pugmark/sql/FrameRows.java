@@ -1,10 +1,10 @@
 package dev.pugmark.sql;
 
-import dev.pugmark.pass.Timing;
 import dev.pugmark.base.text.Execution;
 import dev.pugmark.binary.dwarf.SourcePosition;
 import dev.pugmark.machine.image.Location;
 import dev.pugmark.pass.ResolvedSample;
+import dev.pugmark.pass.Timing;
 import dev.pugmark.stack.frame.Frame;
 import dev.pugmark.stack.frame.Stack;
 import it.unimi.dsi.fastutil.longs.LongOpenHashSet;
@@ -58,7 +58,11 @@ final class FrameRows {
         FrameRows rows = new FrameRows(reading.writer(COLUMNS, reading.sink));
         boolean readsLines = reading.wantsAny("file", "line");
         Outcome outcome = reading.samples(
-                Timing.RECORDED_AND_WAITING, true, (Consumer<Row> found) -> WaitRows.withStacksOfWaits(new Finder(found, reading.options.inline(), readsLines)), rows::write);
+                Timing.RECORDED_AND_WAITING,
+                true,
+                (Consumer<Row> found) ->
+                        WaitRows.withStacksOfWaits(new Finder(found, reading.options.inline(), readsLines)),
+                rows::write);
         rows.flush();
         return outcome;
     }

@@ -1,10 +1,10 @@
 package dev.pugmark.sql;
 
-import dev.pugmark.pass.Timing;
 import dev.pugmark.pass.AnalysisOptions;
 import dev.pugmark.pass.OpenRecording;
 import dev.pugmark.pass.ResolvedSample;
 import dev.pugmark.pass.SampleConsumer;
+import dev.pugmark.pass.Timing;
 import dev.pugmark.recording.perfdata.Input;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -63,7 +63,8 @@ final class Reading {
      * A pass over the selected samples. Each thread makes a worker, which hands what it finds to the consumer that it is
      * given; {@code commit} gets those items in the order of the samples.
      */
-    <T> Outcome samples(Timing timing, boolean readsInlining, Function<Consumer<T>, Worker> workers, Consumer<T> commit) {
+    <T> Outcome samples(
+            Timing timing, boolean readsInlining, Function<Consumer<T>, Worker> workers, Consumer<T> commit) {
         // The filter by symbol takes inlined names too.
         boolean inline = options.inline()
                 && (readsInlining || !options.filter().symbols().isEmpty());
@@ -72,8 +73,9 @@ final class Reading {
             if (selection.excludesAll(recording.data()) || possible.recorded() != timing.recorded()) {
                 return Outcome.of(recording.data());
             }
-            return Outcome.of(
-                    recording.pass(options.inlining(inline).with(possible)).run(() -> new Selected<>(workers), (List<T> items) -> {
+            return Outcome.of(recording
+                    .pass(options.inlining(inline).with(possible))
+                    .run(() -> new Selected<>(workers), (List<T> items) -> {
                         checkpoint.run();
                         items.forEach(commit);
                     }));

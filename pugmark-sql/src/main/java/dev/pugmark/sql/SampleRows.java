@@ -1,10 +1,10 @@
 package dev.pugmark.sql;
 
-import dev.pugmark.pass.Timing;
 import dev.pugmark.base.text.Json;
 import dev.pugmark.binary.symbols.Symbol;
 import dev.pugmark.machine.image.Location;
 import dev.pugmark.pass.ResolvedSample;
+import dev.pugmark.pass.Timing;
 import dev.pugmark.recording.perfdata.Tracepoint;
 import dev.pugmark.recording.records.DataSource;
 import dev.pugmark.recording.records.Misc;
@@ -65,7 +65,8 @@ final class SampleRows implements Reading.Worker {
     }
 
     static Outcome read(Reading reading) {
-        return reading.samples(Timing.RECORDED, false, (Consumer<Rows> batches) -> new SampleRows(reading, batches), reading.sink);
+        return reading.samples(
+                Timing.RECORDED, false, (Consumer<Rows> batches) -> new SampleRows(reading, batches), reading.sink);
     }
 
     static @Nullable String functionAt(Location location) {

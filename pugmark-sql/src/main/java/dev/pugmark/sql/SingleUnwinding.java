@@ -1,7 +1,7 @@
 package dev.pugmark.sql;
 
-import dev.pugmark.pass.Timing;
 import dev.pugmark.pass.ResolvedSample;
+import dev.pugmark.pass.Timing;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -54,8 +54,10 @@ public final class SingleUnwinding implements AutoCloseable {
                 true,
                 (Consumer<Runnable> inOrder) -> new Workers(
                         new SampleRows(reading, rows -> inOrder.accept(() -> reading.sink.accept(rows))),
-                        WaitRows.withStacksOfWaits(StackRows.finder(stack -> inOrder.accept(() -> stacks.write(stack)), inline)),
-                        WaitRows.withStacksOfWaits(new FrameRows.Finder(frame -> inOrder.accept(() -> frames.write(frame)), inline, true))),
+                        WaitRows.withStacksOfWaits(
+                                StackRows.finder(stack -> inOrder.accept(() -> stacks.write(stack)), inline)),
+                        WaitRows.withStacksOfWaits(new FrameRows.Finder(
+                                frame -> inOrder.accept(() -> frames.write(frame)), inline, true))),
                 Runnable::run);
         stacks.flush();
         frames.flush();

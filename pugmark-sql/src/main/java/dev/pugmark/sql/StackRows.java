@@ -1,7 +1,7 @@
 package dev.pugmark.sql;
 
-import dev.pugmark.pass.Timing;
 import dev.pugmark.machine.image.Location;
+import dev.pugmark.pass.Timing;
 import dev.pugmark.stack.frame.Frame;
 import dev.pugmark.stack.frame.Stack;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
@@ -29,8 +29,11 @@ final class StackRows {
 
     static Outcome read(Reading reading) {
         StackRows rows = new StackRows(reading.writer(COLUMNS, reading.sink));
-        Outcome outcome =
-                reading.samples(Timing.RECORDED_AND_WAITING, true, (Consumer<Found> found) -> WaitRows.withStacksOfWaits(finder(found, reading.options.inline())), rows::write);
+        Outcome outcome = reading.samples(
+                Timing.RECORDED_AND_WAITING,
+                true,
+                (Consumer<Found> found) -> WaitRows.withStacksOfWaits(finder(found, reading.options.inline())),
+                rows::write);
         rows.flush();
         return outcome;
     }

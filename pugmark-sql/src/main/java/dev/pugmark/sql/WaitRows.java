@@ -1,11 +1,12 @@
 package dev.pugmark.sql;
 
-import dev.pugmark.pass.Wait;
-import java.util.function.Consumer;
+import static java.util.Objects.requireNonNull;
+
 import dev.pugmark.pass.ResolvedSample;
 import dev.pugmark.pass.Timing;
+import dev.pugmark.pass.Wait;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
 
 /** The table {@code waits}. An instance is one thread's cursor. */
 final class WaitRows implements Reading.Worker {
@@ -33,7 +34,8 @@ final class WaitRows implements Reading.Worker {
     }
 
     static Outcome read(Reading reading) {
-        return reading.samples(Timing.WAITING, false, (Consumer<Rows> batches) -> new WaitRows(reading, batches), reading.sink);
+        return reading.samples(
+                Timing.WAITING, false, (Consumer<Rows> batches) -> new WaitRows(reading, batches), reading.sink);
     }
 
     @Override

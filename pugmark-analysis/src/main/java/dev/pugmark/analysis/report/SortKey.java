@@ -67,8 +67,9 @@ public record SortKey(
     }
 
     private static SortKey named(String word) {
-        List<SortKey> all =
-                Stream.of(OF_CODE, MemoryKeys.ALL, WaitKeys.ALL).flatMap(List::stream).toList();
+        List<SortKey> all = Stream.of(OF_CODE, MemoryKeys.ALL, WaitKeys.ALL)
+                .flatMap(List::stream)
+                .toList();
         for (SortKey key : all) {
             if (!word.isEmpty() && key.name.startsWith(word)) {
                 return key;

@@ -1,15 +1,16 @@
 package dev.pugmark.analysis.report;
 
-import dev.pugmark.pass.Wait;
 import dev.pugmark.pass.HeldSample;
-import java.util.List;
 import dev.pugmark.pass.ResolvedSample;
+import dev.pugmark.pass.Wait;
+import java.util.List;
 import java.util.function.Function;
 
 /** The sort keys of {@code --off-cpu} and {@code --wall}. */
 public final class WaitKeys {
     public static final String RUNNING = Wait.State.RUNNING.label();
-    public static final SortKey STATE = key("state", "State", RUNNING, wait -> wait.state().label());
+    public static final SortKey STATE =
+            key("state", "State", RUNNING, wait -> wait.state().label());
     public static final SortKey WAITS_ON = key("waits_on", "Waits On", "", Wait::waitsOn);
 
     static final List<SortKey> ALL = List.of(

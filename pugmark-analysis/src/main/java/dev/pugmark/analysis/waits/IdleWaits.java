@@ -1,14 +1,14 @@
 package dev.pugmark.analysis.waits;
 
-import java.util.function.BinaryOperator;
-import java.util.Set;
-import java.util.HashMap;
-import dev.pugmark.analysis.profile.FunctionLabel;
-import java.util.List;
 import dev.pugmark.analysis.profile.Context;
+import dev.pugmark.analysis.profile.FunctionLabel;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.BinaryOperator;
 
 /**
  * Tells the waits for work from those that hold work up. A thread that has no work left waits for more, so the place of
@@ -25,7 +25,10 @@ final class IdleWaits {
 
     IdleWaits(List<WaitSite> sites) {
         Map<Integer, Integer> mainThreads = new HashMap<>();
-        sites.stream().filter(site -> site.has(JAVA_MAIN)).forEach(site -> mainThreads.put(site.thread().pid(), site.thread().tid()));
+        sites.stream()
+                .filter(site -> site.has(JAVA_MAIN))
+                .forEach(site ->
+                        mainThreads.put(site.thread().pid(), site.thread().tid()));
         Map<Integer, Long> mainWaitedUntil = new HashMap<>();
         Map<Integer, WaitSite> lastOfThread = new HashMap<>();
         for (WaitSite site : sites) {
@@ -33,15 +36,23 @@ final class IdleWaits {
             if (thread.tid() == mainThreads.getOrDefault(thread.pid(), thread.pid())) {
                 mainWaitedUntil.merge(thread.pid(), site.lastLongEnd(), Math::max);
             } else {
-                lastOfThread.merge(thread.tid(), site, BinaryOperator.maxBy(Comparator.comparingLong(WaitSite::lastLongEnd).thenComparingLong(WaitSite::lastEnd)));
+                lastOfThread.merge(
+                        thread.tid(),
+                        site,
+                        BinaryOperator.maxBy(
+                                Comparator.comparingLong(WaitSite::lastLongEnd).thenComparingLong(WaitSite::lastEnd)));
             }
         }
         Map<List<FunctionLabel>, Integer> poolSizes = new HashMap<>();
         for (WaitSite last : lastOfThread.values()) {
             boolean suitsPool = POOL_WAITS.contains(last.on());
-            boolean outlasted = last.lastEnd() > mainWaitedUntil.getOrDefault(last.thread().pid(), 0L);
+            boolean outlasted =
+                    last.lastEnd() > mainWaitedUntil.getOrDefault(last.thread().pid(), 0L);
             if ((suitsPool && poolSizes.merge(last.stack(), 1, Integer::sum) >= SMALLEST_POOL)
-                    || (outlasted && (suitsPool || last.on().equals("timer") || last.on().equals("signal")))) {
+                    || (outlasted
+                            && (suitsPool
+                                    || last.on().equals("timer")
+                                    || last.on().equals("signal")))) {
                 idleStacks.add(last.stack());
             }
         }
@@ -53,6 +64,7 @@ final class IdleWaits {
 
     /** The collector, the compilers and the like run no Java code. */
     private static boolean isJvmService(WaitSite site) {
-        return site.has("thread_native_entry") && site.stack().stream().noneMatch(frame -> frame.kind() == FunctionLabel.Kind.JIT);
+        return site.has("thread_native_entry")
+                && site.stack().stream().noneMatch(frame -> frame.kind() == FunctionLabel.Kind.JIT);
     }
 }

@@ -1,29 +1,30 @@
 package dev.pugmark.analysis.waits;
 
-import dev.pugmark.pass.Wait;
-import dev.pugmark.analysis.report.WaitKeys;
-import java.util.HashMap;
-import dev.pugmark.analysis.profile.Profile;
-import java.util.Locale;
-import dev.pugmark.pass.OpenRecording;
-import java.util.List;
-import java.util.Comparator;
-import dev.pugmark.analysis.profile.NamedProfile;
-import java.util.Arrays;
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.Set;
-import dev.pugmark.pass.Timing;
-import dev.pugmark.analysis.profile.FunctionLabel;
-import dev.pugmark.analysis.profile.Context;
-import dev.pugmark.pass.Pass;
-import dev.pugmark.pass.CpuSpans;
-import it.unimi.dsi.fastutil.longs.LongArrayList;
-import dev.pugmark.analysis.profile.Breakdown;
-import java.util.HashSet;
-import java.util.Map;
-import dev.pugmark.analysis.profile.SampleLog;
 import static java.util.Objects.requireNonNull;
+
+import dev.pugmark.analysis.profile.Breakdown;
+import dev.pugmark.analysis.profile.Context;
+import dev.pugmark.analysis.profile.FunctionLabel;
+import dev.pugmark.analysis.profile.NamedProfile;
+import dev.pugmark.analysis.profile.Profile;
+import dev.pugmark.analysis.profile.SampleLog;
+import dev.pugmark.analysis.report.WaitKeys;
+import dev.pugmark.pass.CpuSpans;
+import dev.pugmark.pass.OpenRecording;
+import dev.pugmark.pass.Pass;
+import dev.pugmark.pass.Timing;
+import dev.pugmark.pass.Wait;
+import it.unimi.dsi.fastutil.longs.LongArrayList;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
 
 /** Where a recording's elapsed time went, in nanoseconds. */
 public final class TimeSpent {
@@ -59,9 +60,17 @@ public final class TimeSpent {
 
     /** Takes a pass. */
     public TimeSpent(OpenRecording recording) {
-        Pass pass = recording.pass(recording.options().with(Timing.WALL).inlining(true)).subscribe(new CpuSpans(this::take));
-        Profile profile = Profile.of(pass, Breakdown.STACKS.byThread().logged().by(List.of(
-                requireNonNull(WaitKeys.STATE.ofSample()), requireNonNull(WaitKeys.WAITS_ON.ofSample()))));
+        Pass pass = recording
+                .pass(recording.options().with(Timing.WALL).inlining(true))
+                .subscribe(new CpuSpans(this::take));
+        Profile profile = Profile.of(
+                pass,
+                Breakdown.STACKS
+                        .byThread()
+                        .logged()
+                        .by(List.of(
+                                requireNonNull(WaitKeys.STATE.ofSample()),
+                                requireNonNull(WaitKeys.WAITS_ON.ofSample()))));
         List<WaitSite> withoutStack = new ArrayList<>();
         List<WaitSite> sites = sitesIn(profile, withoutStack);
         IdleWaits idleWaits = new IdleWaits(sites);
@@ -77,7 +86,8 @@ public final class TimeSpent {
             }
         }
         for (WaitSite site : withoutStack) {
-            if (idleThreads.contains(site.thread().tid()) && !heldUp.contains(site.thread().tid())) {
+            if (idleThreads.contains(site.thread().tid())
+                    && !heldUp.contains(site.thread().tid())) {
                 idle += site.nanos();
             } else {
                 unseen += site.nanos();
@@ -145,8 +155,13 @@ public final class TimeSpent {
         listed.forEach((key, sites) -> rows.add(new Row(
                 key.on(),
                 key.callers(),
-                Collections.max(sites, Comparator.comparingLong(WaitSite::nanos)).thread().comm(),
-                (int) sites.stream().mapToInt(site -> site.thread().tid()).distinct().count(),
+                Collections.max(sites, Comparator.comparingLong(WaitSite::nanos))
+                        .thread()
+                        .comm(),
+                (int) sites.stream()
+                        .mapToInt(site -> site.thread().tid())
+                        .distinct()
+                        .count(),
                 sites.stream().mapToLong(WaitSite::nanos).sum(),
                 sites.stream().mapToLong(WaitSite::count).sum())));
         rows.removeIf(row -> row.nanos() * NOTICEABLE < elapsed());
@@ -197,7 +212,15 @@ public final class TimeSpent {
                     .mapToObj(named.names()::get)
                     .filter(frame -> frame.kind() != FunctionLabel.Kind.KERNEL)
                     .toList();
-            WaitSite site = new WaitSite(context, stack, context.values().getLast(), WaitKind.of(stack), nanos, named.counts().samples(entry), lastEnds[entry], lastLongEnds[entry]);
+            WaitSite site = new WaitSite(
+                    context,
+                    stack,
+                    context.values().getLast(),
+                    WaitKind.of(stack),
+                    nanos,
+                    named.counts().samples(entry),
+                    lastEnds[entry],
+                    lastLongEnds[entry]);
             if (state == Wait.State.BLOCKED) {
                 (hasStack ? sites : withoutStack).add(site);
             } else {

@@ -10,7 +10,8 @@ enum WaitKind {
             java.util.concurrent.ThreadPoolExecutor.getTask java.util.concurrent.ForkJoinPool.awaitWork \
             java.lang.ref.Reference.waitForReferencePendingList java.lang.ref.ReferenceQueue.remove \
             CallJavaMainInNewThread ContinueInNewThread gomp_barrier_wait_end"""),
-    JOIN("pthread_join __pthread_clockjoin __pthread_timedjoin java.lang.Thread.join std::thread::join Threads::destroy_vm"),
+    JOIN(
+            "pthread_join __pthread_clockjoin __pthread_timedjoin java.lang.Thread.join std::thread::join Threads::destroy_vm"),
     LOCK("""
             pthread_mutex_lock pthread_mutex_timedlock pthread_rwlock_ ___pthread_mutex_lock __lll_lock_wait __GI___lll_lock_wait \
             ObjectMonitor::enter ObjectMonitor::EnterI ObjectSynchronizer::enter SharedRuntime::complete_monitor_locking \

@@ -1,11 +1,11 @@
 package dev.pugmark.analysis.waits;
 
-import java.util.List;
 import dev.pugmark.analysis.profile.Context;
-import java.util.regex.Pattern;
 import dev.pugmark.analysis.profile.FunctionLabel;
-import java.util.Locale;
 import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Pattern;
 
 /**
  * The waits of one thread at one stack.
@@ -15,9 +15,18 @@ import java.util.ArrayList;
  * @param lastEnd when the last of them ended
  * @param lastLongEnd when the last that is a noticeable part of the run ended; 0 if none is
  */
-record WaitSite(Context thread, List<FunctionLabel> stack, String waitsOn, WaitKind kind, long nanos, long count, long lastEnd, long lastLongEnd) {
+record WaitSite(
+        Context thread,
+        List<FunctionLabel> stack,
+        String waitsOn,
+        WaitKind kind,
+        long nanos,
+        long count,
+        long lastEnd,
+        long lastLongEnd) {
     private static final int CALLERS = 5;
-    private static final Pattern SYSTEM_BINARY = Pattern.compile("(libc|libpthread|libstdc\\+\\+|libjvm|libjava|libnio|libnet|ld-musl)[.-].*");
+    private static final Pattern SYSTEM_BINARY =
+            Pattern.compile("(libc|libpthread|libstdc\\+\\+|libjvm|libjava|libnio|libnet|ld-musl)[.-].*");
     private static final Pattern SYSTEM_CLASS = Pattern.compile("(java|jdk|sun)\\..*|.*\\$\\$Lambda.*");
 
     /** A word or two, without the numbers that tell one pipe or lock from another. */

@@ -1,23 +1,24 @@
 package dev.pugmark.cli.live;
 
-import dev.pugmark.api.Wait;
-import java.util.List;
-import dev.pugmark.testkit.Run;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.api.io.TempDir;
-import java.util.function.Predicate;
-import java.util.HashMap;
-import java.util.regex.Pattern;
-import java.util.Map;
-import java.util.Comparator;
-import dev.pugmark.testkit.Prerequisites;
-import dev.pugmark.linux.host.Permissions;
-import org.junit.jupiter.api.Test;
-import dev.pugmark.api.Recording;
-import java.nio.file.Path;
-import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.pugmark.api.Recording;
+import dev.pugmark.api.Wait;
+import dev.pugmark.linux.host.Permissions;
+import dev.pugmark.testkit.Prerequisites;
+import dev.pugmark.testkit.Run;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Planted waits, recorded without privileges. A busy machine hides some short waits from the recorder, so these check
@@ -25,7 +26,8 @@ import static org.assertj.core.api.Assertions.assertThat;
  */
 class WaitsTest {
     private static final Path SOURCES = Prerequisites.root().resolve("pugmark-cli/src/test/resources/waits");
-    private static final Map<String, String> TARGETS = Map.of("on_lock", "futex", "on_condition", "futex", "on_pipe", "pipe", "on_socket", "socket");
+    private static final Map<String, String> TARGETS =
+            Map.of("on_lock", "futex", "on_condition", "futex", "on_pipe", "pipe", "on_socket", "socket");
 
     @TempDir
     Path folder;
@@ -51,37 +53,58 @@ class WaitsTest {
 
         long lifetime = truths(run).get("lifetime");
         int main = waits.getFirst().pid();
-        long running = Long.parseLong(sh("pugmark sql --format csv \"select sum(duration) from switches where state = 'running' and tid = " + main + "\"").lines().getLast());
+        long running = Long.parseLong(
+                sh("pugmark sql --format csv \"select sum(duration) from switches where state = 'running' and tid = "
+                                + main + "\"")
+                        .lines()
+                        .getLast());
         // The program's own clock misses its start and its exit.
-        assertThat(running + sum(waits, wait -> wait.tid() == main)).isBetween(lifetime * 99 / 100, lifetime + 150_000_000);
-        assertThat(sh("pugmark report --off-cpu -s syscall,waits_on --no-children -g none").out()).containsPattern("recvfrom +socket \\d+");
-        assertThat(sh("pugmark export --format folded --wall").out()).containsPattern("main;innocent \\d{8,9}\n").containsPattern("main;on_pipe;.* \\d{9}\n");
-        assertThat(sh("pugmark export --format folded; pugmark script").out()).doesNotContain("[waiting", "[blocked", "off-cpu");
-        assertThat(sh("pugmark sql 'select waits_on, function from waits join stacks using (stack_id) join frames using (frame_id)'").out()).containsPattern("pipe \\d+ +on_pipe");
+        assertThat(running + sum(waits, wait -> wait.tid() == main))
+                .isBetween(lifetime * 99 / 100, lifetime + 150_000_000);
+        assertThat(sh("pugmark report --off-cpu -s syscall,waits_on --no-children -g none")
+                        .out())
+                .containsPattern("recvfrom +socket \\d+");
+        assertThat(sh("pugmark export --format folded --wall").out())
+                .containsPattern("main;innocent \\d{8,9}\n")
+                .containsPattern("main;on_pipe;.* \\d{9}\n");
+        assertThat(sh("pugmark export --format folded; pugmark script").out())
+                .doesNotContain("[waiting", "[blocked", "off-cpu");
+        assertThat(
+                        sh("pugmark sql 'select waits_on, function from waits join stacks using (stack_id) join frames using (frame_id)'")
+                                .out())
+                .containsPattern("pipe \\d+ +on_pipe");
         assertThat(sandbox.sh("pugmark report --critical-path").err()).contains("has no wake-ups");
         for (String perf : Sandbox.bothPerfs()) {
-            assertThat(sandbox.samples(perf, "tid")).hasSameSizeAs(sh("pugmark script -G -F tid").lines());
+            assertThat(sandbox.samples(perf, "tid"))
+                    .hasSameSizeAs(sh("pugmark script -G -F tid").lines());
         }
     }
 
     @Test
     void eachWaitOfJavaHasItsTimeAndCallers() {
         Path bin = Path.of(System.getProperty("java.home"), "bin");
-        Run run = profile(bin.resolve("javac") + " -d . " + SOURCES.resolve("Waits.java"), bin.resolve("java") + " Waits");
+        Run run = profile(
+                bin.resolve("javac") + " -d . " + SOURCES.resolve("Waits.java"), bin.resolve("java") + " Waits");
         assertPlanted(run, "Waits.main");
-        assertThat(run.out()).containsPattern("lock +java .* < Waits.on_lock").contains("only waited for work").doesNotContain("getTask");
+        assertThat(run.out())
+                .containsPattern("lock +java .* < Waits.on_lock")
+                .contains("only waited for work")
+                .doesNotContain("getTask");
     }
 
     @Test
     void kernelTimeThatCannotBeSampledHasItsRow() {
         Prerequisites.require(Permissions.current().paranoid() == 2, "kernel.perf_event_paranoid is not 2");
-        assertThat(profile("true", "dd if=/dev/urandom of=/dev/null bs=4M count=25").out())
-                .containsPattern("(9\\d|100)\\.\\d+% +\\[kernel time, which was not sampled]|in a kernel that may not be sampled");
+        assertThat(profile("true", "dd if=/dev/urandom of=/dev/null bs=4M count=25")
+                        .out())
+                .containsPattern(
+                        "(9\\d|100)\\.\\d+% +\\[kernel time, which was not sampled]|in a kernel that may not be sampled");
     }
 
     @Test
     void topShowsAWaitThatGoesOn() {
-        assertThat(sh("pugmark top --off-cpu --stdio -d 0.5 sleep 3").out().split("nanosleep", -1)).hasSizeGreaterThan(2);
+        assertThat(sh("pugmark top --off-cpu --stdio -d 0.5 sleep 3").out().split("nanosleep", -1))
+                .hasSizeGreaterThan(2);
     }
 
     private List<Wait> assertPlanted(Run run, String caller) {
@@ -89,18 +112,28 @@ class WaitsTest {
         try (Recording recording = Recording.open(folder.resolve("perf.data"))) {
             waits = recording.waits().sorted(Comparator.comparingInt(Wait::pid)).toList();
         }
-        int tid = waits.stream().filter(wait -> has(wait, "on_pipe")).findFirst().orElseThrow().tid();
+        int tid = waits.stream()
+                .filter(wait -> has(wait, "on_pipe"))
+                .findFirst()
+                .orElseThrow()
+                .tid();
         Map<String, Long> truths = truths(run);
         truths.keySet().removeAll(List.of("lifetime", "innocent"));
         assertThat(truths).hasSize(9);
         long slack = truths.values().stream().mapToLong(nanos -> nanos).sum() * 4 / 100;
         long unseen = sum(waits, wait -> wait.tid() == tid && wait.frames().isEmpty());
         truths.forEach((function, truth) -> {
-            List<Wait> own = waits.stream().filter(wait -> wait.tid() == tid && has(wait, function)).toList();
+            List<Wait> own = waits.stream()
+                    .filter(wait -> wait.tid() == tid && has(wait, function))
+                    .toList();
             assertThat(sum(own, _ -> true)).as(function).isBetween(truth - unseen - slack, truth + slack);
-            assertThat(own).as(function).allMatch(wait -> has(wait, caller) || wait.whyIncomplete().isPresent());
+            assertThat(own)
+                    .as(function)
+                    .allMatch(wait -> has(wait, caller) || wait.whyIncomplete().isPresent());
             if (TARGETS.containsKey(function)) {
-                assertThat(sum(own, wait -> wait.waitsOn().orElse("").startsWith(TARGETS.get(function)))).as(function).isGreaterThan(truth / 2);
+                assertThat(sum(own, wait -> wait.waitsOn().orElse("").startsWith(TARGETS.get(function))))
+                        .as(function)
+                        .isGreaterThan(truth / 2);
             }
         });
         return waits;
@@ -108,26 +141,35 @@ class WaitsTest {
 
     private Run profile(String build, String command) {
         Prerequisites.tool("gcc");
-        String drop = Permissions.current().privileged() ? Prerequisites.tool("setpriv") + " --bounding-set=-all --inh-caps=-all" : "";
+        String drop = Permissions.current().privileged()
+                ? Prerequisites.tool("setpriv") + " --bounding-set=-all --inh-caps=-all"
+                : "";
         return sh(build + " && " + drop + " \"$@\" profile -- " + command);
     }
 
     private Run sh(String script) {
-        
+
         return sandbox.sh(script).succeeded();
     }
 
     private static Map<String, Long> truths(Run run) {
         Map<String, Long> truths = new HashMap<>();
-        Pattern.compile("(?m)^(\\w+) (\\d+)$").matcher(run.out()).results().forEach(line -> truths.put(line.group(1), Long.parseLong(line.group(2))));
+        Pattern.compile("(?m)^(\\w+) (\\d+)$")
+                .matcher(run.out())
+                .results()
+                .forEach(line -> truths.put(line.group(1), Long.parseLong(line.group(2))));
         return truths;
     }
 
     private static boolean has(Wait wait, String function) {
-        return wait.frames().stream().anyMatch(frame -> frame.function().orElse("").contains(function));
+        return wait.frames().stream()
+                .anyMatch(frame -> frame.function().orElse("").contains(function));
     }
 
     private static long sum(List<Wait> waits, Predicate<Wait> chosen) {
-        return waits.stream().filter(chosen).mapToLong(wait -> wait.duration().toNanos()).sum();
+        return waits.stream()
+                .filter(chosen)
+                .mapToLong(wait -> wait.duration().toNanos())
+                .sum();
     }
 }

@@ -1,12 +1,12 @@
 package dev.pugmark.sql.duckdb;
 
-import java.sql.SQLException;
 import dev.pugmark.sql.Column;
 import dev.pugmark.sql.Rows;
 import dev.pugmark.sql.Table;
 import dev.pugmark.sql.Type;
 import dev.pugmark.sql.Values;
 import java.sql.*;
+import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.StringJoiner;
 import org.duckdb.*;

@@ -1,10 +1,5 @@
 package dev.pugmark.export.text.report;
 
-import dev.pugmark.pass.Wait;
-import dev.pugmark.recording.records.AttrField;
-import dev.pugmark.pass.Timing;
-import dev.pugmark.analysis.waits.TimeSpent;
-import dev.pugmark.analysis.profile.Context;
 import dev.pugmark.analysis.profile.NamedProfile;
 import dev.pugmark.analysis.profile.Profile;
 import dev.pugmark.analysis.report.FrameKey;
@@ -14,7 +9,10 @@ import dev.pugmark.analysis.report.SortKey;
 import dev.pugmark.analysis.report.Table;
 import dev.pugmark.base.text.Numbers;
 import dev.pugmark.base.text.TextBuffer;
+import dev.pugmark.pass.Timing;
+import dev.pugmark.pass.Wait;
 import dev.pugmark.recording.perfdata.Event;
+import dev.pugmark.recording.records.AttrField;
 import java.util.Comparator;
 import java.util.List;
 
@@ -58,15 +56,23 @@ public final class Hottest {
                 .put("    Self    Total  Binary")
                 .repeat(' ', width - "Binary".length())
                 .put("  Function\n");
-        String cause = event.attr().is(AttrField.EXCLUDE_KERNEL) ? "[kernel time, which was not sampled]" : Wait.State.RUNNING.marker();
+        String cause = event.attr().is(AttrField.EXCLUDE_KERNEL)
+                ? "[kernel time, which was not sampled]"
+                : Wait.State.RUNNING.marker();
         for (Row row : rows) {
             if (unsampled > row.selfPeriod) {
                 putRow(out, unsampled, unsampled, whole, " ".repeat(width + 2) + cause);
                 unsampled = 0;
             }
             String name = row.cells[row.cells.length - 1];
-            putRow(out, row.selfPeriod, row.totalPeriod, whole, row.cells[0] + " ".repeat(width - row.cells[0].length() + 2)
-                    + (name.length() > LONGEST_NAME ? name.substring(0, LONGEST_NAME) + "..." : name));
+            putRow(
+                    out,
+                    row.selfPeriod,
+                    row.totalPeriod,
+                    whole,
+                    row.cells[0]
+                            + " ".repeat(width - row.cells[0].length() + 2)
+                            + (name.length() > LONGEST_NAME ? name.substring(0, LONGEST_NAME) + "..." : name));
         }
         if (unsampled > 0 && rows.size() < count) {
             putRow(out, unsampled, unsampled, whole, " ".repeat(width + 2) + cause);
@@ -79,6 +85,9 @@ public final class Hottest {
 
     private static void putRow(TextBuffer out, long self, long total, long whole, String names) {
         out.put(Numbers.padded(Numbers.percent(self, whole), 8, ' '));
-        out.put(Numbers.padded(Numbers.percent(total, whole), 9, ' ')).put("  ").put(names).put('\n');
+        out.put(Numbers.padded(Numbers.percent(total, whole), 9, ' '))
+                .put("  ")
+                .put(names)
+                .put('\n');
     }
 }

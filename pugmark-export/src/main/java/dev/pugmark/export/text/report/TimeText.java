@@ -1,10 +1,10 @@
 package dev.pugmark.export.text.report;
 
-import java.util.List;
+import dev.pugmark.analysis.waits.TimeSpent;
+import dev.pugmark.base.text.Numbers;
 import dev.pugmark.base.text.Printable;
 import java.util.ArrayList;
-import dev.pugmark.base.text.Numbers;
-import dev.pugmark.analysis.waits.TimeSpent;
+import java.util.List;
 
 /** What {@code profile} says of the elapsed time, and of the waits in it. */
 public final class TimeText {
@@ -15,10 +15,14 @@ public final class TimeText {
 
     /** {@code user} and {@code system} are the kernel's own sums, in nanoseconds. */
     public static String heading(TimeSpent time, long user, long system) {
-        return Numbers.duration(time.elapsed()) + " elapsed: " + Numbers.duration(user) + " user, " + Numbers.duration(system)
+        return Numbers.duration(time.elapsed()) + " elapsed: " + Numbers.duration(user) + " user, "
+                + Numbers.duration(system)
                 + " system, " + Numbers.duration(time.noneRunning()) + " waiting with no thread on a CPU\n"
-                + "The profile has stacks for " + share(time.running() - time.unsampled(), time.running()) + " of the time on a CPU"
-                + (time.waitingMatters() && time.blocked() > 0 ? " and " + share(time.blockedWithStack(), time.blocked()) + " of the blocked time" : "")
+                + "The profile has stacks for " + share(time.running() - time.unsampled(), time.running())
+                + " of the time on a CPU"
+                + (time.waitingMatters() && time.blocked() > 0
+                        ? " and " + share(time.blockedWithStack(), time.blocked()) + " of the blocked time"
+                        : "")
                 + ".\n\n";
     }
 
@@ -35,7 +39,9 @@ public final class TimeText {
             lines.add(List.of(
                     Numbers.duration(row.nanos()),
                     Long.toString(row.count()),
-                    on.length() > LONGEST_TARGET ? on.substring(0, 5) + "..." + on.substring(on.length() - LONGEST_TARGET + 8) : on,
+                    on.length() > LONGEST_TARGET
+                            ? on.substring(0, 5) + "..." + on.substring(on.length() - LONGEST_TARGET + 8)
+                            : on,
                     Printable.of(row.thread()) + (row.threads() > 1 ? " +" + (row.threads() - 1) : ""),
                     callers.length() > LONGEST_CALLERS ? callers.substring(0, LONGEST_CALLERS) + "..." : callers));
         }
@@ -43,13 +49,19 @@ public final class TimeText {
         for (List<String> line : lines) {
             text.append(Numbers.padded(line.get(0), 8, ' ')).append(Numbers.padded(line.get(1), 9, ' '));
             for (int column : new int[] {2, 3}) {
-                int width = lines.stream().mapToInt(other -> other.get(column).length()).max().orElseThrow();
-                text.append("  ").append(line.get(column)).repeat(' ', width - line.get(column).length());
+                int width = lines.stream()
+                        .mapToInt(other -> other.get(column).length())
+                        .max()
+                        .orElseThrow();
+                text.append("  ")
+                        .append(line.get(column))
+                        .repeat(' ', width - line.get(column).length());
             }
             text.append("  ").append(line.getLast()).append('\n');
         }
         if (time.idle() > 0) {
-            text.append("Left out: " + Numbers.duration(time.idle()) + " in which " + Numbers.count(time.idleThreads(), "thread")
+            text.append("Left out: " + Numbers.duration(time.idle()) + " in which "
+                    + Numbers.count(time.idleThreads(), "thread")
                     + " only waited for work. report --off-cpu shows every wait.\n");
         }
         return text.append('\n').toString();
