@@ -1,9 +1,11 @@
+import java.lang.management.ManagementFactory;
 import java.util.function.LongUnaryOperator;
 
 /** Spends its time in known stacks, on a thread named planted. Arguments: seconds, and the depth of the recursion. */
 public class Planted {
     static final int TURNS = 200_000;
     static long sink;
+    static volatile long rounds;
 
     static long plain(long x) {
         for (int i = 0; i < TURNS; i++) x = x * 6364136223846793005L + (x >>> 17);
@@ -35,7 +37,6 @@ public class Planted {
 
     static void work(double seconds, int depth) {
         LongUnaryOperator lambda = x -> plain(x);
-        long rounds = 0;
         for (long end = System.nanoTime() + (long) (seconds * 1e9); System.nanoTime() < end; rounds++) {
             sink += plain(sink);
             sink += inlining(sink);
@@ -43,10 +44,9 @@ public class Planted {
             sink += huge(sink);
             sink += lambda.applyAsLong(sink);
         }
-        System.out.println("rounds " + rounds);
     }
 
-    public static void main(String[] args) throws InterruptedException {
+    public static void main(String[] args) throws Exception {
         Thread thread = new Thread("planted") {
             @Override
             public void run() {
@@ -55,6 +55,11 @@ public class Planted {
         };
         thread.start();
         System.out.println("started " + System.getProperty("own"));
+        Thread.sleep((long) (900 * Double.parseDouble(args[0])));
+        // For the benchmark. Unlike the time on the clock, it does not count the waits for a core.
+        var threads = ManagementFactory.getThreadMXBean();
+        long nanos = threads.getThreadCpuTime(thread.getId());
+        System.out.println("nanos " + nanos / Math.max(1, rounds));
         thread.join();
     }
 }

@@ -109,22 +109,22 @@ final class JavaSuite {
         slowdown(table);
     }
 
-    /** The program counts its own rounds, so that a profiler's start is left out. */
+    /** The program measures its thread's processor time for a round, so that a profiler's start is left out. */
     private void slowdown(Table table) {
         String java = ownJdk + "/bin/java ";
         List<String> starts =
                 List.of(java, profile() + "-- " + java, java + withAgent().replace("1130us", "1ms"));
-        double[][] rounds = new double[starts.size()][bench.rounds()];
+        double[][] nanos = new double[starts.size()][bench.rounds()];
         for (int round = 0; round < bench.rounds(); round++) {
             for (int i = 0; i < starts.size(); i++) {
-                rounds[i][round] = LiveSuite.find(sh(starts.get(i) + " Planted 3 300"), "rounds (\\d+)");
+                nanos[i][round] = LiveSuite.find(sh(starts.get(i) + " Planted 3 300"), "nanos (\\d+)");
             }
         }
-        double alone = Race.Time.of(rounds[0]).median();
+        double alone = Race.Time.of(nanos[0]).median();
         table.row(
-                "Slowdown at 1,000 Hz",
-                percent(100 * (alone / Race.Time.of(rounds[1]).median() - 1)),
-                percent(100 * (alone / Race.Time.of(rounds[2]).median() - 1)),
+                "More processor time in the sampled thread, at 1,000 Hz",
+                percent(100 * (Race.Time.of(nanos[1]).median() / alone - 1)),
+                percent(100 * (Race.Time.of(nanos[2]).median() / alone - 1)),
                 "the peer's, within the noise");
     }
 
