@@ -230,6 +230,9 @@ final class StackBuilder {
         }
         CodeMap code = codeMaps.of(sample.task().user());
         walker.use(runtime);
+        if (data.input().isUrgent()) {
+            walker.rememberRoots();
+        }
         int first = StoredStack.userMarkerIn(fields) + 1;
         int length = Math.max(0, fields.callchainLength - first);
         boolean isPrecise = isPrecise(fields);

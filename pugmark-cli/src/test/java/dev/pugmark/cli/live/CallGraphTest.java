@@ -153,7 +153,8 @@ class CallGraphTest {
                 .filteredOn(stack -> stack.startsWith("spin [sample] deep"))
                 .isNotEmpty()
                 .allMatch(stack -> stack.matches(
-                        "spin \\[sample]( deep \\[\\w+]){31} main \\[kernel] \\[unknown] \\[kernel] end: root"));
+                        "spin \\[sample]( deep \\[\\w+]){31} main \\[kernel] \\[unknown] \\[kernel]"
+ + " __libc_start_main\\S* \\[inferred] _start \\[inferred] end: root"));
     }
 
     @Test

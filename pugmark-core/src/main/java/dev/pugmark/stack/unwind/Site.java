@@ -45,9 +45,6 @@ final class Site {
     @Nullable
     Boolean startsThread;
 
-    /** Near the root, the return addresses that a walk has found beyond it. They count if it starts a thread. */
-    long @Nullable [] beyond;
-
     /** For precise samples; filled in on demand. */
     @Nullable
     Surroundings surroundings;

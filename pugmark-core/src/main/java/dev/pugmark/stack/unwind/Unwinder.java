@@ -1,4 +1,5 @@
 package dev.pugmark.stack.unwind;
+import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
 
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.binary.arch.Architecture;
@@ -20,15 +21,21 @@ public final class Unwinder {
     /** The most frames that the C library has beyond its call of a thread's first function. */
     private static final int START_FRAMES = 2;
 
+    private static final int MOST_THREAD_STARTS = 1 << 16;
+
     private final Architecture arch;
     private final FrameChain chain;
     private final long[] addressMasks;
     private final Sites sites;
     private final StackCopy stack = new StackCopy();
     private final FrameCursor frame;
+    /** For return addresses near the root, those that a walk has found beyond them. It outlasts new mappings. */
+    private final Long2ObjectOpenHashMap<long[]> beyond = new Long2ObjectOpenHashMap<>();
+
     private final RuntimeBridge bridge;
     private final UnwoundStack further = new UnwoundStack();
     private @Nullable ManagedRuntime runtime;
+    private boolean remembersRoots;
     private Bytes record = Bytes.EMPTY;
     private long registerMask;
     private int registersAt;
@@ -47,6 +54,11 @@ public final class Unwinder {
         sites = new Sites(arch, methods);
         frame = new FrameCursor(arch, stack);
         bridge = new RuntimeBridge(frame, stack, sites);
+    }
+
+    /** Lets one walk finish another. Only for a sole unwinder, since the result then depends on what it has seen. */
+    public void rememberRoots() {
+        remembersRoots = true;
     }
 
     /** The runtime of the samples that follow; null if their process has none. */
@@ -107,8 +119,8 @@ public final class Unwinder {
             while (isStuck(end) && runtime != null && runtime.resume(bridge.in(start.code), out)) {
                 end = walk(siteOfLast(start.code, out), tracksAll, out);
             }
-            if (end == StackEnd.ROOT && endedAtOutermost()) {
-                noteThreadStart(start.code, out);
+            if (remembersRoots && end == StackEnd.ROOT && endedAtOutermost()) {
+                noteThreadStart(out);
             }
             if (end != null) {
                 // The first row of the start-up code's table is often that of any other function.
@@ -126,14 +138,14 @@ public final class Unwinder {
     }
 
     /** A chain of frame pointers stops short of the C library's outermost frames, which are the same in every thread. */
-    private void noteThreadStart(CodeMap code, UnwoundStack out) {
+    private void noteThreadStart(UnwoundStack out) {
         for (int i = out.size() - 2; i > 0 && i >= out.size() - 1 - START_FRAMES; i--) {
-            Site site = sites.at(code, out.address(i), true);
-            if (site.beyond == null) {
-                site.beyond = new long[out.size() - 1 - i];
-                for (int outer = 0; outer < site.beyond.length; outer++) {
-                    site.beyond[outer] = out.address(i + 1 + outer);
+            if (!beyond.containsKey(out.address(i)) && beyond.size() < MOST_THREAD_STARTS) {
+                long[] outer = new long[out.size() - 1 - i];
+                for (int j = 0; j < outer.length; j++) {
+                    outer[j] = out.address(i + 1 + j);
                 }
+                beyond.put(out.address(i), outer);
             }
         }
     }
@@ -295,8 +307,9 @@ public final class Unwinder {
         }
         // The C library may keep no frame pointer, but past its call of the thread's first function is nothing to lose.
         if ((site.rule == null && site.end == StackEnd.ROOT) || (site.isReturn && sites.startsThread(site))) {
-            for (int i = 0; site.beyond != null && i < site.beyond.length; i++) {
-                out.add(site.beyond[i], true, UnwindMethod.INFERRED);
+            long[] outer = site.rule == null ? null : beyond.get(site.address);
+            for (int i = 0; outer != null && i < outer.length; i++) {
+                out.add(outer[i], true, UnwindMethod.INFERRED);
             }
             return StackEnd.ROOT;
         }
