@@ -55,9 +55,9 @@ public class Planted {
         };
         thread.start();
         System.out.println("started " + System.getProperty("own"));
-        Thread.sleep((long) (900 * Double.parseDouble(args[0])));
-        // For the benchmark. Unlike the time on the clock, it does not count the waits for a core.
         var threads = ManagementFactory.getThreadMXBean();
+        Thread.sleep((long) (750 * Double.parseDouble(args[0])));
+        // For the benchmark. Unlike the time on the clock, it does not count the waits for a core.
         long nanos = threads.getThreadCpuTime(thread.getId());
         System.out.println("nanos " + nanos / Math.max(1, rounds));
         thread.join();
