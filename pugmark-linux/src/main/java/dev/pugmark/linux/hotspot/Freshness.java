@@ -98,9 +98,12 @@ final class Freshness {
 
     /** Call it right after the reading, so that the counts cover the time that it took. */
     void noteFirstRead(Reading reading) {
+        long before = lastPoll;
         poll();
         reading.firstRead = System.nanoTime();
         noteRead(reading);
+        // This thread may have lost its core after the reading, which then says nothing of the time since.
+        reading.lastRead = before;
     }
 
     /** Call it when the same was found again. */
