@@ -152,9 +152,9 @@ class CallGraphTest {
         assertThat(stacks(script("ip,sym,unwind")))
                 .filteredOn(stack -> stack.startsWith("spin [sample] deep"))
                 .isNotEmpty()
-                .allMatch(stack -> stack.matches(
-                        "spin \\[sample]( deep \\[\\w+]){31} main \\[kernel] \\[unknown] \\[kernel]"
- + " __libc_start_main\\S* \\[inferred] _start \\[inferred] end: root"));
+                .allMatch(stack ->
+                        stack.matches("spin \\[sample]( deep \\[\\w+]){31} main \\[kernel] \\[unknown] \\[kernel]"
+                                + " __libc_start_main\\S* \\[inferred] _start \\[inferred] end: root"));
     }
 
     @Test

@@ -1,11 +1,11 @@
 package dev.pugmark.stack.unwind;
-import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
 
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.binary.arch.Architecture;
 import dev.pugmark.binary.arch.FrameChain;
 import dev.pugmark.binary.arch.RegisterRule;
 import dev.pugmark.binary.arch.Rule;
+import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
