@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What our recorder saw of waiting threads. A look at one is a sample inside a note, so that other tools, and readers
- * that want no waits, see only the samples of events. Files in this format must stay readable: docs/formats.md defines it.
+ * that want no waits, see only the samples of events. Files in this format must stay readable: docs/waits.md defines it.
  */
 public final class WaitNotes {
     /** "PMW1": then a sample in the layout of {@link #LOOK_ATTR}. */
@@ -24,7 +24,7 @@ public final class WaitNotes {
     /** "PMW2": then when the recording began, and the index of the event that is there only for wake-ups, or -1. */
     public static final long BEGIN = 0x32574d50;
 
-    /** "PMW3": then when the recording ended. */
+    /** "PMW3": then until when the recording has lasted. The last one counts. */
     public static final long END = 0x33574d50;
 
     /** Where a note's content starts. */
@@ -64,7 +64,7 @@ public final class WaitNotes {
         return begin;
     }
 
-    /** 0 until it has ended. */
+    /** How long it is known to have lasted; 0 if that is not noted. */
     public long end() {
         return end;
     }
