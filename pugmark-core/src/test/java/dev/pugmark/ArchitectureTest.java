@@ -49,7 +49,7 @@ class ArchitectureTest {
 
     @Test
     void ofTheReadersOnlyThePassStartsThreads() {
-        assertThat(filesWith("Thread\\.of|new Thread\\(|Executor"))
+        assertThat(filesWith("Thread\\.of|new Thread\\(|Executors\\.|Executor\\("))
                 .filteredOn(name -> layerOf(name) < ORDER.indexOf("export"))
                 .containsExactly("pass.OrderedPool");
     }

@@ -22,6 +22,11 @@ final class MemReportCommand extends ReportCommand {
     private boolean physical;
 
     @Override
+    public List<String> withheldNames() {
+        return List.of("--off-cpu", "--wall", "--critical-path");
+    }
+
+    @Override
     List<SortKey> defaultKeys(PerfData data) {
         List<SortKey> keys =
                 new ArrayList<>(MemoryKeys.defaults(data.wholeHeader().events().list()));

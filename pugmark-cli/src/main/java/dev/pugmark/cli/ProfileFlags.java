@@ -1,5 +1,6 @@
 package dev.pugmark.cli;
 
+import dev.pugmark.pass.Timing;
 import dev.pugmark.pass.AnalysisOptions;
 import dev.pugmark.recording.perfdata.Input;
 import picocli.CommandLine.Mixin;
@@ -11,6 +12,10 @@ class ProfileFlags extends AnalysisFlags {
 
     @Mixin
     private final TimingFlags time = new TimingFlags();
+
+    Timing timing() {
+        return time.timing();
+    }
 
     @Override
     AnalysisOptions options(Input input) {
