@@ -88,7 +88,9 @@ final class ExportFlags {
         refuseIf(
                 event.name != null || weight != null,
                 "--event and --weight do not apply to Parquet: samples has the columns event and period");
-        refuseIf(analysis.timing().needsWaits(), "--off-cpu and --wall do not apply to Parquet: the table waits is always written");
+        refuseIf(
+                analysis.timing().needsWaits(),
+                "--off-cpu and --wall do not apply to Parquet: the table waits is always written");
         TableInputs inputs = new TableInputs(
                 recording.bare,
                 command.findOption("--input").stringValues(),

@@ -1,7 +1,7 @@
 package dev.pugmark.cli;
 
-import dev.pugmark.pass.Timing;
 import dev.pugmark.pass.AnalysisOptions;
+import dev.pugmark.pass.Timing;
 import dev.pugmark.recording.perfdata.Input;
 import picocli.CommandLine.Mixin;
 
