@@ -6,7 +6,6 @@ import dev.pugmark.machine.state.Machine;
 import dev.pugmark.machine.state.MachineListener;
 import dev.pugmark.machine.state.Task;
 import dev.pugmark.recording.perfdata.RawRecord;
-import dev.pugmark.recording.records.Misc;
 import dev.pugmark.recording.records.RecordType;
 import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
 import it.unimi.dsi.fastutil.ints.IntOpenHashSet;
@@ -221,8 +220,7 @@ public final class CpuSpans implements MachineListener {
     }
 
     private Span begin(State state, Moment at, boolean isCut) {
-        Span span =
-                new Span(machine().task(at.pid(), at.tid(), Misc.KERNEL), state, at.cpu(), at.time(), 0, isCut, false);
+        Span span = new Span(machine().knownTask(at.pid(), at.tid()), state, at.cpu(), at.time(), 0, isCut, false);
         open.put(at.tid(), span);
         return span;
     }
@@ -230,7 +228,7 @@ public final class CpuSpans implements MachineListener {
     private void finish(Span span, State state, long end, boolean isAssumed) {
         if (end > span.start) {
             // The name that it has now: a new thread starts with its parent's.
-            Task task = machine().task(span.task.pid(), span.task.tid(), Misc.KERNEL);
+            Task task = machine().knownTask(span.task.pid(), span.task.tid());
             Span finished = new Span(task, state, span.cpu, span.start, end, span.isCut, isAssumed);
             if (hasSwitches) {
                 sink.accept(finished);

@@ -152,6 +152,14 @@ public final class Machine {
         return task;
     }
 
+    /** As {@link #task}, for a listener: a tracepoint can number threads as another namespace does, and must replace none. */
+    public Task knownTask(int pid, int tid) {
+        ThreadState thread = threads.get(tid);
+        return thread != null && (pid == -1 || pid == thread.pid)
+                ? task(pid, tid, Misc.KERNEL)
+                : new Task(pid, tid, ":" + tid, AddressSpace.EMPTY, kernel.space(), guests.kernelOf(pid));
+    }
+
     /** A process inside the guest that a thread of the host runs. */
     public Task taskInGuest(Task host, Guest guest) {
         AddressSpace guestKernel = guests.kernelOf(host.pid());

@@ -6,6 +6,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -90,5 +91,16 @@ public final class KernelFiles {
         }
         Collections.sort(numbers);
         return numbers;
+    }
+
+    public static boolean isInFirstPidNamespace(Path root) {
+        try {
+            return Files.readSymbolicLink(root.resolve("proc/self/ns/pid"))
+                    .toString()
+                    .equals("pid:[4026531836]");
+        } catch (IOException e) {
+            // A kernel without PID namespaces has no such link.
+            return true;
+        }
     }
 }

@@ -31,7 +31,7 @@ final class CsEtm implements TraceSource {
     private static final long ETM4 = 0x4040404040404040L;
     private static final long ETE = 0x5050505050505050L;
     private static final int ETE_ARCHITECTURE = 0x5a13;
-    private static final String FIRST_PID_NAMESPACE = "pid:[4026531836]";
+
     /** The bits of TRCCONFIGR that each term sets. */
     private static final Map<String, Integer> REGISTER_BITS = Map.of(
             "branch_broadcast",
@@ -140,7 +140,7 @@ final class CsEtm implements TraceSource {
                 remarks.accept("the trace unit of CPU " + unable + " cannot trace " + pidsOf(pmu).what
                         + ", so there will be no PIDs in the trace" + fallback);
             }
-        } else if (!isInFirstPidNamespace()) {
+        } else if (!KernelFiles.isInFirstPidNamespace(root)) {
             remarks.accept("outside the initial PID namespace, the kernel leaves the PIDs out of the trace" + fallback
                     + ". Record from outside the container");
         } else if (lacksPidsInContextId()) {
@@ -236,17 +236,6 @@ final class CsEtm implements TraceSource {
     private static long register(Pmu pmu, int cpu, String name) {
         String hex = pmu.file("cpu" + cpu + "/" + name).replace("0x", "");
         return hex.matches("\\p{XDigit}{1,16}") ? Long.parseUnsignedLong(hex, 16) : 0;
-    }
-
-    private boolean isInFirstPidNamespace() {
-        try {
-            return Files.readSymbolicLink(root.resolve("proc/self/ns/pid"))
-                    .toString()
-                    .equals(FIRST_PID_NAMESPACE);
-        } catch (IOException e) {
-            // A kernel without PID namespaces has no such link.
-            return true;
-        }
     }
 
     /** False where the kernel's configuration is not at hand. */

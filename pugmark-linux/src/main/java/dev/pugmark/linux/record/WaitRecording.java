@@ -9,6 +9,7 @@ import dev.pugmark.linux.event.EventGroup;
 import dev.pugmark.linux.event.EventParser;
 import dev.pugmark.linux.event.EventSpec;
 import dev.pugmark.linux.event.Tracefs;
+import dev.pugmark.linux.host.KernelFiles;
 import dev.pugmark.linux.host.Permissions;
 import dev.pugmark.linux.open.OpenEvent;
 import dev.pugmark.linux.open.Session;
@@ -22,6 +23,7 @@ import dev.pugmark.recording.records.EventAttr;
 import dev.pugmark.recording.records.Misc;
 import dev.pugmark.recording.records.RecordType;
 import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
@@ -92,6 +94,8 @@ final class WaitRecording implements RecorderExtension {
         if (!(permissions.privileged() || permissions.paranoid() == -1)
                 || tracefs.whyUnusable() != null
                 || tracefs.names("sched", "sched_waking").isEmpty()
+                // The tracepoint names the woken thread by the number that it has outside a container.
+                || !KernelFiles.isInFirstPidNamespace(Path.of("/"))
                 || options.branchFilter != 0
                 || options.events.stream()
                         .flatMap(group -> group.members().stream())
