@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { after, test } from "node:test";
 import { setTimeout } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
+import { READER, woken } from "./planted.js";
 import { closeBrowser, EXAMPLE, foldedCounter, folder, needs, open, pugmark, record } from "./support.js";
 
 const installed = (/** @type {string} */ path) => fileURLToPath(new URL(`node_modules/${path}`, import.meta.url));
@@ -20,6 +21,23 @@ async function patiently(action) {
       await setTimeout(500);
     }
   }
+}
+
+/** Returns what asks the Firefox Profiler about the file. @param {import("node:test").TestContext} t @param {string} file */
+function load(t, file) {
+  /** @param {string[]} words */
+  const profiler = (...words) =>
+    execFileSync(process.execPath, [installed("@firefox-devtools/profiler-cli/dist/profiler-cli.js"), ...words, "--session", file.split(".")[0]], {
+      cwd: folder, env: { ...process.env, PROFILER_CLI_SESSION_DIR: join(folder, "sessions") }, encoding: "utf8", stdio: "pipe",
+    });
+  t.after(() => profiler("stop"));
+  try {
+    profiler("load", file);
+  } catch (error) {
+    // It waits only half a second for its daemon, which on a busy machine goes on starting.
+    assert.match(String(error), /did not become ready/);
+  }
+  return profiler;
 }
 
 test("speedscope", needs("chromium"), async () => {
@@ -40,18 +58,7 @@ test("the Firefox Profiler", needs("gcc", "objcopy"), async (t) => {
   const input = record("switches.data", "--switch-events", "--", "./workload");
   const samples = foldedCounter(...input, "--tid", pugmark("script", "-F", "pid", "-G", ...input).trim().split(/\s/)[0]);
   pugmark("export", "--format", "firefox", "-o", "profile.json.gz", ...input);
-  /** @param {string[]} words */
-  const profiler = (...words) =>
-    execFileSync(process.execPath, [installed("@firefox-devtools/profiler-cli/dist/profiler-cli.js"), ...words, "--session", "test"], {
-      cwd: folder, env: { ...process.env, PROFILER_CLI_SESSION_DIR: join(folder, "sessions") }, encoding: "utf8", stdio: "pipe",
-    });
-  t.after(() => profiler("stop"));
-  try {
-    profiler("load", "profile.json.gz");
-  } catch (error) {
-    // It waits only half a second for its daemon, which on a busy machine goes on starting.
-    assert.match(String(error), /did not become ready/);
-  }
+  const profiler = load(t, "profile.json.gz");
   const { functions } = JSON.parse(await patiently(() => profiler("thread", "functions", "--json")));
   /** @type {(name: string) => {selfSamples: number, totalSamples: number}} */
   const named = (name) => functions.find((/** @type {{name: string}} */ row) => row.name === name);
@@ -62,4 +69,14 @@ test("the Firefox Profiler", needs("gcc", "objcopy"), async (t) => {
   // The workload sleeps for 60 ms.
   assert.match(profiler("thread", "markers", "--min-duration", "59"), /off CPU +\d+ markers/);
   assert.match(profiler("thread", "list"), /<img src=x>\\x0a/);
+});
+
+test("the Firefox Profiler has waits as durations, with states and wake-ups", async (t) => {
+  pugmark("export", "--format", "firefox", "-o", "woken.json", "--off-cpu", "--tid", String(READER), ...woken());
+  const profiler = load(t, "woken.json");
+  const { functions } = JSON.parse(await patiently(() => profiler("thread", "functions", "--json")));
+  assert.deepEqual(functions.map((/** @type {{name: string, selfSamples: number}} */ row) => [row.name, row.selfSamples]), [["[blocked, stack not seen]", 500], ["[waiting for a CPU]", 20]]);
+  const markers = profiler("thread", "markers", "--list");
+  assert.match(markers, /off CPU +.*400.*woken by.*writer 8/s);
+  assert.match(markers, /off CPU, ready/);
 });

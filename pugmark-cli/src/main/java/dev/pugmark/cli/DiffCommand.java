@@ -1,5 +1,6 @@
 package dev.pugmark.cli;
 
+import dev.pugmark.analysis.diff.Grain;
 import static dev.pugmark.base.bytes.Failures.refuseIf;
 
 import dev.pugmark.analysis.diff.Change;
@@ -129,7 +130,8 @@ final class DiffCommand implements Action {
         AnalysisOptions options =
                 symfs == null ? given : given.with(given.symbols().withSymfs(symfs));
         try (OpenRecording data = new OpenRecording(input, options)) {
-            Breakdown detail = children || page != null ? Breakdown.STACKS : Breakdown.PLACES;
+            Breakdown places = children || page != null ? Breakdown.STACKS : Breakdown.PLACES;
+            Breakdown detail = options.timing().recorded() ? places : Grain.keptIn(places);
             Profile profile = Progress.during(console, data, true, () -> Profile.of(data.pass(), detail));
             profile.summary().findings().forEach(finding -> console.remark(input.name() + ": " + finding.line()));
             return profile;

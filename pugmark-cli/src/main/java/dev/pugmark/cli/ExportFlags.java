@@ -53,6 +53,10 @@ final class ExportFlags {
                 "this format is binary; name a file with -o FILE, or pipe it");
         Input input = format.needsPasses() ? recording.input(console).repeatable() : recording.input(console);
         AnalysisOptions options = analysis.options(input).showing(event.name);
+        refuseIf(
+                !options.timing().recorded() && (event.name != null || weight == Measure.SAMPLES),
+                "--off-cpu and --wall give nanoseconds, not the samples of an event; leave out "
+                        + (event.name != null ? "--event" : "--weight"));
         if (file != null) {
             ResultFile.check(file);
         }

@@ -1,5 +1,6 @@
 package dev.pugmark.analysis.diff;
 
+import dev.pugmark.pass.Timing;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.PugmarkException;
@@ -45,7 +46,8 @@ public final class Side {
             }
             samples += named.counts().samples(entry);
             total += weight;
-            squares += (double) weight * weight / named.counts().samples(entry);
+            squares += (double) weight
+                    * (isOfDurations() ? Grain.of(named.contextOf(entry)) : (double) weight / named.counts().samples(entry));
             for (int node = named.counts().node(entry);
                     node != CallTree.ROOT;
                     node = children ? tree.parent(node) : CallTree.ROOT) {
@@ -83,6 +85,11 @@ public final class Side {
 
     public Event event() {
         return event;
+    }
+
+    /** Whether it has nanoseconds of waiting or wall time. */
+    public boolean isOfDurations() {
+        return Timing.isMade(event);
     }
 
     /** Of the recording. */

@@ -1,5 +1,9 @@
 package dev.pugmark.analysis.profile;
 
+import java.util.function.Consumer;
+import dev.pugmark.pass.ResolvedSample;
+import dev.pugmark.pass.SampleConsumer;
+import java.util.function.Supplier;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.machine.image.Location;
@@ -57,6 +61,37 @@ public final class Profile {
         try (Pipeline<Collector.Collected> pipeline = pass.start(() -> new Collector(detail))) {
             for (Collector.Collected batch = pipeline.next(); batch != null; batch = pipeline.next()) {
                 profile.add(batch);
+            }
+            profile.finish(pipeline.joinedSummary(), detail.subject());
+        }
+        return profile;
+    }
+
+    /** Runs the pass, whose samples also go to other consumers. {@code commit} gets their results, in order. */
+    public static <R> Profile of(Pass pass, Breakdown detail, Supplier<SampleConsumer<R>> others, Consumer<R> commit) {
+        Profile profile = new Profile(pass.options().inline());
+        try (Pipeline<Runnable> pipeline = pass.start(() -> new SampleConsumer<Runnable>() {
+            private final Collector collector = new Collector(detail);
+            private final SampleConsumer<R> other = others.get();
+
+            @Override
+            public void accept(ResolvedSample sample) {
+                collector.accept(sample);
+                other.accept(sample);
+            }
+
+            @Override
+            public Runnable finishBatch() {
+                Collector.Collected batch = collector.finishBatch();
+                R result = other.finishBatch();
+                return () -> {
+                    profile.add(batch);
+                    commit.accept(result);
+                };
+            }
+        })) {
+            for (Runnable batch = pipeline.next(); batch != null; batch = pipeline.next()) {
+                batch.run();
             }
             profile.finish(pipeline.joinedSummary(), detail.subject());
         }

@@ -143,6 +143,7 @@ class ExportsTest {
                         "7/CPU state on CPU 1000 2000",
                         "7/CPU state off CPU, preempted 2000 3000",
                         "7/CPU state on CPU 3000 5000",
+                        "7/CPU state unknown 5000 7000",
                         "7/CPU state off CPU 7000 8000",
                         "7/CPU state on CPU 8000 9000");
         assertThat(spans(List.of("-i", file, "--time", "0.0000025,0.000004")))
@@ -196,6 +197,8 @@ class ExportsTest {
         }
         assertThat(spans(List.of("-i", recording.writeTo(folder.resolve("sched.data")))))
                 .containsExactlyInAnyOrder(
+                        "7/CPU state off CPU, ready 500 2000",
+                        "8/CPU state off CPU, ready 1500 3000",
                         "7/CPU state on CPU 2000 3000",
                         "7/CPU state off CPU, preempted 3000 4000",
                         "7/CPU state on CPU 4000 6000",

@@ -24,6 +24,12 @@ final class PerfettoTrace {
     final List<Slice> slices = new ArrayList<>();
 
     final List<String> instants = new ArrayList<>();
+    /** As {@code 8/Wake-ups 5000 -> 7/Wake-ups 5000}. */
+    final List<String> flows = new ArrayList<>();
+
+    /** The nanoseconds of the slices that have a stack, by that stack. */
+    final Map<String, Long> durations = new TreeMap<>();
+
     /** By stack, as in {@code outer;inner}. */
     final Map<String, Long> samples = new TreeMap<>();
 
@@ -60,14 +66,27 @@ final class PerfettoTrace {
 
     private void nest(List<Packet> events) {
         Map<String, Deque<Packet>> open = new HashMap<>();
+        Map<String, String> sources = new HashMap<>();
         for (Packet event : events) {
             String track = event.get("track_event.track_uuid");
+            String place = trackName(track) + " " + event.time();
+            sources.put(event.get("track_event.flow_ids"), place);
+            if (!event.get("track_event.terminating_flow_ids").isEmpty()) {
+                flows.add(sources.get(event.get("track_event.terminating_flow_ids")) + " -> " + place);
+            }
             Deque<Packet> stack = open.computeIfAbsent(track, _ -> new ArrayDeque<>());
             switch (event.get("track_event.type")) {
                 case "TYPE_SLICE_BEGIN" -> stack.push(event);
                 case "TYPE_INSTANT" -> instants.add(nameOf(event));
                 default -> {
                     Packet begin = stack.pop();
+                    String frames = begin.get("track_event.debug_annotations.string_value_iid");
+                    if (!frames.isEmpty()) {
+                        durations.merge(
+                                lookUp("interned_data.debug_annotation_string_values", frames, "str").getFirst(),
+                                event.time() - begin.time(),
+                                Long::sum);
+                    }
                     long count = Long.parseLong("0" + event.get("track_event.debug_annotations.int_value"));
                     slices.add(new Slice(
                             trackName(track), nameOf(begin), stack.size(), begin.time(), event.time(), count));

@@ -1,5 +1,9 @@
 package dev.pugmark.export.page;
 
+import java.util.Collections;
+import dev.pugmark.recording.perfdata.Event;
+import dev.pugmark.pass.SampleTally;
+import dev.pugmark.pass.Timing;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.analysis.annotate.Disassembly;
@@ -67,7 +71,11 @@ final class HotCode {
         }
     }
 
-    private final List<Frame> frames;
+    /** A profile whose names are the page's sites from {@code firstSite} on. */
+    record Part(NamedProfile<Frame> named, Summary summary, int firstSite) {}
+
+    /** By site; null for that of a thread. */
+    private final List<@Nullable Frame> frames = new ArrayList<>();
     private final Stacks stacks;
     private final SourceFiles sources;
     private final Disassembly disassembly;
@@ -87,17 +95,22 @@ final class HotCode {
     private int instructions;
     private int sourceCharacters;
 
-    HotCode(NamedProfile<Frame> named, Summary summary, Stacks stacks, Request request) {
-        frames = named.names();
+    HotCode(List<Part> parts, Stacks stacks, Request request) {
+        Map<Object, Body> bodies = new LinkedHashMap<>();
+        for (Part part : parts) {
+            frames.addAll(Collections.nCopies(part.firstSite - frames.size(), null));
+            frames.addAll(part.named.names());
+            addBodies(part, bodies);
+        }
         this.stacks = stacks;
         sources = request.sources();
         disassembly = new Disassembly(null, request.options().givenCode());
         given = request.options().symbols();
         listingOfSite = new int[frames.size()];
         placeOfSite = new long[frames.size()];
-        for (Body body : bodies(named, summary)) {
-            add(body);
-        }
+        List<Body> hottestFirst = new ArrayList<>(bodies.values());
+        hottestFirst.sort((one, other) -> Double.compare(heatOf(other), heatOf(one)));
+        hottestFirst.forEach(this::add);
     }
 
     /** Sites after the profile's own, which are those of threads, have no code. */
@@ -145,22 +158,25 @@ final class HotCode {
         return findings;
     }
 
-    /** The hottest first. Shares of different events are added, so that each event's hot code is there. */
-    private List<Body> bodies(NamedProfile<Frame> named, Summary summary) {
+    /** Shares of different events are added, so that each event's hot code is there. */
+    private static void addBodies(Part part, Map<Object, Body> bodies) {
+        NamedProfile<Frame> named = part.named;
+        SampleTally quality = part.summary.quality();
         CallTree tree = named.tree();
         double[] self = new double[tree.size()];
         for (int entry = 0; entry < named.counts().size(); entry++) {
-            long all = summary.quality().samples(named.contextOf(entry).event());
-            self[named.counts().node(entry)] += (double) named.counts().samples(entry) / Math.max(1, all);
+            Event event = named.contextOf(entry).event();
+            self[named.counts().node(entry)] += Timing.isMade(event)
+                    ? (double) named.counts().period(entry) / Math.max(1, quality.period(event))
+                    : (double) named.counts().samples(entry) / Math.max(1, quality.samples(event));
         }
-        Map<Object, Body> bodies = new LinkedHashMap<>();
-        @Nullable Body[] bodyOfSite = new Body[frames.size()];
-        for (int site = 0; site < frames.size(); site++) {
-            if (frames.get(site) instanceof Frame.Code at) {
+        @Nullable Body[] bodyOfSite = new Body[named.names().size()];
+        for (int site = 0; site < bodyOfSite.length; site++) {
+            if (named.names().get(site) instanceof Frame.Code at) {
                 Location location = at.location();
                 Object key = location.symbol() != null ? location.symbol() : FunctionLabel.of(location);
                 Body body = bodies.computeIfAbsent(key, _ -> new Body(location));
-                body.sites.add(site);
+                body.sites.add(part.firstSite + site);
                 bodyOfSite[site] = body;
             }
         }
@@ -173,9 +189,7 @@ final class HotCode {
                 body.total += named.nameOf(node) instanceof Frame.Code at && !at.isInlined() ? total[node] : 0;
             }
         }
-        List<Body> sorted = new ArrayList<>(bodies.values());
-        sorted.sort((one, other) -> Double.compare(heatOf(other), heatOf(one)));
-        return sorted;
+        
     }
 
     private static double heatOf(Body body) {
@@ -195,7 +209,7 @@ final class HotCode {
         boolean hasText = listing != null && covers(listing, body);
         long base = addressOf(body.first);
         for (int site : body.sites) {
-            Location location = ((Frame.Code) frames.get(site)).location();
+            Location location = locationOf(site);
             listingOfSite[site] = listings.size();
             placeOfSite[site] = listing != null && hasText ? listing.indexOf(location) : addressOf(location) - base;
             if (isHot) {
@@ -229,7 +243,7 @@ final class HotCode {
 
     private boolean covers(Listing listing, Body body) {
         for (int site : body.sites) {
-            if (listing.indexOf(((Frame.Code) frames.get(site)).location()) < 0) {
+            if (listing.indexOf(locationOf(site)) < 0) {
                 return false;
             }
         }
@@ -281,6 +295,10 @@ final class HotCode {
                 embedded.add(source.origin());
             }
         }
+    }
+
+    private Location locationOf(int site) {
+        return ((Frame.Code) requireNonNull(frames.get(site))).location();
     }
 
     private @Nullable SourcePosition sourceOf(int site) {

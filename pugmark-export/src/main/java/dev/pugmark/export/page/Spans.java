@@ -1,23 +1,71 @@
 package dev.pugmark.export.page;
 
-import dev.pugmark.base.finding.Finding;
-import dev.pugmark.base.finding.FindingKind;
-import dev.pugmark.base.text.Json;
-import dev.pugmark.export.stacks.Threads;
-import dev.pugmark.pass.CpuSpans;
-import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.List;
 import java.util.function.Consumer;
+import java.util.List;
+import dev.pugmark.pass.ThreadStates;
+import java.util.Map;
+import java.util.ArrayList;
+import dev.pugmark.export.stacks.Threads;
+import dev.pugmark.base.text.Json;
+import dev.pugmark.base.finding.Finding;
+import org.jspecify.annotations.Nullable;
+import dev.pugmark.machine.state.Task;
+import java.util.Comparator;
+import dev.pugmark.export.stacks.Numbering;
+import dev.pugmark.base.finding.FindingKind;
+import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
 
-/** The times at which threads were off their CPUs, for the page's timeline. Of too many, it keeps the longest. */
-final class Spans implements Consumer<CpuSpans.Span> {
-    private static final int MAX_SPANS = 200_000;
+/** The threads' states, for the page's timeline. Of too many, short ones that follow one another are joined. */
+final class Spans implements Consumer<ThreadStates.Span> {
+    private static final int MAX_SPANS = 100_000;
 
-    private record Wait(int thread, long start, long end, boolean wasPreempted) {}
+    /** Spans that joining at this length does not lessen are those of very many threads, and are all kept. */
+    private static final long LONGEST_JOINED = 1L << 40;
+
+    /** What the page draws; states.js has the same order. */
+    private enum Kind {
+        RUNNING,
+        READY,
+        BLOCKED,
+        UNKNOWN,
+        JOINED
+    }
+
+    /** One state of a thread, or several short ones. */
+    static final class Span {
+        private final int thread;
+        private final long start;
+        private long end;
+        private Kind kind;
+        private long running;
+        private String note;
+        private ThreadStates.@Nullable Waker waker;
+        private int story = -1;
+
+        private Span(int thread, ThreadStates.Span span) {
+            this.thread = thread;
+            start = span.start();
+            end = span.end();
+            kind = switch (span.state()) {
+                case RUNNING -> Kind.RUNNING;
+                case PREEMPTED, READY -> Kind.READY;
+                case BLOCKED -> Kind.BLOCKED;
+                case UNKNOWN -> Kind.UNKNOWN;
+            };
+            running = kind == Kind.RUNNING ? end - start : 0;
+            note = span.note().isEmpty() && span.state() == ThreadStates.State.PREEMPTED ? "preempted" : span.note();
+            waker = span.waker();
+        }
+
+        /** Its number among the {@link WaitStories}. */
+        void tell(int number) {
+            story = number;
+        }
+    }
 
     private final Threads threads;
-    private final List<Wait> waits = new ArrayList<>();
+    private final Int2ObjectOpenHashMap<List<Span>> byTid = new Int2ObjectOpenHashMap<>();
+    private int count;
     private long shortest;
     private long first = Long.MAX_VALUE;
     private long last;
@@ -27,17 +75,56 @@ final class Spans implements Consumer<CpuSpans.Span> {
     }
 
     @Override
-    public void accept(CpuSpans.Span span) {
+    public void accept(ThreadStates.Span span) {
         first = Math.min(first, span.start());
         last = Math.max(last, span.end());
-        int thread = threads.of(span.task());
-        if (span.state() != CpuSpans.State.RUNNING && span.end() - span.start() >= shortest) {
-            waits.add(new Wait(thread, span.start(), span.end(), span.state() == CpuSpans.State.PREEMPTED));
-        }
-        while (waits.size() > MAX_SPANS) {
+        append(byTid.computeIfAbsent(span.task().tid(), _ -> new ArrayList<>()), new Span(threads.of(span.task()), span));
+        while (count > MAX_SPANS && shortest < LONGEST_JOINED) {
             shortest = Math.max(1000, 2 * shortest);
-            waits.removeIf(wait -> wait.end - wait.start < shortest);
+            count = 0;
+            for (List<Span> spans : byTid.values()) {
+                List<Span> before = List.copyOf(spans);
+                spans.clear();
+                before.forEach(each -> append(spans, each));
+            }
         }
+    }
+
+    private void append(List<Span> spans, Span span) {
+        Span before = spans.isEmpty() ? null : spans.getLast();
+        if (before == null || before.end != span.start || before.thread != span.thread || !isShort(before) || !isShort(span)) {
+            spans.add(span);
+            count++;
+            return;
+        }
+        before.kind = Kind.JOINED;
+        before.end = span.end;
+        before.running += span.running;
+        before.note = "";
+        before.waker = null;
+    }
+
+    /** A hole in the recording stays marked. */
+    private boolean isShort(Span span) {
+        return span.kind == Kind.JOINED || (span.kind != Kind.UNKNOWN && span.end - span.start < shortest);
+    }
+
+    /** The span of a wait; null if that was joined. Any thread may ask, once all spans are in. */
+    @Nullable
+    Span find(int tid, long start) {
+        List<Span> spans = byTid.getOrDefault(tid, List.of());
+        for (int low = 0, high = spans.size(); low < high; ) {
+            int middle = (low + high) >>> 1;
+            Span span = spans.get(middle);
+            if (span.start == start) {
+                return span.kind == Kind.READY || span.kind == Kind.BLOCKED ? span : null;
+            } else if (span.start < start) {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
+        }
+        return null;
     }
 
     /** 0 if there are none. */
@@ -53,17 +140,30 @@ final class Spans implements Consumer<CpuSpans.Span> {
         return shortest == 0
                 ? List.of()
                 : List.of(FindingKind.LEFT_OUT
-                        .about("the timeline", "the timeline leaves out waits of less than " + shortest / 1000 + " us")
-                        .remedy("; export --format perfetto has them all"));
+                        .about("the timeline", "the timeline joins runs and waits of less than " + shortest / 1000 + " us")
+                        .remedy("; --time chooses a part, and export --format perfetto has them all"));
     }
 
-    Object toData(PackedNumbers columns, long origin) {
-        waits.sort(Comparator.comparingInt(Wait::thread));
-        int count = waits.size();
+    Map<String, @Nullable Object> toData(PackedNumbers columns, long origin) {
+        List<Span> all = byTid.values().stream()
+                .flatMap(List::stream)
+                .sorted(Comparator.comparingInt(span -> span.thread))
+                .toList();
+        Numbering<String> notes = new Numbering<>();
         return Json.object(
-                "thread", columns.addSteps(count, index -> waits.get(index).thread),
-                "start", columns.addSteps(count, index -> waits.get(index).start - origin),
-                "duration", columns.add(count, index -> waits.get(index).end - waits.get(index).start),
-                "preempted", columns.add(count, index -> waits.get(index).wasPreempted ? 1 : 0));
+                "thread", columns.addSteps(count, index -> all.get(index).thread),
+                "gap", columns.add(count, index -> all.get(index).start - (index == 0 ? origin : all.get(index - 1).end)),
+                "duration", columns.add(count, index -> all.get(index).end - all.get(index).start),
+                "kind", columns.add(count, index -> all.get(index).kind.ordinal()),
+                "running", columns.add(count, index -> all.get(index).kind == Kind.JOINED ? all.get(index).running : 0),
+                "note", columns.add(count, index -> notes.of(all.get(index).note)),
+                "waker", columns.add(count, index -> numberOf(all.get(index).waker)),
+                "story", columns.add(count, index -> all.get(index).story),
+                "notes", notes.values());
+    }
+
+    /** Its thread; -1 for none, and -2 for an interrupt. */
+    private int numberOf(ThreadStates.@Nullable Waker waker) {
+        return waker == null ? -1 : waker.task() instanceof Task task ? threads.of(task) : -2;
     }
 }

@@ -1,5 +1,6 @@
 package dev.pugmark.export.page;
 
+import dev.pugmark.pass.Timing;
 import dev.pugmark.analysis.profile.FunctionLabel;
 import dev.pugmark.analysis.profile.NamedProfile;
 import dev.pugmark.analysis.profile.Profile;
@@ -81,6 +82,16 @@ final class Stacks {
         series.add(Json.object("event", event, "thread", thread, "object", object, "from", from, "to", to));
     }
 
+    /** Says that some rows are of one thread's waiting or wall time; if they last, each for as long as its period. */
+    void addDurations(int event, int thread, boolean lasts, int from, int to) {
+        series.add(Json.object("event", event, "thread", thread, "object", "", "from", from, "to", to, "lasts", lasts));
+    }
+
+    /** The number that the next tree's first site gets. */
+    int siteCount() {
+        return functionOfSite.size();
+    }
+
     /** The rows that {@link #addSums} added. */
     Object sums() {
         return Json.object(
@@ -102,7 +113,14 @@ final class Stacks {
         data.put("series", series);
     }
 
+    static Object describeDurations(String name, long resolution) {
+        return Json.object("name", name, "isTime", true, "isExact", false, "isDuration", true, "resolution", resolution);
+    }
+
     static Object describe(Profile profile, Event event) {
+        if (Timing.isMade(event)) {
+            return describeDurations(event.name(), 0);
+        }
         return Json.object(
                 "name", Printable.of(event.name()),
                 "isTime", event.unit() == Event.Unit.NANOSECONDS,

@@ -1,5 +1,10 @@
 package dev.pugmark.export.page;
 
+import dev.pugmark.analysis.profile.Breakdown;
+import java.util.HashSet;
+import dev.pugmark.pass.ThreadStates;
+import java.util.Set;
+import dev.pugmark.pass.Timing;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.analysis.profile.Context;
@@ -56,6 +61,14 @@ public final class Viewer implements Export {
     private long traceStretch;
 
     private final Spans spans = new Spans(threads);
+    private final WaitStories stories = new WaitStories(spans);
+    private final boolean hasWakeUps;
+
+    /** Whether it has waiting and wall time beside the recorded samples. */
+    private final boolean hasWaits;
+
+    /** It has a pass of its own, so that the recorded samples keep their figures, their remarks and their times. */
+    private @Nullable Profile wall;
 
     public Viewer(Request request) {
         this.request = request;
@@ -70,14 +83,29 @@ public final class Viewer implements Export {
             traceStretch = Math.clamp(stretch, 1, LONGEST_TRACE_STRETCH);
             options = options.with(options.itrace().countedEvery(traceStretch));
         }
-        Pass pass = request.recording().pass(options).subscribe(new CpuSpans(options.filter(), spans));
+        hasWaits = (request.isOfDurations() || request.recording().hasWaits()) && !request.recording().hasTrace();
+        Pass pass = request.recording().pass(hasWaits ? options.with(Timing.RECORDED) : options);
+        ThreadStates states = new ThreadStates(pass, spans);
         selection = request.select(
                 request.read(pass, Request.SAMPLES.withLines(true).by(dataObjectKey())), Measure.PERIOD);
+        hasWakeUps = states.hasWakeUps();
+        if (hasWaits && request.isOfDurations()) {
+            // A recording without switches is refused before any of the page is written.
+            wall = readWall();
+        }
     }
 
+    /** Of the recorded samples, unless waiting or wall time was asked for. */
     @Override
     public Selection selection() {
-        return selection;
+        return request.isOfDurations() && wall != null ? request.select(wall, Measure.PERIOD) : selection;
+    }
+
+    private Profile readWall() {
+        Pass pass = request.recording().pass(request.options().with(Timing.WALL));
+        Breakdown detail = Request.byState(Request.SAMPLES.withLines(true));
+        return request.progress()
+                .during(request.recording(), () -> Profile.of(pass, detail, stories::newConsumer, stories::commit));
     }
 
     /** The last one says what the page holds. */
@@ -113,11 +141,20 @@ public final class Viewer implements Export {
         long end = Math.max(Math.max(log.lastTime(), spans.lastTime()), calls == null ? 0 : calls.lastTime());
         long timeUnit = Math.max(1, (end - origin) / TIME_STEPS);
         Numbering<Event> events = new Numbering<>();
-        Object rows = rows(named, events, origin, timeUnit);
-        HotCode code = new HotCode(named, profile.summary(), stacks, request);
-
         Banner banner = new Banner();
         banner.add(selection, "");
+        List<HotCode.Part> parts = new ArrayList<>(List.of(new HotCode.Part(named, profile.summary(), 0)));
+        Rows rows = new Rows(stacks, threads);
+        if (selection.event() != null) {
+            events.of(selection.event());
+        }
+        rows.addSamples(log, named, events);
+        List<Object> described = new ArrayList<>();
+        events.values().forEach(event -> described.add(Stacks.describe(profile, event)));
+        if (hasWaits) {
+            addWaits(rows, parts, described, banner);
+        }
+        HotCode code = new HotCode(parts, stacks, request);
         findings.addAll(spans.findings());
         if (calls != null) {
             banner.addGaps(calls.gapCount());
@@ -129,15 +166,17 @@ public final class Viewer implements Export {
         Map<String, @Nullable Object> data = banner.toData("viewer", request.title(profile), selection);
         data.put("embedded", code.embedded());
         data.put("whyEmpty", Banner.whyEmpty(selection, request.options().filter()));
-        data.put(
-                "events",
-                Json.array(
-                        events.size(),
-                        index -> Stacks.describe(profile, events.values().get(index))));
-        data.put("rows", rows);
+        data.put("events", described);
+        if (hasWaits && request.isOfDurations()) {
+            data.put("firstEvent", Math.max(0, described.size() - (request.options().timing().wall() ? 1 : 2)));
+        }
+        data.put("rows", rows.toData(origin, timeUnit));
         data.put("code", code.toData());
         data.put("calls", calls == null || calls.size() == 0 ? null : calls.toData(origin));
         if (end > origin) {
+            Map<String, @Nullable Object> states = spans.toData(stacks.columns, origin);
+            states.put("hasWakeUps", hasWakeUps);
+            stories.addTo(states, stacks, request.options().inline());
             data.put(
                     "time",
                     Json.object(
@@ -145,7 +184,7 @@ public final class Viewer implements Export {
                             "duration", end - origin,
                             "unit", timeUnit,
                             "resolution", Math.max(timeUnit, Math.max(log.resolution(), traceStretch)),
-                            "waits", spans.toData(stacks.columns, origin)));
+                            "states", states));
         }
         data.put("threads", Json.array(threads.list().size(), index -> {
             Threads.Entry thread = threads.list().get(index);
@@ -156,59 +195,34 @@ public final class Viewer implements Export {
         listEmbedded(code);
     }
 
+    /** Waiting and wall time become the last two events. */
+    private void addWaits(Rows rows, List<HotCode.Part> parts, List<Object> events, Banner banner) {
+        Set<Finding> said = new HashSet<>(selection.profile().summary().findings());
+        Profile profile = wall != null ? wall : readWall();
+        NamedProfile<Frame> named = profile.named(frame -> frame);
+        WallRows found = new WallRows(profile.log(), named);
+        if (found.series.isEmpty()) {
+            return;
+        }
+        parts.add(new HotCode.Part(named, profile.summary(), stacks.siteCount()));
+        rows.addWall(found, named, events.size());
+        events.add(Stacks.describeDurations(Timing.WAITING_EVENT, found.resolution()));
+        events.add(Stacks.describeDurations(Timing.WALL_EVENT, found.resolution()));
+        findings.addAll(found.findings());
+        profile.summary().findings().stream()
+                .filter(finding -> !said.contains(finding))
+                .forEach(finding -> banner.add(finding.saidOf(finding.subject(), "Waiting and wall time: ")));
+    }
+
     private void listEmbedded(HotCode code) {
         findings.addAll(code.findings());
         List<String> parts = new ArrayList<>(List.of(
                 request.withArguments() ? "the command line" : "the program's name",
-                "names of threads, functions and files"));
+                "names of threads, functions and files" + (hasWaits ? ", and what threads waited on" : "")));
         parts.addAll(code.embedded());
         findings.add(FindingKind.INFORMATION
                 .that("the page", " holds " + String.join("; ", parts) + (code.hasSource() ? "" : "; no source code"))
                 .remedy(code.hasSource() ? ". --no-source leaves the source out" : ""));
-    }
-
-    /** The rows of each context follow one another, so that thread and event need no columns. */
-    private Object rows(NamedProfile<Frame> named, Numbering<Event> events, long origin, long timeUnit) {
-        SampleLog log = selection.profile().log();
-        NamedProfile<Object> sites = new NamedProfile<>(
-                named.tree(), new ArrayList<>(named.names()), named.contexts(), named.counts(), named.merged());
-        StackTree<Object> tree = new StackTree<>(sites, FunctionLabel::ofThread, _ -> true);
-        int[] nodeOfTree = stacks.addTree(
-                tree, site -> site instanceof Frame frame ? FunctionLabel.of(frame) : (FunctionLabel) site);
-        if (selection.event() != null) {
-            events.of(selection.event());
-        }
-        int[] contexts = new int[named.contexts().size()];
-        Arrays.setAll(contexts, index -> index);
-        int[] threadOfContext = threads.of(named.contexts());
-        int[][] groups = RowGroups.grouped(log, named, contexts, contexts.length);
-        int[] order = new int[log.size()];
-        int count = 0;
-        for (int index : contexts) {
-            Context context = named.contexts().get(index);
-            System.arraycopy(groups[index], 0, order, count, groups[index].length);
-            String object = context.values().isEmpty()
-                    ? ""
-                    : Printable.of(context.values().getFirst());
-            stacks.addSeries(
-                    events.of(context.event()), threadOfContext[index], object, count, count + groups[index].length);
-            count += groups[index].length;
-        }
-        PackedNumbers columns = stacks.columns;
-        return Json.object(
-                "node", columns.add(count, index -> nodeOfTree[tree.nodeOf(named.entryOf(log, order[index]))]),
-                "time", columns.addSteps(count, index -> Math.max(0, log.time(order[index]) - origin) / timeUnit),
-                "samples", columns.add(count, index -> log.samples(order[index])),
-                "period", columns.addSteps(count, index -> log.period(order[index])),
-                "virtual", addresses(count, index -> log.address(order[index])),
-                "physical", addresses(count, index -> log.physicalAddress(order[index])));
-    }
-
-    /** In two halves, as the page's numbers have 53 bits. */
-    private Object addresses(int count, PackedNumbers.Values values) {
-        return List.of(
-                stacks.columns.addSteps(count, index -> values.at(index) >> 32),
-                stacks.columns.addSteps(count, index -> values.at(index) & 0xffff_ffffL));
     }
 
     /** 0 is no time. */

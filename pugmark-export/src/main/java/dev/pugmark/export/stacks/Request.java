@@ -1,5 +1,7 @@
 package dev.pugmark.export.stacks;
 
+import dev.pugmark.pass.Wait;
+import dev.pugmark.analysis.profile.Context;
 import dev.pugmark.analysis.annotate.SourceFiles;
 import dev.pugmark.analysis.profile.Breakdown;
 import dev.pugmark.analysis.profile.Measure;
@@ -38,6 +40,26 @@ public record Request(
     /** With the threads apart, and each sample in the profile's log. */
     public static final Breakdown SAMPLES = Breakdown.STACKS.byThread().logged();
 
+    /** Keeps each state of a wait apart, and the samples of the CPU from them all. */
+    public static Breakdown byState(Breakdown detail) {
+        return detail.by(List.of(sample -> sample.waited() instanceof Wait wait ? wait.state().name() : ""));
+    }
+
+    /** Whether a context {@linkplain #byState by state} has stretches that begin at their times, and not samples. */
+    public static boolean lasts(Context context) {
+        return !context.values().getFirst().isEmpty();
+    }
+
+    /** Whether a context {@linkplain #byState by state} has time off the CPU. */
+    public static boolean isWaiting(Context context) {
+        return lasts(context) && !context.values().getFirst().equals(Wait.State.RUNNING.name());
+    }
+
+    /** Whether waiting or wall time is asked for, in place of the recorded samples. */
+    public boolean isOfDurations() {
+        return !options().timing().recorded();
+    }
+
     public AnalysisOptions options() {
         return recording.options();
     }
@@ -51,8 +73,7 @@ public record Request(
     }
 
     public Selection select(Profile profile, Measure standard) {
-        return Selection.of(
-                profile, event, weight != null ? weight : options().timing().recorded() ? standard : Measure.PERIOD);
+        return Selection.of(profile, event, isOfDurations() ? Measure.PERIOD : weight != null ? weight : standard);
     }
 
     /** The recorded program, or else the recording's name; printable. */

@@ -1,5 +1,7 @@
 package dev.pugmark.export.tools;
 
+import dev.pugmark.pass.Summary;
+import dev.pugmark.pass.ThreadStates;
 import static dev.pugmark.export.tools.FirefoxTables.column;
 import static dev.pugmark.export.tools.FirefoxTables.table;
 
@@ -33,7 +35,7 @@ public final class Firefox implements Export {
     private static final int PROCESSED_VERSION = 60;
 
     private static final int GECKO_VERSION = 32;
-    private static final int INTERVAL_MARKER = 1;
+    
     private static final double NANOSECONDS_A_MILLISECOND = 1e6;
 
     private final Selection selection;
@@ -42,29 +44,21 @@ public final class Firefox implements Export {
     private final SampleLog log;
     private final FirefoxTables tables;
     private final Threads threads = new Threads();
-    private final Map<Integer, List<CpuSpans.Span>> offCpu = new HashMap<>();
-    private long start;
+    private final FirefoxMarkers markers = new FirefoxMarkers(threads);
+    private final boolean isOfDurations;
+    private final long start;
 
     public Firefox(Request request) {
-        Pass pass = request.recording()
-                .pass()
-                .subscribe(new CpuSpans(request.options().filter(), this::addSpan));
+        Pass pass = request.recording().pass();
+        var _ = new ThreadStates(pass, markers);
+        isOfDurations = request.isOfDurations();
         selection = request.select(request.read(pass, Request.SAMPLES.withLines(true)), Measure.SAMPLES);
         title = request.title(selection.profile());
         named = selection.profile().named(frame -> frame);
         log = selection.profile().log();
         tables = new FirefoxTables(named);
-        start = start == 0 || log.firstTime() == 0
-                ? Math.max(start, log.firstTime())
-                : Math.min(start, log.firstTime());
-    }
-
-    private void addSpan(CpuSpans.Span span) {
-        if (span.state() != CpuSpans.State.RUNNING) {
-            offCpu.computeIfAbsent(threads.of(span.task()), _ -> new ArrayList<>())
-                    .add(span);
-            start = start == 0 ? span.start() : Math.min(start, span.start());
-        }
+        long first = markers.firstTime();
+        start = first == 0 || log.firstTime() == 0 ? Math.max(first, log.firstTime()) : Math.min(first, log.firstTime());
     }
 
     @Override
@@ -89,12 +83,12 @@ public final class Firefox implements Export {
         int[][] rows = RowGroups.byThread(selection, named, threads);
         List<Object> shown = new ArrayList<>();
         for (int thread = 0; thread < rows.length; thread++) {
-            if (rows[thread].length > 0 || offCpu.containsKey(thread)) {
-                shown.add(thread(threads.list().get(thread), rows[thread], offCpu.getOrDefault(thread, List.of())));
+            if (rows[thread].length > 0 || markers.has(thread)) {
+                shown.add(thread(threads.list().get(thread), rows[thread], thread));
             }
         }
         if (shown.isEmpty()) {
-            shown.add(thread(new Threads.Entry(0, 0, "no samples"), new int[0], List.of()));
+            shown.add(thread(new Threads.Entry(0, 0, "no samples"), new int[0], -1));
         }
         Json.write(
                 Json.object(
@@ -115,16 +109,14 @@ public final class Firefox implements Export {
         List<Object> notes = new ArrayList<>();
         Event event = selection.event();
         if (event != null) {
-            notes.add(note("Event", selection.profile().summary().qualityLine(event)));
+            Summary summary = selection.profile().summary();
+            notes.add(note(
+                    "Event",
+                    isOfDurations
+                            ? summary.quality().period(event) + " nanoseconds of " + event.name() + " time"
+                            : summary.qualityLine(event)));
         }
         selection.profile().summary().findings().forEach(finding -> notes.add(note("Remark", finding.line())));
-        Object offCpuSchema = Json.object(
-                "name",
-                "OffCpu",
-                "display",
-                List.of("marker-chart", "marker-table", "timeline-overview"),
-                "fields",
-                List.of());
         Map<String, @Nullable Object> meta = Json.object(
                 "version",
                 GECKO_VERSION,
@@ -135,7 +127,7 @@ public final class Firefox implements Export {
                 "importedFrom",
                 "Pugmark",
                 "interval",
-                selection.isTime() ? Math.max(1, selection.meanPeriod()) / NANOSECONDS_A_MILLISECOND : 1.0,
+                isOfCpuTime() ? Math.max(1, selection.meanPeriod()) / NANOSECONDS_A_MILLISECOND : 1.0,
                 "startTime",
                 0,
                 "processType",
@@ -153,20 +145,32 @@ public final class Firefox implements Export {
                 "categories",
                 FirefoxTables.categories(),
                 "markerSchema",
-                List.of(offCpuSchema),
+                markers.schemas(),
                 "extra",
                 List.of(Json.object("label", "Pugmark", "entries", notes)));
-        if (selection.isTime()) {
+        if (isOfCpuTime()) {
             meta.put("sampleUnits", Json.object("time", "ms", "eventDelay", "ms", "threadCPUDelta", "ns"));
         }
         return meta;
+    }
+
+    private boolean isOfCpuTime() {
+        return selection.isTime() && !isOfDurations;
+    }
+
+    /** The profiler's only unit of time for weights is the millisecond. */
+    private Object weightOf(int row) {
+        if (isOfDurations) {
+            return log.period(row) / NANOSECONDS_A_MILLISECOND;
+        }
+        return selection.weightOf(row);
     }
 
     private static Object note(String label, String text) {
         return Json.object("label", label, "format", "string", "value", Printable.of(text));
     }
 
-    private Object thread(Threads.Entry thread, int[] rows, List<CpuSpans.Span> waits) {
+    private Object thread(Threads.Entry thread, int[] rows, int number) {
         Map<String, @Nullable Object> samples = table(
                 rows.length,
                 Json.object(
@@ -174,23 +178,11 @@ public final class Firefox implements Export {
                         "time",
                                 column(index ->
                                         log.lastTime() == 0 ? rows[index] : milliseconds(log.time(rows[index]))),
-                        "weight", column(index -> selection.weightOf(rows[index]))));
-        samples.put("weightType", "samples");
-        if (selection.isTime()) {
+                        "weight", column(index -> weightOf(rows[index]))));
+        samples.put("weightType", isOfDurations ? "tracing-ms" : "samples");
+        if (isOfCpuTime()) {
             samples.put("threadCPUDelta", Json.array(rows.length, index -> log.period(rows[index])));
         }
-        Object markers = table(
-                waits.size(),
-                Json.object(
-                        "name",
-                                column(index ->
-                                        tables.string(waits.get(index).state().label())),
-                        "startTime",
-                                column(index -> milliseconds(waits.get(index).start())),
-                        "endTime", column(index -> milliseconds(waits.get(index).end())),
-                        "phase", column(_ -> INTERVAL_MARKER),
-                        "category", column(_ -> FirefoxTables.KINDS.indexOf(FunctionLabel.Kind.THREAD)),
-                        "data", column(_ -> Map.of("type", "OffCpu"))));
         return Json.object(
                 "name",
                 thread.name(),
@@ -217,7 +209,7 @@ public final class Firefox implements Export {
                 "samples",
                 samples,
                 "markers",
-                markers);
+                markers.tableOf(number, tables, this::milliseconds));
     }
 
     private double milliseconds(long time) {

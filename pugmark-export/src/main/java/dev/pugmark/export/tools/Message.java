@@ -1,5 +1,7 @@
 package dev.pugmark.export.tools;
 
+import java.nio.ByteOrder;
+import java.nio.ByteBuffer;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.pugmark.base.text.TextBuffer;
@@ -7,6 +9,7 @@ import java.io.OutputStream;
 
 /** A protocol buffer message as it is written. It can be cleared and used again. */
 final class Message {
+    private static final int FIXED_64 = 1;
     private static final int LENGTH_DELIMITED = 2;
 
     private final TextBuffer bytes = new TextBuffer();
@@ -18,6 +21,12 @@ final class Message {
 
     Message number(int field, long value) {
         bytes.varint((long) field << 3).varint(value);
+        return this;
+    }
+
+    Message fixed64(int field, long value) {
+        bytes.varint((long) field << 3 | FIXED_64)
+                .put(ByteBuffer.allocate(Long.BYTES).order(ByteOrder.LITTLE_ENDIAN).putLong(value).array());
         return this;
     }
 

@@ -1,5 +1,7 @@
 package dev.pugmark.export.tools;
 
+import dev.pugmark.pass.ThreadStates;
+import dev.pugmark.analysis.profile.Breakdown;
 import dev.pugmark.PugmarkException;
 import dev.pugmark.analysis.profile.Context;
 import dev.pugmark.analysis.profile.FunctionLabel;
@@ -48,7 +50,7 @@ public final class Perfetto implements Export {
     private final List<Finding> findings = new ArrayList<>();
 
     public Perfetto(Request asked) {
-        if (asked.weight() == Measure.PERIOD) {
+        if (asked.weight() == Measure.PERIOD && !asked.isOfDurations()) {
             throw new PugmarkException("Perfetto counts samples, and has no weights; leave out --weight");
         }
         request = asked;
@@ -57,9 +59,10 @@ public final class Perfetto implements Export {
         // The calls say all that exact counts would.
         Pass pass = request.recording()
                 .pass(options.itrace().has(Itrace.Choice.EXACT) ? options.with(Itrace.OFF) : options);
-        CpuSpans spans = new CpuSpans(options.filter(), _ -> {});
-        selection = request.select(request.read(pass.subscribe(spans), Request.SAMPLES), Measure.SAMPLES);
-        hasSwitches = spans.hasSwitches();
+        ThreadStates states = new ThreadStates(pass, _ -> {});
+        Breakdown detail = request.isOfDurations() ? Request.byState(Request.SAMPLES) : Request.SAMPLES;
+        selection = request.select(request.read(pass, detail), Measure.SAMPLES);
+        hasSwitches = states.hasSwitches();
         findings.addAll(selection.findingsWithTimes());
     }
 
@@ -92,12 +95,15 @@ public final class Perfetto implements Export {
         } else {
             if (hasSwitches) {
                 // A second pass, as there can be too many to keep.
-                request.recording()
-                        .pass()
-                        .subscribe(new CpuSpans(request.options().filter(), span -> writeSpan(writer, span)))
-                        .follow();
+                Pass pass = request.recording().pass();
+                var _ = new ThreadStates(pass, new PerfettoStates(writer));
+                pass.follow();
             }
-            writeSamples(writer);
+            if (request.isOfDurations()) {
+                PerfettoDurations.write(selection, writer);
+            } else {
+                writeSamples(writer);
+            }
         }
         writer.finish();
     }
@@ -107,19 +113,6 @@ public final class Perfetto implements Export {
         TracedCalls calls = new TracedCalls(request.recording());
         calls.read(new Slices(writer, calls.hasTimes()));
         return calls.hasTimes();
-    }
-
-    private static void writeSpan(PerfettoWriter writer, CpuSpans.Span span) {
-        Task task = span.task();
-        long track = writer.track(writer.threadTrack(task.pid(), task.tid(), task.comm(), -1), "CPU state");
-        writer.event(PerfettoWriter.Type.BEGIN, track)
-                .named(span.state().label())
-                .with("note", span.isCut() ? "cut by the edge of the recording" : "");
-        if (span.cpu() >= 0) {
-            writer.with("cpu", span.cpu());
-        }
-        writer.at(span.start());
-        writer.event(PerfettoWriter.Type.END, track).at(span.end());
     }
 
     private void writeSamples(PerfettoWriter writer) {

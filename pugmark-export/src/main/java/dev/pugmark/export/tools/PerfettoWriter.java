@@ -35,6 +35,7 @@ final class PerfettoWriter {
     private static final int NEEDS_STATE = 2;
     private static final int EVENT_NAMES = 2;
     private static final int ANNOTATION_NAMES = 3;
+    private static final int ANNOTATION_VALUES = 29;
 
     private final OutputStream out;
     private final Message trace = new Message();
@@ -43,6 +44,7 @@ final class PerfettoWriter {
     private final Message annotation = new Message();
     private final Numbering<String> eventNames = new Numbering<>();
     private final Numbering<String> annotationNames = new Numbering<>();
+    private final Numbering<String> annotationValues = new Numbering<>();
     private final Numbering<String> tracks = new Numbering<>();
     /** By track, the name that it was last described with. */
     private final Map<Long, String> trackNames = new HashMap<>();
@@ -109,6 +111,24 @@ final class PerfettoWriter {
         if (!value.isEmpty()) {
             event.message(4, annotationOf(argument).text(6, value));
         }
+        return this;
+    }
+
+    /** For a long value that many events have, which is then written once. */
+    PerfettoWriter withShared(String argument, String value) {
+        long id = intern(ANNOTATION_VALUES, annotationValues, value);
+        event.message(4, annotationOf(argument).number(17, id));
+        return this;
+    }
+
+    /** An arrow leads from this event to the one that {@linkplain #endingFlow ends} the flow. */
+    PerfettoWriter startingFlow(long flow) {
+        event.fixed64(47, flow);
+        return this;
+    }
+
+    PerfettoWriter endingFlow(long flow) {
+        event.fixed64(48, flow);
         return this;
     }
 

@@ -41,6 +41,7 @@ public final class Pprof implements Export {
     private static final int DEFAULT_SAMPLE_TYPE = 14;
 
     private final Selection selection;
+    private final boolean isOfDurations;
     private final NamedProfile<Frame> named;
     private final Numbering<String> strings = new Numbering<>();
     private final Numbering<Image> mappings = new Numbering<>();
@@ -53,6 +54,7 @@ public final class Pprof implements Export {
 
     public Pprof(Request request) {
         selection = request.select(request.read(Request.SAMPLES.withLines(true)), Measure.SAMPLES);
+        isOfDurations = request.isOfDurations();
         named = selection.profile().named(frame -> frame);
         strings.of("");
     }
@@ -92,11 +94,20 @@ public final class Pprof implements Export {
                 .message(SAMPLE_TYPE, events)
                 .number(DEFAULT_SAMPLE_TYPE, strings.of(selection.weight() == Measure.SAMPLES ? "samples" : name))
                 .message(PERIOD_TYPE, events)
-                .number(PERIOD, selection.meanPeriod())
-                .number(DURATION_NANOS, log.lastTime() - log.firstTime());
+                .number(PERIOD, isOfDurations ? 1 : selection.meanPeriod())
+                .number(DURATION_NANOS, lastTime(log) - log.firstTime());
         for (Finding finding : selection.profile().summary().findings()) {
             profile.number(COMMENT, strings.of(Printable.of(finding.line())));
         }
+    }
+
+    /** A wait has the time of its start. */
+    private long lastTime(SampleLog log) {
+        long last = log.lastTime();
+        for (int row = 0; isOfDurations && row < log.size(); row++) {
+            last = log.time(row) == 0 ? last : Math.max(last, log.time(row) + log.period(row));
+        }
+        return last;
     }
 
     private Message valueType(String type, String unit) {

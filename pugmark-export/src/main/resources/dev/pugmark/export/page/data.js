@@ -3,9 +3,10 @@ import { byId } from "./dom.js";
 
 /** @typedef {{count: number, value: number} | {count: number, at: number, steps: boolean}} Column */
 /** @typedef {"native" | "kernel" | "jit" | "inlined" | "interpreted" | "unnamed" | "incomplete" | "thread"} Kind */
-/** @typedef {{event: number, thread: number, object: string, from: number, to: number}} Series rows that follow one another */
+/** @typedef {{event: number, thread: number, object: string, from: number, to: number, lasts?: boolean}} Series rows that follow one another; if they last, each for its period */
 /** @typedef {[offset: number, text: string, file: number, line: number, target: number, arrows: string]} Instruction */
 /** @typedef {{function: number, address: string, instructions?: Instruction[], why?: string}} Listing */
+/** @typedef {[stack: number, call: string, waitsOn: string, isLent: boolean, wakersStack: number]} Story */
 /** @typedef {{lane: number, time: number, position: number, text: string}} Gap */
 /**
  * @typedef {object} Data
@@ -17,7 +18,8 @@ import { byId } from "./dom.js";
  * @property {string[]} [embedded]
  * @property {string} [whyEmpty]
  * @property {"samples" | "period"} weight
- * @property {{name: string, isTime: boolean, isExact: boolean}[]} events
+ * @property {{name: string, isTime: boolean, isExact: boolean, isDuration?: boolean, resolution?: number}[]} events a duration is waiting or wall time
+ * @property {number} [firstEvent]
  * @property {{pid: number, tid: number, name: string}[]} [threads]
  * @property {[name: string, binary: string, kind: Kind][]} functions
  * @property {Column} siteFunction a site is one place in one function
@@ -27,7 +29,8 @@ import { byId } from "./dom.js";
  * @property {Series[]} series
  * @property {Record<"node" | "samples" | "period", Column> & {time?: Column, virtual?: Column[], physical?: Column[]}} rows
  * @property {{origin: string, duration: number, unit: number, resolution: number,
- *   waits: Record<"thread" | "start" | "duration" | "preempted", Column>}} [time] in nanoseconds
+ *   states: Record<"thread" | "gap" | "duration" | "kind" | "running" | "note" | "waker" | "story", Column> &
+ *   {notes: string[], hasWakeUps: boolean, stories: Story[], stacks: number[][]}}} [time] in nanoseconds
  * @property {Record<"file" | "line" | "listing" | "place", Column> &
  *   {files: string[], sources: Record<number, Record<number, string>>, listings: Listing[]}} [code] columns by site
  * @property {Record<"lane" | "depth" | "function" | "note" | "start" | "duration" | "position" | "instructions", Column> &

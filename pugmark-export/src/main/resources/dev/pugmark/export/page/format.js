@@ -48,6 +48,7 @@ export function sampleNoun() {
 /** A weight in its unit. @param {number} weight */
 export function amount(weight) {
   const event = data.events[state.event];
+  if (event?.isDuration) return time(weight);
   if (state.weight === "samples" || event?.isExact) return count(weight, sampleNoun());
   return event?.isTime ? time(weight) : count(weight, "event");
 }

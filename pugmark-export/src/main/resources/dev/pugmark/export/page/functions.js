@@ -139,7 +139,7 @@ export const functionsView = {
   render() {
     const [rows, chosen] = [listed(), chosenFunction()];
     const index = rows.findIndex((row) => row.key === chosen);
-    if (!data.diff) table.heads[2].children[0].textContent = data.events[state.event].isExact ? "Instructions" : "Samples";
+    if (!data.diff) table.heads[2].children[0].textContent = data.events[state.event].isExact ? "Instructions" : data.events[state.event].isDuration ? "Count" : "Samples";
     table.describe("", rows.length > 0 ? "" : state.search ? "No function matches the search." : "No samples are selected.");
     table.show(rows, index);
     if (chosen !== revealed && index >= 0) table.reveal(index);

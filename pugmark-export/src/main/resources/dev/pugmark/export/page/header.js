@@ -7,8 +7,13 @@ import { matchedStacks, selected } from "./selection.js";
 import { go, state } from "./state.js";
 
 const amounts = make("span", { id: "amount", class: "finding amount" });
-const chooser = make("select", { id: "event", "aria-label": "Event" }, ...data.events.map(({ name }) => make("option", {}, name)));
+const recorded = data.events.filter(({ isDuration }) => !isDuration);
+const chooser = make("select", { id: "event", "aria-label": "Event" }, ...recorded.map(({ name }) => make("option", {}, name)));
 const weigher = choice("weight", [["period", "Events", "Weigh each sample by its period, as report does"], ["samples", "Samples", "Count each sample once"]]);
+
+const MODES = [["CPU", "The recorded samples"], ["Waiting", "The time that threads were off the CPU"], ["Wall", "Running and waiting time together"]];
+const modes = MODES.map(([label, title], mode) => button(label, title, () => go({ event: mode === 0 ? chooser.selectedIndex : recorded.length + mode - 1, addresses: [] })));
+const switcher = make("span", { id: "mode", class: "group", role: "group", "aria-label": "Which time" }, ...modes);
 
 /** @param {number} event */
 function totalsOf(event) {
@@ -20,7 +25,7 @@ function totalsOf(event) {
       period += rows.period[row];
     }
   }
-  return { samples, isEven };
+  return { samples, period, isEven };
 }
 
 const totals = remember(() => state.event, () => totalsOf(state.event));
@@ -32,9 +37,10 @@ export function buildHeader() {
   document.title = `${data.title} – Pugmark`;
   byId("title").textContent = byId("title").title = data.title;
   byId("facts").textContent = [...(duration ? [time(duration)] : []), ...data.facts].join(" · ");
-  chooser.hidden = data.kind !== "viewer" || data.events.length < 2;
+  switcher.hidden = data.kind !== "viewer" || data.events.length < recorded.length + 2;
+  modes[0].disabled = recorded.length === 0;
   chooser.addEventListener("change", () => go({ event: chooser.selectedIndex, addresses: [] }));
-  byId("choices").append(chooser, weigher);
+  byId("choices").append(chooser, weigher, switcher);
   const more = data.remarks.length ? count(data.remarks.length, "remark") : "Details";
   const findings = data.findings.map(({ level, text }) => make("span", { class: `finding ${level}` }, text.replace(/\d{4,}/, (digits) => integer(Number(digits)))));
   byId("findings").append(amounts, ...findings, make("span", { class: "finding more" }, more));
@@ -66,7 +72,8 @@ function renderFilters() {
   }
   if (threads.length) parts.push(filter(threads.length === 1 ? threadName(threads[0]) : count(threads.length, "thread"), { threads: [] }));
   if (addresses.length) parts.push(filter(`${address(addresses[0])} + ${bytes(addresses[1] - addresses[0])}`, { addresses: [] }));
-  const chosen = parts.length ? [make("span", { id: "selected" }, `${count(selected().sampleCount, sampleNoun())} selected`)] : [];
+  const size = data.events[state.event]?.isDuration ? time(selected().whole) : count(selected().sampleCount, sampleNoun());
+  const chosen = parts.length ? [make("span", { id: "selected" }, `${size} selected`)] : [];
   const canZoomIn = range.length > 0 && String(state.window) !== String(range);
   if (canZoomIn || state.window.length) parts.push(button(canZoomIn ? "Zoom timeline" : "Whole timeline", "Z", zoomTimeline));
   byId("filters").replaceChildren(...parts, ...chosen);
@@ -74,10 +81,14 @@ function renderFilters() {
 
 export function renderHeader() {
   const event = data.events[state.event];
-  chooser.selectedIndex = state.event;
-  weigher.hidden = Boolean(data.diff) || totals().isEven;
-  const samples = data.diff ? `${count(totalsOf(0).samples, sampleNoun())} → ${count(totalsOf(1).samples, sampleNoun())}` : count(totals().samples, sampleNoun());
-  amounts.textContent = !event ? "No samples" : event.isExact ? `${samples}, counted exactly` : `${samples} of ${event.name}`;
+  const isDuration = Boolean(event?.isDuration);
+  if (!isDuration) chooser.selectedIndex = state.event;
+  chooser.hidden = data.kind !== "viewer" || recorded.length < 2 || isDuration;
+  modes.forEach((element, mode) => element.setAttribute("aria-pressed", String(mode === Math.max(0, state.event - recorded.length + 1))));
+  weigher.hidden = Boolean(data.diff) || isDuration || totals().isEven;
+  const sizeOf = (/** @type {ReturnType<typeof totalsOf>} */ { samples, period }) => (isDuration ? time(period) : count(samples, sampleNoun()));
+  const size = data.diff ? `${sizeOf(totalsOf(0))} → ${sizeOf(totalsOf(1))}` : sizeOf(totals());
+  amounts.textContent = !event ? "No samples" : event.isExact ? `${size}, counted exactly` : `${size} of ${event.name}${isDuration ? " time" : ""}`;
   renderFilters();
   const [found, { self, whole }] = [matchedStacks(), selected()];
   let matched = 0;

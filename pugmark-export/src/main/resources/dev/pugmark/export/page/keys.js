@@ -5,16 +5,18 @@ import { data } from "./data.js";
 import { byId, definitions, make } from "./dom.js";
 import { zoomTimeline } from "./header.js";
 import { adjust, go, state } from "./state.js";
+import { goToWaker, hasStates } from "./states.js";
 
 /** @type {Record<string, [string, string][]>} */
 const HELP = {
   Everywhere: [
     ["1 to 5", "Choose a view"], ["/", "Search, with text or a regular expression"], ["Escape", "Zoom out, then clear the search, then the filters"],
-    ["I, L, M", "Invert; inlined frames; merge threads"], ["E", "The next event"], ["T", "Light or dark"], ["The browser's Back", "Undo"],
+    ["I, L, M", "Invert; inlined frames; merge threads"], ["E", "The next event, waiting time or wall time"], ["T", "Light or dark"], ["The browser's Back", "Undo"],
   ],
   Timeline: [
     ["Drag", "Select a time; drag an edge to change it"], ["Click, Ctrl+click a name", "Select a thread, or several"], ["Up, Down, Space", "The same, by keys"],
     ["Left, Right", "Move the selected time; with Shift, its end"], ["Z", "Zoom to the selected time, and back"],
+    ["Click a wait; N, P", "Show its stack and its waker; the thread's next and previous wait"], ["G", "Go to the waker"],
   ],
   "Flame graph and calls": [["Arrows", "Move"], ["Enter", "Zoom to the frame or call"], ["F", "Focus on all calls of the function"], ["W, S, A, D", "Zoom and pan the calls"]],
   Tables: [["Arrows, Home, End", "Move"], ["Enter, double click", "Open the function, or follow the jump"]],
@@ -40,8 +42,9 @@ export function listenForKeys(views, current) {
     l: () => flip("inlined"),
     m: () => flip("merge"),
     z: zoomTimeline,
+    g: () => hasStates && goToWaker(),
     e: () => data.kind === "viewer" && go({ event: (state.event + 1) % data.events.length || 0, addresses: [] }),
-    Escape: () => current().escape?.() || go(state.search ? { search: "" } : { range: [], window: [], threads: [], addresses: [] }),
+    Escape: () => current().escape?.() || go(state.search ? { search: "" } : { range: [], window: [], threads: [], addresses: [], wait: -1 }),
   };
   views.forEach((view, i) => (actions[i + 1] = () => (go({ view: view.id }), view.focus())));
   document.addEventListener("keydown", (event) => {

@@ -10,6 +10,7 @@ import { buildHeader, renderHeader } from "./header.js";
 import { listenForKeys } from "./keys.js";
 import { memoryView } from "./memory.js";
 import { go, notify, onChange, state } from "./state.js";
+import { renderStates } from "./states.js";
 import { renderTimeline } from "./timeline.js";
 
 /**
@@ -38,6 +39,7 @@ function render() {
     view.element.hidden = view !== current();
     tabs[i].setAttribute("aria-selected", String(view === current()));
   });
+  renderStates();
   renderTimeline();
   current()?.render();
   if (hadFocus) current().focus();

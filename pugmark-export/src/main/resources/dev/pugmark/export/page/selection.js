@@ -6,7 +6,7 @@ import { state } from "./state.js";
 /** @typedef {ReturnType<typeof sumsOf>} Sums */
 
 export function weights() {
-  return state.weight === "samples" ? rows.samples : rows.period;
+  return state.weight === "samples" && !data.events[state.event]?.isDuration ? rows.samples : rows.period;
 }
 
 /** The data addresses of the chosen space, or else of the other. */
@@ -39,7 +39,13 @@ export const shown = remember(
 
 /** The first row of a series in a span of time, and the row after the last. @param {Series} series @param {number[]} span */
 export function rowsWithin(series, [from, to]) {
-  return [firstWhere(series.from, series.to, (row) => rows.time[row] >= from), firstWhere(series.from, series.to, (row) => rows.time[row] > to)];
+  const reaches = (/** @type {number} */ row) => (series.lasts ? rows.time[row] + rows.period[row] > from : rows.time[row] >= from);
+  return [firstWhere(series.from, series.to, reaches), firstWhere(series.from, series.to, (row) => rows.time[row] > to)];
+}
+
+/** How much of a row that lasts lies in a span of time. @param {number} row @param {number} from @param {number} to */
+export function overlap(row, from, to) {
+  return Math.max(0, Math.min(to, rows.time[row] + rows.period[row]) - Math.max(from, rows.time[row]));
 }
 
 /** The hot loop, apart so that it is soon compiled. @param {Float64Array} sums @param {Float64Array} values @param {number} first @param {number} end */
@@ -63,7 +69,11 @@ function sumByNode(event, values) {
   const sums = new Float64Array(nodes.count);
   for (const series of chosenSeries(event)) {
     const [first, end] = state.range.length ? rowsWithin(series, state.range) : [series.from, series.to];
-    addRows(sums, values, first, end);
+    if (series.lasts && state.range.length && values === rows.period) {
+      for (let row = first; row < end; row++) sums[rows.node[row]] += overlap(row, state.range[0], state.range[1]);
+    } else {
+      addRows(sums, values, first, end);
+    }
   }
   const { owner } = shown();
   for (let node = 0; !state.inlined && node < sums.length; node++) {

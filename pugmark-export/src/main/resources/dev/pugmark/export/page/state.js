@@ -3,7 +3,7 @@ import { data, duration, functions, threads } from "./data.js";
 
 const DEFAULTS = {
   view: "",
-  event: 0,
+  event: data.firstEvent ?? 0,
   weight: /** @type {string} */ (data.weight),
   theme: "",
   search: "",
@@ -12,6 +12,8 @@ const DEFAULTS = {
   /** The time that the timeline shows. */
   window: /** @type {number[]} */ ([]),
   threads: /** @type {number[]} */ ([]),
+  /** The span of the timeline whose stack and waker are shown. */
+  wait: -1,
   addresses: /** @type {number[]} */ ([]),
   space: "virtual",
   invert: false,
@@ -52,7 +54,8 @@ function readUrl() {
     if (found[key].length !== 2 || !(found[key][0] < found[key][1])) found[key] = [];
   }
   if (duration === 0) found.range = found.window = [];
-  if (!data.events[found.event]) found.event = 0;
+  if (!data.events[found.event]) found.event = DEFAULTS.event;
+  if (!(Number.isInteger(found.wait) && found.wait < (data.time?.states.thread.count ?? 0))) found.wait = -1;
   if (!functions[found.focus]) found.focus = -1;
   if (!functions[found.function]) found.function = -1;
   found.threads = found.threads.filter((thread) => threads[thread]);

@@ -1,10 +1,11 @@
 // Each thread's activity over time. What is selected here filters every view.
 import { isDark, strongColour, theme } from "./colours.js";
-import { data, duration, firstWhere, functions, indexes, nodes, numbers, once, remember, rows, threads } from "./data.js";
+import { data, duration, functions, nodes, once, remember, rows, threads } from "./data.js";
 import { byId, hideTooltip, showTooltip } from "./dom.js";
 import { amount, percent, threadName, time } from "./format.js";
-import { matchedStacks, rowsWithin, sumOf, weights } from "./selection.js";
+import { matchedStacks, overlap, rowsWithin, sumOf, weights } from "./selection.js";
 import { adjust, go, state } from "./state.js";
+import { colourOf, describe, hasStates, isWait, spanAt, spans, spansOf, waitFrom, wakerName } from "./states.js";
 import { onKeys, Surface } from "./surface.js";
 
 /** @typedef {{thread: number, series: import("./data.js").Series[], weight: number}} Track its thread is -1 for all */
@@ -12,6 +13,8 @@ import { onKeys, Surface } from "./surface.js";
 export const LABELS = 200;
 const RULER = 20;
 const TRACK = 26;
+/** The height of the states, along the bottom of a track. */
+const BAND = hasStates ? 6 : 0;
 /** From the bottom of a column up. */
 const LAYERS = /** @type {const} */ (["match", "native", "jit", "kernel", "unnamed"]);
 /** With fewer samples in a column, its height would show chance. */
@@ -32,11 +35,6 @@ const layerOfNode = once(() => {
   return layers;
 });
 
-const waits = once(() => {
-  const { thread, start, duration: length, preempted } = /** @type {NonNullable<typeof data.time>} */ (data.time).waits;
-  return { thread: indexes(thread), start: numbers(start), length: numbers(length), preempted: indexes(preempted) };
-});
-
 /** All threads together, then each, the busiest first. One thread alone needs no sum. @type {() => Track[]} */
 const tracks = remember(
   () => [state.event, state.weight],
@@ -50,7 +48,7 @@ const tracks = remember(
         track.weight += sum;
       }
     }
-    const others = new Set([...waits().thread, ...(data.calls?.lanes ?? [])]);
+    const others = new Set([...spans().thread, ...spans().waker, ...(data.calls?.lanes ?? [])]);
     const active = each.filter((track) => track.weight > 0 || others.has(track.thread)).sort((one, other) => other.weight - one.weight);
     return active.length === 1 ? active : [all, ...active];
   },
@@ -66,7 +64,7 @@ function stepOf(track) {
     if (end > start) [first, last] = [Math.min(first, rows.time[start]), Math.max(last, rows.time[end - 1])];
   }
   const filled = rowCount < 2 ? 0 : (SAMPLES_A_COLUMN * (last - first)) / rowCount;
-  const resolution = data.time?.resolution ?? 1;
+  const resolution = Math.max(data.time?.resolution ?? 1, data.events[state.event]?.resolution ?? 0);
   return Math.ceil(Math.max((2 * (to - from)) / Math.max(2, surface.width - LABELS), Math.min((to - from) / 100, filled)) / resolution) * resolution;
 }
 
@@ -78,10 +76,14 @@ function chartOf(track) {
   for (const series of track.series) {
     const [first, end] = rowsWithin(series, [from, to]);
     for (let row = first; row < end; row++) {
-      const column = Math.floor((rows.time[row] - from) / step);
       const node = rows.node[row];
-      cells[column * LAYERS.length + (found ? (found[node] ? 0 : LAYERS.length - 1) : layers[node])] += weight[row];
-      heights[column] += weight[row];
+      const layer = found ? (found[node] ? 0 : LAYERS.length - 1) : layers[node];
+      const last = Math.min(heights.length - 1, Math.floor((rows.time[row] + (series.lasts ? rows.period[row] : 0) - from) / step));
+      for (let column = Math.max(0, Math.floor((rows.time[row] - from) / step)); column <= last; column++) {
+        const part = series.lasts ? overlap(row, from + column * step, from + (column + 1) * step) : weight[row];
+        cells[column * LAYERS.length + layer] += part;
+        heights[column] += part;
+      }
     }
   }
   return { step, count: heights.length, cells, peak: heights.reduce((most, height) => Math.max(most, height), 0) / step };
@@ -114,38 +116,33 @@ function timeAt(x) {
   return Math.round(from + Math.max(0, Math.min(1, (x - LABELS) / (surface.width - LABELS))) * (to - from));
 }
 
-/** The waits of a thread that end after a time. @param {number} thread @param {number} from */
-function waitsOf(thread, from) {
-  const { thread: owner, start, length } = waits();
-  return [firstWhere(0, owner.length, (i) => owner[i] > thread || (owner[i] === thread && start[i] + length[i] >= from)), firstWhere(0, owner.length, (i) => owner[i] > thread)];
-}
-
-const waitColour = (/** @type {number} */ wasPreempted) => (wasPreempted ? theme().chosen : theme().line);
-
-function drawWaitLegend() {
-  ["off CPU", "preempted"].forEach((label, i) => {
-    surface.fill(waitColour(i), 12 + 80 * i, RULER / 2 - 3, 14, 6);
-    surface.label(label, theme().dim, 30 + 80 * i, RULER / 2, 80);
-  });
+/** Outlines the chosen wait, and marks the moment of its wake-up in the waker's track. @param {Track} track @param {number} y */
+function drawStates({ thread }, y) {
+  const [from, to] = shownTime();
+  const { thread: owner, start, length, waker } = spans();
+  for (let [i, end] = spansOf(thread, from); i < end && start[i] <= to; i++) {
+    surface.fill(colourOf(i), xOf(start[i]), y + TRACK - BAND, xOf(start[i] + length[i]) - xOf(start[i]), BAND - 1);
+  }
+  if (state.wait < 0 || thread < 0 || start[state.wait] > to || start[state.wait] + length[state.wait] < from) return;
+  const [left, right] = [xOf(start[state.wait]), xOf(start[state.wait] + length[state.wait])];
+  if (owner[state.wait] === thread) surface.outline(left, y, right - left + 1, TRACK);
+  if (waker[state.wait] === thread) surface.fill(theme().text, right - 3, y, 3, TRACK - 1);
 }
 
 /** @param {Track} track @param {number} y */
 function drawActivity(track, y) {
   const { step, count, cells, peak } = charts().of(track);
   const [from, to] = shownTime();
-  const scale = (TRACK - 4) / (step * Math.max(peak, track.thread < 0 ? 0 : charts().peak) || 1);
+  const scale = (TRACK - 4 - BAND) / (step * Math.max(peak, track.thread < 0 ? 0 : charts().peak) || 1);
   const colours = LAYERS.map(strongColour);
-  const { start, length, preempted } = waits();
-  for (let [i, end] = waitsOf(track.thread, from); i < end && start[i] <= to; i++) {
-    surface.fill(waitColour(preempted[i]), xOf(start[i]), y + TRACK / 2 - 3, xOf(start[i] + length[i]) - xOf(start[i]), 6);
-  }
+  const floor = y + TRACK - 1 - BAND;
   for (let column = 0; column < count; column++) {
     const left = Math.min(Math.round(xOf(from + column * step)), surface.width - 1);
     const width = Math.max(1, Math.round(xOf(from + (column + 1) * step)) - left);
-    for (let layer = 0, bottom = y + TRACK - 1; layer < LAYERS.length; layer++) {
+    for (let layer = 0, bottom = floor; layer < LAYERS.length; layer++) {
       const height = cells[column * LAYERS.length + layer] * scale;
       if (height === 0) continue;
-      const drawn = bottom === y + TRACK - 1 ? Math.max(1, height) : height;
+      const drawn = bottom === floor ? Math.max(1, height) : height;
       surface.fill(colours[layer], left, bottom - drawn, width, drawn);
       bottom -= drawn;
     }
@@ -171,6 +168,7 @@ function drawTrack(track, index, y) {
   if (track.thread >= 0 && all > 0) surface.label(`${((100 * track.weight) / all).toFixed(track.weight < all / 10 ? 1 : 0)}%`, dim, LABELS - 8, y + TRACK / 2, 50);
   surface.pen.textAlign = "left";
   drawActivity(track, y);
+  drawStates(track, y);
   surface.pen.globalAlpha = 1;
   surface.fill(line, 0, y + TRACK - 1, surface.width, 1);
 }
@@ -196,12 +194,28 @@ function drawTimeline() {
   }
   surface.ruler(LABELS, RULER, shownTime(), time);
   surface.fill(theme().line, LABELS - 1, RULER, 1, surface.height);
-  if (waits().thread.length) drawWaitLegend();
   if (state.range.length) drawRange();
 }
 
 /** Most changes of the state, such as a zoom of the flame graph, leave the timeline as it is. */
-export const renderTimeline = remember(() => [state.event, state.weight, state.window, state.range, state.threads, state.search, state.inlined, isDark()], drawTimeline);
+const redraw = remember(() => [state.event, state.weight, state.window, state.range, state.threads, state.search, state.inlined, state.wait, isDark()], drawTimeline);
+
+/** After a jump, the track of the waker or of the wait may be out of sight. */
+const revealWait = remember(
+  () => [state.wait, state.threads],
+  () => {
+    if (state.wait < 0) return;
+    const { thread, waker } = spans();
+    const wanted = state.threads.includes(waker[state.wait]) ? waker[state.wait] : thread[state.wait];
+    cursor = Math.max(0, tracks().findIndex((track) => track.thread === wanted));
+    surface.reveal(cursor * TRACK, RULER + (cursor + 1) * TRACK);
+  },
+);
+
+export function renderTimeline() {
+  redraw();
+  revealWait();
+}
 
 /** @param {import("./surface.js").Point} point */
 const trackAt = ({ y }) => (y < RULER ? undefined : tracks()[Math.floor((y + surface.top - RULER) / TRACK)]);
@@ -222,10 +236,8 @@ function factsAt(track, x) {
   const { step, cells } = charts().of(track);
   const first = Math.floor((when - from) / step) * LAYERS.length;
   const weight = cells.subarray(first, first + LAYERS.length).reduce((sum, part) => sum + part, 0);
-  const [wait, end] = waitsOf(track.thread, when);
-  const { start, length, preempted } = waits();
-  const isWaiting = wait < end && start[wait] <= when;
-  return [["At", time(when, (to - from) / 1000)], [`In ${time(step)}`, amount(weight)], ["Off CPU", isWaiting ? `for ${time(length[wait])}${preempted[wait] ? ", preempted" : ""}` : ""]];
+  const span = spanAt(track.thread, when);
+  return [["At", time(when, (to - from) / 1000)], [`In ${time(step)}`, amount(weight)], ["State", span < 0 ? "" : describe(span)], ["Woken by", span < 0 ? "" : wakerName(span)]];
 }
 
 let anchor = 0;
@@ -239,7 +251,8 @@ surface.onPointer({
   },
   click(point, event) {
     const track = trackAt(point);
-    if (point.x >= LABELS) go({ range: [], span: [] });
+    const span = track ? spanAt(track.thread, timeAt(point.x)) : -1;
+    if (point.x >= LABELS) go({ range: [], span: [], wait: isWait(span) ? span : -1 });
     else if (track) selectThread(track, event.ctrlKey || event.metaKey || event.shiftKey);
   },
   drag(from, to, isFirst) {
@@ -265,7 +278,18 @@ function moveCursor(direction) {
   drawTimeline();
 }
 
+/** @param {number} direction */
+function moveWait(direction) {
+  const { thread } = tracks()[cursor] ?? tracks()[0];
+  const isOnTrack = state.wait >= 0 && spans().thread[state.wait] === thread;
+  const [first] = spansOf(thread, state.range[1] ?? shownTime()[0]);
+  const wait = waitFrom(thread, isOnTrack ? state.wait + direction : first, direction);
+  if (wait >= 0) go({ wait });
+}
+
 onKeys(surface.canvas, {
+  n: () => moveWait(1),
+  p: () => moveWait(-1),
   ArrowUp: () => moveCursor(-1),
   ArrowDown: () => moveCursor(1),
   ArrowLeft: (event) => moveRange(-1, event),

@@ -1,5 +1,7 @@
 package dev.pugmark.export.text.report;
 
+import org.jspecify.annotations.Nullable;
+import java.util.Map;
 import dev.pugmark.analysis.diff.Change;
 import dev.pugmark.analysis.diff.Comparison;
 import dev.pugmark.analysis.diff.Side;
@@ -23,7 +25,7 @@ public final class ChangeText {
         describe(out.put("# Before: "), comparison.before());
         describe(out.put("# After:  "), comparison.after());
         out.put("# Total:  " + Change.signed(total.change()) + " (noise " + Change.percent(total.noise()) + ")\n");
-        out.put("# " + (comparison.hasChildren() ? "Each function with its callees" : "Each function's own events"))
+        out.put("# " + (comparison.hasChildren() ? "Each function with its callees" : "Each function's own " + (comparison.before().isOfDurations() ? "time" : "events")))
                 .put(comparison.isAbsolute() ? ", as a part of the total before" : ", as a share of its recording")
                 .put(". * marks a change beyond sampling noise.\n#\n");
         out.put("#  Before    After   Change    Noise    Function\n");
@@ -68,11 +70,21 @@ public final class ChangeText {
     }
 
     private static Object json(Side side) {
-        return Json.object(
+        Map<String, @Nullable Object> json = Json.object(
                 "file", side.name(), "event", side.event().name(), "samples", side.samples(), "period", side.total());
+        if (side.isOfDurations()) {
+            json.put("unit", "nanoseconds");
+        }
+        return json;
     }
 
     private static void describe(TextBuffer out, Side side) {
+        if (side.isOfDurations()) {
+            out.name(side.name() + ": " + side.total() + " nanoseconds of " + side.event().name() + " time ("
+                            + Numbers.duration(side.total()) + ")")
+                    .put('\n');
+            return;
+        }
         out.name(side.name() + ": "
                         + (Double.isInfinite(side.effectiveSamples())
                                 ? side.total() + " " + side.event().name() + ", counted exactly"
