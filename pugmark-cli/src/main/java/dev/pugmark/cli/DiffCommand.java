@@ -1,10 +1,10 @@
 package dev.pugmark.cli;
 
-import dev.pugmark.analysis.diff.Grain;
 import static dev.pugmark.base.bytes.Failures.refuseIf;
 
 import dev.pugmark.analysis.diff.Change;
 import dev.pugmark.analysis.diff.Comparison;
+import dev.pugmark.analysis.diff.Grain;
 import dev.pugmark.analysis.profile.Breakdown;
 import dev.pugmark.analysis.profile.Profile;
 import dev.pugmark.export.page.DiffPage;

@@ -1,13 +1,14 @@
 package dev.pugmark.pass;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.pugmark.machine.state.Machine;
-import org.jspecify.annotations.Nullable;
+import dev.pugmark.machine.state.MachineListener;
+import dev.pugmark.machine.state.Task;
 import dev.pugmark.recording.records.Misc;
 import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
-import dev.pugmark.machine.state.Task;
 import java.util.function.Consumer;
-import dev.pugmark.machine.state.MachineListener;
-import static java.util.Objects.requireNonNull;
+import org.jspecify.annotations.Nullable;
 
 /** What each thread did, for a timeline: its {@link CpuSpans}, with each wait cut in two at its wake-up. */
 public final class ThreadStates {
@@ -42,7 +43,14 @@ public final class ThreadStates {
      * @param note what is unsure about its ends; mostly empty
      * @param waker what ended it, if it is blocked and that was recorded
      */
-    public record Span(Task task, State state, int cpu, long start, long end, String note, @Nullable Waker waker) {}
+    public record Span(
+            Task task,
+            State state,
+            int cpu,
+            long start,
+            long end,
+            String note,
+            @Nullable Waker waker) {}
 
     private final SampleFilter filter;
     private final Consumer<Span> sink;
@@ -67,17 +75,17 @@ public final class ThreadStates {
 
     private void take(CpuSpans.Span span) {
         Waker waker = wakers.remove(span.task().tid());
-        if (!filter.allows(span.task()) || !(filter.cpus().isEmpty() || filter.cpus().contains(span.cpu()))) {
+        if (!filter.allows(span.task())
+                || !(filter.cpus().isEmpty() || filter.cpus().contains(span.cpu()))) {
             return;
         }
-        State state =
-                switch (span.state()) {
-                    case RUNNING -> State.RUNNING;
-                    case PREEMPTED -> State.PREEMPTED;
-                    case STARTING -> State.READY;
-                    case OFF -> State.BLOCKED;
-                    case UNKNOWN -> State.UNKNOWN;
-                };
+        State state = switch (span.state()) {
+            case RUNNING -> State.RUNNING;
+            case PREEMPTED -> State.PREEMPTED;
+            case STARTING -> State.READY;
+            case OFF -> State.BLOCKED;
+            case UNKNOWN -> State.UNKNOWN;
+        };
         if (state == State.BLOCKED && waker != null) {
             long woken = Math.clamp(waker.time, span.start(), span.end());
             give(span, State.BLOCKED, span.start(), woken, waker);
@@ -96,8 +104,8 @@ public final class ThreadStates {
             String note = whole.isAssumed() && waker == null
                     ? "its end was not recorded, and may be earlier"
                     : isCut ? "cut by the edge of the recording" : "";
-            sink.accept(
-                    new Span(whole.task(), state, whole.cpu(), part.from(), part.to(), note, part.to() == end ? waker : null));
+            sink.accept(new Span(
+                    whole.task(), state, whole.cpu(), part.from(), part.to(), note, part.to() == end ? waker : null));
         }
     }
 

@@ -1,11 +1,11 @@
 package dev.pugmark.analysis.diff;
 
-import dev.pugmark.pass.Wait;
-import dev.pugmark.pass.ResolvedSample;
-import java.util.List;
 import dev.pugmark.analysis.profile.Breakdown;
-import dev.pugmark.recording.perfdata.WaitNotes;
 import dev.pugmark.analysis.profile.Context;
+import dev.pugmark.pass.ResolvedSample;
+import dev.pugmark.pass.Wait;
+import dev.pugmark.recording.perfdata.WaitNotes;
+import java.util.List;
 import java.util.stream.IntStream;
 
 /**
@@ -17,7 +17,8 @@ public final class Grain {
     private static final long FINEST = 1_000_000;
 
     /** The grains are the finest times these powers of two, so that a profile has few contexts. */
-    private static final List<String> POWERS = IntStream.range(0, 32).mapToObj(Integer::toString).toList();
+    private static final List<String> POWERS =
+            IntStream.range(0, 32).mapToObj(Integer::toString).toList();
 
     private Grain() {}
 
@@ -31,7 +32,9 @@ public final class Grain {
 
     /** In nanoseconds. */
     static long of(Context context) {
-        return context.values().isEmpty() ? FINEST : FINEST << Integer.parseInt(context.values().getFirst());
+        return context.values().isEmpty()
+                ? FINEST
+                : FINEST << Integer.parseInt(context.values().getFirst());
     }
 
     /** A wait that is shorter than the time between two looks at its thread has its stack by chance. */

@@ -1,6 +1,5 @@
 package dev.pugmark.analysis.diff;
 
-import dev.pugmark.pass.Timing;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.PugmarkException;
@@ -11,6 +10,7 @@ import dev.pugmark.analysis.profile.NamedProfile;
 import dev.pugmark.analysis.profile.Profile;
 import dev.pugmark.analysis.profile.Selection;
 import dev.pugmark.base.text.Printable;
+import dev.pugmark.pass.Timing;
 import dev.pugmark.recording.perfdata.Event;
 import dev.pugmark.stack.frame.Frame;
 import java.util.HashMap;
@@ -47,7 +47,9 @@ public final class Side {
             samples += named.counts().samples(entry);
             total += weight;
             squares += (double) weight
-                    * (isOfDurations() ? Grain.of(named.contextOf(entry)) : (double) weight / named.counts().samples(entry));
+                    * (isOfDurations()
+                            ? Grain.of(named.contextOf(entry))
+                            : (double) weight / named.counts().samples(entry));
             for (int node = named.counts().node(entry);
                     node != CallTree.ROOT;
                     node = children ? tree.parent(node) : CallTree.ROOT) {

@@ -1,14 +1,12 @@
 package dev.pugmark.analysis.profile;
 
-import java.util.function.Consumer;
-import dev.pugmark.pass.ResolvedSample;
-import dev.pugmark.pass.SampleConsumer;
-import java.util.function.Supplier;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.machine.image.Location;
 import dev.pugmark.pass.Pass;
 import dev.pugmark.pass.Pipeline;
+import dev.pugmark.pass.ResolvedSample;
+import dev.pugmark.pass.SampleConsumer;
 import dev.pugmark.pass.ShownEvents;
 import dev.pugmark.pass.Summary;
 import dev.pugmark.recording.perfdata.Event;
@@ -22,7 +20,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.function.ToIntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;

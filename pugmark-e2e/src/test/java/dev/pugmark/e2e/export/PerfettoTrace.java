@@ -83,7 +83,8 @@ final class PerfettoTrace {
                     String frames = begin.get("track_event.debug_annotations.string_value_iid");
                     if (!frames.isEmpty()) {
                         durations.merge(
-                                lookUp("interned_data.debug_annotation_string_values", frames, "str").getFirst(),
+                                lookUp("interned_data.debug_annotation_string_values", frames, "str")
+                                        .getFirst(),
                                 event.time() - begin.time(),
                                 Long::sum);
                     }

@@ -1,18 +1,19 @@
 package dev.pugmark.e2e.export;
 
-import java.util.Map;
-import org.junit.jupiter.api.io.TempDir;
-import dev.pugmark.testkit.Prerequisites;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
-import dev.pugmark.cli.Pugmark;
-import java.nio.file.Path;
-import dev.pugmark.testkit.Run;
-import dev.pugmark.testkit.Recordings;
-import org.junit.jupiter.api.Test;
-import java.util.stream.Stream;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.pugmark.cli.Pugmark;
+import dev.pugmark.testkit.Prerequisites;
+import dev.pugmark.testkit.Recordings;
+import dev.pugmark.testkit.Run;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Waiting and wall time in each format and in a comparison, from recordings with planted waits. */
 class WaitExportsTest {
@@ -49,7 +50,8 @@ class WaitExportsTest {
         PerfettoTrace waiting = new PerfettoTrace(export("perfetto", woken(), "--off-cpu"));
         assertThat(waiting.durations).isEqualTo(Map.of(BLOCKED, 500 * MS, READY, 25 * MS));
         assertThat(waiting.samples).isEmpty();
-        assertThat(waiting.slices).contains(new PerfettoTrace.Slice("7/Waiting time", BLOCKED, 0, 1010 * MS, 1410 * MS, 0));
+        assertThat(waiting.slices)
+                .contains(new PerfettoTrace.Slice("7/Waiting time", BLOCKED, 0, 1010 * MS, 1410 * MS, 0));
         assertThat(new PerfettoTrace(export("perfetto", woken(), "--wall", "--tid", 7)).durations)
                 .isEqualTo(Map.of(BLOCKED, 500 * MS, READY, 25 * MS, "[running, not sampled]", 25 * MS));
     }
@@ -58,7 +60,9 @@ class WaitExportsTest {
     @CsvSource({"--off-cpu, off-cpu, 525", "--wall, wall, 550"})
     void pprofAndSpeedscopeHaveNanoseconds(String flag, String name, long milliseconds) {
         Path file = export("pprof", woken(), flag, "--tid", 7);
-        assertThat(Run.in(folder, Prerequisites.tool("go"), "tool", "pprof", "-top", "-unit=ns", file).succeeded().out())
+        assertThat(Run.in(folder, Prerequisites.tool("go"), "tool", "pprof", "-top", "-unit=ns", file)
+                        .succeeded()
+                        .out())
                 .contains("Type: " + name, "of " + milliseconds * MS + "ns total")
                 .containsPattern("500000000ns .* \\[blocked");
         assertThat(export("speedscope", woken(), flag, "--tid", 7))
@@ -68,21 +72,19 @@ class WaitExportsTest {
     }
 
     @Test
-    void parquetHasTheNanosecondsAsPeriods() {
-        assertThat(Pugmark.run(
-                                "sql",
-                                "-i",
-                                export("parquet", woken(), "--off-cpu"),
-                                "select event || '=' || sum(period) from samples group by event")
-                        .succeeded()
-                        .out())
-                .contains("off-cpu=" + 525 * MS);
+    void parquetPointsToItsTableOfWaits() {
+        Path tables = folder.resolve("tables");
+        assertThat(Pugmark.run("export", "--format", "parquet", "-i", woken(), "--off-cpu", "-o", tables)
+                        .err())
+                .contains("the table waits is always written");
+        assertThat(tables).doesNotExist();
     }
 
     @ParameterizedTest
     @CsvSource({"--weight, samples", "--event, cpu-clock"})
     void durationsAreNeverCounted(String flag, String value) {
-        assertThat(Pugmark.run("export", "--format", "folded", "-i", woken(), "--wall", flag, value).err())
+        assertThat(Pugmark.run("export", "--format", "folded", "-i", woken(), "--wall", flag, value)
+                        .err())
                 .contains("give nanoseconds", "leave out " + flag);
     }
 
@@ -109,7 +111,8 @@ class WaitExportsTest {
     }
 
     private Run compare(int countBefore, long before, int countAfter, long after) {
-        return Pugmark.run("diff", "--off-cpu", "--absolute", naps("a", countBefore, before), naps("b", countAfter, after))
+        return Pugmark.run(
+                        "diff", "--off-cpu", "--absolute", naps("a", countBefore, before), naps("b", countAfter, after))
                 .succeeded();
     }
 
@@ -117,7 +120,11 @@ class WaitExportsTest {
         Recordings recording = new Recordings().withFlag(CONTEXT_SWITCH).at(MS).exec(7, "sleeper");
         long time = 2 * MS;
         for (int i = 0; i < count; i++, time += (milliseconds + 1) * MS) {
-            recording.at(time).sideBand(SWITCH, OUT, 7, 7).at(time + milliseconds * MS).sideBand(SWITCH, 0, 7, 7);
+            recording
+                    .at(time)
+                    .sideBand(SWITCH, OUT, 7, 7)
+                    .at(time + milliseconds * MS)
+                    .sideBand(SWITCH, 0, 7, 7);
         }
         return recording.at(time).exit(7).writeTo(folder.resolve(name));
     }
@@ -136,21 +143,32 @@ class WaitExportsTest {
                 .withPeriod(1)
                 .withFlag(CONTEXT_SWITCH)
                 .withFields(1 << 10, 0, 0)
-                .withFeature(1, new byte[17], new byte[18], 0, 1, "sched\0".getBytes(UTF_8), 1, (long) format.length, format)
-                .at(1000 * MS).exec(7, "reader").exec(8, "writer")
-                .at(1010 * MS).sideBand(SWITCH, OUT, 7, 7)
-                .at(1410 * MS).sample(Recordings.USER, 8, 8, 0x1000, new long[0], 12, 0, 8, 7)
-                .at(1430 * MS).sideBand(SWITCH, 0, 7, 7)
-                .at(1440 * MS).sideBand(SWITCH, OUT, 7, 7)
-                .at(1540 * MS).sample(Recordings.USER, 8, 8, 0x1000, new long[0], 12, 0x08 << 16, 8, 7)
-                .at(1545 * MS).sideBand(SWITCH, 0, 7, 7)
-                .at(1550 * MS).exit(7)
+                .withFeature(
+                        1, new byte[17], new byte[18], 0, 1, "sched\0".getBytes(UTF_8), 1, (long) format.length, format)
+                .at(1000 * MS)
+                .exec(7, "reader")
+                .exec(8, "writer")
+                .at(1010 * MS)
+                .sideBand(SWITCH, OUT, 7, 7)
+                .at(1410 * MS)
+                .sample(Recordings.USER, 8, 8, 0x1000, new long[0], 12, 0, 8, 7)
+                .at(1430 * MS)
+                .sideBand(SWITCH, 0, 7, 7)
+                .at(1440 * MS)
+                .sideBand(SWITCH, OUT, 7, 7)
+                .at(1540 * MS)
+                .sample(Recordings.USER, 8, 8, 0x1000, new long[0], 12, 0x08 << 16, 8, 7)
+                .at(1545 * MS)
+                .sideBand(SWITCH, 0, 7, 7)
+                .at(1550 * MS)
+                .exit(7)
                 .writeTo(folder.resolve("woken.data"));
     }
 
     private Path export(String format, Path input, Object... flags) {
         Path file = folder.resolve(format);
-        Pugmark.run(Stream.concat(Stream.of("export", "--format", format, "-i", input, "-o", file), Stream.of(flags)).toArray())
+        Pugmark.run(Stream.concat(Stream.of("export", "--format", format, "-i", input, "-o", file), Stream.of(flags))
+                        .toArray())
                 .succeeded();
         return file;
     }

@@ -1,9 +1,5 @@
 package dev.pugmark.export.page;
 
-import java.util.Collections;
-import dev.pugmark.recording.perfdata.Event;
-import dev.pugmark.pass.SampleTally;
-import dev.pugmark.pass.Timing;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.analysis.annotate.Disassembly;
@@ -27,10 +23,14 @@ import dev.pugmark.machine.image.Image;
 import dev.pugmark.machine.image.Location;
 import dev.pugmark.machine.image.Provenance;
 import dev.pugmark.machine.image.SymbolOptions;
+import dev.pugmark.pass.SampleTally;
 import dev.pugmark.pass.Summary;
+import dev.pugmark.pass.Timing;
+import dev.pugmark.recording.perfdata.Event;
 import dev.pugmark.stack.frame.Frame;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -76,6 +76,7 @@ final class HotCode {
 
     /** By site; null for that of a thread. */
     private final List<@Nullable Frame> frames = new ArrayList<>();
+
     private final Stacks stacks;
     private final SourceFiles sources;
     private final Disassembly disassembly;
@@ -189,7 +190,6 @@ final class HotCode {
                 body.total += named.nameOf(node) instanceof Frame.Code at && !at.isInlined() ? total[node] : 0;
             }
         }
-        
     }
 
     private static double heatOf(Body body) {

@@ -1,22 +1,22 @@
 package dev.pugmark.export.page;
 
-import dev.pugmark.stack.frame.Frame;
+import dev.pugmark.analysis.profile.Context;
+import dev.pugmark.analysis.profile.FunctionLabel;
+import dev.pugmark.analysis.profile.NamedProfile;
+import dev.pugmark.analysis.profile.SampleLog;
+import dev.pugmark.base.text.Json;
+import dev.pugmark.base.text.Printable;
+import dev.pugmark.export.stacks.Numbering;
 import dev.pugmark.export.stacks.Request;
+import dev.pugmark.export.stacks.RowGroups;
+import dev.pugmark.export.stacks.StackTree;
+import dev.pugmark.export.stacks.Threads;
+import dev.pugmark.recording.perfdata.Event;
+import dev.pugmark.stack.frame.Frame;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
-import dev.pugmark.analysis.profile.FunctionLabel;
-import java.util.ArrayList;
-import dev.pugmark.analysis.profile.Context;
-import dev.pugmark.export.stacks.Threads;
-import dev.pugmark.export.stacks.StackTree;
-import dev.pugmark.base.text.Json;
-import dev.pugmark.analysis.profile.NamedProfile;
-import dev.pugmark.base.text.Printable;
-import java.util.Arrays;
-import dev.pugmark.analysis.profile.SampleLog;
-import dev.pugmark.export.stacks.RowGroups;
-import dev.pugmark.export.stacks.Numbering;
-import dev.pugmark.recording.perfdata.Event;
 
 /** The viewer's samples in time. The rows of each context follow one another, so thread and event need no columns. */
 final class Rows {
@@ -54,7 +54,9 @@ final class Rows {
         for (int index : contexts) {
             Context context = named.contexts().get(index);
             System.arraycopy(groups[index], 0, order, count, groups[index].length);
-            String object = context.values().isEmpty() ? "" : Printable.of(context.values().getFirst());
+            String object = context.values().isEmpty()
+                    ? ""
+                    : Printable.of(context.values().getFirst());
             stacks.addSeries(
                     events.of(context.event()), threadOfContext[index], object, count, count + groups[index].length);
             count += groups[index].length;
@@ -76,7 +78,8 @@ final class Rows {
             Context context = series.context();
             int thread = threads.of(context.pid(), context.tid(), context.comm());
             for (int event = Request.isWaiting(context) ? waiting : waiting + 1; event <= waiting + 1; event++) {
-                stacks.addDurations(event, thread, series.lasts(), recorded.size + series.from(), recorded.size + series.to());
+                stacks.addDurations(
+                        event, thread, series.lasts(), recorded.size + series.from(), recorded.size + series.to());
             }
         }
         wall = new Block(

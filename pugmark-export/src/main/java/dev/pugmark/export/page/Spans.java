@@ -1,19 +1,19 @@
 package dev.pugmark.export.page;
 
-import java.util.function.Consumer;
-import java.util.List;
-import dev.pugmark.pass.ThreadStates;
-import java.util.Map;
-import java.util.ArrayList;
-import dev.pugmark.export.stacks.Threads;
-import dev.pugmark.base.text.Json;
 import dev.pugmark.base.finding.Finding;
-import org.jspecify.annotations.Nullable;
-import dev.pugmark.machine.state.Task;
-import java.util.Comparator;
-import dev.pugmark.export.stacks.Numbering;
 import dev.pugmark.base.finding.FindingKind;
+import dev.pugmark.base.text.Json;
+import dev.pugmark.export.stacks.Numbering;
+import dev.pugmark.export.stacks.Threads;
+import dev.pugmark.machine.state.Task;
+import dev.pugmark.pass.ThreadStates;
 import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** The threads' states, for the page's timeline. Of too many, short ones that follow one another are joined. */
 final class Spans implements Consumer<ThreadStates.Span> {
@@ -22,13 +22,19 @@ final class Spans implements Consumer<ThreadStates.Span> {
     /** Spans that joining at this length does not lessen are those of very many threads, and are all kept. */
     private static final long LONGEST_JOINED = 1L << 40;
 
-    /** What the page draws; states.js has the same order. */
+    /** What the page draws. The code is an index into the list in states.js. */
     private enum Kind {
-        RUNNING,
-        READY,
-        BLOCKED,
-        UNKNOWN,
-        JOINED
+        RUNNING(0),
+        READY(1),
+        BLOCKED(2),
+        UNKNOWN(3),
+        JOINED(4);
+
+        private final int code;
+
+        Kind(int code) {
+            this.code = code;
+        }
     }
 
     /** One state of a thread, or several short ones. */
@@ -78,7 +84,9 @@ final class Spans implements Consumer<ThreadStates.Span> {
     public void accept(ThreadStates.Span span) {
         first = Math.min(first, span.start());
         last = Math.max(last, span.end());
-        append(byTid.computeIfAbsent(span.task().tid(), _ -> new ArrayList<>()), new Span(threads.of(span.task()), span));
+        append(
+                byTid.computeIfAbsent(span.task().tid(), _ -> new ArrayList<>()),
+                new Span(threads.of(span.task()), span));
         while (count > MAX_SPANS && shortest < LONGEST_JOINED) {
             shortest = Math.max(1000, 2 * shortest);
             count = 0;
@@ -92,7 +100,11 @@ final class Spans implements Consumer<ThreadStates.Span> {
 
     private void append(List<Span> spans, Span span) {
         Span before = spans.isEmpty() ? null : spans.getLast();
-        if (before == null || before.end != span.start || before.thread != span.thread || !isShort(before) || !isShort(span)) {
+        if (before == null
+                || before.end != span.start
+                || before.thread != span.thread
+                || !isShort(before)
+                || !isShort(span)) {
             spans.add(span);
             count++;
             return;
@@ -140,7 +152,9 @@ final class Spans implements Consumer<ThreadStates.Span> {
         return shortest == 0
                 ? List.of()
                 : List.of(FindingKind.LEFT_OUT
-                        .about("the timeline", "the timeline joins runs and waits of less than " + shortest / 1000 + " us")
+                        .about(
+                                "the timeline",
+                                "the timeline joins runs and waits of less than " + shortest / 1000 + " us")
                         .remedy("; --time chooses a part, and export --format perfetto has them all"));
     }
 
@@ -152,9 +166,11 @@ final class Spans implements Consumer<ThreadStates.Span> {
         Numbering<String> notes = new Numbering<>();
         return Json.object(
                 "thread", columns.addSteps(count, index -> all.get(index).thread),
-                "gap", columns.add(count, index -> all.get(index).start - (index == 0 ? origin : all.get(index - 1).end)),
+                "gap",
+                        columns.add(
+                                count, index -> all.get(index).start - (index == 0 ? origin : all.get(index - 1).end)),
                 "duration", columns.add(count, index -> all.get(index).end - all.get(index).start),
-                "kind", columns.add(count, index -> all.get(index).kind.ordinal()),
+                "kind", columns.add(count, index -> all.get(index).kind.code),
                 "running", columns.add(count, index -> all.get(index).kind == Kind.JOINED ? all.get(index).running : 0),
                 "note", columns.add(count, index -> notes.of(all.get(index).note)),
                 "waker", columns.add(count, index -> numberOf(all.get(index).waker)),
@@ -164,6 +180,7 @@ final class Spans implements Consumer<ThreadStates.Span> {
 
     /** Its thread; -1 for none, and -2 for an interrupt. */
     private int numberOf(ThreadStates.@Nullable Waker waker) {
-        return waker == null ? -1 : waker.task() instanceof Task task ? threads.of(task) : -2;
+        Task task = waker == null ? null : waker.task();
+        return waker == null ? -1 : task == null ? -2 : threads.of(task);
     }
 }

@@ -1,6 +1,5 @@
 package dev.pugmark.export.page;
 
-import dev.pugmark.pass.Timing;
 import dev.pugmark.analysis.profile.FunctionLabel;
 import dev.pugmark.analysis.profile.NamedProfile;
 import dev.pugmark.analysis.profile.Profile;
@@ -10,6 +9,7 @@ import dev.pugmark.base.text.Json;
 import dev.pugmark.base.text.Printable;
 import dev.pugmark.export.stacks.Numbering;
 import dev.pugmark.export.stacks.StackTree;
+import dev.pugmark.pass.Timing;
 import dev.pugmark.recording.perfdata.Event;
 import dev.pugmark.stack.frame.Frame;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
@@ -114,7 +114,8 @@ final class Stacks {
     }
 
     static Object describeDurations(String name, long resolution) {
-        return Json.object("name", name, "isTime", true, "isExact", false, "isDuration", true, "resolution", resolution);
+        return Json.object(
+                "name", name, "isTime", true, "isExact", false, "isDuration", true, "resolution", resolution);
     }
 
     static Object describe(Profile profile, Event event) {

@@ -1,14 +1,8 @@
 package dev.pugmark.export.page;
 
-import dev.pugmark.analysis.profile.Breakdown;
-import java.util.HashSet;
-import dev.pugmark.pass.ThreadStates;
-import java.util.Set;
-import dev.pugmark.pass.Timing;
 import static java.util.Objects.requireNonNull;
 
-import dev.pugmark.analysis.profile.Context;
-import dev.pugmark.analysis.profile.FunctionLabel;
+import dev.pugmark.analysis.profile.Breakdown;
 import dev.pugmark.analysis.profile.Measure;
 import dev.pugmark.analysis.profile.NamedProfile;
 import dev.pugmark.analysis.profile.Profile;
@@ -19,17 +13,15 @@ import dev.pugmark.base.finding.Finding;
 import dev.pugmark.base.finding.FindingKind;
 import dev.pugmark.base.text.Json;
 import dev.pugmark.base.text.Numbers;
-import dev.pugmark.base.text.Printable;
 import dev.pugmark.export.stacks.Export;
 import dev.pugmark.export.stacks.Numbering;
 import dev.pugmark.export.stacks.Request;
-import dev.pugmark.export.stacks.RowGroups;
-import dev.pugmark.export.stacks.StackTree;
 import dev.pugmark.export.stacks.Threads;
 import dev.pugmark.pass.AnalysisOptions;
-import dev.pugmark.pass.CpuSpans;
 import dev.pugmark.pass.Pass;
 import dev.pugmark.pass.ResolvedSample;
+import dev.pugmark.pass.ThreadStates;
+import dev.pugmark.pass.Timing;
 import dev.pugmark.pass.TracedCalls;
 import dev.pugmark.recording.perfdata.Event;
 import dev.pugmark.recording.records.SampleType;
@@ -37,9 +29,10 @@ import dev.pugmark.stack.frame.Frame;
 import dev.pugmark.trace.flow.Trace;
 import java.io.OutputStream;
 import java.util.ArrayList;
-import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -83,7 +76,8 @@ public final class Viewer implements Export {
             traceStretch = Math.clamp(stretch, 1, LONGEST_TRACE_STRETCH);
             options = options.with(options.itrace().countedEvery(traceStretch));
         }
-        hasWaits = (request.isOfDurations() || request.recording().hasWaits()) && !request.recording().hasTrace();
+        hasWaits = (request.isOfDurations() || request.recording().hasWaits())
+                && !request.recording().hasTrace();
         Pass pass = request.recording().pass(hasWaits ? options.with(Timing.RECORDED) : options);
         ThreadStates states = new ThreadStates(pass, spans);
         selection = request.select(
@@ -168,7 +162,9 @@ public final class Viewer implements Export {
         data.put("whyEmpty", Banner.whyEmpty(selection, request.options().filter()));
         data.put("events", described);
         if (hasWaits && request.isOfDurations()) {
-            data.put("firstEvent", Math.max(0, described.size() - (request.options().timing().wall() ? 1 : 2)));
+            data.put(
+                    "firstEvent",
+                    Math.max(0, described.size() - (request.options().timing().wall() ? 1 : 2)));
         }
         data.put("rows", rows.toData(origin, timeUnit));
         data.put("code", code.toData());
@@ -180,11 +176,16 @@ public final class Viewer implements Export {
             data.put(
                     "time",
                     Json.object(
-                            "origin", Numbers.seconds(origin, true),
-                            "duration", end - origin,
-                            "unit", timeUnit,
-                            "resolution", Math.max(timeUnit, Math.max(log.resolution(), traceStretch)),
-                            "states", states));
+                            "origin",
+                            Numbers.seconds(origin, true),
+                            "duration",
+                            end - origin,
+                            "unit",
+                            timeUnit,
+                            "resolution",
+                            Math.max(timeUnit, Math.max(log.resolution(), traceStretch)),
+                            "states",
+                            states));
         }
         data.put("threads", Json.array(threads.list().size(), index -> {
             Threads.Entry thread = threads.list().get(index);

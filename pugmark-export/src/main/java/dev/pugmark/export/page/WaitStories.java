@@ -1,19 +1,19 @@
 package dev.pugmark.export.page;
 
+import dev.pugmark.analysis.profile.FunctionLabel;
+import dev.pugmark.base.text.Printable;
+import dev.pugmark.export.stacks.Numbering;
+import dev.pugmark.machine.image.Location;
+import dev.pugmark.pass.ResolvedSample;
+import dev.pugmark.pass.SampleConsumer;
+import dev.pugmark.pass.Wait;
 import dev.pugmark.stack.frame.Frame;
 import dev.pugmark.stack.frame.Stack;
-import dev.pugmark.pass.Wait;
-import java.util.List;
 import dev.pugmark.stack.unwind.StackEnd;
-import dev.pugmark.analysis.profile.FunctionLabel;
-import java.util.Map;
 import java.util.ArrayList;
-import dev.pugmark.base.text.Printable;
+import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import dev.pugmark.machine.image.Location;
-import dev.pugmark.pass.SampleConsumer;
-import dev.pugmark.export.stacks.Numbering;
-import dev.pugmark.pass.ResolvedSample;
 
 /** What the page says of a single wait: where the thread stood, on what it waited, and where its waker stood. */
 final class WaitStories {
@@ -92,7 +92,11 @@ final class WaitStories {
                                 story.isLent,
                                 places.of(story.waker)))
                         .toList());
-        data.put("stacks", places.values().stream().map(place -> functionsOf(place, stacks, inline)).toList());
+        data.put(
+                "stacks",
+                places.values().stream()
+                        .map(place -> functionsOf(place, stacks, inline))
+                        .toList());
     }
 
     private static List<Integer> functionsOf(Place place, Stacks stacks, boolean inline) {
@@ -101,6 +105,8 @@ final class WaitStories {
         if (place.cut != null) {
             frames.add(new Frame.Marker(place.cut));
         }
-        return frames.stream().map(frame -> stacks.numberOf(FunctionLabel.of(frame))).toList();
+        return frames.stream()
+                .map(frame -> stacks.numberOf(FunctionLabel.of(frame)))
+                .toList();
     }
 }

@@ -1,18 +1,18 @@
 package dev.pugmark.export.page;
 
-import dev.pugmark.export.stacks.Request;
-import it.unimi.dsi.fastutil.longs.LongArrayList;
-import it.unimi.dsi.fastutil.ints.IntArrayList;
-import java.util.List;
-import java.util.ArrayList;
 import dev.pugmark.analysis.profile.Context;
 import dev.pugmark.analysis.profile.NamedProfile;
-import java.util.Arrays;
 import dev.pugmark.analysis.profile.SampleLog;
 import dev.pugmark.base.finding.Finding;
+import dev.pugmark.base.finding.FindingKind;
+import dev.pugmark.export.stacks.Request;
 import dev.pugmark.export.stacks.RowGroups;
 import it.unimi.dsi.fastutil.ints.Int2IntOpenHashMap;
-import dev.pugmark.base.finding.FindingKind;
+import it.unimi.dsi.fastutil.ints.IntArrayList;
+import it.unimi.dsi.fastutil.longs.LongArrayList;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
 
 /**
  * The page's rows of wall time. Those of waits are the rows of waiting time too. Of too many, the longest keep their

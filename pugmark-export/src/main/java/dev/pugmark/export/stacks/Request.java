@@ -1,9 +1,8 @@
 package dev.pugmark.export.stacks;
 
-import dev.pugmark.pass.Wait;
-import dev.pugmark.analysis.profile.Context;
 import dev.pugmark.analysis.annotate.SourceFiles;
 import dev.pugmark.analysis.profile.Breakdown;
+import dev.pugmark.analysis.profile.Context;
 import dev.pugmark.analysis.profile.Measure;
 import dev.pugmark.analysis.profile.Profile;
 import dev.pugmark.analysis.profile.Selection;
@@ -12,6 +11,7 @@ import dev.pugmark.base.text.RecordedCommand;
 import dev.pugmark.pass.AnalysisOptions;
 import dev.pugmark.pass.OpenRecording;
 import dev.pugmark.pass.Pass;
+import dev.pugmark.pass.Wait;
 import dev.pugmark.recording.perfdata.PerfData;
 import java.util.List;
 import java.util.function.Supplier;
@@ -42,7 +42,10 @@ public record Request(
 
     /** Keeps each state of a wait apart, and the samples of the CPU from them all. */
     public static Breakdown byState(Breakdown detail) {
-        return detail.by(List.of(sample -> sample.waited() instanceof Wait wait ? wait.state().name() : ""));
+        return detail.by(List.of(sample -> {
+            Wait wait = sample.waited();
+            return wait == null ? "" : wait.state().name();
+        }));
     }
 
     /** Whether a context {@linkplain #byState by state} has stretches that begin at their times, and not samples. */

@@ -1,11 +1,8 @@
 package dev.pugmark.export.tools;
 
-import dev.pugmark.pass.Summary;
-import dev.pugmark.pass.ThreadStates;
 import static dev.pugmark.export.tools.FirefoxTables.column;
 import static dev.pugmark.export.tools.FirefoxTables.table;
 
-import dev.pugmark.analysis.profile.FunctionLabel;
 import dev.pugmark.analysis.profile.Measure;
 import dev.pugmark.analysis.profile.NamedProfile;
 import dev.pugmark.analysis.profile.SampleLog;
@@ -18,13 +15,13 @@ import dev.pugmark.export.stacks.Export;
 import dev.pugmark.export.stacks.Request;
 import dev.pugmark.export.stacks.RowGroups;
 import dev.pugmark.export.stacks.Threads;
-import dev.pugmark.pass.CpuSpans;
 import dev.pugmark.pass.Pass;
+import dev.pugmark.pass.Summary;
+import dev.pugmark.pass.ThreadStates;
 import dev.pugmark.recording.perfdata.Event;
 import dev.pugmark.stack.frame.Frame;
 import java.io.OutputStream;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -35,7 +32,7 @@ public final class Firefox implements Export {
     private static final int PROCESSED_VERSION = 60;
 
     private static final int GECKO_VERSION = 32;
-    
+
     private static final double NANOSECONDS_A_MILLISECOND = 1e6;
 
     private final Selection selection;
@@ -58,7 +55,9 @@ public final class Firefox implements Export {
         log = selection.profile().log();
         tables = new FirefoxTables(named);
         long first = markers.firstTime();
-        start = first == 0 || log.firstTime() == 0 ? Math.max(first, log.firstTime()) : Math.min(first, log.firstTime());
+        start = first == 0 || log.firstTime() == 0
+                ? Math.max(first, log.firstTime())
+                : Math.min(first, log.firstTime());
     }
 
     @Override

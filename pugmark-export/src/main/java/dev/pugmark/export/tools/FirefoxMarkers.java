@@ -1,18 +1,18 @@
 package dev.pugmark.export.tools;
 
-import java.util.function.LongToDoubleFunction;
-import dev.pugmark.pass.ThreadStates;
-import dev.pugmark.base.text.Printable;
-import java.util.Map;
-import dev.pugmark.base.text.Json;
-import java.util.function.Consumer;
 import dev.pugmark.analysis.profile.FunctionLabel;
-import java.util.ArrayList;
+import dev.pugmark.base.text.Json;
+import dev.pugmark.base.text.Printable;
 import dev.pugmark.export.stacks.Threads;
 import dev.pugmark.machine.state.Task;
+import dev.pugmark.pass.ThreadStates;
+import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.List;
 import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.LongToDoubleFunction;
 
 /** Each thread's markers in a Firefox profile: its states off the CPU, and the wake-ups that it gave and got. */
 final class FirefoxMarkers implements Consumer<ThreadStates.Span> {
@@ -77,10 +77,14 @@ final class FirefoxMarkers implements Consumer<ThreadStates.Span> {
                 "display", List.of("marker-chart", "marker-table", "timeline-overview"),
                 "fields", List.of(field("note", "Note", "string")));
         Object wakeUp = Json.object(
-                "name", "WakeUp",
-                "display", List.of("marker-chart", "marker-table"),
-                "tableLabel", "{marker.data.thread}",
-                "fields", List.of(field("thread", "Thread", "unique-string"), field("flow", "Wake-up", "flow-id")));
+                "name",
+                "WakeUp",
+                "display",
+                List.of("marker-chart", "marker-table"),
+                "tableLabel",
+                "{marker.data.thread}",
+                "fields",
+                List.of(field("thread", "Thread", "unique-string"), field("flow", "Wake-up", "flow-id")));
         return flows == 0 ? List.of(state) : List.of(state, wakeUp);
     }
 
@@ -109,6 +113,8 @@ final class FirefoxMarkers implements Consumer<ThreadStates.Span> {
                     "thread", tables.string(marker.detail),
                     "flow", tables.string(Integer.toHexString(marker.flow)));
         }
-        return marker.detail.isEmpty() ? Map.of("type", "OffCpu") : Json.object("type", "OffCpu", "note", marker.detail);
+        return marker.detail.isEmpty()
+                ? Map.of("type", "OffCpu")
+                : Json.object("type", "OffCpu", "note", marker.detail);
     }
 }

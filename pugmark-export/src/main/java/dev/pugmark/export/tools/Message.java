@@ -1,11 +1,11 @@
 package dev.pugmark.export.tools;
 
-import java.nio.ByteOrder;
-import java.nio.ByteBuffer;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.pugmark.base.text.TextBuffer;
 import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 
 /** A protocol buffer message as it is written. It can be cleared and used again. */
 final class Message {
@@ -26,7 +26,10 @@ final class Message {
 
     Message fixed64(int field, long value) {
         bytes.varint((long) field << 3 | FIXED_64)
-                .put(ByteBuffer.allocate(Long.BYTES).order(ByteOrder.LITTLE_ENDIAN).putLong(value).array());
+                .put(ByteBuffer.allocate(Long.BYTES)
+                        .order(ByteOrder.LITTLE_ENDIAN)
+                        .putLong(value)
+                        .array());
         return this;
     }
 

@@ -1,8 +1,7 @@
 package dev.pugmark.export.tools;
 
-import dev.pugmark.pass.ThreadStates;
-import dev.pugmark.analysis.profile.Breakdown;
 import dev.pugmark.PugmarkException;
+import dev.pugmark.analysis.profile.Breakdown;
 import dev.pugmark.analysis.profile.Context;
 import dev.pugmark.analysis.profile.FunctionLabel;
 import dev.pugmark.analysis.profile.Measure;
@@ -18,8 +17,8 @@ import dev.pugmark.export.stacks.Request;
 import dev.pugmark.machine.image.Location;
 import dev.pugmark.machine.state.Task;
 import dev.pugmark.pass.AnalysisOptions;
-import dev.pugmark.pass.CpuSpans;
 import dev.pugmark.pass.Pass;
+import dev.pugmark.pass.ThreadStates;
 import dev.pugmark.pass.TracedCalls;
 import dev.pugmark.recording.perfdata.Event;
 import dev.pugmark.trace.calls.Call;

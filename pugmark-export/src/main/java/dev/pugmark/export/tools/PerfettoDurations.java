@@ -1,15 +1,16 @@
 package dev.pugmark.export.tools;
 
-import org.jspecify.annotations.Nullable;
-import dev.pugmark.export.stacks.Threads;
-import dev.pugmark.export.stacks.RowGroups;
-import dev.pugmark.analysis.profile.SampleLog;
-import dev.pugmark.export.stacks.Request;
-import dev.pugmark.analysis.profile.NamedProfile;
-import dev.pugmark.analysis.profile.Selection;
-import dev.pugmark.analysis.profile.FunctionLabel;
-import java.util.StringJoiner;
 import static java.util.Objects.requireNonNull;
+
+import dev.pugmark.analysis.profile.FunctionLabel;
+import dev.pugmark.analysis.profile.NamedProfile;
+import dev.pugmark.analysis.profile.SampleLog;
+import dev.pugmark.analysis.profile.Selection;
+import dev.pugmark.export.stacks.Request;
+import dev.pugmark.export.stacks.RowGroups;
+import dev.pugmark.export.stacks.Threads;
+import java.util.StringJoiner;
+import org.jspecify.annotations.Nullable;
 
 /** Perfetto's samples have no weights, so waiting and wall time are slices, each as long as the time that it stands for. */
 final class PerfettoDurations {
@@ -18,7 +19,8 @@ final class PerfettoDurations {
     /** The profile must be broken down {@linkplain Request#byState by state}. */
     static void write(Selection selection, PerfettoWriter writer) {
         SampleLog log = selection.profile().log();
-        NamedProfile<String> named = selection.profile().named(frame -> FunctionLabel.of(frame).name());
+        NamedProfile<String> named =
+                selection.profile().named(frame -> FunctionLabel.of(frame).name());
         Threads threads = new Threads();
         int[] lanes = threads.of(named.contexts());
         for (int i = 0; i < lanes.length; i++) {
@@ -45,7 +47,8 @@ final class PerfettoDurations {
                     stacks[node] = stack.toString();
                 }
                 // A sample stands for the time before it. Slices that overlapped would nest.
-                long start = Math.max(end, log.time(row) - (Request.lasts(named.contextOf(entry)) ? 0 : log.period(row)));
+                long start =
+                        Math.max(end, log.time(row) - (Request.lasts(named.contextOf(entry)) ? 0 : log.period(row)));
                 end = start + log.period(row);
                 writer.event(PerfettoWriter.Type.BEGIN, track)
                         .named(named.nameOf(node))

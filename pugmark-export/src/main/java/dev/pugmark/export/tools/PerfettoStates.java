@@ -1,10 +1,10 @@
 package dev.pugmark.export.tools;
 
-import org.jspecify.annotations.Nullable;
-import dev.pugmark.pass.ThreadStates;
 import dev.pugmark.base.text.Printable;
 import dev.pugmark.machine.state.Task;
+import dev.pugmark.pass.ThreadStates;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Writes the threads' states as slices, and each wake-up as an arrow from the waker to the woken. */
 final class PerfettoStates implements Consumer<ThreadStates.Span> {
@@ -20,7 +20,9 @@ final class PerfettoStates implements Consumer<ThreadStates.Span> {
     @Override
     public void accept(ThreadStates.Span span) {
         long track = trackOf(span.task(), "CPU state");
-        writer.event(PerfettoWriter.Type.BEGIN, track).named(span.state().label()).with("note", span.note());
+        writer.event(PerfettoWriter.Type.BEGIN, track)
+                .named(span.state().label())
+                .with("note", span.note());
         if (span.cpu() >= 0) {
             writer.with("cpu", span.cpu());
         }
@@ -43,7 +45,8 @@ final class PerfettoStates implements Consumer<ThreadStates.Span> {
     }
 
     private PerfettoWriter instant(Task task, String name) {
-        return writer.event(PerfettoWriter.Type.INSTANT, trackOf(task, WAKE_UPS)).named(name);
+        return writer.event(PerfettoWriter.Type.INSTANT, trackOf(task, WAKE_UPS))
+                .named(name);
     }
 
     private long trackOf(Task task, String name) {

@@ -86,6 +86,8 @@ export function renderHeader() {
   chooser.hidden = data.kind !== "viewer" || recorded.length < 2 || isDuration;
   modes.forEach((element, mode) => element.setAttribute("aria-pressed", String(mode === Math.max(0, state.event - recorded.length + 1))));
   weigher.hidden = Boolean(data.diff) || isDuration || totals().isEven;
+  // They say nothing of the waits whose stacks were not seen.
+  for (const praise of byId("findings").querySelectorAll(".good")) praise.toggleAttribute("hidden", isDuration);
   const sizeOf = (/** @type {ReturnType<typeof totalsOf>} */ { samples, period }) => (isDuration ? time(period) : count(samples, sampleNoun()));
   const size = data.diff ? `${sizeOf(totalsOf(0))} → ${sizeOf(totalsOf(1))}` : sizeOf(totals());
   amounts.textContent = !event ? "No samples" : event.isExact ? `${size}, counted exactly` : `${size} of ${event.name}${isDuration ? " time" : ""}`;

@@ -1,7 +1,5 @@
 package dev.pugmark.export.text.report;
 
-import org.jspecify.annotations.Nullable;
-import java.util.Map;
 import dev.pugmark.analysis.diff.Change;
 import dev.pugmark.analysis.diff.Comparison;
 import dev.pugmark.analysis.diff.Side;
@@ -11,6 +9,8 @@ import dev.pugmark.base.text.TextBuffer;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** A comparison as a table, and as JSON. */
 public final class ChangeText {
@@ -25,7 +25,10 @@ public final class ChangeText {
         describe(out.put("# Before: "), comparison.before());
         describe(out.put("# After:  "), comparison.after());
         out.put("# Total:  " + Change.signed(total.change()) + " (noise " + Change.percent(total.noise()) + ")\n");
-        out.put("# " + (comparison.hasChildren() ? "Each function with its callees" : "Each function's own " + (comparison.before().isOfDurations() ? "time" : "events")))
+        out.put("# "
+                        + (comparison.hasChildren()
+                                ? "Each function with its callees"
+                                : "Each function's own " + (comparison.before().isOfDurations() ? "time" : "events")))
                 .put(comparison.isAbsolute() ? ", as a part of the total before" : ", as a share of its recording")
                 .put(". * marks a change beyond sampling noise.\n#\n");
         out.put("#  Before    After   Change    Noise    Function\n");
@@ -80,8 +83,8 @@ public final class ChangeText {
 
     private static void describe(TextBuffer out, Side side) {
         if (side.isOfDurations()) {
-            out.name(side.name() + ": " + side.total() + " nanoseconds of " + side.event().name() + " time ("
-                            + Numbers.duration(side.total()) + ")")
+            out.name(side.name() + ": " + side.total() + " nanoseconds of "
+                            + side.event().name() + " time (" + Numbers.duration(side.total()) + ")")
                     .put('\n');
             return;
         }
