@@ -13,11 +13,11 @@ import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
-import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -38,8 +38,8 @@ public final class CacheFolder {
 
     private final Path folder;
     private final long limit;
-    private final Set<Path> inUse = new HashSet<>();
-    private boolean grown;
+    private final Set<Path> inUse = ConcurrentHashMap.newKeySet();
+    private volatile boolean grown;
 
     public CacheFolder(Path folder, long limit) {
         this.folder = folder;

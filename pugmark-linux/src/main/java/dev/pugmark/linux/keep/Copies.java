@@ -22,13 +22,13 @@ import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** Puts copies in the cache, and remembers what could not be kept. For one thread. */
+/** Puts copies in the cache, and remembers what could not be kept. Kallsyms may be kept on a second thread. */
 final class Copies {
     private static final int CHUNK = 1 << 24;
 
     private final @Nullable CacheFolder cache;
     private final Map<String, String> missed = new TreeMap<>();
-    private @Nullable String failure;
+    private volatile @Nullable String failure;
 
     /** {@code cache} is null if nothing is to be kept. */
     Copies(@Nullable CacheFolder cache) {

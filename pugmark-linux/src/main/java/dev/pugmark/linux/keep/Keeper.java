@@ -15,6 +15,7 @@ import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
@@ -28,7 +29,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * NoteRecords which file is behind each mapping, and has it copied to the cache, on a thread of its own. A binary is opened as
+ * Notes which file is behind each mapping, and has it copied to the cache, on a thread of its own. A binary is opened as
  * soon as it is known, ahead of any hashing and copying, so that it survives being replaced or deleted.
  */
 public final class Keeper implements AutoCloseable {
@@ -61,9 +62,14 @@ public final class Keeper implements AutoCloseable {
     private final Queue<byte[]> notes = new ConcurrentLinkedQueue<>();
     private final Map<Long, Version> versions = new HashMap<>();
     private final Map<String, Version> usual = new HashMap<>();
+
+    /** The keys whose first mapping was missed. A file that is found later need not be the one that it had. */
+    private final Set<String> missed = new HashSet<>();
+
     private final Map<String, Set<String>> idsByPath = new ConcurrentHashMap<>();
     private final @Nullable RunningKernel kernel;
     private final Thread thread;
+    private @Nullable Thread kallsyms;
     private boolean isEnding;
 
     /**
@@ -85,8 +91,9 @@ public final class Keeper implements AutoCloseable {
     public void beginFile() {
         now(() -> {
             usual.clear();
+            missed.clear();
             if (kernel != null) {
-                later(() -> notes.add(NoteRecords.kernel(copies.keepKallsyms(kernel))));
+                keepKallsyms(kernel);
             }
         });
     }
@@ -129,8 +136,14 @@ public final class Keeper implements AutoCloseable {
     @Override
     public void close() {
         now(() -> isEnding = true);
+        await(thread);
+    }
+
+    private static void await(@Nullable Thread running) {
         try {
-            thread.join();
+            if (running != null) {
+                running.join();
+            }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
@@ -153,10 +166,24 @@ public final class Keeper implements AutoCloseable {
                 (next != null ? next : slow.remove()).run();
                 unfinished.decrementAndGet();
             }
+            await(kallsyms);
             copies.trim();
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
+    }
+
+    /** It can take a second, for which no binary may wait: one that is overwritten meanwhile is lost. */
+    private void keepKallsyms(RunningKernel running) {
+        await(kallsyms);
+        unfinished.incrementAndGet();
+        kallsyms = Thread.ofPlatform().name("pugmark-kallsyms").daemon().start(() -> {
+            try {
+                notes.add(NoteRecords.kernel(copies.keepKallsyms(running)));
+            } finally {
+                unfinished.decrementAndGet();
+            }
+        });
     }
 
     private void open(MappedBinary binary) {
@@ -190,13 +217,16 @@ public final class Keeper implements AutoCloseable {
         Fingerprint print = version == null ? null : read(mmap, version);
         String key = RecorderNotes.keyOf(mmap);
         Version first = usual.get(key);
+        boolean isFirst = first == null && !missed.contains(key);
         if (version != null && print != null) {
-            if (first == null || !print.equals(first.print)) {
-                usual.putIfAbsent(key, version);
-                notes.add(NoteRecords.file(
-                        mmap, first == null, version.origin.stamp().digest(), print, version.id));
+            if (isFirst) {
+                usual.put(key, version);
             }
-        } else if (first == null || (mmap.buildId() == null && wasRewritten(mmap, first))) {
+            if (first == null || !print.equals(first.print)) {
+                notes.add(NoteRecords.file(mmap, isFirst, version.origin.stamp().digest(), print, version.id));
+            }
+        } else if (first == null || (mmap.buildId() == null && (version != null || wasRewritten(mmap, first)))) {
+            missed.add(key);
             notes.add(NoteRecords.file(mmap, first == null, 0, null, mmap.buildId()));
             copies.miss(mmap.path(), "was gone, changed or unreadable by then");
         }
