@@ -25,14 +25,17 @@ import dev.pugmark.pass.OpenRecording;
 import dev.pugmark.pass.Pass;
 import dev.pugmark.pass.TimeRanges;
 import dev.pugmark.pass.Timing;
+import dev.pugmark.recording.perfdata.Header;
 import dev.pugmark.recording.perfdata.Input;
 import dev.pugmark.recording.perfdata.PerfData;
+import dev.pugmark.recording.perfdata.Tracepoint;
 import dev.pugmark.recording.records.SampleType;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -50,7 +53,7 @@ class ReportCommand implements Action {
             names = {"-s", "--sort"},
             paramLabel = "KEYS",
             description =
-                    "Group by these: comm, pid, tid, tgid, cpu, core_kind, dso, symbol, srcline, srcfile, time; for waits state, syscall, waits_on, waker; for memory samples symbol_daddr, dso_daddr, daddr, dcacheline, page, phys_daddr, phys_page, data_page_size, code_page_size, node, mem, op, snoop, tlb, locked, blocked, local_weight, latency. Default: comm,dso,symbol.")
+                    "Group by these: comm, pid, tid, tgid, cpu, core_kind, dso, symbol, srcline, srcfile, time; for waits state, syscall, waits_on, waker; for tracepoints trace, syscall, error, FIELD, EVENT.FIELD; for memory samples symbol_daddr, dso_daddr, daddr, dcacheline, page, phys_daddr, phys_page, data_page_size, code_page_size, node, mem, op, snoop, tlb, locked, blocked, local_weight, latency. Default: comm,dso,symbol.")
     private @Nullable String sort;
 
     @Option(names = "--children", description = "Count callees in their callers too (the default).")
@@ -223,6 +226,13 @@ class ReportCommand implements Action {
 
     void printAfterTable(Profile profile, OpenRecording opened, Console console) {}
 
+    private static List<Tracepoint> tracepointsIn(PerfData data) {
+        Header header = data.wholeHeader();
+        return header.events().list().stream()
+                .flatMap(event -> Stream.ofNullable(header.tracepointOf(event)))
+                .toList();
+    }
+
     private ReportOptions reportOptions(PerfData data) {
         refuseIf(
                 separator != null && (separator.isEmpty() || separator.equals(".")),
@@ -231,7 +241,7 @@ class ReportCommand implements Action {
         ReportOptions options = columns.options();
         options.keys = subject() == ProfileKind.BRANCHES
                 ? BranchKeys.parse(sort)
-                : sort == null ? defaultKeys(data) : SortKey.parse(sort);
+                : sort == null ? defaultKeys(data) : SortKey.parse(sort, tracepointsIn(data));
         options.percentLimit = analysis.percentLimit(0);
         options.showPeriod = showPeriod;
         options.relative = percentage == Percentage.RELATIVE;

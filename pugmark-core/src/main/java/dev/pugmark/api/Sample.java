@@ -2,12 +2,15 @@ package dev.pugmark.api;
 
 import dev.pugmark.base.text.Numbers;
 import dev.pugmark.pass.ResolvedSample;
+import dev.pugmark.pass.TracepointData;
 import dev.pugmark.recording.records.SampleReader;
 import dev.pugmark.stack.frame.Frame.Code;
 import dev.pugmark.stack.frame.Stack;
 import dev.pugmark.stack.unwind.StackEnd;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +26,7 @@ public final class Sample {
     private final long period;
     private final long ip;
     private final List<Frame> frames;
+    private final Map<String, Object> tracepointFields;
     private final @Nullable String whyIncomplete;
 
     Sample(ResolvedSample sample) {
@@ -35,6 +39,8 @@ public final class Sample {
         cpu = fields.cpu;
         period = fields.period;
         ip = fields.ip;
+        Map<String, Object> values = TracepointData.fieldsOf(sample);
+        tracepointFields = values == null ? Map.of() : Collections.unmodifiableMap(values);
         Stack stack = sample.stack();
         List<Frame> found = new ArrayList<>();
         for (int i = 0; i < stack.size(); i++) {
@@ -90,6 +96,16 @@ public final class Sample {
     /** {@return its stack, innermost frame first, with inlined functions} It is never empty. */
     public List<Frame> frames() {
         return frames;
+    }
+
+    /**
+     * {@return a tracepoint's fields in their order; empty for any other event} A value is a {@code Long}, a
+     * {@code BigInteger} if it is too large for that, a {@code String} for text or a pointer, or a {@code List} for an
+     * array. A kernel address is also named, as {@code FIELD_symbol}, and a system call has {@code syscall} and, if it
+     * failed, {@code error}.
+     */
+    public Map<String, Object> fields() {
+        return tracepointFields;
     }
 
     /** {@return why the stack lacks its outer frames, in words for people; empty if it is not known to lack any} */

@@ -9,6 +9,7 @@ import dev.pugmark.base.bytes.MappedFile;
 import dev.pugmark.sql.duckdb.Database;
 import dev.pugmark.testkit.Prerequisites;
 import dev.pugmark.testkit.Recordings;
+import dev.pugmark.testkit.TracepointRecordings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -63,7 +64,50 @@ class RecipesTest {
 
     @Test
     void eachHasATest() throws IOException {
-        assertThat(Engines.recipes(Prerequisites.root())).hasSize(5);
+        assertThat(Engines.recipes(Prerequisites.root())).hasSize(7);
+    }
+
+    @Test
+    void timeBySystemCall() throws IOException {
+        String enter = "raw_syscalls:sys_enter";
+        String exit = "raw_syscalls:sys_exit";
+        Path file = new TracepointRecordings()
+                .define(enter, "\"\"", "long id:8")
+                .define(exit, "\"\"", "long id:8", "long ret:8")
+                .hit(exit, 50, 0, 7, 1, 59L, 0L)
+                .hit(enter, 100, 0, 7, 1, 0L)
+                .hit(enter, 110, 1, 8, 1, 257L)
+                .hit(exit, 140, 1, 8, 1, 257L, -2L)
+                .hit(enter, 150, 1, 8, 1, 0L)
+                .hit(exit, 200, 1, 8, 1, 0L, 1L)
+                .hit(exit, 600, 0, 7, 1, 0L, 1L)
+                .hit(enter, 700, 0, 7, 1, 1L)
+                .hit(exit, 9000, 0, 7, 1, 3L, 0L)
+                .writeTo(folder.resolve("calls.data"));
+        assertThat(run("Time by system call", List.of(file), folder))
+                .containsExactly("read,2,0,550,500", "openat,1,1,30,30");
+    }
+
+    @Test
+    void timeByKernelLock() throws IOException {
+        String begin = "lock:contention_begin";
+        String end = "lock:contention_end";
+        Path file = new TracepointRecordings()
+                .define(begin, "\"\"", "void * lock_addr:8")
+                .define(end, "\"\"", "void * lock_addr:8")
+                .hit(end, 50, 0, 7, 1, 0xaL)
+                .hit(begin, 100, 0, 7, 1, 0xaL)
+                .hit(begin, 120, 0, 7, 1, 0xaL)
+                .hit(begin, 130, 0, 0, 1, 0xbL)
+                .hit(begin, 140, 1, 0, 1, 0xbL)
+                .hit(end, 150, 0, 0, 1, 0xbL)
+                .hit(end, 170, 1, 0, 1, 0xbL)
+                .hit(end, 500, 0, 7, 1, 0xaL)
+                .hit(begin, 600, 0, 7, 1, 0xaL)
+                .hit(end, 610, 0, 7, 1, 0xaL)
+                .hit(begin, 700, 0, 7, 1, 0xaL)
+                .writeTo(folder.resolve("locks.data"));
+        assertThat(run("Time by kernel lock", List.of(file), folder)).containsExactly("0xa,2,410,400", "0xb,2,50,30");
     }
 
     @Test

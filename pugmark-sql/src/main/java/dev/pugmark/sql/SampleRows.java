@@ -5,14 +5,14 @@ import dev.pugmark.binary.symbols.Symbol;
 import dev.pugmark.machine.image.Location;
 import dev.pugmark.pass.ResolvedSample;
 import dev.pugmark.pass.Timing;
-import dev.pugmark.recording.perfdata.Tracepoint;
+import dev.pugmark.pass.TracepointData;
 import dev.pugmark.recording.records.DataSource;
 import dev.pugmark.recording.records.Misc;
 import dev.pugmark.recording.records.SampleReader;
 import dev.pugmark.recording.records.SampleType;
-import dev.pugmark.recording.tracepoint.TracepointFields;
 import dev.pugmark.stack.unwind.StackEnd;
 import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
+import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -139,9 +139,7 @@ final class SampleRows implements Reading.Worker {
     }
 
     private @Nullable String tracepointFields() {
-        Tracepoint tracepoint = has(SampleType.RAW) ? sample.header().tracepointOf(sample.event()) : null;
-        return tracepoint == null
-                ? null
-                : Json.of(TracepointFields.of(tracepoint, fields.bytes.slice(fields.rawAt, fields.rawSize)));
+        Map<String, Object> values = TracepointData.fieldsOf(sample);
+        return values == null ? null : Json.of(values);
     }
 }

@@ -38,6 +38,7 @@ public final class Recordings {
     private long sampleType = 0x1a7;
     private int eventType = 1;
     private final SortedMap<Integer, byte[]> features = new TreeMap<>();
+    private final List<byte[]> moreAttrs = new ArrayList<>();
     private int cpu;
     private long period = 1000;
     private long branchSampleType;
@@ -64,6 +65,12 @@ public final class Recordings {
     public Recordings withType(int type) {
         eventType = type;
         return this;
+    }
+
+    /** Adds an event to the file form, and gives the id for its samples. Each hit of it is a sample. */
+    public long addEvent(int type, long config, long fields) {
+        moreAttrs.add(encode(type, ATTR_SIZE, config, 1L, fields, 0L, 1L << 18, new long[10]));
+        return moreAttrs.size() + 1L;
     }
 
     /** Sets the CPU of the side-band records that follow. */
@@ -165,8 +172,13 @@ public final class Recordings {
     }
 
     public byte[] toFile() {
-        long idsAt = HEADER_SIZE + ATTR_SIZE + 16;
-        long dataAt = idsAt + 8;
+        int events = 1 + moreAttrs.size();
+        long idsAt = HEADER_SIZE + events * (ATTR_SIZE + 16L);
+        long dataAt = idsAt + 8L * events;
+        List<Object> attrs = new ArrayList<>();
+        for (int i = 0; i < events; i++) {
+            attrs.addAll(List.of(i == 0 ? attr() : moreAttrs.get(i - 1), idsAt + 8L * i, 8L));
+        }
         long[] present = new long[4];
         List<Long> table = new ArrayList<>();
         long featureAt = dataAt + data.size() + 16L * features.size();
@@ -180,15 +192,13 @@ public final class Recordings {
                 (long) HEADER_SIZE,
                 ATTR_SIZE + 16L,
                 (long) HEADER_SIZE,
-                ATTR_SIZE + 16L,
+                idsAt - HEADER_SIZE,
                 dataAt,
                 (long) data.size(),
                 new long[2],
                 present,
-                attr(),
-                idsAt,
-                8L,
-                1L,
+                attrs.toArray(),
+                LongStream.rangeClosed(1, events).toArray(),
                 data.toByteArray(),
                 table.toArray(),
                 features.values().toArray());
@@ -228,7 +238,7 @@ public final class Recordings {
                 new long[3]);
     }
 
-    private byte[] encode(Object... fields) {
+    byte[] encode(Object... fields) {
         ByteArrayOutputStream out = new ByteArrayOutputStream();
         for (Object field : fields) {
             out.writeBytes(
@@ -251,6 +261,6 @@ public final class Recordings {
 
     /** Where the next record will be in the file. */
     public long position() {
-        return HEADER_SIZE + ATTR_SIZE + 16L + 8 + data.size();
+        return HEADER_SIZE + (1 + moreAttrs.size()) * (ATTR_SIZE + 16L + 8) + data.size();
     }
 }

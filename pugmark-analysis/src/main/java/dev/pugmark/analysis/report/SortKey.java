@@ -5,6 +5,7 @@ import dev.pugmark.analysis.profile.Context;
 import dev.pugmark.analysis.profile.SourceText;
 import dev.pugmark.base.text.Numbers;
 import dev.pugmark.pass.ResolvedSample;
+import dev.pugmark.recording.perfdata.Tracepoint;
 import dev.pugmark.recording.records.CoreEvent;
 import dev.pugmark.recording.records.Misc;
 import dev.pugmark.stack.frame.Frame;
@@ -56,27 +57,42 @@ public record SortKey(
 
     /** Reads a list such as {@code dso,sym}. As in perf, the start of a name will do, and a first + adds to the default. */
     public static List<SortKey> parse(String list) {
+        return parse(list, List.of());
+    }
+
+    /** A word that is no key may be a field of one of the tracepoints. */
+    public static List<SortKey> parse(String list, List<Tracepoint> tracepoints) {
         Map<String, SortKey> keys = new LinkedHashMap<>();
         for (String word : (list.startsWith("+") ? "comm,dso,symbol," + list.substring(1) : list).split("[, ]+", -1)) {
             if (!word.equals("overhead") && !word.equals("overhead_children")) {
-                SortKey key = named(word.toLowerCase(Locale.ROOT));
+                SortKey key = named(word, tracepoints);
                 keys.put(key.name, key);
             }
         }
         return keys.isEmpty() ? DEFAULT : List.copyOf(keys.values());
     }
 
-    private static SortKey named(String word) {
-        List<SortKey> all = Stream.of(OF_CODE, MemoryKeys.ALL, WaitKeys.ALL)
+    private static SortKey named(String word, List<Tracepoint> tracepoints) {
+        List<SortKey> all = Stream.of(OF_CODE, MemoryKeys.ALL, WaitKeys.ALL, TracepointKeys.common())
                 .flatMap(List::stream)
                 .toList();
+        SortKey field = TracepointKeys.ofField(word, tracepoints);
         for (SortKey key : all) {
-            if (!word.isEmpty() && key.name.startsWith(word)) {
+            // A field comes before the keys of memory and waits, which say nothing of a tracepoint.
+            if (!word.isEmpty()
+                    && key.name.startsWith(word.toLowerCase(Locale.ROOT))
+                    && (field == null || OF_CODE.contains(key))) {
                 return key;
             }
         }
+        if (field != null) {
+            return field;
+        }
         throw new PugmarkException("the sort key '" + word + "' is not supported; choose from "
-                + all.stream().map(SortKey::name).collect(Collectors.joining(", ")));
+                + all.stream().map(SortKey::name).collect(Collectors.joining(", "))
+                + (tracepoints.isEmpty()
+                        ? ""
+                        : "; or a field: " + String.join(", ", TracepointKeys.fieldNames(tracepoints))));
     }
 
     private static SortKey context(String name, String title, Function<Context, String> text) {

@@ -2,6 +2,7 @@ package dev.pugmark.analysis.report;
 
 import dev.pugmark.pass.HeldSample;
 import dev.pugmark.pass.ResolvedSample;
+import dev.pugmark.pass.TracepointData;
 import dev.pugmark.pass.Wait;
 import java.util.List;
 import java.util.function.Function;
@@ -15,7 +16,7 @@ public final class WaitKeys {
 
     static final List<SortKey> ALL = List.of(
             STATE,
-            key("syscall", "System Call", "", Wait::systemCall),
+            new SortKey("syscall", "System Call", null, null, WaitKeys::systemCall),
             WAITS_ON,
             new SortKey("waker", "Waker", null, null, WaitKeys::waker));
 
@@ -26,6 +27,11 @@ public final class WaitKeys {
             Wait wait = sample.waited();
             return wait == null ? onCpu : text.apply(wait);
         });
+    }
+
+    private static String systemCall(ResolvedSample sample) {
+        Wait wait = sample.waited();
+        return wait == null ? TracepointKeys.valueOf(sample, TracepointData.SYSTEM_CALL, false) : wait.systemCall();
     }
 
     private static String waker(ResolvedSample sample) {

@@ -78,21 +78,21 @@ public final class Scheduler {
         if (tracepoint.name().equals("sched_switch") && !hasRecords()) {
             takeSwitch(tracepoint, raw, sample);
         } else if (tracepoint.name().equals(wakeUpName()) || tracepoint.name().equals("sched_wakeup_new")) {
-            int woken = (int) number(tracepoint, "pid", raw);
+            int woken = (int) tracepoint.number("pid", raw);
             if (woken >= 0) {
+                // The sample of a thread that is ending no longer names it.
+                int waker = sample.tid == -1 ? (int) tracepoint.number("common_pid", raw) : sample.tid;
                 WakeUp wakeUp = new WakeUp(
-                        new Moment(sample.time, sample.cpu, sample.pid, sample.tid),
-                        woken,
-                        (raw.u8(2) & IN_INTERRUPT) != 0);
+                        new Moment(sample.time, sample.cpu, sample.pid, waker), woken, (raw.u8(2) & IN_INTERRUPT) != 0);
                 listeners.forEach(listener -> listener.wokeUp(wakeUp));
             }
         }
     }
 
     private void takeSwitch(Tracepoint tracepoint, Bytes raw, SampleReader sample) {
-        int previous = (int) number(tracepoint, "prev_pid", raw);
-        int next = (int) number(tracepoint, "next_pid", raw);
-        long state = number(tracepoint, "prev_state", raw);
+        int previous = (int) tracepoint.number("prev_pid", raw);
+        int next = (int) tracepoint.number("next_pid", raw);
+        long state = tracepoint.number("prev_state", raw);
         if (previous >= 0 && next >= 0 && state >= 0) {
             Switch.Kind kind = (state & WAITING_STATES) == 0 ? Switch.Kind.PREEMPTED : Switch.Kind.OUT;
             announce(new Switch(kind, new Moment(sample.time, sample.cpu, sample.pid, previous), -1, next, true));
@@ -127,17 +127,5 @@ public final class Scheduler {
                     : "sched_wakeup";
         }
         return wakeUpName;
-    }
-
-    /** -1 if the data has no such number. */
-    private static long number(Tracepoint tracepoint, String name, Bytes raw) {
-        for (Tracepoint.Field field : tracepoint.fields()) {
-            if (field.name().equals(name)
-                    && (field.size() == Integer.BYTES || field.size() == Long.BYTES)
-                    && raw.contains(field.offset(), field.size())) {
-                return raw.unsigned(field.offset(), field.size());
-            }
-        }
-        return -1;
     }
 }

@@ -3,15 +3,17 @@ package dev.pugmark.recording.tracepoint;
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.recording.perfdata.Tracepoint;
 import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 
 /**
- * Evaluates the C expressions in a tracepoint's {@code print fmt}. A value is a {@code Long} or a {@code String}. What
+ * Evaluates the C expressions in a tracepoint's {@code print fmt}. A value is a {@code Long}, a {@code String} or an array's bytes. What
  * it does not know, such as a call into the kernel, throws {@link Unsupported}.
  */
 final class PrintExpression {
@@ -31,6 +33,13 @@ final class PrintExpression {
         default long number(Bytes raw) {
             if (of(raw) instanceof Long number) {
                 return number;
+            }
+            throw new Unsupported();
+        }
+
+        default Bytes bytes(Bytes raw) {
+            if (of(raw) instanceof Bytes bytes) {
+                return bytes;
             }
             throw new Unsupported();
         }
@@ -181,13 +190,14 @@ final class PrintExpression {
         expect("->");
         Tracepoint.Field field = fieldNamed(take());
         if (!accept("[")) {
-            return raw -> TracepointText.valueOf(field, raw);
+            return raw -> {
+                Object value = TracepointFields.valueOf(field, raw);
+                return value instanceof List ? TracepointFields.bytesOf(field, raw) : value;
+            };
         }
         Value index = conditional();
         expect("]");
-        int size = field.type().contains("long") || field.type().contains("64")
-                ? 8
-                : field.type().matches(".*(char|8).*") ? 1 : field.type().matches(".*(short|16).*") ? 2 : 4;
+        int size = TracepointFields.itemSize(field);
         return raw -> raw.unsigned(field.offset() + size * (int) index.number(raw), size);
     }
 
@@ -196,7 +206,21 @@ final class PrintExpression {
         Value result;
         if (name.equals("__get_str") || name.equals("__get_rel_str")) {
             Tracepoint.Field field = fieldNamed(take());
-            result = raw -> TracepointText.valueOf(field, raw);
+            result = raw -> TracepointFields.bytesOf(field, raw).string(0);
+        } else if (name.matches("__get_(rel_)?dynamic_array(_len)?")) {
+            Tracepoint.Field field = fieldNamed(take());
+            result = name.endsWith("_len")
+                    ? raw -> (long) TracepointFields.bytesOf(field, raw).length()
+                    : raw -> TracepointFields.bytesOf(field, raw);
+        } else if (name.equals("__print_hex") || name.equals("__print_hex_str")) {
+            Value array = conditional();
+            expect(",");
+            Value length = conditional();
+            HexFormat hex = HexFormat.ofDelimiter(name.endsWith("_str") ? "" : " ");
+            result = raw -> {
+                Bytes bytes = array.bytes(raw);
+                return hex.formatHex(bytes.toArray(0, Math.clamp(length.number(raw), 0, bytes.length())));
+            };
         } else if (name.startsWith("__print_flags") || name.startsWith("__print_symbolic")) {
             Value value = conditional();
             Value separator = name.startsWith("__print_flags") && accept(",") ? conditional() : null;
@@ -215,7 +239,9 @@ final class PrintExpression {
         List<Map.Entry<Value, Value>> names = new ArrayList<>();
         while (accept(",") && accept("{")) {
             if (!accept("}")) {
-                Value key = conditional();
+                // An enum that the kernel left as a name matches no value.
+                boolean isName = peek().matches("[A-Za-z_]\\w*") && peek(1).equals(",");
+                Value key = isName && accept(peek()) ? _ -> Long.MIN_VALUE : conditional();
                 expect(",");
                 names.add(Map.entry(key, conditional()));
                 expect("}");
@@ -269,10 +295,7 @@ final class PrintExpression {
     }
 
     private Tracepoint.Field fieldNamed(String name) {
-        return tracepoint.fields().stream()
-                .filter(field -> field.name().equals(name))
-                .findFirst()
-                .orElseThrow(Unsupported::new);
+        return Optional.ofNullable(tracepoint.field(name)).orElseThrow(Unsupported::new);
     }
 
     private Value nested(Supplier<Value> part) {

@@ -3,7 +3,6 @@ package dev.pugmark.recording.tracepoint;
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.base.bytes.DamagedInputException;
 import dev.pugmark.recording.perfdata.Tracepoint;
-import java.util.HexFormat;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
@@ -13,6 +12,7 @@ import java.util.function.LongFunction;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** A tracepoint's data, as the kernel's own format prints it; where that cannot be followed, as {@code name=value}. */
@@ -31,28 +31,10 @@ public final class TracepointText {
     /** {@code symbols} names a kernel address, or gives null. */
     public String of(Bytes raw, LongFunction<@Nullable String> symbols) {
         try {
-            return format.isEmpty() ? pairs(raw) : formatted(raw, symbols);
+            return format.isEmpty() ? pairs(raw, symbols) : formatted(raw, symbols);
         } catch (PrintExpression.Unsupported | DamagedInputException e) {
-            return pairs(raw);
+            return pairs(raw, symbols);
         }
-    }
-
-    /** A {@code Long}, text, or for other arrays their bytes in hex. */
-    static Object valueOf(Tracepoint.Field field, Bytes raw) {
-        Bytes data = raw.slice(field.offset(), field.size());
-        boolean relative = field.type().startsWith("__rel_loc");
-        if ((relative || field.type().startsWith("__data_loc")) && field.size() == 4) {
-            int start = (data.i32(0) & 0xffff) + (relative ? field.offset() + 4 : 0);
-            data = raw.contains(start, data.i32(0) >>> 16) ? raw.slice(start, data.i32(0) >>> 16) : Bytes.EMPTY;
-        } else if (!field.type().contains("[") && Integer.bitCount(field.size()) == 1 && field.size() <= 8) {
-            int unused = field.signed() ? 64 - 8 * field.size() : 0;
-            return data.unsigned(0, field.size()) << unused >> unused;
-        } else if (field.size() == 0) {
-            data = raw.slice(field.offset());
-        }
-        return field.type().contains("char")
-                ? data.string(0)
-                : HexFormat.of().formatHex(data.toArray(0, data.length()));
     }
 
     private static List<PrintExpression.Value> parse(Tracepoint tracepoint) {
@@ -63,19 +45,26 @@ public final class TracepointText {
         }
     }
 
-    private String pairs(Bytes raw) {
+    private String pairs(Bytes raw, LongFunction<@Nullable String> symbols) {
         StringJoiner text = new StringJoiner(" ");
         for (Tracepoint.Field field : tracepoint.fields()) {
             if (!field.name().startsWith("common_") && raw.contains(field.offset(), field.size())) {
-                Object value = valueOf(field, raw);
-                boolean isAddress = field.type().contains("*") || !field.signed();
-                text.add(field.name() + "="
-                        + (isAddress && value instanceof Long number && number >>> 32 != 0
-                                ? "0x" + Long.toHexString(number)
-                                : value));
+                Object value = TracepointFields.valueOf(field, raw);
+                String symbol = TracepointFields.symbolOf(field, value, symbols);
+                text.add(field.name() + "=" + (symbol != null ? symbol : plain(field, value)));
             }
         }
         return text.toString();
+    }
+
+    private static String plain(Tracepoint.Field field, Object value) {
+        if (value instanceof List<?> items) {
+            return items.stream().map(item -> plain(field, item)).collect(Collectors.joining(",", "[", "]"));
+        }
+        boolean isAddress = field.type().contains("*") || !field.signed();
+        return isAddress && value instanceof Long number && number >>> 32 != 0
+                ? "0x" + Long.toHexString(number)
+                : value.toString();
     }
 
     private String formatted(Bytes raw, LongFunction<@Nullable String> symbols) {
@@ -98,7 +87,7 @@ public final class TracepointText {
         String kind = conversion.group(5);
         if (!(value instanceof Long number)) {
             if (kind.equals("s")) {
-                String text = value.toString();
+                String text = value instanceof Bytes bytes ? bytes.string(0) : value.toString();
                 return conversion.group(3) == null
                         ? text
                         : text.substring(0, Math.min(text.length(), Integer.parseInt(conversion.group(3))));

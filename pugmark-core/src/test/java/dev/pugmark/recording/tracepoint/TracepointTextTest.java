@@ -26,9 +26,9 @@ class TracepointTextTest {
             "%s", REC->count < 0 ? "below" : "above" @ below
             "%s", __print_flags(11, "|", { 1, "A" }, { (1UL << 1), "B" }, { 4, "C" }) @ A|B|0x8
             "%s", __print_symbolic(-REC->count, { 1, "one" }, { 2, "two" }) @ two
-            "%s", some_kernel_function(REC->count) @ count=-2 where=0xffffffff81000004 path=/tmp
-            "%d %d", REC->count @ count=-2 where=0xffffffff81000004 path=/tmp
-            "%d", ((((REC->missing @ count=-2 where=0xffffffff81000004 path=/tmp
+            "%s", some_kernel_function(REC->count) @ count=-2 where=start+0x4 path=/tmp
+            "%d %d", REC->count @ count=-2 where=start+0x4 path=/tmp
+            "%d", ((((REC->missing @ count=-2 where=start+0x4 path=/tmp
             """)
     void followsTheFormatOrFallsBackOnNames(String format, String expected) {
         byte[] raw = ByteBuffer.allocate(25)

@@ -5,19 +5,14 @@ import dev.pugmark.base.text.TextBuffer;
 import dev.pugmark.binary.symbols.Symbol;
 import dev.pugmark.machine.image.Location;
 import dev.pugmark.pass.ResolvedSample;
-import dev.pugmark.recording.perfdata.Event;
+import dev.pugmark.pass.TracepointData;
 import dev.pugmark.recording.perfdata.Header;
-import dev.pugmark.recording.perfdata.Tracepoint;
 import dev.pugmark.recording.records.DataSource;
 import dev.pugmark.recording.records.EventAttr;
-import dev.pugmark.recording.records.Misc;
 import dev.pugmark.recording.records.SampleReader;
-import dev.pugmark.recording.tracepoint.TracepointText;
 import java.util.Collections;
 import java.util.EnumSet;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -50,7 +45,7 @@ final class RareFields {
     private static final List<Long> PAGE_FAULT_EVENTS = List.of(2L, 5L, 6L);
 
     private final Header header;
-    private final Map<Event, TracepointText> tracepoints = new HashMap<>();
+    private final TracepointData tracepoints = new TracepointData();
     private @Nullable RegisterNames registerNames;
 
     RareFields(Header header) {
@@ -59,11 +54,9 @@ final class RareFields {
 
     void printBeforeCode(ResolvedSample sample, Set<Field> fields, FramePrinter frames, TextBuffer out) {
         SampleReader values = sample.fields();
-        Tracepoint tracepoint = fields.contains(Field.TRACE) ? header.tracepointOf(sample.event()) : null;
-        if (tracepoint != null) {
-            out.name(tracepoints
-                    .computeIfAbsent(sample.event(), _ -> new TracepointText(tracepoint))
-                    .of(values.bytes.slice(values.rawAt, values.rawSize), address -> kernelSymbol(sample, address)));
+        String trace = fields.contains(Field.TRACE) ? tracepoints.textOf(sample) : null;
+        if (trace != null) {
+            out.name(trace);
         }
         if (fields.contains(Field.ADDR)) {
             out.hex(values.address, 16);
@@ -167,12 +160,6 @@ final class RareFields {
 
     private static Location locate(ResolvedSample sample, long address) {
         return sample.locator().anywhere(sample.task(), sample.fields().mode(), address, sample.fields().time);
-    }
-
-    private static @Nullable String kernelSymbol(ResolvedSample sample, long address) {
-        Location location = sample.locator().at(sample.task(), Misc.KERNEL, address, sample.fields().time);
-        Symbol symbol = location.symbol();
-        return symbol == null ? null : symbol.name() + "+0x" + Long.toHexString(location.offsetInSymbol());
     }
 
     private static Set<Field> all() {
