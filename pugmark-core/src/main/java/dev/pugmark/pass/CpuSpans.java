@@ -103,7 +103,9 @@ public final class CpuSpans implements MachineListener {
             }
             case EXITED -> {
                 Span span = isOfThread(at) ? open.remove(at.tid()) : null;
-                if (span != null) {
+                if (span != null && span.state != State.RUNNING && hasSwitches && !hasRecords) {
+                    finishUnseen(span, at.time());
+                } else if (span != null) {
                     finish(span, span.state == State.RUNNING ? State.RUNNING : State.UNKNOWN, at.time(), false);
                 }
                 hasExited.add(change.tid());
@@ -117,6 +119,10 @@ public final class CpuSpans implements MachineListener {
         if (change.kind() == Switch.Kind.TRACE_START) {
             runs(at);
             return;
+        }
+        if (change.isTracepoint() && !hasSwitches) {
+            // perf hears of new threads before it turns its tracepoints on, so these may have run and gone to sleep.
+            open.values().removeIf(span -> span.state == State.STARTING && span.task.tid() != change.nextTid());
         }
         markRecorded(!change.isTracepoint());
         if (!isOfThread(at) || hasExited.contains(at.tid())) {
@@ -134,7 +140,7 @@ public final class CpuSpans implements MachineListener {
             // After two switches the same way, the one between was lost.
             finish(before, State.UNKNOWN, at.time(), false);
         } else if (change.leaves()) {
-            finish(before, before.state, at.time(), true);
+            finishUnseen(before, at.time());
         }
     }
 
@@ -154,10 +160,12 @@ public final class CpuSpans implements MachineListener {
     @Override
     public void ended(long time) {
         long end = Math.max(time, machine().header().notes().waits().end());
-        // The tracepoint also names threads that were not recorded, whose next switch is not seen.
-        for (Span span : hasRecords ? inOrder() : List.<Span>of()) {
-            Span cut = new Span(span.task, span.state, span.cpu, span.start, 0, true, false);
-            finish(cut, hasLostLast ? State.UNKNOWN : span.state, end, false);
+        for (Span span : inOrder()) {
+            // The tracepoint also names threads that were not recorded, whose next switch is not seen.
+            if (hasRecords || span.state == State.OFF) {
+                Span cut = new Span(span.task, span.state, span.cpu, span.start, 0, true, false);
+                finish(cut, hasLostLast ? State.UNKNOWN : span.state, end, !hasRecords);
+            }
         }
     }
 
@@ -191,6 +199,20 @@ public final class CpuSpans implements MachineListener {
         Span running = begin(State.RUNNING, at, true);
         finish(span, span.state, at.time(), true);
         return running;
+    }
+
+    /** As {@link #sampled}, for the sample of a switch, which may come long after the thread came back. */
+    void leaving(Moment at) {
+        Span span = current(at, State.RUNNING);
+        if (span != null && span.state != State.RUNNING && !hasRecords) {
+            begin(State.RUNNING, at, true);
+            finishUnseen(span, at.time());
+        }
+    }
+
+    /** A thread has run, and its coming back was not seen. One that was ready has probably run for most of the span. */
+    private void finishUnseen(Span span, long end) {
+        finish(span, span.state == State.OFF ? State.OFF : State.UNKNOWN, end, true);
     }
 
     private void markRecorded(boolean asRecord) {

@@ -1,11 +1,16 @@
 package dev.pugmark.pass;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.pugmark.PugmarkException;
+import dev.pugmark.machine.state.Machine;
 import dev.pugmark.machine.state.MachineListener;
+import dev.pugmark.recording.records.Misc;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -14,6 +19,9 @@ import org.jspecify.annotations.Nullable;
  * for something that is no thread, and moves to the waker where the thread waited for another.
  */
 public final class CriticalPath {
+    /** What the recorders' commands are named until their exec. That tells them from the rest of a whole machine. */
+    private static final Set<String> LAUNCHED = Set.of("perf-exec", "pugmark-spawn");
+
     /** A moment before which the path is in another thread. */
     private record Handover(long time, int fromTid) {}
 
@@ -30,7 +38,12 @@ public final class CriticalPath {
      */
     public static CriticalPath of(OpenRecording recording, int tid, long end) {
         Links links = new Links();
-        recording.pass().subscribe(new CpuSpans(links::take)).subscribe(links).follow();
+        recording
+                .pass()
+                .subscribe(new CpuSpans(links::take))
+                .subscribe(links)
+                .subscribe(links.exits)
+                .follow();
         String name = recording.input().name();
         if (links.lives.isEmpty() || !links.hasWakeUps) {
             throw new PugmarkException(name + " has no " + (links.lives.isEmpty() ? "context switches" : "wake-ups")
@@ -87,12 +100,29 @@ public final class CriticalPath {
         final Map<Integer, SampleFilter.TimeRange> lives = new HashMap<>();
         final Map<Integer, TreeMap<Long, Handover>> handovers = new HashMap<>();
         final Map<Integer, WakeUp> pending = new HashMap<>();
+        final Exits exits = new Exits();
         boolean hasWakeUps;
         int command;
+        boolean wasLaunched;
+
+        @Nullable
+        Machine machine;
+
         int lastToRun;
 
         @Override
+        public void began(Machine following) {
+            machine = following;
+        }
+
+        @Override
         public void threadChanged(ThreadChange change) {
+            if (!wasLaunched && change.pid() == change.tid()) {
+                wasLaunched = LAUNCHED.contains(requireNonNull(machine)
+                        .task(change.pid(), change.tid(), Misc.KERNEL)
+                        .comm());
+                command = wasLaunched ? change.tid() : command;
+            }
             if (change.kind() == ThreadChange.Kind.FORKED && change.at().time() > 0) {
                 add(change.tid(), new Handover(change.at().time(), change.at().tid()));
             } else if (change.kind() == ThreadChange.Kind.NAMED
@@ -119,6 +149,11 @@ public final class CriticalPath {
                 lastToRun = tid;
             } else if (span.state() == CpuSpans.State.OFF && wakeUp != null && !wakeUp.isByInterrupt()) {
                 add(tid, new Handover(wakeUp.at().time(), wakeUp.at().tid()));
+            } else if (span.state() == CpuSpans.State.OFF && wakeUp == null) {
+                Moment exit = exits.ending(span);
+                if (exit != null) {
+                    add(tid, new Handover(exit.time(), exit.tid()));
+                }
             }
         }
 

@@ -76,6 +76,9 @@ final class Sequencer {
                 machine.apply(record, records.time());
             } else if (records.madeFor() == null) {
                 takeTracepoint(record, events.of(record.bytes, record.at, RecordType.SAMPLE, record.size));
+            } else if (notes.isLook(records.madeFor()) && machine.hasListeners()) {
+                sample.read(record.bytes, record.at, records.madeFor().layout());
+                machine.apply(sample.tid, WaitNotes.Look.in(sample));
             }
         }
         machine.end(lastTime);

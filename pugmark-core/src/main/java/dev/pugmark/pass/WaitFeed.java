@@ -63,6 +63,8 @@ final class WaitFeed implements MachineListener {
     private final Map<Event, Role> roles = new HashMap<>();
     private final Lazy<Event> waiting;
     private final Lazy<Event> wall;
+    private final Lazy<Boolean> hasSums;
+    private final Lazy<Boolean> hasSwitchRecords;
     private final Bytes noSample;
     private @Nullable HeldSample tracepoint;
     private long blockedNanos;
@@ -70,6 +72,7 @@ final class WaitFeed implements MachineListener {
     private long unexplainedNanos;
     private long lostNanos;
     private boolean hasAssumed;
+    private boolean hasLost;
     private long givenUntil;
 
     /** Subscribes to the machine. */
@@ -82,6 +85,9 @@ final class WaitFeed implements MachineListener {
         timing = options.timing();
         waiting = Lazy.kept(() -> newEvent(Timing.WAITING_EVENT));
         wall = Lazy.kept(() -> newEvent(Timing.WALL_EVENT));
+        hasSums = Lazy.kept(() -> header.events().list().stream().anyMatch(WaitFeed::isSummed));
+        hasSwitchRecords = Lazy.kept(() ->
+                header.events().list().stream().anyMatch(event -> event.attr().is(AttrField.CONTEXT_SWITCH)));
         ByteBuffer zeros = ByteBuffer.allocate(48).order(data.order());
         noSample = Bytes.copyOf(zeros.putShort(6, (short) 48).array(), data.order(), "a wait");
         machine.subscribe(spans);
@@ -91,9 +97,20 @@ final class WaitFeed implements MachineListener {
     /** Whether the events say that it has switches, or perf's sums of waits. */
     static boolean isPossibleIn(Header header) {
         return header.events().list().stream()
-                .anyMatch(event -> event.attr().is(AttrField.CONTEXT_SWITCH)
-                        || event.name().startsWith("sched:sched_switch")
-                        || event.name().startsWith("offcpu-time"));
+                .anyMatch(
+                        event -> event.attr().is(AttrField.CONTEXT_SWITCH) || isAtEachSwitch(event) || isSummed(event));
+    }
+
+    private static boolean isSummed(Event event) {
+        return event.name().startsWith(OffCpuSamples.EVENT);
+    }
+
+    private static boolean isAtEachSwitch(Event event) {
+        EventAttr attr = event.attr();
+        return (event.name().startsWith("sched:sched_switch")
+                        || (attr.type() == EventAttr.TYPE_SOFTWARE && attr.config() == CONTEXT_SWITCHES))
+                && !attr.is(AttrField.FREQ)
+                && attr.get(AttrField.SAMPLE_PERIOD) <= 1;
     }
 
     void takeLook(RawRecord record, Event event, SampleReader sample) {
@@ -118,14 +135,21 @@ final class WaitFeed implements MachineListener {
             case SWITCH_STACK -> {
                 if (hasStack && sample.tid > 0) {
                     // The tracepoint may end an earlier wait of this thread, which must not get this stack.
-                    spans.sampled(new Moment(sample.time, sample.cpu, sample.pid, sample.tid));
+                    spans.leaving(new Moment(sample.time, sample.cpu, sample.pid, sample.tid));
                     of(sample.tid).saw(HeldSample.of(record.bytes, record.at, event, task), null);
+                }
+                if (!hasSwitchRecords.get() && (sample.rawSize == 0 || header.tracepointOf(event) == null)) {
+                    // Such a sample says no more than that its thread is leaving.
+                    Moment at = new Moment(sample.time, sample.cpu, sample.pid, sample.tid);
+                    spans.switched(new Switch(Switch.Kind.OUT, at, -1, -1, true));
                 }
             }
             case SUMMED_WAITS -> {
-                HeldSample stack = new HeldSample(record.bytes, record.at, event, task);
-                // perf gives these no true time.
-                give(new Wait(task, Wait.State.BLOCKED, 0, sample.period, stack, null, false, null));
+                Wait wait = OffCpuSamples.waitOf(
+                        new HeldSample(record.bytes, record.at, event, task), sample, machine, waiting.get());
+                for (SampleFilter.TimeRange part : options.filter().partsOf(wait.start(), wait.end())) {
+                    give(wait.during(part.from(), part.to()));
+                }
             }
             case CPU -> {
                 return weigh(event, task, sample);
@@ -187,7 +211,7 @@ final class WaitFeed implements MachineListener {
                                             ? ". Those waits were too short or too rare to be looked at, or the recorder had no right to look"
                                             : ". Record with --off-cpu"));
         }
-        if (lostNanos > 0) {
+        if (lostNanos > 0 && hasLost) {
             data.findings()
                     .add(FindingKind.SAMPLES_LOST
                             .about(
@@ -209,7 +233,11 @@ final class WaitFeed implements MachineListener {
             data.findings()
                     .add(FindingKind.FIELD_ABSENT
                             .that(name, " does not say when threads came back on a CPU")
-                            .consequence(", so each wait lasts until its thread's next sample or switch")
+                            .consequence(", so each wait lasts until its thread's next sample or switch"
+                                    + (lostNanos > 0
+                                            ? ", and the time after a preemption is under "
+                                                    + Wait.State.UNKNOWN.marker()
+                                            : ""))
                             .remedy(". Record with --switch-events or -a"));
         }
     }
@@ -239,12 +267,9 @@ final class WaitFeed implements MachineListener {
     }
 
     private Role roleOf(Event event) {
-        if (event.name().startsWith("offcpu-time")) {
+        if (isSummed(event)) {
             return Role.SUMMED_WAITS;
-        } else if (event.name().startsWith("sched:sched_switch")
-                || (event.attr().type() == EventAttr.TYPE_SOFTWARE
-                        && event.attr().config() == CONTEXT_SWITCHES
-                        && !event.attr().is(AttrField.FREQ))) {
+        } else if (isAtEachSwitch(event)) {
             return Role.SWITCH_STACK;
         }
         // Of several measures of the CPU's time, the first counts, on each kind of core.
@@ -264,6 +289,8 @@ final class WaitFeed implements MachineListener {
     }
 
     private void take(CpuSpans.Span span) {
+        hasAssumed |= span.isAssumed() && !span.isCut();
+        hasLost |= span.state() == CpuSpans.State.UNKNOWN && !span.isAssumed();
         of(span.task().tid()).take(span, header.notes().waits().begin() != 0);
     }
 
@@ -278,7 +305,7 @@ final class WaitFeed implements MachineListener {
 
     private void giveChosen(Wait wait) {
         // perf's sums already hold the waits that its switches show.
-        if (wait.state() != Wait.State.RUNNING && roles.containsValue(Role.SUMMED_WAITS)) {
+        if (wait.state() != Wait.State.RUNNING && hasSums.get()) {
             return;
         }
         CriticalPath path = timing.path();
@@ -295,8 +322,7 @@ final class WaitFeed implements MachineListener {
         if (wait.state() == Wait.State.BLOCKED) {
             blockedNanos += wait.duration();
             unseenNanos += stack == null ? wait.duration() : 0;
-            unexplainedNanos += wait.waker() == null ? wait.duration() : 0;
-            hasAssumed |= wait.isEstimated() && wait.look() == null;
+            unexplainedNanos += wait.waker() == null && !wait.waitsOn().equals("timer") ? wait.duration() : 0;
         }
         lostNanos += wait.state() == Wait.State.UNKNOWN ? wait.duration() : 0;
         if (timing.waiting() && wait.state() != Wait.State.RUNNING) {

@@ -9,6 +9,7 @@ import dev.pugmark.recording.perfdata.Event;
 import dev.pugmark.recording.perfdata.Header;
 import dev.pugmark.recording.perfdata.RawRecord;
 import dev.pugmark.recording.perfdata.Tracepoint;
+import dev.pugmark.recording.perfdata.WaitNotes;
 import dev.pugmark.recording.records.AttrField;
 import dev.pugmark.recording.records.Misc;
 import dev.pugmark.recording.records.MmapRecord;
@@ -114,6 +115,10 @@ public final class Machine {
             scheduler.take(event, tracepoint, sample);
             listeners.forEach(listener -> listener.hit(tracepoint, sample));
         }
+    }
+
+    public void apply(int tid, WaitNotes.Look look) {
+        listeners.forEach(listener -> listener.lookedAt(tid, look));
     }
 
     /** After the last record. */

@@ -2,6 +2,7 @@ package dev.pugmark.machine.state;
 
 import dev.pugmark.recording.perfdata.RawRecord;
 import dev.pugmark.recording.perfdata.Tracepoint;
+import dev.pugmark.recording.perfdata.WaitNotes;
 import dev.pugmark.recording.records.MmapRecord;
 import dev.pugmark.recording.records.SampleReader;
 
@@ -20,6 +21,9 @@ public interface MachineListener {
 
     /** {@code fields} is valid only during the call. */
     default void hit(Tracepoint tracepoint, SampleReader fields) {}
+
+    /** Our recorder has looked at a blocked thread. Only a pass that takes no samples tells of this. */
+    default void lookedAt(int tid, WaitNotes.Look look) {}
 
     /** Every record but a sample, for those that have no event of their own here. */
     default void recorded(RawRecord record, long time) {}

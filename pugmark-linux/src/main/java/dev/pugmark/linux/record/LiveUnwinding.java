@@ -209,7 +209,9 @@ final class LiveUnwinding {
             if (!isUnwound) {
                 room().put(bytes, at, size);
             }
-            if (isUnwound || changesProcesses(type)) {
+            // Told which event is only for wake-ups, the pipeline would keep its samples back.
+            boolean isBeginning = type == RecordType.EVENT_UPDATE && records.getLong(at + 8) == WaitNotes.BEGIN;
+            if (isUnwound || (changesProcesses(type) && !isBeginning)) {
                 if (needed != at) {
                     System.arraycopy(bytes, at, bytes, needed, size);
                 }
