@@ -4,6 +4,7 @@ import dev.pugmark.cli.live.DoctorCommand;
 import dev.pugmark.cli.live.ListCommand;
 import dev.pugmark.cli.live.MemRecordCommand;
 import dev.pugmark.cli.live.RecordCommand;
+import dev.pugmark.cli.live.SchedRecordCommand;
 import dev.pugmark.cli.live.StatCommand;
 import java.util.List;
 import java.util.function.Supplier;
@@ -76,6 +77,9 @@ public final class Commands {
             live("stat", "Count events of a command, processes or CPUs", () -> new StatCommand()),
             live("mem record", "Sample memory accesses", () -> new MemRecordCommand()),
             offline("mem report", "Show which code touches which data", () -> new MemReportCommand()),
+            live("sched record", "Record the scheduler's switches and wake-ups", () -> new SchedRecordCommand()),
+            offline("sched latency", "Show how long threads waited for a CPU", () -> new SchedLatencyCommand()),
+            offline("sched timehist", "Print each turn of a thread on a CPU", () -> new SchedTimehistCommand()),
             live("list", "List this machine's events, or explain one", () -> new ListCommand()),
             live("doctor", "Find out what can be measured here, and how to allow more", () -> new DoctorCommand()),
             offline("flow", "Print what ran, from an Intel PT or CoreSight trace", () -> new FlowCommand()),

@@ -98,10 +98,12 @@ public final class TracepointRecordings {
     }
 
     public Path writeTo(Path path) {
-        String page = "\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"
-                + "\tfield: local_t commit;\toffset:8;\tsize:8;\tsigned:1;\n"
-                + "\tfield: int overwrite;\toffset:8;\tsize:1;\tsigned:1;\n"
-                + "\tfield: char data;\toffset:16;\tsize:4080;\tsigned:1;\n";
+        String page = """
+                \tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;
+                \tfield: local_t commit;\toffset:8;\tsize:8;\tsigned:1;
+                \tfield: int overwrite;\toffset:8;\tsize:1;\tsigned:1;
+                \tfield: char data;\toffset:16;\tsize:4080;\tsigned:1;
+                """;
         List<Object> data = new ArrayList<>(List.of(bytes("\027\010Dtracing0.6\0\0\010"), 4096));
         data.addAll(List.of(bytes("header_page\0"), (long) page.length(), bytes(page), bytes("header_event\0"), 0L));
         data.addAll(List.of(0, formatsBySystem.size()));
