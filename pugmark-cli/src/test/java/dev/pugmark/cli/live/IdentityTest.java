@@ -88,6 +88,13 @@ class IdentityTest {
     }
 
     @Test
+    void anExactCopyWinsOverAFileWithTheSameCode() {
+        Run run = run("build app ran $NONE; rec -N ./app; mkdir s; mv app s/renamed; build s/app idle2 $NONE;"
+                + " names --symfs s");
+        assertThat(run.lines()).contains("ran").doesNotContain("idle2");
+    }
+
+    @Test
     void aProgramInMemoryAloneIsKept() throws IOException {
         Files.writeString(folder.resolve("load.c"), """
                 #define _GNU_SOURCE

@@ -100,6 +100,7 @@ final class UserBinaries {
         ElfFile elf = mapped.print() == null ? search.elf(places.underSymfs(path), given) : null;
         elf = elf != null ? elf : search.elf(presentFiles(mapped), found -> identity.againstPresent(found, mapped));
         elf = elf != null ? elf : search.elf(kept, found -> identity.againstKept(found, mapped));
+        elf = elf != null ? elf : exactCopyUnderSymfs(mapped);
         elf = elf != null ? elf : search.elf(places.underSymfs(path), given);
         if (elf == null && (id != null || mapped.print() != null)) {
             elf = new Search().elf(places.renamed(id), given);
@@ -114,6 +115,18 @@ final class UserBinaries {
                             elf.file().name(), " is used unchecked: the recording has no build id for it"));
         }
         return fullest(elf, mapped, kept);
+    }
+
+    /** Without a build id, a file that only has the same code may have other names. */
+    private @Nullable ElfFile exactCopyUnderSymfs(Mapped mapped) {
+        Fingerprint print = mapped.print();
+        if (print == null || mapped.id() != null) {
+            return null;
+        }
+        Function<ElfFile, @Nullable String> differs = elf -> elf.file().hash() == print.content() ? null : "differs";
+        Search search = new Search();
+        ElfFile named = search.elf(places.underSymfs(mapped.first().plainPath()), differs);
+        return named != null ? named : search.elf(places.renamed(null), differs);
     }
 
     private static List<String> presentFiles(Mapped mapped) {
