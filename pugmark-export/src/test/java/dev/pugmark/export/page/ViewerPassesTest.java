@@ -41,4 +41,31 @@ class ViewerPassesTest {
         assertThat(page.toString(UTF_8)).containsPattern("\"tid\": ?8");
         assertThat(recording.passes()).isOne();
     }
+
+    @Test
+    void waitsStayOutOfTheFiguresOfTheRecordedSamples(@TempDir Path folder) {
+        int contextSwitch = 26;
+        Path file = new Recordings()
+                .withFlag(contextSwitch)
+                .exec(7, "work")
+                .sample(Recordings.USER, 7, 0x1010)
+                .sideBand(14, 1 << 13, 7, 7)
+                .sideBand(14, 0, 7, 7)
+                .writeTo(folder.resolve("perf.data"));
+        Viewer viewer = new Viewer(new Request(
+                new OpenRecording(Input.of(file), AnalysisOptions.defaults()),
+                null,
+                null,
+                false,
+                new SourceFiles(SourceFiles.Use.NONE, List.of()),
+                (_, pass) -> pass.get()));
+        assertThat(viewer.selection().profile().summary().findings())
+                .noneMatch(finding -> finding.line().contains("blocked time"));
+        ByteArrayOutputStream page = new ByteArrayOutputStream();
+        viewer.write(page);
+        assertThat(page.toString(UTF_8))
+                .containsPattern("\"name\": ?\"off-cpu\"")
+                .contains("of the blocked time has no stack");
+        assertThat(viewer.selection().profile().summary().samples()).isOne();
+    }
 }
