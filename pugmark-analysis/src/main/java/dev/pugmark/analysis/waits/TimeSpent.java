@@ -14,6 +14,7 @@ import dev.pugmark.pass.OpenRecording;
 import dev.pugmark.pass.Pass;
 import dev.pugmark.pass.Timing;
 import dev.pugmark.pass.Wait;
+import it.unimi.dsi.fastutil.ints.IntOpenHashSet;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -48,6 +49,7 @@ public final class TimeSpent {
     private final LongArrayList runEnds = new LongArrayList();
     private final Map<Key, List<WaitSite>> listed = new HashMap<>();
     private final Set<Integer> idleThreads = new HashSet<>();
+    private final IntOpenHashSet switchedThreads = new IntOpenHashSet();
     private long first = Long.MAX_VALUE;
     private long last;
     private long inUser;
@@ -170,12 +172,34 @@ public final class TimeSpent {
     }
 
     private void take(CpuSpans.Span span) {
+        switchedThreads.add(span.task().tid());
         first = Math.min(first, span.start());
         last = Math.max(last, span.end());
         if (span.state() == CpuSpans.State.RUNNING) {
             runStarts.add(span.start());
             runEnds.add(span.end());
         }
+    }
+
+    /** A thread of a process that ran already may have no switch. It has then waited, or run, all the time. */
+    private void addUnswitched(NamedProfile<FunctionLabel> named, SampleLog log) {
+        boolean anyRan = false;
+        for (int row = 0; row < log.size(); row++) {
+            Context context = named.contextOf(named.entryOf(log, row));
+            if (!switchedThreads.contains(context.tid())) {
+                first = Math.min(first, log.time(row));
+                last = Math.max(last, log.time(row) + log.period(row));
+                anyRan |= stateOf(context) == Wait.State.RUNNING;
+            }
+        }
+        if (anyRan) {
+            runStarts.add(first);
+            runEnds.add(last);
+        }
+    }
+
+    private static Wait.State stateOf(Context context) {
+        return Wait.State.valueOf(context.values().getFirst().toUpperCase(Locale.ROOT));
     }
 
     private void list(Key key, WaitSite site) {
@@ -189,6 +213,7 @@ public final class TimeSpent {
         long[] lastEnds = new long[named.counts().size()];
         long[] lastLongEnds = new long[lastEnds.length];
         SampleLog log = profile.log();
+        addUnswitched(named, log);
         for (int row = 0; row < log.size(); row++) {
             int entry = named.entryOf(log, row);
             long end = log.time(row) + log.period(row);
@@ -198,7 +223,7 @@ public final class TimeSpent {
         List<WaitSite> sites = new ArrayList<>();
         for (int entry = 0; entry < lastEnds.length; entry++) {
             Context context = named.contextOf(entry);
-            Wait.State state = Wait.State.valueOf(context.values().getFirst().toUpperCase(Locale.ROOT));
+            Wait.State state = stateOf(context);
             FunctionLabel leaf = named.nameOf(named.counts().node(entry));
             boolean hasStack = !leaf.name().equals(state.marker());
             long nanos = named.counts().period(entry);

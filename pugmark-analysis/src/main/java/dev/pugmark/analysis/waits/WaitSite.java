@@ -26,7 +26,7 @@ record WaitSite(
         long lastLongEnd) {
     private static final int CALLERS = 5;
     private static final Pattern SYSTEM_BINARY =
-            Pattern.compile("(libc|libpthread|libstdc\\+\\+|libjvm|libjava|libnio|libnet|ld-musl)[.-].*");
+            Pattern.compile("(libc|libpthread|libstdc\\+\\+|libjvm|libjli|libjava|libnio|libnet|ld-musl)[.-].*");
     private static final Pattern SYSTEM_CLASS = Pattern.compile("(java|jdk|sun)\\..*|.*\\$\\$Lambda.*");
 
     /** A word or two, without the numbers that tell one pipe or lock from another. */

@@ -102,6 +102,24 @@ class WaitsTest {
     }
 
     @Test
+    void aProcessThatIsBlockedAllAlongHasItsTimeAndStack() {
+        String out = sh("sleep 60 & p=$!; sleep 0.2; pugmark profile -p $p sleep 1; kill $p")
+                .out();
+        assertThat(out)
+                .containsPattern("^([\\d.]+ s) elapsed: .*, \\1 waiting with no thread on a CPU")
+                .containsPattern("timer +sleep +\\w*nanosleep");
+    }
+
+    @Test
+    void switchedFilesLeaveNoGapInAWait() {
+        List<String> ends = sh("""
+                pugmark record --off-cpu --switch-output=1s -o part sleep 1.8 && for f in part.*; do
+                pugmark sql -i $f --format csv 'select min(start_time), max(end_time) from waits' | tail -1; done""").lines();
+        assertThat(ends).hasSizeGreaterThan(1);
+        assertThat(ends.get(1)).startsWith(ends.getFirst().split(",", -1)[1] + ",");
+    }
+
+    @Test
     void topShowsAWaitThatGoesOn() {
         assertThat(sh("pugmark top --off-cpu --stdio -d 0.5 sleep 3").out().split("nanosleep", -1))
                 .hasSizeGreaterThan(2);

@@ -48,6 +48,7 @@ final class WaitRecording implements RecorderExtension {
     private final WaitWatcher watcher;
     private final int wakeUpEvent;
     private final int trailingIds;
+    private boolean hasBegun;
     private long lastBeat;
     private long waitsSinceBeat;
     private boolean wakeUpsArePaused;
@@ -114,13 +115,14 @@ final class WaitRecording implements RecorderExtension {
 
     @Override
     public void beginning(RecordSink file) {
+        // A later file goes on where the last one ended, as its switches do.
+        long begin = hasBegun ? lastBeat : clock.now();
+        hasBegun = true;
+        // Only now: a look from before the beginning does not count, and would be a long wait's only one.
         watcher.lookAgain();
         // A command begins with its first record.
-        file.records(note(WaitNotes.BEGIN)
-                .u64(clock.now())
-                .u64(wakeUpEvent)
-                .endRecord(0)
-                .toBuffer());
+        file.records(
+                note(WaitNotes.BEGIN).u64(begin).u64(wakeUpEvent).endRecord(0).toBuffer());
     }
 
     @Override

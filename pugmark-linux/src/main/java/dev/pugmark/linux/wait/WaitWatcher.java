@@ -75,9 +75,10 @@ public final class WaitWatcher implements AutoCloseable {
     }
 
     /** For when what was seen no longer counts: records have been lost, or a new file begins. */
+    @SuppressWarnings("NonAtomicVolatileUpdate") // No other thread writes it.
     public void lookAgain() {
         for (WatchedThread watched : threads.values()) {
-            watched.needsLook = true;
+            watched.looksAsked++;
             queue(watched);
         }
     }
@@ -150,15 +151,16 @@ public final class WaitWatcher implements AutoCloseable {
     /** Adds the thread to {@code visited} if it is to be visited again. */
     private void visit(WatchedThread watched, Looker looker, ArrayDeque<WatchedThread> visited) {
         long heard = watched.activeNanos;
+        int asked = watched.looksAsked;
         long now = System.nanoTime();
         long interval = now - watched.lastVisit;
         watched.lastVisit = now;
         boolean staysOn;
         try {
-            boolean isAsSeen = !watched.needsLook && looker.isAsSeen(watched);
+            boolean isAsSeen = asked == watched.looksAnswered && looker.isAsSeen(watched);
             byte[] look = isAsSeen || bytesWaiting.get() > MOST_BYTES_WAITING ? null : looker.lookAt(watched, interval);
             if (look != null) {
-                watched.needsLook = false;
+                watched.looksAnswered = asked;
                 looks.add(look);
                 bytesWaiting.addAndGet(look.length);
             }
@@ -177,7 +179,7 @@ public final class WaitWatcher implements AutoCloseable {
         }
         watched.closeFiles();
         watched.isQueued.set(false);
-        if (watched.activeNanos != heard && !watched.hasExited) {
+        if ((watched.activeNanos != heard || watched.looksAsked != asked) && !watched.hasExited) {
             queue(watched);
         }
     }

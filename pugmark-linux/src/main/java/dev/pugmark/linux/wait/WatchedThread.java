@@ -28,11 +28,16 @@ final class WatchedThread {
     volatile long activeNanos;
 
     volatile boolean hasExited;
-    volatile boolean needsLook;
+    /** How often it has been said that the looks so far no longer count. */
+    volatile int looksAsked;
+
     final AtomicBoolean isQueued = new AtomicBoolean();
 
     /** Its {@link #turns} at the last look that gave a stack. */
     long lookedAtTurn = Long.MIN_VALUE;
+
+    /** {@link #looksAsked} as it was before that look. */
+    int looksAnswered;
 
     long lastVisit;
     String lastTarget = "";
