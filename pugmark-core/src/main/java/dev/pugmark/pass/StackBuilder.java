@@ -251,7 +251,7 @@ final class StackBuilder {
                         code)
                 : walker.unwind(
                         mask, fields.bytes, fields.userRegistersAt, fields.stackAt, fields.stackSize, code, unwound);
-        if (end != StackEnd.STACK_COPY_TOO_SHORT) {
+        if (!end.isOutsideCopy()) {
             return end;
         }
         userChain = length <= userChain.length ? userChain : new long[length];

@@ -176,6 +176,8 @@ public record Summary(
         return switch (reason) {
             case STACK_COPY_TOO_SHORT ->
                 "Copy more, as in record --call-graph auto,65528 or dwarf,65528; inside execve and page faults on the stack the kernel can copy nothing";
+            case OTHER_STACK ->
+                "The code runs on an alternate signal stack or a runtime's own, which no larger copy reaches; only frame pointers lead on from there";
             case NO_UNWIND_INFO ->
                 "Build with -fasynchronous-unwind-tables or -fno-omit-frame-pointer, or install the debug package";
             case BINARY_MISSING -> "Give the recorded build with --symfs DIR";

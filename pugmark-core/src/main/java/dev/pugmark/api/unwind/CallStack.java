@@ -17,7 +17,9 @@ public final class CallStack {
         /** A table is damaged, the stack loops, or a return address is in no mapping. */
         CORRUPT,
         /** A register that is needed was not given. */
-        REGISTERS_MISSING
+        REGISTERS_MISSING,
+        /** The callers are on another stack than the one that was copied, as under an alternate signal stack. */
+        OTHER_STACK
     }
 
     private final List<StackFrame> frames;

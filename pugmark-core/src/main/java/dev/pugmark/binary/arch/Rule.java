@@ -10,6 +10,12 @@ public final class Rule {
     /** The return address carries a pointer authentication code. */
     public static final int SIGNED_RETURN = 2;
 
+    /** The caller is on another stack. With no return address, there is no way to it. */
+    public static final int SWITCHES_STACKS = 4;
+
+    /** The function is on the frame-pointer chain, though the rule does not go by that. */
+    public static final int KEEPS_CHAIN = 8;
+
     public static final Rule OUTERMOST =
             new Rule(RegisterRule.UNDEFINED, RegisterRule.UNDEFINED, RegisterRule.UNDEFINED, RegisterRule.UNDEFINED, 0);
 
@@ -72,6 +78,14 @@ public final class Rule {
 
     public boolean isSignalFrame() {
         return (flags & SIGNAL_FRAME) != 0;
+    }
+
+    public boolean switchesStacks() {
+        return (flags & SWITCHES_STACKS) != 0;
+    }
+
+    public boolean keepsChain() {
+        return (flags & KEEPS_CHAIN) != 0;
     }
 
     public boolean isReturnSigned() {

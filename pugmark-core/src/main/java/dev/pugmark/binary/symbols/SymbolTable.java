@@ -1,5 +1,6 @@
 package dev.pugmark.binary.symbols;
 
+import java.util.stream.IntStream;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.base.bytes.Bisection;
@@ -64,6 +65,14 @@ public final class SymbolTable {
     /** As {@link #at}, but only symbols whose size is known: no labels. */
     public @Nullable Symbol sizedAt(long address) {
         return find(address, true);
+    }
+
+    /** As {@link #sizedAt}, or else a function that is declared with no size, as those in assembly often are. */
+    public @Nullable Symbol functionAt(long address) {
+        Symbol sized = sizedAt(address);
+        int last = firstAbove(address) - 1;
+        boolean isDeclared = sized == null && last >= 0 && IntStream.rangeClosed(firstAlias(last), last).anyMatch(i -> (ranks[order[i]] & TYPED) != 0);
+        return isDeclared ? at(address) : sized;
     }
 
     /** The symbols that start from {@code from} on and before {@code to}. */

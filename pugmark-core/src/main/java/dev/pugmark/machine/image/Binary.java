@@ -1,5 +1,11 @@
 package dev.pugmark.machine.image;
 
+import dev.pugmark.binary.go.GoFunction;
+import java.util.List;
+import dev.pugmark.binary.go.GoTable;
+import dev.pugmark.binary.dwarf.SourcePosition;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.ArrayList;
 import dev.pugmark.PugmarkException;
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.base.bytes.BytesInputStream;
@@ -34,6 +40,7 @@ public final class Binary {
     private final Lazy<SymbolTable> symbols = Lazy.kept(this::readSymbols);
     private final Lazy<SymbolTable> stubs = Lazy.kept(this::readStubs);
     private final Lazy<Optional<CallFrameTable>> callFrames = Lazy.kept(this::readCallFrames);
+    private final Lazy<Optional<GoTable>> goTable = Lazy.kept(this::readGoTable);
     private final Lazy<Optional<DebugInfo>> debugInfo;
 
     Binary(ElfFile elf, @Nullable ElfFile debugFile, Function<ElfFile, DebugInfo> dwarfReader, Findings findings) {
@@ -77,6 +84,22 @@ public final class Binary {
         return debugInfo.get();
     }
 
+    /** Innermost first, by the table that a Go program keeps when it is stripped; empty for any other. */
+    List<SourcePosition> goFramesAt(long address) {
+        List<SourcePosition> frames = new ArrayList<>();
+        goTable.get().ifPresent(table -> tolerating(() -> {
+            GoFunction function = table.functionAt(address);
+            frames.addAll(function == null ? List.of() : function.framesAt(address));
+        }));
+        return frames;
+    }
+
+    private Optional<GoTable> readGoTable() {
+        AtomicReference<@Nullable GoTable> found = new AtomicReference<>();
+        tolerating(() -> found.set(GoTable.in(elf)));
+        return Optional.ofNullable(found.get());
+    }
+
     boolean isStripped() {
         return elf.sectionWithContent(".symtab") == null
                 && (debugFile == null || debugFile.sectionWithContent(".symtab") == null);
@@ -91,6 +114,9 @@ public final class Binary {
             if (!full) {
                 add(elf, Section.DYNSYM, table);
                 addMiniDebugInfo(table);
+                for (GoFunction function : goTable.get().map(GoTable::functions).orElse(List.of())) {
+                    table.add(function.start(), function.end() - function.start(), function.name());
+                }
             }
         });
         return table.build();

@@ -1,5 +1,6 @@
 package dev.pugmark.machine.image;
 
+import static java.util.Objects.requireNonNull;
 import dev.pugmark.base.finding.Finding;
 import dev.pugmark.binary.dwarf.DebugInfo;
 import dev.pugmark.binary.dwarf.SourcePosition;
@@ -56,13 +57,17 @@ record BinaryNames(
     @Override
     public List<String> inlinedAt(long address) {
         Optional<DebugInfo> info = binary.debugInfo();
-        return info.isPresent() && !isFolded(address) ? info.get().inlinedAt(address) : List.of();
+        if (info.isPresent()) {
+            return isFolded(address) ? List.of() : info.get().inlinedAt(address);
+        }
+        List<SourcePosition> frames = binary.goFramesAt(address);
+        return frames.size() < 2 ? List.of() : frames.subList(0, frames.size() - 1).stream().map(frame -> requireNonNull(frame.function())).toList();
     }
 
     @Override
     public List<SourcePosition> sourceAt(long address) {
         Optional<DebugInfo> info = binary.debugInfo();
-        List<SourcePosition> frames = info.isPresent() ? info.get().framesAt(address) : List.of();
+        List<SourcePosition> frames = info.isPresent() ? info.get().framesAt(address) : binary.goFramesAt(address);
         return frames.size() > 1 && isFolded(address) ? List.of(frames.getLast()) : frames;
     }
 

@@ -1,5 +1,7 @@
 package dev.pugmark.machine.state;
 
+import dev.pugmark.base.finding.FindingKind;
+import java.util.ArrayList;
 import dev.pugmark.machine.image.GeneratedCode;
 import dev.pugmark.machine.image.Images;
 import dev.pugmark.recording.records.MmapRecord;
@@ -14,6 +16,9 @@ final class ProcessState {
     private @Nullable GeneratedCode generated;
     private final List<MmapRecord> storedCode;
     private int program;
+
+    /** The first code that exec maps, which is the program's own. Unlike a library's, it is not unloaded, so no other code gets its addresses. */
+    private @Nullable Mapping programText;
     private boolean hasFormerProgram;
 
     ProcessState(int pid, Images images) {
@@ -30,6 +35,7 @@ final class ProcessState {
     void inherit(ProcessState parent) {
         mappings.copyFrom(parent.mappings);
         program = parent.program;
+        programText = parent.programText;
         hasFormerProgram = parent.hasFormerProgram;
         mapStoredCode(0, Long.MAX_VALUE);
     }
@@ -38,6 +44,7 @@ final class ProcessState {
     void exec() {
         ranInUserMode();
         program++;
+        programText = null;
         hasFormerProgram = true;
         mapStoredCode(0, Long.MAX_VALUE);
         generated = null;
@@ -57,20 +64,30 @@ final class ProcessState {
             generated = after;
             mappings.replaceAll(old -> old.generated() == before ? anonymous(old.start(), old.end(), after) : old);
         }
-        mappings.add(
-                mmap.isExecutable() && GeneratedCode.isAnonymous(mmap.path())
-                        ? anonymous(mmap.start(), end, generated(mmap))
-                        : new Mapping(
-                                mmap.start(),
-                                end,
-                                offsetOf(mmap),
-                                images.file(mmap),
-                                mmap.isExecutable(),
-                                null,
-                                program));
+        if (mmap.isExecutable() && GeneratedCode.isAnonymous(mmap.path())) {
+            mappings.add(anonymous(mmap.start(), end, generated(mmap)));
+            keepMovedText(mmap.start(), end);
+        } else {
+            Mapping mapping = new Mapping(mmap.start(), end, offsetOf(mmap), images.file(mmap), mmap.isExecutable(), null, program);
+            mappings.add(mapping);
+            if (program > 0 && mapping.executable() && programText == null) {
+                programText = mapping;
+            }
+        }
         if (!storedCode.isEmpty() && GeneratedCode.isAnonymous(mmap.path())) {
             mapStoredCode(mmap.start(), end);
         }
+    }
+
+    /** A program that wants huge pages copies its code to anonymous memory at the same address. */
+    private void keepMovedText(long from, long to) {
+        Mapping text = programText;
+            if (text != null && text.start() < to && text.end() > from) {
+                mappings.add(text.narrowed(Math.max(from, text.start()), Math.min(to, text.end())));
+                images.data().findings().add(FindingKind.CODE_UNSURE
+                        .that(text.image().path(), " put anonymous memory in place of its code, as is done for huge pages")
+                        .consequence("; that is taken to hold the same code"));
+            }
     }
 
     private void mapStoredCode(long from, long to) {

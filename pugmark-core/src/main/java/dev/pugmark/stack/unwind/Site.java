@@ -23,6 +23,9 @@ final class Site {
     Source source = Source.NONE;
     boolean isGenerated;
 
+    /** Whether it is returned to without having made a call, and so is named by its own address. */
+    boolean isPlanted;
+
     @Nullable
     Rule rule;
 
@@ -62,7 +65,7 @@ final class Site {
 
     void use(Source newSource, Rule newRule, UnwindMethod newMethod) {
         if (newRule.isOutermost()) {
-            end = StackEnd.ROOT;
+            end = newRule.switchesStacks() ? StackEnd.OTHER_STACK : StackEnd.ROOT;
         } else {
             source = newSource;
             rule = newRule;

@@ -144,6 +144,11 @@ final class Sites {
     private boolean useTables(Site site, UnwindTables tables, long link) {
         Rule rule = tables.signalRule(site.isReturn ? link + 1 : link);
         UnwindMethod method = UnwindMethod.SIGNAL;
+        if (rule == null && site.isReturn && methods.contains(UnwindMethod.CFI) && tables.isPlanted(link + 1)) {
+            site.isPlanted = true;
+            site.end = StackEnd.ROOT;
+            return true;
+        }
         DamagedInputException damage = null;
         if (rule == null && methods.contains(UnwindMethod.SFRAME)) {
             method = UnwindMethod.SFRAME;
@@ -167,7 +172,7 @@ final class Sites {
 
     private void useTableRule(Site site, Rule rule, UnwindMethod method) {
         site.use(Site.Source.TABLE, rule, rule.isSignalFrame() ? UnwindMethod.SIGNAL : method);
-        site.isLinked = chainMethod == UnwindMethod.FRAME_POINTER ? usualChain.isKeptBy(rule) : site.isReturn;
+        site.isLinked = chainMethod == UnwindMethod.FRAME_POINTER ? rule.keepsChain() || usualChain.isKeptBy(rule) : site.isReturn;
     }
 
     private void useCode(Site site, UnwindTables tables, long link, @Nullable Site failed) {

@@ -21,6 +21,8 @@ public enum StackEnd {
     TRACE_GAP(9, "callers lost in the trace"),
     /** A precise sample's registers are from later than its address, and the way from one to the other is not clear. */
     REGISTERS_LATE(10, "registers taken too late"),
+    /** The callers are on a stack that was not copied: a signal handler has its own, and so has Go's runtime. */
+    OTHER_STACK(11, "callers on another stack"),
     /** The code is a managed runtime's, whose memory could not be read: it had ended, or we lacked the right. */
     RUNTIME_UNREAD(20, "runtime not read"),
     /** The callers belong to a virtual thread, and were not on the stack but still in the heap. */
@@ -43,6 +45,11 @@ public enum StackEnd {
 
     public String label() {
         return label;
+    }
+
+    /** Whether the kernel's chain may go further. */
+    public boolean isOutsideCopy() {
+        return this == STACK_COPY_TOO_SHORT || this == OTHER_STACK;
     }
 
     public static @Nullable StackEnd forCode(int code) {

@@ -8,7 +8,7 @@ import dev.pugmark.binary.symbols.SymbolTable;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The functions that a symbol table names. A symbol must have a size to count. */
+/** The functions that a symbol table names. A mere label does not count. */
 public final class SymbolFunctions implements FunctionExtents {
     private final Supplier<SymbolTable> table;
 
@@ -33,19 +33,19 @@ public final class SymbolFunctions implements FunctionExtents {
 
     @Override
     public long startOf(long linkAddress) {
-        Symbol symbol = table.get().sizedAt(linkAddress);
+        Symbol symbol = table.get().functionAt(linkAddress);
         return symbol == null ? -1 : symbol.start();
     }
 
     @Override
     public long endOf(long linkAddress) {
-        Symbol symbol = table.get().sizedAt(linkAddress);
+        Symbol symbol = table.get().functionAt(linkAddress);
         return symbol == null ? -1 : symbol.start() + symbol.size();
     }
 
     @Override
     public @Nullable String nameAt(long linkAddress) {
-        Symbol symbol = table.get().sizedAt(linkAddress);
+        Symbol symbol = table.get().functionAt(linkAddress);
         return symbol == null ? null : symbol.name();
     }
 }

@@ -1,5 +1,6 @@
 package dev.pugmark.stack.unwind;
 
+import dev.pugmark.binary.go.GoRules;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.base.bytes.Bytes;
@@ -44,6 +45,7 @@ public final class UnwindTables {
     private final @Nullable Architecture arch;
     private final FunctionExtents functions;
     private final LazyTable sframe;
+    private final LazyTable go;
     private final List<LazyTable> cfi;
     private final @Nullable Section pltGot;
     private volatile @Nullable Text text;
@@ -64,6 +66,7 @@ public final class UnwindTables {
         this.functions = functions;
         String name = code.file().name();
         sframe = new LazyTable(() -> SFrameTable.of(code, arch()), name, ".sframe", warnings);
+        go = new LazyTable(() -> GoRules.of(code, arch()), name, ".gopclntab", warnings);
         cfi = List.of(
                 new LazyTable(() -> CallFrameTable.ehFrame(code, arch()), name, ".eh_frame", warnings),
                 new LazyTable(() -> debugFrame(debugFile), name, ".debug_frame", warnings));
@@ -99,7 +102,8 @@ public final class UnwindTables {
     }
 
     public @Nullable Rule cfiRule(long address) {
-        Rule rule = cfi.getFirst().ruleAt(address);
+        Rule rule = go.ruleAt(address);
+        rule = rule != null ? rule : cfi.getFirst().ruleAt(address);
         return rule != null ? rule : cfi.getLast().ruleAt(address);
     }
 
@@ -138,6 +142,14 @@ public final class UnwindTables {
 
     boolean followsCall(long address) {
         return reader().followsCall(address);
+    }
+
+    /** Whether a return address is a function's start that no call precedes, as {@code makecontext} gives a fiber. */
+    boolean isPlanted(long returnAddress) {
+        return returnAddress % 16 == 0
+                && ehFrameTable() instanceof CallFrameTable table
+                && table.entryStart(returnAddress) == returnAddress
+                && !followsCall(returnAddress);
     }
 
     /** Whether this is the code that the kernel starts the process at. */

@@ -1,5 +1,6 @@
 package dev.pugmark.stack.unwind;
 
+import static java.util.Objects.requireNonNull;
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.binary.arch.Architecture;
 import dev.pugmark.binary.arch.FrameChain;
@@ -255,8 +256,10 @@ public final class Unwinder {
             }
             return isAbove(missed, MAX_UNSEEN_FRAME) ? StackEnd.STACK_COPY_TOO_SHORT : StackEnd.NO_UNWIND_INFO;
         }
-        boolean isOnAnotherStack = frame.floor() < stack.start() || frame.floor() > stack.end();
-        return isOnAnotherStack || isAbove(missed, MAX_FRAME) ? StackEnd.STACK_COPY_TOO_SHORT : StackEnd.CORRUPT;
+        if (requireNonNull(site.rule).switchesStacks() || !isAbove(frame.floor(), MAX_UNSEEN_FRAME)) {
+            return StackEnd.OTHER_STACK;
+        }
+        return frame.floor() > stack.end() || isAbove(missed, MAX_FRAME) ? StackEnd.STACK_COPY_TOO_SHORT : StackEnd.CORRUPT;
     }
 
     private boolean isAbove(long address, long limit) {
@@ -274,7 +277,7 @@ public final class Unwinder {
     }
 
     private static void add(Site site, UnwindMethod method, UnwoundStack out) {
-        out.add(site.address, site.isReturn && site.method != UnwindMethod.SIGNAL, method);
+        out.add(site.address, site.isReturn && site.method != UnwindMethod.SIGNAL && !site.isPlanted, method);
     }
 
     /**
@@ -289,7 +292,7 @@ public final class Unwinder {
     public StackEnd continueWithChain(
             StackEnd end, long[] kernelChain, int from, int to, boolean isPrecise, CodeMap code, UnwoundStack out) {
         Site site = lastSite;
-        if (end != StackEnd.STACK_COPY_TOO_SHORT || site == null || !site.isLinked || from >= to) {
+        if (!end.isOutsideCopy() || site == null || !site.isLinked || from >= to) {
             return end;
         }
         int next = findJoint(kernelChain, from + 1, to);
