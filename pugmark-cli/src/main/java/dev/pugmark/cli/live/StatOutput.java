@@ -1,5 +1,7 @@
 package dev.pugmark.cli.live;
 
+import dev.pugmark.base.bytes.PrivateFiles;
+import java.nio.file.LinkOption;
 import static dev.pugmark.base.bytes.Failures.refuseIf;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -109,6 +111,10 @@ final class StatOutput {
         };
         boolean replaces = !append && !begun;
         begun = true;
+        // The table names the command's arguments, which can be secrets.
+        if (!json && separator == null && !Files.exists(path, LinkOption.NOFOLLOW_LINKS)) {
+            Failures.attempt("cannot write " + path, () -> PrivateFiles.create(path).close());
+        }
         if (replaces
                 && path.toFile().length() > 0
                 && Files.isWritable(path.toAbsolutePath().resolveSibling("."))) {
