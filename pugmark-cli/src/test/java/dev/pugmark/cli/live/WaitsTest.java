@@ -108,6 +108,11 @@ class WaitsTest {
         assertThat(out)
                 .containsPattern("^([\\d.]+ s) elapsed: .*, \\1 waiting with no thread on a CPU")
                 .containsPattern("timer +sleep +\\w*nanosleep");
+        // The events were on before the command started, and until it had ended.
+        assertThat(Long.parseLong(sh("pugmark sql --format csv 'select sum(duration) from waits'")
+                        .lines()
+                        .getLast()))
+                .isGreaterThanOrEqualTo(1_000_000_000);
     }
 
     @Test

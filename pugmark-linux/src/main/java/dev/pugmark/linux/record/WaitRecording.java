@@ -48,6 +48,7 @@ final class WaitRecording implements RecorderExtension {
     private final WaitWatcher watcher;
     private final int wakeUpEvent;
     private final int trailingIds;
+    private final boolean isOfCommand;
     private boolean hasBegun;
     private long lastBeat;
     private long waitsSinceBeat;
@@ -59,6 +60,7 @@ final class WaitRecording implements RecorderExtension {
         this.session = session;
         this.remarks = remarks;
         clock = requireNonNull(options.clock);
+        isOfCommand = options.scope.isCommand();
         List<EventSpec> events =
                 session.events().list().stream().map(OpenEvent::spec).toList();
         wakeUpEvent = IntStream.range(0, events.size())
@@ -115,8 +117,8 @@ final class WaitRecording implements RecorderExtension {
 
     @Override
     public void beginning(RecordSink file) {
-        // A later file goes on where the last one ended, as its switches do.
-        long begin = hasBegun ? lastBeat : clock.now();
+        // Switches count from when the events were enabled, and a later file's go on where the last one ended.
+        long begin = hasBegun ? lastBeat : clock.now() - (isOfCommand ? 0 : System.nanoTime() - session.startNanos());
         hasBegun = true;
         // Only now: a look from before the beginning does not count, and would be a long wait's only one.
         watcher.lookAgain();
