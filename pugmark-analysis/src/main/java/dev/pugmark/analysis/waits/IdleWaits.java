@@ -23,7 +23,8 @@ final class IdleWaits {
 
     private final Set<List<FunctionLabel>> idleStacks = new HashSet<>();
 
-    IdleWaits(List<WaitSite> sites) {
+    /** A thread that waited at a place for less than {@code noticeable} nanoseconds outlasts nothing. */
+    IdleWaits(List<WaitSite> sites, long noticeable) {
         Map<Integer, Integer> mainThreads = new HashMap<>();
         sites.stream()
                 .filter(site -> site.has(JAVA_MAIN))
@@ -46,8 +47,8 @@ final class IdleWaits {
         Map<List<FunctionLabel>, Integer> poolSizes = new HashMap<>();
         for (WaitSite last : lastOfThread.values()) {
             boolean suitsPool = POOL_WAITS.contains(last.on());
-            boolean outlasted =
-                    last.lastEnd() > mainWaitedUntil.getOrDefault(last.thread().pid(), 0L);
+            boolean outlasted = last.nanos() >= noticeable
+                    && last.lastEnd() > mainWaitedUntil.getOrDefault(last.thread().pid(), 0L);
             if ((suitsPool && poolSizes.merge(last.stack(), 1, Integer::sum) >= SMALLEST_POOL)
                     || (outlasted
                             && (suitsPool

@@ -75,7 +75,7 @@ public final class TimeSpent {
                                 requireNonNull(WaitKeys.WAITS_ON.ofSample()))));
         List<WaitSite> withoutStack = new ArrayList<>();
         List<WaitSite> sites = sitesIn(profile, withoutStack);
-        IdleWaits idleWaits = new IdleWaits(sites);
+        IdleWaits idleWaits = new IdleWaits(sites, elapsed() / NOTICEABLE);
         Set<Integer> heldUp = new HashSet<>();
         for (WaitSite site : sites) {
             if (idleWaits.has(site)) {
