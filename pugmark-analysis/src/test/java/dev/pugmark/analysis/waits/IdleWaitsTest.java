@@ -1,16 +1,25 @@
 package dev.pugmark.analysis.waits;
 
-import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.pugmark.analysis.profile.Context;
 import dev.pugmark.analysis.profile.FunctionLabel;
-import java.util.List;
+import dev.pugmark.pass.AnalysisOptions;
+import dev.pugmark.pass.OpenRecording;
 import dev.pugmark.recording.perfdata.Event;
-import dev.pugmark.recording.records.EventAttr;
-import static org.assertj.core.api.Assertions.assertThat;
+import dev.pugmark.recording.perfdata.Input;
+import dev.pugmark.testkit.Recordings;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class IdleWaitsTest {
     private static final int PID = 7;
     private static final long NOTICEABLE = 10;
+
+    @TempDir
+    Path folder;
 
     @Test
     void theSleepOfAThreadForEachTaskIsNoWaitForWork() {
@@ -21,9 +30,16 @@ class IdleWaitsTest {
         assertThat(idle.has(task)).isFalse();
     }
 
-    private static WaitSite sleep(int tid, String function, long nanos) {
+    private Event anyEvent() {
+        Path file = new Recordings().sample(Recordings.USER, PID, 0x1000).writeTo(folder.resolve("perf.data"));
+        try (OpenRecording recording = new OpenRecording(Input.of(file), AnalysisOptions.defaults())) {
+            return recording.data().header().events().list().getFirst();
+        }
+    }
+
+    private WaitSite sleep(int tid, String function, long nanos) {
         return new WaitSite(
-                new Context(new Event(0, EventAttr.ZERO, new long[0]), "app", PID, tid, -1, 0, List.of()),
+                new Context(anyEvent(), "app", PID, tid, -1, 0, List.of()),
                 List.of(new FunctionLabel(function, "app", FunctionLabel.Kind.NATIVE)),
                 "timer",
                 WaitKind.OTHER,
