@@ -2,24 +2,14 @@ package dev.pugmark.pass;
 
 import dev.pugmark.machine.state.Task;
 import dev.pugmark.recording.perfdata.WaitNotes;
-import java.util.ArrayDeque;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Makes waits of one thread's spans, and gives each the stack that was seen in it. */
 final class ThreadWaits {
-    /** A missed wait waits this long for a look that stands for it. */
-    private static final long PATIENCE = 100_000_000;
-
     private final Consumer<Wait> sink;
 
-    /**
-     * Short waits that no look fell into. A look falls into a wait by its length, so one that is shorter than the
-     * interval of the looks stands for that interval: it lends its stack to as much of these.
-     */
-    private final ArrayDeque<Wait> missed = new ArrayDeque<>();
-
-    private long overdrawn;
+    private final MissedWaits missed;
     private @Nullable HeldSample stack;
     private WaitNotes.@Nullable Look look;
     private Wait.@Nullable Waker waker;
@@ -32,6 +22,7 @@ final class ThreadWaits {
 
     ThreadWaits(Consumer<Wait> sink) {
         this.sink = sink;
+        missed = new MissedWaits(sink);
     }
 
     /** Of the wait that the thread is in, or is just entering. */
@@ -98,8 +89,7 @@ final class ThreadWaits {
     }
 
     void finish() {
-        missed.forEach(sink);
-        missed.clear();
+        missed.finish();
         giveUnsampled(unsampled);
     }
 
@@ -107,19 +97,7 @@ final class ThreadWaits {
         Wait.Waker by = waker;
         long woken = by == null ? span.end() : Math.clamp(by.time(), start, span.end());
         Wait wait = new Wait(span.task(), Wait.State.BLOCKED, start, woken, stack, look, span.isAssumed(), by);
-        while (!missed.isEmpty() && missed.getFirst().end() < woken - PATIENCE) {
-            sink.accept(missed.removeFirst());
-        }
-        if (look != null && look.interval() > wait.duration()) {
-            long credit = look.interval() - wait.duration() - overdrawn;
-            for (;
-                    credit > 0 && !missed.isEmpty();
-                    credit -= missed.removeFirst().duration()) {
-                sink.accept(missed.getFirst().like(wait));
-            }
-            overdrawn = Math.max(0, -credit);
-        }
-        if (stack == null && hasLooks && wait.duration() < PATIENCE / 4) {
+        if (hasLooks) {
             missed.add(wait);
         } else {
             sink.accept(wait);

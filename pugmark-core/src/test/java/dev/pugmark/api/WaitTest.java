@@ -97,6 +97,43 @@ class WaitTest {
         }
     }
 
+    /** As on a busy machine, where a look takes 50 µs and only one in four is made in time. */
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2, 3})
+    void briefWaitsGetTheirTrueShareThoughMostLooksFail(int seed) {
+        Random random = new Random(seed);
+        long[] lengths = {90_000, 600_000, 10_000};
+        int[] frequencies = {0, 0, 0, 0, 0, 0, 0, 0, 1, 2, 2, 2};
+        long[] truth = new long[lengths.length];
+        long visit = START;
+        for (long time = START + MILLI; time < START + 3000 * MILLI; time += 20_000) {
+            int kind = frequencies[random.nextInt(frequencies.length)];
+            blocked(time, time + lengths[kind]);
+            for (; visit < time + lengths[kind]; visit += random.nextLong(MILLI, 3 * MILLI)) {
+                if (visit > time + 50_000 && random.nextInt(4) == 0) {
+                    look(visit, visit, kind + 1);
+                }
+            }
+            truth[kind] += lengths[kind];
+            time += lengths[kind];
+        }
+
+        List<Wait> waits = read();
+        for (int kind = 0; kind < 2; kind++) {
+            long address = kind + 1;
+            assertThat(waits.stream()
+                            .filter(wait -> addressOf(wait) == address)
+                            .mapToLong(wait -> wait.duration().toNanos())
+                            .sum())
+                    .isBetween(truth[kind] - 90 * MILLI, truth[kind]);
+        }
+        assertThat(waits)
+                .as("those that no look could see")
+                .filteredOn(wait -> wait.duration().toNanos() == lengths[2])
+                .isNotEmpty()
+                .allMatch(wait -> wait.frames().isEmpty());
+    }
+
     private void blocked(long from, long to) {
         file.at(from)
                 .sideBand(RecordType.SWITCH, Misc.SWITCH_OUT, TID, TID)

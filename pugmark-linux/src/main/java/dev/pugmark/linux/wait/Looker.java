@@ -26,6 +26,7 @@ final class Looker implements AutoCloseable {
 
     private static final int LONGEST_TEXT = 2048;
     private static final int ABI_64 = 2;
+    private static final int WARM_UP_CALLS = 500;
 
     private final LongSupplier clock;
     private final boolean readsKernel;
@@ -40,6 +41,21 @@ final class Looker implements AutoCloseable {
     Looker(LongSupplier clock, boolean readsKernel) {
         this.clock = clock;
         this.readsKernel = readsKernel;
+    }
+
+    /** The first look loads classes, and a copy takes longer than many a wait lasts until its code is compiled. */
+    static void warmUp(boolean readsKernel) {
+        int pid = (int) ProcessHandle.current().pid();
+        WatchedThread own = new WatchedThread(pid, pid);
+        try (Looker looker = new Looker(System::nanoTime, readsKernel)) {
+            for (int i = 0; i < WARM_UP_CALLS; i++) {
+                looker.copyStack(pid, 0);
+            }
+            looker.lookAt(own, 0);
+        } catch (IOException e) {
+            // It was only a rehearsal.
+        }
+        own.closeFiles();
     }
 
     /** Whether the thread is still in the wait that was last seen. */

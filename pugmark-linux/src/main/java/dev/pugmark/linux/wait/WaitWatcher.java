@@ -125,6 +125,7 @@ public final class WaitWatcher implements AutoCloseable {
 
     private void run() {
         ArrayDeque<WatchedThread> visited = new ArrayDeque<>();
+        Looker.warmUp(readsKernel);
         try (Looker looker = new Looker(clock, readsKernel)) {
             while (!isClosed) {
                 for (int left = Math.min(VISITS_AT_A_TIME, visited.size()); left > 0; left--) {
