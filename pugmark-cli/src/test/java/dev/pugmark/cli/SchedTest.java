@@ -14,6 +14,7 @@ import dev.pugmark.testkit.Prerequisites;
 import dev.pugmark.testkit.Recordings;
 import dev.pugmark.testkit.Run;
 import dev.pugmark.testkit.TracepointRecordings;
+import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -117,6 +118,47 @@ class SchedTest {
                         "--show-total-period")))
                 .anyMatch(line -> line.endsWith("% 90000000 cause blocked"))
                 .noneMatch(line -> line.contains(" hot "));
+    }
+
+    /** The client waits on a socket. A soft interrupt (flag 16) or a hard one in it (24) wakes it while the server runs. */
+    @ParameterizedTest
+    @CsvSource({
+        "16, process_backlog __dev_queue_xmit, true, false",
+        "16, process_backlog irq_exit_rcu, false, false",
+        "16, __dev_queue_xmit process_backlog, false, false",
+        "24, process_backlog __dev_queue_xmit, false, false",
+        "16, '', false, true"
+    })
+    void theCriticalPathCrossesLoopback(int flags, String functions, boolean crosses, boolean isUnclear) {
+        TracepointRecordings traced = new TracepointRecordings();
+        LongArrayList stack = LongArrayList.of(Recordings.KERNEL_MARKER, -0x9000);
+        for (String function : functions.isEmpty() ? new String[0] : functions.split(" ", -1)) {
+            long start = -0x100000L * stack.size();
+            byte[] name = Arrays.copyOf(function.getBytes(UTF_8), 24);
+            traced.file.at(at(0)).sideBand(RecordType.KSYMBOL, 0, 0, 0, start, 0x100, 1, name);
+            stack.add(start + 8);
+        }
+        traced.file.at(at(0)).exec(11, "client").comm(12, 12, "server");
+        traced.switched(at(1), 0, 11, ASLEEP, 12, 0x11)
+                .woke(at(90), 0, 12, 11, flags, stack.toLongArray())
+                .switched(at(91), 0, 12, ASLEEP, 11, 0x12);
+        traced.file.at(at(92)).exit(11);
+        Path file = traced.writeTo(folder.resolve("loopback.data"));
+        Run run = Pugmark.run("report", "-i", file, "--critical-path", "-g", "none", "-s", "comm");
+        assertThat(run.succeeded().out().contains(" server")).as(run.out()).isEqualTo(crosses);
+        assertThat(run.err().contains("soft interrupt")).as(run.err()).isEqualTo(isUnclear);
+    }
+
+    @Test
+    void oneMissedSwitchIsNoLackOfAllReturnsToACpu() {
+        Path file = new TracepointRecordings()
+                .switched(at(1), 1, 9, ASLEEP, 0, 0x90)
+                .switched(at(2), 1, 9, ASLEEP, 0, 0x90)
+                .switched(at(2), 0, 7, ASLEEP, 8, 0x70)
+                .switched(at(900), 0, 8, ASLEEP, 7, 0x80)
+                .writeTo(folder.resolve("whole.data"));
+        assertThat(Pugmark.run("report", "-i", file, "--off-cpu").succeeded().err())
+                .doesNotContain("came back");
     }
 
     /** The kernel stops recording a thread before its exit wakes the parent. */

@@ -3,6 +3,8 @@ package dev.pugmark.pass;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.PugmarkException;
+import dev.pugmark.base.finding.FindingKind;
+import dev.pugmark.base.text.Numbers;
 import dev.pugmark.machine.state.Machine;
 import dev.pugmark.machine.state.MachineListener;
 import dev.pugmark.recording.records.Misc;
@@ -58,6 +60,22 @@ public final class CriticalPath {
         }
         CriticalPath path = new CriticalPath();
         path.walk(links, first, end == 0 ? life.to() : end);
+        long unclear = links.unclear.stream()
+                .flatMap(span ->
+                        path.partsOf(span.task().tid(), new SampleFilter.TimeRange(span.start(), span.end())).stream())
+                .mapToLong(part -> part.to() - part.from())
+                .sum();
+        if (unclear * 100 > life.to() - life.from()) {
+            recording
+                    .data()
+                    .findings()
+                    .add(FindingKind.FIELD_ABSENT
+                            .about(
+                                    name,
+                                    Numbers.duration(unclear) + " of the path is in waits that a soft interrupt ended")
+                            .consequence(", and stays there even if another thread sent the data over loopback")
+                            .remedy(". To tell, the wake-ups need stacks (-g) and the kernel's symbols (--kallsyms)"));
+        }
         return path;
     }
 
@@ -100,6 +118,7 @@ public final class CriticalPath {
         final Map<Integer, SampleFilter.TimeRange> lives = new HashMap<>();
         final Map<Integer, TreeMap<Long, Handover>> handovers = new HashMap<>();
         final Map<Integer, WakeUp> pending = new HashMap<>();
+        final List<CpuSpans.Span> unclear = new ArrayList<>();
         final Exits exits = new Exits();
         boolean hasWakeUps;
         int command;
@@ -154,6 +173,10 @@ public final class CriticalPath {
                 if (exit != null) {
                     add(tid, new Handover(exit.time(), exit.tid()));
                 }
+            } else if (wakeUp != null
+                    && wakeUp.origin() == WakeUp.Origin.UNCLEAR
+                    && wakeUp.at().tid() > 0) {
+                unclear.add(span);
             }
         }
 

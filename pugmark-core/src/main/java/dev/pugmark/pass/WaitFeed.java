@@ -71,7 +71,8 @@ final class WaitFeed implements MachineListener {
     private long unseenNanos;
     private long unexplainedNanos;
     private long lostNanos;
-    private boolean hasAssumed;
+    private long assumedNanos;
+    private long offNanos;
     private boolean hasLost;
     private long givenUntil;
 
@@ -203,12 +204,12 @@ final class WaitFeed implements MachineListener {
                     .add(FindingKind.STACKS_CUT
                             .about(
                                     name,
-                                    Numbers.percent(unseenNanos, blockedNanos)
+                                    Numbers.duration(unseenNanos)
                                             + " of the blocked time has no stack, and is under "
                                             + Wait.State.BLOCKED.marker())
                             .remedy(
                                     header.notes().waits().begin() != 0
-                                            ? ". Those waits were too short or too rare to be looked at, or the recorder had no right to look"
+                                            ? ". Those waits were too short or too rare to be looked at, the thread was awake and had no CPU yet, or the recorder had no right to look"
                                             : ". Record with --off-cpu"));
         }
         if (lostNanos > 0 && hasLost) {
@@ -229,7 +230,8 @@ final class WaitFeed implements MachineListener {
                                             + " of the path is in waits whose wake-up was not recorded")
                             .consequence(", so it is charged to the thread that waited"));
         }
-        if (hasAssumed && wereWanted) {
+        // A recording of whole CPUs has a few such spans too, while its tracepoints are being turned on.
+        if (assumedNanos * 100 > offNanos && wereWanted) {
             data.findings()
                     .add(FindingKind.FIELD_ABSENT
                             .that(name, " does not say when threads came back on a CPU")
@@ -289,7 +291,9 @@ final class WaitFeed implements MachineListener {
     }
 
     private void take(CpuSpans.Span span) {
-        hasAssumed |= span.isAssumed() && !span.isCut();
+        long length = span.isCut() || span.state() == CpuSpans.State.RUNNING ? 0 : span.end() - span.start();
+        offNanos += length;
+        assumedNanos += span.isAssumed() ? length : 0;
         hasLost |= span.state() == CpuSpans.State.UNKNOWN && !span.isAssumed();
         of(span.task().tid()).take(span, header.notes().waits().begin() != 0);
     }

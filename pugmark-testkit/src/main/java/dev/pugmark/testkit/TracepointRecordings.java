@@ -56,11 +56,17 @@ public final class TracepointRecordings {
 
     /** The values are written by their Java type. The sample's stack is {@code ip} in user mode. */
     public TracepointRecordings hit(String name, long time, int cpu, int tid, long ip, Object... values) {
+        return hit(name, time, cpu, tid, 0, new long[] {Recordings.USER_MARKER, ip}, values);
+    }
+
+    private TracepointRecordings hit(
+            String name, long time, int cpu, int tid, int flags, long[] stack, Object[] values) {
         long id = Objects.requireNonNull(ids.get(name));
+        long ip = stack[1];
         byte[] own = file.encode(values);
         byte[] padding = new byte[-(4 + COMMON_SIZE + own.length) & 7];
-        Object[] chain = {2L, Recordings.USER_MARKER, ip};
-        Object[] raw = {COMMON_SIZE + own.length + padding.length, (int) id, tid, own, padding};
+        Object[] chain = {(long) stack.length, Arrays.stream(stack).boxed().toArray()};
+        Object[] raw = {COMMON_SIZE + own.length + padding.length, (int) id | flags << 16, tid, own, padding};
         file.record(9, Recordings.USER, id, ip, tid, tid, time, cpu, 0, 1L, chain, raw);
         return this;
     }
@@ -84,10 +90,15 @@ public final class TracepointRecordings {
     }
 
     public TracepointRecordings woke(long time, int cpu, int waker, int woken) {
+        return woke(time, cpu, waker, woken, 0, Recordings.USER_MARKER, 0x9000);
+    }
+
+    /** With the tracepoint's {@code common_flags}, and a call chain that starts with its marker. */
+    public TracepointRecordings woke(long time, int cpu, int waker, int woken, int flags, long... stack) {
         if (!ids.containsKey("sched:sched_waking")) {
             define("sched:sched_waking", "\"pid=%d\", REC->pid", "char comm[16]:16", "pid_t pid:4", "int prio:4");
         }
-        return hit("sched:sched_waking", time, cpu, waker, 0x9000, comm(woken), woken, 120);
+        return hit("sched:sched_waking", time, cpu, waker, flags, stack, new Object[] {comm(woken), woken, 120});
     }
 
     public TracepointRecordings charged(long time, int cpu, int tid, long nanos) {

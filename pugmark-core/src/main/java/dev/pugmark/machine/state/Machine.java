@@ -71,8 +71,8 @@ public final class Machine {
     public Machine(Images images, Header header) {
         this.images = images;
         this.header = header;
-        scheduler = new Scheduler(header, listeners);
         kernel = new KernelState(images, false);
+        scheduler = new Scheduler(header, listeners, kernel);
         guests = new Guests(images);
     }
 

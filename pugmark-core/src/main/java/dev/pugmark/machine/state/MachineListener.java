@@ -67,5 +67,17 @@ public interface MachineListener {
     }
 
     /** The thread of {@code at}, or an interrupt in it, made another ready to run. */
-    record WakeUp(Moment at, int wokenTid, boolean isByInterrupt) {}
+    record WakeUp(Moment at, int wokenTid, Origin origin) {
+        /** Whose doing it was. */
+        public enum Origin {
+            THREAD,
+            INTERRUPT,
+            /** A soft interrupt with no stack to tell whether it only delivered what the thread sent over loopback. */
+            UNCLEAR
+        }
+
+        public boolean isByInterrupt() {
+            return origin != Origin.THREAD;
+        }
+    }
 }

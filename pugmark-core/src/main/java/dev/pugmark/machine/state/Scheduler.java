@@ -1,6 +1,7 @@
 package dev.pugmark.machine.state;
 
 import dev.pugmark.base.bytes.Bytes;
+import dev.pugmark.binary.symbols.Symbol;
 import dev.pugmark.machine.state.MachineListener.Moment;
 import dev.pugmark.machine.state.MachineListener.Switch;
 import dev.pugmark.machine.state.MachineListener.WakeUp;
@@ -9,6 +10,7 @@ import dev.pugmark.recording.perfdata.Header;
 import dev.pugmark.recording.perfdata.RawRecord;
 import dev.pugmark.recording.perfdata.Tracepoint;
 import dev.pugmark.recording.records.AttrField;
+import dev.pugmark.recording.records.CallchainMarker;
 import dev.pugmark.recording.records.EventAttr;
 import dev.pugmark.recording.records.Misc;
 import dev.pugmark.recording.records.RecordType;
@@ -23,16 +25,20 @@ public final class Scheduler {
     /** A thread that can run has none of these. A higher bit marks preemption, and differs among kernels. */
     private static final long WAITING_STATES = 0xff;
 
-    /** The bits of {@code common_flags} for a hard interrupt, a soft one and an NMI. */
-    private static final int IN_INTERRUPT = 0x58;
+    /** The bits of {@code common_flags} for a hard interrupt and an NMI. */
+    private static final int IN_HARD_INTERRUPT = 0x48;
+
+    private static final int IN_SOFT_INTERRUPT = 0x10;
 
     private final Header header;
     private final List<MachineListener> listeners;
+    private final KernelState kernel;
     private final Int2IntOpenHashMap running = new Int2IntOpenHashMap();
     private @Nullable Boolean hasRecords;
     private @Nullable String wakeUpName;
 
-    Scheduler(Header header, List<MachineListener> listeners) {
+    Scheduler(Header header, List<MachineListener> listeners, KernelState kernel) {
+        this.kernel = kernel;
         this.header = header;
         this.listeners = listeners;
         running.defaultReturnValue(-1);
@@ -83,10 +89,39 @@ public final class Scheduler {
                 // The sample of a thread that is ending no longer names it.
                 int waker = sample.tid == -1 ? (int) tracepoint.number("common_pid", raw) : sample.tid;
                 WakeUp wakeUp = new WakeUp(
-                        new Moment(sample.time, sample.cpu, sample.pid, waker), woken, (raw.u8(2) & IN_INTERRUPT) != 0);
+                        new Moment(sample.time, sample.cpu, sample.pid, waker), woken, originOf(raw.u8(2), sample));
                 listeners.forEach(listener -> listener.wokeUp(wakeUp));
             }
         }
+    }
+
+    /**
+     * A packet to this machine is received in a soft interrupt, which the sender runs before its send returns. The stack
+     * then has the receiving of queued packets inside the sending.
+     */
+    private WakeUp.Origin originOf(int flags, SampleReader sample) {
+        if ((flags & IN_HARD_INTERRUPT) != 0) {
+            return WakeUp.Origin.INTERRUPT;
+        } else if ((flags & IN_SOFT_INTERRUPT) == 0) {
+            return WakeUp.Origin.THREAD;
+        }
+        WakeUp.Origin origin = WakeUp.Origin.UNCLEAR;
+        boolean isReceiving = false;
+        for (int i = 0; i < sample.callchainLength && sample.callchain(i) != CallchainMarker.USER; i++) {
+            long address = sample.callchain(i);
+            Mapping mapping = kernel.space().find(address);
+            Symbol symbol = mapping == null
+                    ? null
+                    : mapping.image().locateCall(mapping.offsetOf(address)).symbol();
+            if (symbol != null) {
+                if (isReceiving && symbol.name().startsWith("__dev_queue_xmit")) {
+                    return WakeUp.Origin.THREAD;
+                }
+                isReceiving |= symbol.name().startsWith("process_backlog");
+                origin = WakeUp.Origin.INTERRUPT;
+            }
+        }
+        return origin;
     }
 
     private void takeSwitch(Tracepoint tracepoint, Bytes raw, SampleReader sample) {
