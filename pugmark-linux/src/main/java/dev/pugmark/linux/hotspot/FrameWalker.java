@@ -126,6 +126,7 @@ final class FrameWalker {
         // The method's slot is filled a few instructions after the frame is linked.
         boolean isBuilding = entry != null && fp + methodSlot < sp;
         if (!isBuilding && !frame.holds(fp + methodSlot)) {
+            out.describeLast(frames.frame("Interpreter", Execution.STUB));
             return frame.isPastCopy(fp + methodSlot) ? StackEnd.STACK_COPY_TOO_SHORT : StackEnd.NO_UNWIND_INFO;
         }
         describe(isBuilding ? frame.register(cpu.method) : word(fp + methodSlot), isInterrupted);
