@@ -48,6 +48,7 @@ public final class TimeSpent {
     private final LongArrayList runStarts = new LongArrayList();
     private final LongArrayList runEnds = new LongArrayList();
     private final Map<Key, List<WaitSite>> listed = new HashMap<>();
+    private final Map<Key, List<WaitSite>> takenForIdle = new HashMap<>();
     private final Set<Integer> idleThreads = new HashSet<>();
     private final IntOpenHashSet switchedThreads = new IntOpenHashSet();
     private long first = Long.MAX_VALUE;
@@ -81,6 +82,11 @@ public final class TimeSpent {
             if (idleWaits.has(site)) {
                 idle += site.nanos();
                 idleThreads.add(site.thread().tid());
+                if (!IdleWaits.isKnown(site)) {
+                    takenForIdle
+                            .computeIfAbsent(new Key(site.on(), site.callers()), _ -> new ArrayList<>())
+                            .add(site);
+                }
             } else {
                 blocked += site.nanos();
                 heldUp.add(site.thread().tid());
@@ -153,8 +159,17 @@ public final class TimeSpent {
 
     /** The largest first, down to those that are noticeable. */
     public List<Row> rows() {
+        return rowsOf(listed);
+    }
+
+    /** As {@link #rows}, for the waits that count as idle only by how their threads behaved. */
+    public List<Row> guessedIdle() {
+        return rowsOf(takenForIdle);
+    }
+
+    private List<Row> rowsOf(Map<Key, List<WaitSite>> places) {
         List<Row> rows = new ArrayList<>();
-        listed.forEach((key, sites) -> rows.add(new Row(
+        places.forEach((key, sites) -> rows.add(new Row(
                 key.on(),
                 key.callers(),
                 Collections.max(sites, Comparator.comparingLong(WaitSite::nanos))

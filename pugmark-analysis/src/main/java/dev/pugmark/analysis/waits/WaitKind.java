@@ -16,6 +16,7 @@ enum WaitKind {
             pthread_mutex_lock pthread_mutex_timedlock pthread_rwlock_ ___pthread_mutex_lock __lll_lock_wait __GI___lll_lock_wait \
             ObjectMonitor::enter ObjectMonitor::EnterI ObjectSynchronizer::enter SharedRuntime::complete_monitor_locking \
             InterpreterRuntime::monitorenter java.util.concurrent.locks.Reentrant java.util.concurrent.locks.StampedLock \
+            java.util.concurrent.Semaphore \
             std::sys::sync::mutex std::sys::sync::rwlock take_gil"""),
     TIMER("java.lang.Thread.sleep JVM_Sleep"),
     CONDITION("""

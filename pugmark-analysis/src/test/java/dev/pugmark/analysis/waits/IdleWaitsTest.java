@@ -10,6 +10,8 @@ import dev.pugmark.recording.perfdata.Event;
 import dev.pugmark.recording.perfdata.Input;
 import dev.pugmark.testkit.Recordings;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -28,6 +30,41 @@ class IdleWaitsTest {
         IdleWaits idle = new IdleWaits(List.of(heartbeat, task), NOTICEABLE);
         assertThat(idle.has(heartbeat)).isTrue();
         assertThat(idle.has(task)).isFalse();
+    }
+
+    @Test
+    void threadsThatQueueWhileTheMainThreadWaitsForThemAreNotIdle() {
+        List<WaitSite> sites = new ArrayList<>(List.of(site(PID, 300, 900, "pthread_join")));
+        for (int i = 1; i <= 4; i++) {
+            sites.add(site(PID, 150, 150 * i, "pthread_join"));
+            sites.add(site(10 + i, 150 * i, 150 * i, "get_connection", "pthread_cond_wait"));
+            sites.add(site(20 + i, 899, 899, "get_job", "pthread_cond_wait"));
+        }
+        IdleWaits idle = new IdleWaits(sites, NOTICEABLE);
+
+        assertThat(sites).allMatch(site -> idle.has(site) == site.has("get_job"));
+    }
+
+    @Test
+    void aTaskOfAJavaPoolIsWork() {
+        String worker = "java.util.concurrent.ThreadPoolExecutor.runWorker";
+        String park = "java.util.concurrent.locks.LockSupport.park";
+        List<WaitSite> sites = new ArrayList<>();
+        for (int i = 1; i <= 4; i++) {
+            sites.add(site(10 + i, 900, 900, worker, "Pool.getConnection", park));
+            sites.add(site(20 + i, 900, 900, worker, "java.util.concurrent.ThreadPoolExecutor.getTask", park));
+        }
+        IdleWaits idle = new IdleWaits(sites, NOTICEABLE);
+
+        assertThat(sites).allMatch(site -> idle.has(site) != site.has("Pool.getConnection"));
+    }
+
+    private WaitSite site(int tid, long nanos, long end, String... functions) {
+        List<FunctionLabel> stack = Arrays.stream(functions)
+                .map(function -> new FunctionLabel(function, "app", FunctionLabel.Kind.NATIVE))
+                .toList();
+        Context thread = new Context(anyEvent(), "app", PID, tid, -1, 0, List.of());
+        return new WaitSite(thread, stack, "futex 0x10", WaitKind.of(stack), nanos, 1, end, end);
     }
 
     private Event anyEvent() {

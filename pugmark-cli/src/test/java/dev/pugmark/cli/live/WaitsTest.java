@@ -49,7 +49,8 @@ class WaitsTest {
                 .containsPattern("lock +waits +pthread_mutex_lock < on_lock < main")
                 .containsPattern("child +waits +wait4 < on_child < main")
                 .contains("8 threads only waited for work")
-                .doesNotContain("idle_worker");
+                .containsPattern("Taken for idle: .* of 8 threads in pthread_cond_wait < idle_worker")
+                .containsOnlyOnce("idle_worker");
 
         long lifetime = truths(run).get("lifetime");
         int main = waits.getFirst().pid();

@@ -10,6 +10,7 @@ import java.util.List;
 public final class TimeText {
     private static final int LONGEST_TARGET = 32;
     private static final int LONGEST_CALLERS = 140;
+    private static final int MOST_GUESSES = 3;
 
     private TimeText() {}
 
@@ -20,7 +21,7 @@ public final class TimeText {
                 + " system, " + Numbers.duration(time.noneRunning()) + " waiting with no thread on a CPU\n"
                 + "The profile has stacks for " + share(time.running() - time.unsampled(), time.running())
                 + " of the time on a CPU"
-                + (time.waitingMatters() && time.blocked() > 0
+                + (time.waitingMatters() && time.blocked() * 100 > time.elapsed()
                         ? " and " + share(time.blockedWithStack(), time.blocked()) + " of the blocked time"
                         : "")
                 + ".\n\n";
@@ -35,7 +36,6 @@ public final class TimeText {
         lines.add(List.of("Waited", "Waits", "On", "Thread", "In, and called by"));
         for (TimeSpent.Row row : time.rows().stream().limit(count).toList()) {
             String on = Printable.of(row.on());
-            String callers = String.join(" < ", row.callers());
             lines.add(List.of(
                     Numbers.duration(row.nanos()),
                     Long.toString(row.count()),
@@ -43,7 +43,7 @@ public final class TimeText {
                             ? on.substring(0, 5) + "..." + on.substring(on.length() - LONGEST_TARGET + 8)
                             : on,
                     Printable.of(row.thread()) + (row.threads() > 1 ? " +" + (row.threads() - 1) : ""),
-                    callers.length() > LONGEST_CALLERS ? callers.substring(0, LONGEST_CALLERS) + "..." : callers));
+                    callersOf(row)));
         }
         StringBuilder text = new StringBuilder();
         for (List<String> line : lines) {
@@ -64,7 +64,16 @@ public final class TimeText {
                     + Numbers.count(time.idleThreads(), "thread")
                     + " only waited for work. report --off-cpu shows every wait.\n");
         }
+        for (TimeSpent.Row row : time.guessedIdle().stream().limit(MOST_GUESSES).toList()) {
+            text.append("  Taken for idle: " + Numbers.duration(row.nanos()) + " of "
+                    + Numbers.count(row.threads(), "thread") + " in " + callersOf(row) + "\n");
+        }
         return text.append('\n').toString();
+    }
+
+    private static String callersOf(TimeSpent.Row row) {
+        String callers = Printable.of(String.join(" < ", row.callers()));
+        return callers.length() > LONGEST_CALLERS ? callers.substring(0, LONGEST_CALLERS) + "..." : callers;
     }
 
     private static String share(long part, long whole) {
