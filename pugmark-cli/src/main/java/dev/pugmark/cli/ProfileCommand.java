@@ -61,6 +61,11 @@ final class ProfileCommand implements RunsProgram {
     @Option(names = "--html", paramLabel = "FILE", description = "The viewer. Default: profile.html.")
     private @Nullable Path givenPage;
 
+    @Option(
+            names = "--no-runtime-options",
+            description = "Set no variables that make a JVM, Python, Node.js or .NET describe its code.")
+    private boolean leavesRuntimes;
+
     @Mixin
     private final TopOption rows = new TopOption(20);
 
@@ -115,7 +120,8 @@ final class ProfileCommand implements RunsProgram {
                 .withJobs(jobs.count())
                 .inlining(inline.isShown())
                 .joiningCores(hybrid.joinsCores());
-        Recorder.Result result = new Recorder(recordOptions(output), console::remark).run();
+        RecordOptions options = recordOptions(output);
+        Recorder.Result result = new Recorder(options, console::remark).run();
         OpenRecording recording = new OpenRecording(Input.of(output), analysis);
         TimeSpent time = new TimeSpent(recording);
         Viewer viewer = new Viewer(
@@ -136,6 +142,9 @@ final class ProfileCommand implements RunsProgram {
         }
         // The other remarks are on the page, and in its banner.
         console.report(viewer.findings().getLast());
+        for (String risk : result.status() == 0 ? List.<String>of() : JitOptions.risksTaken(options)) {
+            console.remark("if the command fails only here, use --no-runtime-options: " + risk);
+        }
         console.remark("wrote " + output + " and " + page + "; pugmark report"
                 + (output.equals(Path.of("perf.data")) ? "" : " -i " + output) + " shows the callers");
         return result.status();
@@ -161,7 +170,7 @@ final class ProfileCommand implements RunsProgram {
         options.frequency = frequency;
         options.offCpu = true;
         options.callGraph = CallGraph.parse("auto");
-        JitOptions.addTo(options);
+        JitOptions.addTo(options, !leavesRuntimes);
         options.output = output;
         options.commandLine = Stream.of(
                         Stream.of("pugmark", "profile"),

@@ -1,5 +1,6 @@
 package dev.pugmark.pass;
 
+import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.base.finding.Findings;
 import dev.pugmark.binary.arch.Architecture;
 import dev.pugmark.binary.arch.Rule;
@@ -83,6 +84,18 @@ final class CodeMaps {
         public @Nullable Rule generatedRule(long address, Architecture arch) {
             GeneratedCode code = mapping.generated();
             return code == null ? null : code.ruleAt(address, arch);
+        }
+
+        @Override
+        public Bytes generatedCode(long address, boolean isReturn, Architecture arch) {
+            GeneratedCode code = mapping.generated();
+            return code == null ? Bytes.EMPTY : code.codeAt(address, isReturn, arch);
+        }
+
+        @Override
+        public boolean isStillMade() {
+            GeneratedCode code = mapping.generated();
+            return code != null && code.isStillMade();
         }
     }
 }

@@ -1,5 +1,6 @@
 package dev.pugmark.pass;
 
+import dev.pugmark.binary.symbols.Symbol;
 import dev.pugmark.machine.image.Image;
 import dev.pugmark.machine.image.Location;
 import dev.pugmark.recording.perfdata.Event;
@@ -42,6 +43,7 @@ public final class SampleTally {
     private long unnamedLeaves;
     private long withFailedDebugInfo;
     private long unconfirmed;
+    private long inBarePython;
 
     /** The event's samples within the chosen times and CPUs, whatever the other filters say. */
     public long samples(Event event) {
@@ -93,6 +95,11 @@ public final class SampleTally {
         return unconfirmed;
     }
 
+    /** The samples in Python's interpreter that do not show which function it ran. */
+    long inBarePython() {
+        return inBarePython;
+    }
+
     long withFailedDebugInfo() {
         return withFailedDebugInfo;
     }
@@ -127,14 +134,21 @@ public final class SampleTally {
         unnamedLeaves += stack.location(0).symbol() == null ? times : 0;
         boolean failed = false;
         boolean confirmed = true;
+        boolean interprets = false;
+        boolean hasGenerated = false;
         for (int i = 0; i < stack.size(); i++) {
             Location location = stack.location(i);
             confirmed &= location.isConfirmed();
             failed |= location.inliningFailed();
-            if (location.symbol() == null) {
+            hasGenerated |= location.image().kind() == Image.Kind.GENERATED;
+            Symbol function = location.symbol();
+            if (function == null) {
                 countUnnamed(location.image(), times);
+            } else if (location.image().isPython() && !interprets) {
+                interprets = i + 1 < stack.size() && function.rawName().contains("PyEval_EvalFrame");
             }
         }
+        inBarePython += interprets && !hasGenerated && stack.end() != null ? times : 0;
         unconfirmed += confirmed ? 0 : times;
         withFailedDebugInfo += failed ? times : 0;
         StackEnd end = stack.end();
@@ -162,6 +176,7 @@ public final class SampleTally {
         other.withoutPhysicalAddress.forEach((event, count) -> withoutPhysicalAddress.merge(event, count, Long::sum));
         passed += other.passed;
         unconfirmed += other.unconfirmed;
+        inBarePython += other.inBarePython;
         examined += other.examined;
         complete += other.complete;
         unnamedLeaves += other.unnamedLeaves;

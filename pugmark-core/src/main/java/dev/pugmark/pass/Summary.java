@@ -43,6 +43,13 @@ public record Summary(
                                     + ": Java frames could not be confirmed, as the JVM changed or ended before it was read")
                     .inSamples(quality.unconfirmed(), quality.examined()));
         }
+        // A helper script in a large build is not worth a line.
+        if (quality.inBarePython() * 20 > quality.examined()) {
+            lines.add(FindingKind.UNNAMED
+                    .about("Python", share(quality.inBarePython()) + " show Python's interpreter but not its functions")
+                    .remedy(". Those need Python 3.12 or later, started by pugmark profile or with -X perf")
+                    .inSamples(quality.inBarePython(), quality.examined()));
+        }
         addCuts(lines);
         addUnnamed(lines);
         addAbsentAddresses(lines);

@@ -40,7 +40,8 @@ public final class JitDump {
      * @param lines the count and the entries of its DEBUG_INFO record
      * @param frames the {@code .eh_frame} of its UNWINDING_INFO record
      */
-    public record Load(long time, long address, long size, String name, long fileOffset, Bytes lines, Bytes frames) {}
+    public record Load(
+            long time, long address, long size, String name, long fileOffset, Bytes code, Bytes lines, Bytes frames) {}
 
     private record Placed(long address, long time, Load load) {}
 
@@ -48,9 +49,11 @@ public final class JitDump {
     private final CodeRanges<Placed> ranges = new CodeRanges<>();
     private final SortedMap<Integer, Long> recordCounts = new TreeMap<>();
     private final boolean usesCpuClock;
-    private final long unreadBytes;
+    private final Map<Long, Bytes> pendingLines = new HashMap<>();
+    private final Map<Long, Load> byIndex = new HashMap<>();
+    private Bytes pendingFrames = Bytes.EMPTY;
+    private long unreadBytes;
     private final int lineShift;
-    private final MappedFile file;
     private final ByteOrder order;
 
     public JitDump(MappedFile file) {
@@ -60,12 +63,19 @@ public final class JitDump {
         if (magic != MAGIC && magic != Integer.reverseBytes(MAGIC)) {
             throw new DamagedInputException(file.name(), 0, "this is not a jitdump file");
         }
-        this.file = file;
         order = magic == MAGIC ? ByteOrder.LITTLE_ENDIAN : ByteOrder.BIG_ENDIAN;
         Bytes header = file.slice(0, HEADER_SIZE, order);
         usesCpuClock = (header.i64(32) & 1) != 0;
-        unreadBytes = Math.max(0, file.size() - readRecords(file, Math.max(HEADER_SIZE, header.u32(8)), order));
+        unreadBytes = Math.max(0, file.size() - readRecords(file, Math.max(HEADER_SIZE, header.u32(8))));
         lineShift = findLineShift();
+    }
+
+    /**
+     * For a dump that is still being written: takes in the bytes after its last whole record. Only {@link #ruleAt} and
+     * {@link #onlyCodeAt} are right for the code in them, and no other thread may be reading.
+     */
+    public void append(MappedFile more) {
+        unreadBytes = more.size() - readRecords(more, 0);
     }
 
     /** In the order of the file. */
@@ -121,6 +131,12 @@ public final class JitDump {
         }
     }
 
+    /** The machine code from an address to the end of its function; empty unless just one was ever there. */
+    public Bytes onlyCodeAt(long address) {
+        Placed placed = ranges.onlyOneAt(address);
+        return placed == null ? Bytes.EMPTY : placed.load().code().slice(address - placed.address());
+    }
+
     /** The function around an offset that {@link #fileOffsetOf} gave. */
     public Load loadAt(long fileOffset) {
         return loads.get(Math.max(
@@ -130,7 +146,7 @@ public final class JitDump {
     /** The machine code from an offset that {@link #fileOffsetOf} gave to the end of its function. */
     public Bytes codeAt(long fileOffset) {
         Load load = loadAt(fileOffset);
-        return file.slice(load.fileOffset(), load.size(), order).slice(fileOffset - load.fileOffset());
+        return load.code().slice(fileOffset - load.fileOffset());
     }
 
     /** Null also where the function's table is damaged, as those of Node.js 20 are. */
@@ -181,11 +197,8 @@ public final class JitDump {
     }
 
     /** Returns where the whole records end: a runtime that is killed leaves a part of one. */
-    private long readRecords(MappedFile file, long start, ByteOrder order) {
-        Map<Long, Bytes> pendingLines = new HashMap<>();
-        Map<Long, Load> byIndex = new HashMap<>();
+    private long readRecords(MappedFile file, long start) {
         List<Placed> placements = new ArrayList<>();
-        Bytes pendingFrames = Bytes.EMPTY;
         long at = start;
         while (file.contains(at, RECORD_HEADER_SIZE)) {
             long size = file.slice(at, RECORD_HEADER_SIZE, order).u32(4);
@@ -239,6 +252,7 @@ public final class JitDump {
         record.require(in.position(), size);
         Bytes lines = Objects.requireNonNullElse(pendingLines.remove(address), Bytes.EMPTY);
         // The code ends the record, as perf reads it: a runtime may pad the name.
-        return new Load(record.i64(8), address, size, name, record.base() + record.length() - size, lines, frames);
+        Bytes code = record.slice(record.length() - size);
+        return new Load(record.i64(8), address, size, name, code.base(), code, lines, frames);
     }
 }

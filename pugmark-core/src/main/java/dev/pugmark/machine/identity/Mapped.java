@@ -43,9 +43,18 @@ public final class Mapped {
     public void add(MmapRecord mmap) {
         if (mmap.isExecutable()
                 && code.size() < MOST_MAPPINGS
+                && code.stream().noneMatch(earlier -> isCopyOf(earlier, mmap))
                 && (code.isEmpty() || code.getFirst().pid() == mmap.pid())) {
             code.add(mmap);
         }
+    }
+
+    /** V8 maps a part of its program's code again, near the code that it makes. No loader would put it there. */
+    private static boolean isCopyOf(MmapRecord earlier, MmapRecord later) {
+        return later.length() < earlier.length()
+                && later.fileOffset() >= earlier.fileOffset()
+                && later.fileOffset() + later.length() <= earlier.fileOffset() + earlier.length()
+                && later.start() - later.fileOffset() != earlier.start() - earlier.fileOffset();
     }
 
     public MmapRecord first() {

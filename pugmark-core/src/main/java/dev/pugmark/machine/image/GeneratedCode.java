@@ -1,5 +1,7 @@
 package dev.pugmark.machine.image;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.pugmark.PugmarkException;
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.base.bytes.Lazy;
@@ -12,6 +14,7 @@ import dev.pugmark.binary.dwarf.SourcePosition;
 import dev.pugmark.binary.jit.Candidates;
 import dev.pugmark.binary.jit.JitDump;
 import dev.pugmark.binary.jit.PerfMap;
+import dev.pugmark.binary.jit.PythonTrampolines;
 import dev.pugmark.binary.symbols.Symbol;
 import dev.pugmark.recording.perfdata.PerfData;
 import dev.pugmark.recording.records.Misc;
@@ -30,7 +33,12 @@ public final class GeneratedCode {
     private final int pid;
     private final Image mapped;
     private final @Nullable Dump dump;
+    /** Null unless the recording is still being made. */
+    private final @Nullable Lazy<RunningCode> running;
+
     private final Map<String, GeneratedCode> successors = new HashMap<>();
+
+    private volatile boolean gotDump;
 
     private record Dump(Image image, Lazy<Optional<JitDump>> file) {}
 
@@ -42,6 +50,7 @@ public final class GeneratedCode {
         mapped = new Image(
                 images, Image.Kind.GENERATED, Misc.USER, mapPath(pid), "[JIT] tid " + pid, null, this::readMap);
         dump = null;
+        running = data.input().isUrgent() ? Lazy.kept(() -> new RunningCode(pid, null)) : null;
     }
 
     private GeneratedCode(GeneratedCode before, Dump dump) {
@@ -51,6 +60,9 @@ public final class GeneratedCode {
         pid = before.pid;
         mapped = before.mapped;
         this.dump = dump;
+        running = before.running == null
+                ? null
+                : Lazy.kept(() -> new RunningCode(pid, dump.image().path()));
     }
 
     public static String mapPath(int pid) {
@@ -76,6 +88,12 @@ public final class GeneratedCode {
                 || path.startsWith("/memfd:doublemapper");
     }
 
+    /** Whether the process has a map or a jitdump. */
+    public boolean isDescribed() {
+        return dump != null
+                || (running != null ? running.get().hasMap() : files.find(mapPath(pid), new Search()) != null);
+    }
+
     /** The image of the addresses that no jitdump names. */
     public Image image() {
         return mapped;
@@ -83,6 +101,7 @@ public final class GeneratedCode {
 
     /** The same code, with a jitdump from now on. */
     public GeneratedCode withDump(String path) {
+        gotDump = true;
         return successors.computeIfAbsent(path, this::addDump);
     }
 
@@ -127,12 +146,30 @@ public final class GeneratedCode {
         return function == null ? null : mapped.locateIn(function, address);
     }
 
-    /** The rule that the jitdump gives; null if it has none, or is still being written. */
+    /** Whether {@link #ruleAt} and {@link #codeAt} may give other answers later. */
+    public boolean isStillMade() {
+        return running != null;
+    }
+
+    /** The rule that the jitdump gives; null if it has none. */
     public @Nullable Rule ruleAt(long address, Architecture arch) {
-        Optional<JitDump> file = dump == null || data.input().isUrgent()
-                ? Optional.empty()
-                : dump.file().get();
-        return file.isPresent() ? file.get().ruleAt(address, arch) : null;
+        if (dump == null || running != null) {
+            return dump == null ? null : requireNonNull(running).get().ruleAt(address, arch);
+        }
+        return dump.file().get().map(file -> file.ruleAt(address, arch)).orElse(null);
+    }
+
+    /** The instructions from an address on, which a call returns to if {@code isReturn}. Empty if they are not known. */
+    public Bytes codeAt(long address, boolean isReturn, Architecture arch) {
+        if (running != null) {
+            return running.get().codeAt(address, isReturn, arch);
+        } else if (dump != null) {
+            return dump.file().get().map(file -> file.onlyCodeAt(address)).orElse(Bytes.EMPTY);
+        }
+        Symbol function = mapped.names().symbolAt(address);
+        return function != null && function.rawName().startsWith(PythonTrampolines.NAME_PREFIX)
+                ? PythonTrampolines.codeAt(address - function.start(), function.size(), arch)
+                : Bytes.EMPTY;
     }
 
     private boolean sharesClock(JitDump file) {
@@ -175,13 +212,15 @@ public final class GeneratedCode {
     private Names readMap() {
         Search search = new Search();
         MappedFile file = files.find(mapPath(pid), search);
-        if (file == null) {
+        if (file == null && gotDump) {
+            return Names.OfTable.none("this code was made at run time, and the process's jitdump does not list it");
+        } else if (file == null) {
             return Names.OfTable.none(
                     search.failure(
                                     FindingKind.UNNAMED,
                                     "this code was made at run time, and the process wrote no map of it")
                             .remedy(
-                                    ". Use pugmark profile for Java, node --perf-basic-prof, python -X perf or DOTNET_PerfMapEnabled=1"));
+                                    ". Start it with pugmark profile (Node.js from 12 on), or with node --perf-basic-prof --interpreted-frames-native-stack or DOTNET_PerfMapEnabled=1"));
         }
         return new MapNames(
                 new PerfMap(file, files.arrivalsOf(mapPath(pid))),

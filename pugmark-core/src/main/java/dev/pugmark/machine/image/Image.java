@@ -5,6 +5,7 @@ import dev.pugmark.base.bytes.Lazy;
 import dev.pugmark.base.finding.Finding;
 import dev.pugmark.binary.elf.BuildId;
 import dev.pugmark.binary.symbols.Symbol;
+import dev.pugmark.recording.records.Misc;
 import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
 import java.util.List;
 import java.util.Map;
@@ -33,6 +34,7 @@ public final class Image {
     private final int mode;
     private final String path;
     private final String shortName;
+    private final boolean isPython;
     private final @Nullable BuildId buildId;
     private final Lazy<Names> names;
     private final Set<String> tracedAs = new CopyOnWriteArraySet<>();
@@ -53,6 +55,7 @@ public final class Image {
         this.mode = mode;
         this.path = path;
         this.shortName = shortName;
+        isPython = shortName.startsWith("python") || shortName.startsWith("libpython");
         this.buildId = buildId;
         this.names = Lazy.kept(() -> {
             try {
@@ -70,6 +73,11 @@ public final class Image {
 
     public Kind kind() {
         return kind;
+    }
+
+    /** Whether it has the name of CPython's program or library. */
+    public boolean isPython() {
+        return isPython;
     }
 
     /** The {@link Misc} mode in which its code runs. */

@@ -2,6 +2,7 @@ package dev.pugmark.machine.image;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.base.bytes.Bytes;
+import dev.pugmark.base.bytes.Compression;
 import dev.pugmark.base.bytes.FileStamp;
 import dev.pugmark.base.bytes.MappedFile;
 import dev.pugmark.binary.jit.PerfMap;
@@ -33,7 +34,7 @@ record RuntimeFiles(PerfData data, Places places, Stores stores, int pid, long s
     MappedFile find(String path, Search search) {
         Bytes kept = data.header().keptFiles().get(path);
         if (kept != null && kept.length() > 0) {
-            return MappedFile.of(kept);
+            return unpacked(kept, search);
         }
         return stores.file(Role.JIT, path, () -> findOutside(path, kept != null, search));
     }
@@ -41,6 +42,17 @@ record RuntimeFiles(PerfData data, Places places, Stores stores, int pid, long s
     /** What the recorder saw of a map's growth; empty if it is not known. */
     Bytes arrivalsOf(String path) {
         return data.header().keptFiles().getOrDefault(path + PerfMap.ARRIVALS, Bytes.EMPTY);
+    }
+
+    private static @Nullable MappedFile unpacked(Bytes kept, Search search) {
+        try {
+            return Compression.detect(kept.toArray(0, Math.min(kept.length(), Compression.MAGIC_LENGTH))) == null
+                    ? MappedFile.of(kept)
+                    : MappedFile.unpacking(kept);
+        } catch (PugmarkException e) {
+            search.reject(e.getMessage());
+            return null;
+        }
     }
 
     private @Nullable MappedFile findOutside(String path, boolean wasRefused, Search search) {

@@ -1,8 +1,8 @@
 package dev.pugmark.machine.state;
 
 import dev.pugmark.base.finding.FindingKind;
-import java.util.ArrayList;
 import dev.pugmark.machine.image.GeneratedCode;
+import dev.pugmark.machine.image.Image;
 import dev.pugmark.machine.image.Images;
 import dev.pugmark.recording.records.MmapRecord;
 import java.util.List;
@@ -19,6 +19,7 @@ final class ProcessState {
 
     /** The first code that exec maps, which is the program's own. Unlike a library's, it is not unloaded, so no other code gets its addresses. */
     private @Nullable Mapping programText;
+
     private boolean hasFormerProgram;
 
     ProcessState(int pid, Images images) {
@@ -64,11 +65,12 @@ final class ProcessState {
             generated = after;
             mappings.replaceAll(old -> old.generated() == before ? anonymous(old.start(), old.end(), after) : old);
         }
-        if (mmap.isExecutable() && GeneratedCode.isAnonymous(mmap.path())) {
+        if (mmap.isExecutable() && (GeneratedCode.isAnonymous(mmap.path()) || isGeneratedInFile(mmap))) {
             mappings.add(anonymous(mmap.start(), end, generated(mmap)));
             keepMovedText(mmap.start(), end);
         } else {
-            Mapping mapping = new Mapping(mmap.start(), end, offsetOf(mmap), images.file(mmap), mmap.isExecutable(), null, program);
+            Mapping mapping = new Mapping(
+                    mmap.start(), end, offsetOf(mmap), images.file(mmap), mmap.isExecutable(), null, program);
             mappings.add(mapping);
             if (program > 0 && mapping.executable() && programText == null) {
                 programText = mapping;
@@ -79,15 +81,32 @@ final class ProcessState {
         }
     }
 
+    /** A binary that is merely lost stays one, so that its absence is reported and its frames are not guessed at. */
+    private boolean isGeneratedInFile(MmapRecord mmap) {
+        if (!mmap.mayBeGenerated()
+                || GeneratedCode.isJitDump(mmap.path())
+                || images.data().header().features().isOfSimpleperf()) {
+            return false;
+        }
+        Image file = images.file(mmap);
+        return file.buildId() == null
+                && ((mmap.isDeleted() && mmap.isShared()) || generated(mmap).isDescribed())
+                && file.names().code() == null;
+    }
+
     /** A program that wants huge pages copies its code to anonymous memory at the same address. */
     private void keepMovedText(long from, long to) {
         Mapping text = programText;
-            if (text != null && text.start() < to && text.end() > from) {
-                mappings.add(text.narrowed(Math.max(from, text.start()), Math.min(to, text.end())));
-                images.data().findings().add(FindingKind.CODE_UNSURE
-                        .that(text.image().path(), " put anonymous memory in place of its code, as is done for huge pages")
-                        .consequence("; that is taken to hold the same code"));
-            }
+        if (text != null && text.start() < to && text.end() > from) {
+            mappings.add(text.narrowed(Math.max(from, text.start()), Math.min(to, text.end())));
+            images.data()
+                    .findings()
+                    .add(FindingKind.CODE_UNSURE
+                            .that(
+                                    text.image().path(),
+                                    " put anonymous memory in place of its code, as is done for huge pages")
+                            .consequence("; that is taken to hold the same code"));
+        }
     }
 
     private void mapStoredCode(long from, long to) {

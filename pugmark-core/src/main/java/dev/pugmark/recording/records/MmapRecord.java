@@ -33,6 +33,7 @@ public record MmapRecord(
     /** simpleperf's mark on a method that Android's runtime compiled. Its symbol has the address at which it ran. */
     private static final int JIT_METHOD = 0x4000;
 
+    private static final int SHARED = 1;
     private static final int MAX_BUILD_ID_SIZE = 20;
     private static final String DELETED = " (deleted)";
 
@@ -78,6 +79,19 @@ public record MmapRecord(
     /** The path without the kernel's mark of a deleted file. */
     public String plainPath() {
         return isDeleted() ? path.substring(0, path.length() - DELETED.length()) : path;
+    }
+
+    /**
+     * Whether this may be a runtime's code, though it is in a file. A runtime that never lets code be writable maps a
+     * nameless file twice, and .NET maps its precompiled methods from files that are not ELF.
+     */
+    public boolean mayBeGenerated() {
+        return isExecutable() && buildId == null && (isDeleted() || isShared() || path.endsWith(".dll"));
+    }
+
+    /** No loader maps a binary so. */
+    public boolean isShared() {
+        return (flags & SHARED) != 0;
     }
 
     public boolean isExecutable() {

@@ -1,5 +1,6 @@
 package dev.pugmark.stack.unwind;
 
+import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.binary.arch.Architecture;
 import dev.pugmark.binary.arch.Rule;
 import org.jspecify.annotations.Nullable;
@@ -19,5 +20,15 @@ public interface CodeRegion {
     /** For generated code, the call frame information of its runtime. */
     default @Nullable Rule generatedRule(long address, Architecture arch) {
         return null;
+    }
+
+    /** For generated code, the instructions from an address on; empty if they are not known. */
+    default Bytes generatedCode(long address, boolean isReturn, Architecture arch) {
+        return Bytes.EMPTY;
+    }
+
+    /** Whether what is known of the generated code may yet change. */
+    default boolean isStillMade() {
+        return false;
     }
 }

@@ -22,6 +22,8 @@ final class Site {
 
     Source source = Source.NONE;
     boolean isGenerated;
+    /** For code that is still being made, when to choose again, by {@link System#nanoTime}; otherwise 0. */
+    long expiry;
 
     /** Whether it is returned to without having made a call, and so is named by its own address. */
     boolean isPlanted;

@@ -7,6 +7,7 @@ import dev.pugmark.binary.arch.RegisterRule;
 import dev.pugmark.binary.arch.Rule;
 import dev.pugmark.stack.code.CodeRule;
 import dev.pugmark.stack.code.ControlFlow;
+import dev.pugmark.stack.code.FramelessCode;
 import java.util.EnumSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -14,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 /** Chooses the source of the rule for each address, and remembers the choice. One for each thread. */
 final class Sites {
     private static final int CACHE_BITS = 15;
+    private static final long GENERATED_CODE_NANOS = 100_000_000;
 
     private final Architecture arch;
     private final Set<UnwindMethod> methods;
@@ -34,7 +36,11 @@ final class Sites {
     Site at(CodeMap code, long address, boolean isReturn) {
         int index = (int) ((address * 0x9e3779b97f4a7c15L) >>> (64 - CACHE_BITS));
         Site site = cache[index];
-        if (site == null || site.address != address || site.code != code || site.isReturn != isReturn) {
+        if (site == null
+                || site.address != address
+                || site.code != code
+                || site.isReturn != isReturn
+                || (site.expiry != 0 && System.nanoTime() - site.expiry > 0)) {
             site = new Site(code, address, isReturn);
             choose(site, null);
             cache[index] = site;
@@ -120,8 +126,14 @@ final class Sites {
             Rule given = failed == null && methods.contains(UnwindMethod.CFI)
                     ? region.generatedRule(site.instruction(), arch)
                     : null;
+            Rule read = given == null && failed == null && methods.contains(UnwindMethod.CODE)
+                    ? FramelessCode.ruleAt(arch, region.generatedCode(site.address, site.isReturn, arch), site.isReturn)
+                    : null;
+            site.expiry = region.isStillMade() ? (System.nanoTime() + GENERATED_CODE_NANOS) | 1 : 0;
             if (given != null) {
                 useTableRule(site, given, UnwindMethod.CFI);
+            } else if (read != null) {
+                site.use(Site.Source.CODE, read, UnwindMethod.CODE);
             } else if (region.isGenerated() || methods.equals(EnumSet.of(chainMethod))) {
                 // Without the binary nothing shows that it keeps the chain, unless the user vouches for it.
                 site.isLinked = true;
@@ -172,7 +184,9 @@ final class Sites {
 
     private void useTableRule(Site site, Rule rule, UnwindMethod method) {
         site.use(Site.Source.TABLE, rule, rule.isSignalFrame() ? UnwindMethod.SIGNAL : method);
-        site.isLinked = chainMethod == UnwindMethod.FRAME_POINTER ? rule.keepsChain() || usualChain.isKeptBy(rule) : site.isReturn;
+        site.isLinked = chainMethod == UnwindMethod.FRAME_POINTER
+                ? rule.keepsChain() || usualChain.isKeptBy(rule)
+                : site.isReturn;
     }
 
     private void useCode(Site site, UnwindTables tables, long link, @Nullable Site failed) {

@@ -5,32 +5,46 @@ import dev.pugmark.linux.host.KernelFiles;
 import dev.pugmark.linux.hotspot.HotSpot;
 import dev.pugmark.machine.image.GeneratedCode;
 import dev.pugmark.recording.records.MmapRecord;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
-import java.util.ArrayList;
+import java.util.ArrayDeque;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps the maps and jitdumps of the recorded processes in the recording, and asks running JVMs for theirs. */
+/**
+ * Keeps the maps and jitdumps of the recorded processes in the recording, removes those that we caused, and asks running
+ * JVMs for theirs.
+ */
 final class JitFiles implements RecorderExtension {
-    /** The section passes through the heap several times on its way to the file. */
-    static final long MOST_BYTES = 24 << 20;
-
     /** A map that has just grown is looked at more often for this long, as its lines are dated by the looks. */
     private static final long WATCH_NANOS = 2_000_000_000L;
+    /** The unwinder reads the files too, and lags by far less than this. */
+    private static final long LINGER_NANOS = 10_000_000_000L;
+
+    private record Ended(JitProcess process, long nanos, CompletableFuture<Void> keeping) {}
 
     private final RecordOptions options;
     private final Map<Integer, JitProcess> running = new TreeMap<>();
-    private final Map<String, byte[]> ofEnded = new TreeMap<>();
-    private final List<String> remarksOfEnded = new ArrayList<>();
+    private final ArrayDeque<Ended> ended = new ArrayDeque<>();
     private final long recordingStart = FileStamp.now();
-    private long room = MOST_BYTES;
+    /** What the maps that are being followed may still take of the heap. */
+    private final AtomicLong room = new AtomicLong(KeptCode.MOST_BYTES);
+    /** Reading and compressing a large file would hold up the rings. */
+    private final ExecutorService keeper = Executors.newSingleThreadExecutor(
+            Thread.ofPlatform().daemon().name("pugmark-jit-files").factory());
+
+    private KeptCode kept = new KeptCode();
     private long watchUntil = System.nanoTime();
+    private boolean isStored;
     private @Nullable CompletableFuture<Void> firstMaps;
 
     JitFiles(RecordOptions options) {
@@ -39,10 +53,11 @@ final class JitFiles implements RecorderExtension {
 
     @Override
     public void mapped(MmapRecord mmap) {
-        if (GeneratedCode.isJitDump(mmap.path())) {
-            process(mmap.pid()).addDump(mmap.path());
-        } else if (GeneratedCode.isAnonymous(mmap.path())) {
-            process(mmap.pid());
+        if (GeneratedCode.isJitDump(mmap.path())
+                || GeneratedCode.isAnonymous(mmap.path())
+                || mmap.mayBeGenerated()
+                || CausedFiles.isOfRuntime(mmap.path(), options)) {
+            process(mmap.pid()).mapped(mmap.path());
         }
     }
 
@@ -64,17 +79,32 @@ final class JitFiles implements RecorderExtension {
 
     @Override
     public boolean beforeDrain(RecordClock clock) {
+        isStored = false;
         for (JitProcess process : List.copyOf(running.values())) {
-            if (process.isAlive()) {
-                look(process, clock);
-            } else {
+            boolean isAlive = process.isAlive();
+            look(process, clock);
+            if (!isAlive) {
                 running.remove(process.pid);
-                look(process, clock);
-                keep(process, ofEnded, remarksOfEnded::add);
-                process.release();
+                look(process, null);
+                ended.add(new Ended(process, System.nanoTime(), keepLater(process)));
             }
         }
-        return System.nanoTime() - watchUntil < 0;
+        while (!ended.isEmpty()
+                && System.nanoTime() - ended.getFirst().nanos > LINGER_NANOS
+                && ended.getFirst().keeping.isDone()) {
+            Ended oldest = ended.removeFirst();
+            oldest.keeping.join();
+            oldest.process.removeStoredFiles(true);
+            oldest.process.release();
+        }
+        // A short-lived Node.js must be seen while it runs, or the folder of its log is not known.
+        return System.nanoTime() - watchUntil < 0 || options.runtimeSwitches.contains(RuntimeSwitch.NODE);
+    }
+
+    @Override
+    public @Nullable ByteBuffer afterDrain(boolean isLast) {
+        running.values().forEach(JitProcess::removeLogs);
+        return null;
     }
 
     @Override
@@ -82,7 +112,7 @@ final class JitFiles implements RecorderExtension {
         if (firstMaps != null) {
             firstMaps.join();
         }
-        Map<String, byte[]> kept = new TreeMap<>(ofEnded);
+        ended.forEach(each -> each.keeping.join());
         for (JitProcess process : running.values()) {
             look(process, null);
             // With -a, the JVMs are not the user's own choice, so none is disturbed.
@@ -90,22 +120,32 @@ final class JitFiles implements RecorderExtension {
             if (failure != null) {
                 remarks.accept("the JVM " + process.pid + " did not write a map of its code: " + failure);
             }
-            keep(process, kept, remarksOfEnded::add);
+            look(process, null);
+            process.keepFiles(kept);
         }
         // A stream has no place for them that perf would pass over.
         if (output != null) {
-            files.putAll(kept);
-            remarksOfEnded.forEach(remarks);
+            kept.giveTo(files, remarks);
+            isStored = true;
         }
-        room = MOST_BYTES;
-        running.values().forEach(process -> room -= process.mapSize());
-        ofEnded.clear();
-        remarksOfEnded.clear();
+        kept = new KeptCode();
     }
 
     @Override
     public void close() {
-        running.values().forEach(JitProcess::release);
+        keeper.close();
+        for (Ended each : ended) {
+            letGo(each.process, true);
+        }
+        running.values().forEach(process -> letGo(process, false));
+    }
+
+    /** A recording that broke off holds no files, and needs them where they are. */
+    private void letGo(JitProcess process, boolean hasEnded) {
+        if (isStored) {
+            process.removeStoredFiles(hasEnded);
+        }
+        process.release();
     }
 
     /** A JVM whose memory is read needs no map, and is left alone. */
@@ -115,21 +155,23 @@ final class JitFiles implements RecorderExtension {
     }
 
     private void look(JitProcess process, @Nullable RecordClock clock) {
-        long added = process.lookAtMap(clock, room);
-        room -= added;
+        long added = process.lookAtMap(clock, room.get());
+        room.addAndGet(-added);
         watchUntil = added > 0 ? System.nanoTime() + WATCH_NANOS : watchUntil;
     }
 
-    private void keep(JitProcess process, Map<String, byte[]> files, Consumer<String> remarks) {
-        look(process, null);
-        long left = room;
-        for (Map.Entry<String, byte[]> file : files.entrySet()) {
-            left -= GeneratedCode.isJitDump(file.getKey()) ? file.getValue().length : 0;
-        }
-        process.keepFiles(files, left, remarks);
+    private CompletableFuture<Void> keepLater(JitProcess process) {
+        KeptCode target = kept;
+        return CompletableFuture.runAsync(
+                () -> {
+                    process.keepFiles(target);
+                    room.addAndGet(process.mapSize());
+                    process.forgetMap();
+                },
+                keeper);
     }
 
     private JitProcess process(int pid) {
-        return running.computeIfAbsent(pid, _ -> new JitProcess(pid, recordingStart));
+        return running.computeIfAbsent(pid, _ -> new JitProcess(pid, recordingStart, options));
     }
 }

@@ -2,15 +2,13 @@ package dev.pugmark.linux.record;
 
 import dev.pugmark.linux.host.KernelFiles;
 import dev.pugmark.linux.process.Inheritance;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.UnaryOperator;
 
 /** Sets a recording up so that the code which its command compiles at run time is named as exactly as it can be. */
 public final class JitOptions {
-    /** Every JVM reads it, also one that a script or a build tool starts, and no other program does. */
-    private static final String VARIABLE = "JAVA_TOOL_OPTIONS";
-
-    /** The compilers then say which inlined method each instruction is from. The code stays the same. */
-    private static final String JVM_OPTIONS = "-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints";
-
     private JitOptions() {}
 
     /** For a view that wants no stacks: a JVM's methods are named only by unwinding, so it is done if one may run. */
@@ -20,19 +18,30 @@ public final class JitOptions {
                         .anyMatch(pid -> KernelFiles.text("/proc/" + pid + "/comm")
                                 .strip()
                                 .equals("java"));
-        if (anyJvm || StackCopySize.startsWithRuntime(options)) {
+        if (anyJvm || StackCopySize.startsWithRuntime(options, List.of(RuntimeSwitch.JVM))) {
             options.callGraph = CallGraph.parse("auto");
         }
     }
 
-    public static void addTo(RecordOptions options) {
-        if (options.scope.isCommand()) {
-            String own = options.environment.getOrDefault(VARIABLE, Inheritance.variable(VARIABLE));
-            // The later of two options wins, so the user's own come last.
-            options.environment.put(VARIABLE, own.isBlank() ? JVM_OPTIONS : JVM_OPTIONS + " " + own);
+    /** With {@code setsVariables}, the runtimes that the command starts are told to describe their code. */
+    public static void addTo(RecordOptions options, boolean setsVariables) {
+        UnaryOperator<String> variables = name -> options.environment.getOrDefault(name, Inheritance.variable(name));
+        for (RuntimeSwitch runtime : RuntimeSwitch.ALL) {
+            Map<String, String> changes = setsVariables && options.scope.isCommand()
+                    ? runtime.setting().of(variables, options.command)
+                    : Map.of();
+            if (!changes.isEmpty()) {
+                options.environment.putAll(new TreeMap<>(changes));
+                options.runtimeSwitches.add(runtime);
+            }
         }
         if (options.clock == null) {
             options.clock = Clock.MONOTONIC; // that of jitdumps
         }
+    }
+
+    /** After a recording, the ways in which those variables may have made its command fail. */
+    public static List<String> risksTaken(RecordOptions options) {
+        return List.copyOf(options.risksTaken);
     }
 }

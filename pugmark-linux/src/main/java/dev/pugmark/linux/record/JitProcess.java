@@ -1,5 +1,6 @@
 package dev.pugmark.linux.record;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import dev.pugmark.base.bytes.Failures;
@@ -10,14 +11,15 @@ import dev.pugmark.linux.hotspot.HotSpot;
 import dev.pugmark.linux.keep.Handle;
 import dev.pugmark.machine.identity.ThisMachine;
 import dev.pugmark.machine.image.GeneratedCode;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A process that makes code at run time, and the files in which it names that code. */
@@ -30,14 +32,18 @@ final class JitProcess {
     private final long started;
     private final int user;
     private final Handle tmp;
-    private final GrowingMap map = new GrowingMap();
+    private GrowingMap map = new GrowingMap();
     private final Map<String, Handle> dumps = new LinkedHashMap<>();
     private final MapSnapshots snapshots = new MapSnapshots();
+    private final CausedFiles caused;
+    /** The files that we caused and have stored, as they were then. */
+    private final Map<String, FileStamp> stored = new HashMap<>();
+
     private boolean hasRefusedMap;
     private @Nullable IOException mapFailure;
 
     /** {@code recordingStart} stands in for the start of a process that has ended already. */
-    JitProcess(int pid, long recordingStart) {
+    JitProcess(int pid, long recordingStart, RecordOptions options) {
         this.pid = pid;
         ownPid = ThisMachine.ownIdOf(pid);
         long start = ThisMachine.startOf(pid);
@@ -45,10 +51,18 @@ final class JitProcess {
         String users = KernelFiles.field(KernelFiles.text("/proc/" + (start == 0 ? "self" : pid) + "/status"), "Uid");
         user = users.isEmpty() ? 0 : Integer.parseUnsignedInt(users.substring(users.lastIndexOf('\t') + 1));
         tmp = new Handle(pid, "/tmp/");
+        caused = new CausedFiles(pid, ownPid, options);
     }
 
-    void addDump(String path) {
-        dumps.computeIfAbsent(path, _ -> new Handle(pid, path.substring(0, path.lastIndexOf('/') + 1)));
+    void mapped(String path) {
+        caused.mapped(path);
+        if (GeneratedCode.isJitDump(path)) {
+            dumps.computeIfAbsent(path, _ -> new Handle(pid, path.substring(0, path.lastIndexOf('/') + 1)));
+        }
+    }
+
+    void removeLogs() {
+        caused.removeLogs();
     }
 
     boolean isAlive() {
@@ -61,7 +75,7 @@ final class JitProcess {
         String failure = new JvmAttach(pid, ownPid).writeCodeMap();
         String path = tmp.resolve(nameOf(GeneratedCode.mapPath(ownPid)));
         FileStamp file = failure == null && HotSpot.runsIn(pid) ? stampOf(path) : null;
-        if (file != null && isOwn(file) && file.size() < JitFiles.MOST_BYTES) {
+        if (file != null && isOwn(file) && file.size() < KeptCode.MOST_BYTES) {
             snapshots.add(KernelFiles.text(path));
         }
         return failure;
@@ -88,35 +102,78 @@ final class JitProcess {
     }
 
     /** Adds its map and jitdumps by their paths, with no bytes for a file that is not its own. */
-    void keepFiles(Map<String, byte[]> files, long room, Consumer<String> remarks) {
-        String mapPath = GeneratedCode.mapPath(pid);
-        if (mapFailure != null) {
-            remarks.accept(notKept(mapPath, mapFailure));
-        } else if (snapshots.showFreedCode()) {
-            files.put(mapPath, snapshots.lasting());
-            remarks.accept("the JVM " + pid + " freed code while it was recorded, so its map names only the code that"
-                    + " was there both at the start and at the end");
-        } else if (map.size() > 0 || hasRefusedMap) {
-            files.put(mapPath, map.text());
-            files.put(mapPath + PerfMap.ARRIVALS, map.arrivals());
+    void keepFiles(KeptCode kept) {
+        caused.removeLastLogs();
+        try {
+            keepMap(kept);
+        } catch (IOException e) {
+            kept.remark(notKept(GeneratedCode.mapPath(pid), e));
         }
-        long left = room;
         for (Map.Entry<String, Handle> dump : dumps.entrySet()) {
-            String path = dump.getValue().resolve(nameOf(dump.getKey()));
-            FileStamp file = stampOf(path);
-            if (file == null || file.size() == 0) {
-                continue;
-            }
-            try (InputStream in = Files.newInputStream(Path.of(path), NOFOLLOW_LINKS)) {
-                if (file.size() > left) {
-                    throw new IOException("it is too large");
-                }
-                left -= file.size();
-                files.put(dump.getKey(), isOwn(file) ? in.readNBytes((int) file.size()) : new byte[0]);
+            try {
+                keepDump(dump.getKey(), dump.getValue(), kept);
             } catch (IOException e) {
-                remarks.accept(notKept(dump.getKey(), e));
+                kept.remark(notKept(dump.getKey(), e));
             }
         }
+    }
+
+    private void keepMap(KeptCode kept) throws IOException {
+        String mapPath = GeneratedCode.mapPath(pid);
+        byte[] text = map.text();
+        if (mapFailure != null) {
+            throw mapFailure;
+        } else if (snapshots.showFreedCode()) {
+            kept.put(mapPath, snapshots.lasting());
+            kept.remark("the JVM " + pid + " freed code while it was recorded, so its map names only the code that"
+                    + " was there both at the start and at the end");
+        } else if (text.length > 0 || hasRefusedMap) {
+            kept.add(mapPath, new ByteArrayInputStream(text), text.length);
+            kept.put(mapPath + PerfMap.ARRIVALS, map.arrivals());
+        }
+        String lines = new String(text, ISO_8859_1);
+        caused.noteRisks(lines);
+        if (caused.causedMap(lines)) {
+            noteStored(tmp.resolve(nameOf(GeneratedCode.mapPath(ownPid))));
+        }
+    }
+
+    private void keepDump(String name, Handle folder, KeptCode kept) throws IOException {
+        String path = folder.resolve(nameOf(name));
+        FileStamp file = stampOf(path);
+        if (file == null || file.size() == 0) {
+            return;
+        }
+        try (InputStream in = Files.newInputStream(Path.of(path), NOFOLLOW_LINKS)) {
+            kept.add(name, in, isOwn(file) ? file.size() : 0);
+        }
+        if (caused.isCausedBy(RuntimeSwitch.DOTNET, "")) {
+            noteStored(path);
+            noteStored(folder.resolve("perfinfo-" + ownPid + ".map")); // Before version 8 it writes this too.
+        }
+    }
+
+    private void noteStored(String path) {
+        FileStamp file = stampOf(path);
+        if (file != null && isOwn(file)) {
+            stored.put(path, file);
+        }
+    }
+
+    /** Call it once no sample of the process is left to unwind. */
+    void removeStoredFiles(boolean hasEnded) {
+        stored.forEach((path, was) -> {
+            FileStamp now = stampOf(path);
+            // If it has changed since the process ended, a later one with the same id is writing it.
+            if (now != null && now.isSameInode(was) && (!hasEnded || now.modified() == was.modified())) {
+                CausedFiles.remove(path);
+            }
+        });
+    }
+
+    /** Frees the text of the map, once that has been kept. */
+    void forgetMap() {
+        map = new GrowingMap();
     }
 
     int mapSize() {

@@ -4,12 +4,15 @@ import dev.pugmark.base.bytes.CacheFolder;
 import dev.pugmark.linux.event.EventGroup;
 import dev.pugmark.linux.event.Sysfs;
 import dev.pugmark.linux.open.Scope;
+import dev.pugmark.recording.records.SampleType;
 import java.nio.channels.WritableByteChannel;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentSkipListSet;
 import org.jspecify.annotations.Nullable;
 
 /** What to record. Set the fields, then give it to a {@link Recorder}. */
@@ -23,6 +26,12 @@ public final class RecordOptions {
 
     /** Variables to set for the command. */
     public final Map<String, String> environment = new LinkedHashMap<>();
+
+    /** Those that {@link JitOptions} has set in {@link #environment}. */
+    final List<RuntimeSwitch> runtimeSwitches = new ArrayList<>();
+
+    /** The risks of those that took effect, or were rejected. Any thread may add one. */
+    final Set<String> risksTaken = new ConcurrentSkipListSet<>();
 
     public Scope scope = Scope.COMMAND;
 

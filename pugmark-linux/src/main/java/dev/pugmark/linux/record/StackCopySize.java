@@ -1,12 +1,13 @@
 package dev.pugmark.linux.record;
 
 import dev.pugmark.linux.host.Cpus;
+import dev.pugmark.linux.host.KernelFiles;
 import dev.pugmark.linux.ring.RingSizes;
 import dev.pugmark.linux.runtime.Runtimes;
 import dev.pugmark.linux.sys.Kernel;
 import dev.pugmark.recording.records.AttrField;
 import dev.pugmark.recording.records.EventAttr;
-import java.util.Set;
+import java.util.List;
 
 /** How much stack {@code --call-graph auto} copies when no size is given. A sample takes all of that in its ring. */
 final class StackCopySize {
@@ -15,7 +16,7 @@ final class StackCopySize {
     private static final int AT_A_LOW_RATE = 32 << 10;
 
     private static final int LOW_RATE = 1000;
-    /** Java's stacks are deep, and have no chain of frame pointers to go on with. */
+    /** The stacks of Java and Python are deep, and have no chain of frame pointers to go on with. */
     private static final int FOR_A_RUNTIME = 60 << 10;
     /** A ring holds the samples of at least this part of a second. */
     private static final int FILLS_A_SECOND = 16;
@@ -23,7 +24,9 @@ final class StackCopySize {
     private StackCopySize() {}
 
     static int choose(RecordOptions options, long frequency) {
-        long wanted = startsWithRuntime(options) ? FOR_A_RUNTIME : frequency <= LOW_RATE ? AT_A_LOW_RATE : SMALLEST;
+        long wanted = startsWithRuntime(options, RuntimeSwitch.ALL)
+                ? FOR_A_RUNTIME
+                : frequency <= LOW_RATE ? AT_A_LOW_RATE : SMALLEST;
         if (wanted == SMALLEST) {
             return SMALLEST;
         }
@@ -38,14 +41,14 @@ final class StackCopySize {
         return CallGraph.isUnwoundWhileRecording(attr) && attr.get(AttrField.SAMPLE_STACK_USER) > SMALLEST;
     }
 
-    static boolean startsWithRuntime(RecordOptions options) {
+    static boolean startsWithRuntime(RecordOptions options, List<RuntimeSwitch> runtimes) {
         if (options.scope.isCommand() && !options.command.isEmpty()) {
-            String program = options.command.getFirst();
-            return Set.of("java", "javac", "mvn", "mvnw", "gradle", "gradlew", "sbt")
-                    .contains(program.substring(program.lastIndexOf('/') + 1));
+            return runtimes.stream().anyMatch(runtime -> runtime.runs(options.command.getFirst()));
         }
         for (int pid : LiveUnwinding.attached(options)) {
-            if (Runtimes.kindIn(pid, LiveUnwinding.RUNTIMES) != null) {
+            String name = KernelFiles.text("/proc/" + pid + "/comm").strip();
+            if (Runtimes.kindIn(pid, LiveUnwinding.RUNTIMES) != null
+                    || runtimes.stream().anyMatch(runtime -> runtime.runs(name))) {
                 return true;
             }
         }

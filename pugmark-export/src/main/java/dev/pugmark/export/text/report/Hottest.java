@@ -8,6 +8,7 @@ import dev.pugmark.analysis.report.Row;
 import dev.pugmark.analysis.report.SortKey;
 import dev.pugmark.analysis.report.Table;
 import dev.pugmark.base.text.Numbers;
+import dev.pugmark.base.text.Printable;
 import dev.pugmark.base.text.TextBuffer;
 import dev.pugmark.pass.Timing;
 import dev.pugmark.pass.Wait;
@@ -70,17 +71,24 @@ public final class Hottest {
                     row.selfPeriod,
                     row.totalPeriod,
                     whole,
-                    row.cells[0]
-                            + " ".repeat(width - row.cells[0].length() + 2)
-                            + (name.length() > LONGEST_NAME ? name.substring(0, LONGEST_NAME) + "..." : name));
+                    row.cells[0] + " ".repeat(width - row.cells[0].length() + 2) + shortened(name));
         }
         if (unsampled > 0 && rows.size() < count) {
             putRow(out, unsampled, unsampled, whole, " ".repeat(width + 2) + cause);
+        }
+        List<ScriptFunctions.Function> script = ScriptFunctions.of(profile, event);
+        out.put(script.isEmpty() ? "" : "\n    Self    Total  Script function, with the native code that it calls\n");
+        for (ScriptFunctions.Function function : script.subList(0, Math.min(count, script.size()))) {
+            putRow(out, function.self, function.total, whole, shortened(Printable.of(function.name)));
         }
         return out.put('\n')
                 .name(profile.summary().qualityLine(event))
                 .put('\n')
                 .toString();
+    }
+
+    private static String shortened(String name) {
+        return name.length() > LONGEST_NAME ? name.substring(0, LONGEST_NAME) + "..." : name;
     }
 
     private static void putRow(TextBuffer out, long self, long total, long whole, String names) {
