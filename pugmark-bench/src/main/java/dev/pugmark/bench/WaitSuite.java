@@ -49,7 +49,7 @@ final class WaitSuite {
             String function = truth.substring(0, truth.indexOf(' '));
             // The forked child's own sleep has the same callers.
             long found = stacks.stream()
-                    .filter(stack -> stack.contains(function) && !stack.contains("on_child;nap"))
+                    .filter(stack -> stack.contains(function) && !stack.matches(".*on_child;.*sleep.*"))
                     .mapToLong(WaitSuite::lastNumber)
                     .sum();
             double error = 100 * Math.abs(found - lastNumber(truth)) / run;

@@ -42,8 +42,8 @@ final class ProfileCommand implements RunsProgram {
     @Option(
             names = {"-F", "--freq"},
             paramLabel = "HZ",
-            description = "Samples a second. Default: 1000.")
-    private int frequency = DEFAULT_FREQUENCY;
+            description = "Samples a second. Default: 1000, or 250 by timer.")
+    private @Nullable Integer frequency;
 
     @Option(
             names = {"-p", "--pid"},
@@ -92,7 +92,7 @@ final class ProfileCommand implements RunsProgram {
     @Override
     public int run(Console console) {
         rows.check();
-        refuseIf(frequency < 1, "-F needs a number above zero");
+        refuseIf(frequency != null && frequency < 1, "-F needs a number above zero");
         refuseIf(
                 command.isEmpty() && processes.isEmpty(),
                 "profile needs a COMMAND to run, or a running process with -p PID");
@@ -131,6 +131,7 @@ final class ProfileCommand implements RunsProgram {
             console.print(answer(profile, time, processes.isEmpty() ? result.exit() : null));
             if (time.unsampled() * 10 > time.running()
                     && time.unsampled() * 10 > time.elapsed()
+                    && !profile.summary().isByTimer()
                     && !Permissions.current().privileged()) {
                 console.remark(
                         "to see where the kernel's time goes, run as root, or: sudo sysctl kernel.perf_event_paranoid=1");
@@ -167,7 +168,8 @@ final class ProfileCommand implements RunsProgram {
         RecordOptions options = new RecordOptions();
         options.command = command;
         options.scope = new Scope(processes, List.of(), List.of(), true);
-        options.frequency = frequency;
+        options.frequency = frequency == null ? 0 : frequency;
+        options.usualFrequency = DEFAULT_FREQUENCY;
         options.offCpu = true;
         options.callGraph = CallGraph.parse("auto");
         JitOptions.addTo(options, !leavesRuntimes);

@@ -35,10 +35,14 @@ final class MissedWaits {
     }
 
     private final Consumer<Wait> sink;
-    private final LengthClass[] classes = new LengthClass[BRIEF.length + 1];
+    private final long[] ends;
+    private final LengthClass[] classes;
     private long overdrawn;
 
-    MissedWaits(Consumer<Wait> sink) {
+    /** With {@code areEstimates}, a wait's length says little, and many looks fall beside it: all short ones are alike. */
+    MissedWaits(Consumer<Wait> sink, boolean areEstimates) {
+        ends = areEstimates ? new long[] {LONGEST} : BRIEF;
+        classes = new LengthClass[ends.length + 1];
         this.sink = sink;
         Arrays.setAll(classes, _ -> new LengthClass());
     }
@@ -47,7 +51,7 @@ final class MissedWaits {
     void add(Wait wait) {
         releaseBefore(wait.end() - PATIENCE);
         int index = 0;
-        while (index < BRIEF.length && wait.duration() >= BRIEF[index]) {
+        while (index < ends.length && wait.duration() >= ends[index]) {
             index++;
         }
         LengthClass alike = classes[index];
@@ -55,7 +59,7 @@ final class MissedWaits {
         if (wait.stack() == null && wait.duration() < LONGEST) {
             alike.missed.add(wait);
             return;
-        } else if (look != null && index < BRIEF.length) {
+        } else if (look != null && index < ends.length) {
             lendToNearest(wait, alike);
         } else if (look != null && look.interval() > wait.duration()) {
             lendInterval(wait, look.interval(), alike.missed);

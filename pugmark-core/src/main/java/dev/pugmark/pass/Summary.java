@@ -70,9 +70,14 @@ public record Summary(
         String stacks = judgedStacks() == quality.examined()
                 ? Numbers.percent(quality.complete(), judgedStacks()) + " of the stacks complete, "
                 : "";
-        return Numbers.count(quality.samples(event), "sample") + " of " + event.name() + ": " + losses.lost()
+        return Numbers.count(quality.samples(event), "sample") + " of " + event.name() + (isByTimer() ? ", by timer: " : ": ") + losses.lost()
                 + " lost, " + stacks + Numbers.percent(quality.examined() - quality.unnamedLeaves(), quality.examined())
                 + " in a named function";
+    }
+
+    /** Whether a timer stood in for perf events. Its samples include the time in system calls. */
+    public boolean isByTimer() {
+        return data.header().notes().waits().timerInterval() != 0;
     }
 
     public long samples() {

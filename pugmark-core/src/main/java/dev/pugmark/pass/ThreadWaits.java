@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
 /** Makes waits of one thread's spans, and gives each the stack that was seen in it. */
 final class ThreadWaits {
     private final Consumer<Wait> sink;
+    private final boolean isByTimer;
 
     private final MissedWaits missed;
     private @Nullable HeldSample stack;
@@ -20,9 +21,11 @@ final class ThreadWaits {
     private long countedUntil;
     private @Nullable Task lastTask;
 
-    ThreadWaits(Consumer<Wait> sink) {
+    /** {@code isByTimer} is whether the switches are estimates, and each sample's period is time that was used. */
+    ThreadWaits(Consumer<Wait> sink, boolean isByTimer) {
+        this.isByTimer = isByTimer;
         this.sink = sink;
-        missed = new MissedWaits(sink);
+        missed = new MissedWaits(sink, isByTimer);
     }
 
     /** Of the wait that the thread is in, or is just entering. */
@@ -80,9 +83,9 @@ final class ThreadWaits {
         lastTask = task;
         unsampled += Math.max(0, time - Math.max(since, countedUntil));
         countedUntil = time;
-        long weight = interval == 0 ? unsampled : Math.min(unsampled, interval);
+        long weight = interval == 0 ? unsampled : isByTimer ? interval : Math.min(unsampled, interval);
         unsampled -= weight;
-        if (unsampled > 2 * interval) {
+        if (unsampled > 2 * interval && !isByTimer) {
             giveUnsampled(unsampled - interval);
         }
         return weight;

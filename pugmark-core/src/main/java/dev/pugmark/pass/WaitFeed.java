@@ -230,6 +230,14 @@ final class WaitFeed implements MachineListener {
                                             + " of the path is in waits whose wake-up was not recorded")
                             .consequence(", so it is charged to the thread that waited"));
         }
+        long timer = header.notes().waits().timerInterval();
+        if (timer != 0 && !timing.recorded() && blockedNanos > 0) {
+            data.findings()
+                    .add(FindingKind.FIELD_ABSENT
+                            .that(name, " was recorded by timer")
+                            .consequence(", so a wait's ends are known to about " + Numbers.duration(timer)
+                                    + ", and shorter waits are joined"));
+        }
         // A recording of whole CPUs has a few such spans too, while its tracepoints are being turned on.
         if (assumedNanos * 100 > offNanos && wereWanted) {
             data.findings()
@@ -301,7 +309,7 @@ final class WaitFeed implements MachineListener {
     private ThreadWaits of(int tid) {
         ThreadWaits thread = threads.get(tid);
         if (thread == null) {
-            thread = new ThreadWaits(this::giveChosen);
+            thread = new ThreadWaits(this::giveChosen, header.notes().waits().timerInterval() != 0);
             threads.put(tid, thread);
         }
         return thread;

@@ -83,6 +83,10 @@ final class ScopeOptions {
         return new Scope(processes, threads, wholeCpus, inherit && !noInherit);
     }
 
+    boolean choosesEvents() {
+        return !events.isEmpty() || allKernel;
+    }
+
     /** The events of {@code -e}, or else {@code usual}; then {@code more}. */
     List<EventGroup> groups(String usual, List<String> more) {
         List<String> lists = new ArrayList<>(events.isEmpty() ? List.of(usual) : events);

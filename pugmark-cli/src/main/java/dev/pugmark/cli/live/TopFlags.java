@@ -37,9 +37,8 @@ public final class TopFlags {
         rate.applyTo(options);
         JitOptions.unwindIfNeeded(options);
         options.events = scope.groups(options.callGraph.usualEvent(), List.of());
-        if (options.frequency == 0 && options.period == 0) {
-            options.frequency = DEFAULT_FREQUENCY;
-        }
+        options.hasChosenEvents = scope.choosesEvents();
+        options.usualFrequency = DEFAULT_FREQUENCY;
         options.ringPages = RingSizes.parsePages(ringSize, remarks);
         options.commandLine = List.of("pugmark", "top");
         options.keepBinaries = false;

@@ -37,6 +37,15 @@ public final class SystemCallNames {
         return READ.computeIfAbsent(arch, SystemCallNames::new);
     }
 
+    /** -1, which no call has, if it is not known. */
+    public long numberOf(String name) {
+        return names.entrySet().stream()
+                .filter(entry -> entry.getValue().equals(name))
+                .mapToLong(Map.Entry::getKey)
+                .findFirst()
+                .orElse(-1);
+    }
+
     /** Null if it is not known. */
     public @Nullable String nameOf(long number) {
         return names.get(number);

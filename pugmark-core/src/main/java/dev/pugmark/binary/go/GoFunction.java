@@ -2,9 +2,9 @@ package dev.pugmark.binary.go;
 
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.base.bytes.Cursor;
-import java.util.List;
 import dev.pugmark.binary.dwarf.SourcePosition;
 import java.util.ArrayList;
+import java.util.List;
 
 /** One function of a {@link GoTable}. Its extent includes the padding after it. */
 public final class GoFunction {
@@ -108,9 +108,12 @@ public final class GoFunction {
     /** A table is pairs of a change to the value, in zigzag form, and the length of code for which that holds. */
     private int valueAt(int field, long address) {
         long offset = entry.u32(field);
+        if (offset == 0) {
+            return -1;
+        }
         Cursor in = table.values.cursor(offset);
         int value = -1;
-        for (long at = start; offset != 0; ) {
+        for (long at = start; ; ) {
             int change = (int) in.uleb();
             if (change == 0 && at > start) {
                 break;

@@ -27,6 +27,9 @@ public final class WaitNotes {
     /** "PMW3": then until when the recording has lasted. The last one counts. */
     public static final long END = 0x33574d50;
 
+    /** "PMW4": then the nanoseconds between the visits of a timer, from which the switches were estimated. */
+    public static final long TIMER = 0x34574d50;
+
     /** Where a note's content starts. */
     public static final int CONTENT = 24;
 
@@ -57,6 +60,7 @@ public final class WaitNotes {
     private @Nullable Event unfinishedLooks;
     private volatile long begin;
     private volatile long end;
+    private volatile long timerInterval;
     private volatile int wakeUpEvent = -1;
 
     /** When the recorder began to watch; 0 if it did not. */
@@ -67,6 +71,11 @@ public final class WaitNotes {
     /** How long it is known to have lasted; 0 if that is not noted. */
     public long end() {
         return end;
+    }
+
+    /** 0 if the switches are the kernel's. */
+    public long timerInterval() {
+        return timerInterval;
     }
 
     public boolean isLook(Event event) {
@@ -111,6 +120,8 @@ public final class WaitNotes {
         if (type == BEGIN) {
             begin = update.i64(CONTENT);
             wakeUpEvent = (int) update.i64(CONTENT + 8);
+        } else if (type == TIMER) {
+            timerInterval = update.i64(CONTENT);
         } else if (type == END) {
             end = update.i64(CONTENT);
         }

@@ -10,12 +10,14 @@ import dev.pugmark.linux.host.KernelFiles;
 import dev.pugmark.linux.host.Permissions;
 import dev.pugmark.linux.keep.RunningKernel;
 import dev.pugmark.linux.open.OpenRefusedException;
+import dev.pugmark.linux.open.StandInEvents;
 import dev.pugmark.linux.open.Target;
 import dev.pugmark.linux.record.BranchFilter;
 import dev.pugmark.linux.record.MemoryEvents;
 import dev.pugmark.linux.sys.Kernel;
 import dev.pugmark.linux.sys.Limit;
 import dev.pugmark.linux.sys.Platform;
+import dev.pugmark.linux.timer.TimerEvents;
 import dev.pugmark.recording.records.AttrField;
 import dev.pugmark.recording.records.SampleType;
 import java.util.ArrayList;
@@ -26,12 +28,14 @@ import java.util.function.Supplier;
 public final class Doctor {
     private static final List<String> TRACE_PMUS = List.of("intel_pt", "intel_bts", "cs_etm", "arm_spe", "ibs_op");
 
+    private final Kernel kernel;
     private final Sysfs sysfs;
     private final Trials trials;
     private final Permissions permissions = Permissions.current();
     private final List<Observation> findings = new ArrayList<>();
 
     private Doctor(Kernel kernel, Sysfs sysfs) {
+        this.kernel = kernel;
         this.sysfs = sysfs;
         trials = new Trials(kernel, sysfs);
     }
@@ -71,6 +75,7 @@ public final class Doctor {
                 "user_mode",
                 "Own programs, user mode",
                 () -> trials.opens(trials.event("cpu-clock:u"), Target.CALLER, "perf_event_open works"));
+        probe("sampling", "Sampling without -e", this::wayToSample);
         probe(
                 "kernel_mode",
                 "Own programs, kernel mode",
@@ -87,6 +92,17 @@ public final class Doctor {
                         RunningKernel.read().textAddress() != 0,
                         "/proc/kallsyms gives addresses",
                         "/proc/kallsyms hides them; run: sudo sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1"));
+    }
+
+    private String wayToSample() {
+        if (StandInEvents.whyNeeded(kernel) == null) {
+            return "by perf events";
+        }
+        String obstacle = TimerEvents.obstacle(List.of());
+        return require(
+                obstacle == null,
+                "by timer and ptrace, without kernel frames, hardware events or the shortest-lived processes",
+                "perf events are refused, and a timer cannot stand in: " + obstacle);
     }
 
     private void hardware() {

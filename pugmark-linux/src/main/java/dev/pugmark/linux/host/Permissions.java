@@ -12,6 +12,7 @@ public record Permissions(int paranoid, long capabilities, boolean seccomp, bool
     public static final int NO_PERF_EVENTS = Integer.MIN_VALUE;
 
     private static final int CAP_IPC_LOCK = 14;
+    private static final int CAP_SYS_PTRACE = 19;
     private static final int CAP_SYS_ADMIN = 21;
     private static final int CAP_PERFMON = 38;
 
@@ -39,6 +40,10 @@ public record Permissions(int paranoid, long capabilities, boolean seccomp, bool
     /** Whether the paranoid levels up to 2 do not apply. */
     public boolean privileged() {
         return has(CAP_PERFMON) || has(CAP_SYS_ADMIN);
+    }
+
+    public boolean mayTraceAnyProcess() {
+        return has(CAP_SYS_PTRACE);
     }
 
     public boolean mayLockAnyMemory() {

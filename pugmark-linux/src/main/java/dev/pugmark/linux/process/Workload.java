@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -31,6 +32,9 @@ public final class Workload implements AutoCloseable {
     private static final int WAIT_FOR_STOP = 2;
     private static final int STOPPED = 0x7f;
     private static final int RUSAGE_SIZE = 256;
+    private static final int BY_PID = 1;
+    private static final int EXITED_AND_KEPT = 0x100_0004;
+    private static final int TRAPPED = 4;
 
     private final Launch launch;
     private final CompletableFuture<Integer> spawned = new CompletableFuture<>();
@@ -194,6 +198,9 @@ public final class Workload implements AutoCloseable {
             MemorySegment usage = arena.allocate(RUSAGE_SIZE, 8);
             MemorySegment wait4 = Libc.function("wait4");
             int child = join(spawned);
+            if (options == 0) {
+                awaitEnd(child, usage);
+            }
             int result;
             do {
                 result = Libc.intOrErrno(wait4, child, status.address(), options, usage.address());
@@ -207,6 +214,17 @@ public final class Workload implements AutoCloseable {
             int signal = word & STOPPED;
             return new Exit(
                     signal == 0 ? word >> 8 & 0xff : 128 + signal, signal, micros(usage, 0), micros(usage, 16), now);
+        }
+    }
+
+    /** The timer's stops are reported to every thread of ours, and must be left to the one that made them. */
+    private static void awaitEnd(int child, MemorySegment info) {
+        while (true) {
+            int result = Libc.invoke("waitid", BY_PID, child, info.address(), EXITED_AND_KEPT);
+            if (result != -Errno.EINTR && (result < 0 || info.get(JAVA_INT, 8) != TRAPPED)) {
+                return;
+            }
+            LockSupport.parkNanos(1_000_000);
         }
     }
 

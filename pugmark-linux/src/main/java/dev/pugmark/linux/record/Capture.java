@@ -135,6 +135,7 @@ final class Capture implements AutoCloseable {
 
     void end() {
         events.disable();
+        options.extensions.forEach(RecorderExtension::ending);
         buffers.snapshotTrace(destination.sink(), _ -> false);
         buffers.drain(scanner, destination.sink(), true);
         writeExtensions(true);

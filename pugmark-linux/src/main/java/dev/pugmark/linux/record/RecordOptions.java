@@ -38,8 +38,16 @@ public final class RecordOptions {
     /** None stands for {@link CallGraph#usualEvent}, or cpu-clock where there is no PMU. */
     public List<EventGroup> events = List.of();
 
-    /** Samples a second; 0 for the default. */
+    /** Whether the user chose the events. Otherwise a timer may stand in where perf events are refused. */
+    public boolean hasChosenEvents;
+
+    /** Samples a second; 0 for {@link #usualFrequency}, or for the timer's own. */
     public long frequency;
+
+    public long usualFrequency = USUAL_FREQUENCY;
+
+    /** Set by the recorder. */
+    boolean isByTimer;
 
     /** Events a sample; 0 to go by frequency. */
     public long period;

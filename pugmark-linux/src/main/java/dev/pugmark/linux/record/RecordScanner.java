@@ -5,6 +5,7 @@ import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.linux.keep.Keeper;
 import dev.pugmark.linux.keep.MappedBinary;
 import dev.pugmark.linux.keep.Vdso;
+import dev.pugmark.linux.write.TaskRecords;
 import dev.pugmark.machine.image.GeneratedCode;
 import dev.pugmark.recording.perfdata.WaitNotes;
 import dev.pugmark.recording.records.EventAttr;
@@ -205,7 +206,7 @@ final class RecordScanner {
         } else if (vdso != null && map.path().equals(Vdso.NAME) && map.start() >>> 32 != 0) {
             // The kernel gives its vDSO no build id. A 32-bit process has another vDSO than ours.
             byte[] id = vdso.id().bytes();
-            int length = Math.min(id.length, SyntheticRecords.BUILD_ID_SIZE);
+            int length = Math.min(id.length, TaskRecords.BUILD_ID_SIZE);
             record.putShort(4, (short) (record.getShort(4) | Misc.MMAP_BUILD_ID));
             record.put(ID_SIZE_FIELD, (byte) length).put(ID_FIELD, id, 0, length);
         }

@@ -16,6 +16,7 @@ import dev.pugmark.linux.process.Signal;
 import dev.pugmark.linux.process.SignalCatcher;
 import dev.pugmark.linux.process.Workload;
 import dev.pugmark.linux.sys.Kernel;
+import dev.pugmark.linux.timer.TimerEvents;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -50,6 +51,7 @@ public final class Recorder {
     private final AtomicBoolean snapshotAsked = new AtomicBoolean();
     private volatile @Nullable Buffers buffers;
     private volatile @Nullable Prologue prologue;
+    private volatile @Nullable TimerRecording timed;
     private volatile @Nullable Workload command;
     private volatile boolean stopping;
     private volatile boolean signalled;
@@ -77,6 +79,8 @@ public final class Recorder {
         if (options.perThread && scope.isCpuWide()) {
             throw new PugmarkException("--per-thread cannot be used with -a or -C");
         }
+        TimerEvents timer = TimerRecording.standIn(kernel, options, remarks);
+        Kernel source = timer != null ? timer : kernel;
         Session.Settings settings = new Session.Settings(
                 new Scope(scope.processes(), scope.threads(), scope.cpus(), scope.inherit() && !options.perThread),
                 options.command.isEmpty()
@@ -98,15 +102,19 @@ public final class Recorder {
         CacheFolder cache = !options.keepBinaries ? null : options.cache != null ? options.cache : CacheFolder.usual();
         try (ending;
                 ControlChannel control = new ControlChannel(options.control, this::wake);
-                Session session = new Session(new Opener(kernel, remarks), groups, settings);
+                Session session = new Session(new Opener(source, remarks), groups, settings);
                 Destination destination = new Destination(options);
                 SignalCatcher signals = new SignalCatcher(caughtSignals(), this::onSignal)) {
             command = session.workload();
             try {
                 session.start(() -> {
-                    buffers = new Buffers(kernel, session.events(), options);
+                    buffers = new Buffers(source, session.events(), options);
                     // Made before the command starts, so that this work does not compete with it.
                     prologue = new Prologue(options, session.events().list(), remarks);
+                    if (timer != null) {
+                        timed = new TimerRecording(timer, options, session, remarks);
+                        options.extensions.addFirst(timed);
+                    }
                     if (options.offCpu) {
                         options.extensions.add(new WaitRecording(options, session, remarks));
                     }
@@ -145,6 +153,9 @@ public final class Recorder {
         List<Integer> running = LiveUnwinding.attached(options);
         try (Capture capture =
                 new Capture(options, remarks, session, rings, requireNonNull(prologue), destination, cache)) {
+            if (timed != null) {
+                timed.start();
+            }
             capture.begin(running);
             for (RecorderExtension extension : options.extensions) {
                 extension.started(

@@ -40,6 +40,9 @@ public interface RecorderExtension {
      */
     default void finishing(Map<String, byte[]> keptFiles, @Nullable Path output, Consumer<String> remarks) {}
 
+    /** The events have been disabled, and the rings are about to be emptied for the last time. */
+    default void ending() {}
+
     /** The recording is over. */
     default void close() {}
 }

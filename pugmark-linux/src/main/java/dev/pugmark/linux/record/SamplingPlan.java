@@ -29,7 +29,7 @@ final class SamplingPlan {
         this.options = options;
         this.remarks = remarks;
         refuseIf(options.frequency != 0 && options.period != 0, "give a frequency (-F) or a period (-c), not both");
-        long wanted = options.frequency == 0 ? RecordOptions.USUAL_FREQUENCY : options.frequency;
+        long wanted = options.frequency == 0 ? options.usualFrequency : options.frequency;
         frequency = Math.min(wanted, Permissions.setting("perf_event_max_sample_rate", 100_000));
         if (frequency < wanted && wanted != RecordOptions.HIGHEST_FREQUENCY && options.period == 0) {
             remarks.accept("sampling at " + frequency + " Hz, the kernel's limit; to raise it: sudo sysctl"

@@ -75,7 +75,7 @@ final class WaitRecording implements RecorderExtension {
         trailingIds = Long.BYTES - switching.timeOffset(RecordType.SWITCH, 0);
         boolean seesKernel = events.stream().anyMatch(event -> !event.attr().is(AttrField.EXCLUDE_KERNEL));
         watcher = new WaitWatcher(
-                clock.reader(), seesKernel && Permissions.current().isAdministrator());
+                clock.reader(), seesKernel && Permissions.current().isAdministrator(), options.isByTimer ? 2_000_000_000 / options.frequency : 0);
         lastBeat = clock.now();
     }
 
@@ -95,6 +95,7 @@ final class WaitRecording implements RecorderExtension {
         Permissions permissions = Permissions.current();
         Tracefs tracefs = options.sysfs.tracefs();
         if (!(permissions.privileged() || permissions.paranoid() == -1)
+                || options.isByTimer
                 || tracefs.whyUnusable() != null
                 || tracefs.names("sched", "sched_waking").isEmpty()
                 // The tracepoint names the woken thread by the number that it has outside a container.
@@ -200,7 +201,7 @@ final class WaitRecording implements RecorderExtension {
         return !event.setting(ADDED).isEmpty();
     }
 
-    private static Encoder note(long type) {
+    static Encoder note(long type) {
         return new Encoder().beginRecord(RecordType.EVENT_UPDATE, 0).u64(type).u64(0);
     }
 }

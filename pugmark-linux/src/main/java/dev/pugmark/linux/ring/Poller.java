@@ -68,6 +68,17 @@ public final class Poller implements AutoCloseable {
         }
     }
 
+    /** Answers for a kernel that has no events. Only the first entry is a real descriptor. Gives how many hung up. */
+    public static int hangUpEvents(MemorySegment entries, int count) {
+        int hungUp = 0;
+        for (long at = ENTRY_SIZE; at < (long) count * ENTRY_SIZE; at += ENTRY_SIZE) {
+            boolean isWatched = entries.get(JAVA_INT, at) >= 0;
+            entries.set(JAVA_SHORT, at + 6, (short) (isWatched ? HUNG_UP_OR_FAILED : 0));
+            hungUp += isWatched ? 1 : 0;
+        }
+        return hungUp;
+    }
+
     private boolean replaceEnded() {
         boolean any = false;
         for (int slot = 1; slot < count; slot++) {

@@ -14,11 +14,13 @@ import dev.pugmark.linux.open.OpenRefusedException;
 import dev.pugmark.linux.open.Opener;
 import dev.pugmark.linux.open.Scope;
 import dev.pugmark.linux.open.Session;
+import dev.pugmark.linux.open.StandInEvents;
 import dev.pugmark.linux.process.Exit;
 import dev.pugmark.linux.process.Launch;
 import dev.pugmark.linux.process.Signal;
 import dev.pugmark.linux.process.SignalCatcher;
 import dev.pugmark.linux.process.Workload;
+import dev.pugmark.linux.sys.Kernel;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashSet;
@@ -44,6 +46,7 @@ public final class Stat {
     private final Consumer<String> output;
     private final Consumer<String> remarks;
     private final Opener opener;
+    private final boolean hasEvents;
     private final Semaphore wakeUps = new Semaphore(0);
     private final Set<String> causes = new LinkedHashSet<>();
     private volatile @Nullable Workload command;
@@ -69,7 +72,26 @@ public final class Stat {
         this.layout = layout;
         this.output = output;
         this.remarks = remarks;
-        opener = new Opener(KernelOverride.current(), remarks);
+        Kernel kernel = KernelOverride.current();
+        String refusal = needsOnlyUsage(options) ? StandInEvents.whyNeeded(kernel) : null;
+        hasEvents = refusal == null;
+        if (refusal != null) {
+            causes.add("only times, faults and switches are counted, from the kernel's sums for the command and the"
+                    + " children that it waited for: " + refusal);
+        }
+        opener = new Opener(hasEvents ? kernel : new UsageEvents(), remarks);
+    }
+
+    /** Whether something can be said from the sums at a command's end. */
+    private static boolean needsOnlyUsage(StatOptions options) {
+        return options.scope.equals(Scope.COMMAND)
+                && options.intervalMillis == 0
+                && options.timeoutMillis == 0
+                && options.delayMillis == 0
+                && options.control.isEmpty()
+                && options.events.stream()
+                        .anyMatch(group -> UsageEvents.has(
+                                CounterSet.readable(group).leader().attr()));
     }
 
     /** Counts and prints. Gives the command's exit status as a shell reports it, or 0 without a command. */
@@ -247,7 +269,7 @@ public final class Stat {
         for (Tally tally : run.tallies()) {
             OpenRefusedException refusal = tally.events().getFirst().refusal();
             if (refusal != null) {
-                causes.add("not supported: " + refusal.diagnosis());
+                causes.add("not supported: " + (hasEvents ? refusal.diagnosis() : "the others need perf events"));
             } else if (tally.events().stream()
                     .allMatch(event -> event.instances().isEmpty())) {
                 causes.add("not counted: " + tally.name()

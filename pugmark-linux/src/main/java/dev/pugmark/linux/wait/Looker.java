@@ -30,6 +30,7 @@ final class Looker implements AutoCloseable {
 
     private final LongSupplier clock;
     private final boolean readsKernel;
+    private final boolean hasOwnStops;
     private final Architecture arch = Platform.current().architecture();
     private final SystemCallNames calls = SystemCallNames.of(arch);
     private final ByteBuffer scratch = ByteBuffer.allocateDirect(256);
@@ -38,7 +39,9 @@ final class Looker implements AutoCloseable {
     private final MemorySegment vectors = arena.allocate(JAVA_LONG, 4);
     private final MemorySegment readMemory = Libc.function("process_vm_readv");
 
-    Looker(LongSupplier clock, boolean readsKernel) {
+    /** {@code hasOwnStops} is whether the timer stops threads, which is no wait of theirs, and no switch is exact. */
+    Looker(LongSupplier clock, boolean readsKernel, boolean hasOwnStops) {
+        this.hasOwnStops = hasOwnStops;
         this.clock = clock;
         this.readsKernel = readsKernel;
     }
@@ -47,7 +50,7 @@ final class Looker implements AutoCloseable {
     static void warmUp(boolean readsKernel) {
         int pid = (int) ProcessHandle.current().pid();
         WatchedThread own = new WatchedThread(pid, pid);
-        try (Looker looker = new Looker(System::nanoTime, readsKernel)) {
+        try (Looker looker = new Looker(System::nanoTime, readsKernel, false)) {
             for (int i = 0; i < WARM_UP_CALLS; i++) {
                 looker.copyStack(pid, 0);
             }
@@ -73,6 +76,9 @@ final class Looker implements AutoCloseable {
         }
         int size = copyStack(thread.tid, stand.stackPointer());
         long time = clock.getAsLong();
+        if (hasOwnStops && (thread.isHeldByPtrace() || thread.turns(scratch) != turn)) {
+            return null;
+        }
         // If it has had no CPU meanwhile, the copy is good. Otherwise the reader decides, from the exact switches.
         long since = thread.hasStatistics && thread.turns(scratch) == turn ? time : began;
         thread.lookedAtTurn = turn;

@@ -32,6 +32,7 @@ public final class WaitWatcher implements AutoCloseable {
 
     private final LongSupplier clock;
     private final boolean readsKernel;
+    private final long switchLag;
     private final long ownPid = ProcessHandle.current().pid();
     private final Int2ObjectOpenHashMap<WatchedThread> threads = new Int2ObjectOpenHashMap<>();
     private final Queue<WatchedThread> woken = new ConcurrentLinkedQueue<>();
@@ -44,8 +45,15 @@ public final class WaitWatcher implements AutoCloseable {
     private volatile boolean isResting;
     private volatile boolean isClosed;
 
-    /** {@code clock} is the recording's. All methods are for the thread that empties the rings. */
-    public WaitWatcher(LongSupplier clock, boolean readsKernel) {
+    /**
+     * All methods are for the thread that empties the rings.
+     *
+     * @param clock the recording's
+     * @param switchLag how much too late a switch may be dated. A look from before it does not count, so a wait is looked
+     *     at again for this long
+     */
+    public WaitWatcher(LongSupplier clock, boolean readsKernel, long switchLag) {
+        this.switchLag = switchLag;
         this.clock = clock;
         this.readsKernel = readsKernel;
         thread = Thread.ofPlatform().name("pugmark-waits").daemon().start(this::run);
@@ -126,7 +134,7 @@ public final class WaitWatcher implements AutoCloseable {
     private void run() {
         ArrayDeque<WatchedThread> visited = new ArrayDeque<>();
         Looker.warmUp(readsKernel);
-        try (Looker looker = new Looker(clock, readsKernel)) {
+        try (Looker looker = new Looker(clock, readsKernel, switchLag > 0)) {
             while (!isClosed) {
                 for (int left = Math.min(VISITS_AT_A_TIME, visited.size()); left > 0; left--) {
                     visit(visited.remove(), looker, visited);
@@ -158,10 +166,15 @@ public final class WaitWatcher implements AutoCloseable {
         watched.lastVisit = now;
         boolean staysOn;
         try {
-            boolean isAsSeen = asked == watched.looksAnswered && looker.isAsSeen(watched);
+            boolean isSameWait = looker.isAsSeen(watched);
+            watched.firstLook = isSameWait ? watched.firstLook : now;
+            boolean isAsSeen = isSameWait
+                    && asked == watched.looksAnswered
+                    && (switchLag == 0 || watched.lastLook - Math.max(watched.firstLook, heard) > switchLag);
             byte[] look = isAsSeen || bytesWaiting.get() > MOST_BYTES_WAITING ? null : looker.lookAt(watched, interval);
             if (look != null) {
                 watched.looksAnswered = asked;
+                watched.lastLook = now;
                 looks.add(look);
                 bytesWaiting.addAndGet(look.length);
             }

@@ -40,6 +40,11 @@ final class WatchedThread {
     int looksAnswered;
 
     long lastVisit;
+
+    /** When its present wait was first and last looked at. */
+    long firstLook;
+
+    long lastLook;
     String lastTarget = "";
     private @Nullable FileChannel statistics;
     private @Nullable FileChannel call;
@@ -93,6 +98,13 @@ final class WatchedThread {
             throw new IOException("it is the kernel's, or has ended");
         }
         return new Stand(last > 2 ? words[0] : -1, words[1], words[2], words[last - 1], words[last]);
+    }
+
+    boolean isHeldByPtrace() {
+        String stat = KernelFiles.text(folder + "/stat");
+        int state = stat.lastIndexOf(')');
+        // If it is runnable, it has just been let go.
+        return stat.startsWith(") t", state) || stat.startsWith(") R", state);
     }
 
     /** Lines of {@code function+0xOFFSET}, which only the administrator may read. */

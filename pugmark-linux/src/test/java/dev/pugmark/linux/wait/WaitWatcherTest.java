@@ -32,7 +32,7 @@ class WaitWatcherTest {
             }
             return System.nanoTime();
         };
-        try (WaitWatcher watcher = new WaitWatcher(clock, false)) {
+        try (WaitWatcher watcher = new WaitWatcher(clock, false, 0)) {
             while (!KernelFiles.field(KernelFiles.text("/proc/" + pid + "/status"), "State")
                     .startsWith("S")) {
                 Thread.sleep(10);
