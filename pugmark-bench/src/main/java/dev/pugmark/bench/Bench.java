@@ -37,6 +37,12 @@ record Bench(Path root, Path corpus, Path inputs, Path scratch, String newPerf, 
                 .toList();
     }
 
+    static List<String> unprivileged(List<String> command) {
+        return System.getProperty("user.name").equals("root")
+                ? command("setpriv", "--bounding-set=-all --inh-caps=-all", command.toArray())
+                : command;
+    }
+
     List<String> pugmark(String words, Object... more) {
         return command(root.resolve("pugmark"), words, more);
     }

@@ -17,6 +17,7 @@ public final class Benchmarks {
         suites.put("traces", bench -> new TraceSuite(bench).run());
         suites.put("live", bench -> new LiveSuite(bench).run());
         suites.put("waits", bench -> new WaitSuite(bench).run());
+        suites.put("timer", bench -> new TimerSuite(bench).run());
         suites.put("java", bench -> new JavaSuite(bench).knownStacks());
         suites.put("java-programs", bench -> new JavaSuite(bench).realPrograms());
         suites.put("java-stress", bench -> new JavaSuite(bench).hardTimes());

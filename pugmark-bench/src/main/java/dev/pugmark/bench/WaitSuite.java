@@ -69,7 +69,7 @@ final class WaitSuite {
         List<List<String>> commands = List.of(
                 Bench.command("env", "--", program),
                 record(program),
-                unprivileged(Bench.command("perf", "record -q --switch-events -F 1000 -o data --", program)));
+                Bench.unprivileged(Bench.command("perf", "record -q --switch-events -F 1000 -o data --", program)));
         double[][] times = new double[commands.size()][bench.rounds()];
         for (int round = 0; round < bench.rounds(); round++) {
             for (int i = 0; i < times.length; i++) {
@@ -87,13 +87,7 @@ final class WaitSuite {
     }
 
     private List<String> record(Object... program) {
-        return unprivileged(bench.pugmark(RECORD, program));
-    }
-
-    private static List<String> unprivileged(List<String> command) {
-        return System.getProperty("user.name").equals("root")
-                ? Bench.command("setpriv", "--bounding-set=-all --inh-caps=-all", command.toArray())
-                : command;
+        return Bench.unprivileged(bench.pugmark(RECORD, program));
     }
 
     private static long lastNumber(String line) {

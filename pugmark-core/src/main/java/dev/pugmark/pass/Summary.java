@@ -70,7 +70,8 @@ public record Summary(
         String stacks = judgedStacks() == quality.examined()
                 ? Numbers.percent(quality.complete(), judgedStacks()) + " of the stacks complete, "
                 : "";
-        return Numbers.count(quality.samples(event), "sample") + " of " + event.name() + (isByTimer() ? ", by timer: " : ": ") + losses.lost()
+        return Numbers.count(quality.samples(event), "sample") + " of " + event.name()
+                + (isByTimer() ? ", by timer: " : ": ") + losses.lost()
                 + " lost, " + stacks + Numbers.percent(quality.examined() - quality.unnamedLeaves(), quality.examined())
                 + " in a named function";
     }

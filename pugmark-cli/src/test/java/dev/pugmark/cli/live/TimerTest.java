@@ -106,7 +106,9 @@ class TimerTest {
     void saysWhenPtraceIsRefusedToo() {
         Run run = sandbox.sh("./refuse -ptrace \"$@\" profile -- touch ran");
         assertThat(run.status()).isNotZero();
-        assertThat(run.err()).contains("perf_event_open", "ptrace is refused too").hasLineCount(1);
+        assertThat(run.err())
+                .contains("perf_event_open", "ptrace is refused too")
+                .hasLineCount(1);
         assertThat(folder.resolve("ran")).doesNotExist();
         assertThat(sandbox.sh("./refuse -ptrace \"$@\" doctor").out())
                 .containsPattern("Sampling without -e +no .*ptrace is refused too");
@@ -130,8 +132,8 @@ class TimerTest {
         String drop = Permissions.current().privileged()
                 ? Prerequisites.tool("setpriv") + " --bounding-set=-all --inh-caps=-all"
                 : "";
-        return sandbox.sh("confine=(" + drop + " ./refuse); confined() { \"${confine[@]}\" \"${command[@]}\" \"$@\"; }\n"
-                + script);
+        return sandbox.sh("confine=(" + drop
+                + " ./refuse); confined() { \"${confine[@]}\" \"${command[@]}\" \"$@\"; }\n" + script);
     }
 
     private void build(String name) {

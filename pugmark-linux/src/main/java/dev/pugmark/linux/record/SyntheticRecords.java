@@ -120,7 +120,9 @@ final class SyntheticRecords {
 
     private static void buildIdEntry(Encoder section, int mode, String path, BuildId id) {
         byte[] bytes = id.bytes();
-        section.beginRecord(0, mode | Misc.BUILD_ID_SIZE).u32(-1).bytes(Arrays.copyOf(bytes, TaskRecords.BUILD_ID_SIZE));
+        section.beginRecord(0, mode | Misc.BUILD_ID_SIZE)
+                .u32(-1)
+                .bytes(Arrays.copyOf(bytes, TaskRecords.BUILD_ID_SIZE));
         section.u8(Math.min(bytes.length, TaskRecords.BUILD_ID_SIZE))
                 .zeros(3)
                 .terminated(path)
@@ -128,7 +130,8 @@ final class SyntheticRecords {
     }
 
     private void thread(int pid, int tid, int parent) {
-        TaskRecords.task(out, RecordType.FORK, Misc.FORK_EXEC, pid, tid, parent, 0).endRecord(sampleIdSize);
+        TaskRecords.task(out, RecordType.FORK, Misc.FORK_EXEC, pid, tid, parent, 0)
+                .endRecord(sampleIdSize);
         TaskRecords.name(out, 0, pid, tid, KernelFiles.text("/proc/" + pid + "/task/" + tid + "/comm"))
                 .endRecord(sampleIdSize);
     }
@@ -152,7 +155,8 @@ final class SyntheticRecords {
 
     private void kernelMapping(long start, long length, long offset, @Nullable BuildId id, String path) {
         int protection = MmapRecord.READ | MmapRecord.EXECUTE;
-        MmapRecord mmap = new MmapRecord(Misc.KERNEL, -1, 0, start, length, offset, id, 0, 0, 0, 0, protection, 0, path);
+        MmapRecord mmap =
+                new MmapRecord(Misc.KERNEL, -1, 0, start, length, offset, id, 0, 0, 0, 0, protection, 0, path);
         TaskRecords.mapping(out, mmap, id).endRecord(sampleIdSize);
     }
 }

@@ -45,7 +45,8 @@ final class TimerRecording implements RecorderExtension {
                 sourceWith(AttrField.FREQ),
                 sourceWith(AttrField.MMAP),
                 requireNonNull(options.clock).reader());
-        timer = new Timer(events, records, options.scope.currentThreads(), options.scope.inherit() && !options.perThread);
+        timer = new Timer(
+                events, records, options.scope.currentThreads(), options.scope.inherit() && !options.perThread);
     }
 
     /**
@@ -86,7 +87,8 @@ final class TimerRecording implements RecorderExtension {
 
     @Override
     public void beginning(RecordSink file) {
-        file.records(WaitRecording.note(WaitNotes.TIMER).u64(interval).endRecord(0).toBuffer());
+        file.records(
+                WaitRecording.note(WaitNotes.TIMER).u64(interval).endRecord(0).toBuffer());
     }
 
     /** As soon as the command runs. The records wait until the file has been begun. */
@@ -110,8 +112,8 @@ final class TimerRecording implements RecorderExtension {
         timer.close();
         timer.leftAlone().values().stream()
                 .collect(Collectors.groupingBy(reason -> reason, TreeMap::new, Collectors.counting()))
-                .forEach((reason, count) -> remarks.accept(
-                        "the timer left " + Numbers.count(count, "process") + " alone: " + reason));
+                .forEach((reason, count) ->
+                        remarks.accept("the timer left " + Numbers.count(count, "process") + " alone: " + reason));
     }
 
     private TimerRecords.Source sourceWith(AttrField flag) {

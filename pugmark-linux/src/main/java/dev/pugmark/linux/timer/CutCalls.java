@@ -119,10 +119,8 @@ final class CutCalls {
         if (call.equals("sendfile")) {
             finish(call, pieces, rest -> new long[] {fd, given[1], given[2], rest.length});
         } else {
-            finish(
-                    receives ? "recvfrom" : call.startsWith("send") ? "sendto" : "write",
-                    pieces,
-                    rest -> new long[] {fd, rest.address, rest.length, flags, 0, 0});
+            finish(receives ? "recvfrom" : call.startsWith("send") ? "sendto" : "write", pieces, rest ->
+                    new long[] {fd, rest.address, rest.length, flags, 0, 0});
         }
         return Math.min(LONGEST_PAUSE, PAUSE_FACTOR * (System.nanoTime() - began));
     }

@@ -20,7 +20,8 @@ final class SocketKinds {
     }
 
     private static Stream<String[]> rows(int tid, String list) {
-        return KernelFiles.text("/proc/" + tid + "/net/" + list).lines().map(line -> line.strip()
-                .split(" +", -1));
+        return KernelFiles.text("/proc/" + tid + "/net/" + list)
+                .lines()
+                .map(line -> line.strip().split(" +", -1));
     }
 }

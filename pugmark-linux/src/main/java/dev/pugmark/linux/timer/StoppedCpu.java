@@ -63,7 +63,8 @@ enum StoppedCpu {
         @Override
         long[] arguments(Tracer tracer, long[] registers) {
             tracer.setRegister(CALL_NUMBER_SET, (int) registers[8]);
-            String[] words = KernelFiles.text("/proc/" + tracer.tid() + "/syscall").split(" ", -1);
+            String[] words =
+                    KernelFiles.text("/proc/" + tracer.tid() + "/syscall").split(" ", -1);
             tracer.setRegister(CALL_NUMBER_SET, -1);
             long[] arguments = super.arguments(tracer, registers);
             arguments[0] = words.length > 3 ? Long.parseUnsignedLong(words[1].substring(2), 16) : -1;

@@ -54,7 +54,8 @@ final class SwitchEstimator {
         // Without a sleep, the rest was taken by other threads, by our stops or by a hypervisor.
         long runnable = hasSlept ? Math.min(delay, gap - running) : delay > 0 ? gap - running : 0;
         runnable = runnable < SHORTEST_PREEMPTION ? 0 : runnable;
-        ran = Math.clamp(ran + (hasSlept ? running : gap - runnable), used.ran() - MOST_CARRIED, used.ran() + MOST_CARRIED);
+        ran = Math.clamp(
+                ran + (hasSlept ? running : gap - runnable), used.ran() - MOST_CARRIED, used.ran() + MOST_CARRIED);
         waited = hasSlept ? Math.max(waited + runnable, used.waited() - 4 * SHORTEST_PREEMPTION) : used.waited();
 
         // Otherwise the last wait begins only now: it must not get the stack of one that came before it.

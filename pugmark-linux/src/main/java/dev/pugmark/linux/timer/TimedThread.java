@@ -57,8 +57,7 @@ final class TimedThread {
     private long leftAloneUntil = System.nanoTime();
 
     /** With {@code isNew} it is announced, and its time so far counts. */
-    TimedThread(
-            TimedProcess process, int tid, boolean isNew, long interval, TimerRecords records, ByteBuffer scratch)
+    TimedThread(TimedProcess process, int tid, boolean isNew, long interval, TimerRecords records, ByteBuffer scratch)
             throws IOException {
         this.process = process;
         this.tid = tid;
@@ -90,8 +89,7 @@ final class TimedThread {
         if (isNew) {
             records.began(process.pid, tid, tid == process.pid ? process.parent : process.pid, time);
         }
-        switches = new SwitchEstimator(
-                (misc, at) -> records.switched(process.pid, tid, misc, at), time, used);
+        switches = new SwitchEstimator((misc, at) -> records.switched(process.pid, tid, misc, at), time, used);
         weigher = new SampleWeigher(interval, isNew ? 0 : used.ran());
         if (isNew) {
             records.named(process.pid, tid, false, switches.after(time));

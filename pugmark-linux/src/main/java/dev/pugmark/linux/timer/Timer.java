@@ -38,7 +38,8 @@ public final class Timer implements AutoCloseable {
             Thread.ofPlatform().name("pugmark-stop").daemon().factory());
     private final ThreadLocal<Stopper> stopper;
     private final Map<Integer, String> leftAlone = new ConcurrentHashMap<>();
-    private final Thread thread = Thread.ofPlatform().name("pugmark-timer").daemon().unstarted(this::run);
+    private final Thread thread =
+            Thread.ofPlatform().name("pugmark-timer").daemon().unstarted(this::run);
     private final Thread atExit = new Thread(this::finish);
     private volatile int command;
     private volatile boolean isClosed;
@@ -53,8 +54,8 @@ public final class Timer implements AutoCloseable {
         family = new Family(interval, records, inherits);
         running.forEach(tid -> family.add(tid, false));
         StoppedCpu cpu = requireNonNull(StoppedCpu.current());
-        stopper = ThreadLocal.withInitial(() ->
-                new Stopper(cpu, records, () -> command, () -> isClosed && System.nanoTime() - closedNanos > GRACE_NANOS));
+        stopper = ThreadLocal.withInitial(() -> new Stopper(
+                cpu, records, () -> command, () -> isClosed && System.nanoTime() - closedNanos > GRACE_NANOS));
         // Loading these classes takes as long as a short command lives.
         stoppers.execute(stopper::get);
         warmUp();

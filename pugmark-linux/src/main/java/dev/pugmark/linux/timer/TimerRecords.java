@@ -136,8 +136,8 @@ public final class TimerRecords {
         }
         if (attr.samples(SampleType.STACK_USER)) {
             // As from the kernel, the field has its full size however much of the stack is in use.
-            int size = (int) Math.min(
-                    attr.get(AttrField.SAMPLE_STACK_USER), LONGEST_RECORD - 16L - (out.position() - start));
+            int size = (int)
+                    Math.min(attr.get(AttrField.SAMPLE_STACK_USER), LONGEST_RECORD - 16L - (out.position() - start));
             int used = (int) Math.min(size, snapshot.stack().byteSize());
             out.putLong(size).put(snapshot.stack().asSlice(0, used).asByteBuffer());
             MemorySegment.ofBuffer(out).asSlice(0, size - used).fill((byte) 0);

@@ -15,7 +15,12 @@ public final class TaskRecords {
 
     /** A FORK or an EXIT. */
     public static Encoder task(Encoder out, int type, int misc, int pid, int tid, int parent, long time) {
-        return out.beginRecord(type, misc).u32(pid).u32(parent).u32(tid).u32(parent).u64(time);
+        return out.beginRecord(type, misc)
+                .u32(pid)
+                .u32(parent)
+                .u32(tid)
+                .u32(parent)
+                .u64(time);
     }
 
     public static Encoder name(Encoder out, int misc, int pid, int tid, String name) {

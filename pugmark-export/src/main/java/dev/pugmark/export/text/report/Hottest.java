@@ -40,7 +40,9 @@ public final class Hottest {
                 .orElse(null);
         if (event == null) {
             return "No samples of the CPU: the program ran for " + Numbers.duration(running)
-                    + (running > LEAST_SAMPLED && !profile.summary().isByTimer() ? ", in a kernel that may not be sampled.\n" : ".\n");
+                    + (running > LEAST_SAMPLED && !profile.summary().isByTimer()
+                            ? ", in a kernel that may not be sampled.\n"
+                            : ".\n");
         }
         Table table = new Table(named, options, event, true);
         long unsampled = unseen * LEAST_SHARE <= running
@@ -57,9 +59,10 @@ public final class Hottest {
                 .put("    Self    Total  Binary")
                 .repeat(' ', width - "Binary".length())
                 .put("  Function\n");
-        String cause = event.attr().is(AttrField.EXCLUDE_KERNEL) && !profile.summary().isByTimer()
-                ? "[kernel time, which was not sampled]"
-                : Wait.State.RUNNING.marker();
+        String cause =
+                event.attr().is(AttrField.EXCLUDE_KERNEL) && !profile.summary().isByTimer()
+                        ? "[kernel time, which was not sampled]"
+                        : Wait.State.RUNNING.marker();
         for (Row row : rows) {
             if (unsampled > row.selfPeriod) {
                 putRow(out, unsampled, unsampled, whole, " ".repeat(width + 2) + cause);
