@@ -73,8 +73,7 @@ final class TimerSuite {
     /** Each function's own time and samples. */
     private Map<String, long[]> functionsIn(String file) {
         Map<String, long[]> functions = new HashMap<>();
-        String query =
-                "select sum(period), count(*), coalesce(symbol, dso) from samples group by 3";
+        String query = "select sum(period), count(*), coalesce(symbol, dso) from samples group by 3";
         bench.output(bench.pugmark("sql --format csv -i " + file, query))
                 .lines()
                 .skip(1)

@@ -80,14 +80,19 @@ public final class GoFunction {
     }
 
     boolean hasInlining() {
-        return entry.u32(VALUE_TABLES) > INLINING_TABLE && entry.u8(tables - 1) > INLINING_TREE && (int) treeOffset() != -1;
+        return entry.u32(VALUE_TABLES) > INLINING_TABLE
+                && entry.u8(tables - 1) > INLINING_TREE
+                && (int) treeOffset() != -1;
     }
 
     /** Whether its first inlined call, read from there, has a name and lies in this function. */
     boolean hasTreeIn(Bytes data) {
         long call = callAt(0);
         long name = data.contains(call, 8) ? data.u32((int) call) : 0;
-        return name > 0 && table.names.contains(name, 1) && table.names.u8((int) name - 1) == 0 && data.u32((int) call + 4) < end - start;
+        return name > 0
+                && table.names.contains(name, 1)
+                && table.names.u8((int) name - 1) == 0
+                && data.u32((int) call + 4) < end - start;
     }
 
     /** Where a call's name is, which the offset of its call site follows. */
@@ -96,13 +101,16 @@ public final class GoFunction {
     }
 
     private long treeOffset() {
-        return entry.slice(tables + 4 * (entry.u32(VALUE_TABLES) + INLINING_TREE)).u32(0);
+        return entry.slice(tables + 4 * (entry.u32(VALUE_TABLES) + INLINING_TREE))
+                .u32(0);
     }
 
     private SourcePosition positionAt(long address, String function) {
         int file = valueAt(FILES, address);
-        int path = file < 0 ? -1 : table.units.slice(4 * (entry.u32(UNIT) + file)).i32(0);
-        return new SourcePosition(function, path < 0 ? null : table.files.string(path), Math.max(0, valueAt(LINES, address)));
+        int path =
+                file < 0 ? -1 : table.units.slice(4 * (entry.u32(UNIT) + file)).i32(0);
+        return new SourcePosition(
+                function, path < 0 ? null : table.files.string(path), Math.max(0, valueAt(LINES, address)));
     }
 
     /** A table is pairs of a change to the value, in zigzag form, and the length of code for which that holds. */
