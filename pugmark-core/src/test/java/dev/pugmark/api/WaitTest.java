@@ -120,7 +120,7 @@ class WaitTest {
 
         List<Wait> waits = read();
         for (int kind = 0; kind < 2; kind++) {
-            long address = kind + 1;
+            long address = kind + 1L;
             assertThat(waits.stream()
                             .filter(wait -> addressOf(wait) == address)
                             .mapToLong(wait -> wait.duration().toNanos())

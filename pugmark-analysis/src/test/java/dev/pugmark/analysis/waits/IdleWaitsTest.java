@@ -36,8 +36,8 @@ class IdleWaitsTest {
     void threadsThatQueueWhileTheMainThreadWaitsForThemAreNotIdle() {
         List<WaitSite> sites = new ArrayList<>(List.of(site(PID, 300, 900, "pthread_join")));
         for (int i = 1; i <= 4; i++) {
-            sites.add(site(PID, 150, 150 * i, "pthread_join"));
-            sites.add(site(10 + i, 150 * i, 150 * i, "get_connection", "pthread_cond_wait"));
+            sites.add(site(PID, 150, 150L * i, "pthread_join"));
+            sites.add(site(10 + i, 150L * i, 150L * i, "get_connection", "pthread_cond_wait"));
             sites.add(site(20 + i, 899, 899, "get_job", "pthread_cond_wait"));
         }
         IdleWaits idle = new IdleWaits(sites, NOTICEABLE);

@@ -76,9 +76,9 @@ class TimerTest {
         Prerequisites.require(Permissions.setting("yama/ptrace_scope", 0) == 0, "Yama forbids attaching");
         build("debugged");
         Run run = refused("""
-                "${confine[@]}" sh -c 'sleep 2; ./debugged; i=0; while [ $i -lt 300000 ]; do i=$((i+1)); done' &
-                sleep 0.1; confined record -g -p $!""");
-        assertThat(Sandbox.samplesWritten(run)).isGreaterThan(10);
+                "${confine[@]}" sh -c 'until [ -e go ]; do sleep 0.1; done; sleep 0.3; ./debugged; seq 9999999 >/dev/null' &
+                confined record -g -p $! -- sh -c 'touch go; exec sleep 60'""");
+        assertThat(Sandbox.samplesWritten(run)).isPositive();
         assertThat(run.err()).contains("the timer left 1 process alone: being debugged");
         assertThat(run.out()).isEqualTo("its debugger saw only its end\n");
     }

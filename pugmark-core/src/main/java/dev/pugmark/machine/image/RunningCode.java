@@ -149,7 +149,7 @@ final class RunningCode {
                     return in.readNBytes((int) Math.min(most, file.size() - from));
                 }
             } catch (IOException | InvalidPathException e) {
-                continue;
+                // A file that cannot be read gives no code.
             }
         }
         return new byte[0];

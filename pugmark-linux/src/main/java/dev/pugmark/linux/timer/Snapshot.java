@@ -14,6 +14,7 @@ import java.util.function.LongUnaryOperator;
  * @param chain its address, and the return addresses that its frame pointers lead to
  * @param stack a copy from its stack pointer up
  */
+@SuppressWarnings("ArrayRecordComponent")
 record Snapshot(StoppedCpu cpu, long[] registers, long[] chain, MemorySegment stack) {
     private static final int USUAL_DEPTH = 127;
 

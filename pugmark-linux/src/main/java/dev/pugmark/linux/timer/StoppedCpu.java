@@ -14,7 +14,7 @@ enum StoppedCpu {
         private static final int CALL_NUMBER = 15;
         private static final int RESTART_UNLESS_HANDLED = -514;
 
-        /** AX BX CX DX SI DI BP SP IP FLAGS CS SS DS ES FS GS R8 to R15. */
+        // AX BX CX DX SI DI BP SP IP FLAGS CS SS DS ES FS GS R8 to R15.
         private static final int[] BY_PERF_NUMBER = {
             10, 5, 11, 12, 13, 14, 4, 19, 16, 18, 17, 20, 23, 24, 25, 26, 9, 8, 7, 6, 3, 2, 1, 0
         };
@@ -59,7 +59,7 @@ enum StoppedCpu {
             return (int) tracer.word(registers[programCounter] - 4) == SVC ? registers[8] : -1;
         }
 
-        /** The result has replaced the first. The kernel has a copy, which /proc shows while it thinks a call is on. */
+        // The result has replaced the first. The kernel has a copy, which /proc shows while it thinks a call is on.
         @Override
         long[] arguments(Tracer tracer, long[] registers) {
             tracer.setRegister(CALL_NUMBER_SET, (int) registers[8]);
@@ -71,7 +71,7 @@ enum StoppedCpu {
             return arguments;
         }
 
-        /** The kernel has already decided against a restart. */
+        // The kernel has already decided against a restart.
         @Override
         void restartUnlessHandled(Tracer tracer, long[] registers, long number) {
             if (tracer.signal() == 0 && !ThreadStatus.of(tracer.tid()).hasSignalToHandle()) {

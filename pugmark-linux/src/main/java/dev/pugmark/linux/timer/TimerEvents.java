@@ -39,10 +39,7 @@ public final class TimerEvents extends StandInEvents {
             return "this kernel has no /proc/PID/schedstat";
         }
         for (int id : running) {
-            // This file asks for the same right as ptrace.
-            try (InputStream _ = new FileInputStream("/proc/" + id + "/mem")) {
-                continue;
-            } catch (IOException refused) {
+            if (!mayTrace(id)) {
                 return "ptrace of process " + id + " is refused too; "
                         + (yama == 1
                                 ? "start it under pugmark, or run: sudo sysctl kernel.yama.ptrace_scope=0"
@@ -50,6 +47,15 @@ public final class TimerEvents extends StandInEvents {
             }
         }
         return null;
+    }
+
+    /** This file asks for the same right as ptrace. */
+    private static boolean mayTrace(int id) {
+        try (InputStream _ = new FileInputStream("/proc/" + id + "/mem")) {
+            return true;
+        } catch (IOException refused) {
+            return false;
+        }
     }
 
     @Override
