@@ -33,7 +33,8 @@ static void nap(long millis) {
 } while (0)
 
 KEPT static void on_lock(void) { pthread_mutex_lock(&lock); sink++; }
-KEPT static void on_pipe(void) { char byte; sink += read(pipe_ends[0], &byte, 1); }
+/* Its frame has no fixed size, and a look has no frame pointer. */
+KEPT static void on_pipe(void) { char bytes[1 + sink % 64]; sink += read(pipe_ends[0], bytes, 1); }
 KEPT static void on_socket(void) { char byte; sink += recv(socket_ends[0], &byte, 1, 0); }
 KEPT static void on_sleep(void) { nap(200); sink++; }
 

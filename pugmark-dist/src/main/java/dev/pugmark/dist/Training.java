@@ -69,6 +69,8 @@ final class Training {
         add("record --call-graph auto -N -o own.data -- sh -c", "\"$JAVA\" --validate-modules >/dev/null 2>&1");
         // Its library has C++ names.
         add("report --no-inline -i own.data");
+        // Waits have no stacks until the code for the first look is loaded.
+        add("profile -o own.data -- sleep 0.1");
         add("stat -- true");
         analyse("-i $EXAMPLES/primes.data.zst --jobs 2", "--symfs $EXAMPLES");
         // Only a recording of this machine leads through its kernel's symbols and its libraries' debug files.

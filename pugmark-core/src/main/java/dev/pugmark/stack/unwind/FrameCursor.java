@@ -84,6 +84,11 @@ final class FrameCursor implements ExpressionMachine.Context {
         floor = newStackPointer;
     }
 
+    void assumeFramePointer(long value) {
+        registers[framePointer] = value;
+        known |= 1L << framePointer;
+    }
+
     boolean knows(int register) {
         return (known >>> register & 1) != 0;
     }

@@ -55,7 +55,7 @@ final class Surroundings {
                 || (callees.contains(ControlFlow.INDIRECT) && !inner.isOnlyCalledByName());
     }
 
-    private boolean isOnlyCalledByName() {
+    boolean isOnlyCalledByName() {
         if (isOnlyCalledByName == null) {
             isOnlyCalledByName = tables.flow().references().isOnlyCalledByName(function - bias);
         }

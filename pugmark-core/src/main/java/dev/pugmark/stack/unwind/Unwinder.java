@@ -1,6 +1,7 @@
 package dev.pugmark.stack.unwind;
 
 import static java.util.Objects.requireNonNull;
+
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.binary.arch.Architecture;
 import dev.pugmark.binary.arch.FrameChain;
@@ -190,6 +191,7 @@ public final class Unwinder {
     /** Returns null if the walk must be made again with all registers tracked. */
     private @Nullable StackEnd walk(Site innermost, boolean tracksAll, UnwoundStack out) {
         Site site = innermost;
+        boolean isInferred = false;
         while (out.size() < MAX_FRAMES) {
             if (site.isGenerated && runtime != null && runtime.owns(site.address)) {
                 lastSite = null;
@@ -210,6 +212,10 @@ public final class Unwinder {
                 if (!tracksAll && frame.lostAnUntrackedRegister()) {
                     return null;
                 }
+                isInferred = !sites.fallback(site).avoidsFramePointer && findFramePointer(site);
+                if (isInferred) {
+                    continue;
+                }
                 site = sites.fallback(site);
                 if (site.rule == null && out.size() == 1) {
                     return StackEnd.REGISTERS_MISSING;
@@ -224,10 +230,21 @@ public final class Unwinder {
                 return end;
             }
             frame.moveToCaller(rule, caller.address, tracksAll);
-            add(caller, site.method, out);
+            add(caller, isInferred ? UnwindMethod.INFERRED : site.method, out);
+            isInferred = false;
             site = caller;
         }
         return StackEnd.CORRUPT;
+    }
+
+    private boolean findFramePointer(Site site) {
+        long found = frame.knows(arch.framePointer()) || !frame.knows(arch.stackPointer())
+                ? 0
+                : FramePointerSearch.find(arch, sites, site, stack, frame.floor());
+        if (found != 0) {
+            frame.assumeFramePointer(found);
+        }
+        return found != 0;
     }
 
     /** Why the step from {@code site} must not be taken, or null. */
