@@ -276,7 +276,9 @@ public final class Unwinder {
         if (requireNonNull(site.rule).switchesStacks() || !isAbove(frame.floor(), MAX_UNSEEN_FRAME)) {
             return StackEnd.OTHER_STACK;
         }
-        return frame.floor() > stack.end() || isAbove(missed, MAX_FRAME) ? StackEnd.STACK_COPY_TOO_SHORT : StackEnd.CORRUPT;
+        return frame.floor() > stack.end() || isAbove(missed, MAX_FRAME)
+                ? StackEnd.STACK_COPY_TOO_SHORT
+                : StackEnd.CORRUPT;
     }
 
     private boolean isAbove(long address, long limit) {

@@ -24,6 +24,10 @@ import org.jspecify.annotations.Nullable;
 public final class HotSpot implements LiveRuntime {
     private static final String LIBRARY = "libjvm.so";
     private static final int OLDEST_VERSION = 17;
+    private static final int NEW_FOR_SECONDS = 30;
+    private static final int TICKS_A_SECOND = 100;
+    /** In /proc/PID/stat, counted from the field after the name. */
+    private static final int START_FIELD = 19;
 
     public static final RuntimeKind KIND = new RuntimeKind() {
         @Override
@@ -45,6 +49,7 @@ public final class HotSpot implements LiveRuntime {
     private @Nullable String failure;
     private boolean keepsFramePointers;
     private boolean hasEnded;
+    private boolean isAttached;
     private long notBefore;
     private long notAfter;
 
@@ -69,6 +74,7 @@ public final class HotSpot implements LiveRuntime {
 
     @Override
     public void prepare() {
+        isAttached = true;
         open();
     }
 
@@ -128,7 +134,7 @@ public final class HotSpot implements LiveRuntime {
     private void open() {
         try {
             memory = new ProcessMemory(pid);
-            long base = libraryBase();
+            long base = libraryBase(pid);
             hasEnded = base == 0;
             if (!hasEnded) {
                 read(memory, new VmTables(memory, new LoadedLibrary(memory, base)));
@@ -157,7 +163,8 @@ public final class HotSpot implements LiveRuntime {
         if (tables.majorVersion() < OLDEST_VERSION) {
             throw new VmTables.UnknownLayout("the frames of JDK " + tables.majorVersion());
         }
-        JavaCode read = new JavaCode(opened, tables, frames, Platform.current().architecture());
+        JavaCode read =
+                new JavaCode(opened, tables, frames, Platform.current().architecture(), !isAttached && isNew(pid));
         FrameWalker readWalker = new FrameWalker(read, tables, frames);
         if (!tables.isOn("DebugNonSafepoints")) {
             frames.remark("the JVM " + pid + " runs without -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints,"
@@ -165,6 +172,17 @@ public final class HotSpot implements LiveRuntime {
         }
         code = read;
         walker = readWalker;
+    }
+
+    static boolean isNew(int pid) {
+        String stat = KernelFiles.text("/proc/" + pid + "/stat");
+        String[] fields = stat.substring(stat.lastIndexOf(')') + 1).strip().split(" ", -1);
+        String uptime = KernelFiles.text("/proc/uptime");
+        return fields.length <= START_FIELD
+                || uptime.indexOf('.') < 0
+                || Long.parseLong(uptime.substring(0, uptime.indexOf('.')))
+                                - Long.parseLong(fields[START_FIELD]) / TICKS_A_SECOND
+                        < NEW_FOR_SECONDS;
     }
 
     private void fail(String reason) {
@@ -191,7 +209,7 @@ public final class HotSpot implements LiveRuntime {
     }
 
     /** 0 if the process does not map the library, as when it has ended or runs another program by now. */
-    private long libraryBase() {
+    static long libraryBase(int pid) {
         for (String line : KernelFiles.text("/proc/" + pid + "/maps").split("\n", -1)) {
             if (line.contains("/" + LIBRARY) && line.contains(" 00000000 ")) {
                 return Long.parseUnsignedLong(line.substring(0, line.indexOf('-')), 16);
