@@ -106,7 +106,7 @@ final class RunningCode {
                         Long.parseUnsignedLong(text, start, space, 16),
                         Long.parseLong(text, Math.min(space + 1, at), at, 16));
             } catch (NumberFormatException e) {
-                continue; // It is a part of some other name.
+                // It is a part of some other name.
             }
         }
     }
