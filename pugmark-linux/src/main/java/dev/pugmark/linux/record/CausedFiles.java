@@ -95,7 +95,7 @@ final class CausedFiles {
                     Files.delete(Path.of("/proc/" + pid + "/root" + file));
                 }
             } catch (IOException | InvalidPathException e) {
-                continue; // It has closed the descriptor, or ended.
+                // It has closed the descriptor, or ended.
             }
         }
         try {
