@@ -21,6 +21,8 @@ public final class Benchmarks {
         suites.put("java", bench -> new JavaSuite(bench).knownStacks());
         suites.put("java-programs", bench -> new JavaSuite(bench).realPrograms());
         suites.put("java-stress", bench -> new JavaSuite(bench).hardTimes());
+        suites.put("languages", bench -> new LanguageSuite(bench).run());
+        suites.put("runtime-options", bench -> new RuntimeOptionSuite(bench).run());
         suites.put("viewer", ViewerSuite::run);
         suites.put("scale", bench -> new ScaleSuite(bench).run());
         List<String> chosen = args.length == 0 ? List.copyOf(suites.keySet()) : List.of(args);

@@ -23,6 +23,9 @@ final class Sites {
     private final UnwindMethod chainMethod;
     private final @Nullable Site[] cache = new Site[1 << CACHE_BITS];
 
+    /** Set while a runtime walks its own code, which then need not be read here. */
+    boolean leavesGeneratedCode;
+
     Sites(Architecture arch, Set<UnwindMethod> methods) {
         this.arch = arch;
         this.methods = EnumSet.noneOf(UnwindMethod.class);
@@ -126,10 +129,10 @@ final class Sites {
             Rule given = failed == null && methods.contains(UnwindMethod.CFI)
                     ? region.generatedRule(site.instruction(), arch)
                     : null;
-            Rule read = given == null && failed == null && methods.contains(UnwindMethod.CODE)
+            Rule read = given == null && failed == null && !leavesGeneratedCode && methods.contains(UnwindMethod.CODE)
                     ? FramelessCode.ruleAt(arch, region.generatedCode(site.address, site.isReturn, arch), site.isReturn)
                     : null;
-            site.expiry = region.isStillMade() ? (System.nanoTime() + GENERATED_CODE_NANOS) | 1 : 0;
+            site.expiry = region.isStillMade() && !leavesGeneratedCode ? (System.nanoTime() + GENERATED_CODE_NANOS) | 1 : 0;
             if (given != null) {
                 useTableRule(site, given, UnwindMethod.CFI);
             } else if (read != null) {

@@ -66,6 +66,7 @@ public final class Unwinder {
     /** The runtime of the samples that follow; null if their process has none. */
     public void use(@Nullable ManagedRuntime managed) {
         runtime = managed;
+        sites.leavesGeneratedCode = managed != null;
     }
 
     /**

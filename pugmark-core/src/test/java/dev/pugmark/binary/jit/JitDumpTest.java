@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.base.bytes.DamagedInputException;
 import dev.pugmark.base.bytes.MappedFile;
+import dev.pugmark.binary.arch.Architectures;
 import dev.pugmark.binary.dwarf.SourcePosition;
 import dev.pugmark.testkit.Prerequisites;
 import java.io.IOException;
@@ -126,6 +127,27 @@ class JitDumpTest {
         JitDump dump = read(Arrays.copyOf(whole, whole.length - 5));
         assertThat(dump.loads()).hasSize(38);
         assertThat(dump.unreadBytes()).isPositive();
+    }
+
+    @Test
+    void aDumpThatIsReadAsItGrowsHasTheSameCodeAndRules() throws IOException {
+        byte[] bytes = Files.readAllBytes(Prerequisites.corpus("perf-data/julia.jitdump"));
+        Random random = new Random(4);
+        JitDump growing = read(Arrays.copyOf(bytes, 50));
+        for (int end = 50; end < bytes.length; ) {
+            int start = end - (int) growing.unreadBytes();
+            end = Math.min(bytes.length, end + random.nextInt(500));
+            growing.append(MappedFile.of(
+                    Bytes.copyOf(Arrays.copyOfRange(bytes, start, end), ByteOrder.LITTLE_ENDIAN, "more")));
+        }
+        JitDump whole = read(bytes);
+        assertThat(growing.loads()).hasSameSizeAs(whole.loads()).isNotEmpty();
+        for (JitDump.Load load : whole.loads()) {
+            assertThat(growing.onlyCodeAt(load.address()).asBuffer())
+                    .isEqualTo(whole.onlyCodeAt(load.address()).asBuffer());
+            assertThat(growing.ruleAt(load.address(), Architectures.X86_64))
+                    .isEqualTo(whole.ruleAt(load.address(), Architectures.X86_64));
+        }
     }
 
     @Test

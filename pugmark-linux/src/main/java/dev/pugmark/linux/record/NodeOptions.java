@@ -20,7 +20,7 @@ final class NodeOptions {
     private static final String INTERPRETED = "\"--interpreted-frames-native-stack\"";
 
     private static final Pattern VERSION =
-            Pattern.compile("#define NODE_MAJOR_VERSION (\\d{1,3})\\s+#define NODE_MINOR_VERSION (\\d{1,3})\\s");
+            Pattern.compile("#define NODE_MAJOR_VERSION (\\d{1,3})\\s+#define NODE_MINOR_VERSION (\\d{1,3})\\b");
     private static final Pattern BETWEEN_PATHS = Pattern.compile("[\\s\"'`;:=&|(),\\[\\]]+");
     private static final int LONGEST_SCRIPT = 1 << 16;
     private static final int MOST_WORDS = 16;
