@@ -21,11 +21,11 @@ class ScriptsTest {
             def spin():
                 end = time.process_time() + 0.2
                 while time.process_time() < end: sum(i for i in range(1000))
-            def key(_): return spin()
+            def key(depth): return key(depth - 1) if depth else spin()
             def child(): spin(); os._exit(0)
             def main():
                 pid = os.fork() or child()
-                sorted([1], key=key)
+                sorted([20], key=key)
                 os.wait()
                 open('ids', 'w').write(f'{pid} {os.getpid()}')
             main()
@@ -51,6 +51,17 @@ class ScriptsTest {
         assertThat(Files.readString(folder.resolve("table"))).containsPattern("Script function.*\n.*py::spin");
         assertThat(run.err()).contains("--no-runtime-options: Python").doesNotContain("not its functions");
         assertThat(mapsLeft()).isZero();
+    }
+
+    @Test
+    void aPythonStackDeeperThanItsCopyIsFinishedFromMemory() throws IOException {
+        // It stays there until the recorder has surely looked.
+        String script = "def deep(n): return deep(n - 1) if n else sum(i for i in iter(int, 1))\ndef main(): deep(300)\nmain()";
+        Files.writeString(folder.resolve("deep.py"), script);
+        Run run = run(python() + " -X perf deep.py & pid=$!; until grep -qs genexpr /tmp/perf-$pid.map; do sleep 0.05; done;"
+                + " pugmark record -N -F 999 -e cpu-clock:u --call-graph auto -p $pid sleep 1; kill $pid; rm /tmp/perf-$pid.map"
+                + FOLD);
+        assertWhole(run, "py::deep", ".*;_start;.*py::main.*");
     }
 
     @Test

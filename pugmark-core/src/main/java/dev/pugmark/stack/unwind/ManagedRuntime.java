@@ -5,6 +5,11 @@ import org.jspecify.annotations.Nullable;
 
 /** A runtime that walks and names the frames of its own code, as it stands for the sample that is being unwound. */
 public interface ManagedRuntime {
+    /** False if it only lends its memory, and generated code is walked as in any other process. */
+    default boolean hasOwnCode() {
+        return true;
+    }
+
     /** Asked only of addresses in generated code. */
     boolean owns(long address);
 

@@ -66,7 +66,7 @@ public final class Unwinder {
     /** The runtime of the samples that follow; null if their process has none. */
     public void use(@Nullable ManagedRuntime managed) {
         runtime = managed;
-        sites.leavesGeneratedCode = managed != null;
+        sites.leavesGeneratedCode = managed != null && managed.hasOwnCode();
     }
 
     /**
@@ -322,7 +322,7 @@ public final class Unwinder {
         }
         for (; site.isLinked && next < to; next++) {
             Site caller = siteOf(code, kernelChain[next], true);
-            if (caller.source == Site.Source.UNMAPPED || (caller.isGenerated && runtime != null)) {
+            if (caller.source == Site.Source.UNMAPPED || (caller.isGenerated && sites.leavesGeneratedCode)) {
                 return end;
             }
             add(caller, UnwindMethod.KERNEL, out);

@@ -2,6 +2,7 @@ package dev.pugmark.linux.record;
 
 import dev.pugmark.linux.hotspot.HotSpot;
 import dev.pugmark.linux.runtime.FrameTable;
+import dev.pugmark.linux.runtime.PythonStacks;
 import dev.pugmark.linux.runtime.RuntimeKind;
 import dev.pugmark.linux.runtime.Runtimes;
 import dev.pugmark.linux.write.Encoder;
@@ -38,7 +39,7 @@ import org.jspecify.annotations.Nullable;
  * would a pipe. Samples with a stack copy come out of it unwound and in time order; all other records go straight on.
  */
 final class LiveUnwinding {
-    static final List<RuntimeKind> RUNTIMES = List.of(HotSpot.KIND);
+    static final List<RuntimeKind> RUNTIMES = List.of(HotSpot.KIND, PythonStacks.KIND);
 
     private static final int BUFFER_SIZE = 1 << 18;
     private static final int LARGEST_RECORD = 1 << 16;

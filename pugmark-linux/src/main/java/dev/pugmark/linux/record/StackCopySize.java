@@ -2,8 +2,8 @@ package dev.pugmark.linux.record;
 
 import dev.pugmark.linux.host.Cpus;
 import dev.pugmark.linux.host.KernelFiles;
+import dev.pugmark.linux.hotspot.HotSpot;
 import dev.pugmark.linux.ring.RingSizes;
-import dev.pugmark.linux.runtime.Runtimes;
 import dev.pugmark.linux.sys.Kernel;
 import dev.pugmark.recording.records.AttrField;
 import dev.pugmark.recording.records.EventAttr;
@@ -47,7 +47,7 @@ final class StackCopySize {
         }
         for (int pid : LiveUnwinding.attached(options)) {
             String name = KernelFiles.text("/proc/" + pid + "/comm").strip();
-            if (Runtimes.kindIn(pid, LiveUnwinding.RUNTIMES) != null
+            if (HotSpot.runsIn(pid)
                     || runtimes.stream().anyMatch(runtime -> runtime.runs(name))) {
                 return true;
             }

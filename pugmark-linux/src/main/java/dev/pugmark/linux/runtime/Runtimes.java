@@ -22,6 +22,9 @@ public final class Runtimes implements AutoCloseable {
 
         @Nullable
         LiveRuntime runtime;
+
+        @Nullable
+        RuntimeKind kind;
         /** Where the runtime's code is mapped, which tells it from a later one under the same id; 0 if not seen. */
         long mappedAt;
 
@@ -41,10 +44,12 @@ public final class Runtimes implements AutoCloseable {
 
     /** The kind that a running process has loaded; null if none. */
     public static @Nullable RuntimeKind kindIn(int pid, List<RuntimeKind> kinds) {
-        for (String line : KernelFiles.text("/proc/" + pid + "/maps").split("\n", -1)) {
-            RuntimeKind kind = kindOf(line.substring(line.lastIndexOf('/') + 1), kinds);
-            if (kind != null) {
-                return kind;
+        String[] lines = KernelFiles.text("/proc/" + pid + "/maps").split("\n", -1);
+        for (RuntimeKind kind : kinds) {
+            for (String line : lines) {
+                if (kind.livesIn(line.substring(line.lastIndexOf('/') + 1))) {
+                    return kind;
+                }
             }
         }
         return null;
@@ -62,6 +67,7 @@ public final class Runtimes implements AutoCloseable {
         RuntimeKind kind = processes.containsKey(pid) ? null : kindIn(pid, kinds);
         if (kind != null) {
             Sampled process = new Sampled();
+            process.kind = kind;
             process.runtime = kind.open(pid, frames);
             process.runtime.prepare();
             process.lastSample = System.nanoTime();
@@ -97,33 +103,32 @@ public final class Runtimes implements AutoCloseable {
         processes.values().forEach(Runtimes::drop);
     }
 
+    /** The first of the kinds wins, as where a script has loaded a JVM. */
     private void search(Task task, Sampled process) {
         Mapping same = process.mappedAt == 0 ? null : task.user().find(process.mappedAt);
-        if (same != null
+        boolean isStillThere = same != null
                 && same.start() == process.mappedAt
-                && kindOf(same.image().shortName(), kinds) != null) {
-            return;
-        }
-        if (process.mappedAt != 0) {
+                && process.kind != null
+                && process.kind.livesIn(same.image().shortName());
+        if (!isStillThere && process.mappedAt != 0) {
             drop(process);
         }
-        for (Mapping mapping : task.user().mappings()) {
-            RuntimeKind kind = mapping.executable() ? kindOf(mapping.image().shortName(), kinds) : null;
-            if (kind != null) {
-                process.runtime = process.runtime != null ? process.runtime : kind.open(task.pid(), frames);
-                process.mappedAt = mapping.start();
+        for (RuntimeKind kind : kinds) {
+            if (isStillThere && kind.equals(process.kind)) {
                 return;
             }
-        }
-    }
-
-    private static @Nullable RuntimeKind kindOf(String fileName, List<RuntimeKind> kinds) {
-        for (int i = 0; i < kinds.size(); i++) {
-            if (kinds.get(i).livesIn(fileName)) {
-                return kinds.get(i);
+            for (Mapping mapping : task.user().mappings()) {
+                if (mapping.executable() && kind.livesIn(mapping.image().shortName())) {
+                    if (!kind.equals(process.kind)) {
+                        drop(process);
+                        process.kind = kind;
+                        process.runtime = kind.open(task.pid(), frames);
+                    }
+                    process.mappedAt = mapping.start();
+                    return;
+                }
             }
         }
-        return null;
     }
 
     private void forgetEnded(long now) {
@@ -144,6 +149,7 @@ public final class Runtimes implements AutoCloseable {
             process.runtime.close();
         }
         process.runtime = null;
+        process.kind = null;
         process.mappedAt = 0;
     }
 }
