@@ -20,7 +20,8 @@ final class LanguageSuite {
     private static final String SECONDS = " 4";
     private static final double COMPILED_GOAL = 97;
     private static final double SCRIPT_GOAL = 90;
-    private static final Pattern PLANTED_NAME = Pattern.compile("(?<![\\w$])p_(work|outer|middle|inner|deep|spin|sort|compare)\\b");
+    private static final Pattern PLANTED_NAME =
+            Pattern.compile("(?<![\\w$])p_(work|outer|middle|inner|deep|spin|sort|compare)\\b");
     /** Every stack that the programs can have, outermost first. */
     private static final Pattern PLANTED =
             Pattern.compile("work( outer( middle( inner)?)?|( deep){1,20}|( deep){20} spin| sort( compare)?)?");
@@ -33,8 +34,8 @@ final class LanguageSuite {
     private final Bench bench;
     private final Path sources;
     private final Path oracles = Path.of(Bench.property("oracles"));
-    private final Table table =
-            new Table("Program", "Samples", "Whole and right", "Goal", "`perf record -g`", "perf at its best", "py-spy");
+    private final Table table = new Table(
+            "Program", "Samples", "Whole and right", "Goal", "`perf record -g`", "perf at its best", "py-spy");
 
     LanguageSuite(Bench bench) {
         this.bench = bench;
@@ -44,8 +45,8 @@ final class LanguageSuite {
     void run() {
         sh("cp '" + sources + "'/* .; gcc -O2 planted.c -o c; g++ -O2 planted.cc -o cc; rustc -O planted.rs -o rust; '"
                 + oracles + "/go/bin/go' build -o go planted.go");
-        for (Map.Entry<String, String> each :
-                List.of(Map.entry("C", "c"), Map.entry("C++", "cc"), Map.entry("Rust", "rust"), Map.entry("Go", "go"))) {
+        for (Map.Entry<String, String> each : List.of(
+                Map.entry("C", "c"), Map.entry("C++", "cc"), Map.entry("Rust", "rust"), Map.entry("Go", "go"))) {
             compare(each.getKey(), "./" + each.getValue(), "", COMPILED_GOAL, "");
         }
         String jdk = System.getProperty("java.home");
@@ -58,13 +59,24 @@ final class LanguageSuite {
                 "");
         for (String version : List.of("3.12", "3.14")) {
             String python = oracles + "/python-" + version + "/bin/python planted.py";
-            compare("Python " + version, python, "PYTHONPERFSUPPORT=1 PYTHON_PERF_JIT_SUPPORT=1", SCRIPT_GOAL, spy(python));
+            compare(
+                    "Python " + version,
+                    python,
+                    "PYTHONPERFSUPPORT=1 PYTHON_PERF_JIT_SUPPORT=1",
+                    SCRIPT_GOAL,
+                    spy(python));
         }
         String node = oracles + "/nodejs/bin/node";
-        String name = "Node.js " + sh(node + " -p 'parseInt(process.versions.node)'").strip();
+        String name =
+                "Node.js " + sh(node + " -p 'parseInt(process.versions.node)'").strip();
         String options = "NODE_OPTIONS='--perf-basic-prof --interpreted-frames-native-stack'";
         compare(name, node + " planted.js", options, SCRIPT_GOAL, "");
-        compare(name + ", no inlining", node + " --no-turbo-inlining --no-maglev-inlining planted.js", options, SCRIPT_GOAL, "");
+        compare(
+                name + ", no inlining",
+                node + " --no-turbo-inlining --no-maglev-inlining planted.js",
+                options,
+                SCRIPT_GOAL,
+                "");
     }
 
     /** {@code help} holds the variables that make the runtime describe its code to perf. */
@@ -93,10 +105,12 @@ final class LanguageSuite {
     private double perf(String program, String variables, String callGraph, String command) {
         String perf = program + " --buildid-dir perf-cache";
         // The shell's id is the program's, and names the files that its runtime leaves.
-        return rightPercent(working(sh(variables + " " + perf + " record -q -N -k mono -e cpu-clock -F 250 -m 16M --call-graph "
+        return rightPercent(working(sh(variables + " " + perf
+                + " record -q -N -k mono -e cpu-clock -F 250 -m 16M --call-graph "
                 + callGraph + " -o peer -- sh -c 'echo $$ >pid; exec " + command + SECONDS + "' >&2; pid=$(cat pid); "
                 + "trap 'rm -f /tmp/perf-$pid.map /tmp/jit-$pid.dump /tmp/jitted-$pid-*.so' EXIT; "
-                + "if [[ -e /tmp/jit-$pid.dump ]]; then " + perf + " inject --jit -i peer -o injected; mv injected peer; fi; "
+                + "if [[ -e /tmp/jit-$pid.dump ]]; then " + perf
+                + " inject --jit -i peer -o injected; mv injected peer; fi; "
                 + perf + " script -i peer --no-inline --max-stack 1000 -F tid,time,ip,sym")));
     }
 
@@ -107,7 +121,8 @@ final class LanguageSuite {
                 + SECONDS + " >&2 || true; cat spied");
         long all = 0;
         long right = 0;
-        for (String line : folded.lines().filter(each -> each.contains("planted.py")).toList()) {
+        for (String line :
+                folded.lines().filter(each -> each.contains("planted.py")).toList()) {
             long count = Long.parseLong(line.substring(line.lastIndexOf(' ') + 1));
             all += count;
             right += line.startsWith("<module>") && isPlanted(List.of(line.split(";", -1))) ? count : 0;
@@ -135,7 +150,8 @@ final class LanguageSuite {
     private static double rightPercent(List<Sample> samples) {
         long right = samples.stream()
                 .map(sample -> sample.innermostFirst().reversed())
-                .filter(frames -> !frames.isEmpty() && ROOT.matcher(frames.getFirst()).matches() && isPlanted(frames))
+                .filter(frames ->
+                        !frames.isEmpty() && ROOT.matcher(frames.getFirst()).matches() && isPlanted(frames))
                 .count();
         return 100.0 * right / samples.size();
     }

@@ -22,15 +22,27 @@ final class RuntimeOptionSuite {
             String name = "Python " + version;
             String variable = "PYTHONPERFSUPPORT=1";
             compare(name, "start and import", variable, python + "'import asyncio, json'");
-            compare(name, "only calls", variable, python + "'f = lambda n: n if n < 2 else f(n - 1) + f(n - 2); f(32)'");
-            compare(name, "compare texts", variable, python + "'import difflib as d; t = open(d.__file__).read(); "
-                    + "d.SequenceMatcher(None, t[:15000], t[5000:20000]).ratio()'");
+            compare(
+                    name,
+                    "only calls",
+                    variable,
+                    python + "'f = lambda n: n if n < 2 else f(n - 1) + f(n - 2); f(32)'");
+            compare(
+                    name,
+                    "compare texts",
+                    variable,
+                    python + "'import difflib as d; t = open(d.__file__).read(); "
+                            + "d.SequenceMatcher(None, t[:8000], t[3000:11000], False).ratio()'");
         }
         String node = oracles + "/nodejs/bin/node ";
         String options = "NODE_OPTIONS='--perf-basic-prof --interpreted-frames-native-stack'";
         compare("Node.js", "start", options, node + "-e 0");
         compare("Node.js", "only calls", options, node + "-e 'const f = n => n < 2 ? n : f(n - 1) + f(n - 2); f(38)'");
-        compare("Node.js", "`npm config list`", options, node + oracles + "/nodejs/bin/npm config list --no-update-notifier");
+        compare(
+                "Node.js",
+                "`npm config list`",
+                options,
+                node + oracles + "/nodejs/bin/npm config list --no-update-notifier");
         String dotnet = oracles + "/dotnet/lib/dotnet";
         sh("echo 'System.Console.WriteLine(1);' >one.cs");
         compare(
@@ -60,9 +72,11 @@ final class RuntimeOptionSuite {
     }
 
     private double seconds(String variables, String command) {
-        String times = sh("TIMEFORMAT='%U %S'; { time (echo $BASHPID >pid; " + variables + " exec " + command
-                + ") >/dev/null 2>&1; } 2>&1; rm -f /tmp/perf-$(cat pid).map /tmp/jit-$(cat pid).dump");
-        return Stream.of(times.strip().split(" ")).mapToDouble(Double::parseDouble).sum();
+        String times = sh("TIMEFORMAT='%U %S'; { time { (echo $BASHPID >pid; " + variables + " exec " + command
+                + " >/dev/null 2>&1); }; } 2>&1; rm -f /tmp/perf-$(cat pid).map /tmp/jit-$(cat pid).dump");
+        return Stream.of(times.strip().split(" "))
+                .mapToDouble(Double::parseDouble)
+                .sum();
     }
 
     private String sh(String script) {

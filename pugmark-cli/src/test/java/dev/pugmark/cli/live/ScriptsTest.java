@@ -46,7 +46,8 @@ class ScriptsTest {
     @Test
     void pythonsFunctionsAreInWholeStacksAndItsMapsAreRemoved() throws IOException {
         Run run = run("pugmark profile -- sh -c '" + python() + " a.py; exit 3' >table" + FOLD);
-        assertWhole(run, "py::spin", ".*;_start;.*py::<module>.*py::main.*(builtin_sorted.*py::key|py::child).*py::spin.*");
+        assertWhole(
+                run, "py::spin", ".*;_start;.*py::<module>.*py::main.*(builtin_sorted.*py::key|py::child).*py::spin.*");
         assertThat(run.out()).contains("py::child", "py::key");
         assertThat(Files.readString(folder.resolve("table"))).containsPattern("Script function.*\n.*py::spin");
         assertThat(run.err()).contains("--no-runtime-options: Python").doesNotContain("not its functions");
@@ -56,11 +57,13 @@ class ScriptsTest {
     @Test
     void aPythonStackDeeperThanItsCopyIsFinishedFromMemory() throws IOException {
         // It stays there until the recorder has surely looked.
-        String script = "def deep(n): return deep(n - 1) if n else sum(i for i in iter(int, 1))\ndef main(): deep(300)\nmain()";
+        String script =
+                "def deep(n): return deep(n - 1) if n else sum(i for i in iter(int, 1))\ndef main(): deep(300)\nmain()";
         Files.writeString(folder.resolve("deep.py"), script);
-        Run run = run(python() + " -X perf deep.py & pid=$!; until grep -qs genexpr /tmp/perf-$pid.map; do sleep 0.05; done;"
-                + " pugmark record -N -F 999 -e cpu-clock:u --call-graph auto -p $pid sleep 1; kill $pid; rm /tmp/perf-$pid.map"
-                + FOLD);
+        Run run = run(
+                python() + " -X perf deep.py & pid=$!; until grep -qs genexpr /tmp/perf-$pid.map; do sleep 0.05; done;"
+                        + " pugmark record -N -F 999 -e cpu-clock:u --call-graph auto -p $pid sleep 1; kill $pid; rm /tmp/perf-$pid.map"
+                        + FOLD);
         assertWhole(run, "py::deep", ".*;_start;.*py::main.*");
     }
 
@@ -80,7 +83,8 @@ class ScriptsTest {
 
     @Test
     void nodesInterpretedFunctionsAreInWholeStacksAndItsFilesAreRemoved() throws IOException {
-        Run run = run("NODE_OPTIONS=--no-warnings pugmark profile -- " + Prerequisites.tool("node") + " a.js >table" + FOLD);
+        Run run = run(
+                "NODE_OPTIONS=--no-warnings pugmark profile -- " + Prerequisites.tool("node") + " a.js >table" + FOLD);
         assertWhole(run, "spin /", ".*;_start;.*~main /.*Builtins?.ArrayForEach.*~once /.*spin /.*");
         assertThat(run.err()).contains("with --no-warnings ").doesNotContain("isolate-");
         assertThat(mapsLeft()).isZero();
@@ -90,7 +94,8 @@ class ScriptsTest {
     @ValueSource(strings = {"dump", "memfd", "deleted", "large"})
     void generatedCodeIsPassedWhileRecording(String kind) throws IOException {
         Path source = Prerequisites.root().resolve("pugmark-cli/src/test/resources/jit/made.c");
-        Run.in(folder, Prerequisites.tool("gcc"), "-O1", "-w", source.toString(), "-o", "made").succeeded();
+        Run.in(folder, Prerequisites.tool("gcc"), "-O1", "-w", source.toString(), "-o", "made")
+                .succeeded();
         Run run = run("pugmark record -N -k mono -F 999 -e cpu-clock:u --call-graph auto ./made " + kind
                 + "; rm -f jit-*.dump $(cat map 2>/dev/null)" + FOLD);
         assertWhole(run, ";spin", "made;_start;.*;main;made;spin.*");

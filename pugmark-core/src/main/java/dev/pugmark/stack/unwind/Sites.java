@@ -132,7 +132,8 @@ final class Sites {
             Rule read = given == null && failed == null && !leavesGeneratedCode && methods.contains(UnwindMethod.CODE)
                     ? FramelessCode.ruleAt(arch, region.generatedCode(site.address, site.isReturn, arch), site.isReturn)
                     : null;
-            site.expiry = region.isStillMade() && !leavesGeneratedCode ? (System.nanoTime() + GENERATED_CODE_NANOS) | 1 : 0;
+            site.expiry =
+                    region.isStillMade() && !leavesGeneratedCode ? (System.nanoTime() + GENERATED_CODE_NANOS) | 1 : 0;
             if (given != null) {
                 useTableRule(site, given, UnwindMethod.CFI);
             } else if (read != null) {

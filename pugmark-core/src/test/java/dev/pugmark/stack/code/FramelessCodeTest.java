@@ -38,8 +38,10 @@ class FramelessCodeTest {
     void onArmTheCallerIsInTheLinkRegisterUntilTheFrameIsMade() {
         // stp x29,x30,[sp,-16]!; mov x29,sp; blr x3; ldp x29,x30,[sp],16; ret
         List<String> code = List.of("fd7bbfa9", "fd030091", "60003fd6", "fd7bc1a8", "c0035fd6");
-        assertThat(IntStream.range(0, 5).mapToObj(at -> rule(Architectures.ARM64, String.join("", code.subList(at, 5)), false)))
-                .containsExactly("cfa=sp ra=x30 fp=same", "cfa=sp+16 ra=x30 fp=same", "none", "none", "cfa=sp ra=x30 fp=same");
+        assertThat(IntStream.range(0, 5)
+                        .mapToObj(at -> rule(Architectures.ARM64, String.join("", code.subList(at, 5)), false)))
+                .containsExactly(
+                        "cfa=sp ra=x30 fp=same", "cfa=sp+16 ra=x30 fp=same", "none", "none", "cfa=sp ra=x30 fp=same");
     }
 
     @Test
@@ -48,7 +50,10 @@ class FramelessCodeTest {
         byte[] bytes = new byte[64];
         for (int round = 0; round < 3000; round++) {
             random.nextBytes(bytes);
-            assertThat(rule(round % 2 == 0 ? Architectures.X86_64 : Architectures.ARM64, HexFormat.of().formatHex(bytes), false))
+            assertThat(rule(
+                            round % 2 == 0 ? Architectures.X86_64 : Architectures.ARM64,
+                            HexFormat.of().formatHex(bytes),
+                            false))
                     .matches("none|cfa=r?sp[+ ].*");
         }
     }

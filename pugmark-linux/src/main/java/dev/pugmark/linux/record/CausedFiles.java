@@ -1,5 +1,7 @@
 package dev.pugmark.linux.record;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.pugmark.linux.host.KernelFiles;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -52,6 +54,15 @@ final class CausedFiles {
             }
         }
         mayHaveNewLog |= running.contains(RuntimeSwitch.NODE);
+    }
+
+    /** The start of its map tells the runtime of a program with another name. */
+    void sawMap(String start) {
+        if (switches.contains(RuntimeSwitch.NODE)
+                && start.contains(requireNonNull(RuntimeSwitch.NODE.files()).mapText())) {
+            running.add(RuntimeSwitch.NODE);
+            mayHaveNewLog = true;
+        }
     }
 
     /** By what its map shows, or without one by what it has mapped. */

@@ -98,6 +98,9 @@ final class JitProcess {
         } catch (IOException e) {
             mapFailure = e;
         }
+        if (before == 0 && map.size() > 0) {
+            caused.sawMap(new String(map.text(), ISO_8859_1));
+        }
         return (long) map.size() - before;
     }
 

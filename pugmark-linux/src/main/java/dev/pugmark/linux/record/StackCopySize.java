@@ -47,8 +47,7 @@ final class StackCopySize {
         }
         for (int pid : LiveUnwinding.attached(options)) {
             String name = KernelFiles.text("/proc/" + pid + "/comm").strip();
-            if (HotSpot.runsIn(pid)
-                    || runtimes.stream().anyMatch(runtime -> runtime.runs(name))) {
+            if (HotSpot.runsIn(pid) || runtimes.stream().anyMatch(runtime -> runtime.runs(name))) {
                 return true;
             }
         }
