@@ -5,7 +5,10 @@ import dev.pugmark.linux.host.KernelFiles;
 import dev.pugmark.linux.hotspot.HotSpot;
 import dev.pugmark.machine.image.GeneratedCode;
 import dev.pugmark.recording.records.MmapRecord;
+import dev.pugmark.recording.records.RecordType;
 import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.LinkedHashSet;
@@ -58,6 +61,19 @@ final class JitFiles implements RecorderExtension {
                 || mmap.mayBeGenerated()
                 || CausedFiles.isOfRuntime(mmap.path(), options)) {
             process(mmap.pid()).mapped(mmap.path());
+        }
+    }
+
+    /** A process may end before its mappings were seen, as when they are lost or the timer took no sample of it. */
+    @Override
+    public void saw(ByteBuffer records, int at) {
+        if (records.getInt(at) == RecordType.EXIT && !options.runtimeSwitches.isEmpty()) {
+            int pid = records.getInt(at + 8);
+            if (pid == records.getInt(at + 16)
+                    && Files.exists(Path.of(GeneratedCode.mapPath(pid)), LinkOption.NOFOLLOW_LINKS)
+                    && ended.stream().noneMatch(each -> each.process.pid == pid)) {
+                process(pid);
+            }
         }
     }
 
