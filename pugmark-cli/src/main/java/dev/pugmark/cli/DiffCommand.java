@@ -5,24 +5,28 @@ import static dev.pugmark.base.bytes.Failures.refuseIf;
 import dev.pugmark.analysis.diff.Change;
 import dev.pugmark.analysis.diff.Comparison;
 import dev.pugmark.analysis.diff.Grain;
+import dev.pugmark.analysis.diff.Runs;
 import dev.pugmark.analysis.profile.Breakdown;
 import dev.pugmark.analysis.profile.Profile;
+import dev.pugmark.analysis.waits.Elapsed;
 import dev.pugmark.export.page.DiffPage;
 import dev.pugmark.export.text.report.ChangeText;
 import dev.pugmark.pass.AnalysisOptions;
+import dev.pugmark.pass.CpuSpans;
 import dev.pugmark.pass.OpenRecording;
 import dev.pugmark.recording.perfdata.Input;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(description = "Compares two recordings function by function, and tells changes from sampling noise.")
+@Command(description = "Compares recordings function by function, and tells changes from noise.")
 final class DiffCommand implements Action {
     /** Apart from 1 and 2, so that a script can tell a regression from a failure to compare. */
     private static final int REGRESSED = 3;
@@ -34,6 +38,16 @@ final class DiffCommand implements Action {
             description = "The recordings. Default: perf.data.old and perf.data; one alone is compared with perf.data.")
     private List<Path> files = new ArrayList<>();
 
+    @Option(
+            names = "--before",
+            arity = "1..*",
+            paramLabel = "FILE",
+            description = "Several runs before the change, as from profile -r. Noise is then how the runs differ.")
+    private List<Path> runsBefore = new ArrayList<>();
+
+    @Option(names = "--after", arity = "1..*", paramLabel = "FILE", description = "The runs after the change.")
+    private List<Path> runsAfter = new ArrayList<>();
+
     @Option(names = "--absolute", description = "Compare events, not shares: for two recordings of the same work.")
     private boolean absolute;
 
@@ -43,7 +57,7 @@ final class DiffCommand implements Action {
     @Option(
             names = "--fail-above",
             paramLabel = "PERCENT",
-            description = "Exit with status 3 if a function grew by more than this many points, and beyond noise.")
+            description = "Exit with status 3 if a function or the waiting time grew by more than this many points, and beyond noise.")
     private @Nullable String limit;
 
     @Mixin
@@ -76,12 +90,9 @@ final class DiffCommand implements Action {
     public int run(Console console) {
         double percent = parseLimit();
         rows.check();
-        refuseIf(
-                files.size() == 2
-                        && files.stream().allMatch(file -> file.toString().equals("-")),
-                "only one of the recordings can come from standard input; name the other");
-        Input first = open(files.isEmpty() ? Path.of("perf.data.old") : files.getFirst(), console);
-        Input second = open(files.size() < 2 ? Path.of("perf.data") : files.getLast(), console);
+        chooseRuns();
+        List<Input> first = runsBefore.stream().map(file -> open(file, console)).toList();
+        List<Input> second = runsAfter.stream().map(file -> open(file, console)).toList();
         if (page != null) {
             ResultFile.check(page);
         }
@@ -89,7 +100,7 @@ final class DiffCommand implements Action {
                 read(first, symfsBefore, console), read(second, null, console), event.name, children, absolute);
         if (page != null) {
             ResultFile.write(page, out -> DiffPage.write(comparison, out));
-            console.remark("wrote " + page + ", which holds the names of functions and binaries, and no code");
+            console.remark("wrote " + page + (comparison.isBySpread() ? " of each side's first run" : "") + ", which holds the names of functions and binaries, and no code");
         }
         console.report(comparison.findings());
         List<Change> regressions = comparison.regressions(percent);
@@ -102,7 +113,36 @@ final class DiffCommand implements Action {
             console.remark(change.function().name() + " changed by " + Change.signed(change.change())
                     + ", which is above --fail-above " + limit);
         }
+        Change leastSure = comparison.leastSure();
+        if (regressions.isEmpty() && percent > 0 && percent < 100 * leastSure.noise()) {
+            console.remark("--fail-above " + limit + " asks for more than these recordings can show: "
+                    + leastSure.function().name() + " could change by " + Change.percent(leastSure.noise())
+                    + " unseen. Raise the limit, or give more runs: profile -r 5, then diff --before FILE... --after FILE...");
+            return Main.BAD_USAGE;
+        }
         return regressions.isEmpty() ? 0 : REGRESSED;
+    }
+
+    private void chooseRuns() {
+        if (runsBefore.isEmpty() && runsAfter.isEmpty()) {
+            runsBefore = List.of(files.isEmpty() ? Path.of("perf.data.old") : files.getFirst());
+            runsAfter = List.of(files.size() < 2 ? Path.of("perf.data") : files.getLast());
+        } else {
+            refuseIf(
+                    runsBefore.isEmpty() || runsAfter.isEmpty() || !files.isEmpty(),
+                    "name the runs of both sides, and nothing else: --before FILE... --after FILE...");
+        }
+        for (List<Path> side : List.of(runsBefore, runsAfter)) {
+            refuseIf(
+                    side.stream().map(file -> file.toAbsolutePath().normalize()).distinct().count() < side.size(),
+                    "a recording is named twice on one side, which would hide how the runs differ; name each once");
+        }
+        refuseIf(
+                Stream.concat(runsBefore.stream(), runsAfter.stream())
+                                .filter(file -> file.toString().equals("-"))
+                                .count()
+                        > 1,
+                "only one of the recordings can come from standard input; name the other");
     }
 
     private double parseLimit() {
@@ -125,16 +165,25 @@ final class DiffCommand implements Action {
         return Input.of(file);
     }
 
-    private Profile read(Input input, @Nullable Path symfs, Console console) {
+    private List<Runs.Run> read(List<Input> inputs, @Nullable Path symfs, Console console) {
+        return inputs.stream().map(input -> read(input, symfs, console)).toList();
+    }
+
+    private Runs.Run read(Input input, @Nullable Path symfs, Console console) {
         AnalysisOptions given = analysis.options(input).showing(event.name);
         AnalysisOptions options =
                 symfs == null ? given : given.with(given.symbols().withSymfs(symfs));
         try (OpenRecording data = new OpenRecording(input, options)) {
             Breakdown places = children || page != null ? Breakdown.STACKS : Breakdown.PLACES;
             Breakdown detail = options.timing().recorded() ? places : Grain.keptIn(places);
-            Profile profile = Progress.during(console, data, true, () -> Profile.of(data.pass(), detail));
+            Elapsed elapsed = new Elapsed();
+            CpuSpans spans = new CpuSpans(options.filter(), elapsed);
+            Profile profile = Progress.during(
+                    console, data, true, () -> Profile.of(data.pass().subscribe(spans), detail));
             profile.summary().findings().forEach(finding -> console.remark(input.name() + ": " + finding.line()));
-            return profile;
+            // Only our own recording of waits says when it began and ended. With --wall, waits are among the functions.
+            boolean hasTimes = options.timing().recorded() && data.data().header().notes().waits().begin() != 0;
+            return new Runs.Run(profile, hasTimes ? elapsed.nanos() : 0, elapsed.allBlocked());
         }
     }
 }

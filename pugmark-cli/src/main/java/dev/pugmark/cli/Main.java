@@ -17,7 +17,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
 /** Picks the command, parses its flags, and turns every failure into one message and an exit status. */
 public final class Main {
     private static final int FAILED = 1;
-    private static final int BAD_USAGE = 2;
+    static final int BAD_USAGE = 2;
 
     private Main() {}
 

@@ -6,13 +6,18 @@ import dev.pugmark.base.text.Numbers;
 /**
  * One function in both profiles, or all functions together.
  *
- * @param before its events in the first profile
- * @param change of its share; in an absolute comparison, of its events, as a part of the first profile's total
- * @param noise the largest change that sampling alone explains
+ * @param before its events in the first profile; of several runs, their mean
+ * @param partAfter its share; in an absolute comparison, its events as a part of the first profile's total
+ * @param noise the largest change that chance explains
  */
-public record Change(FunctionLabel function, long before, long after, double change, double noise) {
+public record Change(
+        FunctionLabel function, long before, long after, double partBefore, double partAfter, double noise) {
+    public double change() {
+        return partAfter - partBefore;
+    }
+
     public boolean exceedsNoise() {
-        return Math.abs(change) > noise;
+        return Math.abs(change()) > noise;
     }
 
     /** As {@code +1.23%}. */

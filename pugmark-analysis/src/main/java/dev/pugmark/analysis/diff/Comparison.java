@@ -1,32 +1,40 @@
 package dev.pugmark.analysis.diff;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.pugmark.PugmarkException;
 import dev.pugmark.analysis.profile.FunctionLabel;
-import dev.pugmark.analysis.profile.Measure;
 import dev.pugmark.analysis.profile.Profile;
 import dev.pugmark.analysis.profile.Selection;
 import dev.pugmark.base.finding.Finding;
 import dev.pugmark.base.finding.FindingKind;
 import dev.pugmark.recording.perfdata.Event;
-import dev.pugmark.recording.records.EventAttr;
 import dev.pugmark.stack.frame.Frame;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Set;
-import java.util.TreeSet;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Two profiles, function by function. */
+/** Two profiles, or two sets of runs, function by function. */
 public final class Comparison {
     /** From this change of the total on, shares alone can mislead. */
     private static final double NOTABLE_TOTAL_CHANGE = 0.1;
 
-    private final Side before;
-    private final Side after;
+    /** Among runs, the chance that any function is called changed although none did. Each gets its share of it. */
+    private static final double FALSE_ALARM = 0.02;
+
+    private static final double FALSE_ALARM_OF_A_TIME = 0.002;
+
+    /** Runs that agree more closely than this many samples do so by luck. */
+    private static final double LEAST_DEVIATION = 1.5;
+
+    /** Times count as if a clock had sampled them at this interval. */
+    private static final double TIME_GRAIN = 1_000_000;
+
+    private final Runs before;
+    private final Runs after;
     private final boolean isAbsolute;
     private final boolean children;
     private final Noise noise;
@@ -40,31 +48,39 @@ public final class Comparison {
      * @param children whether a function's callees count for it
      * @param isAbsolute whether events are compared, not shares
      */
-    public Comparison(Profile first, Profile second, @Nullable String event, boolean children, boolean isAbsolute) {
-        List<Event> events = choose(first, second, event);
-        before = new Side(first, events.getFirst(), children);
-        after = new Side(second, events.getLast(), children);
+    public Comparison(
+            List<Runs.Run> first, List<Runs.Run> second, @Nullable String event, boolean children, boolean isAbsolute) {
+        Profile leader = first.getFirst().profile();
+        Event chosen = EventChoice.of(leader, second.getFirst().profile(), event).getFirst();
+        Function<Runs.Run, Side> sideOf = run -> new Side(
+                run.profile(),
+                run.profile() == leader ? chosen : EventChoice.like(leader, chosen, run.profile(), event),
+                children);
+        before = new Runs(first, first.stream().map(sideOf).toList());
+        after = new Runs(second, second.stream().map(sideOf).toList());
         passedOver = event != null
                 ? List.of()
-                : Selection.sampled(first).stream()
-                        .filter(other -> !other.equals(before.event()))
+                : Selection.sampled(leader).stream()
+                        .filter(other -> !other.equals(chosen))
                         .toList();
         this.isAbsolute = isAbsolute;
         this.children = children;
-        Set<String> functions = new TreeSet<>(before.functions());
-        functions.addAll(after.functions());
-        noise = Noise.among(functions.size(), before.effectiveSamples(), after.effectiveSamples());
-        for (String function : functions) {
-            changes.add(compare(routineOf(function), before.weightOf(function), after.weightOf(function), isAbsolute));
-        }
+        Map<String, Double> sizes = new TreeMap<>();
+        Stream.concat(before.functions(), after.functions())
+                .forEach(function -> sizes.computeIfAbsent(function, this::sizeOf));
+        double all = sizes.values().stream().mapToDouble(size -> size).sum();
+        noise = Noise.among(
+                sizes.size(), before.first().effectiveSamples(), after.first().effectiveSamples());
+        sizes.forEach((function, size) -> changes.add(
+                compare(routineOf(function), side -> side.weightOf(function), isAbsolute, FALSE_ALARM * size / all)));
         changes.sort(Comparator.comparingDouble(change -> -Math.abs(change.change())));
     }
 
-    public Side before() {
+    public Runs before() {
         return before;
     }
 
-    public Side after() {
+    public Runs after() {
         return after;
     }
 
@@ -74,6 +90,11 @@ public final class Comparison {
 
     public boolean hasChildren() {
         return children;
+    }
+
+    /** Whether the noise is how the runs differ, and not what sampling alone explains. */
+    public boolean isBySpread() {
+        return before.count() + after.count() > 2;
     }
 
     public double sigmas() {
@@ -87,18 +108,28 @@ public final class Comparison {
 
     /** Of all events, which is always absolute. */
     public Change total() {
-        return compare(
-                new FunctionLabel("all functions together", "", FunctionLabel.Kind.THREAD),
-                before.total(),
-                after.total(),
-                true);
+        return compare(labelled("all functions together"), Side::total, true, FALSE_ALARM_OF_A_TIME);
     }
 
-    /** What grew by more than {@code percent} points, and beyond noise. In an absolute comparison the total counts too. */
+    /** In nanoseconds, and always absolute. Null unless every recording has switches. */
+    public @Nullable Change elapsed() {
+        return compareTimes("the elapsed time", Runs.Run::elapsed, true);
+    }
+
+    /** The time in which every thread was blocked, as a part of the elapsed time. */
+    public @Nullable Change waiting() {
+        return compareTimes("the waiting time", Runs.Run::waiting, isAbsolute);
+    }
+
+    /** What grew by more than {@code percent} points, and beyond noise. */
     public List<Change> regressions(double percent) {
-        return Stream.concat(changes.stream(), isAbsolute ? Stream.of(total()) : Stream.empty())
-                .filter(change -> change.exceedsNoise() && 100 * change.change() > percent)
+        return gated().filter(change -> change.exceedsNoise() && 100 * change.change() > percent)
                 .toList();
+    }
+
+    /** The one with most noise. That is the smallest change which would be seen wherever it was. */
+    public Change leastSure() {
+        return gated().max(Comparator.comparingDouble(Change::noise)).orElseGet(this::total);
     }
 
     /** The one function that stands for a frame of either profile. */
@@ -108,17 +139,17 @@ public final class Comparison {
 
     public List<Finding> findings() {
         List<Finding> findings = new ArrayList<>();
-        if (!before.event().name().equals(after.event().name())) {
+        String first = before.first().event().name();
+        String second = after.first().event().name();
+        if (!first.equals(second)) {
             findings.add(FindingKind.NOT_COMPARABLE.about(
-                    before.event().name(),
-                    "the events were not recorded alike: " + before.event().name() + " and "
-                            + after.event().name()));
+                    first, "the events were not recorded alike: " + first + " and " + second));
         }
         if (!passedOver.isEmpty()) {
             findings.add(FindingKind.LEFT_OUT
                     .about(
                             Selection.names(passedOver),
-                            "only " + before.event().name() + " is compared, not " + Selection.names(passedOver))
+                            "only " + first + " is compared, not " + Selection.names(passedOver))
                     .remedy("; --event chooses"));
         }
         Change total = total();
@@ -131,68 +162,76 @@ public final class Comparison {
         return findings;
     }
 
+    /** The total and the elapsed time count only where the work is said to be the same. */
+    private Stream<Change> gated() {
+        return Stream.of(
+                        changes.stream(),
+                        Stream.ofNullable(waiting()),
+                        Stream.ofNullable(isAbsolute ? total() : null),
+                        Stream.ofNullable(isAbsolute ? elapsed() : null))
+                .flatMap(some -> some);
+    }
+
+    private double sizeOf(String function) {
+        ToDoubleFunction<Side> share = side -> (double) side.weightOf(function) / side.total();
+        return Runs.meanOf(before.each(share)) + Runs.meanOf(after.each(share));
+    }
+
     private FunctionLabel routineOf(String function) {
-        FunctionLabel routine = after.routine(function);
-        return routine != null ? routine : requireNonNull(before.routine(function));
+        return Stream.concat(after.routines(function), before.routines(function))
+                .findFirst()
+                .orElseThrow();
     }
 
-    private Change compare(FunctionLabel function, long first, long second, boolean asCounts) {
-        double partBefore = (double) first / before.total();
-        double partAfter = (double) second / (asCounts ? before : after).total();
-        double bound = asCounts
-                ? noise.ofCounts(partBefore, partAfter, (double) after.total() / before.total())
-                : noise.ofShares(partBefore, partAfter);
-        return new Change(function, first, second, partAfter - partBefore, bound);
+    private Change compare(FunctionLabel function, ToDoubleFunction<Side> events, boolean asCounts, double falseAlarm) {
+        double whole = before.total();
+        ToDoubleFunction<Side> part = side -> events.applyAsDouble(side) / (asCounts ? whole : side.total());
+        double[] first = before.each(part);
+        double[] second = after.each(part);
+        double oneSample = 1 / before.first().effectiveSamples();
+        double bound = isBySpread()
+                ? Spread.bound(first, second, Math.pow(LEAST_DEVIATION * oneSample, 2), falseAlarm)
+                : asCounts
+                        ? noise.ofCounts(first[0], second[0], after.total() / whole)
+                        : noise.ofShares(first[0], second[0]);
+        return change(function, before.each(events), after.each(events), first, second, bound);
     }
 
-    private static List<Event> choose(Profile first, Profile second, @Nullable String name) {
-        if (name != null) {
-            return List.of(named(first, name), named(second, name));
+    private @Nullable Change compareTimes(String name, ToDoubleFunction<Runs.Run> nanos, boolean asCounts) {
+        if (!before.hasTimes() || !after.hasTimes()) {
+            return null;
         }
-        List<Event> ours = sampled(first);
-        List<Event> theirs = sampled(second);
-        for (boolean byName : new boolean[] {true, false}) {
-            for (Event one : ours) {
-                for (Event other : theirs) {
-                    if (byName ? one.name().equals(other.name()) : areAlike(one, other)) {
-                        return List.of(one, other);
-                    }
-                }
-            }
-        }
-        throw new PugmarkException("the recordings have no event in common: " + nameOf(first) + " has "
-                + Selection.names(ours) + ", and " + nameOf(second) + " has " + Selection.names(theirs)
-                + ". Record both with the same -e");
+        double whole = Runs.meanOf(before.times(Runs.Run::elapsed));
+        double wholeAfter = Runs.meanOf(after.times(Runs.Run::elapsed));
+        ToDoubleFunction<Runs.Run> part = run -> nanos.applyAsDouble(run) / (asCounts ? whole : run.elapsed());
+        double[] first = before.times(part);
+        double[] second = after.times(part);
+        Noise ofClock = Noise.among(1, whole / TIME_GRAIN, wholeAfter / TIME_GRAIN);
+        double bound = isBySpread()
+                ? Spread.bound(first, second, Math.pow(LEAST_DEVIATION * TIME_GRAIN / whole, 2), FALSE_ALARM_OF_A_TIME)
+                : asCounts
+                        ? ofClock.ofCounts(first[0], second[0], wholeAfter / whole)
+                        : ofClock.ofShares(first[0], second[0]);
+        return change(labelled(name), before.times(nanos), after.times(nanos), first, second, bound);
     }
 
-    private static Event named(Profile profile, String name) {
-        return requireNonNull(Selection.of(profile, name, Measure.PERIOD).event());
+    private static Change change(
+            FunctionLabel function,
+            double[] before,
+            double[] after,
+            double[] partsBefore,
+            double[] partsAfter,
+            double bound) {
+        return new Change(
+                function,
+                Math.round(Runs.meanOf(before)),
+                Math.round(Runs.meanOf(after)),
+                Runs.meanOf(partsBefore),
+                Runs.meanOf(partsAfter),
+                bound);
     }
 
-    private static List<Event> sampled(Profile profile) {
-        List<Event> events = Selection.sampled(profile);
-        if (events.isEmpty()) {
-            throw new PugmarkException(nameOf(profile)
-                    + " has no samples, so there is nothing to compare; pugmark info shows what it has");
-        }
-        return events;
-    }
-
-    private static String nameOf(Profile profile) {
-        return profile.summary().data().input().name();
-    }
-
-    /** Terms and modifiers may differ: an unprivileged recording has :u where root's has none. */
-    private static boolean areAlike(Event one, Event other) {
-        int type = one.attr().type();
-        boolean isGeneric = type == EventAttr.TYPE_HARDWARE || type == EventAttr.TYPE_SOFTWARE;
-        return (isGeneric
-                        && type == other.attr().type()
-                        && one.attr().config() == other.attr().config())
-                || withoutModifiers(one.name()).equals(withoutModifiers(other.name()));
-    }
-
-    private static String withoutModifiers(String event) {
-        return event.replaceFirst("(:|(?<=/))[ukhIGHpPSDWeb]+$", "");
+    private static FunctionLabel labelled(String name) {
+        return new FunctionLabel(name, "", FunctionLabel.Kind.THREAD);
     }
 }

@@ -15,7 +15,6 @@ import dev.pugmark.pass.Pass;
 import dev.pugmark.pass.Timing;
 import dev.pugmark.pass.Wait;
 import it.unimi.dsi.fastutil.ints.IntOpenHashSet;
-import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -45,14 +44,11 @@ public final class TimeSpent {
 
     private record Key(String on, List<String> callers) {}
 
-    private final LongArrayList runStarts = new LongArrayList();
-    private final LongArrayList runEnds = new LongArrayList();
+    private final Elapsed elapsed = new Elapsed();
     private final Map<Key, List<WaitSite>> listed = new HashMap<>();
     private final Map<Key, List<WaitSite>> takenForIdle = new HashMap<>();
     private final Set<Integer> idleThreads = new HashSet<>();
     private final IntOpenHashSet switchedThreads = new IntOpenHashSet();
-    private long first = Long.MAX_VALUE;
-    private long last;
     private long inUser;
     private long inKernel;
     private long unsampled;
@@ -105,20 +101,12 @@ public final class TimeSpent {
     }
 
     public long elapsed() {
-        return Math.max(0, last - first);
+        return elapsed.nanos();
     }
 
     /** The part of the elapsed time in which no thread was on a CPU. */
     public long noneRunning() {
-        runStarts.unstableSort(null);
-        runEnds.unstableSort(null);
-        long none = 0;
-        long covered = first;
-        for (int i = 0; i < runStarts.size(); i++) {
-            none += Math.max(0, runStarts.getLong(i) - covered);
-            covered = runEnds.getLong(i);
-        }
-        return none + Math.max(0, last - covered);
+        return elapsed.noneRunning();
     }
 
     /** On a CPU, over all threads. */
@@ -188,12 +176,7 @@ public final class TimeSpent {
 
     private void take(CpuSpans.Span span) {
         switchedThreads.add(span.task().tid());
-        first = Math.min(first, span.start());
-        last = Math.max(last, span.end());
-        if (span.state() == CpuSpans.State.RUNNING) {
-            runStarts.add(span.start());
-            runEnds.add(span.end());
-        }
+        elapsed.accept(span);
     }
 
     /** A thread of a process that ran already may have no switch. It has then waited, or run, all the time. */
@@ -202,14 +185,12 @@ public final class TimeSpent {
         for (int row = 0; row < log.size(); row++) {
             Context context = named.contextOf(named.entryOf(log, row));
             if (!switchedThreads.contains(context.tid())) {
-                first = Math.min(first, log.time(row));
-                last = Math.max(last, log.time(row) + log.period(row));
+                elapsed.include(log.time(row), log.time(row) + log.period(row));
                 anyRan |= stateOf(context) == Wait.State.RUNNING;
             }
         }
         if (anyRan) {
-            runStarts.add(first);
-            runEnds.add(last);
+            elapsed.ranThroughout();
         }
     }
 

@@ -11,15 +11,17 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The differential flame graph: both profiles in one page, as its two events. */
+/** The differential flame graph: the first run of each side in one page, as its two events. */
 public final class DiffPage {
     private DiffPage() {}
 
     public static void write(Comparison comparison, OutputStream out) {
+        Side before = comparison.before().first();
+        Side after = comparison.after().first();
         Banner banner = new Banner();
         Stacks stacks = new Stacks();
         List<Object> events = new ArrayList<>();
-        for (Side side : List.of(comparison.before(), comparison.after())) {
+        for (Side side : List.of(before, after)) {
             Selection selection = side.selection();
             banner.add(selection, events.isEmpty() ? "Before: " : "After: ");
             stacks.addSums(selection, selection.profile().named(comparison::shownAs), false, events.size());
@@ -27,9 +29,9 @@ public final class DiffPage {
         }
         comparison.findings().forEach(banner::add);
         String title = Printable.of(
-                comparison.before().name() + " → " + comparison.after().name());
+                before.name() + " → " + after.name());
         Map<String, @Nullable Object> data =
-                banner.toData("diff", title, comparison.after().selection());
+                banner.toData("diff", title, after.selection());
         data.put("events", events);
         data.put(
                 "diff",
@@ -38,8 +40,8 @@ public final class DiffPage {
                         "sigmas", comparison.sigmas(),
                         "sizes",
                                 List.of(
-                                        comparison.before().effectiveSamples(),
-                                        comparison.after().effectiveSamples())));
+                                        before.effectiveSamples(),
+                                        after.effectiveSamples())));
         data.put("rows", stacks.sums());
         stacks.addTo(data);
         Page.write(data, stacks.columns, out);
