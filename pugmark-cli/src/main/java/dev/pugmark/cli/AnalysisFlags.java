@@ -22,6 +22,9 @@ class AnalysisFlags {
     private final SymbolFlags sources = new SymbolFlags();
 
     @Mixin
+    final VerboseFlag verbose = new VerboseFlag();
+
+    @Mixin
     private final JobsOption jobs = new JobsOption();
 
     @Option(
@@ -90,7 +93,7 @@ class AnalysisFlags {
 
     /** Says what the result lacks, and why. */
     void remarkOn(Summary summary, Console console) {
-        console.report(summary.findings());
+        verbose.report(summary.findings(), console);
         Failures.refuseIf(
                 !scope.cpus.isEmpty() && !summary.data().header().events().anySamples(SampleType.CPU),
                 "--cpu cannot choose among samples that do not name their CPU. Record with --sample-cpu, -a or -C");

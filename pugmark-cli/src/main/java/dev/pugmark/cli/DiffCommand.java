@@ -14,6 +14,7 @@ import dev.pugmark.export.text.report.ChangeText;
 import dev.pugmark.pass.AnalysisOptions;
 import dev.pugmark.pass.CpuSpans;
 import dev.pugmark.pass.OpenRecording;
+import dev.pugmark.pass.SampleFilter;
 import dev.pugmark.recording.perfdata.Input;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -30,6 +31,8 @@ import picocli.CommandLine.Parameters;
 final class DiffCommand implements Action {
     /** Apart from 1 and 2, so that a script can tell a regression from a failure to compare. */
     private static final int REGRESSED = 3;
+
+    private static final int USUAL_ROWS = 30;
 
     @Parameters(
             paramLabel = "BEFORE AFTER",
@@ -67,7 +70,7 @@ final class DiffCommand implements Action {
     private @Nullable Path page;
 
     @Mixin
-    private final TopOption rows = new TopOption(30);
+    private final TopOption rows = new TopOption();
 
     @Mixin
     private final JsonFlag json = new JsonFlag();
@@ -105,11 +108,11 @@ final class DiffCommand implements Action {
         console.report(comparison.findings());
         List<Change> regressions = comparison.regressions(percent);
         try {
-            console.print(json.isGiven ? ChangeText.json(comparison) : ChangeText.table(comparison, rows.count));
+            console.print(json.isGiven ? ChangeText.json(comparison) : ChangeText.table(comparison, rows.or(USUAL_ROWS)));
         } catch (Console.ClosedPipe e) {
             // The status must not depend on whether the table was read.
         }
-        for (Change change : regressions.subList(0, Math.min(rows.count, regressions.size()))) {
+        for (Change change : regressions.subList(0, Math.min(rows.or(USUAL_ROWS), regressions.size()))) {
             console.remark(change.function().name() + " changed by " + Change.signed(change.change())
                     + ", which is above --fail-above " + limit);
         }
@@ -177,12 +180,12 @@ final class DiffCommand implements Action {
             Breakdown places = children || page != null ? Breakdown.STACKS : Breakdown.PLACES;
             Breakdown detail = options.timing().recorded() ? places : Grain.keptIn(places);
             Elapsed elapsed = new Elapsed();
-            CpuSpans spans = new CpuSpans(options.filter(), elapsed);
+            CpuSpans spans = new CpuSpans(elapsed);
             Profile profile = Progress.during(
                     console, data, true, () -> Profile.of(data.pass().subscribe(spans), detail));
-            profile.summary().findings().forEach(finding -> console.remark(input.name() + ": " + finding.line()));
+            analysis.verbose.lines(profile.summary().findings()).forEach(line -> console.remark(input.name() + ": " + line));
             // Only our own recording of waits says when it began and ended. With --wall, waits are among the functions.
-            boolean hasTimes = options.timing().recorded() && data.data().header().notes().waits().begin() != 0;
+            boolean hasTimes = options.timing().recorded() && options.filter().equals(SampleFilter.NONE) && data.data().header().notes().waits().begin() != 0;
             return new Runs.Run(profile, hasTimes ? elapsed.nanos() : 0, elapsed.allBlocked());
         }
     }

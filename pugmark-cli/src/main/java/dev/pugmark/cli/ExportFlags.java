@@ -76,7 +76,7 @@ final class ExportFlags {
         }
         Summary summary = export.selection().profile().summary();
         if (export.hasCalls()) {
-            console.report(summary.findings());
+            analysis.verbose.report(summary.findings(), console);
         } else {
             analysis.remarkOn(summary, console);
         }

@@ -118,7 +118,7 @@ public final class Main {
         console.remark(
                 !longer.isEmpty()
                         ? "say " + String.join(" or ", longer)
-                        : "there is no command " + args.getFirst() + "; pugmark --help lists those that there are");
+                        : "there is no command " + args.getFirst() + "; " + PerfCommands.insteadOf(args.getFirst()));
         return BAD_USAGE;
     }
 
@@ -158,9 +158,10 @@ public final class Main {
     }
 
     private static String overview() {
-        StringBuilder text = new StringBuilder("Usage: pugmark COMMAND [OPTIONS]\n\n");
-        for (Commands.Entry entry : Commands.ALL) {
-            text.append("  %-14s%s\n".formatted(entry.name(), entry.summary()));
+        StringBuilder text = new StringBuilder("Usage: pugmark COMMAND [OPTIONS]\n");
+        for (Commands.Group group : Commands.GROUPS) {
+            text.append('\n').append(group.job()).append(":\n");
+            group.entries().forEach(entry -> text.append("  %-16s%s\n".formatted(entry.name(), entry.summary())));
         }
         return text.append("\npugmark COMMAND --help describes one. To begin: pugmark profile -- PROGRAM\n")
                 .toString();

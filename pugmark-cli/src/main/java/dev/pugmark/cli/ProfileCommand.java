@@ -7,11 +7,10 @@ import dev.pugmark.analysis.annotate.SourceFiles;
 import dev.pugmark.analysis.profile.Profile;
 import dev.pugmark.analysis.waits.TimeSpent;
 import dev.pugmark.base.bytes.NameClaim;
+import dev.pugmark.base.finding.Finding;
 import dev.pugmark.export.page.Viewer;
 import dev.pugmark.export.stacks.Request;
-import dev.pugmark.export.text.report.Hottest;
-import dev.pugmark.export.text.report.TimeText;
-import dev.pugmark.linux.host.Permissions;
+import dev.pugmark.export.text.report.Answer;
 import dev.pugmark.linux.open.Scope;
 import dev.pugmark.linux.process.Exit;
 import dev.pugmark.linux.record.CallGraph;
@@ -25,6 +24,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -37,7 +39,6 @@ import picocli.CommandLine.Parameters;
                 "Runs a program or attaches to one, prints where it runs and where it waits, and writes perf.data and the viewer profile.html.")
 final class ProfileCommand implements RunsProgram {
     private static final int DEFAULT_FREQUENCY = 1000;
-    private static final int WAIT_ROWS = 12;
 
     @Option(
             names = {"-F", "--freq"},
@@ -58,6 +59,12 @@ final class ProfileCommand implements RunsProgram {
             description = "The recording. Default: perf.data.")
     private @Nullable Path givenOutput;
 
+    @Option(
+            names = {"-r", "--repeat"},
+            paramLabel = "N",
+            description = "Run the command N times, into perf.1.data and so on, for diff --before and --after.")
+    private int runs = 1;
+
     @Option(names = "--html", paramLabel = "FILE", description = "The viewer. Default: profile.html.")
     private @Nullable Path givenPage;
 
@@ -67,7 +74,10 @@ final class ProfileCommand implements RunsProgram {
     private boolean leavesRuntimes;
 
     @Mixin
-    private final TopOption rows = new TopOption(20);
+    private final TopOption rows = new TopOption();
+
+    @Mixin
+    private final VerboseFlag verbose = new VerboseFlag();
 
     @Mixin
     private final InlineFlags inline = new InlineFlags();
@@ -96,13 +106,16 @@ final class ProfileCommand implements RunsProgram {
         refuseIf(
                 command.isEmpty() && processes.isEmpty(),
                 "profile needs a COMMAND to run, or a running process with -p PID");
+        refuseIf(runs < 1, "-r needs a number above zero");
+        refuseIf(runs > 1 && command.isEmpty(), "-r repeats a command, and cannot be used without one");
         try (Claimed output = Claimed.of(givenOutput, "perf", ".data");
                 Claimed page = Claimed.of(givenPage, "profile", ".html")) {
             return profile(output.path, page.path, console);
         }
     }
 
-    private int profile(Path output, Path page, Console console) {
+    private int profile(Path named, Path page, Console console) {
+        Path output = runs == 1 ? named : numbered(named, String.valueOf(runs));
         refuseIf(
                 page.toAbsolutePath().normalize().equals(output.toAbsolutePath().normalize()),
                 "--html and -o name the same file, " + page);
@@ -112,16 +125,34 @@ final class ProfileCommand implements RunsProgram {
                         .equals(Path.of(output + ".old").toAbsolutePath().normalize()),
                 "--html names " + page + ", where the former recording is kept");
         refuseIf(
-                output.toString().equals("-") || (Files.exists(output) && !Files.isRegularFile(output)),
-                "profile reads its recording back, so -o must name a file, not " + output);
+                named.toString().equals("-") || (Files.exists(output) && !Files.isRegularFile(output)),
+                "profile reads its recording back, so -o must name a file, not " + named);
+        refuseIf(
+                runs > 1 && Files.exists(numbered(named, String.valueOf(runs + 1))),
+                numbered(named, String.valueOf(runs + 1)) + " is left from more runs, and would be taken for one of these;"
+                        + " remove the old runs, or choose another name with -o");
         ResultFile.check(page);
         SourceFiles sourceFiles = sources.files(SourceFiles.Use.EMBED);
         AnalysisOptions analysis = AnalysisOptions.defaults()
                 .withJobs(jobs.count())
                 .inlining(inline.isShown())
                 .joiningCores(hybrid.joinsCores());
+        Set<String> said = ConcurrentHashMap.newKeySet();
+        Consumer<String> remarks = remark -> {
+            if (said.add(remark)) {
+                console.remark(remark);
+            }
+        };
+        for (int run = 1; run < runs; run++) {
+            Recorder recorder = new Recorder(recordOptions(numbered(named, String.valueOf(run))), remarks);
+            int status = recorder.run().status();
+            if (status != 0 || recorder.wasSignalled()) {
+                console.remark("stopped at run " + run + " of " + runs + ", which ended with status " + status);
+                return Math.max(1, status);
+            }
+        }
         RecordOptions options = recordOptions(output);
-        Recorder.Result result = new Recorder(options, console::remark).run();
+        Recorder.Result result = new Recorder(options, remarks).run();
         OpenRecording recording = new OpenRecording(Input.of(output), analysis);
         TimeSpent time = new TimeSpent(recording);
         Viewer viewer = new Viewer(
@@ -129,39 +160,33 @@ final class ProfileCommand implements RunsProgram {
         Profile profile = viewer.selection().profile();
         try {
             console.print(answer(profile, time, processes.isEmpty() ? result.exit() : null));
-            if (time.unsampled() * 10 > time.running()
-                    && time.unsampled() * 10 > time.elapsed()
-                    && !profile.summary().isByTimer()
-                    && !Permissions.current().privileged()) {
-                console.remark(
-                        "to see where the kernel's time goes, run as root, or: sudo sysctl kernel.perf_event_paranoid=1");
-            }
-            console.report(profile.summary().findings());
         } finally {
             // Also when the reader of the table has gone.
             ResultFile.write(page, viewer::write);
         }
         // The other remarks are on the page, and in its banner.
-        console.report(viewer.findings().getLast());
+        Finding contents = viewer.findings().getLast();
+        console.remark(verbose.isGiven ? contents.line() : contents.headline());
         for (String risk : result.status() == 0 ? List.<String>of() : JitOptions.risksTaken(options)) {
             console.remark("if the command fails only here, use --no-runtime-options: " + risk);
         }
-        console.remark("wrote " + output + " and " + page + "; pugmark report"
-                + (output.equals(Path.of("perf.data")) ? "" : " -i " + output) + " shows the callers");
+        console.remark(runs > 1
+                ? "wrote " + numbered(named, "*") + " for diff; the table and " + page + " are of the last run"
+                : "wrote " + output + " and " + page + "; pugmark report"
+                        + (output.equals(Path.of("perf.data")) ? "" : " -i " + output) + " shows the callers");
         return result.status();
     }
 
-    /** The larger part comes first. Without an {@code exit}, the samples say which time is the user's. */
+    /** Without an {@code exit}, the samples say which time is the user's. */
     private String answer(Profile profile, TimeSpent time, @Nullable Exit exit) {
-        String heading = exit == null
-                ? TimeText.heading(time, time.sampledInUser(), time.running() - time.sampledInUser())
-                : TimeText.heading(time, 1000 * exit.userMicros(), 1000 * exit.systemMicros());
-        String waits = TimeText.waits(time, Math.min(rows.count, WAIT_ROWS));
-        String hottest = Hottest.of(profile, time.running(), time.unsampled(), rows.count);
-        return heading
-                + (2 * time.noneRunning() > time.elapsed()
-                        ? waits + hottest
-                        : (hottest + "\n" + waits).stripTrailing() + "\n");
+        long user = exit == null ? time.sampledInUser() : 1000 * exit.userMicros();
+        long system = exit == null ? time.running() - user : 1000 * exit.systemMicros();
+        return Answer.of(profile, time, user, system, rows.or(0), verbose.isGiven);
+    }
+
+    /** The number goes before the extension. */
+    private static Path numbered(Path file, String number) {
+        return Path.of(file.toString().replaceFirst("(\\.data)?$", "." + number + "$1"));
     }
 
     private RecordOptions recordOptions(Path output) {

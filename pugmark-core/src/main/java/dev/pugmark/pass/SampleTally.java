@@ -29,6 +29,7 @@ public final class SampleTally {
 
     private static final class Tally {
         long samples;
+        long leaves;
         long lastSample = -1;
     }
 
@@ -111,6 +112,11 @@ public final class SampleTally {
         return counts;
     }
 
+    /** Of those, the samples whose innermost frame it is. */
+    long unnamedLeavesIn(Image image) {
+        return tallyOf(image).leaves;
+    }
+
     void countSamples(int event, long count, long period) {
         if (event >= samples.length) {
             samples = Arrays.copyOf(samples, event + 1);
@@ -124,14 +130,16 @@ public final class SampleTally {
     void count(Location location, long times) {
         examined += times;
         if (location.symbol() == null) {
-            unnamedLeaves += times;
+            countUnnamedLeaf(location.image(), times);
             countUnnamed(location.image(), times);
         }
     }
 
     void count(Stack stack, long times) {
         examined += times;
-        unnamedLeaves += stack.location(0).symbol() == null ? times : 0;
+        if (stack.location(0).symbol() == null) {
+            countUnnamedLeaf(stack.location(0).image(), times);
+        }
         boolean failed = false;
         boolean confirmed = true;
         boolean interprets = false;
@@ -181,8 +189,16 @@ public final class SampleTally {
         complete += other.complete;
         unnamedLeaves += other.unnamedLeaves;
         withFailedDebugInfo += other.withFailedDebugInfo;
-        other.unnamed.forEach((image, tally) -> tallyOf(image).samples += tally.samples);
+        other.unnamed.forEach((image, tally) -> {
+            tallyOf(image).samples += tally.samples;
+            tallyOf(image).leaves += tally.leaves;
+        });
         other.cuts.forEach((cut, count) -> cuts.merge(cut, count, Long::sum));
+    }
+
+    private void countUnnamedLeaf(Image image, long times) {
+        unnamedLeaves += times;
+        tallyOf(image).leaves += times;
     }
 
     private void countUnnamed(Image image, long times) {

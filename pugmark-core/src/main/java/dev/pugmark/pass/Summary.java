@@ -6,6 +6,7 @@ import dev.pugmark.base.text.Numbers;
 import dev.pugmark.recording.perfdata.BuildIdEntry;
 import dev.pugmark.recording.perfdata.Event;
 import dev.pugmark.recording.perfdata.PerfData;
+import dev.pugmark.recording.records.AttrField;
 import dev.pugmark.recording.records.EventAttr;
 import dev.pugmark.recording.records.EventNames;
 import dev.pugmark.recording.records.RecordType;
@@ -21,6 +22,12 @@ import java.util.StringJoiner;
 /** What a finished pass found out about the recording itself, and says to the user about it. */
 public record Summary(
         PerfData data, SampleTally quality, Losses losses, List<BuildIdEntry> buildIds, ShownEvents shown) {
+    /** An unnamed caller hides less than an unnamed function does, so this many weigh as much as one. */
+    private static final int CALLERS_TO_A_LEAF = 4;
+
+    /** No sample has room for a stack copy that is much larger. */
+    private static final int LARGEST_COPY = 56 << 10;
+
     /** The events as they are shown, in the order of the recording. */
     public List<Event> events() {
         return data.header().events().list().stream().map(shown::of).distinct().toList();
@@ -180,15 +187,20 @@ public record Summary(
                             reason.label(),
                             ": the stacks of " + share(total) + " end in " + where
                                     + (ranked.size() > 3 ? " and others" : ""))
+                    .consequence(", so their outer callers are missing")
                     .remedy(". " + remedy(reason))
                     .inSamples(total, quality.examined()));
         });
     }
 
-    private static String remedy(StackEnd reason) {
+    private String remedy(StackEnd reason) {
+        boolean copiedMost = data.header().events().list().stream()
+                .anyMatch(event -> event.attr().get(AttrField.SAMPLE_STACK_USER) >= LARGEST_COPY);
         return switch (reason) {
             case STACK_COPY_TOO_SHORT ->
-                "Copy more, as in record --call-graph auto,65528 or dwarf,65528; inside execve and page faults on the stack the kernel can copy nothing";
+                copiedMost
+                        ? "No sample can hold more; build with -fno-omit-frame-pointer"
+                        : "Copy more, as in record --call-graph auto,65528 or dwarf,65528";
             case OTHER_STACK ->
                 "The code runs on an alternate signal stack or a runtime's own, which no larger copy reaches; only frame pointers lead on from there";
             case NO_UNWIND_INFO ->
@@ -214,15 +226,25 @@ public record Summary(
 
     private void addUnnamed(List<Finding> lines) {
         Map<Finding, Long> byCause = new HashMap<>();
-        quality.unnamed()
-                .forEach((image, count) ->
-                        byCause.merge(image.names().whyUnnamed().saidOf(image.path(), ""), count, Long::sum));
+        Map<Finding, Long> leavesByCause = new HashMap<>();
+        quality.unnamed().forEach((image, count) -> {
+            Finding cause = image.names().whyUnnamed().saidOf(image.path(), "");
+            byCause.merge(cause, count, Long::sum);
+            leavesByCause.merge(cause, quality.unnamedLeavesIn(image), Long::sum);
+        });
         for (Map.Entry<Finding, Long> entry :
                 ranked(byCause, Comparator.comparing(Finding::subject).thenComparing(Finding::line))) {
             String path = entry.getKey().subject();
+            long all = entry.getValue();
+            long leaves = leavesByCause.getOrDefault(entry.getKey(), 0L);
+            String innermost = leaves == all
+                    ? ""
+                    : leaves == 0
+                            ? ", all of them callers"
+                            : ", innermost in " + Numbers.percent(leaves, quality.examined());
             lines.add(entry.getKey()
-                    .saidOf(path, path + ": frames without a name in " + share(entry.getValue()) + ": ")
-                    .inSamples(entry.getValue(), quality.examined()));
+                    .saidOf(path, path + ": frames without a name in " + share(all) + innermost + ": ")
+                    .inSamples(Math.max(leaves, Math.ceilDiv(all, CALLERS_TO_A_LEAF)), quality.examined()));
         }
     }
 

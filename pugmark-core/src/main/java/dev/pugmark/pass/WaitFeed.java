@@ -207,9 +207,10 @@ final class WaitFeed implements MachineListener {
                                     Numbers.duration(unseenNanos)
                                             + " of the blocked time has no stack, and is under "
                                             + Wait.State.BLOCKED.marker())
+                            .inSamples(unseenNanos, blockedNanos)
                             .remedy(
                                     header.notes().waits().begin() != 0
-                                            ? ". Those waits were too short or too rare to be looked at, the thread was awake and had no CPU yet, or the recorder had no right to look"
+                                            ? ". Those waits were too short to be looked at, or had ended while no CPU was free"
                                             : ". Record with --off-cpu"));
         }
         if (lostNanos > 0 && hasLost) {

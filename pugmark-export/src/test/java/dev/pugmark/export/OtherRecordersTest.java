@@ -263,7 +263,7 @@ class OtherRecordersTest {
                 AnalysisOptions.defaults().with(SymbolOptions.under(folder)).with(Itrace.parse("i1i"));
         Profile profile = Profile.of(new OpenRecording(Input.of(write()), options).pass(), Breakdown.STACKS);
         assertThat(profile.samples()).isEqualTo(4);
-        assertThat(Hottest.of(profile, 0, 0, 3))
+        assertThat(Hottest.of(profile, 0, 0, _ -> 3))
                 .containsPattern("50.00%.*entry")
                 .containsPattern("50.00%.*helper");
     }

@@ -65,7 +65,9 @@ public record FrameKey(@Nullable List<String> cells, String label, String image,
     private static String label(Frame.Code frame, @Nullable String function, GraphOptions.Label kind) {
         Location location = frame.location();
 
-        if (function == null) {
+        if (function == null && kind == GraphOptions.Label.FUNCTION && location.functionStart() != -1) {
+            return frame.nameOrStart();
+        } else if (function == null) {
             String hex = "0x" + Long.toHexString(location.offset());
             return location.image().kind() == Image.Kind.UNKNOWN
                     ? hex

@@ -118,7 +118,9 @@ public record SortKey(
 
     static String symbol(Frame.Code frame, @Nullable String function) {
         String level = "[" + level(frame.location().image().mode()) + "] ";
-        if (function == null) {
+        if (function == null && frame.location().functionStart() != -1) {
+            return level + frame.nameOrStart();
+        } else if (function == null) {
             return level + "0x"
                     + Numbers.padded(Long.toHexString(frame.location().offset()), 16, '0');
         }

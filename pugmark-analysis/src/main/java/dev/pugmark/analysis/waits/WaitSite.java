@@ -2,10 +2,10 @@ package dev.pugmark.analysis.waits;
 
 import dev.pugmark.analysis.profile.Context;
 import dev.pugmark.analysis.profile.FunctionLabel;
+import dev.pugmark.analysis.profile.RuntimeFrames;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.regex.Pattern;
 
 /**
  * The waits of one thread at one stack.
@@ -25,9 +25,6 @@ record WaitSite(
         long lastEnd,
         long lastLongEnd) {
     private static final int CALLERS = 5;
-    private static final Pattern SYSTEM_BINARY =
-            Pattern.compile("(libc|libpthread|libstdc\\+\\+|libjvm|libjli|libjava|libnio|libnet|ld-musl)[.-].*");
-    private static final Pattern SYSTEM_CLASS = Pattern.compile("(java|jdk|sun)\\..*|.*\\$\\$Lambda.*");
 
     /** A word or two, without the numbers that tell one pipe or lock from another. */
     String on() {
@@ -50,25 +47,19 @@ record WaitSite(
     /** Innermost first: the system's function that the program called, and the program's own. */
     List<String> callers() {
         int own = stack.size() - 1;
-        while (own >= 0 && isSystem(stack.get(own))) {
+        while (own >= 0 && RuntimeFrames.has(stack.get(own))) {
             own--;
         }
         // With none of its own, as in a runtime's thread, the whole stack is all there is.
-        boolean hasOwn = own >= 0 && !stack.get(own).name().equals("_start");
+        boolean hasOwn = own >= 0;
         int first = hasOwn ? Math.min(own + 1, stack.size() - 1) : stack.size() - 1;
         List<String> names = new ArrayList<>();
         for (int at = first; at >= 0 && names.size() < CALLERS; at--) {
             FunctionLabel frame = stack.get(at);
-            if (at == first || !hasOwn || !(isSystem(frame) || frame.name().equals("_start"))) {
-                names.add(frame.name().replaceFirst("^__GI_+|^__libc_|^_+", "").replaceFirst("(?<=\\w)[@(].*", ""));
+            if (at == first || !hasOwn || !RuntimeFrames.has(frame)) {
+                names.add(RuntimeFrames.plainName(frame));
             }
         }
         return names;
-    }
-
-    private static boolean isSystem(FunctionLabel frame) {
-        return SYSTEM_BINARY.matcher(frame.binary()).matches()
-                || SYSTEM_CLASS.matcher(frame.name()).matches()
-                || (frame.kind() == FunctionLabel.Kind.JIT && !frame.name().contains("."));
     }
 }

@@ -11,7 +11,7 @@ import java.util.List;
  *
  * @param subject the file, event, stream or flag that it is about
  * @param count how often it happened; 1 where that is not counted
- * @param outOf the number of samples of which {@code count} is a part; 0 if it counts something else
+ * @param outOf the samples or nanoseconds of which {@code count} is a part; 0 if it counts something else
  * @param detail what makes the fact long and is seldom needed, such as the folders that were searched
  * @param headline a few words for the top of a page; empty for most
  */
@@ -57,6 +57,11 @@ public record Finding(
     /** All of it. */
     public String line() {
         return fact + detail + consequence + remedy;
+    }
+
+    /** Without the detail. */
+    public String brief() {
+        return fact + consequence + remedy;
     }
 
     public static List<String> lines(Collection<Finding> findings) {

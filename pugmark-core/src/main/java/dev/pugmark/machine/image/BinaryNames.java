@@ -1,6 +1,7 @@
 package dev.pugmark.machine.image;
 
 import static java.util.Objects.requireNonNull;
+
 import dev.pugmark.base.finding.Finding;
 import dev.pugmark.binary.dwarf.DebugInfo;
 import dev.pugmark.binary.dwarf.SourcePosition;
@@ -14,16 +15,16 @@ import org.jspecify.annotations.Nullable;
 
 /** Names from an ELF file. */
 record BinaryNames(
-        Binary binary, boolean hasCode, LongUnaryOperator addresses, Supplier<String> debugPlaces, SymbolTable stored)
+        String recordedPath, Binary binary, boolean hasCode, LongUnaryOperator addresses, Supplier<String> debugPlaces, SymbolTable stored)
         implements Names {
     /** For a file whose code is missing, or is not as it ran. */
     Names withoutCode() {
-        return new BinaryNames(binary, false, addresses, debugPlaces, stored);
+        return new BinaryNames(recordedPath, binary, false, addresses, debugPlaces, stored);
     }
 
     /** The recording's own symbols name what a stripped file does not. */
     Names withStored(SymbolTable table) {
-        return new BinaryNames(binary, hasCode, addresses, debugPlaces, table);
+        return new BinaryNames(recordedPath, binary, hasCode, addresses, debugPlaces, table);
     }
 
     @Override
@@ -47,7 +48,7 @@ record BinaryNames(
         return binary.isStripped()
                 ? Names.because("it is stripped")
                         .detail(", and no debug file for it is in " + debugPlaces.get())
-                        .remedy(". Install its debug package, or build it without stripping")
+                        .remedy(DebugPackages.remedyFor(recordedPath))
                 : Names.because("no symbol of " + binary.elf().file().name() + " covers them")
                         .consequence(". They may be in linker stubs or padding, or, with record -g, be false frames"
                                 + " from a walk without frame pointers")

@@ -41,6 +41,7 @@ final class DebugFiles {
         boolean complete = DebugInfo.isIn(elf) && elf.sectionWithContent(".symtab") != null;
         ElfFile debugFile = complete ? null : debugFileOf(elf, recordedPath, search);
         return new BinaryNames(
+                recordedPath,
                 new Binary(
                         elf,
                         debugFile,

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -39,6 +40,49 @@ class DiffTest {
         assertThat(failed.status()).isEqualTo(3);
         assertThat(failed.err()).contains("parse [kernel] changed by +20.00%").doesNotContain("eval");
         Pugmark.run("diff", before, after, "--fail-above", "20.1%").succeeded();
+    }
+
+    /** A function of 40% gets 10% slower. Runs agree to a third of a point, which is far less than sampling's noise. */
+    @Test
+    void severalRunsAreJudgedByTheirSpread() {
+        Random random = new Random(4);
+        int caught = 0;
+        int alarms = 0;
+        for (int trial = 0; trial < 20; trial++) {
+            List<Path> before = runs(random, 400);
+            caught += diff(before, runs(random, 440), "1.5").status() == 3 ? 1 : 0;
+            alarms += diff(before, runs(random, 400), "0").status() == 0 ? 0 : 1;
+        }
+        assertThat(caught).isEqualTo(20);
+        assertThat(alarms).isLessThan(2);
+    }
+
+    @Test
+    void aGateThatTheDataCannotHoldIsAUsageError() {
+        Path before = recording(0x1000, Map.of("hot", 400, "rest", 600));
+        Run run = Pugmark.run("diff", before, recording(0x1000, Map.of("hot", 440, "rest", 600)), "--fail-above", 2);
+        assertThat(run.status()).isEqualTo(2);
+        assertThat(run.out()).containsPattern("smallest change that would show in any of them is 7\\.\\d\\d%");
+        assertThat(run.err()).contains("asks for more than these recordings can show", "profile -r");
+        assertThat(diff(List.of(before, before), List.of(before), "2").err()).contains("named twice");
+        assertThat(Pugmark.run("diff", "--before", before).err()).contains("both sides");
+    }
+
+    private List<Path> runs(Random random, int hot) {
+        return Stream.generate(() -> recording(
+                        0x1000,
+                        Map.of(
+                                "hot", hot + (int) random.nextGaussian(0, 4),
+                                "rest", 590 + (int) random.nextGaussian(0, 4),
+                                "rare", random.nextInt(3))))
+                .limit(5)
+                .toList();
+    }
+
+    private static Run diff(List<Path> before, List<Path> after, String limit) {
+        return Pugmark.run(Stream.of(List.of("diff", "--fail-above", limit, "--before"), before, List.of("--after"), after)
+                .flatMap(List::stream)
+                .toArray());
     }
 
     @Test

@@ -223,7 +223,9 @@ public final class Viewer implements Export {
         parts.addAll(code.embedded());
         findings.add(FindingKind.INFORMATION
                 .that("the page", " holds " + String.join("; ", parts) + (code.hasSource() ? "" : "; no source code"))
-                .remedy(code.hasSource() ? ". --no-source leaves the source out" : ""));
+                .remedy(code.hasSource() ? ". --no-source leaves the source out" : "")
+                .headline("the page holds " + (request.withArguments() ? "the command line, " : "") + "names, disassembly and "
+                        + (code.hasSource() ? "source code, which --no-source leaves out" : "no source code")));
     }
 
     /** 0 is no time. */

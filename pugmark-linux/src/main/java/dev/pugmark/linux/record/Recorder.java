@@ -137,6 +137,11 @@ public final class Recorder {
         wake();
     }
 
+    /** Whether a signal asked us to end. */
+    public boolean wasSignalled() {
+        return signalled;
+    }
+
     /** In snapshot mode, has the newest trace written. Any thread may call it. */
     public void snapshot() {
         snapshotAsked.set(true);

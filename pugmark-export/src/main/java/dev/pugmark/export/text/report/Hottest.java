@@ -1,25 +1,30 @@
 package dev.pugmark.export.text.report;
 
-import dev.pugmark.analysis.profile.NamedProfile;
 import dev.pugmark.analysis.profile.Profile;
 import dev.pugmark.analysis.report.FrameKey;
+import dev.pugmark.analysis.report.HotPaths;
 import dev.pugmark.analysis.report.ReportOptions;
 import dev.pugmark.analysis.report.Row;
 import dev.pugmark.analysis.report.SortKey;
-import dev.pugmark.analysis.report.Table;
 import dev.pugmark.base.text.Numbers;
 import dev.pugmark.base.text.Printable;
-import dev.pugmark.base.text.TextBuffer;
+import dev.pugmark.base.text.ShortName;
 import dev.pugmark.pass.Timing;
 import dev.pugmark.pass.Wait;
 import dev.pugmark.recording.perfdata.Event;
 import dev.pugmark.recording.records.AttrField;
+import dev.pugmark.analysis.report.Table;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
+import java.util.function.IntUnaryOperator;
+import java.util.stream.Collectors;
 
-/** The short answer that {@code profile} prints: the functions with most samples of their own, and how good the data is. */
+/** Where a program ran, as {@code profile} prints it: its hottest call paths, and the functions with most samples. */
 public final class Hottest {
-    private static final int LONGEST_NAME = 110;
+    private static final int MOST_PATHS = 5;
+    private static final int LONGEST_BINARY = 20;
 
     /** Time without samples is shown from this part of the time on a CPU on. */
     private static final int LEAST_SHARE = 50;
@@ -27,13 +32,32 @@ public final class Hottest {
     /** In user code, this many nanoseconds would have been sampled. */
     private static final long LEAST_SAMPLED = 20_000_000;
 
-    private Hottest() {}
+    private final Profile profile;
+    private final Event event;
+    private final Table table;
+    private final HotPaths hotPaths;
+    private final long unsampled;
+    private final long whole;
 
-    /** The shares are of all time on a CPU, {@code running}, so the part that no sample stands for gets a row. */
-    public static String of(Profile profile, long running, long unseen, int count) {
+    private Hottest(Profile profile, Event event, long running, long unseen) {
+        this.profile = profile;
+        this.event = event;
         ReportOptions options = new ReportOptions();
         options.keys = List.of(SortKey.DSO, SortKey.FUNCTION);
-        NamedProfile<FrameKey> named = profile.named(frame -> FrameKey.of(frame, options));
+        table = new Table(profile.named(frame -> FrameKey.of(frame, options)), options, event, true);
+        hotPaths = new HotPaths(profile, event);
+        unsampled = unseen * LEAST_SHARE <= running
+                ? 0
+                : (long) ((double) table.period() * unseen / Math.max(1, running - unseen));
+        whole = table.period() + unsampled;
+    }
+
+    /**
+     * The shares are of all time on a CPU, {@code running}, so the part that no sample stands for gets a row.
+     *
+     * @param rows gives how many functions to list, from the number of the other lines
+     */
+    public static String of(Profile profile, long running, long unseen, IntUnaryOperator rows) {
         Event event = profile.summary().events().stream()
                 .filter(recorded -> profile.summary().quality().samples(recorded) > 0 && !Timing.isMade(recorded))
                 .findFirst()
@@ -44,61 +68,61 @@ public final class Hottest {
                             ? ", in a kernel that may not be sampled.\n"
                             : ".\n");
         }
-        Table table = new Table(named, options, event, true);
-        long unsampled = unseen * LEAST_SHARE <= running
-                ? 0
-                : (long) ((double) table.period() * unseen / Math.max(1, running - unseen));
-        long whole = table.period() + unsampled;
+        Hottest hottest = new Hottest(profile, event, running, unseen);
+        String rest = "\n" + hottest.paths() + Printable.of(profile.summary().qualityLine(event)) + "\n";
+        return hottest.functions(rows.applyAsInt((int) rest.lines().count() + 1)) + rest;
+    }
+
+    private String functions(int count) {
         List<Row> rows = table.rows().stream()
                 .filter(row -> row.selfSamples > 0)
                 .sorted(Comparator.comparingLong((Row row) -> row.selfPeriod).reversed())
                 .limit(count)
                 .toList();
-        int width = rows.stream().mapToInt(row -> row.cells[0].length()).reduce("Binary".length(), Math::max);
-        TextBuffer out = new TextBuffer()
-                .put("    Self    Total  Binary")
-                .repeat(' ', width - "Binary".length())
-                .put("  Function\n");
-        String cause =
-                event.attr().is(AttrField.EXCLUDE_KERNEL) && !profile.summary().isByTimer()
-                        ? "[kernel time, which was not sampled]"
-                        : Wait.State.RUNNING.marker();
+        int width = rows.stream().mapToInt(row -> binaryOf(row).length()).reduce("Binary".length(), Math::max);
+        int room = Screen.WIDTH - line(0, 0, " ".repeat(width + 2)).length();
+        Map<String, String> callers = hotPaths.namedCallers();
+        List<String> lines = new ArrayList<>();
         for (Row row : rows) {
-            if (unsampled > row.selfPeriod) {
-                putRow(out, unsampled, unsampled, whole, " ".repeat(width + 2) + cause);
-                unsampled = 0;
-            }
             String name = row.cells[row.cells.length - 1];
-            putRow(
-                    out,
+            String caller = callers.get(name);
+            lines.add(line(
                     row.selfPeriod,
                     row.totalPeriod,
-                    whole,
-                    row.cells[0] + " ".repeat(width - row.cells[0].length() + 2) + shortened(name));
+                    binaryOf(row)
+                            + " ".repeat(width - binaryOf(row).length() + 2)
+                            + (caller == null || room - name.length() < 16
+                                    ? ShortName.of(name, room)
+                                    : name + " under " + ShortName.of(caller, room - name.length() - 7))));
         }
-        if (unsampled > 0 && rows.size() < count) {
-            putRow(out, unsampled, unsampled, whole, " ".repeat(width + 2) + cause);
+        if (unsampled > 0) {
+            String cause = event.attr().is(AttrField.EXCLUDE_KERNEL) && !profile.summary().isByTimer()
+                    ? "[kernel time, which was not sampled]"
+                    : Wait.State.RUNNING.marker();
+            int place = (int) rows.stream().filter(row -> row.selfPeriod >= unsampled).count();
+            lines.add(place, line(unsampled, unsampled, " ".repeat(width + 2) + cause));
         }
-        List<ScriptFunctions.Function> script = ScriptFunctions.of(profile, event);
-        out.put(script.isEmpty() ? "" : "\n    Self    Total  Script function, with the native code that it calls\n");
-        for (ScriptFunctions.Function function : script.subList(0, Math.min(count, script.size()))) {
-            putRow(out, function.self, function.total, whole, shortened(Printable.of(function.name)));
-        }
-        return out.put('\n')
-                .name(profile.summary().qualityLine(event))
-                .put('\n')
-                .toString();
+        return "    Self    Total  Binary" + " ".repeat(width - "Binary".length()) + "  Function\n"
+                + lines.stream().limit(count).map(line -> line + "\n").collect(Collectors.joining());
     }
 
-    private static String shortened(String name) {
-        return name.length() > LONGEST_NAME ? name.substring(0, LONGEST_NAME) + "..." : name;
+    private String paths() {
+        StringBuilder text = new StringBuilder();
+        for (HotPaths.Path path : hotPaths.paths().stream().limit(MOST_PATHS).toList()) {
+            String share = Numbers.padded(Numbers.percent(path.period(), whole), 8, ' ') + "  ";
+            text.append(share)
+                    .append(Screen.endOf(path.names(), Screen.WIDTH - share.length()))
+                    .append('\n');
+        }
+        return text.isEmpty() ? "" : "   Share  Hottest call paths, with all that they call\n" + text + "\n";
     }
 
-    private static void putRow(TextBuffer out, long self, long total, long whole, String names) {
-        out.put(Numbers.padded(Numbers.percent(self, whole), 8, ' '));
-        out.put(Numbers.padded(Numbers.percent(total, whole), 9, ' '))
-                .put("  ")
-                .put(names)
-                .put('\n');
+    private static String binaryOf(Row row) {
+        return Screen.clipped(row.cells[0], LONGEST_BINARY);
+    }
+
+    private String line(long self, long total, String names) {
+        return Numbers.padded(Numbers.percent(self, whole), 8, ' ')
+                + Numbers.padded(Numbers.percent(total, whole), 9, ' ') + "  " + names;
     }
 }

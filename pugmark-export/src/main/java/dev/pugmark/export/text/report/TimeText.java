@@ -8,9 +8,8 @@ import java.util.List;
 
 /** What {@code profile} says of the elapsed time, and of the waits in it. */
 public final class TimeText {
-    private static final int LONGEST_TARGET = 32;
-    private static final int LONGEST_CALLERS = 140;
-    private static final int MOST_GUESSES = 3;
+    private static final int LONGEST_TARGET = 20;
+    private static final int MOST_GUESSES = 2;
 
     private TimeText() {}
 
@@ -32,22 +31,22 @@ public final class TimeText {
         if (!time.waitingMatters()) {
             return "";
         }
+        List<TimeSpent.Row> rows = time.rows().stream().limit(count).toList();
         List<List<String>> lines = new ArrayList<>();
-        lines.add(List.of("Waited", "Waits", "On", "Thread", "In, and called by"));
-        for (TimeSpent.Row row : time.rows().stream().limit(count).toList()) {
-            String on = Printable.of(row.on());
+        lines.add(List.of("Waited", "Waits", "On", "Thread"));
+        for (TimeSpent.Row row : rows) {
             lines.add(List.of(
                     Numbers.duration(row.nanos()),
                     Long.toString(row.count()),
-                    on.length() > LONGEST_TARGET
-                            ? on.substring(0, 5) + "..." + on.substring(on.length() - LONGEST_TARGET + 8)
-                            : on,
-                    Printable.of(row.thread()) + (row.threads() > 1 ? " +" + (row.threads() - 1) : ""),
-                    callersOf(row)));
+                    Screen.clipped(Printable.of(row.on()), LONGEST_TARGET),
+                    Screen.clipped(Printable.of(row.thread()), LONGEST_TARGET)
+                            + (row.threads() > 1 ? " +" + (row.threads() - 1) : "")));
         }
         StringBuilder text = new StringBuilder();
-        for (List<String> line : lines) {
-            text.append(Numbers.padded(line.get(0), 8, ' ')).append(Numbers.padded(line.get(1), 9, ' '));
+        for (int index = 0; index < lines.size(); index++) {
+            List<String> line = lines.get(index);
+            int start = text.length();
+            text.append(Numbers.padded(line.get(0), 8, ' ')).append(Numbers.padded(" " + line.get(1), 7, ' '));
             for (int column : new int[] {2, 3}) {
                 int width = lines.stream()
                         .mapToInt(other -> other.get(column).length())
@@ -57,7 +56,9 @@ public final class TimeText {
                         .append(line.get(column))
                         .repeat(' ', width - line.get(column).length());
             }
-            text.append("  ").append(line.getLast()).append('\n');
+            int room = Screen.WIDTH - (text.append("  ").length() - start);
+            text.append(index == 0 ? "In, and called by" : Screen.startOf(rows.get(index - 1).callers(), room))
+                    .append('\n');
         }
         if (time.idle() > 0) {
             text.append("Left out: " + Numbers.duration(time.idle()) + " in which "
@@ -65,15 +66,11 @@ public final class TimeText {
                     + " only waited for work. report --off-cpu shows every wait.\n");
         }
         for (TimeSpent.Row row : time.guessedIdle().stream().limit(MOST_GUESSES).toList()) {
-            text.append("  Taken for idle: " + Numbers.duration(row.nanos()) + " of "
-                    + Numbers.count(row.threads(), "thread") + " in " + callersOf(row) + "\n");
+            String start = "  Taken for idle: " + Numbers.duration(row.nanos()) + " of "
+                    + Numbers.count(row.threads(), "thread") + " in ";
+            text.append(start + Screen.startOf(row.callers(), Screen.WIDTH - start.length()) + "\n");
         }
         return text.append('\n').toString();
-    }
-
-    private static String callersOf(TimeSpent.Row row) {
-        String callers = Printable.of(String.join(" < ", row.callers()));
-        return callers.length() > LONGEST_CALLERS ? callers.substring(0, LONGEST_CALLERS) + "..." : callers;
     }
 
     private static String share(long part, long whole) {
