@@ -1,9 +1,11 @@
 package dev.pugmark.cli;
 
 import dev.pugmark.base.finding.Finding;
+import dev.pugmark.base.finding.FindingKind;
 import dev.pugmark.base.finding.Verdict;
 import dev.pugmark.base.text.Numbers;
 import java.util.List;
+import java.util.stream.Collectors;
 import picocli.CommandLine.Option;
 
 /** Chooses how much is said of what a profile lacks. */
@@ -16,8 +18,14 @@ final class VerboseFlag {
     /** With a verdict before them, if they need one. */
     void report(List<Finding> findings, Console console) {
         Verdict verdict = Verdict.of(findings);
+        long hidden = verdict.small().stream().filter(finding -> !isOverall(finding)).count();
         if (!isGiven && (!verdict.small().isEmpty() || verdict.weighty().size() > 1)) {
-            console.remark(verdict.sentence() + whereTheRestAre(verdict.small().size()));
+            console.remark(verdict.sentence()
+                    + verdict.small().stream()
+                            .filter(VerboseFlag::isOverall)
+                            .map(finding -> ": " + finding.fact())
+                            .collect(Collectors.joining())
+                    + (hidden == 0 ? "" : "; -v shows " + Numbers.count(hidden, "smaller remark")));
         }
         lines(findings).forEach(console::remark);
     }
@@ -28,7 +36,8 @@ final class VerboseFlag {
                 : Verdict.of(findings).weighty().stream().map(Finding::brief).toList();
     }
 
-    static String whereTheRestAre(int hidden) {
-        return hidden == 0 ? "" : " (-v shows " + Numbers.count(hidden, "smaller remark") + ")";
+    /** A figure for the whole profile, such as the share of complete stacks. */
+    private static boolean isOverall(Finding finding) {
+        return finding.kind() == FindingKind.INFORMATION;
     }
 }

@@ -117,7 +117,9 @@ class NamesTest {
         long hidden = BASE + Programs.addressOf(full, "hidden");
         assertThat(names(mapped(full, folder + "/work").sample(USER, 1, hidden)).out())
                 .contains("hidden+0x0");
-        Run bare = names(mapped(full, folder + "/bare").sample(USER, 1, hidden));
+        Recordings ofBare = mapped(full, folder + "/bare").sample(USER, 1, hidden);
+        assertThat(names(ofBare).err()).contains("it is stripped").doesNotContain("/usr/lib/debug/");
+        Run bare = names(ofBare, "-v");
         assertThat(bare.out()).contains("[unknown]");
         assertThat(bare.err())
                 .hasLineCount(1)
@@ -129,7 +131,7 @@ class NamesTest {
         Path work = Programs.build(folder, "work");
         Recordings recording = mapped(work, work.toString()).sample(USER, 1, BASE + Programs.addressOf(work, "leaf"));
         Programs.build(folder, "work", "-O1");
-        Run run = names(recording);
+        Run run = names(recording, "-v");
         assertThat(run.out()).contains("[unknown]");
         assertThat(run.err())
                 .hasLineCount(1)

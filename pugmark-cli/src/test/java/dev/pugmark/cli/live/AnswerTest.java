@@ -43,7 +43,7 @@ class AnswerTest {
         Matcher row = Pattern.compile("(\\[throwing\\+0x\\w+]) under main").matcher(run.out());
         assertThat(row.find()).as(run.out()).isTrue();
         assertThat(sandbox.sh("pugmark report --no-children -g none").out()).containsOnlyOnce("[.] " + row.group(1));
-        assertThat(sandbox.sh("pugmark annotate --function '" + row.group(1) + "'").succeeded().out())
+        assertThat(sandbox.sh("pugmark annotate '" + row.group(1) + "'").succeeded().out())
                 .contains(row.group(1));
     }
 

@@ -2,6 +2,7 @@ package dev.pugmark.trace.calls;
 
 import dev.pugmark.binary.symbols.Symbol;
 import dev.pugmark.machine.image.Location;
+import dev.pugmark.stack.frame.Frame;
 import java.util.function.Predicate;
 
 /** Tells the function that the user named, by any of its aliases. A C++ function can be named without its parameters. */
@@ -16,7 +17,9 @@ public final class FunctionName implements Predicate<Location> {
     @Override
     public boolean test(Location location) {
         Symbol symbol = location.symbol();
-        boolean matches = symbol != null && symbol.isCalled(name);
+        boolean matches = symbol != null
+                ? symbol.isCalled(name)
+                : name.startsWith("[") && Frame.hostAt(location).nameOrStart().equals(name);
         wasSeen |= matches;
         return matches;
     }

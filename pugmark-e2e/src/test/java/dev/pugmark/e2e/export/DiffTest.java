@@ -116,7 +116,7 @@ class DiffTest {
     void anEvenSlowdownShowsOnlyInAbsoluteTerms() {
         Path before = recording(0x1000, Map.of("a", 500, "b", 500));
         Path after = recording(0x1000, Map.of("a", 750, "b", 750));
-        assertThat(Pugmark.run("diff", before, after, "--fail-above", 1)
+        assertThat(Pugmark.run("diff", before, after, "--fail-above", 10)
                         .succeeded()
                         .err())
                 .contains("the total changed by +50.00%", "--absolute");

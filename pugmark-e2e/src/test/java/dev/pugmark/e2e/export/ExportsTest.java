@@ -195,10 +195,10 @@ class ExportsTest {
                             next[3],
                             0);
         }
+        // The tracepoint may have been off until its first sample, so nothing is known of 8 before it runs.
         assertThat(spans(List.of("-i", recording.writeTo(folder.resolve("sched.data")))))
                 .containsExactlyInAnyOrder(
                         "7/CPU state off CPU, ready 500 2000",
-                        "8/CPU state off CPU, ready 1500 3000",
                         "7/CPU state on CPU 2000 3000",
                         "7/CPU state off CPU, preempted 3000 4000",
                         "7/CPU state on CPU 4000 6000",

@@ -105,8 +105,8 @@ class WaitExportsTest {
 
     @Test
     void theNumberOfWaitsDoesNotChangeTheNoise() {
-        assertThat(compare(1, 1000, 1, 1010).lines().subList(2, 7))
-                .isEqualTo(compare(500, 2, 101, 10).lines().subList(2, 7))
+        assertThat(compare(1, 1000, 1, 1010).lines().subList(2, 8))
+                .isEqualTo(compare(500, 2, 101, 10).lines().subList(2, 8))
                 .anyMatch(line -> line.matches(".* \\+1.00% +\\d+.\\d+% +\\[blocked.*"));
     }
 

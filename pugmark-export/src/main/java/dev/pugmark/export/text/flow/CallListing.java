@@ -8,6 +8,7 @@ import dev.pugmark.base.text.TextBuffer;
 import dev.pugmark.binary.symbols.Symbol;
 import dev.pugmark.machine.image.Location;
 import dev.pugmark.machine.state.Task;
+import dev.pugmark.stack.frame.Frame;
 import dev.pugmark.trace.calls.CallFrame;
 import dev.pugmark.trace.calls.CallStack;
 import dev.pugmark.trace.calls.CallStacks;
@@ -126,7 +127,9 @@ public final class CallListing implements CallStack.Observer {
             name = Printable.of(
                             symbol != null
                                     ? symbol.name()
-                                    : function.image().shortName() + "+0x" + Long.toHexString(function.offset()))
+                                    : function.functionStart() != -1
+                                            ? Frame.hostAt(function).nameOrStart()
+                                            : function.image().shortName() + "+0x" + Long.toHexString(function.offset()))
                     .getBytes(UTF_8);
             names.put(key, name);
         }

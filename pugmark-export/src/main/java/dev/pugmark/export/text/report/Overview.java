@@ -15,7 +15,6 @@ import dev.pugmark.trace.samples.Itrace;
 import java.math.BigDecimal;
 import java.nio.ByteOrder;
 import java.util.LinkedHashMap;
-import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 
@@ -48,12 +47,6 @@ public final class Overview {
         HeaderText.facts(header.features()).forEach((name, value) -> facts.put(name.replace(' ', '_'), value));
         json.put("header", facts);
         json.put("events", header.events().list().stream().map(this::eventJson).toList());
-        json.put("findings", summary.findings().stream()
-                .map(finding -> Json.object(
-                        "kind", finding.kind().name().toLowerCase(Locale.ROOT),
-                        "subject", finding.subject(),
-                        "text", finding.line()))
-                .toList());
         json.put("samples", summary.samples());
         json.put(
                 "period",
