@@ -58,12 +58,87 @@ public final class Commands {
     record Group(String job, List<Entry> entries) {}
 
     static final List<Group> GROUPS = List.of(
-new Group("Find out why it is slow", List.of(live("profile", "Run a program and show where its time goes", () -> new ProfileCommand()), live("top", "Show where the time goes, live", () -> new TopCommand()), offline("diff", "Compare two recordings", () -> new DiffCommand()), live("doctor", "Find out what can be measured here, and how to allow more", () -> new DoctorCommand()))),
-new Group("Record and count", List.of(live("record", "Sample a command or running processes into perf.data", () -> new RecordCommand()), live("stat", "Count events of a command, processes or CPUs", () -> new StatCommand()), live("list", "List this machine's events, or explain one", () -> new ListCommand()), live("mem record", "Sample memory accesses", () -> new MemRecordCommand()), live("sched record", "Record the scheduler's switches and wake-ups", () -> new SchedRecordCommand()))),
-new Group("Read a recording", List.of(offline("report", "Show where the time goes", () -> new ReportCommand()), offline("view", "Explore a recording in a browser", () -> new ViewCommand()), offline("annotate", "Show a function's hot lines and instructions", () -> new AnnotateCommand()), offline("script", "Print every sample", () -> new ScriptCommand()), offline("sql", "Query recordings with SQL", () -> new SqlCommand()), offline("mem report", "Show which code touches which data", () -> new MemReportCommand()), offline("sched latency", "Show how long threads waited for a CPU", () -> new SchedLatencyCommand()), offline("sched timehist", "Print each turn of a thread on a CPU", () -> new SchedTimehistCommand()))),
-new Group("Pass a recording on", List.of(offline("export", "Write a recording for pprof, Perfetto, Firefox and other tools", () -> new ExportCommand()), offline("archive", "Pack a recording with the files that it needs", () -> new ArchiveCommand()))),
-new Group("Follow a hardware trace", List.of(offline("flow", "Print what ran, from an Intel PT or CoreSight trace", () -> new FlowCommand()), offline("explain", "Say where a trace and the code on disk disagree, and why", () -> new ExplainCommand()), offline("kernel patches", "List how the traced kernel had patched itself", () -> new KernelPatchesCommand()))),
-new Group("Look into files", List.of(offline("info", "Show what a recording holds", () -> new InfoCommand()), offline("evlist", "List a recording's events", () -> new EvlistCommand()), offline("buildid-list", "List a recording's build ids", () -> new BuildIdListCommand()), offline("unwind-info", "Print or check the unwind rules of an ELF file", () -> new UnwindInfoCommand()), offline("version", "Print the version", () -> new VersionCommand()))));
+            new Group(
+                    "Find out why it is slow",
+                    List.of(
+                            live("profile", "Run a program and show where its time goes", () -> new ProfileCommand()),
+                            live("top", "Show where the time goes, live", () -> new TopCommand()),
+                            offline("diff", "Compare two recordings", () -> new DiffCommand()),
+                            live(
+                                    "doctor",
+                                    "Find out what can be measured here, and how to allow more",
+                                    () -> new DoctorCommand()))),
+            new Group(
+                    "Record and count",
+                    List.of(
+                            live(
+                                    "record",
+                                    "Sample a command or running processes into perf.data",
+                                    () -> new RecordCommand()),
+                            live("stat", "Count events of a command, processes or CPUs", () -> new StatCommand()),
+                            live("list", "List this machine's events, or explain one", () -> new ListCommand()),
+                            live("mem record", "Sample memory accesses", () -> new MemRecordCommand()),
+                            live(
+                                    "sched record",
+                                    "Record the scheduler's switches and wake-ups",
+                                    () -> new SchedRecordCommand()))),
+            new Group(
+                    "Read a recording",
+                    List.of(
+                            offline("report", "Show where the time goes", () -> new ReportCommand()),
+                            offline("view", "Explore a recording in a browser", () -> new ViewCommand()),
+                            offline(
+                                    "annotate",
+                                    "Show a function's hot lines and instructions",
+                                    () -> new AnnotateCommand()),
+                            offline("script", "Print every sample", () -> new ScriptCommand()),
+                            offline("sql", "Query recordings with SQL", () -> new SqlCommand()),
+                            offline("mem report", "Show which code touches which data", () -> new MemReportCommand()),
+                            offline(
+                                    "sched latency",
+                                    "Show how long threads waited for a CPU",
+                                    () -> new SchedLatencyCommand()),
+                            offline(
+                                    "sched timehist",
+                                    "Print each turn of a thread on a CPU",
+                                    () -> new SchedTimehistCommand()))),
+            new Group(
+                    "Pass a recording on",
+                    List.of(
+                            offline(
+                                    "export",
+                                    "Write a recording for pprof, Perfetto, Firefox and other tools",
+                                    () -> new ExportCommand()),
+                            offline(
+                                    "archive",
+                                    "Pack a recording with the files that it needs",
+                                    () -> new ArchiveCommand()))),
+            new Group(
+                    "Follow a hardware trace",
+                    List.of(
+                            offline(
+                                    "flow",
+                                    "Print what ran, from an Intel PT or CoreSight trace",
+                                    () -> new FlowCommand()),
+                            offline(
+                                    "explain",
+                                    "Say where a trace and the code on disk disagree, and why",
+                                    () -> new ExplainCommand()),
+                            offline(
+                                    "kernel patches",
+                                    "List how the traced kernel had patched itself",
+                                    () -> new KernelPatchesCommand()))),
+            new Group(
+                    "Look into files",
+                    List.of(
+                            offline("info", "Show what a recording holds", () -> new InfoCommand()),
+                            offline("evlist", "List a recording's events", () -> new EvlistCommand()),
+                            offline("buildid-list", "List a recording's build ids", () -> new BuildIdListCommand()),
+                            offline(
+                                    "unwind-info",
+                                    "Print or check the unwind rules of an ELF file",
+                                    () -> new UnwindInfoCommand()),
+                            offline("version", "Print the version", () -> new VersionCommand()))));
 
     public static final List<Entry> ALL =
             GROUPS.stream().flatMap(group -> group.entries().stream()).toList();

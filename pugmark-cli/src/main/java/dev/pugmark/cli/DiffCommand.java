@@ -60,7 +60,8 @@ final class DiffCommand implements Action {
     @Option(
             names = "--fail-above",
             paramLabel = "PERCENT",
-            description = "Exit with status 3 if a function or the waiting time grew by more than this many points, and beyond noise.")
+            description =
+                    "Exit with status 3 if a function or the waiting time grew by more than this many points, and beyond noise.")
     private @Nullable String limit;
 
     @Mixin
@@ -103,12 +104,14 @@ final class DiffCommand implements Action {
                 read(first, symfsBefore, console), read(second, null, console), event.name, children, absolute);
         if (page != null) {
             ResultFile.write(page, out -> DiffPage.write(comparison, out));
-            console.remark("wrote " + page + (comparison.isBySpread() ? " of each side's first run" : "") + ", which holds the names of functions and binaries, and no code");
+            console.remark("wrote " + page + (comparison.isBySpread() ? " of each side's first run" : "")
+                    + ", which holds the names of functions and binaries, and no code");
         }
         console.report(comparison.findings());
         List<Change> regressions = comparison.regressions(percent);
         try {
-            console.print(json.isGiven ? ChangeText.json(comparison) : ChangeText.table(comparison, rows.or(USUAL_ROWS)));
+            console.print(
+                    json.isGiven ? ChangeText.json(comparison) : ChangeText.table(comparison, rows.or(USUAL_ROWS)));
         } catch (Console.ClosedPipe e) {
             // The status must not depend on whether the table was read.
         }
@@ -118,9 +121,10 @@ final class DiffCommand implements Action {
         }
         Change leastSure = comparison.leastSure();
         if (regressions.isEmpty() && percent > 0 && percent < 100 * leastSure.noise()) {
-            console.remark("--fail-above " + limit + " asks for more than these recordings can show: "
-                    + leastSure.function().name() + " could change by " + Change.percent(leastSure.noise())
-                    + " unseen. Raise the limit, or give more runs: profile -r 5, then diff --before FILE... --after FILE...");
+            console.remark(
+                    "--fail-above " + limit + " asks for more than these recordings can show: "
+                            + leastSure.function().name() + " could change by " + Change.percent(leastSure.noise())
+                            + " unseen. Raise the limit, or give more runs: profile -r 5, then diff --before FILE... --after FILE...");
             return Main.BAD_USAGE;
         }
         return regressions.isEmpty() ? 0 : REGRESSED;
@@ -137,7 +141,11 @@ final class DiffCommand implements Action {
         }
         for (List<Path> side : List.of(runsBefore, runsAfter)) {
             refuseIf(
-                    side.stream().map(file -> file.toAbsolutePath().normalize()).distinct().count() < side.size(),
+                    side.stream()
+                                    .map(file -> file.toAbsolutePath().normalize())
+                                    .distinct()
+                                    .count()
+                            < side.size(),
                     "a recording is named twice on one side, which would hide how the runs differ; name each once");
         }
         refuseIf(
@@ -183,9 +191,13 @@ final class DiffCommand implements Action {
             CpuSpans spans = new CpuSpans(elapsed);
             Profile profile = Progress.during(
                     console, data, true, () -> Profile.of(data.pass().subscribe(spans), detail));
-            analysis.verbose.lines(profile.summary().findings()).forEach(line -> console.remark(input.name() + ": " + line));
+            analysis.verbose
+                    .lines(profile.summary().findings())
+                    .forEach(line -> console.remark(input.name() + ": " + line));
             // Only our own recording of waits says when it began and ended. With --wall, waits are among the functions.
-            boolean hasTimes = options.timing().recorded() && options.filter().equals(SampleFilter.NONE) && data.data().header().notes().waits().begin() != 0;
+            boolean hasTimes = options.timing().recorded()
+                    && options.filter().equals(SampleFilter.NONE)
+                    && data.data().header().notes().waits().begin() != 0;
             return new Runs.Run(profile, hasTimes ? elapsed.nanos() : 0, elapsed.allBlocked());
         }
     }

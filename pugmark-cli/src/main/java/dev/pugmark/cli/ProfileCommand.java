@@ -129,7 +129,8 @@ final class ProfileCommand implements RunsProgram {
                 "profile reads its recording back, so -o must name a file, not " + named);
         refuseIf(
                 runs > 1 && Files.exists(numbered(named, String.valueOf(runs + 1))),
-                numbered(named, String.valueOf(runs + 1)) + " is left from more runs, and would be taken for one of these;"
+                numbered(named, String.valueOf(runs + 1))
+                        + " is left from more runs, and would be taken for one of these;"
                         + " remove the old runs, or choose another name with -o");
         ResultFile.check(page);
         SourceFiles sourceFiles = sources.files(SourceFiles.Use.EMBED);
@@ -170,10 +171,11 @@ final class ProfileCommand implements RunsProgram {
         for (String risk : result.status() == 0 ? List.<String>of() : JitOptions.risksTaken(options)) {
             console.remark("if the command fails only here, use --no-runtime-options: " + risk);
         }
-        console.remark(runs > 1
-                ? "wrote " + numbered(named, "*") + " for diff; the table and " + page + " are of the last run"
-                : "wrote " + output + " and " + page + "; pugmark report"
-                        + (output.equals(Path.of("perf.data")) ? "" : " -i " + output) + " shows the callers");
+        console.remark(
+                runs > 1
+                        ? "wrote " + numbered(named, "*") + " for diff; the table and " + page + " are of the last run"
+                        : "wrote " + output + " and " + page + "; pugmark report"
+                                + (output.equals(Path.of("perf.data")) ? "" : " -i " + output) + " shows the callers");
         return result.status();
     }
 

@@ -5,7 +5,10 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 final class TopOption {
-    @Option(names = "--top", paramLabel = "N", description = "How many functions to print. Default: what fits a screen; in diff, 30.")
+    @Option(
+            names = "--top",
+            paramLabel = "N",
+            description = "How many functions to print. Default: what fits a screen; in diff, 30.")
     private @Nullable Integer count;
 
     int or(int standard) {

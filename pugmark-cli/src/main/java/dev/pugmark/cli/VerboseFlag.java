@@ -18,7 +18,8 @@ final class VerboseFlag {
     /** With a verdict before them, if they need one. */
     void report(List<Finding> findings, Console console) {
         Verdict verdict = Verdict.of(findings);
-        long hidden = verdict.small().stream().filter(finding -> !isOverall(finding)).count();
+        long hidden =
+                verdict.small().stream().filter(finding -> !isOverall(finding)).count();
         if (!isGiven && (!verdict.small().isEmpty() || verdict.weighty().size() > 1)) {
             console.remark(verdict.sentence()
                     + verdict.small().stream()

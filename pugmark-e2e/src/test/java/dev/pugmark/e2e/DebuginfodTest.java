@@ -108,7 +108,7 @@ class DebuginfodTest {
         assertThat(wrong.out()).doesNotContain("hidden");
 
         asked.clear();
-        assertThat(run(true, "report").err()).contains("it is stripped", "debuginfod");
+        assertThat(run(true, "report", "-v").err()).contains("it is stripped", "debuginfod");
         assertThat(asked).isEmpty();
     }
 

@@ -91,7 +91,9 @@ class HybridTest {
     void theTableOfProfileAndTheTimelineHaveBothKinds() throws IOException {
         Profile profile = Profile.of(
                 new OpenRecording(Input.of(cycles()), AnalysisOptions.defaults()).pass(), Breakdown.STACKS.logged());
-        assertThat(Hottest.of(profile, 0, 0, _ -> 5)).containsPattern("75.00%.*slow").contains("402 samples of cycles:P");
+        assertThat(Hottest.of(profile, 0, 0, _ -> 5))
+                .containsPattern("75.00%.*slow")
+                .contains("402 samples of cycles:P");
         // A millisecond on each kind, at the mean speed.
         assertThat(profile.log().period(1))
                 .isEqualTo(profile.log().period(profile.log().size() - 1))

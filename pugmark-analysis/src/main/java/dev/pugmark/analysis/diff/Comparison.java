@@ -51,7 +51,8 @@ public final class Comparison {
     public Comparison(
             List<Runs.Run> first, List<Runs.Run> second, @Nullable String event, boolean children, boolean isAbsolute) {
         Profile leader = first.getFirst().profile();
-        Event chosen = EventChoice.of(leader, second.getFirst().profile(), event).getFirst();
+        Event chosen =
+                EventChoice.of(leader, second.getFirst().profile(), event).getFirst();
         Function<Runs.Run, Side> sideOf = run -> new Side(
                 run.profile(),
                 run.profile() == leader ? chosen : EventChoice.like(leader, chosen, run.profile(), event),

@@ -41,7 +41,9 @@ final class EventChoice {
 
     /** The event of another run that goes with the one chosen in the first. */
     static Event like(Profile first, Event chosen, Profile other, @Nullable String name) {
-        return name != null ? named(other, name) : match(first, List.of(chosen), other).getLast();
+        return name != null
+                ? named(other, name)
+                : match(first, List.of(chosen), other).getLast();
     }
 
     private static Event named(Profile profile, String name) {

@@ -48,6 +48,8 @@ final class Spread {
 
     private static double squares(double[] values) {
         double mean = Runs.meanOf(values);
-        return Arrays.stream(values).map(value -> (value - mean) * (value - mean)).sum();
+        return Arrays.stream(values)
+                .map(value -> (value - mean) * (value - mean))
+                .sum();
     }
 }

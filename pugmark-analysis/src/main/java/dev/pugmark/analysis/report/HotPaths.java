@@ -79,13 +79,17 @@ public final class HotPaths {
             }
             if (node != leaf && node != CallTree.ROOT && named.nameOf(node).kind() != FunctionLabel.Kind.INCOMPLETE) {
                 weights.computeIfAbsent(named.nameOf(leaf).name(), _ -> new TreeMap<>())
-                        .merge(plainName(named.tree().label(node)), named.counts().period(entry), Long::sum);
+                        .merge(
+                                plainName(named.tree().label(node)),
+                                named.counts().period(entry),
+                                Long::sum);
             }
         }
         Map<String, String> callers = new HashMap<>();
         weights.forEach((function, byCaller) -> callers.put(
                 function,
-                Collections.max(byCaller.entrySet(), Map.Entry.comparingByValue()).getKey()));
+                Collections.max(byCaller.entrySet(), Map.Entry.comparingByValue())
+                        .getKey()));
         return callers;
     }
 

@@ -22,7 +22,8 @@ class AnswerTest {
     void setUp() {
         sandbox = new Sandbox(folder);
         Path source = Prerequisites.root().resolve("pugmark-cli/src/test/resources/answer/throwing.cc");
-        Run.in(folder, Prerequisites.tool("g++"), "-O2", "-g", "-o", "throwing", source).succeeded();
+        Run.in(folder, Prerequisites.tool("g++"), "-O2", "-g", "-o", "throwing", source)
+                .succeeded();
     }
 
     @Test
@@ -43,7 +44,9 @@ class AnswerTest {
         Matcher row = Pattern.compile("(\\[throwing\\+0x\\w+]) under main").matcher(run.out());
         assertThat(row.find()).as(run.out()).isTrue();
         assertThat(sandbox.sh("pugmark report --no-children -g none").out()).containsOnlyOnce("[.] " + row.group(1));
-        assertThat(sandbox.sh("pugmark annotate '" + row.group(1) + "'").succeeded().out())
+        assertThat(sandbox.sh("pugmark annotate '" + row.group(1) + "'")
+                        .succeeded()
+                        .out())
                 .contains(row.group(1));
     }
 
@@ -55,7 +58,8 @@ class AnswerTest {
         assertThat(run.status()).as(run.out()).isEqualTo(3);
         assertThat(run.out()).contains("old.1.data and 2 more").containsPattern("# Waiting: \\d+ ms to 1\\.0\\d s");
         assertThat(run.err()).contains("the waiting time changed by +");
-        assertThat(sandbox.sh("pugmark profile -r 2 -o old.data true").err()).contains("old.3.data is left from more runs");
+        assertThat(sandbox.sh("pugmark profile -r 2 -o old.data true").err())
+                .contains("old.3.data is left from more runs");
         assertThat(sandbox.sh("pugmark profile -r 2 false").err()).contains("stopped at run 1 of 2");
     }
 }

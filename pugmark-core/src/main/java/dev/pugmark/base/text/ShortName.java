@@ -15,8 +15,8 @@ public final class ShortName {
     private static final Pattern FOLDERS = Pattern.compile("^[\\w.-]++/(?:[\\w.-]++/)*+(?=[\\w-]++\\.)");
 
     /** Brackets that are part of a name. */
-    private static final Pattern OPERATOR =
-            Pattern.compile("operator(\\(\\)|<=>|<<=?|>>=?|<=?|>=?|->\\*?)|\\(anonymous namespace\\)|\\(\\*\\w++\\)(?=\\.)| \\(inlined\\)|<(init|clinit|module|lambda|genexpr|listcomp)>|->");
+    private static final Pattern OPERATOR = Pattern.compile(
+            "operator(\\(\\)|<=>|<<=?|>>=?|<=?|>=?|->\\*?)|\\(anonymous namespace\\)|\\(\\*\\w++\\)(?=\\.)| \\(inlined\\)|<(init|clinit|module|lambda|genexpr|listcomp)>|->");
 
     /** Longer names are cut before they are looked into. */
     private static final int LONGEST = 4096;
@@ -47,7 +47,8 @@ public final class ShortName {
     }
 
     private static String withoutPackages(String name) {
-        String text = CLONE.matcher(name.substring(0, Math.min(name.length(), LONGEST))).replaceAll("");
+        String text = CLONE.matcher(name.substring(0, Math.min(name.length(), LONGEST)))
+                .replaceAll("");
         return PACKAGE.matcher(FOLDERS.matcher(text).replaceFirst("")).replaceAll("");
     }
 

@@ -15,7 +15,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Names from an ELF file. */
 record BinaryNames(
-        String recordedPath, Binary binary, boolean hasCode, LongUnaryOperator addresses, Supplier<String> debugPlaces, SymbolTable stored)
+        String recordedPath,
+        Binary binary,
+        boolean hasCode,
+        LongUnaryOperator addresses,
+        Supplier<String> debugPlaces,
+        SymbolTable stored)
         implements Names {
     /** For a file whose code is missing, or is not as it ran. */
     Names withoutCode() {
@@ -62,7 +67,11 @@ record BinaryNames(
             return isFolded(address) ? List.of() : info.get().inlinedAt(address);
         }
         List<SourcePosition> frames = binary.goFramesAt(address);
-        return frames.size() < 2 ? List.of() : frames.subList(0, frames.size() - 1).stream().map(frame -> requireNonNull(frame.function())).toList();
+        return frames.size() < 2
+                ? List.of()
+                : frames.subList(0, frames.size() - 1).stream()
+                        .map(frame -> requireNonNull(frame.function()))
+                        .toList();
     }
 
     @Override

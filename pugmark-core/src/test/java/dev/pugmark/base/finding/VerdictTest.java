@@ -7,7 +7,8 @@ import org.junit.jupiter.api.Test;
 
 class VerdictTest {
     private static final Finding TINY = FindingKind.UNNAMED.about("a", "tiny").inSamples(1, 1000);
-    private static final Finding SOME = FindingKind.STACKS_CUT.about("b", "some").inSamples(30, 1000);
+    private static final Finding SOME =
+            FindingKind.STACKS_CUT.about("b", "some").inSamples(30, 1000);
     private static final Finding HALF = FindingKind.UNNAMED.about("c", "half").inSamples(500, 1000);
     private static final Finding UNCOUNTED = FindingKind.INPUT_CUT.about("d", "cut");
 

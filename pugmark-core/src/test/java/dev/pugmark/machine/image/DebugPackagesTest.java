@@ -7,8 +7,10 @@ import org.junit.jupiter.api.Test;
 class DebugPackagesTest {
     @Test
     void theDistributionsServerIsOfferedOnceAndOnlyForItsOwnFiles() {
-        assertThat(DebugPackages.remedy("opensuse-leap", "")).contains("DEBUGINFOD_URLS=https://debuginfod.opensuse.org");
-        assertThat(DebugPackages.remedy("debian", "https://debuginfod.debian.net/")).doesNotContain("DEBUGINFOD");
+        assertThat(DebugPackages.remedy("opensuse-leap", ""))
+                .contains("DEBUGINFOD_URLS=https://debuginfod.opensuse.org");
+        assertThat(DebugPackages.remedy("debian", "https://debuginfod.debian.net/"))
+                .doesNotContain("DEBUGINFOD");
         assertThat(DebugPackages.remedyFor("/home/me/app")).contains("without stripping");
     }
 }

@@ -80,9 +80,10 @@ class DiffTest {
     }
 
     private static Run diff(List<Path> before, List<Path> after, String limit) {
-        return Pugmark.run(Stream.of(List.of("diff", "--fail-above", limit, "--before"), before, List.of("--after"), after)
-                .flatMap(List::stream)
-                .toArray());
+        return Pugmark.run(
+                Stream.of(List.of("diff", "--fail-above", limit, "--before"), before, List.of("--after"), after)
+                        .flatMap(List::stream)
+                        .toArray());
     }
 
     @Test

@@ -28,20 +28,15 @@ public final class DiffPage {
             events.add(Stacks.describe(selection.profile(), side.event()));
         }
         comparison.findings().forEach(banner::add);
-        String title = Printable.of(
-                before.name() + " → " + after.name());
-        Map<String, @Nullable Object> data =
-                banner.toData("diff", title, after.selection());
+        String title = Printable.of(before.name() + " → " + after.name());
+        Map<String, @Nullable Object> data = banner.toData("diff", title, after.selection());
         data.put("events", events);
         data.put(
                 "diff",
                 Json.object(
                         "isAbsolute", comparison.isAbsolute(),
                         "sigmas", comparison.sigmas(),
-                        "sizes",
-                                List.of(
-                                        before.effectiveSamples(),
-                                        after.effectiveSamples())));
+                        "sizes", List.of(before.effectiveSamples(), after.effectiveSamples())));
         data.put("rows", stacks.sums());
         stacks.addTo(data);
         Page.write(data, stacks.columns, out);

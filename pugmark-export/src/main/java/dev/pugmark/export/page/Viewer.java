@@ -224,7 +224,8 @@ public final class Viewer implements Export {
         findings.add(FindingKind.INFORMATION
                 .that("the page", " holds " + String.join("; ", parts) + (code.hasSource() ? "" : "; no source code"))
                 .remedy(code.hasSource() ? ". --no-source leaves the source out" : "")
-                .headline("the page holds " + (request.withArguments() ? "the command line, " : "") + "names, disassembly and "
+                .headline("the page holds " + (request.withArguments() ? "the command line, " : "")
+                        + "names, disassembly and "
                         + (code.hasSource() ? "source code, which --no-source leaves out" : "no source code")));
     }
 

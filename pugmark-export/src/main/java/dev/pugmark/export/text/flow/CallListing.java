@@ -129,7 +129,8 @@ public final class CallListing implements CallStack.Observer {
                                     ? symbol.name()
                                     : function.functionStart() != -1
                                             ? Frame.hostAt(function).nameOrStart()
-                                            : function.image().shortName() + "+0x" + Long.toHexString(function.offset()))
+                                            : function.image().shortName() + "+0x"
+                                                    + Long.toHexString(function.offset()))
                     .getBytes(UTF_8);
             names.put(key, name);
         }

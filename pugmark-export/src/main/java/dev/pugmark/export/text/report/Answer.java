@@ -33,20 +33,29 @@ public final class Answer {
                 profile,
                 time.running(),
                 time.unsampled(),
-                others -> rows != 0 ? rows : Math.clamp(Screen.LINES - taken - others, FEWEST_FUNCTIONS, MOST_FUNCTIONS));
-        return heading + (mostlyWaits || waits.isEmpty() ? waits + hottest : hottest + "\n" + waits.stripTrailing() + "\n") + verdict;
+                others ->
+                        rows != 0 ? rows : Math.clamp(Screen.LINES - taken - others, FEWEST_FUNCTIONS, MOST_FUNCTIONS));
+        return heading
+                + (mostlyWaits || waits.isEmpty() ? waits + hottest : hottest + "\n" + waits.stripTrailing() + "\n")
+                + verdict;
     }
 
     private static String verdict(List<Finding> findings, boolean isVerbose) {
         Verdict verdict = Verdict.of(findings);
         List<String> shown = isVerbose
                 ? Finding.lines(findings)
-                : verdict.weighty().stream().limit(MOST_FINDINGS).map(Finding::brief).toList();
+                : verdict.weighty().stream()
+                        .limit(MOST_FINDINGS)
+                        .map(Finding::brief)
+                        .toList();
         int hidden = findings.size() - shown.size();
         String sentence = verdict.sentence();
-        return Character.toUpperCase(sentence.charAt(0)) + sentence.substring(1)
+        return Character.toUpperCase(sentence.charAt(0))
+                + sentence.substring(1)
                 + (hidden == 0 ? "" : " (report -v has " + Numbers.count(hidden, "smaller remark") + ")")
                 + (shown.isEmpty() ? ".\n" : ":\n")
-                + shown.stream().map(line -> Screen.wrapped("- " + Printable.of(line))).collect(Collectors.joining());
+                + shown.stream()
+                        .map(line -> Screen.wrapped("- " + Printable.of(line)))
+                        .collect(Collectors.joining());
     }
 }

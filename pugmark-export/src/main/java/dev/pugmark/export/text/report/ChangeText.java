@@ -31,9 +31,11 @@ public final class ChangeText {
         out.put("# "
                         + (comparison.hasChildren()
                                 ? "Each function with its callees"
-                                : "Each function's own " + (comparison.before().first().isOfDurations() ? "time" : "events")))
+                                : "Each function's own "
+                                        + (comparison.before().first().isOfDurations() ? "time" : "events")))
                 .put(comparison.isAbsolute() ? ", as a part of the total before" : ", as a share of its recording")
-                .put(". * marks a change beyond " + (comparison.isBySpread() ? "the spread of the runs" : "sampling noise"))
+                .put(". * marks a change beyond "
+                        + (comparison.isBySpread() ? "the spread of the runs" : "sampling noise"))
                 .put(".\n# The smallest change that would show in any of them is "
                         + Change.percent(comparison.leastSure().noise()) + ".\n#\n");
         out.put("#  Before    After   Change    Noise    Function\n");
@@ -57,22 +59,33 @@ public final class ChangeText {
     public static String json(Comparison comparison) {
         List<Object> functions = new ArrayList<>();
         for (Change change : comparison.changes()) {
-            Map<String, @Nullable Object> function =
-                    Json.object("name", change.function().name(), "binary", change.function().binary());
+            Map<String, @Nullable Object> function = Json.object(
+                    "name",
+                    change.function().name(),
+                    "binary",
+                    change.function().binary());
             function.putAll(json(change));
             functions.add(function);
         }
         Change elapsed = comparison.elapsed();
         Change waiting = comparison.waiting();
         return Json.of(Json.object(
-                        "before", json(comparison.before()),
-                        "after", json(comparison.after()),
-                        "absolute", comparison.isAbsolute(),
-                        "children", comparison.hasChildren(),
-                        "smallest_change_percent", 100 * comparison.leastSure().noise(),
-                        "elapsed", elapsed == null ? null : json(elapsed),
-                        "waiting", waiting == null ? null : json(waiting),
-                        "functions", functions))
+                        "before",
+                        json(comparison.before()),
+                        "after",
+                        json(comparison.after()),
+                        "absolute",
+                        comparison.isAbsolute(),
+                        "children",
+                        comparison.hasChildren(),
+                        "smallest_change_percent",
+                        100 * comparison.leastSure().noise(),
+                        "elapsed",
+                        elapsed == null ? null : json(elapsed),
+                        "waiting",
+                        waiting == null ? null : json(waiting),
+                        "functions",
+                        functions))
                 + "\n";
     }
 

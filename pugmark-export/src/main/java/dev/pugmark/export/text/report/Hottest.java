@@ -6,6 +6,7 @@ import dev.pugmark.analysis.report.HotPaths;
 import dev.pugmark.analysis.report.ReportOptions;
 import dev.pugmark.analysis.report.Row;
 import dev.pugmark.analysis.report.SortKey;
+import dev.pugmark.analysis.report.Table;
 import dev.pugmark.base.text.Numbers;
 import dev.pugmark.base.text.Printable;
 import dev.pugmark.base.text.ShortName;
@@ -13,7 +14,6 @@ import dev.pugmark.pass.Timing;
 import dev.pugmark.pass.Wait;
 import dev.pugmark.recording.perfdata.Event;
 import dev.pugmark.recording.records.AttrField;
-import dev.pugmark.analysis.report.Table;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -96,10 +96,12 @@ public final class Hottest {
                                     : name + " under " + ShortName.of(caller, room - name.length() - 7))));
         }
         if (unsampled > 0) {
-            String cause = event.attr().is(AttrField.EXCLUDE_KERNEL) && !profile.summary().isByTimer()
+            String cause = event.attr().is(AttrField.EXCLUDE_KERNEL)
+                            && !profile.summary().isByTimer()
                     ? "[kernel time, which was not sampled]"
                     : Wait.State.RUNNING.marker();
-            int place = (int) rows.stream().filter(row -> row.selfPeriod >= unsampled).count();
+            int place = (int)
+                    rows.stream().filter(row -> row.selfPeriod >= unsampled).count();
             lines.add(place, line(unsampled, unsampled, " ".repeat(width + 2) + cause));
         }
         return "    Self    Total  Binary" + " ".repeat(width - "Binary".length()) + "  Function\n"

@@ -57,7 +57,10 @@ public final class TimeText {
                         .repeat(' ', width - line.get(column).length());
             }
             int room = Screen.WIDTH - (text.append("  ").length() - start);
-            text.append(index == 0 ? "In, and called by" : Screen.startOf(rows.get(index - 1).callers(), room))
+            text.append(
+                            index == 0
+                                    ? "In, and called by"
+                                    : Screen.startOf(rows.get(index - 1).callers(), room))
                     .append('\n');
         }
         if (time.idle() > 0) {
