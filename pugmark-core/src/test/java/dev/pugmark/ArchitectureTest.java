@@ -22,7 +22,7 @@ class ArchitectureTest {
     /** From the bottom up. A package, with those inside it, may use only the ones before it. */
     private static final List<String> ORDER = List.of("""
             PugmarkException base.text base.finding base.bytes
-            binary.elf binary.arch binary.isa binary.demangle binary.dwarf binary.cfi binary.sframe binary.go binary.symbols binary.jit
+            binary.elf binary.arch binary.isa binary.demangle binary.dwarf binary.cfi binary.sframe binary.exidx binary.go binary.symbols binary.jit
             recording.archive recording.records recording.perfdata recording.tracepoint
             machine.identity machine.image machine.state
             stack.code stack.unwind stack.frame

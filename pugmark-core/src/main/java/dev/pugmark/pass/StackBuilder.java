@@ -4,6 +4,7 @@ import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.base.finding.FindingKind;
 import dev.pugmark.binary.arch.Architecture;
 import dev.pugmark.binary.arch.Architectures;
+import dev.pugmark.machine.identity.ThisMachine;
 import dev.pugmark.machine.image.Binary;
 import dev.pugmark.machine.image.Location;
 import dev.pugmark.machine.state.AddressSpace;
@@ -21,6 +22,7 @@ import dev.pugmark.recording.records.SampleReader;
 import dev.pugmark.recording.records.SampleType;
 import dev.pugmark.stack.frame.Stack;
 import dev.pugmark.stack.unwind.CodeMap;
+import dev.pugmark.stack.unwind.LaterMemory;
 import dev.pugmark.stack.unwind.ManagedRuntime;
 import dev.pugmark.stack.unwind.PreciseUnwinder;
 import dev.pugmark.stack.unwind.StackEnd;
@@ -34,6 +36,7 @@ import org.jspecify.annotations.Nullable;
 final class StackBuilder {
     private static final int DEFAULT_CHAIN_LIMIT = 127;
     private static final int ABI_64 = 2;
+    private static final long FRESH_NANOS = 100_000_000;
 
     private final PerfData data;
     private final Set<UnwindMethod> methods;
@@ -46,8 +49,11 @@ final class StackBuilder {
 
     private final UnwoundStack unwound = new UnwoundStack();
     private final StoredStack stored = new StoredStack();
-    private @Nullable Unwinder unwinder;
+    /** By the samples' ABI: for 32-bit and for 64-bit processes. */
+    private final @Nullable Unwinder[] unwinders = new Unwinder[2];
+
     private @Nullable PreciseUnwinder precise;
+    private boolean wantedMemory;
     private long[] userChain = new long[DEFAULT_CHAIN_LIMIT];
     /** Where the user's frames begin in the stack being built; -1 while it has none. */
     private int firstUserFrame;
@@ -186,7 +192,7 @@ final class StackBuilder {
 
     /** The kernel's walk by frame pointers skips the caller of a function that has no frame of its own yet. */
     private void addLeafCaller(ResolvedSample sample, SampleLayout layout, Stack stack) {
-        Unwinder walker = unwinder(sample.task());
+        Unwinder walker = unwinder(sample);
         int word = walker == null ? -1 : walker.linkRegisterIndex(layout.userRegisterMask());
         if (walker == null || word < 0) {
             return;
@@ -220,27 +226,29 @@ final class StackBuilder {
     StackEnd walk(ResolvedSample sample, SampleLayout layout, @Nullable ManagedRuntime runtime) {
         SampleReader fields = sample.fields();
         unwound.clear();
+        wantedMemory = false;
         if (fields.userAbi == 0) {
             // A kernel thread, or one that has given up its memory: there is no user part.
             return fields.mode() == Misc.USER ? StackEnd.REGISTERS_MISSING : StackEnd.ROOT;
         }
-        Unwinder walker = fields.userAbi == ABI_64 ? unwinder(sample.task()) : null;
+        Unwinder walker = unwinder(sample);
         if (walker == null) {
             return StackEnd.NO_UNWIND_INFO;
         }
         CodeMap code = codeMaps.of(sample.task().user());
-        walker.use(runtime);
+        walker.use(fields.userAbi == ABI_64 ? runtime : null);
         if (data.input().isUrgent()) {
             walker.rememberRoots();
         }
         int first = StoredStack.userMarkerIn(fields) + 1;
         int length = Math.max(0, fields.callchainLength - first);
         boolean isPrecise = isPrecise(fields);
-        if (isPrecise && precise == null) {
+        boolean followsLateRegisters = isPrecise && fields.userAbi == ABI_64;
+        if (followsLateRegisters && precise == null) {
             precise = new PreciseUnwinder(walker, unwound);
         }
         long mask = layout.userRegisterMask();
-        StackEnd end = isPrecise && precise != null
+        StackEnd end = followsLateRegisters && precise != null
                 ? precise.unwind(
                         mask,
                         fields.bytes,
@@ -252,14 +260,31 @@ final class StackBuilder {
                 : walker.unwind(
                         mask, fields.bytes, fields.userRegistersAt, fields.stackAt, fields.stackSize, code, unwound);
         if (!end.isOutsideCopy()) {
-            return end;
+            return walker.finish(end, code, null, unwound);
         }
         userChain = length <= userChain.length ? userChain : new long[length];
         for (int i = 0; i < length; i++) {
             userChain[i] = fields.callchain(first + i);
         }
         end = walker.continueWithChain(end, userChain, 0, length, isPrecise, code, unwound);
-        return walker.continueInMemory(end, code, unwound);
+        LaterMemory memory =
+                end == StackEnd.OTHER_STACK && data.input().isUrgent() ? memoryOf(fields.pid, fields.time) : null;
+        return walker.finish(walker.continueInMemory(end, code, unwound), code, memory, unwound);
+    }
+
+    /** It reads nothing once the sample is old: the program may have gone on to another phase, with other callers. */
+    private LaterMemory memoryOf(int pid, long time) {
+        return (address, into) -> {
+            wantedMemory = true;
+            if (Math.abs(ThisMachine.ageOf(time)) < FRESH_NANOS) {
+                ThisMachine.readMemory(pid, address, into);
+            }
+        };
+    }
+
+    /** Whether the last {@link #walk} needed the process's memory. */
+    boolean wantedMemory() {
+        return wantedMemory;
     }
 
     private void addUserFrame(ResolvedSample sample, long address, boolean isReturn, UnwindMethod method, Stack stack) {
@@ -268,32 +293,35 @@ final class StackBuilder {
         stack.add(address, location, isReturn, method);
     }
 
-    private @Nullable Unwinder unwinder(Task task) {
-        if (unwinder == null) {
-            Architecture arch = architecture(task);
-            unwinder = arch == null ? null : new Unwinder(arch, methods);
+    private @Nullable Unwinder unwinder(ResolvedSample sample) {
+        int index = sample.fields().userAbi == ABI_64 ? 1 : 0;
+        if (unwinders[index] == null) {
+            Architecture arch = architecture(sample.task(), index == 1 ? Long.BYTES : Integer.BYTES);
+            unwinders[index] = arch == null ? null : new Unwinder(arch, methods);
         }
-        return unwinder;
+        return unwinders[index];
     }
 
     /** An unfinished recording does not name its architecture, but the binaries that it maps do. */
-    private @Nullable Architecture architecture(Task task) {
+    private @Nullable Architecture architecture(Task task, int wordSize) {
         String name = data.header().features().text(Feature.ARCH);
         if (name != null) {
             Architecture named = Architectures.named(name);
-            if (named == null || !named.isUnwound()) {
+            Architecture arch = named == null ? null : Architectures.ofProcess(named, wordSize);
+            if (arch == null) {
+                String what = named != null && named.isUnwound() ? "32-bit processes on " + name : name;
                 data.findings()
                         .add(FindingKind.STACKS_CUT
-                                .about(name, "stack copies of " + name + " cannot be unwound")
+                                .about(name, "stack copies of " + what + " cannot be unwound")
                                 .remedy("; record with -g to get the kernel's own chains"));
-                return null;
             }
-            return named;
+            return arch;
         }
         for (Mapping mapping : task.user().mappings()) {
             Binary binary = mapping.executable() ? mapping.image().names().code() : null;
             if (binary != null) {
-                return Architectures.forUnwinding(binary.elf());
+                Architecture arch = Architectures.of(binary.elf());
+                return arch == null ? null : Architectures.ofProcess(arch, wordSize);
             }
         }
         return null;

@@ -149,8 +149,9 @@ public final class StoredStack {
      * in place of the last two. {@code out} is in the sample's byte order, and has room for a record of any size.
      *
      * @param runtime that of the sample's process, if it has one
+     * @return whether the process's memory was needed, which is of use only soon after the sample
      */
-    public static void write(ResolvedSample sample, @Nullable ManagedRuntime runtime, ByteBuffer out) {
+    public static boolean write(ResolvedSample sample, @Nullable ManagedRuntime runtime, ByteBuffer out) {
         SampleReader fields = sample.fields();
         UnwoundStack frames = sample.stackBuilder().unwound();
         frames.clear();
@@ -191,6 +192,7 @@ public final class StoredStack {
                 out);
         copy(fields.bytes, copyEnd, fields.fieldsEnd(), out);
         out.putShort(start + 6, (short) (out.position() - start));
+        return sample.stackBuilder().wantedMemory();
     }
 
     private static void writeNote(UnwoundStack frames, int count, @Nullable StackEnd end, ByteBuffer out) {

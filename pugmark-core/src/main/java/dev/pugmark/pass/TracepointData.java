@@ -81,7 +81,7 @@ public final class TracepointData {
         if (mappings.isEmpty() || mappings.getLast().start() >>> Integer.SIZE != 0 || kernel.wordSize() == 4) {
             return kernel;
         }
-        return kernel == Architectures.X86_64 ? Architectures.named("i386") : null;
+        return kernel == Architectures.X86_64 ? Architectures.I386 : null;
     }
 
     private static Bytes rawOf(ResolvedSample sample) {

@@ -8,16 +8,18 @@ public final class StackFrame {
         SAMPLE,
         /** From an {@code .sframe} section. */
         SFRAME,
-        /** From {@code .eh_frame} or {@code .debug_frame}. */
+        /** From {@code .eh_frame}, {@code .debug_frame}, {@code .ARM.exidx} or Go's table. */
         CFI,
-        /** By the frame pointer, on x86-64 and arm64. */
+        /** By the frame pointer, on x86 and Arm. */
         FRAME_POINTER,
         /** By the back chain, on s390x and ppc64. */
         BACK_CHAIN,
         /** Worked out from the instructions of the function that it called. */
         CODE,
         /** From the registers that the kernel saved for a signal handler. */
-        SIGNAL
+        SIGNAL,
+        /** The caller that fits, where a Go program has changed stacks and the copy does not show it. */
+        INFERRED
     }
 
     private final long address;

@@ -22,7 +22,7 @@ import java.util.Set;
 import java.util.function.Consumer;
 
 /**
- * Unwinds stack copies of one process, from x86-64, arm64, s390x or ppc64, on any host. Calls from several threads
+ * Unwinds stack copies of one process, from x86-64, i386, arm64, 32-bit Arm, s390x or ppc64, on any host. Calls from several threads
  * take turns; give each thread its own unwinder for speed.
  *
  * {@snippet :
@@ -50,7 +50,7 @@ public final class StackUnwinder {
     /**
      * Starts to describe a process.
      *
-     * @param architecture as {@code uname -m} prints it: x86_64, aarch64, s390x, ppc64le or ppc64
+     * @param architecture as {@code uname -m} prints it: x86_64, i686, aarch64, armv7l, s390x, ppc64le or ppc64
      * @return a builder with no mappings
      * @throws IllegalArgumentException for any other
      */
@@ -63,7 +63,7 @@ public final class StackUnwinder {
      *
      * @param registers by name: {@code rip rsp rbp rax} and so on for x86-64; {@code pc sp x0} to {@code x30} for arm64;
      *     {@code pc r0} to {@code r15} and {@code f0} to {@code f15} for s390x; {@code nip lr ctr r0} to {@code r31} for
-     *     ppc64. The instruction, stack and frame pointers and the link register are enough for nearly all code.
+     *     ppc64; {@code eip esp ebp eax} and so on for i386; {@code pc sp lr r0} to {@code r12} for 32-bit Arm. The instruction, stack and frame pointers and the link register are enough for nearly all code.
      * @param stack the memory from the stack pointer upward
      * @return the frames, and why they end
      * @throws IllegalArgumentException for a name that is not one of these
@@ -74,7 +74,7 @@ public final class StackUnwinder {
                 throw new IllegalArgumentException(arch.name() + " has no register '" + name + "'");
             }
         }
-        int size = Math.addExact(Long.BYTES * registers.size(), stack.length);
+        int size = Math.addExact(Long.BYTES * Long.SIZE, stack.length);
         if (sample.capacity() < size) {
             sample = ByteBuffer.allocateDirect(size).order(order);
         }
@@ -82,6 +82,7 @@ public final class StackUnwinder {
         int stackAt = sample.position();
         Bytes bytes = Bytes.of(sample.put(stack), order, "the stack copy", 0);
         StackEnd end = unwinder.unwind(mask, bytes, 0, stackAt, stack.length, code, unwound);
+        end = unwinder.finish(end, code, null, unwound);
         List<StackFrame> frames = new ArrayList<>();
         for (int i = 0; i < unwound.size(); i++) {
             StackFrame.Method method =
@@ -117,8 +118,8 @@ public final class StackUnwinder {
         private Builder(String architecture) {
             Architecture known = Architectures.named(architecture);
             if (known == null || !known.isUnwound()) {
-                throw new IllegalArgumentException(
-                        "cannot unwind '" + architecture + "'; choose from x86_64, aarch64, s390x, ppc64le, ppc64");
+                throw new IllegalArgumentException("cannot unwind '" + architecture
+                        + "'; choose from x86_64, i686, aarch64, armv7l, s390x, ppc64le, ppc64");
             }
             arch = known;
             order = known.orderOf(architecture);

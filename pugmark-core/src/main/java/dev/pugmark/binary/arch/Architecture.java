@@ -50,8 +50,11 @@ public final class Architecture {
     int linkRegister = NO_REGISTER;
     RegisterRule callerStackPointer = RegisterRule.value(RegisterRule.CFA, 0);
     List<Integer> addressWidths = List.of(64);
+    long modeBits;
+    boolean tablesHoldOnlyAtCalls;
+    boolean kernelWalksChain = true;
     final List<FrameChain> chains = new ArrayList<>();
-    final List<SignalTrampoline> trampolines = new ArrayList<>();
+    final List<Trampoline> trampolines = new ArrayList<>();
 
     /** The first of the {@code names} is the one that is shown; one that ends in {@code *} is a prefix. */
     Architecture(String names, int elfMachine, int wordSize, Isa isa, String triple) {
@@ -208,12 +211,27 @@ public final class Architecture {
         return addressWidths;
     }
 
+    /** The low bits of a return address that choose an instruction set, and are no part of the address. */
+    public long modeBits() {
+        return modeBits;
+    }
+
+    /** Whether its usual tables leave out prologues or epilogues, so that the code is the better witness between calls. */
+    public boolean tablesHoldOnlyAtCalls() {
+        return tablesHoldOnlyAtCalls;
+    }
+
+    /** Whether the call chains that the kernel records follow {@link #chains}. */
+    public boolean kernelWalksChain() {
+        return kernelWalksChain;
+    }
+
     /** The layouts of the frame chain, the usual one first. */
     public List<FrameChain> chains() {
         return chains;
     }
 
-    public List<SignalTrampoline> trampolines() {
+    public List<Trampoline> trampolines() {
         return trampolines;
     }
 

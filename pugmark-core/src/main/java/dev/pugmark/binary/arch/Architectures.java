@@ -28,11 +28,26 @@ public final class Architectures {
     public static final Architecture ARM64 = arm64();
     public static final Architecture S390X = s390x();
     public static final Architecture PPC64 = ppc64();
+    public static final Architecture I386 = i386();
+    public static final Architecture ARM = arm();
 
     /** Of those that share an ELF machine or an instruction set, the usual one comes first. */
-    static final List<Architecture> ALL = List.of(X86_64, ARM64, S390X, PPC64, i386(), arm(), riscv64(), s390(), ppc());
+    static final List<Architecture> ALL = List.of(X86_64, ARM64, S390X, PPC64, I386, ARM, riscv64(), s390(), ppc());
+
+    /** Each 64-bit architecture with the 32-bit one whose programs it runs too. */
+    private static final List<List<Architecture>> FAMILIES = List.of(List.of(X86_64, I386), List.of(ARM64, ARM));
 
     private Architectures() {}
+
+    /** That of a process with pointers of this size on such a machine; null if it cannot be unwound. */
+    public static @Nullable Architecture ofProcess(Architecture machine, int wordSize) {
+        for (List<Architecture> family : FAMILIES) {
+            if (family.contains(machine)) {
+                return wordSize == Long.BYTES ? family.getFirst() : family.getLast();
+            }
+        }
+        return machine.isUnwound() && machine.wordSize() == wordSize ? machine : null;
+    }
 
     /** By the name that {@code uname -m}, Java or Debian gives it; a recording's header has the first. */
     public static @Nullable Architecture named(String name) {
@@ -75,6 +90,8 @@ public final class Architectures {
         // mov $15,%rax (or %eax); syscall
         trampoline(d, 1, List.of(0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05), signal, 0, 7);
         trampoline(d, 1, List.of(0xb8, 0x0f, 0, 0, 0, 0x0f, 0x05), signal, 0, 5);
+        // musl's clone: call *%r9; mov %eax,%edi; xor %eax,%eax; mov $60,%al (exit); syscall
+        trampoline(d, 1, List.of(0x41, 0xff, 0xd1, 0x89, 0xc7, 0x31, 0xc0, 0xb0, 0x3c, 0x0f, 0x05), Rule.OUTERMOST, 3);
         return d;
     }
 
@@ -95,6 +112,8 @@ public final class Architectures {
 
         // mov x8, #139; svc #0
         trampoline(d, 4, List.of(0xd2801168, 0xd4000001), signalFrame(d, 312, "x0:30 sp pc"), 0, 4);
+        // musl's clone: blr x1; mov x8, #93 (exit); svc #0
+        trampoline(d, 4, List.of(0xd63f0020, 0xd2800ba8, 0xd4000001), Rule.OUTERMOST, 4);
         return d;
     }
 
@@ -145,6 +164,20 @@ public final class Architectures {
         Architecture d = new Architecture("i386 i486 i586 i686 x86", Machines.X86, 4, Isa.X86_32, "i686-linux-gnu");
         d.perfNames = X86_PERF_NAMES;
         d.plt = new Plt(8, 0);
+        d.registers("eax ecx edx ebx esp ebp esi edi eip", "eip", "esp", "ebp");
+        d.byPerfNumber = d.numbered("eax ebx ecx edx esi edi ebp esp eip");
+        d.addressWidths = List.of(32);
+        Rule rule = new Rule(value(d.framePointer, 8), saved(CFA, -4), value(CFA, 0), saved(CFA, -8), 0);
+        d.chains.add(new FrameChain(FrameChain.Kind.FRAME_POINTER, d.framePointer, 0, rule));
+        String context = "- - - - edi esi ebp esp ebx edx ecx eax - - eip";
+        // pop %eax; mov $119,%eax (sigreturn); int $0x80
+        List<Integer> code = List.of(0x58, 0xb8, 0x77, 0, 0, 0, 0xcd, 0x80);
+        trampoline(d, 1, code, signalFrame(d, 4, context), 0);
+        trampoline(d, 1, code, signalFrame(d, 0, context), 1, 6);
+        // mov $173,%eax (rt_sigreturn); int $0x80. Three arguments, the siginfo and the ucontext's head come first.
+        trampoline(d, 1, List.of(0xb8, 0xad, 0, 0, 0, 0xcd, 0x80), signalFrame(d, 12 + 128 + 20, context), 0, 5);
+        // musl's clone: mov %eax,%ebx; xor %eax,%eax; inc %eax (exit); int $0x80
+        trampoline(d, 1, List.of(0x89, 0xc3, 0x31, 0xc0, 0x40, 0xcd, 0x80), Rule.OUTERMOST, 0);
         return d;
     }
 
@@ -152,7 +185,29 @@ public final class Architectures {
         Architecture d = new Architecture("arm arm*", Machines.ARM, 4, Isa.A32, "arm-linux-gnueabihf");
         d.perfNames = "r0:10 fp ip sp lr pc";
         d.plt = new Plt(23, 0);
+        d.registers("r0:12 sp lr pc", "pc", "sp", "r11");
+        // A 64-bit kernel gives the last three under the numbers that its own have.
+        d.byPerfNumber = d.numbered("r0:12 sp lr pc" + " -".repeat(14) + " lr sp pc");
+        d.linkRegister = 14;
+        d.addressWidths = List.of(32);
+        d.modeBits = 1;
+        d.tablesHoldOnlyAtCalls = true;
+        // The frame record of the AAPCS, which V8 keeps too. The kernel expects that of the older APCS.
+        Rule rule = new Rule(value(d.framePointer, 8), saved(CFA, -4), UNKNOWN, saved(CFA, -8), 0);
+        d.chains.add(new FrameChain(FrameChain.Kind.FRAME_POINTER, d.framePointer, 0, rule));
+        d.kernelWalksChain = false;
+        armSystemCall(d, 119, signalFrame(d, 32, "r0:12 sp lr pc")); // sigreturn
+        armSystemCall(d, 173, signalFrame(d, 128 + 32, "r0:12 sp lr pc")); // rt_sigreturn, after the siginfo
+        armSystemCall(d, 1, Rule.OUTERMOST); // exit, in clone
         return d;
+    }
+
+    /** {@code mov r7, #number; svc}, as the kernel and the C libraries write it in A32 and in Thumb. */
+    private static void armSystemCall(Architecture d, int number, Rule rule) {
+        trampoline(d, 4, List.of(0xe3a07000 | number, 0xef000000), rule, 0, 4);
+        trampoline(d, 4, List.of(0xe3a07000 | number, 0xef900000 | number), rule, 0, 4);
+        trampoline(d, 2, List.of(0x2700 | number, 0xdf00), rule, 0, 2);
+        trampoline(d, 2, List.of(0xf04f, 0x0700 | number, 0xdf00), rule, 0, 4);
     }
 
     private static Architecture riscv64() {
@@ -210,7 +265,7 @@ public final class Architectures {
 
     private static void trampoline(Architecture d, int unitSize, List<Integer> code, Rule rule, int... positions) {
         for (int position : positions) {
-            d.trampolines.add(new SignalTrampoline(unitSize, code, position, rule));
+            d.trampolines.add(new Trampoline(unitSize, code, position, rule));
         }
     }
 }

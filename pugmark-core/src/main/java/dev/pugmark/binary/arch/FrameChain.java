@@ -21,8 +21,9 @@ public record FrameChain(Kind kind, int register, int linkOffset, Rule rule) {
     /** Whether a function with this table rule has its own frame record on the frame-pointer chain. */
     public boolean isKeptBy(Rule table) {
         RegisterRule link = table.framePointer();
+        long word = rule.returnAddress().offset() - rule.framePointer().offset();
         boolean hasRecord = link.kind() == RegisterRule.Kind.SAVED
-                && table.returnAddress().equals(RegisterRule.saved(link.base(), link.offset() + 8));
+                && table.returnAddress().equals(RegisterRule.saved(link.base(), link.offset() + word));
         // Where the record may lie anywhere in the frame, tables go by the stack pointer even if there is one.
         boolean recordEndsFrame = rule.stackPointer().kind() != RegisterRule.Kind.UNKNOWN;
         return hasRecord && (!recordEndsFrame || table.cfa().equals(rule.cfa()));

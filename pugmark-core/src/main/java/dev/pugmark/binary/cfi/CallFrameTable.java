@@ -34,7 +34,8 @@ public final class CallFrameTable implements RuleTable {
         if (named == null && !elf.sections().isEmpty()) {
             return null;
         }
-        FrameSection section = named == null ? null : new FrameSection(elf.content(named), named.address(), true);
+        FrameSection section =
+                named == null ? null : new FrameSection(elf.content(named), named.address(), true, arch.wordSize());
         for (Segment segment : elf.segments()) {
             if (segment.type() == Segment.GNU_EH_FRAME && segment.fileSize() >= 12) {
                 Cursor header = elf.content(segment).cursor(0);
@@ -45,10 +46,11 @@ public final class CallFrameTable implements RuleTable {
                 if (version != 1 || countEncoding == FrameSection.OMITTED || tableEncoding != SEARCH_TABLE_ENCODING) {
                     break;
                 }
-                long address = FrameSection.pointer(header, sectionEncoding, 8, segment.address());
-                int count = header.checkedCount(FrameSection.pointer(header, countEncoding, 8, segment.address()), 8);
+                long address = FrameSection.pointer(header, sectionEncoding, arch.wordSize(), segment.address());
+                int count = header.checkedCount(
+                        FrameSection.pointer(header, countEncoding, arch.wordSize(), segment.address()), 8);
                 if (section == null || section.address() != address) {
-                    section = new FrameSection(elf.contentAt(address), address, true);
+                    section = new FrameSection(elf.contentAt(address), address, true, arch.wordSize());
                 }
                 return new CallFrameTable(
                         arch, section, new FdeIndex.Linked(header.slice(count * 8L), segment.address(), address));
@@ -59,12 +61,14 @@ public final class CallFrameTable implements RuleTable {
 
     /** Entries that lie at an address, outside any file. */
     public static CallFrameTable ehFrame(Bytes entries, long address, Architecture arch) {
-        return new CallFrameTable(arch, new FrameSection(entries, address, true), null);
+        return new CallFrameTable(arch, new FrameSection(entries, address, true, arch.wordSize()), null);
     }
 
     public static @Nullable CallFrameTable debugFrame(ElfFile elf, Architecture arch) {
         Bytes content = elf.content(".debug_frame");
-        return content.length() == 0 ? null : new CallFrameTable(arch, new FrameSection(content, 0, false), null);
+        return content.length() == 0
+                ? null
+                : new CallFrameTable(arch, new FrameSection(content, 0, false, arch.wordSize()), null);
     }
 
     @Override

@@ -2,6 +2,7 @@ package dev.pugmark.binary.cfi;
 
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.base.bytes.Cursor;
+import dev.pugmark.base.bytes.DamagedInputException;
 
 /** Evaluates the DWARF expressions of call frame tables. One for each thread. */
 public final class ExpressionMachine {
@@ -12,6 +13,11 @@ public final class ExpressionMachine {
         long dwarfRegister(long number);
 
         long memory(long address, int size);
+
+        /** The bytes of an address. */
+        default int wordSize() {
+            return Long.BYTES;
+        }
     }
 
     private final Context context;
@@ -48,7 +54,7 @@ public final class ExpressionMachine {
 
     private void execute(int opcode) {
         switch (opcode) {
-            case 0x06 -> push(context.memory(pop(), 8)); // deref
+            case 0x06 -> push(context.memory(pop(), context.wordSize())); // deref
             case 0x08 -> push(in.u8()); // const1u to consts
             case 0x09 -> push(in.i8());
             case 0x0a -> push(in.u16());

@@ -32,9 +32,11 @@ final class FrameSection {
     private final Bytes bytes;
     private final long address;
     private final boolean isEhFrame;
+    private final int wordSize;
     private final Map<Long, Cie> cies = new ConcurrentHashMap<>();
 
-    FrameSection(Bytes bytes, long address, boolean isEhFrame) {
+    FrameSection(Bytes bytes, long address, boolean isEhFrame, int wordSize) {
+        this.wordSize = wordSize;
         this.bytes = bytes;
         this.address = address;
         this.isEhFrame = isEhFrame;
@@ -106,7 +108,7 @@ final class FrameSection {
             throw bytes.damaged(offset, "a common information entry of version 1, 3 or 4 should be here");
         }
         String augmentation = in.string();
-        int addressSize = 8;
+        int addressSize = wordSize;
         if (version == 4) {
             addressSize = in.u8();
             in.skip(1);
@@ -152,7 +154,7 @@ final class FrameSection {
             case 0x30 -> sectionAddress;
             default -> throw unknownEncoding(in, encoding);
         };
-        return base
+        long sum = base
                 + switch (encoding & 0x0f) {
                     case 0x0 -> in.unsigned(addressSize);
                     case 0x1 -> in.uleb();
@@ -164,6 +166,7 @@ final class FrameSection {
                     case 0xb -> in.i32();
                     default -> throw unknownEncoding(in, encoding);
                 };
+        return addressSize == Integer.BYTES ? sum & 0xffff_ffffL : sum;
     }
 
     private static DamagedInputException unknownEncoding(Cursor in, int encoding) {

@@ -13,6 +13,7 @@ public record Section(
         int info,
         long alignment,
         long entrySize) {
+    public static final int PROGBITS = 1;
     public static final int SYMTAB = 2;
     public static final int RELA = 4;
     public static final int NOTE = 7;

@@ -71,6 +71,14 @@ public final class GoFunction {
         return valueAt(FRAME_SIZES, address);
     }
 
+    /** The table of one without a frame has a single pair, and then ends. */
+    public boolean hasFrame() {
+        Cursor in = table.values.cursor(entry.u32(FRAME_SIZES));
+        in.uleb();
+        in.uleb();
+        return in.u8() != 0 || frameSizeAt(start) != 0;
+    }
+
     boolean isTopFrame() {
         return (entry.u8(tables - 3) & TOP_FRAME) != 0;
     }

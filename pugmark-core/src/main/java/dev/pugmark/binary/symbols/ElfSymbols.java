@@ -2,9 +2,11 @@ package dev.pugmark.binary.symbols;
 
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.base.bytes.HeapLimit;
+import dev.pugmark.binary.elf.DynamicSegment;
 import dev.pugmark.binary.elf.ElfFile;
 import dev.pugmark.binary.elf.Machines;
 import dev.pugmark.binary.elf.Section;
+import dev.pugmark.binary.elf.Segment;
 import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -23,11 +25,13 @@ public final class ElfSymbols {
     private final Bytes entries;
     private final Bytes names;
     private final Bytes extendedIndexes;
+    private final boolean isDynamic;
     private final boolean wide;
     private final int entrySize;
 
     private ElfSymbols(ElfFile elf, Section section) {
         this.elf = elf;
+        isDynamic = section.type() == Section.DYNSYM;
         entries = elf.content(section);
         if (section.link() < 0 || section.link() >= elf.sections().size()) {
             throw entries.damaged(0, "a symbol table has no string table");
@@ -44,6 +48,16 @@ public final class ElfSymbols {
         entrySize = wide ? 24 : 16;
     }
 
+    private ElfSymbols(ElfFile elf, DynamicSegment dynamic) {
+        this.elf = elf;
+        wide = elf.wordSize() == 8;
+        entrySize = wide ? 24 : 16;
+        entries = dynamic.symbols(entrySize);
+        isDynamic = true;
+        names = dynamic.strings();
+        extendedIndexes = Bytes.EMPTY;
+    }
+
     /** The section of type {@link Section#SYMTAB} or {@link Section#DYNSYM}, if the file has it. */
     public static @Nullable ElfSymbols of(ElfFile elf, int sectionType) {
         for (Section section : elf.sections()) {
@@ -51,7 +65,8 @@ public final class ElfSymbols {
                 return new ElfSymbols(elf, section);
             }
         }
-        return null;
+        DynamicSegment dynamic = sectionType == Section.DYNSYM ? DynamicSegment.inPlaceOfSections(elf) : null;
+        return dynamic == null ? null : new ElfSymbols(elf, dynamic);
     }
 
     /** Gives the name and the value of each symbol that lies in a section. */
@@ -86,11 +101,12 @@ public final class ElfSymbols {
         if (nameAt == 0 || sectionIndex == 0) {
             return;
         }
-        Section section = elf.sections().get(sectionIndex);
-        if (!isWanted(type, section, nameAt)) {
+        long start = wide ? entries.i64(at + 8) : entries.u32(at + 4);
+        Section section =
+                elf.sections().isEmpty() ? segmentAround(start) : elf.sections().get(sectionIndex);
+        if (section == null || !isWanted(type, section, nameAt)) {
             return;
         }
-        long start = wide ? entries.i64(at + 8) : entries.u32(at + 4);
         long size = wide ? entries.i64(at + 16) : entries.u32(at + 8);
         if (type == FUNCTION && elf.machine() == Machines.ARM) {
             start &= ~1L; // The Thumb bit.
@@ -102,7 +118,21 @@ public final class ElfSymbols {
                 | (type != NO_TYPE ? SymbolTable.TYPED : 0)
                 | (binding != WEAK ? SymbolTable.STRONG : 0)
                 | (binding == GLOBAL ? SymbolTable.GLOBAL : 0);
-        table.add(start, size != 0 ? size : Math.max(0, section.address() + section.size() - start), rank, nameAt);
+        long limit = size != 0 ? size : Math.max(0, section.address() + section.size() - start);
+        table.add(
+                start,
+                size == 0 && type == FUNCTION && isDynamic ? SizelessCode.sizeOf(code, start, limit) : limit,
+                rank,
+                nameAt);
+    }
+
+    private @Nullable Section segmentAround(long address) {
+        for (Segment segment : elf.segments()) {
+            if (segment.holds(address)) {
+                return segment.asSection();
+            }
+        }
+        return null;
     }
 
     /** 0 if the symbol lies in no section. */
@@ -111,7 +141,7 @@ public final class ElfSymbols {
         long index = stated == EXTENDED_INDEX && extendedIndexes.contains(at / entrySize * 4L, 4)
                 ? extendedIndexes.u32(at / entrySize * 4)
                 : stated < FIRST_RESERVED_INDEX ? stated : 0;
-        return index < elf.sections().size() ? (int) index : 0;
+        return index < elf.sections().size() || elf.sections().isEmpty() ? (int) index : 0;
     }
 
     private boolean isWanted(int type, Section section, int nameAt) {

@@ -2,8 +2,10 @@ package dev.pugmark.binary.symbols;
 
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.binary.arch.Isa;
+import dev.pugmark.binary.elf.DynamicSegment;
 import dev.pugmark.binary.elf.ElfFile;
 import dev.pugmark.binary.elf.Section;
+import dev.pugmark.binary.elf.Segment;
 import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
 import java.util.List;
 
@@ -38,6 +40,19 @@ final class PltJumps {
             if (section != null) {
                 new PltJumps(elf, isa, section, found).read();
             }
+        }
+        // Nothing but its stub jumps through a slot of the PLT, so without section headers all the code can be
+        // searched.
+        for (Segment code : DynamicSegment.inPlaceOfSections(elf) == null ? List.<Segment>of() : elf.codeSegments()) {
+            int skipped = (int) Math.min(-code.address() & 15, code.fileSize());
+            Segment aligned = new Segment(
+                    code.type(),
+                    code.flags(),
+                    code.offset() + skipped,
+                    code.address() + skipped,
+                    code.fileSize() - skipped,
+                    0);
+            new PltJumps(elf, isa, aligned.asSection(), found).read();
         }
         return found;
     }
@@ -78,6 +93,10 @@ final class PltJumps {
         }
         if (code.u8(at + 1) == 0x25) {
             return isa == Isa.X86_64 ? section.address() + at + 6 + code.i32(at + 2) : code.u32(at + 2);
+        }
+        DynamicSegment bare = code.u8(at + 1) == 0xa3 ? DynamicSegment.inPlaceOfSections(elf) : null;
+        if (bare != null) {
+            return bare.pltGot() + code.i32(at + 2);
         }
         Section got = elf.section(".got.plt") != null ? elf.section(".got.plt") : elf.section(".got");
         return code.u8(at + 1) == 0xa3 && got != null ? got.address() + code.i32(at + 2) : 0;

@@ -3,6 +3,7 @@ package dev.pugmark.binary.symbols;
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.binary.arch.Architecture;
 import dev.pugmark.binary.arch.Architectures;
+import dev.pugmark.binary.elf.DynamicSegment;
 import dev.pugmark.binary.elf.ElfFile;
 import dev.pugmark.binary.elf.Section;
 import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
@@ -93,8 +94,9 @@ public final class PltStubs {
     }
 
     private void readSlots(String suffix, SlotVisitor visitor) {
-        boolean hasAddends = elf.section(".rela" + suffix) != null;
-        Bytes entries = elf.content((hasAddends ? ".rela" : ".rel") + suffix);
+        DynamicSegment bare = suffix.equals(".plt") ? DynamicSegment.inPlaceOfSections(elf) : null;
+        boolean hasAddends = bare != null ? bare.pltHasAddends() : elf.section(".rela" + suffix) != null;
+        Bytes entries = bare != null ? bare.pltRelocations() : elf.content((hasAddends ? ".rela" : ".rel") + suffix);
         int word = elf.wordSize();
         int entrySize = word * (hasAddends ? 3 : 2);
         boolean all = !suffix.equals(".dyn");

@@ -4,11 +4,13 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.pugmark.base.bytes.Bytes;
+import dev.pugmark.base.bytes.DamagedInputException;
 import dev.pugmark.base.bytes.FileStamp;
 import dev.pugmark.base.bytes.Lazy;
 import dev.pugmark.base.bytes.MappedFile;
 import dev.pugmark.binary.elf.BuildId;
 import dev.pugmark.binary.elf.ElfFile;
+import dev.pugmark.binary.elf.Machines;
 import dev.pugmark.binary.elf.Notes;
 import dev.pugmark.recording.perfdata.Feature;
 import dev.pugmark.recording.perfdata.Features;
@@ -39,6 +41,10 @@ public final class ThisMachine {
             Lazy.kept(() -> ServiceLoader.load(RunningSystem.class, ThisMachine.class.getClassLoader())
                     .findFirst());
 
+    private static final Lazy<Long> EVENT_CLOCK_LEAD = Lazy.kept(() -> eventClock() - System.nanoTime());
+
+    private static @Nullable ElfFile narrowVdso;
+
     private ThisMachine() {}
 
     /** Whether a recording's header names this host and kernel release. */
@@ -56,23 +62,47 @@ public final class ThisMachine {
 
     /** The kernel maps the same vDSO into this process as into any other of its word size. */
     public static @Nullable ElfFile vdso() {
-        byte[] maps = read("/proc/self/maps");
+        return vdsoOf("self");
+    }
+
+    /** That of 32-bit processes under this kernel. It is read from the first such process that is still there to be asked. */
+    public static synchronized @Nullable ElfFile narrowVdso(int pid) {
+        if (narrowVdso == null) {
+            ElfFile found = vdsoOf(Integer.toString(pid));
+            narrowVdso = found != null && found.wordSize() == Integer.BYTES && found.machine() != Machines.X86_64
+                    ? found
+                    : null;
+        }
+        return narrowVdso;
+    }
+
+    private static @Nullable ElfFile vdsoOf(String process) {
+        byte[] maps = read("/proc/" + process + "/maps");
         for (String line : maps == null
                 ? List.<String>of()
                 : new String(maps, ISO_8859_1).lines().toList()) {
             if (line.endsWith(" [vdso]")) {
                 long start = Long.parseUnsignedLong(line.substring(0, line.indexOf('-')), 16);
                 long end = Long.parseUnsignedLong(line.substring(line.indexOf('-') + 1, line.indexOf(' ')), 16);
-                try (FileChannel memory = FileChannel.open(Path.of("/proc/self/mem"))) {
+                try (FileChannel memory = FileChannel.open(Path.of("/proc", process, "mem"))) {
                     ByteBuffer copy = ByteBuffer.allocateDirect((int) (end - start));
                     memory.read(copy, start);
                     return new ElfFile(MappedFile.of(Bytes.of(copy.flip(), ByteOrder.nativeOrder(), "[vdso]", 0)));
-                } catch (IOException e) {
+                } catch (IOException | DamagedInputException e) {
                     return null;
                 }
             }
         }
         return null;
+    }
+
+    /** Reads as much as it can of a process's memory, without stopping it: nothing if it has ended, or is not ours. */
+    public static void readMemory(int pid, long address, ByteBuffer into) {
+        try (FileChannel memory = FileChannel.open(Path.of("/proc/" + pid + "/mem"))) {
+            memory.read(into, Math.max(0, address));
+        } catch (IOException e) {
+            into.position(0);
+        }
     }
 
     /** When a process started, at the earliest, on the clock of {@link FileStamp}; 0 if there is none. */
@@ -107,6 +137,11 @@ public final class ThisMachine {
         long exact = SYSTEM.get().isPresent() ? SYSTEM.get().get().eventClock() : 0;
         String millis = exact != 0 ? "" : field(line("/proc/thread-self/sched"), "\nse.exec_start");
         return exact != 0 ? exact : millis.isEmpty() ? System.nanoTime() : Long.parseLong(millis.replaceAll("\\D", ""));
+    }
+
+    /** How long ago a time on the events' clock was. */
+    public static long ageOf(long eventTime) {
+        return System.nanoTime() + EVENT_CLOCK_LEAD.get() - eventTime;
     }
 
     /** The rest of the line after {@code key}. */

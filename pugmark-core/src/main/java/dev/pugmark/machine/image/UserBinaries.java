@@ -179,13 +179,16 @@ final class UserBinaries {
     }
 
     private @Nullable ElfFile ownVdso(Mapped mapped, Search search) {
-        ElfFile vdso = ThisMachine.vdso();
+        boolean isNarrow = mapped.first().start() >>> 32 == 0;
+        boolean isHere = ThisMachine.isNamedIn(data.header().features());
+        ElfFile vdso =
+                isNarrow && isHere ? ThisMachine.narrowVdso(mapped.first().pid()) : null;
+        vdso = vdso != null ? vdso : ThisMachine.vdso();
         BuildId id = mapped.id();
         if (vdso != null
                 && (id != null
                         ? FileIdentity.againstId(vdso, id) == null
-                        : ThisMachine.isNamedIn(data.header().features())
-                                && (mapped.first().start() >>> 32 != 0) == (vdso.wordSize() == 8))) {
+                        : isHere && isNarrow == (vdso.wordSize() == 4))) {
             return vdso;
         }
         search.reject("it is not the running kernel's");

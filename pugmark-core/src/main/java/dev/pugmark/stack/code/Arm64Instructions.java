@@ -18,7 +18,7 @@ final class Arm64Instructions implements InstructionSet {
     }
 
     @Override
-    public Effect execute(Bytes code, int at, FrameState state) {
+    public Effect execute(Bytes code, int at, Registers state) {
         int stored = code.i32(at);
         int word = code.order() == ByteOrder.BIG_ENDIAN ? Integer.reverseBytes(stored) : stored;
         if ((word & 0x1c000000) == 0x14000000) {
@@ -37,7 +37,7 @@ final class Arm64Instructions implements InstructionSet {
         return Effect.of(Effect.Kind.NEXT, 4);
     }
 
-    private static Effect control(int word, FrameState state) {
+    private static Effect control(int word, Registers state) {
         if ((word & 0x7c000000) == 0x14000000) { // b, bl
             return word < 0 ? Effect.of(Effect.Kind.CALL, 4) : Effect.branch(true, 4, word << 6 >> 4);
         } else if (word >>> 24 == 0x54 || (word & 0x7e000000) == 0x34000000) { // b.cond, cbz
@@ -61,7 +61,7 @@ final class Arm64Instructions implements InstructionSet {
         return Effect.of(word == NOP ? Effect.Kind.PADDING : Effect.Kind.NEXT, 4);
     }
 
-    private static void withImmediate(int word, FrameState state) {
+    private static void withImmediate(int word, Registers state) {
         int target = word & 31;
         long wide = (long) ((word >> 5) & 0xffff) << (16 * ((word >> 21) & 3));
         if ((word & 0xbf800000) == 0x91000000) { // add, sub
@@ -79,7 +79,7 @@ final class Arm64Instructions implements InstructionSet {
         }
     }
 
-    private static void withRegisters(int word, FrameState state) {
+    private static void withRegisters(int word, Registers state) {
         int target = word & 31;
         long right = getGeneral(state, (word >> 16) & 31);
         if ((word & 0xffe0ffe0) == 0xaa0003e0) { // mov
@@ -92,7 +92,7 @@ final class Arm64Instructions implements InstructionSet {
         }
     }
 
-    private static void loadOrStore(int word, FrameState state) {
+    private static void loadOrStore(int word, Registers state) {
         boolean isGeneral = !bit(word, 26);
         int size = word >>> 30;
         if ((word & 0x3a000000) == 0x28000000) { // pair
@@ -120,7 +120,7 @@ final class Arm64Instructions implements InstructionSet {
     }
 
     /** Returns the address, and writes the base register back if the mode says so. */
-    private static long index(int word, long offset, int mode, FrameState state) {
+    private static long index(int word, long offset, int mode, Registers state) {
         int base = (word >> 5) & 31;
         long old = state.get(base);
         if (mode == POST_INDEX || mode == PRE_INDEX) {
@@ -129,7 +129,7 @@ final class Arm64Instructions implements InstructionSet {
         return mode == POST_INDEX ? old : Values.plus(old, offset);
     }
 
-    private static void transfer(FrameState state, int register, long address, boolean isLoad, boolean isWhole) {
+    private static void transfer(Registers state, int register, long address, boolean isLoad, boolean isWhole) {
         if (isLoad) {
             setGeneral(state, register, isWhole ? state.load(address) : UNKNOWN);
         } else if (isWhole) {
@@ -137,11 +137,11 @@ final class Arm64Instructions implements InstructionSet {
         }
     }
 
-    private static long getGeneral(FrameState state, int register) {
+    private static long getGeneral(Registers state, int register) {
         return register == 31 ? Values.constant(0) : state.get(register);
     }
 
-    private static void setGeneral(FrameState state, int register, long value) {
+    private static void setGeneral(Registers state, int register, long value) {
         if (register != 31) {
             state.set(register, value);
         }

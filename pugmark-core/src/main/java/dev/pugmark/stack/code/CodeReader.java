@@ -3,12 +3,17 @@ package dev.pugmark.stack.code;
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.binary.arch.Architecture;
 import dev.pugmark.binary.arch.FrameChain;
+import dev.pugmark.binary.arch.Isa;
+import dev.pugmark.binary.arch.Rule;
 import dev.pugmark.binary.elf.ElfFile;
 import dev.pugmark.binary.elf.Section;
+import dev.pugmark.binary.elf.Segment;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.LongPredicate;
 import java.util.function.LongUnaryOperator;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the instructions of one binary. Safe for use by many threads. */
@@ -26,7 +31,11 @@ public final class CodeReader {
     private final Architecture arch;
     private final LongUnaryOperator functionStart;
     private final InstructionSet instructions;
+    /** All the sets that a call can be made in. */
+    private final List<InstructionSet> callers;
+
     private final Map<Long, FunctionFlow> flows = new HashMap<>();
+    private final Map<Long, PathRules> paths = new HashMap<>();
     private long cachedSize;
     private @Nullable FrameChain chain;
 
@@ -35,7 +44,8 @@ public final class CodeReader {
         this.elf = elf;
         this.arch = arch;
         this.functionStart = functionStart;
-        this.instructions = InstructionSet.of(arch);
+        this.instructions = InstructionSet.of(arch.isa());
+        callers = arch.isa() == Isa.A32 ? List.of(instructions, InstructionSet.of(Isa.T32)) : List.of(instructions);
     }
 
     /** The rule at an address of the function from {@code start} up to {@code end}, or null if it is not certain. */
@@ -44,7 +54,12 @@ public final class CodeReader {
         if (inClone != null) {
             return inClone;
         }
-        if (start < 0 || address < start || address >= end || end - start > MAX_FUNCTION_SIZE) {
+        // 32-bit Arm has data among its instructions, which only a path steps around.
+        if (start < 0
+                || address < start
+                || address >= end
+                || end - start > MAX_FUNCTION_SIZE
+                || arch.isa() == Isa.A32) {
             return null;
         }
         FunctionFlow flow = flows.get(start);
@@ -60,6 +75,23 @@ public final class CodeReader {
         return flow.ruleAt((int) (address - start));
     }
 
+    /**
+     * The rule that one path through the code gives, for where {@link #ruleAt} has none. The function's bounds may be
+     * -1. With {@code isInCall}, the address is the last byte of a call that has not returned. A back chain needs none.
+     */
+    public synchronized @Nullable CodeRule ruleAlongPath(
+            long address, boolean isInCall, long start, long end, Supplier<References> references) {
+        for (Segment segment : elf.segments()) {
+            if (segment.holds(address) && arch.chains().getFirst().kind() == FrameChain.Kind.FRAME_POINTER) {
+                Rule rule = paths.computeIfAbsent(
+                                segment.address(), _ -> new PathRules(arch, elf, segment, functionStart))
+                        .ruleAt(address, isInCall, start, end, references);
+                return rule == null ? null : new CodeRule(rule, false, null);
+            }
+        }
+        return null;
+    }
+
     private boolean isInside(long address) {
         long start = functionStart.applyAsLong(address);
         boolean isLocalEntry = address == start + LOCAL_ENTRY_OFFSET && arch.linkRegister() >= 0;
@@ -68,6 +100,9 @@ public final class CodeReader {
 
     /** The rule in a procedure linkage table, whose stubs have no symbols. */
     public synchronized @Nullable CodeRule ruleInPlt(long address, Section plt) {
+        if (arch.isa() == Isa.A32) {
+            return null;
+        }
         boolean isLazyHeader = plt.name().equals(".plt") && address - plt.address() < PLT_HEADER_SIZE;
         CodeRule inHeader = isLazyHeader ? runStub(plt.address(), address, true) : null;
         if (inHeader != null) {
@@ -82,9 +117,11 @@ public final class CodeReader {
     private @Nullable CodeRule runStub(long start, long address, boolean isHeader) {
         Bytes code = codeAt(start, start + 2L * PLT_HEADER_SIZE);
         FrameState state = new FrameState(arch);
-        if (isHeader && arch.linkRegister() == Architecture.NO_REGISTER && code.u16(0) == 0x35ff) {
+        if (isHeader
+                && arch.linkRegister() == Architecture.NO_REGISTER
+                && (code.u16(0) == 0x35ff || code.u16(0) == 0xb3ff)) {
             // The header starts with "push GOT+8": the stub has pushed its index already.
-            state.set(arch.stackPointer(), Values.plus(state.get(arch.stackPointer()), -8));
+            state.set(arch.stackPointer(), Values.plus(state.get(arch.stackPointer()), -arch.wordSize()));
         }
         int at = 0;
         while (start + at < address) {
@@ -99,11 +136,14 @@ public final class CodeReader {
 
     /** Whether a call instruction ends at this address. */
     public synchronized boolean followsCall(long address) {
-        for (int length : instructions.callLengths()) {
-            Bytes code = elf.contentAt(address - length);
-            Effect effect = instructions.executeOrStop(code, 0, new FrameState(arch));
-            if (effect.kind() == Effect.Kind.CALL && effect.length() == length) {
-                return true;
+        for (InstructionSet set : callers) {
+            for (int length : set.callLengths()) {
+                Bytes code =
+                        elf.contentAt(address - length).withOrder(arch.isa().codeOrder(elf.order()));
+                Effect effect = set.executeOrStop(code, 0, new FrameState(arch));
+                if (effect.kind() == Effect.Kind.CALL && effect.length() == length) {
+                    return true;
+                }
             }
         }
         return false;

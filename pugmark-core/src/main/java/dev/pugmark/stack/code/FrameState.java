@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * The registers and stack slots at one instruction, in terms of the function's entry. Only slots that hold the return
  * address or the caller's frame or stack pointer are followed: the ABI keeps other code from writing to those.
  */
-final class FrameState {
+final class FrameState implements Registers {
     private static final long NOWHERE = Long.MIN_VALUE;
     private static final int MAX_SLOTS = 8;
 
@@ -47,19 +47,18 @@ final class FrameState {
         hasBackChain = other.hasBackChain;
     }
 
-    long get(int register) {
+    @Override
+    public long get(int register) {
         return registers[register];
     }
 
-    void set(int register, long value) {
+    @Override
+    public void set(int register, long value) {
         registers[register] = value;
     }
 
-    void forget(int register) {
-        registers[register] = UNKNOWN;
-    }
-
-    void store(long address, long value) {
+    @Override
+    public void store(long address, long value) {
         if (!isOnStack(address)) {
             return;
         }
@@ -80,7 +79,8 @@ final class FrameState {
         }
     }
 
-    long load(long address) {
+    @Override
+    public long load(long address) {
         int index = isOnStack(address) ? indexOfSlot(Values.offset(address)) : -1;
         return index < 0 ? UNKNOWN : slots.get(index).value;
     }
@@ -137,8 +137,8 @@ final class FrameState {
         return slotOf(returnAddress()) != NOWHERE;
     }
 
-    /** The back chain, if the function has stored one; it stays at the stack pointer wherever that moves. */
-    long backChain() {
+    @Override
+    public long backChain() {
         return hasBackChain ? callerStackPointer() : UNKNOWN;
     }
 
@@ -171,7 +171,7 @@ final class FrameState {
         for (FrameChain chain : arch.chains()) {
             long link = Values.plus(get(chain.register()), chain.linkOffset());
             boolean isLinked = chain.kind() == FrameChain.Kind.FRAME_POINTER
-                    ? load(link) == callerFramePointer() && load(Values.plus(link, 8)) == returnAddress()
+                    ? load(link) == callerFramePointer() && load(Values.plus(link, arch.wordSize())) == returnAddress()
                     : (link == UNKNOWN ? backChain() : load(link)) == callerStackPointer() && hasSavedReturnAddress();
             if (isLinked) {
                 return true;

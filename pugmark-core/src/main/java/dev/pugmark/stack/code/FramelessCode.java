@@ -28,7 +28,7 @@ public final class FramelessCode {
         if (code.length() == 0 || (arch.isa() != Isa.X86_64 && arch.isa() != Isa.A64)) {
             return null;
         }
-        InstructionSet instructions = InstructionSet.of(arch);
+        InstructionSet instructions = InstructionSet.of(arch.isa());
         ArrayDeque<Branch> branches = new ArrayDeque<>();
         branches.push(new Branch(0, new FrameState(arch)));
         BitSet seen = new BitSet();

@@ -23,7 +23,7 @@ final class PowerInstructions implements InstructionSet {
     }
 
     @Override
-    public Effect execute(Bytes code, int at, FrameState state) {
+    public Effect execute(Bytes code, int at, Registers state) {
         int word = code.i32(at);
         int opcode = word >>> 26;
         if (word == NOP || word == GROUP_ENDING_NOP || word == RESTORE_TOC) {
@@ -46,7 +46,7 @@ final class PowerInstructions implements InstructionSet {
         return Effect.of(Effect.Kind.NEXT, 4);
     }
 
-    private static Effect control(int word, FrameState state) {
+    private static Effect control(int word, Registers state) {
         int opcode = word >>> 26;
         int extended = (word >> 1) & 0x3ff;
         if (opcode == 19 && extended != 16 && extended != 528) { // neither bclr nor bcctr
@@ -66,7 +66,7 @@ final class PowerInstructions implements InstructionSet {
         return Effect.of(extended == 16 ? Effect.Kind.RETURN : Effect.Kind.INDIRECT_JUMP, 4);
     }
 
-    private static void withImmediate(int word, FrameState state) {
+    private static void withImmediate(int word, Registers state) {
         int opcode = word >>> 26;
         int rt = (word >> 21) & 31;
         int ra = (word >> 16) & 31;
@@ -98,7 +98,7 @@ final class PowerInstructions implements InstructionSet {
         }
     }
 
-    private static void withRegisters(int word, FrameState state) {
+    private static void withRegisters(int word, Registers state) {
         int extended = (word >> 1) & 0x3ff;
         int rt = (word >> 21) & 31;
         int ra = (word >> 16) & 31;
@@ -126,7 +126,7 @@ final class PowerInstructions implements InstructionSet {
         }
     }
 
-    private static void updateIf(boolean condition, int register, long value, FrameState state) {
+    private static void updateIf(boolean condition, int register, long value, Registers state) {
         if (condition) {
             state.set(register, value);
         }

@@ -20,6 +20,9 @@ public final class References {
     /** The places that are jumped to, or whose address is taken, exported or stored. */
     private final BitSet others = new BitSet();
 
+    /** The places that are called, or whose address is taken or stored: functions, but for a few labels. */
+    private final BitSet entries = new BitSet();
+
     References(ElfFile elf) {
         long first = Long.MAX_VALUE;
         long last = 0;
@@ -36,6 +39,7 @@ public final class References {
             Bytes content = segment.type() == Segment.LOAD ? elf.content(segment) : Bytes.EMPTY;
             for (int at = (int) (-segment.address() & 7); at <= content.length() - Long.BYTES; at += Long.BYTES) {
                 mark(content.i64(at));
+                markEntry(content.i64(at));
             }
             if (segment.isExecutable()) {
                 scanCode(content, segment.address(), elf.type() == ElfFile.EXECUTABLE, found);
@@ -52,6 +56,12 @@ public final class References {
             returns.add(base + (int) calls[i]);
         }
         return returns;
+    }
+
+    /** The nearest likely start of a function at or before an address; -1 if there is none. */
+    long entryBefore(long address) {
+        int found = isCode(address) ? entries.previousSetBit((int) (address - base)) : -1;
+        return found < 0 ? -1 : base + found;
     }
 
     /** Whether direct calls are the only way into a function. */
@@ -75,6 +85,11 @@ public final class References {
             int operand = code.i32(at + 1);
             boolean isLongBranch = before == 0x0f && (opcode & 0xf0) == 0x80;
             boolean isRelativeLea = before == 0x8d && (opcode & 0xc7) == 0x05;
+            if (opcode == 0xe8 || isRelativeLea) {
+                markEntry(end + operand);
+            } else if (hasFixedAddress && (opcode >> 3 == 0xb8 >> 3 || before == 0xc7)) { // mov immediate
+                markEntry(operand);
+            }
             if (opcode == 0xe8 && isCode(end) && isCode(end + operand)) {
                 found.add((end + operand - base) << 32 | (end - base));
             } else if (opcode == 0xe9 || isLongBranch || isRelativeLea) {
@@ -91,6 +106,12 @@ public final class References {
 
     private boolean isCode(long address) {
         return address >= base && address - base < size;
+    }
+
+    private void markEntry(long address) {
+        if (isCode(address)) {
+            entries.set((int) (address - base));
+        }
     }
 
     private void mark(long address) {

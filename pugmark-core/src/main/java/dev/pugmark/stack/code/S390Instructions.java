@@ -19,7 +19,7 @@ final class S390Instructions implements InstructionSet {
     }
 
     @Override
-    public Effect execute(Bytes code, int at, FrameState state) {
+    public Effect execute(Bytes code, int at, Registers state) {
         int opcode = code.u8(at);
         int length = opcode < 0x40 ? 2 : opcode < 0xc0 ? 4 : 6;
         code.require(at, length);
@@ -57,7 +57,7 @@ final class S390Instructions implements InstructionSet {
         return Effect.of(Effect.Kind.NEXT, length);
     }
 
-    private static @Nullable Effect control(Bytes code, int at, int length, FrameState state) {
+    private static @Nullable Effect control(Bytes code, int at, int length, Registers state) {
         int opcode = code.u8(at);
         int first = code.u8(at + 1) >> 4;
         int second = code.u8(at + 1) & 15;
@@ -93,7 +93,7 @@ final class S390Instructions implements InstructionSet {
         return isReturn ? Effect.Kind.RETURN : Effect.Kind.INDIRECT_JUMP;
     }
 
-    private static @Nullable Effect relative(int operation, int first, int length, long distance, FrameState state) {
+    private static @Nullable Effect relative(int operation, int first, int length, long distance, Registers state) {
         if (operation == 4) { // brc, brcl; a jump into itself is a trap
             if (first == 0 || distance == 2) {
                 return Effect.of(first == ALWAYS ? Effect.Kind.STOP : Effect.Kind.NEXT, length);
@@ -108,7 +108,7 @@ final class S390Instructions implements InstructionSet {
         return null;
     }
 
-    private static void withImmediate(Bytes code, int at, FrameState state) {
+    private static void withImmediate(Bytes code, int at, Registers state) {
         int target = code.u8(at + 1) >> 4;
         switch (code.u8(at) << 4 | (code.u8(at + 1) & 15)) {
             case 0xa79 -> state.set(target, Values.constant(code.i16(at + 2))); // lghi
@@ -121,7 +121,7 @@ final class S390Instructions implements InstructionSet {
         }
     }
 
-    private static void withRegisters(int operation, int target, int source, FrameState state) {
+    private static void withRegisters(int operation, int target, int source, Registers state) {
         switch (operation) {
             case 0xb902, 0xb904 -> state.set(target, state.get(source)); // ltgr, lgr
             case 0xb908 -> state.set(target, Values.sum(state.get(target), state.get(source))); // agr
@@ -132,7 +132,7 @@ final class S390Instructions implements InstructionSet {
         }
     }
 
-    private static void withMemory(int operation, int register, long address, FrameState state) {
+    private static void withMemory(int operation, int register, long address, Registers state) {
         switch (operation) {
             case 0x71 -> state.set(register, address); // lay
             case 0x04 -> state.set(register, state.load(address)); // lg
@@ -143,7 +143,7 @@ final class S390Instructions implements InstructionSet {
         }
     }
 
-    private static void withRange(int operation, int first, int last, long address, FrameState state) {
+    private static void withRange(int operation, int first, int last, long address, Registers state) {
         if (operation == 0x24 || operation == 0x04) { // stmg, lmg
             for (int i = 0; i <= ((last - first) & 15); i++) {
                 long slot = Values.plus(address, 8L * i);
@@ -158,7 +158,7 @@ final class S390Instructions implements InstructionSet {
         }
     }
 
-    private static long address(Bytes code, int at, int index, boolean isLong, FrameState state) {
+    private static long address(Bytes code, int at, int index, boolean isLong, Registers state) {
         int base = code.u8(at + 2) >> 4;
         if (index != 0 || base == 0) {
             return UNKNOWN;

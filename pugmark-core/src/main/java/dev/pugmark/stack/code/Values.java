@@ -1,12 +1,35 @@
 package dev.pugmark.stack.code;
 
-/** What is known of a value, packed in a {@code long}: a constant, or a register's value at entry plus a constant. */
+/**
+ * What is known of a value, packed in a {@code long}: a constant, a register's value at entry plus a constant, or what
+ * memory held at entry at such an address.
+ */
 final class Values {
     static final long UNKNOWN = 0;
     private static final int CONSTANT = 1;
     private static final int FIRST_REGISTER = 2;
 
+    private static final int LOADED = 0x80;
+
     private Values() {}
+
+    static long loadedFrom(long address) {
+        return isInRegister(address) ? address | LOADED : UNKNOWN;
+    }
+
+    static boolean isLoaded(long value) {
+        return (value & LOADED) != 0;
+    }
+
+    /** Whether it is some register's value at entry plus a constant. */
+    static boolean isInRegister(long value) {
+        return !isLoaded(value) && register(value) >= 0;
+    }
+
+    /** The register that the value, or its address, is based on; negative if none. */
+    static int register(long value) {
+        return (int) (value & (LOADED - 1)) - FIRST_REGISTER;
+    }
 
     static long constant(long number) {
         return number == (int) number ? number << 8 | CONSTANT : UNKNOWN;
@@ -29,7 +52,7 @@ final class Values {
     }
 
     static long plus(long value, long number) {
-        return value == UNKNOWN ? UNKNOWN : value + (number << 8);
+        return value == UNKNOWN || (isLoaded(value) && number != 0) ? UNKNOWN : value + (number << 8);
     }
 
     static long sum(long left, long right) {

@@ -28,7 +28,7 @@ public record WayOut(int base, long offset, boolean keepsFramePointer, boolean k
 
     /** For code that has no fixed frame. Null if no way to a return shows where the caller is. */
     public static @Nullable WayOut toReturn(Architecture arch, Bytes code, int from) {
-        InstructionSet instructions = InstructionSet.of(arch);
+        InstructionSet instructions = InstructionSet.of(arch.isa());
         ArrayDeque<Branch> branches = new ArrayDeque<>();
         branches.push(new Branch(from, new FrameState(arch), false));
         int framePointer = arch.framePointer();
@@ -81,7 +81,7 @@ public record WayOut(int base, long offset, boolean keepsFramePointer, boolean k
      */
     public static @Nullable WayOut toRest(
             Architecture arch, Bytes code, int from, int frameSize, IntPredicate isAtRest, IntPredicate isOutside) {
-        InstructionSet instructions = InstructionSet.of(arch);
+        InstructionSet instructions = InstructionSet.of(arch.isa());
         FrameState state = new FrameState(arch);
         int at = from;
         long highest = Values.UNKNOWN;

@@ -3,17 +3,22 @@ package dev.pugmark.stack.code;
 import static dev.pugmark.stack.code.Values.UNKNOWN;
 
 import dev.pugmark.base.bytes.Bytes;
+import dev.pugmark.binary.arch.Architecture;
 import dev.pugmark.binary.isa.X86Decoder;
 import java.util.List;
 
-/** x86-64. Only rsp and rbp are followed, since many instructions write other registers without naming them. */
+/** x86-64 and i386. Only rsp and rbp are followed, since many instructions write other registers without naming them. */
 final class X86Instructions implements InstructionSet {
     private static final int RSP = 4;
     private static final int RBP = 5;
-    private static final int DWARF_RBP = 6;
-    private static final int DWARF_RSP = 7;
 
-    private final X86Decoder decoder = new X86Decoder(64);
+    private final Architecture arch;
+    private final X86Decoder decoder;
+
+    X86Instructions(Architecture arch) {
+        this.arch = arch;
+        decoder = new X86Decoder(Byte.SIZE * arch.wordSize());
+    }
 
     @Override
     public List<Integer> callLengths() {
@@ -21,15 +26,15 @@ final class X86Instructions implements InstructionSet {
     }
 
     @Override
-    public Effect execute(Bytes code, int at, FrameState state) {
+    public Effect execute(Bytes code, int at, Registers state) {
         int length = decoder.decode(code, at);
         if (length == 0) {
             return Effect.INVALID;
         }
         return switch (decoder.branchKind()) {
-            case CONDITIONAL -> Effect.branch(false, length, decoder.branchTarget(0));
-            case JUMP -> Effect.branch(true, length, decoder.branchTarget(0));
-            case CALL -> new Effect(Effect.Kind.CALL, length, decoder.branchTarget(0));
+            case CONDITIONAL -> Effect.branch(false, length, distance());
+            case JUMP -> Effect.branch(true, length, distance());
+            case CALL -> call(length, state);
             case INDIRECT_CALL -> Effect.of(Effect.Kind.CALL, length);
             case INDIRECT_JUMP -> Effect.of(Effect.Kind.INDIRECT_JUMP, length);
             case RETURN -> Effect.of(Effect.Kind.RETURN, length);
@@ -39,7 +44,21 @@ final class X86Instructions implements InstructionSet {
         };
     }
 
-    private Effect.Kind apply(FrameState state) {
+    /** i386 code learns its own address by a call of the next instruction. */
+    private Effect call(int length, Registers state) {
+        if (decoder.branchTarget(0) == length && arch.wordSize() == Integer.BYTES) {
+            push(state, UNKNOWN);
+            return Effect.of(Effect.Kind.NEXT, length);
+        }
+        return new Effect(Effect.Kind.CALL, length, distance());
+    }
+
+    /** The decoder wraps the targets of 32-bit code around. */
+    private long distance() {
+        return (int) decoder.branchTarget(0);
+    }
+
+    private Effect.Kind apply(Registers state) {
         int opcode = decoder.opcode();
         if (decoder.opcodeMap() == 1) {
             if (opcode == 0x0b || opcode == 0xb9) { // ud2, ud1
@@ -58,12 +77,13 @@ final class X86Instructions implements InstructionSet {
         return Effect.Kind.NEXT;
     }
 
-    private void applyOneByte(int opcode, FrameState state) {
+    private void applyOneByte(int opcode, Registers state) {
         switch (opcode) {
             case 0x50, 0x51, 0x52, 0x53, 0x54, 0x55, 0x56, 0x57 -> push(state, get(state, decoder.opcodeRegister()));
             case 0x58, 0x59, 0x5a, 0x5b, 0x5c, 0x5d, 0x5e, 0x5f -> set(state, decoder.opcodeRegister(), pop(state));
             case 0x68, 0x6a, 0x9c -> push(state, UNKNOWN);
             case 0x9d -> pop(state);
+            case 0x06, 0x07, 0x0e, 0x16, 0x17, 0x1e, 0x1f, 0x60, 0x61 -> set(state, RSP, UNKNOWN); // segments, pusha
             case 0x8f -> set(state, decoder.operandRegister(), pop(state));
             case 0xc8 -> { // enter
                 push(state, get(state, RBP));
@@ -96,7 +116,7 @@ final class X86Instructions implements InstructionSet {
         }
     }
 
-    private void applyImmediate(FrameState state) {
+    private void applyImmediate(Registers state) {
         int target = decoder.operandRegister();
         long old = ifWide(get(state, target));
         switch (decoder.extension()) {
@@ -108,7 +128,7 @@ final class X86Instructions implements InstructionSet {
     }
 
     /** Operations on bytes are left out: they cannot make or change an address. */
-    private void forgetResult(int opcode, FrameState state) {
+    private void forgetResult(int opcode, Registers state) {
         boolean isArithmetic = opcode < 0x38;
         if ((isArithmetic && (opcode & 7) == 1)
                 || opcode == 0xc1
@@ -126,12 +146,12 @@ final class X86Instructions implements InstructionSet {
                 || opcode == 0x87) {
             set(state, decoder.register(), UNKNOWN);
         }
-        if (opcode >> 3 == 0xb8 >> 3 || opcode >> 3 == 0x90 >> 3) { // mov immediate, xchg
+        if (opcode >> 3 == 0xb8 >> 3 || opcode >> 3 == 0x90 >> 3 || opcode >> 4 == 4) { // mov immediate, xchg, inc, dec
             set(state, decoder.opcodeRegister(), UNKNOWN);
         }
     }
 
-    private void applyTwoByte(int opcode, FrameState state) {
+    private void applyTwoByte(int opcode, Registers state) {
         if (decoder.isVector()) {
             return;
         }
@@ -147,7 +167,7 @@ final class X86Instructions implements InstructionSet {
         }
     }
 
-    private long address(FrameState state) {
+    private long address(Registers state) {
         if (decoder.operandRegister() >= 0 || decoder.indexRegister() >= 0) {
             return UNKNOWN;
         }
@@ -155,27 +175,29 @@ final class X86Instructions implements InstructionSet {
     }
 
     private long ifWide(long value) {
-        return decoder.isWide() ? value : UNKNOWN;
+        return decoder.isWide() || arch.wordSize() == Integer.BYTES ? value : UNKNOWN;
     }
 
-    private static void push(FrameState state, long value) {
-        set(state, RSP, Values.plus(get(state, RSP), -8));
+    private void push(Registers state, long value) {
+        set(state, RSP, Values.plus(get(state, RSP), -arch.wordSize()));
         state.store(get(state, RSP), value);
     }
 
-    private static long pop(FrameState state) {
+    private long pop(Registers state) {
         long value = state.load(get(state, RSP));
-        set(state, RSP, Values.plus(get(state, RSP), 8));
+        set(state, RSP, Values.plus(get(state, RSP), arch.wordSize()));
         return value;
     }
 
-    private static long get(FrameState state, int register) {
-        return register == RSP ? state.get(DWARF_RSP) : register == RBP ? state.get(DWARF_RBP) : UNKNOWN;
+    private long get(Registers state, int register) {
+        return register == RSP
+                ? state.get(arch.stackPointer())
+                : register == RBP ? state.get(arch.framePointer()) : UNKNOWN;
     }
 
-    private static void set(FrameState state, int register, long value) {
+    private void set(Registers state, int register, long value) {
         if (register == RSP || register == RBP) {
-            state.set(register == RSP ? DWARF_RSP : DWARF_RBP, value);
+            state.set(register == RSP ? arch.stackPointer() : arch.framePointer(), value);
         }
     }
 }

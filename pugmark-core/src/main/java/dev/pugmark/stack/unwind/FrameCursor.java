@@ -22,6 +22,8 @@ final class FrameCursor implements ExpressionMachine.Context {
     private final Architecture arch;
     private final StackCopy stack;
     private final ExpressionMachine expressions = new ExpressionMachine(this);
+    private final int wordSize;
+    private final long wordMask;
     private final int stackPointer;
     private final int framePointer;
     private final boolean popsBeforeReleasing;
@@ -43,6 +45,8 @@ final class FrameCursor implements ExpressionMachine.Context {
     FrameCursor(Architecture arch, StackCopy stack) {
         this.arch = arch;
         this.stack = stack;
+        wordSize = arch.wordSize();
+        wordMask = -1L >>> (Long.SIZE - Byte.SIZE * wordSize);
         stackPointer = arch.stackPointer();
         framePointer = arch.framePointer();
         popsBeforeReleasing = arch.chains().getFirst().kind() != FrameChain.Kind.MANDATORY_BACK_CHAIN;
@@ -57,10 +61,12 @@ final class FrameCursor implements ExpressionMachine.Context {
         for (long left = mask; left != 0; left &= left - 1, at += 8) {
             int register = arch.sampledRegister(Long.numberOfTrailingZeros(left));
             if (register >= 0) {
-                registers[register] = record.i64(at);
+                registers[register] = record.i64(at) & wordMask;
                 known |= 1L << register;
             }
         }
+        // The kernel starts a program or a handler with the bit for Thumb still in its address.
+        registers[arch.programCounter()] &= ~arch.modeBits();
         floor = registers[stackPointer];
     }
 
@@ -178,7 +184,9 @@ final class FrameCursor implements ExpressionMachine.Context {
             if (failure == null) {
                 return 1L << register;
             }
-            if (failure == Failure.OUTSIDE_COPY && missedAddress >= stack.start()) {
+            // Go on arm64 keeps its frame record just below the stack pointer, and points to it.
+            boolean isInUse = register == framePointer && missedAddress == registers[register];
+            if (failure == Failure.OUTSIDE_COPY && (missedAddress >= stack.start() || isInUse)) {
                 cutOff |= 1L << register;
                 return 0;
             }
@@ -200,7 +208,7 @@ final class FrameCursor implements ExpressionMachine.Context {
         if (kind == RegisterRule.Kind.VALUE) {
             return sum;
         }
-        return stack.holds(sum, 8) ? stack.word(sum) + location.addend() : miss(sum);
+        return stack.holds(sum, wordSize) ? stack.word(sum) + location.addend() : miss(sum);
     }
 
     private long evaluateRare(RegisterRule location) {
@@ -208,8 +216,8 @@ final class FrameCursor implements ExpressionMachine.Context {
             return register(Architecture.NO_REGISTER);
         }
         try {
-            long value = expressions.evaluate(location.expression(), cfa);
-            return location.kind() == RegisterRule.Kind.COMPUTED_SAVED ? memory(value, 8) : value;
+            long value = expressions.evaluate(location.expression(), cfa) & wordMask;
+            return location.kind() == RegisterRule.Kind.COMPUTED_SAVED ? memory(value, wordSize) : value;
         } catch (DamagedInputException e) {
             failure = failure == null ? Failure.NONSENSE : failure;
             return 0;
@@ -236,6 +244,11 @@ final class FrameCursor implements ExpressionMachine.Context {
             missedAddress = address;
         }
         return 0;
+    }
+
+    @Override
+    public int wordSize() {
+        return wordSize;
     }
 
     @Override

@@ -4,6 +4,7 @@ import dev.pugmark.PugmarkException;
 import dev.pugmark.base.finding.Finding;
 import dev.pugmark.base.text.Printable;
 import dev.pugmark.binary.arch.Architecture;
+import dev.pugmark.binary.arch.Architectures;
 import dev.pugmark.binary.arch.FrameChain;
 import dev.pugmark.binary.arch.Rule;
 import dev.pugmark.binary.arch.RuleTable;
@@ -29,7 +30,7 @@ public final class RuleListing {
         tables = new UnwindTables(elf, () -> null, functions, warnings);
         Architecture known = tables.architecture();
         if (known == null) {
-            throw failure("only 64-bit files for x86-64, arm64, s390x and ppc64 can be unwound");
+            throw failure("only files for x86-64, i386, arm64, 32-bit Arm, s390x and ppc64 can be unwound");
         }
         if (elf.type() == ElfFile.RELOCATABLE) {
             throw failure("an object file has no addresses yet; link it first");
@@ -42,6 +43,9 @@ public final class RuleListing {
         printTable(".sframe", tables.sframeTable());
         printTable(".eh_frame", tables.ehFrameTable());
         printTable(".debug_frame", tables.debugFrameTable());
+        if (arch == Architectures.ARM) {
+            printTable(".ARM.exidx", tables.exceptionIndex());
+        }
         lines.accept("Without a table: " + describeChain());
     }
 
@@ -63,10 +67,11 @@ public final class RuleListing {
         }
         RuleTable sframe = tables.sframeTable();
         CodeRule read = tables.codeRule(address);
-        Rule signal = tables.signalRule(address);
+        read = read != null ? read : tables.pathRule(address, false);
+        Rule signal = tables.trampolineRule(address);
         lines.accept("0x" + Long.toHexString(address) + " " + place(address));
         if (signal != null) {
-            printRule(UnwindMethod.SIGNAL, signal);
+            printRule(signal.isOutermost() ? UnwindMethod.CODE : UnwindMethod.SIGNAL, signal);
         }
         printRule(UnwindMethod.SFRAME, sframe == null ? null : sframe.ruleAt(address));
         printRule(UnwindMethod.CFI, tables.cfiRule(address));

@@ -25,6 +25,8 @@ final class Site {
     /** For code that is still being made, when to choose again, by {@link System#nanoTime}; otherwise 0. */
     long expiry;
 
+    boolean switchesStacks;
+
     /** Whether it is returned to without having made a call, and so is named by its own address. */
     boolean isPlanted;
 
@@ -54,6 +56,9 @@ final class Site {
     @Nullable
     Surroundings surroundings;
 
+    /** In a Go program; filled in on demand. */
+    GoStacks.@Nullable GoPlace goPlace;
+
     Site(CodeMap code, long address, boolean isReturn) {
         this.code = code;
         this.address = address;
@@ -66,6 +71,7 @@ final class Site {
     }
 
     void use(Source newSource, Rule newRule, UnwindMethod newMethod) {
+        switchesStacks = newRule.switchesStacks();
         if (newRule.isOutermost()) {
             end = newRule.switchesStacks() ? StackEnd.OTHER_STACK : StackEnd.ROOT;
         } else {

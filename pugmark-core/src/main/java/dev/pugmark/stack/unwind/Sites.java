@@ -158,11 +158,18 @@ final class Sites {
     }
 
     private boolean useTables(Site site, UnwindTables tables, long link) {
-        Rule rule = tables.signalRule(site.isReturn ? link + 1 : link);
+        Rule rule = tables.trampolineRule(site.isReturn ? link + 1 : link);
         UnwindMethod method = UnwindMethod.SIGNAL;
         if (rule == null && site.isReturn && methods.contains(UnwindMethod.CFI) && tables.isPlanted(link + 1)) {
             site.isPlanted = true;
             site.end = StackEnd.ROOT;
+            return true;
+        }
+        boolean mayBeBetweenFrames =
+                rule == null && !site.isReturn && methods.contains(UnwindMethod.CODE) && tables.holdOnlyAtCalls(link);
+        CodeRule read = mayBeBetweenFrames ? tables.pathRule(link, false) : null;
+        if (read != null) {
+            site.use(Site.Source.CODE, read.rule(), UnwindMethod.CODE);
             return true;
         }
         DamagedInputException damage = null;
@@ -180,6 +187,8 @@ final class Sites {
         }
         if (rule != null) {
             useTableRule(site, rule, method);
+            // As with a rule that was read from code, what it leads to must follow a call.
+            site.source = mayBeBetweenFrames && site.rule != null ? Site.Source.CODE : site.source;
         } else if (damage != null) {
             throw damage;
         }
@@ -209,6 +218,9 @@ final class Sites {
         }
         boolean triedCode = failed != null && failed.source == Site.Source.CODE;
         CodeRule read = triedCode || !(readsCode || methods.contains(chainMethod)) ? null : tables.codeRule(link);
+        if (read == null && readsCode && !triedCode) {
+            read = tables.pathRule(link, site.isReturn);
+        }
         if (read == null) {
             if (failed == null || failed.isLinked) {
                 site.isLinked = failed != null;

@@ -4,16 +4,25 @@ import dev.pugmark.base.bytes.Bytes;
 
 /** The bytes that were copied from the stack pointer upward. Reusable. */
 final class StackCopy {
+    private final int wordSize;
     private Bytes bytes = Bytes.EMPTY;
     private int at;
     private int size;
     private long start;
+
+    StackCopy(int wordSize) {
+        this.wordSize = wordSize;
+    }
 
     void reset(Bytes record, int stackAt, int stackSize, long stackPointer) {
         bytes = record;
         at = stackAt;
         size = stackSize;
         start = stackPointer;
+    }
+
+    void reset(StackCopy other) {
+        reset(other.bytes, other.at, other.size, other.start);
     }
 
     long start() {
@@ -30,7 +39,8 @@ final class StackCopy {
     }
 
     long word(long address) {
-        return bytes.i64(at + (int) (address - start));
+        int offset = at + (int) (address - start);
+        return wordSize == Long.BYTES ? bytes.i64(offset) : bytes.u32(offset);
     }
 
     long unsigned(long address, int count) {

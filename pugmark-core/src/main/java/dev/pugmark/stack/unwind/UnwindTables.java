@@ -1,20 +1,24 @@
 package dev.pugmark.stack.unwind;
 
-import dev.pugmark.binary.go.GoRules;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.base.bytes.Bytes;
+import dev.pugmark.base.bytes.DamagedInputException;
 import dev.pugmark.base.finding.Finding;
 import dev.pugmark.binary.arch.Architecture;
 import dev.pugmark.binary.arch.Architectures;
 import dev.pugmark.binary.arch.FrameChain;
 import dev.pugmark.binary.arch.Rule;
 import dev.pugmark.binary.arch.RuleTable;
-import dev.pugmark.binary.arch.SignalTrampoline;
+import dev.pugmark.binary.arch.Trampoline;
 import dev.pugmark.binary.cfi.CallFrameTable;
 import dev.pugmark.binary.elf.ElfFile;
 import dev.pugmark.binary.elf.Section;
 import dev.pugmark.binary.elf.Segment;
+import dev.pugmark.binary.exidx.ExceptionIndex;
+import dev.pugmark.binary.go.GoCalls;
+import dev.pugmark.binary.go.GoFunction;
+import dev.pugmark.binary.go.GoRules;
 import dev.pugmark.binary.sframe.SFrameTable;
 import dev.pugmark.stack.code.CodeReader;
 import dev.pugmark.stack.code.CodeRule;
@@ -47,10 +51,12 @@ public final class UnwindTables {
     private final LazyTable sframe;
     private final LazyTable go;
     private final List<LazyTable> cfi;
+    private final LazyTable exceptionIndex;
     private final @Nullable Section pltGot;
     private volatile @Nullable Text text;
     private @Nullable CodeReader reader;
     private @Nullable ControlFlow flow;
+    private @Nullable GoCalls goCalls;
     private final Map<Long, LongSet> callees = new ConcurrentHashMap<>();
 
     private record Text(long address, Bytes bytes) {}
@@ -70,6 +76,7 @@ public final class UnwindTables {
         cfi = List.of(
                 new LazyTable(() -> CallFrameTable.ehFrame(code, arch()), name, ".eh_frame", warnings),
                 new LazyTable(() -> debugFrame(debugFile), name, ".debug_frame", warnings));
+        exceptionIndex = new LazyTable(() -> ExceptionIndex.of(code, arch()), name, ".ARM.exidx", warnings);
         pltGot = code.section(".plt.got");
     }
 
@@ -95,6 +102,29 @@ public final class UnwindTables {
         return cfi.getLast().table();
     }
 
+    public @Nullable RuleTable exceptionIndex() {
+        return exceptionIndex.table();
+    }
+
+    @Nullable
+    GoRules goRules() {
+        return (GoRules) go.table();
+    }
+
+    @Nullable
+    GoFunction goFunctionAt(long address) {
+        GoRules rules = goRules();
+        return rules == null ? null : rules.table().functionAt(address);
+    }
+
+    /** Only for a Go program. */
+    synchronized GoCalls goCalls() {
+        if (goCalls == null) {
+            goCalls = new GoCalls(code, requireNonNull(goRules()).table());
+        }
+        return goCalls;
+    }
+
     /** The SFrame rule, except in {@code .plt.got}, which GNU ld 2.45 and 2.46 describe wrongly. */
     @Nullable
     Rule sframeRule(long address) {
@@ -102,9 +132,36 @@ public final class UnwindTables {
     }
 
     public @Nullable Rule cfiRule(long address) {
-        Rule rule = go.ruleAt(address);
-        rule = rule != null ? rule : cfi.getFirst().ruleAt(address);
-        return rule != null ? rule : cfi.getLast().ruleAt(address);
+        DamagedInputException damage = null;
+        for (LazyTable table : List.of(go, cfi.getFirst(), cfi.getLast(), exceptionIndex)) {
+            try {
+                Rule rule = table.ruleAt(address);
+                if (rule != null) {
+                    return rule;
+                }
+            } catch (DamagedInputException e) {
+                damage = damage != null ? damage : e;
+            }
+        }
+        if (damage != null) {
+            throw damage;
+        }
+        return null;
+    }
+
+    /** Whether the tables may be wrong here unless a call is under way. Go's own is right at every instruction. */
+    boolean holdOnlyAtCalls(long address) {
+        return arch().tablesHoldOnlyAtCalls() && go.ruleAt(address) == null;
+    }
+
+    /** See {@link CodeReader#ruleAlongPath}. */
+    public @Nullable CodeRule pathRule(long address, boolean isInCall) {
+        return reader().ruleAlongPath(
+                        address,
+                        isInCall,
+                        functions.startOf(address),
+                        functions.endOf(address),
+                        () -> flow().references());
     }
 
     public @Nullable CodeRule codeRule(long address) {
@@ -120,15 +177,15 @@ public final class UnwindTables {
         return sectionName.startsWith(".plt") || sectionName.equals(".iplt");
     }
 
-    /** The rule of the kernel's signal frame, if this is exactly an instruction of a signal trampoline. */
-    public @Nullable Rule signalRule(long address) {
+    /** The rule of a signal frame or of a thread's outermost one, if this is exactly an instruction of its trampoline. */
+    public @Nullable Rule trampolineRule(long address) {
         Text around = textAround(address);
         if (around == null) {
             return null;
         }
-        List<SignalTrampoline> trampolines = arch().trampolines();
+        List<Trampoline> trampolines = arch().trampolines();
         for (int i = 0; i < trampolines.size(); i++) {
-            SignalTrampoline trampoline = trampolines.get(i);
+            Trampoline trampoline = trampolines.get(i);
             if (trampoline.matches(around.bytes, (int) (address - around.address) - trampoline.position())) {
                 return trampoline.rule();
             }
@@ -155,9 +212,20 @@ public final class UnwindTables {
     /** Whether this is the code that the kernel starts the process at. */
     boolean isEntryCode(long address) {
         long start = functions.startOf(address);
-        return code.entry() != 0
-                && (start == code.entry()
-                        || (start < 0 && Long.compareUnsigned(address - code.entry(), ENTRY_CODE_SIZE) < 0));
+        if (start < 0 && code.entry() != 0 && arch != null && hasEntryRow(address)) {
+            return true;
+        }
+        long entry = code.entry() & ~(arch == null ? 0 : arch.modeBits());
+        return entry != 0
+                && (start == entry || (start < 0 && Long.compareUnsigned(address - entry, ENTRY_CODE_SIZE) < 0));
+    }
+
+    private boolean hasEntryRow(long address) {
+        try {
+            return functionStart(address) == code.entry();
+        } catch (DamagedInputException e) {
+            return false;
+        }
     }
 
     /** Whether this is the C library's function that calls {@code main} or a thread's start routine. */

@@ -3,6 +3,7 @@ package dev.pugmark.stack.unwind;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.base.bytes.Bytes;
+import dev.pugmark.base.bytes.DamagedInputException;
 import dev.pugmark.binary.arch.Architecture;
 import dev.pugmark.binary.arch.FrameChain;
 import dev.pugmark.binary.arch.RegisterRule;
@@ -29,12 +30,13 @@ public final class Unwinder {
     private final FrameChain chain;
     private final long[] addressMasks;
     private final Sites sites;
-    private final StackCopy stack = new StackCopy();
+    private final StackCopy stack;
     private final FrameCursor frame;
     /** For return addresses near the root, those that a walk has found beyond them. It outlasts new mappings. */
     private final Long2ObjectOpenHashMap<long[]> beyond = new Long2ObjectOpenHashMap<>();
 
     private final RuntimeBridge bridge;
+    private final GoStacks goStacks;
     private final UnwoundStack further = new UnwoundStack();
     private @Nullable ManagedRuntime runtime;
     private boolean remembersRoots;
@@ -42,6 +44,7 @@ public final class Unwinder {
     private long registerMask;
     private int registersAt;
     private boolean isAtSample;
+    private boolean hasSwitchedStacks;
     private long sampledFramePointer;
     private @Nullable Site lastSite;
 
@@ -51,11 +54,13 @@ public final class Unwinder {
         chain = arch.chains().getFirst();
         addressMasks = new long[arch.addressWidths().size()];
         for (int i = 0; i < addressMasks.length; i++) {
-            addressMasks[i] = -1L >>> (64 - arch.addressWidths().get(i));
+            addressMasks[i] = -1L >>> (64 - arch.addressWidths().get(i)) & ~arch.modeBits();
         }
+        stack = new StackCopy(arch.wordSize());
         sites = new Sites(arch, methods);
         frame = new FrameCursor(arch, stack);
         bridge = new RuntimeBridge(frame, stack, sites);
+        goStacks = new GoStacks(this, arch, frame);
     }
 
     /** Lets one walk finish another. Only for a sole unwinder, since the result then depends on what it has seen. */
@@ -94,6 +99,7 @@ public final class Unwinder {
         this.registersAt = registersAt;
         out.clear();
         lastSite = null;
+        hasSwitchedStacks = false;
         frame.load(registerMask, record, registersAt);
         if (frame.knows(arch.programCounter())) {
             out.add(frame.get(arch.programCounter()), false, UnwindMethod.SAMPLE);
@@ -126,10 +132,18 @@ public final class Unwinder {
                 noteThreadStart(out);
             }
             if (end != null) {
-                // The first row of the start-up code's table is often that of any other function.
-                return end == StackEnd.CORRUPT && out.size() == 1 && sites.isEntryCode(start) ? StackEnd.ROOT : end;
+                return isStuck(end) && isInStartUpCode(start, out) ? StackEnd.ROOT : end;
             }
         }
+    }
+
+    /** The first row of its table is often that of any other function, and a {@code main} without one hides its stack pointer. */
+    private boolean isInStartUpCode(Site start, UnwoundStack out) {
+        return out.size() == 1
+                ? sites.isEntryCode(start)
+                : lastSite != null
+                        && lastSite.isReturn
+                        && (sites.startsThread(lastSite) || sites.isEntryCode(lastSite));
     }
 
     private static boolean isStuck(@Nullable StackEnd end) {
@@ -170,6 +184,21 @@ public final class Unwinder {
         return StackEnd.ROOT;
     }
 
+    /**
+     * The last step for each sample: adds what the walk and the kernel's chain miss where Go changes stacks.
+     *
+     * @param memory that of the sample's process, if it is still running here
+     */
+    public StackEnd finish(StackEnd end, CodeMap code, @Nullable LaterMemory memory, UnwoundStack out) {
+        try {
+            return hasSwitchedStacks && arch.wordSize() == Long.BYTES
+                    ? goStacks.mend(end, lastSite, code, memory, out)
+                    : end;
+        } catch (DamagedInputException e) {
+            return StackEnd.CORRUPT;
+        }
+    }
+
     void keepOnly(Site site, UnwoundStack out) {
         lastSite = null;
         out.clear();
@@ -190,7 +219,8 @@ public final class Unwinder {
     }
 
     /** Returns null if the walk must be made again with all registers tracked. */
-    private @Nullable StackEnd walk(Site innermost, boolean tracksAll, UnwoundStack out) {
+    @Nullable
+    StackEnd walk(Site innermost, boolean tracksAll, UnwoundStack out) {
         Site site = innermost;
         boolean isInferred = false;
         while (out.size() < MAX_FRAMES) {
@@ -204,6 +234,7 @@ public final class Unwinder {
                 continue;
             }
             lastSite = site;
+            hasSwitchedStacks |= site.switchesStacks;
             Rule rule = site.rule;
             if (rule == null) {
                 return site.end;
@@ -227,7 +258,14 @@ public final class Unwinder {
             }
             Site caller = siteOf(site.code, frame.returnAddress(), !rule.isSignalFrame());
             StackEnd end = judge(site, caller);
-            if (end != null) {
+            // Assembly code may push a register that its table does not know of, as glibc's memcpy for i386 does.
+            if (end == StackEnd.CORRUPT
+                    && !site.isReturn
+                    && site.source == Site.Source.TABLE
+                    && sites.fallback(site).source == Site.Source.CODE) {
+                site = sites.fallback(site);
+                continue;
+            } else if (end != null) {
                 return end;
             }
             frame.moveToCaller(rule, caller.address, tracksAll);
@@ -315,7 +353,9 @@ public final class Unwinder {
         if (!end.isOutsideCopy() || site == null || !site.isLinked || from >= to) {
             return end;
         }
-        int next = findJoint(kernelChain, from + 1, to);
+        int next = sampledFramePointer == stack.start() - Long.BYTES && arch.linkRegister() >= 0
+                ? findJointByAddresses(kernelChain, from + 1, to, code, out)
+                : findJoint(kernelChain, from + 1, to);
         // A precise sample's chain starts elsewhere, so there the copy must confirm some of it.
         if (next < 0 || (kernelChain[from] != out.address(0) && !(isPrecise && next > from + 1))) {
             return end;
@@ -326,6 +366,7 @@ public final class Unwinder {
                 return end;
             }
             add(caller, UnwindMethod.KERNEL, out);
+            hasSwitchedStacks |= caller.switchesStacks;
             site = caller;
         }
         // The C library may keep no frame pointer, but past its call of the thread's first function is nothing to lose.
@@ -336,7 +377,7 @@ public final class Unwinder {
             }
             return StackEnd.ROOT;
         }
-        return site.isLinked ? StackEnd.CHAIN_TOO_SHORT : end;
+        return site.switchesStacks ? StackEnd.OTHER_STACK : site.isLinked ? StackEnd.CHAIN_TOO_SHORT : end;
     }
 
     /**
@@ -380,16 +421,31 @@ public final class Unwinder {
                         || returnAddress.equals(RegisterRule.value(arch.linkRegister(), 0)));
     }
 
+    /** Go on arm64 has its first link just below the copy, so there the kernel must have found the same frames. */
+    private int findJointByAddresses(long[] kernelChain, int first, int to, CodeMap code, UnwoundStack out) {
+        int index = first;
+        for (int i = sites.at(code, out.address(0), false).isLinked ? 1 : 2; i < out.size(); i++) {
+            if (index == to || !arch.kernelWalksChain() || kernelChain[index++] != out.address(i)) {
+                return -1;
+            }
+        }
+        return index;
+    }
+
     /** Retraces the kernel's steps up to the current frame; returns the index of its caller in the chain, or -1. */
     private int findJoint(long[] kernelChain, int first, int to) {
-        if (chain.kind() != FrameChain.Kind.FRAME_POINTER || !frame.knows(arch.framePointer())) {
+        if (chain.kind() != FrameChain.Kind.FRAME_POINTER
+                || !arch.kernelWalksChain()
+                || !frame.knows(arch.framePointer())) {
             return -1;
         }
         int index = first;
         for (long link = sampledFramePointer; link != frame.get(arch.framePointer()); link = stack.word(link)) {
             if (index == to
-                    || !stack.holds(link, 16)
-                    || ((stack.word(link + 8) ^ kernelChain[index++]) & addressMasks[addressMasks.length - 1]) != 0) {
+                    || !stack.holds(link, 2 * arch.wordSize())
+                    || ((stack.word(link + arch.wordSize()) ^ kernelChain[index++])
+                                    & addressMasks[addressMasks.length - 1])
+                            != 0) {
                 return -1;
             }
         }

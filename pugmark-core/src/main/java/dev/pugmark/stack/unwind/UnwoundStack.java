@@ -1,6 +1,7 @@
 package dev.pugmark.stack.unwind;
 
 import java.util.Arrays;
+import java.util.List;
 
 /** The frames of one walk, innermost first. Reusable. */
 public final class UnwoundStack {
@@ -55,6 +56,21 @@ public final class UnwoundStack {
 
     public void clear() {
         size = 0;
+    }
+
+    void truncate(int newSize) {
+        size = newSize;
+    }
+
+    void insert(int index, long returnAddress, UnwindMethod method) {
+        add(returnAddress, true, method); // For the room.
+        for (Object column : List.of(addresses, returns, methods, managed)) {
+            System.arraycopy(column, index, column, index + 1, size - 1 - index);
+        }
+        addresses[index] = returnAddress;
+        returns[index] = true;
+        methods[index] = method;
+        managed[index] = 0;
     }
 
     /** Puts one frame in place of the innermost {@code count}, which may be none. */

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.binary.arch.Architecture;
 import dev.pugmark.binary.arch.Architectures;
+import dev.pugmark.binary.arch.Isa;
 import dev.pugmark.binary.arch.RegisterRule;
 import dev.pugmark.binary.arch.Rule;
 import dev.pugmark.binary.cfi.CallFrameTable;
@@ -24,6 +25,7 @@ import java.util.regex.Pattern;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Rules read from instructions, against what the compiler's own tables say. */
@@ -51,6 +53,7 @@ class CodeReaderTest {
             strings = {
                 "gcc",
                 "clang",
+                "gcc -m32",
                 "aarch64-linux-gnu-gcc",
                 "clang --target=aarch64-linux-gnu",
                 "s390x-linux-gnu-gcc -mbackchain",
@@ -94,10 +97,27 @@ class CodeReaderTest {
             byte[] bytes = new byte[1 + random.nextInt(300)];
             random.nextBytes(bytes);
             Bytes code = Bytes.copyOf(bytes, ByteOrder.BIG_ENDIAN, "random");
-            FunctionFlow flow = new FunctionFlow(arch, InstructionSet.of(arch), code, _ -> false);
+            FunctionFlow flow = new FunctionFlow(arch, InstructionSet.of(arch.isa()), code, _ -> false);
             declined += flow.ruleAt(random.nextInt(bytes.length)) == null ? 1 : 0;
         }
         assertThat(declined).isBetween(1, 1999);
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"X86_32", "X86_64", "A64", "A32", "T32"})
+    void pathsThroughRandomBytesNeitherThrowNorHang(Isa isa) {
+        Random random = new Random(1);
+        int reached = 0;
+        for (int round = 0; round < 2000; round++) {
+            byte[] bytes = new byte[4 + random.nextInt(300)];
+            random.nextBytes(bytes);
+            Bytes code = Bytes.copyOf(bytes, ByteOrder.LITTLE_ENDIAN, "random");
+            new PathSearch(isa.architecture(), InstructionSet.of(isa), code, _ -> false).toReturn(0, round % 2 == 0);
+            PathState state =
+                    new PathSearch(isa.architecture(), InstructionSet.of(isa), code, _ -> false).fromEntry(0, 12);
+            reached += state != null && state.ruleSinceEntry(isa.architecture().framePointer()) != null ? 1 : 0;
+        }
+        assertThat(reached).isBetween(1, 1999);
     }
 
     /** Compares at the start of each row: tables may lag behind the code, and have caught up there. */
@@ -144,6 +164,7 @@ class CodeReaderTest {
     private static boolean contradict(Rule table, Rule read, Architecture arch) {
         boolean missesFrame = table.cfa().base() != arch.stackPointer()
                 && table.cfa().offset() != arch.cfaAtEntry()
+                && table.cfa().offset() != 0
                 && read.cfa().equals(RegisterRule.value(arch.stackPointer(), arch.cfaAtEntry()));
         return missesFrame
                 || contradict(table.cfa(), read.cfa())

@@ -174,7 +174,7 @@ enum Parser {
             readRules(tables.ehFrameTable());
             readRules(tables.sframeTable());
             for (int i = 0; i < ADDRESSES; i += 4) {
-                tables.signalRule(elf.entry() + i);
+                tables.trampolineRule(elf.entry() + i);
                 tables.codeRule(elf.entry() + i);
             }
         }

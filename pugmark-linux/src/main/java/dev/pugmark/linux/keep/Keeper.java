@@ -82,7 +82,7 @@ public final class Keeper implements AutoCloseable {
         copies = new Copies(cache);
         this.kernel = kernel;
         if (vdso != null) {
-            later(() -> copies.keep(Vdso.NAME, vdso.id().recorded(), MappedFile.of(vdso.image())));
+            later(() -> keep(vdso));
         }
         thread = Thread.ofPlatform().name("pugmark-keep").daemon().start(this::run);
     }
@@ -96,6 +96,14 @@ public final class Keeper implements AutoCloseable {
                 keepKallsyms(kernel);
             }
         });
+    }
+
+    public void add(Vdso vdso) {
+        now(() -> keep(vdso));
+    }
+
+    private void keep(Vdso vdso) {
+        copies.keep(Vdso.NAME, vdso.id().recorded(), MappedFile.of(vdso.image()));
     }
 
     public void add(MappedBinary binary) {

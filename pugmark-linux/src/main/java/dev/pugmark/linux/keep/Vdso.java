@@ -6,12 +6,22 @@ import dev.pugmark.binary.elf.BuildId;
 import dev.pugmark.binary.elf.ElfFile;
 import dev.pugmark.linux.host.KernelFiles;
 import dev.pugmark.linux.sys.Libc;
+import dev.pugmark.machine.identity.ThisMachine;
 import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;
 
-/** The code that the kernel maps into every 64-bit process, read from this one. */
+/** The code that the kernel maps into every process of one word size. */
 public record Vdso(BuildId id, Bytes image) {
     public static final String NAME = "[vdso]";
+
+    /** Null until it is asked of a 32-bit process that is still running. */
+    public static @Nullable Vdso ofNarrowProcess(int pid) {
+        ElfFile elf = ThisMachine.narrowVdso(pid);
+        BuildId id = elf == null ? null : elf.buildId();
+        return elf == null || id == null
+                ? null
+                : new Vdso(id, elf.file().slice(0, elf.file().size(), elf.order()));
+    }
 
     public static @Nullable Vdso ofThisProcess() {
         String maps = KernelFiles.text("/proc/self/maps");

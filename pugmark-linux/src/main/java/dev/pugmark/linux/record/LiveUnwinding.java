@@ -43,6 +43,9 @@ final class LiveUnwinding {
 
     private static final int BUFFER_SIZE = 1 << 18;
     private static final int LARGEST_RECORD = 1 << 16;
+    /** After a sample that needed its process's memory, the next ones are hurried for this long. */
+    private static final long URGENT_NANOS = 5_000_000_000L;
+
     private static final int IDS_IN_A_RECORD = 4096;
     private static final long IDLE_MILLIS = 100;
     /** A record is sure to be newer than those that were read this many rounds before it. */
@@ -62,6 +65,7 @@ final class LiveUnwinding {
     /** What the pipeline is reading, and how much it has read in all. */
     private ByteBuffer feed;
 
+    private volatile long urgentUntil = System.nanoTime();
     private long fedBytes;
     private boolean ended;
     private int idleRoundsLeft;
@@ -94,7 +98,7 @@ final class LiveUnwinding {
 
     /** Any thread may ask. */
     boolean readsRuntime() {
-        return runtimes.isBusy();
+        return runtimes.isBusy() || System.nanoTime() - urgentUntil < 0;
     }
 
     void run(List<Integer> attached) {
@@ -163,7 +167,7 @@ final class LiveUnwinding {
 
     private void takeNext() throws InterruptedException {
         flush();
-        long idleMillis = runtimes.isBusy() ? 2 * Capture.URGENT_TICK_MILLIS : IDLE_MILLIS;
+        long idleMillis = readsRuntime() ? 2 * Capture.URGENT_TICK_MILLIS : IDLE_MILLIS;
         Backlog.Item item = backlog.poll(idleRoundsLeft > 0 ? idleMillis : Long.MAX_VALUE);
         if (item == null) {
             // Empty rings end no round. The last samples must not wait for one: the recorder may be killed.
@@ -280,7 +284,9 @@ final class LiveUnwinding {
                             .putLong(WaitNotes.LOOK)
                             .putLong(0);
                 }
-                StoredStack.write(sample, runtime, out);
+                if (StoredStack.write(sample, runtime, out)) {
+                    urgentUntil = System.nanoTime() + URGENT_NANOS;
+                }
                 if (isLook) {
                     out.putShort(start + 6, (short) (out.position() - start));
                 }

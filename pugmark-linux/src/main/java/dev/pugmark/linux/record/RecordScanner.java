@@ -30,6 +30,7 @@ final class RecordScanner {
 
     private final Keeper keeper;
     private final @Nullable Vdso vdso;
+    private @Nullable Vdso narrowVdso;
     private final Set<Integer> processes = new HashSet<>();
     private final Map<Integer, List<MmapRecord>> idle = new HashMap<>();
     private final List<MmapRecord> mapped = new ArrayList<>();
@@ -203,12 +204,25 @@ final class RecordScanner {
         if (map.path().startsWith("/") && !map.path().startsWith("//")) {
             lastMappingNanos = System.nanoTime();
             (existing && wholeMachine ? idle.computeIfAbsent(map.pid(), _ -> new ArrayList<>()) : mapped).add(map);
-        } else if (vdso != null && map.path().equals(Vdso.NAME) && map.start() >>> 32 != 0) {
-            // The kernel gives its vDSO no build id. A 32-bit process has another vDSO than ours.
-            byte[] id = vdso.id().bytes();
+        }
+        Vdso known = map.path().equals(Vdso.NAME) ? vdsoOf(map) : null;
+        if (known != null) {
+            // The kernel gives its vDSO no build id.
+            byte[] id = known.id().bytes();
             int length = Math.min(id.length, TaskRecords.BUILD_ID_SIZE);
             record.putShort(4, (short) (record.getShort(4) | Misc.MMAP_BUILD_ID));
             record.put(ID_SIZE_FIELD, (byte) length).put(ID_FIELD, id, 0, length);
         }
+    }
+
+    /** A 32-bit process has another than ours, and makes its system calls through it. */
+    private @Nullable Vdso vdsoOf(MmapRecord map) {
+        if (map.start() >>> Integer.SIZE != 0) {
+            return vdso;
+        }
+        if (narrowVdso == null && (narrowVdso = Vdso.ofNarrowProcess(map.pid())) != null) {
+            keeper.add(narrowVdso);
+        }
+        return narrowVdso;
     }
 }

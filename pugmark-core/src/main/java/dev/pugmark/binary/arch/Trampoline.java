@@ -4,13 +4,13 @@ import dev.pugmark.base.bytes.Bytes;
 import java.util.List;
 
 /**
- * The code that a signal handler returns to. It is known by its instructions, since its tables are often absent or
- * wrong.
+ * The code that a signal handler or a thread's first function returns to. It is known by its instructions, since its
+ * tables are often absent or wrong.
  *
  * @param unitSize the size in bytes of each number in {@code code}
  * @param position the offset in the code at which the rule holds
  */
-public record SignalTrampoline(int unitSize, List<Integer> code, int position, Rule rule) {
+public record Trampoline(int unitSize, List<Integer> code, int position, Rule rule) {
     public int length() {
         return unitSize * code.size();
     }
