@@ -49,8 +49,10 @@ class ScriptsTest {
         assertWhole(
                 run, "py::spin", ".*;_start;.*py::<module>.*py::main.*(builtin_sorted.*py::key|py::child).*py::spin.*");
         assertThat(run.out()).contains("py::child", "py::key");
-        assertThat(Files.readString(folder.resolve("table"))).containsPattern("Script function.*\n.*py::spin");
-        assertThat(run.err()).contains("--no-runtime-options: Python").doesNotContain("not its functions");
+        assertThat(Files.readString(folder.resolve("table")))
+                .containsPattern("Script function.*\n.*py::spin")
+                .doesNotContain("not its");
+        assertThat(run.err()).contains("--no-runtime-options: Python");
         assertThat(mapsLeft()).isZero();
     }
 
@@ -78,7 +80,7 @@ class ScriptsTest {
         Run run = run("pugmark profile --no-runtime-options -- sh -c 'env >seen; " + python() + " a.py'");
         assertThat(Files.readString(folder.resolve("seen")))
                 .doesNotContain("PYTHONPERFSUPPORT", "perf-basic-prof", "PerfMapEnabled", "DebugNonSafepoints");
-        assertThat(run.err()).containsOnlyOnce("Python 3.12 or later");
+        assertThat(run.out().replaceAll("\\s+", " ")).containsOnlyOnce("Python 3.12 or later");
     }
 
     @Test

@@ -29,6 +29,7 @@ public final class Hottest {
     /** Time without samples is shown from this part of the time on a CPU on. */
     private static final int LEAST_SHARE = 50;
 
+    private static final int MOST_SCRIPT_FUNCTIONS = 5;
     /** In user code, this many nanoseconds would have been sampled. */
     private static final long LEAST_SAMPLED = 20_000_000;
 
@@ -69,7 +70,8 @@ public final class Hottest {
                             : ".\n");
         }
         Hottest hottest = new Hottest(profile, event, running, unseen);
-        String rest = "\n" + hottest.paths() + Printable.of(profile.summary().qualityLine(event)) + "\n";
+        String rest = "\n" + hottest.scriptFunctions() + hottest.paths()
+                + Printable.of(profile.summary().qualityLine(event)) + "\n";
         return hottest.functions(rows.applyAsInt((int) rest.lines().count() + 1)) + rest;
     }
 
@@ -106,6 +108,18 @@ public final class Hottest {
         }
         return "    Self    Total  Binary" + " ".repeat(width - "Binary".length()) + "  Function\n"
                 + lines.stream().limit(count).map(line -> line + "\n").collect(Collectors.joining());
+    }
+
+    private String scriptFunctions() {
+        int room = Screen.WIDTH - line(0, 0, "").length();
+        String rows = ScriptFunctions.of(profile, event).stream()
+                .limit(MOST_SCRIPT_FUNCTIONS)
+                .map(function ->
+                        line(function.self, function.total, Screen.clipped(Printable.of(function.name), room)) + "\n")
+                .collect(Collectors.joining());
+        return rows.isEmpty()
+                ? ""
+                : "    Self    Total  Script function, with the native code that it calls\n" + rows + "\n";
     }
 
     private String paths() {
