@@ -18,6 +18,7 @@ public final class Benchmarks {
         suites.put("live", bench -> new LiveSuite(bench).run());
         suites.put("waits", bench -> new WaitSuite(bench).run());
         suites.put("timer", bench -> new TimerSuite(bench).run());
+        suites.put("gate", bench -> new GateSuite(bench).run());
         suites.put("java", bench -> new JavaSuite(bench).knownStacks());
         suites.put("java-programs", bench -> new JavaSuite(bench).realPrograms());
         suites.put("java-stress", bench -> new JavaSuite(bench).hardTimes());
