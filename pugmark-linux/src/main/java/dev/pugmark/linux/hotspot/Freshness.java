@@ -57,16 +57,13 @@ final class Freshness {
     private final int collectionsOffset;
     private final Count collections = new Count();
     private final Count unloads = new Count();
-    private final boolean isNew;
     private long collectionsAt;
     private long unloadsAt;
     private long lastPoll;
     private long notBefore;
     private long notAfter;
 
-    /** @param isNew whether the JVM has just started, so that all that it has unloaded may have gone after a sample */
-    Freshness(ProcessMemory memory, VmTables tables, boolean isNew) {
-        this.isNew = isNew;
+    Freshness(ProcessMemory memory, VmTables tables) {
         this.memory = memory;
         this.tables = tables;
         collectionsOffset = tables.offset("CollectedHeap::_total_collections");
@@ -140,7 +137,7 @@ final class Freshness {
         } else if (notBefore - reading.firstRead >= 0) {
             return Verdict.CONFIRMED;
         } else if (!unloads.isUnchangedSince(notBefore)) {
-            return reading.isSuccessor || (countsClasses && (unloads.wasSeenToChange || isNew))
+            return reading.isSuccessor || countsClasses
                     ? Verdict.SUSPECT
                     : Verdict.UNCONFIRMED;
         } else if (mayBeNewCode && reading.isSuccessor) {

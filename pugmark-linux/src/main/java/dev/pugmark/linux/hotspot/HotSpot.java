@@ -24,10 +24,6 @@ import org.jspecify.annotations.Nullable;
 public final class HotSpot implements LiveRuntime {
     private static final String LIBRARY = "libjvm.so";
     private static final int OLDEST_VERSION = 17;
-    private static final int NEW_FOR_SECONDS = 30;
-    private static final int TICKS_A_SECOND = 100;
-    /** In /proc/PID/stat, counted from the field after the name. */
-    private static final int START_FIELD = 19;
 
     public static final RuntimeKind KIND = new RuntimeKind() {
         @Override
@@ -49,7 +45,6 @@ public final class HotSpot implements LiveRuntime {
     private @Nullable String failure;
     private boolean keepsFramePointers;
     private boolean hasEnded;
-    private boolean isAttached;
     private long notBefore;
     private long notAfter;
 
@@ -74,7 +69,6 @@ public final class HotSpot implements LiveRuntime {
 
     @Override
     public void prepare() {
-        isAttached = true;
         open();
     }
 
@@ -164,7 +158,7 @@ public final class HotSpot implements LiveRuntime {
             throw new VmTables.UnknownLayout("the frames of JDK " + tables.majorVersion());
         }
         JavaCode read =
-                new JavaCode(opened, tables, frames, Platform.current().architecture(), !isAttached && isNew(pid));
+                new JavaCode(opened, tables, frames, Platform.current().architecture());
         FrameWalker readWalker = new FrameWalker(read, tables, frames);
         if (!tables.isOn("DebugNonSafepoints")) {
             frames.remark("the JVM " + pid + " runs without -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints,"
@@ -172,17 +166,6 @@ public final class HotSpot implements LiveRuntime {
         }
         code = read;
         walker = readWalker;
-    }
-
-    static boolean isNew(int pid) {
-        String stat = KernelFiles.text("/proc/" + pid + "/stat");
-        String[] fields = stat.substring(stat.lastIndexOf(')') + 1).strip().split(" ", -1);
-        String uptime = KernelFiles.text("/proc/uptime");
-        return fields.length <= START_FIELD
-                || uptime.indexOf('.') < 0
-                || Long.parseLong(uptime.substring(0, uptime.indexOf('.')))
-                                - Long.parseLong(fields[START_FIELD]) / TICKS_A_SECOND
-                        < NEW_FOR_SECONDS;
     }
 
     private void fail(String reason) {

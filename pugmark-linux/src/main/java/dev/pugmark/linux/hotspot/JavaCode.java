@@ -27,12 +27,12 @@ final class JavaCode {
     private @Nullable Interpreter interpreter;
     private long callStubReturn;
 
-    JavaCode(ProcessMemory memory, VmTables tables, FrameTable frames, Architecture arch, boolean isNew) {
+    JavaCode(ProcessMemory memory, VmTables tables, FrameTable frames, Architecture arch) {
         this.memory = memory;
         this.tables = tables;
         this.frames = frames;
         cpu = Cpu.of(arch, tables.majorVersion());
-        freshness = new Freshness(memory, tables, isNew);
+        freshness = new Freshness(memory, tables);
         methods = new Methods(memory, tables, frames, freshness);
         cache = new CodeCache(memory, tables, freshness);
         callStubReturn = tables.pointer("StubRoutines::_call_stub_return_address");

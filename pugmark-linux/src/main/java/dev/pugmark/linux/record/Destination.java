@@ -12,6 +12,7 @@ import dev.pugmark.linux.write.SampleTimeSink;
 import dev.pugmark.recording.perfdata.Feature;
 import java.nio.channels.WritableByteChannel;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Consumer;
@@ -45,7 +46,8 @@ final class Destination implements AutoCloseable {
         RecordSink first = new SampleTimeSink(
                 options.compression == 0 ? writer : new CompressingSink(writer, options.compression));
 
-        sink = new UnwindingSink(first, LiveUnwinding.attached(options), options.offCpu);
+        boolean unwinds = options.offCpu || options.callGraph.mode() == CallGraph.Mode.AUTO;
+        sink = new UnwindingSink(first, unwinds ? LiveUnwinding.attached(options) : List.of(), options.offCpu);
     }
 
     UnwindingSink sink() {

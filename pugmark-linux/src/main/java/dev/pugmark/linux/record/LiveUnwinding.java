@@ -75,11 +75,11 @@ final class LiveUnwinding {
 
     private long lastSampleAt = -1;
 
-    LiveUnwinding(List<RecordedEvent> events, Map<Integer, byte[]> features, Backlog backlog, RecordSink next) {
+    LiveUnwinding(List<RecordedEvent> events, Map<Integer, byte[]> features, Backlog backlog, Runtimes runtimes, RecordSink next) {
         this.backlog = backlog;
         this.next = next;
-        frames = new FrameTable(next::records);
-        runtimes = new Runtimes(RUNTIMES, frames);
+        this.runtimes = runtimes;
+        frames = runtimes.frames();
         for (RecordedEvent event : events) {
             if (CallGraph.isUnwoundWhileRecording(event.attr())) {
                 unwoundIds.addAll(event.ids());
@@ -101,14 +101,7 @@ final class LiveUnwinding {
         return runtimes.isBusy() || System.nanoTime() - urgentUntil < 0;
     }
 
-    void run(List<Integer> attached) {
-        try (runtimes) {
-            attached.forEach(runtimes::prepare);
-            unwindAll();
-        }
-    }
-
-    private void unwindAll() {
+    void run() {
         Input input = Input.ofUrgent(new Feed(), "the recording");
         new OpenRecording(input, AnalysisOptions.defaults().withJobs(1).inlining(false))
                 .pass()

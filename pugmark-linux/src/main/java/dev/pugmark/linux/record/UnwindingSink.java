@@ -1,6 +1,8 @@
 package dev.pugmark.linux.record;
 
 import dev.pugmark.base.bytes.Failures;
+import dev.pugmark.linux.runtime.FrameTable;
+import dev.pugmark.linux.runtime.Runtimes;
 import dev.pugmark.linux.write.RecordSink;
 import dev.pugmark.linux.write.RecordedEvent;
 import dev.pugmark.recording.records.AttrField;
@@ -21,7 +23,7 @@ final class UnwindingSink implements RecordSink, AutoCloseable {
     private static final long LARGEST_BACKLOG = 64 << 20;
 
     private final RecordSink next;
-    private final List<Integer> attached;
+    private final Runtimes runtimes;
     private final boolean hasLooks;
     private volatile @Nullable LiveUnwinding unwinding;
     private @Nullable Backlog backlog;
@@ -29,11 +31,17 @@ final class UnwindingSink implements RecordSink, AutoCloseable {
     private @Nullable Thread thread;
     private volatile @Nullable Throwable failure;
 
-    /** {@code attached} names the processes that ran before the recording. Looks at waiting threads have copies too. */
+    /**
+     * Looks at waiting threads have copies too.
+     *
+     * @param attached the running processes whose runtimes are read at once: what one has unloaded before the first sample
+     *     then casts no doubt on it
+     */
     UnwindingSink(RecordSink next, List<Integer> attached, boolean hasLooks) {
         this.hasLooks = hasLooks;
         this.next = next;
-        this.attached = attached;
+        runtimes = new Runtimes(LiveUnwinding.RUNTIMES, new FrameTable(next::records));
+        attached.forEach(runtimes::prepare);
     }
 
     /** The rings are about to be emptied. */
@@ -80,9 +88,9 @@ final class UnwindingSink implements RecordSink, AutoCloseable {
                     .name("pugmark-unwind")
                     .uncaughtExceptionHandler((_, thrown) -> failure = thrown)
                     .start(() -> {
-                        LiveUnwinding started = new LiveUnwinding(events, known, queue, next);
+                        LiveUnwinding started = new LiveUnwinding(events, known, queue, runtimes, next);
                         unwinding = started;
-                        started.run(attached);
+                        started.run();
                     });
         }
     }
@@ -135,9 +143,10 @@ final class UnwindingSink implements RecordSink, AutoCloseable {
     @Override
     public void close() {
         if (backlog == null || thread == null) {
+            runtimes.close();
             return;
         }
-        try (Backlog queue = backlog) {
+        try (runtimes; Backlog queue = backlog) {
             queue.add(Backlog.Kind.END);
             boolean interrupted = false;
             while (thread.isAlive()) {

@@ -11,7 +11,7 @@ import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the runtime of each sampled process. For one thread, but for {@link #isBusy}. */
+/** Finds the runtime of each sampled process. For one thread at a time, but for {@link #isBusy}. */
 public final class Runtimes implements AutoCloseable {
     private static final long SWEEP_NANOS = 5_000_000_000L;
     private static final long BUSY_NANOS = 1_000_000_000L;
@@ -53,6 +53,10 @@ public final class Runtimes implements AutoCloseable {
             }
         }
         return null;
+    }
+
+    public FrameTable frames() {
+        return frames;
     }
 
     /** Whether a runtime is being sampled, so that samples should come without delay. */

@@ -17,7 +17,7 @@ class FreshnessTest {
 
     @Test
     @Timeout(120)
-    void aNewJvmThatUnloadedClassesBeforeItWasFirstReadGivesEarlierSamplesNoNames() throws Exception {
+    void aJvmThatUnloadedClassesBeforeItWasFirstReadGivesEarlierSamplesNoNames() throws Exception {
         Path source = Files.writeString(folder.resolve("Unloads.java"), """
                 void main() throws Exception {
                     java.lang.reflect.Proxy.newProxyInstance(
@@ -32,20 +32,18 @@ class FreshnessTest {
                 .start();
         int pid = (int) jvm.pid();
         try {
-            assertThat(HotSpot.isNew(pid)).isTrue();
             assertThat(jvm.getInputStream().read()).isEqualTo('\n');
 
-            assertThat(verdict(pid, true, sampled)).isEqualTo(Freshness.Verdict.SUSPECT);
-            assertThat(verdict(pid, false, sampled)).isEqualTo(Freshness.Verdict.UNCONFIRMED);
+            assertThat(verdict(pid, sampled)).isEqualTo(Freshness.Verdict.SUSPECT);
         } finally {
             jvm.destroy();
         }
     }
 
-    private static Freshness.Verdict verdict(int pid, boolean isNew, long sampled) throws IOException {
+    private static Freshness.Verdict verdict(int pid, long sampled) throws IOException {
         try (ProcessMemory memory = new ProcessMemory(pid)) {
             VmTables tables = new VmTables(memory, new LoadedLibrary(memory, HotSpot.libraryBase(pid)));
-            Freshness freshness = new Freshness(memory, tables, isNew);
+            Freshness freshness = new Freshness(memory, tables);
             freshness.beginSample(sampled, sampled);
             Freshness.Reading reading = new Freshness.Reading();
             freshness.noteFirstRead(reading);
