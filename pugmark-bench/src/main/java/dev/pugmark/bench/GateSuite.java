@@ -30,12 +30,13 @@ final class GateSuite {
                 .count();
         table.row(
                 "A function of 40% gets 10% slower, and is marked with over 2 points",
-                caught + " of " + TRIALS,
-                caught >= 9 ? "9" : "9, **missed**");
+                caught + " of " + TRIALS, caught >= 9 ? "9" : "9, **missed**");
         falseAlarms("C", "c");
         Path java = Path.of(System.getProperty("java.home"), "bin/java");
         bench.output(Bench.command(
-                java.resolveSibling("javac"), "-d .", bench.root().resolve("pugmark-bench/src/main/resources/java/Sorting.java")));
+                java.resolveSibling("javac"),
+                "-d .",
+                bench.root().resolve("pugmark-bench/src/main/resources/java/Sorting.java")));
         record("java", SETS, java, "-cp", ".", "Sorting", 25);
         falseAlarms("Java", "java");
     }
@@ -56,7 +57,8 @@ final class GateSuite {
 
     private void record(String name, int sets, Object... program) {
         for (int set = 0; set < sets; set++) {
-            bench.output(Bench.unprivileged(bench.pugmark("profile -r " + RUNS + " -o " + name + set + " --", program)));
+            bench.output(
+                    Bench.unprivileged(bench.pugmark("profile -r " + RUNS + " -o " + name + set + " --", program)));
         }
     }
 

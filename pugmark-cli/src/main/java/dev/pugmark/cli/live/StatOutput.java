@@ -1,7 +1,5 @@
 package dev.pugmark.cli.live;
 
-import dev.pugmark.base.bytes.PrivateFiles;
-import java.nio.file.LinkOption;
 import static dev.pugmark.base.bytes.Failures.refuseIf;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -9,6 +7,7 @@ import static java.util.Objects.requireNonNull;
 import dev.pugmark.PugmarkException;
 import dev.pugmark.base.bytes.Failures;
 import dev.pugmark.base.bytes.FilesInUse;
+import dev.pugmark.base.bytes.PrivateFiles;
 import dev.pugmark.cli.Console;
 import dev.pugmark.cli.ResultFile;
 import dev.pugmark.linux.process.Inheritance;
@@ -18,6 +17,7 @@ import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.time.LocalDateTime;
 import java.time.ZoneId;
@@ -113,7 +113,8 @@ final class StatOutput {
         begun = true;
         // The table names the command's arguments, which can be secrets.
         if (!json && separator == null && !Files.exists(path, LinkOption.NOFOLLOW_LINKS)) {
-            Failures.attempt("cannot write " + path, () -> PrivateFiles.create(path).close());
+            Failures.attempt(
+                    "cannot write " + path, () -> PrivateFiles.create(path).close());
         }
         if (replaces
                 && path.toFile().length() > 0

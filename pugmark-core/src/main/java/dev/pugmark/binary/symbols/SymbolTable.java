@@ -1,6 +1,5 @@
 package dev.pugmark.binary.symbols;
 
-import java.util.stream.IntStream;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.base.bytes.Bisection;
@@ -12,6 +11,7 @@ import java.util.OptionalLong;
 import java.util.function.BiConsumer;
 import java.util.function.IntFunction;
 import java.util.function.ObjLongConsumer;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Symbols by address. Names are read and aliases chosen only for the symbols that are asked for. Thread-safe. */
@@ -71,7 +71,9 @@ public final class SymbolTable {
     public @Nullable Symbol functionAt(long address) {
         Symbol sized = sizedAt(address);
         int last = firstAbove(address) - 1;
-        boolean isDeclared = sized == null && last >= 0 && IntStream.rangeClosed(firstAlias(last), last).anyMatch(i -> (ranks[order[i]] & TYPED) != 0);
+        boolean isDeclared = sized == null
+                && last >= 0
+                && IntStream.rangeClosed(firstAlias(last), last).anyMatch(i -> (ranks[order[i]] & TYPED) != 0);
         return isDeclared ? at(address) : sized;
     }
 

@@ -1,11 +1,5 @@
 package dev.pugmark.machine.image;
 
-import dev.pugmark.binary.go.GoFunction;
-import java.util.List;
-import dev.pugmark.binary.go.GoTable;
-import dev.pugmark.binary.dwarf.SourcePosition;
-import java.util.concurrent.atomic.AtomicReference;
-import java.util.ArrayList;
 import dev.pugmark.PugmarkException;
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.base.bytes.BytesInputStream;
@@ -19,8 +13,11 @@ import dev.pugmark.binary.arch.Architecture;
 import dev.pugmark.binary.arch.Architectures;
 import dev.pugmark.binary.cfi.CallFrameTable;
 import dev.pugmark.binary.dwarf.DebugInfo;
+import dev.pugmark.binary.dwarf.SourcePosition;
 import dev.pugmark.binary.elf.ElfFile;
 import dev.pugmark.binary.elf.Section;
+import dev.pugmark.binary.go.GoFunction;
+import dev.pugmark.binary.go.GoTable;
 import dev.pugmark.binary.symbols.ElfSymbols;
 import dev.pugmark.binary.symbols.FoldedFunctions;
 import dev.pugmark.binary.symbols.PltStubs;
@@ -28,7 +25,10 @@ import dev.pugmark.binary.symbols.Symbol;
 import dev.pugmark.binary.symbols.SymbolTable;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -87,10 +87,11 @@ public final class Binary {
     /** Innermost first, by the table that a Go program keeps when it is stripped; empty for any other. */
     List<SourcePosition> goFramesAt(long address) {
         List<SourcePosition> frames = new ArrayList<>();
-        goTable.get().ifPresent(table -> tolerating(() -> {
-            GoFunction function = table.functionAt(address);
-            frames.addAll(function == null ? List.of() : function.framesAt(address));
-        }));
+        goTable.get()
+                .ifPresent(table -> tolerating(() -> {
+                    GoFunction function = table.functionAt(address);
+                    frames.addAll(function == null ? List.of() : function.framesAt(address));
+                }));
         return frames;
     }
 

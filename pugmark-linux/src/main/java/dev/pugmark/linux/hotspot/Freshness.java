@@ -137,9 +137,7 @@ final class Freshness {
         } else if (notBefore - reading.firstRead >= 0) {
             return Verdict.CONFIRMED;
         } else if (!unloads.isUnchangedSince(notBefore)) {
-            return reading.isSuccessor || countsClasses
-                    ? Verdict.SUSPECT
-                    : Verdict.UNCONFIRMED;
+            return reading.isSuccessor || countsClasses ? Verdict.SUSPECT : Verdict.UNCONFIRMED;
         } else if (mayBeNewCode && reading.isSuccessor) {
             return collections.isUnchangedSince(notBefore) ? Verdict.UNCONFIRMED : Verdict.SUSPECT;
         }

@@ -157,8 +157,7 @@ public final class HotSpot implements LiveRuntime {
         if (tables.majorVersion() < OLDEST_VERSION) {
             throw new VmTables.UnknownLayout("the frames of JDK " + tables.majorVersion());
         }
-        JavaCode read =
-                new JavaCode(opened, tables, frames, Platform.current().architecture());
+        JavaCode read = new JavaCode(opened, tables, frames, Platform.current().architecture());
         FrameWalker readWalker = new FrameWalker(read, tables, frames);
         if (!tables.isOn("DebugNonSafepoints")) {
             frames.remark("the JVM " + pid + " runs without -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints,"

@@ -75,7 +75,12 @@ final class LiveUnwinding {
 
     private long lastSampleAt = -1;
 
-    LiveUnwinding(List<RecordedEvent> events, Map<Integer, byte[]> features, Backlog backlog, Runtimes runtimes, RecordSink next) {
+    LiveUnwinding(
+            List<RecordedEvent> events,
+            Map<Integer, byte[]> features,
+            Backlog backlog,
+            Runtimes runtimes,
+            RecordSink next) {
         this.backlog = backlog;
         this.next = next;
         this.runtimes = runtimes;

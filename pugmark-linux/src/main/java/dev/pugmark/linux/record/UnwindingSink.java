@@ -146,7 +146,8 @@ final class UnwindingSink implements RecordSink, AutoCloseable {
             runtimes.close();
             return;
         }
-        try (runtimes; Backlog queue = backlog) {
+        try (runtimes;
+                Backlog queue = backlog) {
             queue.add(Backlog.Kind.END);
             boolean interrupted = false;
             while (thread.isAlive()) {
