@@ -52,7 +52,10 @@ record BinaryNames(
     public Finding whyUnnamed() {
         return binary.isStripped()
                 ? Names.because("it is stripped")
-                        .detail(", and no debug file for it is in " + debugPlaces.get())
+                        .detail(
+                                debugPlaces.get().isEmpty()
+                                        ? ", and names no debug file"
+                                        : ", and no debug file for it is in " + debugPlaces.get())
                         .remedy(DebugPackages.remedyFor(recordedPath))
                 : Names.because("no symbol of " + binary.elf().file().name() + " covers them")
                         .consequence(". They may be in linker stubs or padding, or, with record -g, be false frames"
