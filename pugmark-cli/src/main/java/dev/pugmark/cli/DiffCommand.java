@@ -121,10 +121,12 @@ final class DiffCommand implements Action {
         }
         Change leastSure = comparison.leastSure();
         if (regressions.isEmpty() && percent > 0 && percent < 100 * leastSure.noise()) {
-            console.remark(
-                    "--fail-above " + limit + " asks for more than these recordings can show: "
-                            + leastSure.function().name() + " could change by " + Change.percent(leastSure.noise())
-                            + " unseen. Raise the limit, or give more runs: profile -r 5, then diff --before FILE... --after FILE...");
+            console.remark("--fail-above " + limit + " asks for more than these recordings can show: "
+                    + leastSure.function().name() + " could change by " + Change.percent(leastSure.noise())
+                    + " unseen. Raise the limit, or give "
+                    + (comparison.isBySpread()
+                            ? "more or longer runs"
+                            : "several runs: profile -r 5, then diff --before FILE... --after FILE..."));
             return Main.BAD_USAGE;
         }
         return regressions.isEmpty() ? 0 : REGRESSED;

@@ -106,7 +106,7 @@ public record Summary(
             lines.add(FindingKind.SAMPLES_LOST
                     .about("the samples", some + share + " did not reach the recording")
                     .inSamples(losses.lost(), all)
-                    .remedy(". Record with a lower -F, or with larger buffers (-m)")
+                    .remedy(". Sample less often (-F), or use larger rings (record -m)")
                     .headline(some + " lost" + share));
         }
         if (losses.throttles() > 0) {

@@ -73,6 +73,7 @@ final class WaitFeed implements MachineListener {
     private long lostNanos;
     private long assumedNanos;
     private long offNanos;
+    private long threadNanos;
     private boolean hasLost;
     private long givenUntil;
 
@@ -207,7 +208,12 @@ final class WaitFeed implements MachineListener {
                                     Numbers.duration(unseenNanos)
                                             + " of the blocked time has no stack, and is under "
                                             + Wait.State.BLOCKED.marker())
-                            .inSamples(unseenNanos, blockedNanos)
+                            // Where running counts too, a program that hardly blocks loses little.
+                            .inSamples(
+                                    unseenNanos,
+                                    timing.recorded() || timing.wall()
+                                            ? Math.max(blockedNanos, threadNanos)
+                                            : blockedNanos)
                             .remedy(
                                     header.notes().waits().begin() != 0
                                             ? ". Those waits were too short to be looked at, or had ended while no CPU was free"
@@ -220,7 +226,7 @@ final class WaitFeed implements MachineListener {
                                     name,
                                     "records were lost, so " + Numbers.duration(lostNanos)
                                             + " of the threads' time is under " + Wait.State.UNKNOWN.marker())
-                            .remedy(". Record with larger buffers (-m)"));
+                            .remedy(". Sample less often (-F), or use larger rings (record -m)"));
         }
         if (unexplainedNanos * 100 > blockedNanos && timing.path() != null) {
             data.findings()
@@ -302,6 +308,7 @@ final class WaitFeed implements MachineListener {
     private void take(CpuSpans.Span span) {
         long length = span.isCut() || span.state() == CpuSpans.State.RUNNING ? 0 : span.end() - span.start();
         offNanos += length;
+        threadNanos += Math.max(0, span.end() - span.start());
         assumedNanos += span.isAssumed() ? length : 0;
         hasLost |= span.state() == CpuSpans.State.UNKNOWN && !span.isAssumed();
         of(span.task().tid()).take(span, header.notes().waits().begin() != 0);

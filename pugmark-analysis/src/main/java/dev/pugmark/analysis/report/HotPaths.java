@@ -26,8 +26,9 @@ public final class HotPaths {
      *
      * @param names outermost first. Unnamed functions and recursion are left out, and of a run of a runtime's frames all
      *     but the first
+     * @param isRest whether a longer path has taken some of its events
      */
-    public record Path(List<String> names, long period) {}
+    public record Path(List<String> names, long period, boolean isRest) {}
 
     private static final class Node {
         final Map<String, Node> callees = new HashMap<>();
@@ -96,6 +97,7 @@ public final class HotPaths {
     /** Gives the events under a node that no listed path has. */
     private static long collect(Node node, List<String> names, long least, List<Path> paths) {
         long rest = node.period;
+        int listed = paths.size();
         for (Map.Entry<String, Node> callee : node.callees.entrySet()) {
             names.add(callee.getKey());
             rest += collect(callee.getValue(), names, least, paths);
@@ -104,7 +106,7 @@ public final class HotPaths {
         if (rest < least || names.isEmpty()) {
             return rest;
         }
-        paths.add(new Path(List.copyOf(names), rest));
+        paths.add(new Path(List.copyOf(names), rest, paths.size() > listed));
         return 0;
     }
 

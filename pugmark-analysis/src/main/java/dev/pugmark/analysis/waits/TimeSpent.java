@@ -89,13 +89,14 @@ public final class TimeSpent {
                 list(new Key(site.on(), site.callers()), site);
             }
         }
+        // One lost record makes a hole in every thread, and those of the idle would outweigh all true waits.
         for (WaitSite site : withoutStack) {
             if (idleThreads.contains(site.thread().tid())
                     && !heldUp.contains(site.thread().tid())) {
                 idle += site.nanos();
             } else {
                 unseen += site.nanos();
-                list(new Key("?", List.of(Wait.State.BLOCKED.marker())), site);
+                list(new Key("?", List.of(stateOf(site.thread()).marker())), site);
             }
         }
     }
@@ -107,6 +108,11 @@ public final class TimeSpent {
     /** The part of the elapsed time in which no thread was on a CPU. */
     public long noneRunning() {
         return elapsed.noneRunning();
+    }
+
+    /** Whether every thread was blocked for most of the elapsed time. */
+    public boolean isMostlyBlocked() {
+        return 2 * elapsed.allBlocked() > elapsed();
     }
 
     /** On a CPU, over all threads. */
@@ -242,11 +248,10 @@ public final class TimeSpent {
                     named.counts().samples(entry),
                     lastEnds[entry],
                     lastLongEnds[entry]);
-            if (state == Wait.State.BLOCKED) {
-                (hasStack ? sites : withoutStack).add(site);
+            if (state == Wait.State.RUNNABLE) {
+                list(new Key("a CPU", List.of(state.marker())), site);
             } else {
-                unseen += state == Wait.State.RUNNABLE ? 0 : nanos;
-                list(new Key(state == Wait.State.RUNNABLE ? "a CPU" : "?", List.of(state.marker())), site);
+                (hasStack && state == Wait.State.BLOCKED ? sites : withoutStack).add(site);
             }
         }
         return sites;

@@ -51,6 +51,14 @@ class AnswerTest {
     }
 
     @Test
+    void aFewSamplesAreNotToBeTrusted() {
+        Run run = sandbox.sh("pugmark profile -F 5 ./throwing").succeeded();
+        assertThat(run.out())
+                .contains("Read this profile with care")
+                .containsPattern("it has only \\d+ sample|on a CPU has no samples");
+    }
+
+    @Test
     void addedSleepFailsTheGate() {
         sandbox.sh("pugmark profile -r 3 -o old.data ./throwing && pugmark profile -r 3 -o new.data ./throwing 1000")
                 .succeeded();

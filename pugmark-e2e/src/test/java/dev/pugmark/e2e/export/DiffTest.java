@@ -64,6 +64,10 @@ class DiffTest {
         assertThat(run.status()).isEqualTo(2);
         assertThat(run.out()).containsPattern("smallest change that would show in any of them is 7\\.\\d\\d%");
         assertThat(run.err()).contains("asks for more than these recordings can show", "profile -r");
+        Random random = new Random(1);
+        assertThat(diff(runs(random, 400), runs(random, 400), "0.01").err())
+                .contains("more or longer runs")
+                .doesNotContain("profile -r");
         assertThat(diff(List.of(before, before), List.of(before), "2").err()).contains("named twice");
         assertThat(Pugmark.run("diff", "--before", before).err()).contains("both sides");
     }

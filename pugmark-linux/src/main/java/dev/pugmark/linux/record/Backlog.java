@@ -161,7 +161,7 @@ final class Backlog implements AutoCloseable {
     private static PugmarkException failure(IOException cause) {
         return new PugmarkException(
                 "samples come faster than they are unwound, and a temporary file cannot hold them: "
-                        + Failures.reason(cause) + "; use fewer samples (-F, -c), or set TMPDIR to a folder with room",
+                        + Failures.reason(cause) + "; sample less often (-F), or set TMPDIR to a folder with room",
                 cause);
     }
 }

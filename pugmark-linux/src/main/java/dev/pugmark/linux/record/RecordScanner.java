@@ -124,15 +124,14 @@ final class RecordScanner {
     List<String> remarks() {
         List<String> remarks = new ArrayList<>();
         if (lost > 0) {
-            remarks.add(lost
-                    + " records were lost because a ring was full; use larger rings (-m) or fewer samples (-F, -c)");
+            remarks.add(lost + " records were lost, as a ring was full; lower -F, or use larger rings (record -m)");
         }
         if (droppedSamples > 0) {
-            remarks.add("the processor dropped " + droppedSamples + " samples; use fewer samples (-F, -c)");
+            remarks.add("the processor dropped " + droppedSamples + " samples; sample less often (-F)");
         }
         if (throttles > 0) {
             remarks.add("the kernel paused sampling " + throttles
-                    + " times because the rate was too high; use fewer samples (-F, -c)");
+                    + " times because the rate was too high; sample less often (-F)");
         }
         if (traceGaps > 0) {
             remarks.add(

@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Where a program ran, as {@code profile} prints it: its hottest call paths, and the functions with most samples. */
 public final class Hottest {
@@ -31,7 +32,7 @@ public final class Hottest {
 
     private static final int MOST_SCRIPT_FUNCTIONS = 5;
     /** In user code, this many nanoseconds would have been sampled. */
-    private static final long LEAST_SAMPLED = 20_000_000;
+    static final long LEAST_SAMPLED = 20_000_000;
 
     private final Profile profile;
     private final Event event;
@@ -59,10 +60,7 @@ public final class Hottest {
      * @param rows gives how many functions to list, from the number of the other lines
      */
     public static String of(Profile profile, long running, long unseen, IntUnaryOperator rows) {
-        Event event = profile.summary().events().stream()
-                .filter(recorded -> profile.summary().quality().samples(recorded) > 0 && !Timing.isMade(recorded))
-                .findFirst()
-                .orElse(null);
+        Event event = eventOf(profile);
         if (event == null) {
             return "No samples of the CPU: the program ran for " + Numbers.duration(running)
                     + (running > LEAST_SAMPLED && !profile.summary().isByTimer()
@@ -73,6 +71,14 @@ public final class Hottest {
         String rest = "\n" + hottest.scriptFunctions() + hottest.paths()
                 + Printable.of(profile.summary().qualityLine(event)) + "\n";
         return hottest.functions(rows.applyAsInt((int) rest.lines().count() + 1)) + rest;
+    }
+
+    /** The event that stands for the CPU's time; null if there is no sample of it. */
+    static @Nullable Event eventOf(Profile profile) {
+        return profile.summary().events().stream()
+                .filter(recorded -> profile.summary().quality().samples(recorded) > 0 && !Timing.isMade(recorded))
+                .findFirst()
+                .orElse(null);
     }
 
     private String functions(int count) {
@@ -126,8 +132,10 @@ public final class Hottest {
         StringBuilder text = new StringBuilder();
         for (HotPaths.Path path : hotPaths.paths().stream().limit(MOST_PATHS).toList()) {
             String share = Numbers.padded(Numbers.percent(path.period(), whole), 8, ' ') + "  ";
+            String rest = path.isRest() ? " (the rest)" : "";
             text.append(share)
-                    .append(Screen.endOf(path.names(), Screen.WIDTH - share.length()))
+                    .append(Screen.endOf(path.names(), Screen.WIDTH - share.length() - rest.length()))
+                    .append(rest)
                     .append('\n');
         }
         return text.isEmpty() ? "" : "   Share  Hottest call paths, with all that they call\n" + text + "\n";
