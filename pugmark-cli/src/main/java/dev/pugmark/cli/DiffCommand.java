@@ -9,6 +9,9 @@ import dev.pugmark.analysis.diff.Runs;
 import dev.pugmark.analysis.profile.Breakdown;
 import dev.pugmark.analysis.profile.Profile;
 import dev.pugmark.analysis.waits.Elapsed;
+import dev.pugmark.base.finding.Finding;
+import dev.pugmark.base.finding.FindingKind;
+import dev.pugmark.base.finding.Verdict;
 import dev.pugmark.export.page.DiffPage;
 import dev.pugmark.export.text.report.ChangeText;
 import dev.pugmark.pass.AnalysisOptions;
@@ -19,7 +22,9 @@ import dev.pugmark.recording.perfdata.Input;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -179,10 +184,12 @@ final class DiffCommand implements Action {
     }
 
     private List<Runs.Run> read(List<Input> inputs, @Nullable Path symfs, Console console) {
-        return inputs.stream().map(input -> read(input, symfs, console)).toList();
+        // Runs of one program mostly lack the same names, and one remark on each binary is enough.
+        Set<String> told = new HashSet<>();
+        return inputs.stream().map(input -> read(input, symfs, told, console)).toList();
     }
 
-    private Runs.Run read(Input input, @Nullable Path symfs, Console console) {
+    private Runs.Run read(Input input, @Nullable Path symfs, Set<String> told, Console console) {
         AnalysisOptions given = analysis.options(input).showing(event.name);
         AnalysisOptions options =
                 symfs == null ? given : given.with(given.symbols().withSymfs(symfs));
@@ -193,9 +200,13 @@ final class DiffCommand implements Action {
             CpuSpans spans = new CpuSpans(elapsed);
             Profile profile = Progress.during(
                     console, data, true, () -> Profile.of(data.pass().subscribe(spans), detail));
-            analysis.verbose
-                    .lines(profile.summary().findings())
-                    .forEach(line -> console.remark(input.name() + ": " + line));
+            List<Finding> findings = profile.summary().findings().stream()
+                    .filter(finding -> analysis.verbose.isGiven
+                            || finding.kind() != FindingKind.UNNAMED
+                            || !told.contains(finding.subject()))
+                    .toList();
+            analysis.verbose.lines(findings).forEach(line -> console.remark(input.name() + ": " + line));
+            Verdict.of(findings).weighty().forEach(finding -> told.add(finding.subject()));
             // Only our own recording of waits says when it began and ended. With --wall, waits are among the functions.
             boolean hasTimes = options.timing().recorded()
                     && options.filter().equals(SampleFilter.NONE)

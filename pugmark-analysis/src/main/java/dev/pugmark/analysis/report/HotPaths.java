@@ -119,6 +119,7 @@ public final class HotPaths {
             FunctionLabel.Kind kind = named.names().get(label).kind();
             if (kind == FunctionLabel.Kind.UNNAMED || kind == FunctionLabel.Kind.INCOMPLETE) {
                 entered = isRuntime[label] ? entered : null;
+                hasOwn |= kind == FunctionLabel.Kind.UNNAMED && !isRuntime[label];
                 continue;
             }
             if (isRuntime[label]) {
@@ -131,9 +132,10 @@ public final class HotPaths {
             entered = null;
             hasOwn = true;
         }
-        if (!hasOwn) {
+        if (names.isEmpty()) {
             names.add("[" + Printable.of(named.contextOf(entry).comm()) + "]");
-        } else if (entered != null) {
+        }
+        if (entered != null) {
             names.add(entered);
         }
         return names;

@@ -31,6 +31,7 @@ class AnswerTest {
         Run run = sandbox.sh("pugmark profile ./throwing 200").succeeded();
         assertThat(run.out())
                 .containsPattern("(?m)^ +[4-9]\\d\\.\\d\\d%  main > parse > thrower > __cxa_throw$")
+                .doesNotContainPattern("(?m)%  main$")
                 .containsPattern("timer +throwing +usleep < main")
                 .containsPattern("(?m)^(This profile can be trusted|Read this profile with care)");
         assertThat(run.err().lines()).hasSizeLessThanOrEqualTo(5);
@@ -48,6 +49,17 @@ class AnswerTest {
                         .succeeded()
                         .out())
                 .contains(row.group(1));
+    }
+
+    @Test
+    void aProgramWithNoNamesStillShowsWhatItCalls() {
+        Run run = sandbox.sh(Prerequisites.tool("strip") + " throwing && pugmark profile -r 2 ./throwing")
+                .succeeded();
+        assertThat(run.out()).contains("%  [throwing] > __cxa_throw\n");
+        assertThat(sandbox.sh("pugmark diff --before perf.1.data perf.2.data --after perf.1.data")
+                        .err())
+                .contains("perf.1.data: ")
+                .doesNotContainPattern("perf.2.data: .*throwing: frames without a name");
     }
 
     @Test

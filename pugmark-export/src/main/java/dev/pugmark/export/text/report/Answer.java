@@ -66,8 +66,7 @@ public final class Answer {
             return List.of(FindingKind.FIELD_ABSENT
                     .about(
                             "the samples",
-                            Numbers.duration(time.unsampled()) + " of the " + Numbers.duration(time.running())
-                                    + " on a CPU has no samples")
+                            100 * time.unsampled() / time.running() + "% of the time on a CPU has no samples")
                     .consequence(", so no function is charged for it")
                     .remedy(lacksKernel ? ". To sample the kernel too, run it as root, or see pugmark doctor" : "")
                     .inSamples(time.unsampled(), time.running()));
