@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The methods and frames that our recorder read from managed runtimes, which samples name by number. Files in this
- * format must stay readable: docs/java.md defines it. Thread-safe.
+ * format must stay readable: docs/formats.md defines it. Thread-safe.
  */
 public final class RuntimeNotes {
     /** "PMR1": the type of a note that holds entries, each of which starts with one of the tags below. */

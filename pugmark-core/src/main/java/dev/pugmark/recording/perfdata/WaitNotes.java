@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What our recorder saw of waiting threads. A look at one is a sample inside a note, so that other tools, and readers
- * that want no waits, see only the samples of events. Files in this format must stay readable: docs/waits.md defines it.
+ * that want no waits, see only the samples of events. Files in this format must stay readable: docs/formats.md defines it.
  */
 public final class WaitNotes {
     /** "PMW1": then a sample in the layout of {@link #LOOK_ATTR}. */
