@@ -197,6 +197,7 @@ final class ProfileCommand implements RunsProgram {
         options.scope = new Scope(processes, List.of(), List.of(), true);
         options.frequency = frequency == null ? 0 : frequency;
         options.usualFrequency = DEFAULT_FREQUENCY;
+        options.mayUseTimer = true;
         options.offCpu = true;
         options.callGraph = CallGraph.parse("auto");
         JitOptions.addTo(options, !leavesRuntimes);

@@ -122,7 +122,7 @@ final class RecordingFlags {
             options.callGraph = CallGraph.parse("auto");
         }
         options.events = scope.groups(usualEvents != null ? usualEvents : options.callGraph.usualEvent(), List.of());
-        options.hasChosenEvents = usualEvents != null || scope.choosesEvents();
+        options.mayUseTimer = usualEvents == null && !scope.choosesEvents();
         options.clock = clock == null ? null : Clock.parse(clock);
         options.keepBinaries = !noCache;
         options.switchEvents = switchEvents;

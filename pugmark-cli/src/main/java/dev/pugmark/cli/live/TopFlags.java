@@ -37,7 +37,7 @@ public final class TopFlags {
         rate.applyTo(options);
         JitOptions.unwindIfNeeded(options);
         options.events = scope.groups(options.callGraph.usualEvent(), List.of());
-        options.hasChosenEvents = scope.choosesEvents();
+        options.mayUseTimer = !scope.choosesEvents();
         options.usualFrequency = DEFAULT_FREQUENCY;
         options.ringPages = RingSizes.parsePages(ringSize, remarks);
         options.commandLine = List.of("pugmark", "top");

@@ -38,8 +38,8 @@ public final class RecordOptions {
     /** None stands for {@link CallGraph#usualEvent}, or cpu-clock where there is no PMU. */
     public List<EventGroup> events = List.of();
 
-    /** Whether the user chose the events. Otherwise a timer may stand in where perf events are refused. */
-    public boolean hasChosenEvents;
+    /** Whether a timer may stand in where perf events are refused. An event that the user named is never replaced. */
+    public boolean mayUseTimer;
 
     /** Samples a second; 0 for {@link #usualFrequency}, or for the timer's own. */
     public long frequency;

@@ -75,7 +75,7 @@ final class TimerRecording implements RecorderExtension {
 
     /** Whether the user has asked for nothing that only perf events have. */
     private static boolean suits(RecordOptions options) {
-        return !options.hasChosenEvents
+        return options.mayUseTimer
                 && !options.scope.isCpuWide()
                 && options.period == 0
                 && options.branchFilter == 0

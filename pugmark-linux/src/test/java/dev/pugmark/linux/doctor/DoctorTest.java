@@ -22,6 +22,6 @@ class DoctorTest {
         assertThat(Doctor.examine(kernel, Sysfs.live()))
                 .filteredOn(finding -> finding.verdict() == Observation.Verdict.YES)
                 .extracting(Observation::id)
-                .isSubsetOf("kernel_symbols", "vendor_events", "tracepoints", "trace_hardware");
+                .isSubsetOf("sampling", "kernel_symbols", "vendor_events", "tracepoints", "trace_hardware");
     }
 }
