@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The user's stack in a sample that was unwound while recording. Its frames end the sample's call chain, where any tool
  * finds them. What a chain cannot say is in one of its {@link SampleNotes}, or from 0.1.0 in a trailer after the last field. Both
- * must stay readable: docs/unwinding.md defines it. An instance is reused from sample to sample.
+ * must stay readable: docs/formats.md defines it. An instance is reused from sample to sample.
  */
 public final class StoredStack {
     /** The bytes {@code PMUW}, then the version. */

@@ -5,7 +5,7 @@ import java.nio.ByteBuffer;
 /**
  * What our recorder adds to a sample: tagged notes at the end of the RAW field, after any bytes of the kernel. Other
  * tools step over that field, and a reader steps over a tag that it does not know. Files in this format must stay
- * readable: docs/unwinding.md defines it.
+ * readable: docs/formats.md defines it.
  */
 public final class SampleNotes {
     /** How each unwound frame was found, and why the stack ends. */
