@@ -1,11 +1,11 @@
-// Runs Pugmark and Chromium for the tests.
+// Runs Pugmark and the browsers for the tests.
 import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
 import { copyFileSync, existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 export const root = fileURLToPath(new URL("../..", import.meta.url));
 export const folder = mkdtempSync(join(tmpdir(), "pugmark"));
@@ -49,20 +49,29 @@ export function foldedCounter(...flags) {
   return (pattern = /./) => lines.filter((line) => pattern.test(line)).reduce((sum, line) => sum + Number(line.split(" ").pop()), 0);
 }
 
-/** @type {Promise<import("playwright-core").Browser> | undefined} */
-let browser;
+/** The browsers, by their programs. Playwright drives Firefox over WebDriver BiDi; its later versions need a newer one than Debian's. */
+export const BROWSERS = {
+  chromium: () => chromium.launch({ executablePath: onPath("chromium"), args: ["--disable-background-networking", "--disable-component-update"] }),
+  "firefox-esr": () => firefox.launch({ channel: "moz-firefox", executablePath: onPath("firefox-esr") }),
+};
+
+/** @typedef {keyof typeof BROWSERS} BrowserName */
+
+/** @type {Partial<Record<BrowserName, Promise<import("playwright-core").Browser>>>} */
+const browsers = {};
 
 export async function closeBrowser() {
-  await (await browser)?.close();
+  for (const browser of Object.values(browsers)) await (await browser).close();
 }
 
 /**
  * Opens a file. `problems` gathers errors, console messages, dialogs and requests for anything else.
  *
  * @param {string} file @param {() => void} [prepare] runs in the page before its own scripts
+ * @param {BrowserName} name
  */
-export async function open(file, hash = "", prepare) {
-  browser ??= chromium.launch({ executablePath: onPath("chromium"), args: ["--disable-background-networking", "--disable-component-update"] });
+export async function open(file, hash = "", prepare = undefined, name = "chromium") {
+  const browser = (browsers[name] ??= BROWSERS[name]());
   const page = await (await browser).newPage({ viewport: { width: 1300, height: 900 } });
   const url = pathToFileURL(file.startsWith("/") ? file : join(folder, file)).href;
   /** @type {string[]} */
@@ -77,9 +86,9 @@ export async function open(file, hash = "", prepare) {
   return { page, problems };
 }
 
-/** Runs steps on one of Pugmark's pages, which must have no problem. @param {string} file @param {(page: import("playwright-core").Page) => Promise<void>} steps */
-export async function onPage(file, steps, hash = "") {
-  const { page, problems } = await open(file, hash);
+/** Runs steps on one of Pugmark's pages, which must have no problem. @param {string} file @param {(page: import("playwright-core").Page) => Promise<void>} steps @param {BrowserName} browser */
+export async function onPage(file, steps, hash = "", browser = "chromium") {
+  const { page, problems } = await open(file, hash, undefined, browser);
   try {
     await page.waitForSelector("body[data-ready]");
     await steps(page);

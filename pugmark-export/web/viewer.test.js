@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
+import { drag, firstNumber, inUrl, rowsOf, text } from "./reading.js";
 import { closeBrowser, corpus, EXAMPLE, foldedCounter, HOSTILE_NAME, needs, onPage, pugmark, record, root, TRACE } from "./support.js";
 
 /** @typedef {import("playwright-core").Page} Page */
@@ -12,25 +13,6 @@ const ROW = 19;
 const LABELS = 200;
 const LIVE = needs("chromium", "gcc", "objcopy");
 after(closeBrowser);
-
-/** @param {Page} page @param {string} selector */
-const text = async (page, selector) => (await page.textContent(selector)) ?? "";
-/** The cells of the rows in sight. @param {Page} page @param {string} id */
-const rowsOf = (page, id) => page.$$eval(`#${id} .body .row`, (rows) => rows.map((row) => [...row.children].map((cell) => cell.textContent ?? "")));
-/** @param {string} words */
-const firstNumber = (words) => Number(/[\d,]+/.exec(words)?.[0].replaceAll(",", ""));
-/** @param {Page} page @param {string} key */
-const inUrl = async (page, key) => (await page.waitForTimeout(150), new URLSearchParams(new URL(page.url()).hash.slice(1)).get(key) ?? "");
-
-/** @param {Page} page @param {string} selector @param {number[]} from @param {number[]} to */
-async function drag(page, selector, from, to) {
-  const box = await page.locator(selector).boundingBox();
-  assert.ok(box);
-  await page.mouse.move(box.x + from[0], box.y + from[1]);
-  await page.mouse.down();
-  await page.mouse.move(box.x + to[0], box.y + to[1], { steps: 3 });
-  await page.mouse.up();
-}
 
 /** The first event's rows that have samples of their own: self, total, samples and name. @param {string[]} flags */
 function reported(...flags) {
@@ -147,7 +129,7 @@ test("the heat map shows which code touched which addresses", LIVE, async () => 
     await page.click("role=tab[name='Memory']");
     assert.equal(firstNumber(await text(page, "#accesses")), faults());
     await page.click("#heat", { position: { x: 60, y: 30 } });
-    assert.equal(await text(page, "#filters .filter"), "0x200000000000 + 2.34 MiB");
+    assert.equal(await text(page, "#filters .filter"), "virtual 0x200000000000 + 2.34 MiB");
     assert.match(await text(page, "#accesses"), /^600 samples/);
     await page.keyboard.press("2");
     assert.deepEqual((await rowsOf(page, "functions"))[0], ["100.00%", "100.00%", "600", "touch", "workload"]);
@@ -193,8 +175,6 @@ test("a trace has exact counts, and calls that agree with flow", needs("chromium
     assert.ok(listing.includes(`} ${name}  ${firstNumber(instructions)} instructions`), name);
     const [from, to] = (await inUrl(page, "span")).split("_").map(Number);
     assert.ok(Math.abs((to - from) / firstNumber(instructions) - 1.04) < 0.01);
-    await page.click("text=Select its time");
-    assert.ok(Math.abs(firstNumber(await text(page, "#selected")) / firstNumber(instructions) - 1) < 0.1);
     await page.focus("#calls");
     for (const key of ["ArrowDown", "ArrowUp", "w", "d"]) await page.keyboard.press(key);
     assert.ok((await text(page, "#call")).endsWith(name));
@@ -204,9 +184,9 @@ test("a trace has exact counts, and calls that agree with flow", needs("chromium
 test("the banner counts what is missing, and an empty page says why it is", needs("chromium", corpus), async () => {
   pugmark("view", "--no-open", "-o", "gaps.html", "-i", join(corpus, "intel-pt/kernel-user/perf.data"));
   await onPage("gaps.html", async (page) => {
-    assert.match(await text(page, "#findings"), /in code without symbols.*\d trace gaps/);
+    assert.match(await text(page, "#doubts"), /frames without a name/);
     await page.click("#findings");
-    assert.match(await page.innerText("#remarks"), /missing code/);
+    assert.match(await page.innerText("#remarks"), /missing code[^]*The trace has \d+ gaps/);
   });
   pugmark("view", "--no-open", "-o", "empty.html", ...EXAMPLE, "--comm", "nobody");
   await onPage("empty.html", async (page) => assert.match(await text(page, "#empty"), /No sample passes the filters/), "#view=x&event=7&zoom=a_9&range=5_1&focus=99&threads=4");

@@ -4,14 +4,10 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { MS, plant, readerIsOff, woken } from "./planted.js";
+import { text } from "./reading.js";
 import { closeBrowser, folder, needs, onPage, pugmark, record } from "./support.js";
 
-/** @typedef {import("playwright-core").Page} Page */
-
 after(closeBrowser);
-
-/** @param {Page} page @param {string} selector */
-const text = async (page, selector) => (await page.textContent(selector)) ?? "";
 
 /** A point in the timeline. @param {number} track @param {number} part of the recording */
 const at = (track, part) => ({ position: { x: 200 + 1090 * part, y: 20 + 26 * (track + 0.5) } });

@@ -3,6 +3,7 @@ package dev.pugmark.pass;
 import dev.pugmark.base.finding.Finding;
 import dev.pugmark.base.finding.FindingKind;
 import dev.pugmark.base.text.Numbers;
+import dev.pugmark.machine.image.Image;
 import dev.pugmark.recording.perfdata.BuildIdEntry;
 import dev.pugmark.recording.perfdata.Event;
 import dev.pugmark.recording.perfdata.PerfData;
@@ -15,8 +16,10 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.StringJoiner;
 
 /** What a finished pass found out about the recording itself, and says to the user about it. */
@@ -227,9 +230,13 @@ public record Summary(
     private void addUnnamed(List<Finding> lines) {
         Map<Finding, Long> byCause = new HashMap<>();
         Map<Finding, Long> leavesByCause = new HashMap<>();
+        Set<Finding> ofFalseFrames = new HashSet<>();
         quality.unnamed().forEach((image, count) -> {
             Finding cause = image.names().whyUnnamed().saidOf(image.path(), "");
             byCause.merge(cause, count, Long::sum);
+            if (image.kind() == Image.Kind.UNKNOWN) {
+                ofFalseFrames.add(cause);
+            }
             leavesByCause.merge(cause, quality.unnamedLeavesIn(image), Long::sum);
         });
         for (Map.Entry<Finding, Long> entry :
@@ -242,9 +249,13 @@ public record Summary(
                     : leaves == 0
                             ? ", all of them callers"
                             : ", innermost in " + Numbers.percent(leaves, quality.examined());
+            // A caller in no mapping is probably false, and so is all that lies beyond it.
+            long weight = ofFalseFrames.contains(entry.getKey())
+                    ? all
+                    : Math.max(leaves, Math.ceilDiv(all, CALLERS_TO_A_LEAF));
             lines.add(entry.getKey()
                     .saidOf(path, path + ": frames without a name in " + share(all) + innermost + ": ")
-                    .inSamples(Math.max(leaves, Math.ceilDiv(all, CALLERS_TO_A_LEAF)), quality.examined()));
+                    .inSamples(weight, quality.examined()));
         }
     }
 

@@ -101,6 +101,11 @@ final class TraceSequencer {
         Flow whole = new ParallelFlow(trace, options.jobs());
         // A sum has one time, so it must hold nothing from outside the chosen times.
         Flow chosen = itrace.has(Itrace.Choice.EXACT) ? FlowFilter.narrowByTime(whole, options.filter()) : whole;
+        if (!itrace.parts().isEmpty()) {
+            // Parts are cut where calls begin and end, so instructions must be counted as TracedCalls counts them.
+            chosen = new FlowFilter(trace, options.filter())
+                    .narrow(whole, step -> requireNonNull(source).skip(step));
+        }
         flow = new GapLog(chosen, trace.hasTimes(), itrace.disassembler(), gap -> {
             if (gapLines++ < GAPS_SHOWN && !itrace.has(Itrace.Choice.ERRORS)) {
                 data.findings().addInOrder(gap);

@@ -24,7 +24,7 @@ final class Collector implements SampleConsumer<Collector.Collected> {
     /**
      * The stack of sample {@code i} is in {@code labels}, outermost first, up to {@code ends[i]}.
      *
-     * @param moments for a log, each sample's time, data address and physical address
+     * @param moments for a log, each sample's time, data address, physical address and part of a trace
      * @param counted the event whose counts are exact
      */
     @SuppressWarnings("ArrayRecordComponent") // Handed over once, never compared.
@@ -112,6 +112,7 @@ final class Collector implements SampleConsumer<Collector.Collected> {
             moments.add(sample.layout().has(SampleType.TIME) ? sample.fields().time : 0);
             moments.add(isData && sample.layout().has(SampleType.ADDR) ? sample.fields().address : 0);
             moments.add(isData && sample.layout().has(SampleType.PHYS_ADDR) ? sample.fields().physicalAddress : 0);
+            moments.add(traced == null ? 0 : traced.part);
         }
     }
 

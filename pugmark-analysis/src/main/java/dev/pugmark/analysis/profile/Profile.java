@@ -224,11 +224,12 @@ public final class Profile {
             if (moments.length > 0) {
                 log.add(
                         entry,
-                        moments[3 * i],
+                        moments[4 * i],
                         batch.counts()[i],
                         batch.periods()[i],
-                        moments[3 * i + 1],
-                        moments[3 * i + 2]);
+                        moments[4 * i + 1],
+                        moments[4 * i + 2],
+                        moments[4 * i + 3]);
             }
         }
     }

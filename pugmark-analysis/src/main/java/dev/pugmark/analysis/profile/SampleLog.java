@@ -49,6 +49,7 @@ public final class SampleLog {
     private final Column periods = new Column();
     private final Column addresses = new Column();
     private final Column physicalAddresses = new Column();
+    private final Column parts = new Column();
     private int limit;
     private long first = Long.MAX_VALUE;
     private long last;
@@ -93,6 +94,11 @@ public final class SampleLog {
         return physicalAddresses.get(row);
     }
 
+    /** The part of a trace in which the row's instructions were counted; 0 if there is none. */
+    public long part(int row) {
+        return parts.get(row);
+    }
+
     /** The earliest time that is known; 0 if none is. */
     public long firstTime() {
         return Math.min(first, last);
@@ -107,7 +113,7 @@ public final class SampleLog {
         return resolution;
     }
 
-    void add(int entry, long time, long count, long period, long address, long physicalAddress) {
+    void add(int entry, long time, long count, long period, long address, long physicalAddress, long part) {
         if (size() == limit) {
             shrink();
         }
@@ -116,7 +122,7 @@ public final class SampleLog {
             last = Math.max(last, time);
         }
         entries.add(entry);
-        set(size() - 1, Math.max(0, time), count, period, address, physicalAddress);
+        set(size() - 1, Math.max(0, time), count, period, address, physicalAddress, part);
     }
 
     void move(int row, int entry, long period) {
@@ -124,13 +130,14 @@ public final class SampleLog {
         periods.set(row, period, size());
     }
 
-    private void set(int row, long time, long count, long period, long address, long physicalAddress) {
+    private void set(int row, long time, long count, long period, long address, long physicalAddress, long part) {
         int rows = size();
         times.set(row, time, rows);
         counts.set(row, count, rows);
         periods.set(row, period, rows);
         addresses.set(row, address, rows);
         physicalAddresses.set(row, physicalAddress, rows);
+        parts.set(row, part, rows);
     }
 
     private void shrink() {
@@ -154,14 +161,14 @@ public final class SampleLog {
                 // Clearing costs as much as the largest stretch so far did.
                 rowOfKey = new Long2IntOpenHashMap();
             }
-            long key = (address(row) >>> PAGE_BITS) * 0x9e3779b97f4a7c15L + entry(row);
+            long key = ((address(row) >>> PAGE_BITS) + part(row)) * 0x9e3779b97f4a7c15L + entry(row);
             int same = rowOfKey.getOrDefault(key, -1);
             if (same >= 0 && isAlike(same, row)) {
                 counts.set(same, samples(same) + samples(row), size());
                 periods.set(same, period(same) + period(row), size());
             } else {
                 entries.set(kept, entry(row));
-                set(kept, time(row), samples(row), period(row), address(row), physicalAddress(row));
+                set(kept, time(row), samples(row), period(row), address(row), physicalAddress(row), part(row));
                 rowOfKey.put(key, kept++);
             }
         }
@@ -170,6 +177,7 @@ public final class SampleLog {
 
     private boolean isAlike(int one, int other) {
         return entry(one) == entry(other)
+                && part(one) == part(other)
                 && (address(one) ^ address(other)) >>> PAGE_BITS == 0
                 && (physicalAddress(one) ^ physicalAddress(other)) >>> PAGE_BITS == 0;
     }

@@ -25,7 +25,7 @@ class SampleLogTest {
             int entry = random.nextInt(4);
             long period = i < 50 ? 7 : 1 + random.nextInt(1000);
             long address = seed == 1 ? 0 : 0x7000 + random.nextInt(0x2000);
-            log.add(entry, time, 1, period, address, 0);
+            log.add(entry, time, 1, period, address, 0, 0);
             expected.merge(entry + " " + (address >> 12), period, Long::sum);
         }
         Map<String, Long> found = new HashMap<>();
@@ -45,7 +45,7 @@ class SampleLogTest {
     void samplesThatAllDifferAreAllKept() {
         SampleLog log = new SampleLog(LIMIT);
         for (int i = 0; i < 3 * LIMIT; i++) {
-            log.add(i, 0, 1, i, 0, 0);
+            log.add(i, 0, 1, i, 0, 0, 0);
         }
         assertThat(IntStream.range(0, 3 * LIMIT)).allMatch(row -> log.entry(row) == row && log.period(row) == row);
     }

@@ -122,6 +122,12 @@ public final class CallStack {
         isHidden = true;
     }
 
+    /** Takes in a block that is not shown, which may be the thread's first. */
+    void pass(Block block, Step step) {
+        isHidden = true;
+        arrive(block, step);
+    }
+
     /** If the stack is hidden, tells the observer of the frames in which the block that has just arrived runs. */
     public void show() {
         if (isHidden) {

@@ -51,7 +51,7 @@ public final class CallStacks {
             return;
         }
         for (int i = step.from; i < step.to; i++) {
-            stack.arrive(step.blocks[i], step);
+            stack.pass(step.blocks[i], step);
         }
     }
 

@@ -56,10 +56,12 @@ final class ExactCounts implements SampleSource, CallStack.Observer {
         final Task task;
         final int cpu;
         final long time;
+        final int part;
         /** 0 once it has been given out. */
         long count;
 
-        Tally(Node node, Block block, Step step) {
+        Tally(Node node, Block block, Step step, int part) {
+            this.part = part;
             this.node = node;
             this.block = block;
             task = step.task;
@@ -67,8 +69,9 @@ final class ExactCounts implements SampleSource, CallStack.Observer {
             time = step.time;
         }
 
-        boolean isFor(Node other, Task otherTask, int otherCpu) {
+        boolean isFor(Node other, Task otherTask, int otherCpu, int otherPart) {
             return node == other
+                    && part == otherPart
                     && task.tid() == otherTask.tid()
                     && cpu == otherCpu
                     && task.comm().equals(otherTask.comm());
@@ -76,12 +79,14 @@ final class ExactCounts implements SampleSource, CallStack.Observer {
 
         @Override
         public boolean equals(@Nullable Object other) {
-            return other instanceof Tally tally && block == tally.block && isFor(tally.node, tally.task, tally.cpu);
+            return other instanceof Tally tally
+                    && block == tally.block
+                    && isFor(tally.node, tally.task, tally.cpu, tally.part);
         }
 
         @Override
         public int hashCode() {
-            return (node.hashCode() * 31 + Long.hashCode(block.start)) * 31 + task.tid();
+            return (node.hashCode() * 31 + Long.hashCode(block.start)) * 31 + task.tid() + part * 0x9e3779b9;
         }
     }
 
@@ -97,9 +102,19 @@ final class ExactCounts implements SampleSource, CallStack.Observer {
 
     private final long windowLength;
 
+    private final Parts parts;
+    private int part;
+    private long partEnd;
+
     ExactCounts(Flow flow, Itrace itrace) {
         windowLength = itrace.periodIsTime() ? itrace.period() : WINDOW_NANOSECONDS;
         this.flow = flow;
+        parts = itrace.parts();
+    }
+
+    @Override
+    public void skip(Step step) {
+        stacks.skip(step);
     }
 
     @Override
@@ -135,14 +150,20 @@ final class ExactCounts implements SampleSource, CallStack.Observer {
 
     private void count(Step run, CallStack stack) {
         int cpu = run.stream.cpu();
+        partEnd = parts.isEmpty() ? Long.MAX_VALUE : 0;
         for (int i = run.from; i < run.to; i++) {
             Block block = run.blocks[i];
             stack.arrive(block, run);
+            stack.show();
+            if (stack.instructions() >= partEnd) {
+                part = parts.at(run.threadKey(), stack.instructions());
+                partEnd = parts.endAt(run.threadKey(), stack.instructions());
+            }
             Node node = (Node) requireNonNull(stack.top().label);
-            if (block.memo instanceof Tally last && last.count != 0 && last.isFor(node, run.task, cpu)) {
+            if (block.memo instanceof Tally last && last.count != 0 && last.isFor(node, run.task, cpu, part)) {
                 last.count++;
             } else {
-                Tally tally = tallies.computeIfAbsent(new Tally(node, block, run), added -> added);
+                Tally tally = tallies.computeIfAbsent(new Tally(node, block, run, part), added -> added);
                 tally.count++;
                 block.memo = tally;
             }
@@ -157,6 +178,7 @@ final class ExactCounts implements SampleSource, CallStack.Observer {
             sample.block = block;
             sample.period = tally.count;
             sample.isSum = true;
+            sample.part = tally.part;
             sample.hasLostCallers = tally.node.hasLostCallers;
             sample.reserveCallers(tally.node.depth);
             for (Node node = tally.node; node.caller != null; node = node.caller) {

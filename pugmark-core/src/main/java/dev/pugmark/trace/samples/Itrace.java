@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param period between two instruction samples, in instructions or else in nanoseconds
  * @param stackDepth of the stack that goes with an instruction sample; 0 for none
  * @param branchDepth of the last branches that go with an instruction sample; 0 for none
+ * @param parts those that exact counts keep apart
  */
 public record Itrace(
         Set<Choice> choices,
@@ -24,7 +25,8 @@ public record Itrace(
         int stackDepth,
         int branchDepth,
         Trace.Depth depth,
-        Disassembler disassembler) {
+        Disassembler disassembler,
+        Parts parts) {
     /** The trace is left undecoded. */
     public static final Itrace OFF = of(Set.of(), 0);
 
@@ -58,14 +60,19 @@ public record Itrace(
     }
 
     private static Itrace of(Set<Choice> choices, int stackDepth) {
-        return new Itrace(choices, 1, false, stackDepth, 0, Trace.Depth.FLOW, Disassembler.BYTES);
+        return new Itrace(choices, 1, false, stackDepth, 0, Trace.Depth.FLOW, Disassembler.BYTES, Parts.NONE);
     }
 
     /** Exact counts are given out for each stretch of this many nanoseconds, and not for the usual, longer ones. */
     public Itrace countedEvery(long nanoseconds) {
         return has(Choice.EXACT)
-                ? new Itrace(choices, nanoseconds, true, stackDepth, branchDepth, depth, disassembler)
+                ? new Itrace(choices, nanoseconds, true, stackDepth, branchDepth, depth, disassembler, parts)
                 : this;
+    }
+
+    /** No exact count spans two of these parts. */
+    public Itrace countedIn(Parts chosen) {
+        return new Itrace(choices, period, periodIsTime, stackDepth, branchDepth, depth, disassembler, chosen);
     }
 
     public static Itrace parse(String text) {
@@ -112,7 +119,8 @@ public record Itrace(
         if (choices.isEmpty() || choices.equals(Set.of(Choice.NO_TIMES))) {
             choices.add(Choice.INSTRUCTIONS);
         }
-        return new Itrace(choices, period, periodIsTime, stackDepth, branchDepth, depth, Disassembler.BYTES);
+        return new Itrace(
+                choices, period, periodIsTime, stackDepth, branchDepth, depth, Disassembler.BYTES, Parts.NONE);
     }
 
     private static int depthOf(@Nullable String digits, int standard, String text) {
@@ -145,10 +153,10 @@ public record Itrace(
         if (!isWanted) {
             changed.remove(choice);
         }
-        return new Itrace(changed, period, periodIsTime, stackDepth, branchDepth, depth, disassembler);
+        return new Itrace(changed, period, periodIsTime, stackDepth, branchDepth, depth, disassembler, parts);
     }
 
     public Itrace with(Disassembler chosen) {
-        return new Itrace(choices, period, periodIsTime, stackDepth, branchDepth, depth, chosen);
+        return new Itrace(choices, period, periodIsTime, stackDepth, branchDepth, depth, chosen, parts);
     }
 }

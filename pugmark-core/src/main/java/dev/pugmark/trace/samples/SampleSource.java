@@ -1,6 +1,7 @@
 package dev.pugmark.trace.samples;
 
 import dev.pugmark.trace.flow.Flow;
+import dev.pugmark.trace.flow.Step;
 
 /** Makes samples from a flow. */
 public interface SampleSource {
@@ -10,4 +11,7 @@ public interface SampleSource {
 
     /** Adds the next samples. False if no more will come. */
     boolean fill(SampleBuffer buffer);
+
+    /** Takes in a step that its flow leaves out. */
+    default void skip(Step step) {}
 }

@@ -52,6 +52,9 @@ public final class TraceSample {
     /** Whether it stands for {@link #period} samples, which were added up. */
     public boolean isSum;
 
+    /** For a sum, which of the {@link Parts} it lies in; else 0. */
+    public int part;
+
     public BranchFlag flag = BranchFlag.NONE;
     public boolean endsTrace;
     public boolean isInTransaction;
@@ -96,6 +99,7 @@ public final class TraceSample {
         target = 0;
         period = 1;
         isSum = false;
+        part = 0;
         flag = BranchFlag.NONE;
         endsTrace = false;
         isInTransaction = false;

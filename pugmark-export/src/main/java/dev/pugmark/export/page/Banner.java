@@ -4,6 +4,7 @@ import dev.pugmark.analysis.profile.Measure;
 import dev.pugmark.analysis.profile.Selection;
 import dev.pugmark.base.finding.Finding;
 import dev.pugmark.base.finding.FindingKind;
+import dev.pugmark.base.finding.Verdict;
 import dev.pugmark.base.text.Json;
 import dev.pugmark.base.text.Numbers;
 import dev.pugmark.base.text.Printable;
@@ -24,87 +25,39 @@ import org.jspecify.annotations.Nullable;
 
 /** What a page says about its recording, and about the quality of the data. */
 final class Banner {
-    private final List<Object> chips = new ArrayList<>();
+    private final List<Finding> small = new ArrayList<>();
+    private final List<String> checks = new ArrayList<>();
     private final Set<Finding> findings = new LinkedHashSet<>();
 
     /** {@code prefix} tells the recordings of a comparison apart. */
     void add(Selection selection, String prefix) {
         Summary summary = selection.profile().summary();
         SampleTally quality = summary.quality();
-        List<Finding> found = summary.findings();
-        if (summary.losses().lost() == 0
-                && selection.event() != null
-                && !selection.profile().isExact(selection.event())) {
-            praise(prefix, "No samples lost");
-        }
-        found.stream().filter(Banner::comesFirst).forEach(finding -> addHeadline(finding, prefix));
-        if (quality.examined() > 0) {
-            addStacks(selection, prefix);
-            long unnamed = quality.unnamedLeaves();
-            if (unnamed > 0) {
-                warn(prefix + share(unnamed, quality.examined()) + " in code without symbols");
-            } else if (!quality.unnamed().isEmpty()) {
-                chips.add(chip("note", prefix + "Some callers without symbols"));
-            } else {
-                praise(prefix, "All frames named");
-            }
-        }
-        if (summary.data().findings().has(FindingKind.INPUT_CUT)) {
-            warn(prefix + "The recording is cut short");
-        }
-        for (Finding finding : found) {
-            if (!comesFirst(finding)) {
-                addHeadline(finding, prefix);
-            }
-            add(finding.saidOf(finding.subject(), prefix));
-        }
-    }
-
-    private static boolean comesFirst(Finding finding) {
-        return finding.kind() == FindingKind.SAMPLES_LOST || finding.kind() == FindingKind.THROTTLED;
-    }
-
-    private void addHeadline(Finding finding, String prefix) {
-        if (finding.headline().isEmpty()) {
+        summary.findings().forEach(finding -> add(finding.saidOf(finding.subject(), prefix)));
+        Event event = selection.event();
+        if (event == null) {
             return;
         }
-        if (finding.kind().bearing() == FindingKind.Bearing.NOTE) {
-            praise(prefix, finding.headline());
-        } else {
-            warn(prefix + finding.headline());
+        if (summary.losses().lost() == 0 && !selection.profile().isExact(event)) {
+            checks.add(prefix + "None was lost");
         }
-    }
-
-    private void addStacks(Selection selection, String prefix) {
-        Summary summary = selection.profile().summary();
-        SampleTally quality = summary.quality();
-        Event event = selection.event();
-        long cut = summary.judgedStacks() - quality.complete();
-        if (cut > 0) {
-            // The kernel does not say whether the chains that it walked are whole.
-            boolean allJudged = summary.judgedStacks() == quality.examined();
-            warn(prefix + share(cut, quality.examined()) + " of stacks " + (allJudged ? "" : "known to be ")
-                    + "incomplete");
-        } else if (quality.complete() == quality.examined()) {
-            praise(prefix, "All stacks complete");
-        } else if (event != null && !event.attr().samples(SampleType.CALLCHAIN | SampleType.STACK_USER)) {
-            chips.add(chip("note", prefix + "No stacks recorded"));
+        if (quality.examined() > 0 && quality.complete() == quality.examined()) {
+            checks.add(prefix + "All stacks are complete");
+        } else if (!event.attr().samples(SampleType.CALLCHAIN | SampleType.STACK_USER)) {
+            checks.add(prefix + "No stacks were recorded");
+        }
+        if (quality.examined() > 0 && quality.unnamed().isEmpty()) {
+            checks.add(prefix + "All frames are named");
         }
     }
 
     void addGaps(long count) {
-        chips.add(count == 0 ? chip("good", "No trace gaps") : chip("warn", Numbers.count(count, "trace gap")));
+        checks.add("The trace has " + (count == 0 ? "no gaps" : Numbers.count(count, "gap")));
     }
 
-    /** A comparison has two of each, and room only for the faults. */
-    private void praise(String prefix, String text) {
-        if (prefix.isEmpty()) {
-            chips.add(chip("good", text));
-        }
-    }
-
-    private void warn(String text) {
-        chips.add(chip("warn", text));
+    /** For what bears only on the text of the code, which changes no number. */
+    void addSmall(Finding finding) {
+        small.add(finding);
     }
 
     void add(Finding finding) {
@@ -121,6 +74,14 @@ final class Banner {
                 facts.add((feature == Feature.OSRELEASE ? "Linux " : "") + Printable.of(text));
             }
         }
+        Verdict verdict = Verdict.of(List.copyOf(findings));
+        List<Finding> doubts = verdict.weighty().stream()
+                .filter(finding -> finding.kind().bearing() != FindingKind.Bearing.NOTE)
+                .toList();
+        Set<Finding> all = new LinkedHashSet<>(doubts);
+        all.addAll(verdict.weighty());
+        all.addAll(verdict.small());
+        all.addAll(small);
         return Json.object(
                 "kind",
                 kind,
@@ -128,10 +89,14 @@ final class Banner {
                 title,
                 "facts",
                 facts,
-                "findings",
-                chips,
+                "verdict",
+                verdict.sentence(),
+                "doubts",
+                doubts.stream().map(finding -> headed(finding, finding.brief())).toList(),
                 "remarks",
-                findings.stream().map(finding -> Printable.of(finding.line())).toList(),
+                all.stream().map(finding -> headed(finding, finding.line())).toList(),
+                "checks",
+                checks,
                 "weight",
                 selection.weight() == Measure.SAMPLES ? "samples" : "period");
     }
@@ -156,13 +121,9 @@ final class Banner {
                 : "The recording has no samples: the program ran for too short a time, or only waited. Give it more work, or raise the rate with -F.";
     }
 
-    /** A few among many must not read as none. */
-    private static String share(long part, long whole) {
-        String percent = Numbers.percent(part, whole);
-        return percent.equals("0.00%") ? "<0.01%" : percent;
-    }
-
-    private static Object chip(String level, String text) {
-        return Json.object("level", level, "text", text);
+    /** The words of a counted finding start with its number already. */
+    private static String headed(Finding finding, String text) {
+        return Printable.of(
+                finding.headline().isEmpty() || finding.outOf() > 0 ? text : finding.headline() + ": " + text);
     }
 }

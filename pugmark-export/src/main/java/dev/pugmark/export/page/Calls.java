@@ -13,19 +13,29 @@ import dev.pugmark.machine.state.Task;
 import dev.pugmark.trace.calls.Call;
 import dev.pugmark.trace.calls.FinishedCalls;
 import dev.pugmark.trace.flow.Gap;
+import dev.pugmark.trace.samples.Parts;
 import it.unimi.dsi.fastutil.ints.Int2IntOpenHashMap;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import it.unimi.dsi.fastutil.ints.IntArrays;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
+import it.unimi.dsi.fastutil.longs.LongOpenHashSet;
 import it.unimi.dsi.fastutil.objects.Object2IntOpenHashMap;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 
 /** The calls of a trace, for the page's call timeline. Of too many, it keeps those that ran the most instructions. */
 final class Calls implements FinishedCalls.Sink {
     private static final int MAX_CALLS = 400_000;
     private static final int MAX_GAPS = 2000;
+
+    /** The parts may add about this many rows to the page. */
+    private static final long ROWS_FOR_PARTS = 1_500_000;
+
+    /** A part has a row for each instruction of each stack in it. That is guessed from the functions that it calls. */
+    private static final long ROWS_OF_A_FUNCTION = 60;
 
     // A call's numbers, side by side in one list.
     private static final int LANE = 0;
@@ -50,6 +60,11 @@ final class Calls implements FinishedCalls.Sink {
     private final Numbering<String> notes = new Numbering<>();
     private final List<Marker> gaps = new ArrayList<>();
     private long fewestInstructions;
+    private final IntArrayList keyOfLane = new IntArrayList();
+    private Parts parts = Parts.NONE;
+    /** A call with this many instructions is made of whole parts, so that it can be selected exactly. */
+    private long fewestToSelect = Long.MAX_VALUE;
+
     private long callCount;
     private long gapCount;
     private long first = Long.MAX_VALUE;
@@ -95,6 +110,77 @@ final class Calls implements FinishedCalls.Sink {
         }
     }
 
+    /** Cuts the trace where its calls begin and end: all of them, or as many of the longest as the page has room for. */
+    Parts cutIntoParts() {
+        long[] lengths = new long[size()];
+        Arrays.setAll(lengths, call -> get(call, INSTRUCTIONS));
+        Arrays.sort(lengths);
+        for (int count = 64; size() > 0 && fewestToSelect > Math.max(1, lengths[0]); count *= 2) {
+            long fewest = count >= size() ? 1 : lengths[size() - count] + 1;
+            Map<Integer, long[]> cuts = cutsOfCallsWith(fewest);
+            if (count > 64 && rowsOf(cuts) > ROWS_FOR_PARTS) {
+                break;
+            }
+            fewestToSelect = fewest;
+            parts = new Parts(cuts);
+        }
+        return parts;
+    }
+
+    private Map<Integer, long[]> cutsOfCallsWith(long instructions) {
+        Map<Integer, LongOpenHashSet> edges = new TreeMap<>();
+        for (int call = 0; call < size(); call++) {
+            if (get(call, INSTRUCTIONS) >= instructions) {
+                LongOpenHashSet own = edges.computeIfAbsent(keyOf(call), _ -> new LongOpenHashSet());
+                own.add(get(call, POSITION));
+                own.add(get(call, POSITION) + get(call, INSTRUCTIONS));
+            }
+        }
+        Map<Integer, long[]> cuts = new TreeMap<>();
+        edges.forEach((thread, own) -> cuts.put(thread, own.toLongArray()));
+        cuts.values().forEach(Arrays::sort);
+        return cuts;
+    }
+
+    private long rowsOf(Map<Integer, long[]> cuts) {
+        Parts tried = new Parts(cuts);
+        LongOpenHashSet called = new LongOpenHashSet();
+        Int2IntOpenHashMap functionsOfPart = new Int2IntOpenHashMap();
+        for (int call = 0; call < size(); call++) {
+            int part = tried.at(keyOf(call), get(call, POSITION));
+            if (called.add((long) part << 32 | get(call, FUNCTION))) {
+                functionsOfPart.addTo(part, 1);
+            }
+        }
+        long rows = 0;
+        for (Map.Entry<Integer, long[]> thread : cuts.entrySet()) {
+            long[] edges = thread.getValue();
+            for (int i = 1; i < edges.length; i++) {
+                int functionCount = 1 + functionsOfPart.get(tried.at(thread.getKey(), edges[i - 1]));
+                rows += Math.min(ROWS_OF_A_FUNCTION * functionCount, edges[i] - edges[i - 1]);
+            }
+        }
+        return rows;
+    }
+
+    /** The part at some instructions into a call; 0 if the call cannot be selected. */
+    private int partOf(int call, long offset) {
+        return get(call, INSTRUCTIONS) < fewestToSelect ? 0 : parts.at(keyOf(call), get(call, POSITION) + offset);
+    }
+
+    private int keyOf(int call) {
+        return keyOfLane.getInt((int) get(call, LANE));
+    }
+
+    /** Whether most calls lie between two of the trace's time stamps, and so have no width along time. */
+    private boolean areMostInstant() {
+        int instant = 0;
+        for (int call = 0; call < size(); call++) {
+            instant += get(call, DURATION) == 0 ? 1 : 0;
+        }
+        return !hasTimes || instant * 2 > size();
+    }
+
     /** 0 if there are no times. */
     long firstTime() {
         return Math.min(first, last);
@@ -136,6 +222,14 @@ final class Calls implements FinishedCalls.Sink {
         int count = order.length;
         return Json.object(
                 "hasTimes", hasTimes,
+                "axis", areMostInstant() ? "instructions" : "time",
+                "fewestToSelect", parts.isEmpty() ? 0 : fewestToSelect,
+                "firstPart", columns.addSteps(count, index -> partOf(order[index], 0)),
+                "parts",
+                        columns.add(
+                                count,
+                                index -> partOf(order[index], get(order[index], INSTRUCTIONS))
+                                        - partOf(order[index], 0)),
                 "lanes", threadOfLane,
                 "notes", notes.values(),
                 "gaps",
@@ -192,6 +286,7 @@ final class Calls implements FinishedCalls.Sink {
         if (!lanes.containsKey(thread)) {
             lanes.put(thread, threadOfLane.size());
             threadOfLane.add(threads.of(task));
+            keyOfLane.add(thread);
         }
         return lanes.get(thread);
     }

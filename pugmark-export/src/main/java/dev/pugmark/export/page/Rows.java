@@ -30,11 +30,12 @@ final class Rows {
             PackedNumbers.Values samples,
             PackedNumbers.Values period,
             PackedNumbers.Values virtual,
-            PackedNumbers.Values physical) {}
+            PackedNumbers.Values physical,
+            PackedNumbers.Values part) {}
 
     private final Stacks stacks;
     private final Threads threads;
-    private Block recorded = new Block(0, NONE, NONE, NONE, NONE, NONE, NONE);
+    private Block recorded = new Block(0, NONE, NONE, NONE, NONE, NONE, NONE, NONE);
     private Block wall = recorded;
 
     Rows(Stacks stacks, Threads threads) {
@@ -68,7 +69,8 @@ final class Rows {
                 index -> log.samples(order[index]),
                 index -> log.period(order[index]),
                 index -> log.address(order[index]),
-                index -> log.physicalAddress(order[index]));
+                index -> log.physicalAddress(order[index]),
+                index -> log.part(order[index]));
     }
 
     /** {@code waiting} is the number of the event for waiting time, which that for wall time follows. */
@@ -88,6 +90,7 @@ final class Rows {
                 rows.times::getLong,
                 rows.samples::getLong,
                 rows.periods::getLong,
+                NONE,
                 NONE,
                 NONE);
     }
@@ -111,6 +114,7 @@ final class Rows {
                 "time", columns.addSteps(count, index -> Math.max(0, times.at(index) - origin) / timeUnit),
                 "samples", columns.add(count, both(Block::samples)),
                 "period", columns.addSteps(count, both(Block::period)),
+                "part", columns.addSteps(count, both(Block::part)),
                 "virtual", addresses(count, both(Block::virtual)),
                 "physical", addresses(count, both(Block::physical)));
     }

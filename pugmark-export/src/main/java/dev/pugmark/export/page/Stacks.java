@@ -7,6 +7,7 @@ import dev.pugmark.analysis.profile.Selection;
 import dev.pugmark.base.text.Execution;
 import dev.pugmark.base.text.Json;
 import dev.pugmark.base.text.Printable;
+import dev.pugmark.base.text.ShortName;
 import dev.pugmark.export.stacks.Numbering;
 import dev.pugmark.export.stacks.StackTree;
 import dev.pugmark.pass.Timing;
@@ -104,13 +105,23 @@ final class Stacks {
     void addTo(Map<String, @Nullable Object> data) {
         data.put("functions", Json.array(functions.size(), index -> {
             FunctionLabel function = functions.values().get(index);
-            return List.of(function.name(), function.binary(), function.kind().label());
+            return List.of(function.name(), function.binary(), function.kind().label(), shorterNames(function.name()));
         }));
         data.put("siteFunction", columns.add(functionOfSite));
         data.put("siteExecution", columns.add(executionOfSite));
         data.put("nodeDepth", columns.addSteps(depthOfNode.size(), depthOfNode::getInt));
         data.put("nodeSite", columns.add(siteOfNode));
         data.put("series", series);
+    }
+
+    /** Ever shorter forms of a name, of which the page shows the first that fits. */
+    private static List<String> shorterNames(String name) {
+        List<String> forms = new ArrayList<>();
+        String bare = ShortName.bare(name);
+        for (String form = name; form.length() > bare.length(); forms.add(form)) {
+            form = form.length() == bare.length() + 1 ? bare : ShortName.of(form, form.length() - 1);
+        }
+        return forms;
     }
 
     static Object describeDurations(String name, long resolution) {

@@ -27,6 +27,7 @@ import dev.pugmark.recording.perfdata.Event;
 import dev.pugmark.recording.records.SampleType;
 import dev.pugmark.stack.frame.Frame;
 import dev.pugmark.trace.flow.Trace;
+import dev.pugmark.trace.samples.Itrace;
 import java.io.OutputStream;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -75,6 +76,9 @@ public final class Viewer implements Export {
             long stretch = (calls.lastTime() - calls.firstTime()) / TRACE_STRETCHES;
             traceStretch = Math.clamp(stretch, 1, LONGEST_TRACE_STRETCH);
             options = options.with(options.itrace().countedEvery(traceStretch));
+        }
+        if (calls != null && options.itrace().has(Itrace.Choice.EXACT)) {
+            options = options.with(options.itrace().countedIn(calls.cutIntoParts()));
         }
         hasWaits = (request.isOfDurations() || request.recording().hasWaits())
                 && !request.recording().hasTrace();
@@ -156,7 +160,7 @@ public final class Viewer implements Export {
         }
         findings.forEach(banner::add);
         selection.timeFindings().forEach(banner::add);
-        code.findings().forEach(banner::add);
+        code.findings().forEach(banner::addSmall);
         Map<String, @Nullable Object> data = banner.toData("viewer", request.title(profile), selection);
         data.put("embedded", code.embedded());
         data.put("whyEmpty", Banner.whyEmpty(selection, request.options().filter()));

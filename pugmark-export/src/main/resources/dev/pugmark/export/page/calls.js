@@ -1,10 +1,11 @@
 // The calls of a trace, nested, along time or along each thread's count of instructions.
 import { functionColours, theme } from "./colours.js";
 import { choice } from "./controls.js";
-import { data, duration, firstWhere, functions, indexes, numbers, once, remember } from "./data.js";
+import { calls, data, duration, firstWhere, functions, nodeOfRow, partOfRow, remember } from "./data.js";
 import { button, hideTooltip, make, showTooltip } from "./dom.js";
 import { count, integer, threadName, time, whereIs } from "./format.js";
-import { matches } from "./selection.js";
+import { nameInStatus } from "./names.js";
+import { byFunction, chosenThreads, matches, selectionKey, zoomedStacks } from "./selection.js";
 import { adjust, go, state } from "./state.js";
 import { onKeys, Surface } from "./surface.js";
 import { shownTime } from "./timeline.js";
@@ -19,27 +20,31 @@ const trace = /** @type {NonNullable<typeof data.calls>} */ (data.calls);
 const hasTimes = Boolean(data.calls?.hasTimes) && duration > 0;
 const surface = new Surface("calls", "Call timeline. Arrow keys move, Enter zooms to a call, W and S zoom, A and D pan.", draw);
 const status = make("output", { id: "call", "aria-live": "polite" });
-let chosen = -1;
-
-const calls = once(() => ({
-  lane: indexes(trace.lane), depth: indexes(trace.depth), fn: indexes(trace.function), note: indexes(trace.note),
-  start: numbers(trace.start), duration: numbers(trace.duration), position: numbers(trace.position), instructions: numbers(trace.instructions),
-}));
 
 const isByTime = () => hasTimes && state.axis !== "instructions";
 const axis = () => (isByTime() ? { begin: calls().start, length: calls().duration } : { begin: calls().position, length: calls().instructions });
 
+/** Of the calls of one lane and depth, those that are a call or lie in it. @param {number} call @param {number} from @param {number} to */
+function inside(call, from, to) {
+  const { lane, depth, position, instructions } = calls();
+  if (lane[from] !== lane[call] || depth[from] < depth[call]) return [from, from];
+  if (depth[from] === depth[call]) return [call, call + 1];
+  return [position[call], position[call] + instructions[call]].map((edge) => firstWhere(from, to, (i) => position[i] >= edge));
+}
+
 /** @type {() => Row[]} */
 const rows = remember(
-  () => state.threads,
+  () => [state.threads, state.within],
   () => {
     const { lane, depth } = calls();
     const found = [];
     for (let from = 0, to = 0; from < lane.length; from = to) {
       to = firstWhere(from, lane.length, (i) => lane[i] > lane[from] || depth[i] > depth[from]);
-      if (state.threads.length > 0 && !state.threads.includes(trace.lanes[lane[from]])) continue;
-      if (lane[from] !== lane[from - 1]) found.push({ lane: lane[from], from, to: from });
-      found.push({ lane: lane[from], from, to });
+      if (chosenThreads().size > 0 && !chosenThreads().has(trace.lanes[lane[from]])) continue;
+      const [first, end] = state.within < 0 ? [from, to] : inside(state.within, from, to);
+      if (first === end) continue;
+      if (lane[from] !== found.at(-1)?.lane) found.push({ lane: lane[from], from: first, to: first });
+      found.push({ lane: lane[from], from: first, to: end });
     }
     return found;
   },
@@ -47,7 +52,7 @@ const rows = remember(
 
 /** The selected time, or else the part of the axis in which calls begin or end. */
 const wholeSpan = remember(
-  () => [isByTime(), state.range, state.window, state.threads],
+  () => [isByTime(), state.range, state.window, state.threads, state.within],
   () => {
     const [from, to] = state.range.length ? state.range : shownTime();
     if (isByTime() && (state.range.length || state.window.length)) return [from, to];
@@ -76,20 +81,34 @@ function firstReaching(row, point, from = row.from) {
   return firstWhere(from, row.to, (i) => begin[i] + length[i] >= point);
 }
 
+/** Whether a call ran any of the stacks that the flame graph's zoom leaves. Of one that has no parts, only its function tells. */
+const zoomTest = remember(selectionKey, () => {
+  const stacks = zoomedStacks();
+  if (!stacks) return null;
+  const [part, { fn, firstPart, parts }] = [partOfRow(), calls()];
+  const before = new Int32Array(part.reduce((most, one) => Math.max(most, one), 0) + 2);
+  part.forEach((one, row) => (before[one + 1] |= stacks[nodeOfRow[row]]));
+  for (let i = 1; i < before.length; i++) before[i] += before[i - 1];
+  const upTo = (/** @type {number} */ end) => before[Math.min(end, before.length - 1)];
+  return (/** @type {number} */ i) => byFunction().has(fn[i]) && (parts[i] === 0 || upTo(firstPart[i] + parts[i]) > upTo(firstPart[i]));
+});
+
 /** @param {Row} row @param {number} y @param {(fn: number) => string} colourOf */
 function drawRow(row, y, colourOf) {
   const [{ begin, length }, { fn }, [from, to]] = [axis(), calls(), span()];
-  const scale = surface.width / (to - from);
+  const [scale, chosen, isInZoom] = [surface.width / (to - from), state.call, zoomTest()];
   const edges = (/** @type {number} */ i) => {
     const left = Math.max(0, (begin[i] - from) * scale);
     return [left, Math.max(1, Math.min(surface.width + 2, (begin[i] + length[i] - from) * scale) - left)];
   };
   for (let i = firstReaching(row, from); i < row.to && begin[i] <= to; ) {
     const [left, width] = edges(i);
-    surface.box(functions[fn[i]].name, colourOf(fn[i]), left, y, width, ROW);
+    surface.pen.globalAlpha = !isInZoom || isInZoom(i) ? 1 : 0.2;
+    surface.box(fn[i], colourOf(fn[i]), left, y, width, ROW);
     // Of the calls within one pixel only the first is drawn.
     i = width > 1 ? i + 1 : firstReaching(row, from + (left + 1) / scale, i + 1);
   }
+  surface.pen.globalAlpha = 1;
   if (chosen >= row.from && chosen < row.to && begin[chosen] + length[chosen] >= from) surface.outline(edges(chosen)[0], y, edges(chosen)[1], ROW);
 }
 
@@ -151,19 +170,34 @@ function zoom(factor, centre = (span()[0] + span()[1]) / 2) {
 const pan = (part) => show(span()[0] + part * (span()[1] - span()[0]), span()[1] - span()[0]);
 
 function zoomToChosen() {
-  const { begin, length } = axis();
+  const [{ begin, length }, chosen] = [axis(), state.call];
   if (chosen >= 0) show(begin[chosen] - length[chosen] / 50, length[chosen] * 1.04, go);
 }
 
-/** @param {number} call */
+/** Chooses a call, and pans to it if it is out of sight. @param {number} call */
 function choose(call) {
-  chosen = call;
-  adjust(call < 0 ? {} : { function: calls().fn[call] });
+  const [{ begin, length }, [from, to]] = [axis(), span()];
+  const row = rows().findIndex((one) => call >= one.from && call < one.to);
+  const change = (/** @type {{span: number[]}} */ shown) => adjust({ call, function: call < 0 ? state.function : calls().fn[call], ...shown });
+  if (row >= 0) surface.reveal(row * ROW, RULER + (row + 1) * ROW);
+  if (call >= 0 && (begin[call] > to || begin[call] + length[call] < from)) show(begin[call] - (to - from) / 2, to - from, change);
+  else change({ span: state.span });
 }
+
+/** The calls that the search finds, in the order in which each thread made them. */
+const foundCalls = remember(
+  () => [state.search, state.threads, state.within, isByTime(), wholeSpan()],
+  () => {
+    const [found, { fn, lane, position }, { begin }, [from, to]] = [matches(), calls(), axis(), wholeSpan()];
+    const all = [];
+    for (const row of rows()) for (let i = firstReaching(row, from); i < row.to && begin[i] <= to; i++) if (found?.[fn[i]]) all.push(i);
+    return all.sort((one, other) => lane[one] - lane[other] || position[one] - position[other]);
+  },
+);
 
 /** To a neighbour, the caller or the first callee. @param {number} sideways @param {number} down */
 function move(sideways, down) {
-  const all = rows();
+  const [all, chosen] = [rows(), state.call];
   const index = all.findIndex((row) => chosen >= row.from && chosen < row.to);
   const row = all[index < 0 ? 1 : index + down];
   if (!row || row.from === row.to) return;
@@ -171,10 +205,7 @@ function move(sideways, down) {
   const after = (/** @type {number} */ limit) => firstWhere(row.from, row.to, (i) => position[i] >= limit);
   const next = index < 0 ? firstReaching(row, span()[0]) : down === 0 ? chosen + sideways : down > 0 ? after(position[chosen]) : after(position[chosen] + 1) - 1;
   if (next < row.from || next >= row.to || (index >= 0 && down > 0 && position[next] >= position[chosen] + instructions[chosen])) return;
-  surface.reveal(all.indexOf(row) * ROW, RULER + (all.indexOf(row) + 1) * ROW);
   choose(next);
-  const [{ begin, length }, [from, to]] = [axis(), span()];
-  if (begin[next] > to || begin[next] + length[next] < from) show(begin[next] - (to - from) / 2, to - from);
 }
 
 let grabbed = { value: 0, top: 0 };
@@ -210,11 +241,10 @@ surface.element.classList.add("graph");
 const axes = choice("axis", [["time", "Time", "Calls between two of the trace's time stamps have no width"], ["instructions", "Instructions", "Each thread's own count, which is exact"]], { span: [] });
 axes.hidden = !hasTimes;
 const reset = button("Reset zoom", "Escape", () => go({ span: [] }));
-const select = button("Select its time", "Filter the other views to this call", () => {
-  const { start, duration: length, lane } = calls();
-  go({ range: [start[chosen], start[chosen] + Math.max(1, length[chosen])], threads: [trace.lanes[lane[chosen]]], span: [] });
-});
-select.hidden = !hasTimes;
+const exactEvent = data.events.findIndex(({ isExact }) => isExact);
+const select = button("Select this call", "Limit every view to its instructions", () => go({ within: state.call, event: exactEvent, range: [], zoom: [], span: [] }));
+const whyNot = make("span", { id: "unselectable", class: "dim" });
+select.hidden = exactEvent < 0;
 const hint = make("span", { class: "dim" }, `${hasTimes ? "" : "The trace has no times, so the axis counts instructions. "}Double-click a call or Ctrl+wheel to zoom, drag to pan.`);
 
 /** @type {import("./main.js").View} */
@@ -222,14 +252,19 @@ export const callsView = {
   id: "calls",
   label: "Calls",
   isAvailable: Boolean(data.calls),
-  element: make("div", {}, make("div", { class: "options" }, axes, reset, hint), surface.element, make("div", { class: "status" }, status, select)),
+  element: make("div", {}, make("div", { class: "options" }, axes, reset, hint), surface.element, make("div", { class: "status" }, status, whyNot, select)),
+  matches: () => ({ count: foundCalls().length, index: foundCalls().indexOf(state.call), show: (index) => choose(foundCalls()[index]) }),
   focus: () => surface.canvas.focus(),
   escape: () => state.span.length > 0 && (go({ span: [] }), true),
   render() {
     reset.disabled = state.span.length === 0;
-    select.disabled = chosen < 0;
+    const chosen = rows().some((row) => state.call >= row.from && state.call < row.to) ? state.call : -1;
+    select.disabled = chosen < 0 || calls().parts[chosen] === 0;
+    whyNot.hidden = select.hidden || chosen < 0 || !select.disabled;
+    whyNot.textContent = `Under ${count(trace.fewestToSelect, "instruction")}: view a part with --time`;
+    whyNot.title = "The page keeps only the counts of longer calls apart. A page of a part of the trace, from --time or --tid, has room for shorter ones.";
     const facts = chosen < 0 ? [] : factsOf(chosen).flatMap(([name, value]) => (value ? [make("span", { class: "dim" }, `${name} `), `${value}\u2003`] : []));
-    status.replaceChildren(...facts, chosen < 0 ? count(rows().reduce((sum, row) => sum + row.to - row.from, 0), "call") : make("b", {}, functions[calls().fn[chosen]].name));
+    status.replaceChildren(...facts, chosen < 0 ? count(rows().reduce((sum, row) => sum + row.to - row.from, 0), "call") : nameInStatus(calls().fn[chosen]));
     draw();
   },
 };

@@ -1,15 +1,15 @@
 // The difference between two profiles. The rule for noise is that of Noise.java.
 import { data } from "./data.js";
 import { percent } from "./format.js";
-import { baseline, selected } from "./selection.js";
+import { unzoomed } from "./selection.js";
 
 /** @typedef {{before: number, after: number, change: number, noise: number, exceedsNoise: boolean}} Change parts of a whole */
 
 /** @returns {(weightBefore: number, weightAfter: number) => Change} */
 export function comparer() {
   const { isAbsolute = false, sigmas = 0, sizes = [] } = data.diff ?? {};
-  const wholeBefore = baseline()?.whole || 1;
-  const wholeAfter = selected().whole || 1;
+  const wholeBefore = unzoomed().before?.whole || 1;
+  const wholeAfter = unzoomed().after.whole || 1;
   // Exact counts have no size, and no noise.
   const first = 1 / (sizes[0] ?? Infinity);
   const second = (isAbsolute ? wholeAfter / wholeBefore : 1) / (sizes[1] ?? Infinity);

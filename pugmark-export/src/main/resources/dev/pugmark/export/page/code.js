@@ -2,9 +2,10 @@
 import { data, functions, indexes, nodes, numbers, once, remember } from "./data.js";
 import { button, make } from "./dom.js";
 import { share, whereIs } from "./format.js";
-import { nameColumn } from "./functions.js";
-import { byFunction, currentFunction, matches, selected, selectionKey, shown, tally } from "./selection.js";
-import { go, notify } from "./state.js";
+import { nameColumn, tellOfStandIn } from "./functions.js";
+import { nameInStatus, shortest } from "./names.js";
+import { byFunction, choosing, currentFunction, isFound, selected, selectionKey, shown, tally } from "./selection.js";
+import { adjust, go, state } from "./state.js";
 import { shareColumn, Table, textColumn } from "./table.js";
 
 /** @typedef {{file: number, line: number, self: number, total: number}} Place */
@@ -99,8 +100,12 @@ function ownerOf({ file, line }) {
   return owners.length === 0 || owners.includes(currentFunction()) ? currentFunction() : owners[0];
 }
 
-/** The line that the user chose, in the function that it is in. @type {{key: number, file: number, line: number} | null} */
-let picked = null;
+/** The line that the user chose, if it is in the function that is shown. */
+function picked() {
+  const [fn, file, line] = state.line;
+  return fn === currentFunction() ? { file, line } : null;
+}
+
 let revealed = "";
 /** The table in which the choice was made, which stays as it is. @type {unknown} */
 let origin = null;
@@ -114,14 +119,13 @@ const chosenCode = remember(
   },
 );
 
-/** @param {unknown} table @param {number} key @param {Place} place */
-function pick(table, key, { file, line }) {
-  picked = { key, file, line };
+/** @param {unknown} table @param {number} key @param {Place} place @param {number[]} instruction */
+function pick(table, key, { file, line }, instruction = [], change = adjust) {
   origin = table;
-  if (key === currentFunction()) notify();
-  else go({ function: key });
+  change({ ...choosing(key), line: [key, file, line], instruction });
 }
 
+const foundLines = remember(() => [selectionKey(), state.search], () => hotLines().filter((row) => row.self > 0 && isFound(row.key)).slice(0, MOST_HOT_LINES));
 const whole = () => selected().whole;
 const baseName = (/** @type {number} */ file) => files[file].slice(files[file].lastIndexOf("/") + 1);
 const positionOf = (/** @type {Place} */ place) => (place.file < 0 ? "" : `${baseName(place.file)}:${place.line}`);
@@ -139,7 +143,7 @@ function drawArrows(marks) {
 }
 
 /** @type {Table<HotLine>} */
-const hotTable = new Table("lines", /** @type {import("./table.js").Column<HotLine>[]} */ ([shares()[0], nameColumn(), textColumn("Line", "minmax(60px, 0.8fr)", "dim", (/** @type {HotLine} */ row) => positionOf(row) || functions[row.key].binary)]), {
+const hotTable = new Table("lines", /** @type {import("./table.js").Column<HotLine>[]} */ ([shares()[0], nameColumn(), textColumn("Line", "minmax(60px, 0.6fr)", "dim", (/** @type {HotLine} */ row) => positionOf(row) || functions[row.key].binary)]), {
   choose: (row) => pick(hotTable, row.key, row),
 });
 /** @type {Table<SourceRow>} */
@@ -162,16 +166,12 @@ const instructionColumns = [
 ];
 /** @type {Table<InstructionRow>} */
 const instructionTable = new Table("instructions", instructionColumns, {
-  choose: (row) => pick(instructionTable, currentFunction(), row),
-  open(row) {
-    if (row.target < 0) return;
-    instructionTable.chosen = row.target;
-    instructionTable.reveal(row.target);
-    pick(instructionTable, currentFunction(), instructionTable.rows[row.target]);
-  },
+  choose: (row) => pick(instructionTable, currentFunction(), row, [chosenCode().body, instructionTable.chosen]),
+  open: (row) => row.target >= 0 && pick(null, currentFunction(), instructionTable.rows[row.target], [chosenCode().body, row.target], go),
 });
 const status = make("output", { id: "annotated" });
-hotTable.element.style.flex = "0 0 30%";
+const notice = make("p", { class: "notice", role: "status" });
+hotTable.element.style.flex = "0 0 36%";
 
 /** @param {Place[]} rows @param {(row: Place) => boolean} test */
 function hottest(rows, test) {
@@ -187,7 +187,8 @@ function showSource(chosen, isPicked, file) {
   const rows = file < 0 ? [] : sourceRows(file);
   const why = file < 0 ? "No debug information gives this function's lines." : rows.some((row) => isPicked(row) && row.line in (sources[file] ?? {})) ? "" : "The page does not hold this text. The banner's details say which sources it has, and why.";
   sourceTable.describe(file < 0 ? "Source" : files[file], chosen < 0 ? "" : why);
-  sourceTable.element.style.flex = file < 0 ? "0 0 80px" : "";
+  sourceTable.element.classList.toggle("bare", !rows.some((row) => row.text));
+  sourceTable.element.classList.toggle("empty", rows.length === 0);
   sourceTable.show(rows, rows.findIndex(isPicked));
 }
 
@@ -195,16 +196,16 @@ function showSource(chosen, isPicked, file) {
 function showInstructions(chosen, isPicked) {
   const { rows, body, count } = chosenCode();
   const listing = listings[body];
-  const holder = listing && listing.function !== chosen ? ` of ${functions[listing.function].name}${count > 1 ? `, the hottest of ${count} functions that hold it` : ", which holds it"}` : "";
+  const holder = listing && listing.function !== chosen ? ` of ${shortest(listing.function)}${count > 1 ? `, the hottest of ${count} functions that hold it` : ", which holds it"}` : "";
   const why = listing?.why ?? "the page has it only for the hottest functions; pugmark annotate shows it";
   instructionColumns[2].width = `${Math.max(72, 20 + 7.3 * (rows.at(-1)?.address.length ?? 0))}px`;
   instructionColumns[3].width = `${LANE * (rows[0]?.arrows.length ?? 0)}px`;
   instructionTable.setWidths();
   instructionTable.styleOf = (row) => `${row.line > 0 && isPicked(row) ? "related" : ""} ${row.total ? "" : "cold"}`;
   instructionTable.describe(`Instructions${holder}`, !listing || listing.instructions ? "" : `No disassembly: ${why}.`);
-  const kept = origin === instructionTable && rows === instructionTable.rows;
+  const kept = picked() && state.instruction[0] === body && rows[state.instruction[1]];
   const onLine = hottest(rows, isPicked);
-  instructionTable.show(rows, kept ? instructionTable.chosen : onLine >= 0 || picked ? onLine : hottest(rows, () => true));
+  instructionTable.show(rows, kept ? state.instruction[1] : onLine >= 0 || picked() ? onLine : hottest(rows, () => true));
 }
 
 /** @type {import("./main.js").View} */
@@ -215,28 +216,30 @@ export const codeView = {
   element: make(
     "div",
     {},
+    notice,
     make("div", { class: "panes" }, hotTable.element, make("div", { class: "panes stacked" }, sourceTable.element, instructionTable.element)),
     make("div", { class: "status" }, status, button("Callers and callees", "Show it in the table of functions", () => go({ view: "functions", function: currentFunction() }))),
   ),
   focus: () => hotTable.body.focus(),
+  matches: () => ({ count: foundLines().length, index: hotTable.chosen, show: (index) => pick(null, foundLines()[index].key, foundLines()[index]) }),
   render() {
     const chosen = currentFunction();
-    if (picked?.key !== chosen) picked = origin = null;
-    const place = picked ?? chosenCode().own[0];
+    tellOfStandIn(notice, chosen);
+    const place = picked() ?? chosenCode().own[0];
     const isPicked = (/** @type {Place} */ row) => row.file === place?.file && row.line === place.line;
-    const hot = hotLines().filter((row) => row.self > 0 && (matches()?.[row.key] ?? true)).slice(0, MOST_HOT_LINES);
+    const hot = foundLines();
     hotTable.describe("Hottest lines");
     hotTable.show(hot, hot.findIndex((row) => row.key === chosen && isPicked(row)));
     showSource(chosen, isPicked, place?.file ?? -1);
     showInstructions(chosen, isPicked);
-    const now = JSON.stringify([chosen, place?.file, place?.line]);
+    const now = JSON.stringify([chosen, place?.file, place?.line, state.instruction]);
     for (const table of now === revealed ? [] : [hotTable, sourceTable, instructionTable]) {
       if (table !== origin && table.chosen >= 0) table.reveal(table.chosen);
     }
-    revealed = now;
+    [revealed, origin] = [now, null];
     const { self = 0, total = 0 } = byFunction().get(chosen) ?? {};
     const dim = (/** @type {string} */ text) => make("span", { class: "dim" }, text);
-    if (chosen < 0) status.replaceChildren("No samples are selected.");
-    else status.replaceChildren(dim("Total "), share(total, whole()), dim("\u2003Self "), share(self, whole()), "\u2003", make("b", {}, functions[chosen].name), dim(` (${whereIs(chosen)})`));
+    if (chosen < 0) status.replaceChildren(state.search ? "No function matches the search." : "No samples are selected.");
+    else status.replaceChildren(dim("Total "), share(total, whole()), dim("\u2003Self "), share(self, whole()), "\u2003", nameInStatus(chosen), dim(` (${whereIs(chosen)})`));
   },
 };

@@ -7,7 +7,7 @@ import { go, onChange, state } from "./state.js";
 
 /** @param {"invert" | "inlined" | "merge"} key */
 export function flip(key) {
-  go({ [key]: !state[key], zoom: [] });
+  go({ [key]: !state[key], zoom: [], frame: [] });
 }
 
 /** @param {"invert" | "inlined" | "merge"} key @param {string} label @param {string} title */

@@ -13,28 +13,30 @@ import { byId } from "./dom.js";
  * @property {"viewer" | "flamegraph" | "diff"} kind
  * @property {string} title
  * @property {string[]} facts
- * @property {{level: string, text: string}[]} findings
- * @property {string[]} remarks
+ * @property {string} verdict
+ * @property {string[]} doubts the findings that could change a conclusion, largest first and in brief
+ * @property {string[]} remarks those in full, and then the small ones
+ * @property {string[]} checks what is known to be right
  * @property {string[]} [embedded]
  * @property {string} [whyEmpty]
  * @property {"samples" | "period"} weight
  * @property {{name: string, isTime: boolean, isExact: boolean, isDuration?: boolean, resolution?: number}[]} events a duration is waiting or wall time
  * @property {number} [firstEvent]
  * @property {{pid: number, tid: number, name: string}[]} [threads]
- * @property {[name: string, binary: string, kind: Kind][]} functions
+ * @property {[name: string, binary: string, kind: Kind, shorter: string[]][]} functions
  * @property {Column} siteFunction a site is one place in one function
  * @property {Column} siteExecution an index in EXECUTIONS
  * @property {Column} nodeDepth the nodes of the tree of stacks, each before its children
  * @property {Column} nodeSite
  * @property {Series[]} series
- * @property {Record<"node" | "samples" | "period", Column> & {time?: Column, virtual?: Column[], physical?: Column[]}} rows
+ * @property {Record<"node" | "samples" | "period", Column> & {time?: Column, part?: Column, virtual?: Column[], physical?: Column[]}} rows
  * @property {{origin: string, duration: number, unit: number, resolution: number,
  *   states: Record<"thread" | "gap" | "duration" | "kind" | "running" | "note" | "waker" | "story", Column> &
  *   {notes: string[], hasWakeUps: boolean, stories: Story[], stacks: number[][]}}} [time] in nanoseconds
  * @property {Record<"file" | "line" | "listing" | "place", Column> &
  *   {files: string[], sources: Record<number, Record<number, string>>, listings: Listing[]}} [code] columns by site
- * @property {Record<"lane" | "depth" | "function" | "note" | "start" | "duration" | "position" | "instructions", Column> &
- *   {hasTimes: boolean, lanes: number[], notes: string[], gaps: Gap[]} | null} [calls]
+ * @property {Record<"lane" | "depth" | "function" | "note" | "start" | "duration" | "position" | "instructions" | "firstPart" | "parts", Column> &
+ *   {hasTimes: boolean, axis: string, fewestToSelect: number, lanes: number[], notes: string[], gaps: Gap[]} | null} [calls]
  * @property {{isAbsolute: boolean, sigmas: number, sizes: (number | null)[]}} [diff]
  */
 
@@ -105,7 +107,7 @@ export function firstWhere(from, to, test) {
   return low;
 }
 
-export const functions = data.functions.map(([name, binary, kind]) => ({ name, binary, kind }));
+export const functions = data.functions.map(([name, binary, kind, shorter]) => ({ name, binary, kind, shorter }));
 export const threads = data.threads ?? [];
 export const duration = data.time?.duration ?? 0;
 
@@ -156,6 +158,26 @@ export const rows = {
 function scaled(values, factor) {
   for (let i = 0; i < values.length; i++) values[i] *= factor;
   return values;
+}
+
+export const nodeOfRow = rows.node;
+
+/** The part of a trace in which each row's instructions were counted; 0 for other rows. */
+export const partOfRow = once(() => (data.rows.part ? indexes(data.rows.part) : new Int32Array(data.rows.node.count)));
+
+/** A trace's calls, by lane, depth and time. */
+export const calls = once(() => {
+  const trace = /** @type {NonNullable<typeof data.calls>} */ (data.calls);
+  return {
+    lane: indexes(trace.lane), depth: indexes(trace.depth), fn: indexes(trace.function), note: indexes(trace.note),
+    start: numbers(trace.start), duration: numbers(trace.duration), position: numbers(trace.position), instructions: numbers(trace.instructions),
+    firstPart: indexes(trace.firstPart), parts: indexes(trace.parts),
+  };
+});
+
+/** Orders addresses as if they had no sign: the kernel's come last. @param {number} one @param {number} other */
+export function byAddress(one, other) {
+  return Number(one < 0) - Number(other < 0) || one - other;
 }
 
 /** Signed, which keeps the kernel's addresses exact too; 0 where a row has none. @param {Column[] | undefined} halves */

@@ -6,7 +6,8 @@ import { data, functions, hasKind, remember } from "./data.js";
 import { button, hideTooltip, make, ramp, showTooltip, swatch } from "./dom.js";
 import { percent, share, whereIs } from "./format.js";
 import { rootFrame } from "./frames.js";
-import { matches, selected, selectionKey } from "./selection.js";
+import { nameInStatus, shortest } from "./names.js";
+import { choosing, filterKey, matches, unzoomed } from "./selection.js";
 import { adjust, go, state } from "./state.js";
 import { onKeys, Surface } from "./surface.js";
 
@@ -14,21 +15,21 @@ import { onKeys, Surface } from "./surface.js";
 /** @typedef {{frame: Frame, x: number, width: number}} Box */
 
 const ROW = 19;
+/** The search does not step to frames with less of the zoomed one. */
+const LEAST_MATCH = 1e-5;
 /** @type {[import("./data.js").Kind, string][]} */
 const LEGEND = [["native", "Native"], ["inlined", "Inlined"], ["kernel", "Kernel"], ["jit", "JIT"], ["interpreted", "Interpreted"], ["unnamed", "No symbol"], ["incomplete", "Cut stack"]];
 
 const surface = new Surface("graph", "Flame graph. Arrow keys move, Enter zooms, Escape zooms out.", draw);
 const status = make("output", { id: "status", "aria-live": "polite" });
 const legend = make("span", { class: "legend" });
-const root = remember(() => [selectionKey(), state.focus, state.invert], () => rootFrame(state.focus, state.invert));
-/** The path of the frame that the keys move; null while that is the one zoomed to. @type {number[] | null} */
-let cursor = null;
+const root = remember(() => [filterKey(), state.focus, state.invert], () => rootFrame(unzoomed(), state.focus, state.invert));
 let lastZoom = "";
 /** By depth, what was drawn. @type {Box[][]} */
 let boxes = [];
 
 const zoomed = () => root().descend(state.zoom);
-const current = () => (cursor ? root().descend(cursor) : zoomed());
+const current = () => (state.frame.length > state.zoom.length && state.zoom.every((fn, i) => state.frame[i] === fn) ? root().descend(state.frame) : zoomed());
 
 /** In a comparison, the mean of both shares leaves nothing out. @returns {(frame: Frame) => number} */
 function widths() {
@@ -76,8 +77,8 @@ function draw() {
   for (let depth = Math.floor(top / ROW); depth < boxes.length && depth * ROW < top + surface.height; depth++) {
     pen.globalAlpha = depth < zoomDepth ? 0.55 : 1;
     for (const { frame, x, width } of boxes[depth]) {
-      surface.box(frame.name, colourOf(frame), x, depth * ROW - top, width, ROW);
-      if (frame === chosen && (cursor || depth > 0)) surface.outline(x, depth * ROW - top, width, ROW);
+      surface.box(frame.fn, colourOf(frame), x, depth * ROW - top, width, ROW);
+      if (frame === chosen && depth > 0) surface.outline(x, depth * ROW - top, width, ROW);
     }
   }
 }
@@ -89,7 +90,7 @@ function factsOf(frame) {
     const text = `${signed(change.change)}, ${change.exceedsNoise ? "beyond" : "within"} noise of ${percent(change.noise, 1)}`;
     return [["Before", percent(change.before, 1)], ["After", percent(change.after, 1)], ["Change", make("span", { class: verdict(change) }, text)]];
   }
-  const { whole } = selected();
+  const { whole } = unzoomed().after;
   const ran = frame.executions.map(([way, weight]) => `${percent(weight, frame.total)} ${way}`).join(", ");
   return [["Total", share(frame.total, whole)], ["Self", frame.self ? share(frame.self, whole) : ""], ["Ran", ran]];
 }
@@ -104,17 +105,15 @@ const isCode = (frame) => frame.fn >= 0 && !["thread", "incomplete"].includes(fu
 
 /** @param {Frame} frame */
 function zoomTo(frame) {
-  cursor = null;
-  go({ zoom: frame.path, function: isCode(frame) ? frame.fn : state.function });
+  go({ zoom: frame.path, frame: [], function: isCode(frame) ? frame.fn : state.function });
 }
 
 /** @param {Frame | null | undefined} frame */
 function moveTo(frame) {
   if (!frame) return;
-  cursor = frame.path;
   surface.reveal(frame.depth * ROW, (frame.depth + 1) * ROW);
   if (frame.depth < zoomed().depth) zoomTo(frame);
-  else adjust({ function: isCode(frame) ? frame.fn : state.function });
+  else adjust({ frame: frame.path, function: isCode(frame) ? frame.fn : state.function });
 }
 
 /** @param {number} direction */
@@ -124,8 +123,19 @@ function moveSideways(direction) {
   moveTo(row[index + direction]?.frame);
 }
 
+/** The widest first. */
+const foundFrames = remember(
+  () => [filterKey(), state.focus, state.invert, state.zoom, state.search, state.widths],
+  () => {
+    const [found, widthOf, top] = [matches(), widths(), zoomed()];
+    const frames = [top];
+    for (const frame of frames) for (const child of frame.children) if (widthOf(child) >= LEAST_MATCH * widthOf(top)) frames.push(child);
+    return frames.filter((frame) => found?.[frame.fn]).sort((one, other) => widthOf(other) - widthOf(one));
+  },
+);
+
 function focusOnCurrent() {
-  if (current().fn >= 0) go({ focus: current().fn, zoom: [] });
+  if (current().fn >= 0) go({ focus: current().fn, zoom: [], frame: [] });
 }
 
 surface.onPointer({
@@ -151,11 +161,11 @@ onKeys(surface.canvas, {
 });
 
 const reset = button("Reset zoom", "Escape", () => zoomTo(root()));
-const unfocus = button("", "Show all stacks again", () => go({ focus: -1, zoom: [] }));
+const unfocus = button("", "Show all stacks again", () => go({ focus: -1, zoom: [], frame: [] }));
 const actions = [
   button("Focus", "Merge all calls of this function, and show only those (F)", focusOnCurrent),
-  button("Callers and callees", "Show it in the table of functions", () => go({ view: "functions", function: current().fn })),
-  ...(data.code ? [button("Code", "Show its source lines and instructions", () => go({ view: "code", function: current().fn }))] : []),
+  button("Callers and callees", "Show all its calls in the table of functions", () => go({ view: "functions", ...choosing(current().fn), zoom: [] })),
+  ...(data.code ? [button("Code", "Show its source lines and instructions", () => go({ view: "code", ...choosing(current().fn) }))] : []),
 ];
 const options = make("div", { class: "options" }, toggle("invert", "Invert", "Start from the functions that were running (I)"), inlinedToggle());
 options.append(
@@ -174,7 +184,7 @@ function describeCurrent() {
   const frame = current();
   const where = frame.fn < 0 ? "" : whereIs(frame.fn);
   const facts = factsOf(frame).flatMap(([name, value]) => (value ? [make("span", { class: "dim" }, `${name} `), value, "\u2003"] : []));
-  status.replaceChildren(...facts, make("b", {}, frame.name), make("span", { class: "dim" }, where && ` (${where})`));
+  status.replaceChildren(...facts, frame.fn < 0 ? make("b", {}, frame.name) : nameInStatus(frame.fn), make("span", { class: "dim" }, where && ` (${where})`));
   for (const action of actions) action.disabled = !isCode(frame);
 }
 
@@ -185,20 +195,20 @@ export const flameView = {
   isAvailable: data.rows.node.count > 0,
   element: make("div", {}, options, surface.element, make("div", { class: "status" }, status, ...actions)),
   focus: () => surface.canvas.focus(),
+  matches: () => ({ count: foundFrames().length, index: foundFrames().indexOf(current()), show: (index) => moveTo(foundFrames()[index]) }),
   escape() {
-    if (state.zoom.length > 0) go({ zoom: [] });
-    else if (state.focus >= 0) go({ focus: -1 });
+    if (state.zoom.length > 0) go({ zoom: [], frame: [] });
+    else if (state.focus >= 0) go({ focus: -1, frame: [] });
     else return false;
     return true;
   },
   render() {
     const zoom = JSON.stringify([state.zoom, state.focus, state.invert]);
     const hasMoved = zoom !== lastZoom;
-    if (hasMoved) cursor = null;
     lastZoom = zoom;
     reset.disabled = state.zoom.length === 0;
     unfocus.hidden = state.focus < 0;
-    unfocus.textContent = state.focus < 0 ? "" : `✕ ${state.invert ? "Callers" : "Callees"} of ${functions[state.focus].name}`;
+    unfocus.textContent = state.focus < 0 ? "" : `✕ ${state.invert ? "Callers" : "Callees"} of ${shortest(state.focus)}`;
     const kinds = LEGEND.filter(([kind]) => hasKind(kind));
     legend.replaceChildren(
       ...(data.diff

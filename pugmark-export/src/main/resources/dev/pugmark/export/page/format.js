@@ -1,5 +1,6 @@
 // Numbers as text.
-import { data, functions, threads } from "./data.js";
+import { data, functions } from "./data.js";
+import { groups } from "./groups.js";
 import { state } from "./state.js";
 
 const GROUPED = new Intl.NumberFormat("en");
@@ -58,24 +59,9 @@ export function share(weight, whole) {
   return `${percent(weight, whole)} · ${amount(weight)}`;
 }
 
-/** @param {number} thread */
-export function threadName(thread) {
-  const { name, tid } = threads[thread];
-  return tid < 0 ? name : `${name} ${tid}`;
-}
-
-/** A C++ or Java name without its parameters, template arguments, return type and packages, for a narrow box. @param {string} name */
-export function brief(name) {
-  if (name.startsWith("[") || name.includes("operator")) return name;
-  let [kept, depth] = ["", 0];
-  for (const character of name.slice(0, 2000).replaceAll("(anonymous namespace)::", "")) {
-    // A bracket that follows no name is a part of one, as in Rust's <T as Trait> and Java's <init>.
-    if (depth > 0 ? "(<".includes(character) : "(<".includes(character) && /\w/.test(kept.slice(-1))) depth++;
-    else if (depth > 0) depth -= Number(")>".includes(character));
-    else kept += character;
-  }
-  if (kept === name || kept.startsWith("<")) return kept;
-  return kept.replace(/( const| \[clone .*)+$/, "").replace(/^.* /, "").replace(/^([a-z]\w*\.)+(?=[A-Z])/, "");
+/** @param {number} id of a thread, a process or a program */
+export function threadName(id) {
+  return groups[id].label;
 }
 
 /** Its binary, and its kind where that is not the usual one. @param {number} fn */

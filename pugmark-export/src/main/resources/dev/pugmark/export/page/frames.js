@@ -1,9 +1,9 @@
 // The boxes of a flame graph. A box finds its children only when they are asked for, so a graph costs what is seen of it.
 import { executionOf, functions, nodes } from "./data.js";
-import { baseline, selected, shown } from "./selection.js";
+import { addUpwards, shown } from "./selection.js";
 
 /** @typedef {import("./selection.js").Sums} Sums */
-/** @typedef {{after: Sums, before: Sums | null, fn: Int32Array, parent: Int32Array, isInverted: boolean}} Source */
+/** @typedef {{after: Sums, before: Sums | null, fn: Int32Array, parent: Int32Array, focus: number, isInverted: boolean}} Source */
 
 export class Frame {
   /** Its weight; in a comparison, in the second profile. */
@@ -98,10 +98,10 @@ export class Frame {
 
   /** @param {(node: number) => Frame} childFor */
   #findCallees(childFor) {
-    const { after, before, fn } = this.source;
+    const { after, before, fn, focus } = this.source;
     for (const top of this.fn < 0 ? [-1] : this.nodes) {
       for (let node = top + 1, end = top < 0 ? nodes.count : nodes.end[top]; node < end; ) {
-        const isEmpty = after.total[node] === 0 && !before?.total[node];
+        const isEmpty = (after.total[node] === 0 && !before?.total[node]) || (focus >= 0 && fn[node] === focus);
         if (!isEmpty && fn[node] >= 0) childFor(node).add(node);
         node = isEmpty || fn[node] >= 0 ? nodes.end[node] : node + 1;
       }
@@ -131,22 +131,31 @@ function byWidth(one, other) {
   return other.total - one.total || byName(one, other);
 }
 
+/** With each call of a function cut off its callers, so that what a recursive call does counts only for that call. @param {Sums} sums @param {number} focus */
+function withCallsApart(sums, focus) {
+  const { fn } = shown();
+  return { ...sums, total: addUpwards(sums.self.slice(), nodes.parent.map((parent, node) => (fn[node] === focus ? -1 : parent))) };
+}
+
 /**
- * The root of all selected stacks, or of all calls of one function.
+ * The root of all stacks, or of all calls of one function. Each stack counts once, so the children split the root: in
+ * recursion the callers are those of the outermost call, and the callees those of the innermost.
  *
+ * @param {{after: Sums, before: Sums | null}} sums
  * @param {number} focus the function, or -1
  * @param {boolean} isInverted whether a frame's children are its callers
  */
-export function rootFrame(focus, isInverted) {
-  const [after, before, { fn, parent }] = [selected(), baseline(), shown()];
-  const root = new Frame({ after, before, fn, parent, isInverted }, focus, null);
-  if (focus < 0) {
-    root.total = after.whole;
-    root.before = before?.whole ?? 0;
+export function rootFrame({ after, before }, focus, isInverted) {
+  const { fn, parent } = shown();
+  const sums = focus < 0 || isInverted ? { after, before } : { after: withCallsApart(after, focus), before: before && withCallsApart(before, focus) };
+  const root = new Frame({ ...sums, fn, parent, focus, isInverted }, focus, null);
+  if (focus < 0) return Object.assign(root, { total: after.whole, before: before?.whole ?? 0 });
+  let self = 0;
+  for (let node = 0, outerEnd = 0; node < nodes.count; node++) {
+    if (fn[node] !== focus || (after.total[node] === 0 && !before?.total[node])) continue;
+    self += after.self[node];
+    if (!isInverted || node >= outerEnd) root.add(node);
+    outerEnd = Math.max(outerEnd, nodes.end[node]);
   }
-  // A call inside another call of the function is a part of that one.
-  for (let node = 0; focus >= 0 && node < nodes.count; node = fn[node] === focus ? nodes.end[node] : node + 1) {
-    if (fn[node] === focus && (after.total[node] !== 0 || before?.total[node])) root.add(node);
-  }
-  return root;
+  return Object.assign(root, { self });
 }

@@ -4,17 +4,19 @@ import { flip } from "./controls.js";
 import { data } from "./data.js";
 import { byId, definitions, make } from "./dom.js";
 import { zoomTimeline } from "./header.js";
-import { adjust, go, state } from "./state.js";
+import { go, NO_EVENT_FILTERS, state } from "./state.js";
 import { goToWaker, hasStates } from "./states.js";
 
 /** @type {Record<string, [string, string][]>} */
 const HELP = {
   Everywhere: [
-    ["1 to 5", "Choose a view"], ["/", "Search, with text or a regular expression"], ["Escape", "Zoom out, then clear the search, then the filters"],
+    ["1 to 5", "Choose a view"], ["/", "Search functions and binaries, with text or a regular expression"],
+    ["Enter, Shift+Enter", "In the search: the next and the previous match"], ["Escape", "Zoom out, then clear the search, then the filters"],
     ["I, L, M", "Invert; inlined frames; merge threads"], ["E", "The next event, waiting time or wall time"], ["T", "Light or dark"], ["The browser's Back", "Undo"],
   ],
   Timeline: [
-    ["Drag", "Select a time; drag an edge to change it"], ["Click, Ctrl+click a name", "Select a thread, or several"], ["Up, Down, Space", "The same, by keys"],
+    ["Drag", "Select a time; drag an edge to change it"], ["Click, Ctrl+click a name", "Select a program, a process or a thread, or several"], ["Up, Down, Space", "The same, by keys"],
+    ["Click an arrow; O", "Open or fold a program or a process"],
     ["Left, Right", "Move the selected time; with Shift, its end"], ["Z", "Zoom to the selected time, and back"],
     ["Click a wait; N, P", "Show its stack and its waker; the thread's next and previous wait"], ["G", "Go to the waker"],
   ],
@@ -28,10 +30,9 @@ export function listenForKeys(views, current) {
   const help = /** @type {HTMLDialogElement} */ (byId("keys"));
   help.append(...Object.entries(HELP).flatMap(([title, keys]) => [make("h2", {}, title), definitions(keys)]));
   help.addEventListener("click", () => help.close());
-  const switchTheme = () => adjust({ theme: isDark() ? "light" : "dark" });
+  const switchTheme = () => go({ theme: isDark() ? "light" : "dark" });
   byId("help").addEventListener("click", () => help.showModal());
   byId("theme").addEventListener("click", switchTheme);
-  search.addEventListener("input", () => adjust({ search: search.value }));
 
   /** @type {Record<string, () => void>} */
   const actions = {
@@ -43,16 +44,13 @@ export function listenForKeys(views, current) {
     m: () => flip("merge"),
     z: zoomTimeline,
     g: () => hasStates && goToWaker(),
-    e: () => data.kind === "viewer" && go({ event: (state.event + 1) % data.events.length || 0, addresses: [] }),
-    Escape: () => current().escape?.() || go(state.search ? { search: "" } : { range: [], window: [], threads: [], addresses: [], wait: -1 }),
+    e: () => data.kind === "viewer" && go({ event: (state.event + 1) % data.events.length || 0, ...NO_EVENT_FILTERS }),
+    Escape: () => current().escape?.() || go(state.search ? { search: "" } : { range: [], window: [], threads: [], zoom: [], span: [], wait: -1, ...NO_EVENT_FILTERS }),
   };
   views.forEach((view, i) => (actions[i + 1] = () => (go({ view: view.id }), view.focus())));
   document.addEventListener("keydown", (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey || help.open || views.length === 0) return;
-    if (event.target === search) {
-      if (event.key === "Escape") adjust({ search: "" });
-      if (event.key === "Escape" || event.key === "Enter") current().focus();
-    } else if (!(event.target instanceof HTMLSelectElement) && Object.hasOwn(actions, event.key)) {
+    if (event.target !== search && !(event.target instanceof HTMLSelectElement) && Object.hasOwn(actions, event.key)) {
       event.preventDefault();
       actions[event.key]();
     }

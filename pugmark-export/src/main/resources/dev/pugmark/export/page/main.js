@@ -1,4 +1,5 @@
 // Puts the page together, and draws it whenever the state changes.
+import { buildBanner } from "./banner.js";
 import { callsView } from "./calls.js";
 import { codeView } from "./code.js";
 import { systemIsDark, theme } from "./colours.js";
@@ -9,6 +10,7 @@ import { functionsView } from "./functions.js";
 import { buildHeader, renderHeader } from "./header.js";
 import { listenForKeys } from "./keys.js";
 import { memoryView } from "./memory.js";
+import { buildSearch, renderSearch } from "./search.js";
 import { go, notify, onChange, state } from "./state.js";
 import { renderStates } from "./states.js";
 import { renderTimeline } from "./timeline.js";
@@ -21,6 +23,7 @@ import { renderTimeline } from "./timeline.js";
  * @property {HTMLElement} element
  * @property {() => void} render
  * @property {() => void} focus
+ * @property {() => import("./search.js").Matches} [matches] what the search steps through
  * @property {() => boolean} [escape] takes one step back; false if there is none to take
  */
 
@@ -32,8 +35,6 @@ function render() {
   theme();
   hideTooltip();
   renderHeader();
-  const search = /** @type {HTMLInputElement} */ (byId("search"));
-  if (search.value !== state.search) search.value = state.search;
   const hadFocus = views.some((view) => view !== current() && view.element.contains(document.activeElement));
   views.forEach((view, i) => {
     view.element.hidden = view !== current();
@@ -42,10 +43,13 @@ function render() {
   renderStates();
   renderTimeline();
   current()?.render();
+  if (current()) renderSearch();
   if (hadFocus) current().focus();
 }
 
 buildHeader();
+buildBanner();
+buildSearch(current);
 for (const [i, view] of views.entries()) {
   view.element.className = "view";
   view.element.role = "tabpanel";

@@ -1,10 +1,10 @@
 // A heat map of data addresses over time. Selecting a part of it filters every view.
 import { heatColour, theme } from "./colours.js";
 import { choice } from "./controls.js";
-import { addresses, data, duration, firstWhere, remember, rows } from "./data.js";
+import { addresses, byAddress, data, duration, firstWhere, remember, rows } from "./data.js";
 import { hideTooltip, make, ramp, showTooltip } from "./dom.js";
 import { address, bytes, count, time } from "./format.js";
-import { chosenAddresses, chosenSeries, matchedStacks } from "./selection.js";
+import { chosenSeries, chosenSpace, filterKey, markedStacks, markKey, rowTest } from "./selection.js";
 import { go, state } from "./state.js";
 import { onKeys, Surface } from "./surface.js";
 import { LABELS, shownTime } from "./timeline.js";
@@ -27,27 +27,34 @@ let corners = [];
 
 const timeSpan = () => (duration === 0 ? [0, 1] : state.range.length ? state.range : shownTime());
 
-/** @param {(row: number, place: number, object: string) => void} visit */
+/** The selected addresses of the space that is shown. */
+const bounds = () => state[chosenSpace()];
+
+/** Returns the samples that have an address only in the other space. @param {(row: number, place: number, object: string) => void} visit */
 function forEachAccess(visit) {
-  const [places, found, [from, to]] = [chosenAddresses(), matchedStacks(), timeSpan()];
-  const [low, high] = state.addresses.length ? state.addresses : [-Infinity, Infinity];
+  const [places, found, passes, [from, to]] = [addresses[chosenSpace()], markedStacks(), rowTest(), timeSpan()];
+  const others = addresses[chosenSpace() === "virtual" ? "physical" : "virtual"];
+  let absent = 0;
   for (const series of places ? chosenSeries() : []) {
     for (let row = series.from; places && row < series.to; row++) {
-      const isInside = places[row] !== 0 && places[row] >= low && places[row] < high && rows.time[row] >= from && rows.time[row] <= to;
-      if (isInside && (!found || found[rows.node[row]])) visit(row, places[row], series.object);
+      if (rows.time[row] < from || rows.time[row] > to || (found && !found[rows.node[row]]) || (passes && !passes(row))) continue;
+      if (places[row] !== 0) visit(row, places[row], series.object);
+      else if (others?.[row]) absent += rows.samples[row];
     }
   }
+  return absent;
 }
 
 /** An address space is nearly all holes. The largest are cut out, and what is between them shares the height. @param {number} height @returns {Region[]} */
 function findRegions(height) {
-  const grain = state.addresses.length && state.addresses[1] - state.addresses[0] <= 16 * PAGE ? CACHE_LINE : PAGE;
+  const grain = bounds().length && Math.abs(bounds()[1] - bounds()[0]) <= 16 * PAGE ? CACHE_LINE : PAGE;
   /** @type {Set<number>} */
   const touched = new Set();
   forEachAccess((_, place) => touched.add(Math.floor(place / grain)));
-  const starts = Float64Array.from(touched, (unit) => unit * grain).sort();
-  const gapBefore = (/** @type {number} */ i) => starts[i] - starts[i - 1];
-  const most = Math.max(1, Math.floor(height / (1.5 * LEAST_HEIGHT)));
+  const starts = Float64Array.from(touched, (unit) => unit * grain).sort(byAddress);
+  // No region holds both user and kernel memory.
+  const gapBefore = (/** @type {number} */ i) => (starts[i] < starts[i - 1] ? Infinity : starts[i] - starts[i - 1]);
+  const most = Math.max(2, Math.floor(height / (1.5 * LEAST_HEIGHT)));
   const cuts = [...starts.keys()].filter((i) => gapBefore(i) > LEAST_GAP).sort((one, other) => gapBefore(other) - gapBefore(one)).slice(0, most - 1);
   const edges = starts.length ? [0, ...cuts.sort((one, other) => one - other), starts.length] : [];
   const regions = edges.slice(1).map((edge, i) => ({ start: starts[edges[i]], end: starts[edge - 1] + grain, top: 0, height: edge - edges[i], objects: new Map(), samples: 0 }));
@@ -62,20 +69,20 @@ function findRegions(height) {
 }
 
 const map = remember(
-  () => [state.event, state.threads, state.range, state.window, state.addresses, state.space, state.search, surface.width, surface.height],
+  () => [filterKey(), markKey(), state.window, state.space, surface.width, surface.height],
   () => {
     const regions = findRegions(surface.height - RULER);
     const [from, to] = timeSpan();
     const columns = duration === 0 ? 1 : Math.max(1, Math.floor((surface.width - LABELS) / CELL));
     const cells = new Float64Array(columns * Math.ceil((regions.reduce((sum, region) => sum + region.height, RULER)) / CELL));
-    forEachAccess((row, place, object) => {
-      const region = regions[firstWhere(0, regions.length - 1, (i) => regions[i].end > place)];
+    const absent = forEachAccess((row, place, object) => {
+      const region = regions[firstWhere(0, regions.length - 1, (i) => byAddress(regions[i + 1].start, place) > 0)];
       const line = Math.floor((region.top + ((place - region.start) / (region.end - region.start)) * (region.height - CELL)) / CELL);
       cells[line * columns + Math.min(columns - 1, Math.floor(((rows.time[row] - from) / (to - from)) * columns))] += rows.samples[row];
       region.objects.set(object, (region.objects.get(object) ?? 0) + rows.samples[row]);
       region.samples += rows.samples[row];
     });
-    return { regions, columns, cells, most: cells.reduce((most, cell) => Math.max(most, cell), 1) };
+    return { regions, columns, cells, absent, most: cells.reduce((most, cell) => Math.max(most, cell), 1) };
   },
 );
 
@@ -86,7 +93,7 @@ function objectsOf(region) {
 
 function draw() {
   const pen = surface.clear();
-  const { regions, columns, cells, most } = map();
+  const { regions, columns, cells, absent, most } = map();
   const { text, dim, line, panel, accent } = theme();
   regions.forEach((region, i) => {
     if (i % 2 === 1) surface.fill(panel, 0, region.top, surface.width, region.height);
@@ -107,6 +114,7 @@ function draw() {
   }
   const samples = regions.reduce((sum, region) => sum + region.samples, 0);
   status.textContent = samples ? `${count(samples, "sample")} with a data address, in ${count(regions.length, "region")}` : "No selected sample has such an address. Choose another event, or clear the filters.";
+  if (absent) status.append(`${samples ? ";" : ""} ${count(absent, "selected sample")} without a ${chosenSpace()} address`);
   legend.replaceChildren(most > 1 ? ramp("1", [0, 0.25, 0.5, 0.75, 1].map(heatColour), count(most, "sample")) : "");
 }
 
@@ -118,7 +126,7 @@ function addressAt(y) {
   const region = regionAt(y);
   if (!region) return 0;
   const part = Math.max(0, Math.min(1, (y - region.top) / (region.height - CELL)));
-  return region.start + Math.round(part * (region.end - region.start));
+  return Math.min(region.end - 1, region.start + Math.round(part * (region.end - region.start)));
 }
 
 /** @param {number} x */
@@ -140,7 +148,7 @@ surface.onPointer({
   },
   click({ x, y }) {
     const region = regionAt(y);
-    if (region && x < LABELS) go({ addresses: [region.start, region.end] });
+    if (region && x < LABELS) go({ [chosenSpace()]: [region.start, region.end] });
   },
   drag(from, to) {
     corners = [from, to];
@@ -149,10 +157,10 @@ surface.onPointer({
   drop(from, to) {
     corners = [];
     const ascending = (/** @type {number} */ one, /** @type {number} */ other) => one - other;
-    const [low, high] = [addressAt(from.y), addressAt(to.y)].sort(ascending);
+    const [low, high] = [addressAt(from.y), addressAt(to.y)].sort(byAddress);
     const range = [timeAt(from.x), timeAt(to.x)].sort(ascending);
     const line = (/** @type {number} */ place) => Math.floor(place / CACHE_LINE) * CACHE_LINE;
-    go({ addresses: [line(low), line(high) + CACHE_LINE], range: duration > 0 && range[0] < range[1] ? range : state.range });
+    go({ [chosenSpace()]: [line(low), line(high) + CACHE_LINE], range: duration > 0 && range[0] < range[1] ? range : state.range });
   },
 });
 
@@ -160,24 +168,24 @@ surface.onPointer({
 let cycled = [];
 /** @param {number} direction */
 function selectNext(direction) {
-  if (state.addresses.length === 0 || cycled.length === 0) cycled = map().regions;
-  const next = cycled[cycled.findIndex((region) => region.start === state.addresses[0]) + direction];
-  if (next) go({ addresses: [next.start, next.end] });
+  if (bounds().length === 0 || cycled.length === 0) cycled = map().regions;
+  const next = cycled[cycled.findIndex((region) => region.start === bounds()[0]) + direction];
+  if (next) go({ [chosenSpace()]: [next.start, next.end] });
 }
 onKeys(surface.canvas, { ArrowDown: () => selectNext(1), ArrowUp: () => selectNext(-1) });
 
-const spaces = choice("space", [["virtual", "Virtual", "Addresses as the programs saw them"], ["physical", "Physical", "Addresses in the machine's memory"]], { addresses: [] });
+const spaces = choice("space", [["virtual", "Virtual", "Addresses as the programs saw them"], ["physical", "Physical", "Addresses in the machine's memory"]]);
 for (const [i, present] of [addresses.virtual, addresses.physical].entries()) {
   if (!present) Object.assign(spaces.children[i], { disabled: true, title: i ? "The samples have none; record with --phys-data" : "The samples have none; record with -d" });
 }
 const processes = new Set(data.series.filter((series) => series.object).map((series) => data.threads?.[series.thread].pid));
-const hint = `Drag to select a part; the other views then show which code touched it.${processes.size > 1 ? " Each process has its own virtual addresses: select its threads above." : ""}`;
+const hint = `Drag to select a part; the other views then show which code touched it.${processes.size > 1 ? " Each process has its own virtual addresses: select one above." : ""}`;
 
 /** @type {import("./main.js").View} */
 export const memoryView = {
   id: "memory",
   label: "Memory",
-  isAvailable: chosenAddresses() !== null,
+  isAvailable: addresses[chosenSpace()] !== null,
   element: make("div", {}, make("div", { class: "options" }, spaces, make("span", { class: "dim" }, hint), legend), surface.element, make("div", { class: "status" }, status)),
   focus: () => surface.canvas.focus(),
   render: draw,

@@ -1,6 +1,8 @@
 // Adds up the samples that the filters let through.
-import { addresses, data, executionOf, firstWhere, functions, nodes, remember, rows } from "./data.js";
+import { addresses, byAddress, calls, data, executionOf, firstWhere, functions, nodes, partOfRow, remember, rows } from "./data.js";
+import { groups } from "./groups.js";
 import { state } from "./state.js";
+import { stacksInZoom } from "./zoom.js";
 
 /** @typedef {import("./data.js").Series} Series */
 /** @typedef {ReturnType<typeof sumsOf>} Sums */
@@ -9,14 +11,33 @@ export function weights() {
   return state.weight === "samples" && !data.events[state.event]?.isDuration ? rows.samples : rows.period;
 }
 
-/** The data addresses of the chosen space, or else of the other. */
-export function chosenAddresses() {
-  return (state.space === "physical" ? addresses.physical : null) ?? addresses.virtual ?? addresses.physical;
+/** The chosen space of data addresses, or else the one that was recorded. */
+export function chosenSpace() {
+  return addresses.physical && (state.space === "physical" || !addresses.virtual) ? "physical" : "virtual";
+}
+
+/** Empty for all. */
+export const chosenThreads = remember(() => state.threads, () => new Set(state.threads.flatMap((id) => groups[id].threads)));
+
+/** Whether a row is in the selected addresses and the selected call; null where neither is. @returns {((row: number) => boolean) | null} */
+export function rowTest() {
+  /** @type {((row: number) => boolean)[]} */
+  const tests = [];
+  for (const space of /** @type {const} */ (["virtual", "physical"])) {
+    const [places, [low, high]] = [addresses[space], state[space]];
+    // An end of 0 is that of the whole space.
+    if (places && state[space].length) tests.push((row) => places[row] !== 0 && byAddress(places[row], low) >= 0 && (high === 0 || byAddress(places[row], high) < 0));
+  }
+  if (state.within >= 0) {
+    const [part, first, count] = [partOfRow(), calls().firstPart[state.within], calls().parts[state.within]];
+    tests.push((row) => part[row] >= first && part[row] < first + count);
+  }
+  return tests.length ? (row) => tests.every((test) => test(row)) : null;
 }
 
 /** The series of an event in the chosen threads. @param {number} event */
 export function chosenSeries(event = state.event) {
-  const chosen = new Set(state.threads);
+  const chosen = chosenThreads();
   return data.series.filter((series) => series.event === event && (chosen.size === 0 || chosen.has(series.thread)));
 }
 
@@ -37,6 +58,11 @@ export const shown = remember(
   },
 );
 
+export const zoomKey = () => (state.zoom.length ? [state.zoom, state.focus, state.invert, state.inlined, state.merge] : []);
+
+/** For each node, whether the flame graph's zoom leaves its stack; null with no zoom. */
+export const zoomedStacks = remember(zoomKey, () => (state.zoom.length ? stacksInZoom(shown()) : null));
+
 /** The first row of a series in a span of time, and the row after the last. @param {Series} series @param {number[]} span */
 export function rowsWithin(series, [from, to]) {
   const reaches = (/** @type {number} */ row) => (series.lasts ? rows.time[row] + rows.period[row] > from : rows.time[row] >= from);
@@ -50,16 +76,15 @@ export function overlap(row, from, to) {
 
 /** The hot loop, apart so that it is soon compiled. @param {Float64Array} sums @param {Float64Array} values @param {number} first @param {number} end */
 function addRows(sums, values, first, end) {
-  const places = state.addresses.length ? chosenAddresses() : null;
-  const [low, high] = state.addresses;
+  const passes = rowTest();
   const nodeOf = rows.node;
   for (let row = first; row < end; row++) {
-    if (places === null || (places[row] !== 0 && places[row] >= low && places[row] < high)) sums[nodeOf[row]] += values[row];
+    if (passes === null || passes(row)) sums[nodeOf[row]] += values[row];
   }
 }
 
 /** Adds each node's value to that of another, from the leaves up. @param {Float64Array} sums @param {Int32Array} targets -1 for none */
-function addUpwards(sums, targets) {
+export function addUpwards(sums, targets) {
   for (let node = sums.length - 1; node >= 0; node--) if (targets[node] >= 0) sums[targets[node]] += sums[node];
   return sums;
 }
@@ -98,18 +123,37 @@ function sumsOf(event) {
   return { self, samples, total: addUpwards(self.slice(), nodes.parent), whole: sumOf(self), sampleCount: sumOf(samples) };
 }
 
-/** All that {@link selected} depends on. */
-export function selectionKey() {
-  return [state.event, state.weight, state.range, state.threads, state.addresses, state.space, state.inlined, state.merge];
+/** In a comparison the whole stays, since changes and their noise are parts of it. @param {Sums} sums @returns {Sums} */
+function inZoom(sums) {
+  const inside = zoomedStacks();
+  if (!inside) return sums;
+  const [self, samples] = [sums.self, sums.samples].map((values) => values.map((value, node) => value * inside[node]));
+  return { self, samples, total: addUpwards(self.slice(), nodes.parent), whole: data.diff ? sums.whole : sumOf(self), sampleCount: sumOf(samples) };
 }
 
+/** All that {@link unzoomed} depends on. */
+export function filterKey() {
+  return [state.event, state.weight, state.range, state.threads, state.virtual, state.physical, state.within, state.inlined, state.merge];
+}
+
+/** All that {@link selected} depends on. */
+export function selectionKey() {
+  return [filterKey(), zoomKey()];
+}
+
+/** What the flame graph zooms in. `before` is the first profile of a comparison. */
+export const unzoomed = remember(filterKey, () => ({ after: sumsOf(data.diff ? 1 : state.event), before: data.diff ? sumsOf(0) : null }));
+
 /** In a comparison, the second profile. */
-export const selected = remember(selectionKey, () => sumsOf(data.diff ? 1 : state.event));
+export const selected = remember(selectionKey, () => inZoom(unzoomed().after));
 
 /** The first profile of a comparison. */
-export const baseline = remember(selectionKey, () => (data.diff ? sumsOf(0) : null));
+export const baseline = remember(selectionKey, () => {
+  const { before } = unzoomed();
+  return before && inZoom(before);
+});
 
-/** For each function, whether the search finds it; null with no search. The text is tried as it stands, and as a pattern. */
+/** For each function, whether the search finds its name or its binary; null with no search. The text is tried as it stands, and as a pattern. */
 export const matches = remember(
   () => state.search,
   () => {
@@ -122,7 +166,8 @@ export const matches = remember(
     } catch {
       // As "operator(" is no pattern, but a fine thing to look for.
     }
-    return Uint8Array.from(functions, ({ name }) => Number((ignoresCase ? name.toLowerCase() : name).includes(state.search) || Boolean(pattern?.test(name))));
+    const finds = (/** @type {string} */ text) => (ignoresCase ? text.toLowerCase() : text).includes(state.search) || Boolean(pattern?.test(text));
+    return Uint8Array.from(functions, ({ name, binary }) => Number(finds(name) || (binary !== "" && finds(binary))));
   },
 );
 
@@ -140,6 +185,14 @@ export const matchedStacks = remember(
     return stacks;
   },
 );
+
+export const markKey = () => [state.search, state.inlined, state.merge, zoomKey()];
+
+/** For each node, whether both the search and the zoom leave its stack; null with neither. */
+export const markedStacks = remember(markKey, () => {
+  const [found, inside] = [matchedStacks(), zoomedStacks()];
+  return found && inside ? found.map((mark, node) => mark & inside[node]) : (found ?? inside);
+});
 
 /** @typedef {{key: number, self: number, total: number, samples: number, until: number}} Tally */
 
@@ -177,11 +230,23 @@ export function tallyFunctions(sums) {
 
 export const byFunction = remember(selectionKey, () => tallyFunctions(selected()));
 
-/** The function that the user chose, or else the hottest; -1 if there is none. */
+/** Whether the search leaves a function. @param {number} fn */
+export function isFound(fn) {
+  return (matches()?.[fn] ?? 1) === 1;
+}
+
+/** The changes that choose a function. A search that would hide it ends. @param {number} fn */
+export function choosing(fn) {
+  return { function: fn, search: isFound(fn) ? state.search : "" };
+}
+
+/** The function that the user chose if the filters and the search leave it, or else the hottest that they leave; -1 if there is none. */
 export function currentFunction() {
-  if (state.function >= 0) return state.function;
+  if (byFunction().has(state.function) && isFound(state.function)) return state.function;
   /** @type {Tally | undefined} */
   let best;
-  for (const entry of byFunction().values()) if (!best || entry.self > best.self) best = entry;
+  for (const entry of byFunction().values()) {
+    if (isFound(entry.key) && (!best || entry.self > best.self || (entry.self === best.self && entry.total > best.total))) best = entry;
+  }
   return best?.key ?? -1;
 }

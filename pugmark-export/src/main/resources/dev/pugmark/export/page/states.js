@@ -2,6 +2,7 @@
 import { data, firstWhere, functions, indexes, numbers, once } from "./data.js";
 import { button, byId, make, swatch } from "./dom.js";
 import { threadName, time } from "./format.js";
+import { shortest } from "./names.js";
 import { go, state } from "./state.js";
 
 /** In the order of Spans.java. */
@@ -83,7 +84,7 @@ export function goToWaker() {
 
 /** @param {number[]} stack @param {string} otherwise */
 function stackLine(stack, otherwise) {
-  return make("div", { class: stack.length ? "stack" : "dim" }, stack.map((fn) => functions[fn].name).join(" ← ") || otherwise);
+  return make("div", { class: stack.length ? "stack" : "dim", title: stack.map((fn) => functions[fn].name).join("\n") }, stack.map(shortest).join(" ← ") || otherwise);
 }
 
 /** @param {number} span */

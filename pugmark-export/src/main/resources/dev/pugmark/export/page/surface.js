@@ -1,7 +1,7 @@
 // A canvas that scrolls and follows its size, and what the charts on one have in common.
 import { inkOn, theme } from "./colours.js";
 import { hideTooltip, make } from "./dom.js";
-import { brief } from "./format.js";
+import { fitted } from "./names.js";
 
 export const FONT = "12px system-ui, sans-serif";
 /** How far the pointer may slip in a click. */
@@ -73,14 +73,13 @@ export class Surface {
     this.pen.fillText(shown, x, middle);
   }
 
-  /** A frame or a call. @param {string} name @param {string} colour @param {number} x @param {number} y @param {number} width @param {number} height */
-  box(name, colour, x, y, width, height) {
+  /** A frame or a call. @param {number} fn -1 for all @param {string} colour @param {number} x @param {number} y @param {number} width @param {number} height */
+  box(fn, colour, x, y, width, height) {
     const left = Math.round(x);
     const pixels = Math.max(1, Math.round(x + width) - left);
     this.fill(colour, left, y, pixels > 3 ? pixels - 1 : pixels, height - 1);
     if (width <= 30) return;
-    const fits = name.length < width / 3 && this.pen.measureText(name).width <= width - 8;
-    this.label(fits ? name : brief(name), inkOn(colour), left + 4, y + height / 2, width - 8);
+    this.label(fn < 0 ? "all" : fitted(fn, width - 8, FONT), inkOn(colour), left + 4, y + height / 2, width - 8);
   }
 
   /** @param {number} x @param {number} y @param {number} width @param {number} height */

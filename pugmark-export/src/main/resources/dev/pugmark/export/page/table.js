@@ -4,13 +4,14 @@ import { percent } from "./format.js";
 import { onKeys } from "./surface.js";
 
 const ROW = 22;
+const PADDING = 16;
 
 /**
  * @template R
  * @typedef {object} Column
  * @property {string} title
  * @property {string} width as a grid's track
- * @property {(row: R, cell: HTMLElement) => void} fill
+ * @property {(row: R, cell: HTMLElement, room: number) => void} fill the room is in pixels
  * @property {string} [style] the classes of its cells
  * @property {(row: R) => number | string} [order] numbers are sorted with the largest first
  */
@@ -40,10 +41,12 @@ export class Table {
     this.element = make("div", { id, class: "table", role: "grid", "aria-label": id }, this.title, head, this.note, this.body);
     this.setWidths();
     this.body.addEventListener("scroll", () => this.draw());
-    // Choosing replaces the rows, so their clicks would be lost.
+    // Choosing replaces the rows, so their clicks would be lost, and the focus with them.
     this.body.addEventListener("mousedown", (event) => {
       const index = Math.floor((event.clientY - this.window.getBoundingClientRect().top) / ROW);
       if (event.button !== 0 || event.target === this.body || index >= this.rows.length) return;
+      event.preventDefault();
+      this.body.focus();
       if (event.detail === 2) handlers.open?.(this.rows[index]);
       else this.#choose(index);
     });
@@ -102,10 +105,11 @@ export class Table {
 
   draw() {
     const first = Math.max(0, Math.min(this.rows.length, Math.floor(this.body.scrollTop / ROW)) - 4);
+    const rooms = this.heads.map((head) => head.clientWidth - PADDING);
     const elements = this.rows.slice(first, first + Math.ceil(this.body.clientHeight / ROW) + 8).map((row, i) => {
-      const cells = this.columns.map((column) => {
+      const cells = this.columns.map((column, index) => {
         const cell = make("span", { class: column.style ?? "", role: "gridcell" });
-        column.fill(row, cell);
+        column.fill(row, cell, rooms[index]);
         return cell;
       });
       return make("div", { class: `row ${this.styleOf(row)}`, role: "row", "aria-selected": String(first + i === this.chosen) }, ...cells);

@@ -1,14 +1,24 @@
-// Each thread's activity over time. What is selected here filters every view.
+// The activity of each program, process and thread over time. What is selected here filters every view.
 import { isDark, strongColour, theme } from "./colours.js";
 import { data, duration, functions, nodes, once, remember, rows, threads } from "./data.js";
 import { byId, hideTooltip, showTooltip } from "./dom.js";
-import { amount, percent, threadName, time } from "./format.js";
-import { matchedStacks, overlap, rowsWithin, sumOf, weights } from "./selection.js";
+import { amount, percent, time } from "./format.js";
+import { groups, programs } from "./groups.js";
+import { chosenThreads, markedStacks, markKey, overlap, rowsWithin, rowTest, sumOf, weights } from "./selection.js";
 import { adjust, go, state } from "./state.js";
 import { colourOf, describe, hasStates, isWait, spanAt, spans, spansOf, waitFrom, wakerName } from "./states.js";
 import { onKeys, Surface } from "./surface.js";
 
-/** @typedef {{thread: number, series: import("./data.js").Series[], weight: number}} Track its thread is -1 for all */
+/**
+ * @typedef {object} Track
+ * @property {number} id of its group; -1 for all
+ * @property {number} thread -1 if it has several
+ * @property {number[]} threads
+ * @property {Track[]} members
+ * @property {number} depth
+ * @property {import("./data.js").Series[]} series
+ * @property {number} weight
+ */
 
 export const LABELS = 200;
 const RULER = 20;
@@ -19,8 +29,11 @@ const BAND = hasStates ? 6 : 0;
 const LAYERS = /** @type {const} */ (["match", "native", "jit", "kernel", "unnamed"]);
 /** With fewer samples in a column, its height would show chance. */
 const SAMPLES_A_COLUMN = 6;
+const INDENT = 12;
+/** With more threads than this, programs and processes start folded. */
+const FEW_THREADS = 8;
 
-const surface = new Surface("tracks", "Timeline. Up and Down choose a thread and Space selects it. Left and Right move the selected time, with Shift its end.", drawTimeline);
+const surface = new Surface("tracks", "Timeline. Up and Down choose a thread and Space selects it. O opens a program or a process. Left and Right move the selected time, with Shift its end.", drawTimeline);
 let cursor = 0;
 
 export function shownTime() {
@@ -35,22 +48,44 @@ const layerOfNode = once(() => {
   return layers;
 });
 
-/** All threads together, then each, the busiest first. One thread alone needs no sum. @type {() => Track[]} */
-const tracks = remember(
+/** All threads together. In each track the busiest member comes first. */
+const allTrack = remember(
   () => [state.event, state.weight],
   () => {
     const weight = weights();
-    const [all, ...each] = [-1, ...threads.keys()].map((thread) => /** @type {Track} */ ({ thread, series: [], weight: 0 }));
-    for (const series of data.series.filter(({ event }) => event === state.event)) {
-      const sum = sumOf(weight.subarray(series.from, series.to));
-      for (const track of [all, each[series.thread]]) {
-        track.series.push(series);
-        track.weight += sum;
-      }
-    }
+    const seriesOf = threads.map(() => /** @type {import("./data.js").Series[]} */ ([]));
+    for (const series of data.series) if (series.event === state.event) seriesOf[series.thread].push(series);
     const others = new Set([...spans().thread, ...spans().waker, ...(data.calls?.lanes ?? [])]);
-    const active = each.filter((track) => track.weight > 0 || others.has(track.thread)).sort((one, other) => other.weight - one.weight);
-    return active.length === 1 ? active : [all, ...active];
+    /** @param {Pick<import("./groups.js").Group, "id" | "members" | "threads">} group @param {number} depth @returns {Track} */
+    const trackOf = ({ id, members, threads: own }, depth) => {
+      const series = own.flatMap((thread) => seriesOf[thread]);
+      const active = members.map((member) => trackOf(member, depth + 1)).filter((track) => track.weight > 0 || track.threads.some((thread) => others.has(thread)));
+      const sum = members.length ? active.reduce((all, track) => all + track.weight, 0) : series.reduce((all, { from, to }) => all + sumOf(weight.subarray(from, to)), 0);
+      return { id, thread: members.length ? -1 : id, threads: own, members: active.sort((one, other) => other.weight - one.weight), depth, series, weight: sum };
+    };
+    let top = programs;
+    while (top.length === 1 && top[0].members.length > 0) top = top[0].members;
+    return trackOf({ id: -1, members: top, threads: [...threads.keys()] }, -1);
+  },
+);
+
+/** @param {Track} track @returns {number} */
+const threadCount = (track) => (track.thread >= 0 ? 1 : track.members.reduce((sum, member) => sum + threadCount(member), 0));
+const startsOpen = remember(() => [state.event, state.weight], () => threadCount(allTrack()) <= FEW_THREADS);
+
+/** The chosen wait and its waker are never folded away. @param {Track} track */
+function isOpen({ id, threads: own }) {
+  const hasWait = state.wait >= 0 && [spans().thread[state.wait], spans().waker[state.wait]].some((thread) => own.includes(thread));
+  return id < 0 || hasWait || startsOpen() !== state.toggled.includes(id);
+}
+
+/** Those that are not folded away. One thread alone needs no sum. @type {() => Track[]} */
+const tracks = remember(
+  () => [state.event, state.weight, state.toggled, state.wait],
+  () => {
+    /** @param {Track} track @returns {Track[]} */
+    const unfolded = (track) => [track, ...(track.members.length && isOpen(track) ? track.members.flatMap(unfolded) : [])];
+    return unfolded(allTrack()).slice(Number(allTrack().members.length === 1));
   },
 );
 
@@ -70,14 +105,15 @@ function stepOf(track) {
 
 /** The weight in each column and layer, and the highest weight for each nanosecond. @param {Track} track */
 function chartOf(track) {
-  const [[from, to], step, weight, layers, found] = [shownTime(), stepOf(track), weights(), layerOfNode(), matchedStacks()];
+  const [[from, to], step, weight, layers, found] = [shownTime(), stepOf(track), weights(), layerOfNode(), markedStacks()];
+  const passes = rowTest();
   const heights = new Float64Array(Math.floor((to - from) / step) + 1);
   const cells = new Float64Array(heights.length * LAYERS.length);
   for (const series of track.series) {
     const [first, end] = rowsWithin(series, [from, to]);
     for (let row = first; row < end; row++) {
       const node = rows.node[row];
-      const layer = found ? (found[node] ? 0 : LAYERS.length - 1) : layers[node];
+      const layer = (found && !found[node]) || (passes && !passes(row)) ? LAYERS.length - 1 : state.search ? 0 : layers[node];
       const last = Math.min(heights.length - 1, Math.floor((rows.time[row] + (series.lasts ? rows.period[row] : 0) - from) / step));
       for (let column = Math.max(0, Math.floor((rows.time[row] - from) / step)); column <= last; column++) {
         const part = series.lasts ? overlap(row, from + column * step, from + (column + 1) * step) : weight[row];
@@ -89,9 +125,11 @@ function chartOf(track) {
   return { step, count: heights.length, cells, peak: heights.reduce((most, height) => Math.max(most, height), 0) / step };
 }
 
-/** A track's chart is made as it comes into sight. Threads share the scale of the busiest. */
+const chartKey = () => [state.event, state.weight, state.window, state.virtual, state.physical, state.within, markKey()];
+
+/** A track's chart is made as it comes into sight. Tracks share the scale of the busiest. */
 const charts = remember(
-  () => [state.event, state.weight, state.window, state.search, state.inlined, surface.width],
+  () => [chartKey(), surface.width],
   () => {
     /** @type {Map<Track, ReturnType<typeof chartOf>>} */
     const made = new Map();
@@ -100,7 +138,7 @@ const charts = remember(
       made.set(track, chart);
       return chart;
     };
-    return { of, peak: Math.max(...tracks().filter((track) => track.thread >= 0).slice(0, 16).map((track) => of(track).peak), 0) };
+    return { of, peak: Math.max(...allTrack().members.slice(0, 16).map((track) => of(track).peak), 0) };
   },
 );
 
@@ -133,7 +171,7 @@ function drawStates({ thread }, y) {
 function drawActivity(track, y) {
   const { step, count, cells, peak } = charts().of(track);
   const [from, to] = shownTime();
-  const scale = (TRACK - 4 - BAND) / (step * Math.max(peak, track.thread < 0 ? 0 : charts().peak) || 1);
+  const scale = (TRACK - 4 - BAND) / (step * Math.max(peak, track.id < 0 ? 0 : charts().peak) || 1);
   const colours = LAYERS.map(strongColour);
   const floor = y + TRACK - 1 - BAND;
   for (let column = 0; column < count; column++) {
@@ -148,24 +186,28 @@ function drawActivity(track, y) {
     }
   }
   for (const gap of data.calls?.gaps ?? []) {
-    if (data.calls?.lanes[gap.lane] === track.thread && gap.time >= from && gap.time <= to) surface.fill(theme().worse, xOf(gap.time), y, 1, 6);
+    if (track.id >= 0 && track.threads.includes(data.calls?.lanes[gap.lane] ?? -1) && gap.time >= from && gap.time <= to) surface.fill(theme().worse, xOf(gap.time), y, 1, 6);
   }
 }
 
 /** @param {Track} track */
-const nameOf = (track) => (track.thread < 0 ? `All ${tracks().length - 1} threads` : threadName(track.thread));
+const nameOf = (track) => (track.id < 0 ? `All ${threadCount(track)} threads` : groups[track.id].label);
+
+/** Where its name begins, which is after the arrows if there are any. @param {Track} track */
+const indentOf = (track) => INDENT * (1 + (track.id >= 0 && allTrack().members.some(({ members }) => members.length > 0) ? track.depth + 0.7 : 0));
 
 /** @param {Track} track @param {number} index @param {number} y */
 function drawTrack(track, index, y) {
   const { text, dim, line, chosen, accent } = theme();
-  const isSelected = state.threads.includes(track.thread);
-  const all = tracks()[0].weight;
+  const isSelected = state.threads.includes(track.id);
+  const all = allTrack().weight;
   if (isSelected) surface.fill(chosen, 0, y, LABELS, TRACK);
   if (index === cursor && surface.canvas.matches(":focus-visible")) surface.fill(accent, 0, y, 3, TRACK);
-  surface.pen.globalAlpha = isSelected || state.threads.length === 0 ? 1 : 0.35;
-  surface.label(nameOf(track), text, 12, y + TRACK / 2, LABELS - 66);
+  surface.pen.globalAlpha = state.threads.length === 0 || (track.id >= 0 && track.threads.some((thread) => chosenThreads().has(thread))) ? 1 : 0.35;
+  if (track.id >= 0 && track.members.length) surface.label(isOpen(track) ? "▾" : "▸", dim, indentOf(track) - INDENT, y + TRACK / 2, 20);
+  surface.label(nameOf(track), text, indentOf(track), y + TRACK / 2, LABELS - 44 - indentOf(track));
   surface.pen.textAlign = "right";
-  if (track.thread >= 0 && all > 0) surface.label(`${((100 * track.weight) / all).toFixed(track.weight < all / 10 ? 1 : 0)}%`, dim, LABELS - 8, y + TRACK / 2, 50);
+  if (track.id >= 0 && all > 0) surface.label(`${((100 * track.weight) / all).toFixed(track.weight < all / 10 ? 1 : 0)}%`, dim, LABELS - 8, y + TRACK / 2, 50);
   surface.pen.textAlign = "left";
   drawActivity(track, y);
   drawStates(track, y);
@@ -197,8 +239,8 @@ function drawTimeline() {
   if (state.range.length) drawRange();
 }
 
-/** Most changes of the state, such as a zoom of the flame graph, leave the timeline as it is. */
-const redraw = remember(() => [state.event, state.weight, state.window, state.range, state.threads, state.search, state.inlined, state.wait, isDark()], drawTimeline);
+/** Most changes of the state, such as the choice of a function, leave the timeline as it is. */
+const redraw = remember(() => [chartKey(), state.range, state.threads, state.toggled, state.wait, isDark()], drawTimeline);
 
 /** After a jump, the track of the waker or of the wait may be out of sight. */
 const revealWait = remember(
@@ -221,10 +263,15 @@ export function renderTimeline() {
 const trackAt = ({ y }) => (y < RULER ? undefined : tracks()[Math.floor((y + surface.top - RULER) / TRACK)]);
 
 /** @param {Track} track @param {boolean} adds */
-function selectThread({ thread }, adds) {
-  const others = state.threads.filter((other) => other !== thread);
+function selectThread({ id }, adds) {
+  const others = state.threads.filter((other) => other !== id);
   const wasSelected = others.length < state.threads.length;
-  go({ threads: thread < 0 ? [] : adds ? (wasSelected ? others : [...others, thread]) : wasSelected && others.length === 0 ? [] : [thread] });
+  go({ threads: id < 0 ? [] : adds ? (wasSelected ? others : [...others, id]) : wasSelected && others.length === 0 ? [] : [id] });
+}
+
+/** @param {Track} track */
+function fold({ id, members }) {
+  if (id >= 0 && members.length) go({ toggled: state.toggled.includes(id) ? state.toggled.filter((other) => other !== id) : [...state.toggled, id] });
 }
 
 /** The edge of the selection that is under the pointer; -1 if none is. @param {number} x */
@@ -247,18 +294,19 @@ surface.onPointer({
     surface.canvas.style.cursor = point.x < LABELS ? "pointer" : edgeAt(point.x) >= 0 ? "ew-resize" : "text";
     if (!track) return hideTooltip();
     const process = track.thread < 0 ? "" : String(threads[track.thread].pid);
-    showTooltip(event, nameOf(track), point.x >= LABELS ? factsAt(track, point.x) : [["Process", process], ["Total", `${percent(track.weight, tracks()[0].weight)} · ${amount(track.weight)}`]]);
+    showTooltip(event, nameOf(track), point.x >= LABELS ? factsAt(track, point.x) : [["Process", process], ["Total", `${percent(track.weight, allTrack().weight)} · ${amount(track.weight)}`]]);
   },
   click(point, event) {
     const track = trackAt(point);
     const span = track ? spanAt(track.thread, timeAt(point.x)) : -1;
     if (point.x >= LABELS) go({ range: [], span: [], wait: isWait(span) ? span : -1 });
+    else if (track?.members.length && track.id >= 0 && point.x < indentOf(track)) fold(track);
     else if (track) selectThread(track, event.ctrlKey || event.metaKey || event.shiftKey);
   },
   drag(from, to, isFirst) {
     if (isFirst) anchor = edgeAt(from.x) >= 0 ? state.range[1 - edgeAt(from.x)] : timeAt(from.x);
     const range = [anchor, timeAt(to.x)].sort((one, other) => one - other);
-    (isFirst ? go : adjust)({ range: range[0] < range[1] ? range : [], span: [] });
+    adjust({ range: range[0] < range[1] ? range : [], span: [] });
   },
 });
 
@@ -288,6 +336,7 @@ function moveWait(direction) {
 }
 
 onKeys(surface.canvas, {
+  o: () => fold(tracks()[cursor] ?? tracks()[0]),
   n: () => moveWait(1),
   p: () => moveWait(-1),
   ArrowUp: () => moveCursor(-1),
