@@ -129,7 +129,7 @@ check("the banner gives a verdict, and false frames weigh in it", "build", "", a
   assert.match(doubts[0], /60 samples \(30\.00%\).*false frames.*--call-graph auto/);
   assert.ok(await page.isHidden("#remarks"));
   await page.click("#verdict");
-  assert.match(await page.innerText("#remarks"), /None was lost/);
+  assert.match(await page.innerText("#remarks"), /No samples lost/);
 });
 
 check("a program, a process, a thread and a zoom filter every view", "build", "#view=functions", async (page) => {

@@ -23,7 +23,9 @@ function reported(...flags) {
 
 /** @param {Page} page @param {string[][]} expected */
 async function assertFunctions(page, expected, least = 2) {
-  const shown = (await rowsOf(page, "functions")).filter((row) => row[2] && !row[3].startsWith("["));
+  // A shortened name is whole in its tooltip.
+  const names = await page.$$eval("#functions .body .row > :nth-child(4)", (cells) => cells.map((cell) => `${cell.getAttribute("title")}${cell.lastChild?.textContent}`));
+  const shown = (await rowsOf(page, "functions")).map((row, i) => [...row.slice(0, 3), names[i]]).filter((row) => row[2] && !row[3].startsWith("["));
   assert.ok(shown.length >= least);
   const known = expected.map(String);
   for (const [self, total, samples, name] of shown) assert.ok(known.includes(String([self, total, firstNumber(samples), name])), `${[self, total, samples, name]} is not in\n${known.join("\n")}`);
@@ -186,7 +188,7 @@ test("the banner counts what is missing, and an empty page says why it is", need
   await onPage("gaps.html", async (page) => {
     assert.match(await text(page, "#doubts"), /frames without a name/);
     await page.click("#findings");
-    assert.match(await page.innerText("#remarks"), /missing code[^]*The trace has \d+ gaps/);
+    assert.match(await page.innerText("#remarks"), /missing code[^]*\d+ trace gaps/);
   });
   pugmark("view", "--no-open", "-o", "empty.html", ...EXAMPLE, "--comm", "nobody");
   await onPage("empty.html", async (page) => assert.match(await text(page, "#empty"), /No sample passes the filters/), "#view=x&event=7&zoom=a_9&range=5_1&focus=99&threads=4");

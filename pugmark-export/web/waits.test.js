@@ -16,7 +16,9 @@ test("the switch shows waiting and wall time, of which a selected time has its p
   pugmark("view", "-o", "woken.html", ...woken());
   await onPage("woken.html", async (page) => {
     assert.match(await text(page, "#amount"), /^1 sample of /);
+    assert.doesNotMatch(await text(page, "#doubts"), /blocked time has no stack/);
     await page.click("#mode >> text=Waiting");
+    assert.match(await text(page, "#doubts"), /blocked time has no stack/);
     assert.equal(await text(page, "#amount"), "520 ms of off-cpu time");
     await page.click("#mode >> text=Wall");
     assert.equal(await text(page, "#amount"), "2.00 s of wall time");

@@ -17,6 +17,7 @@ import dev.pugmark.recording.perfdata.Features;
 import dev.pugmark.recording.records.RecordType;
 import dev.pugmark.recording.records.SampleType;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -28,31 +29,33 @@ final class Banner {
     private final List<Finding> small = new ArrayList<>();
     private final List<String> checks = new ArrayList<>();
     private final Set<Finding> findings = new LinkedHashSet<>();
+    private final List<Finding> ofPage = new ArrayList<>();
+    private @Nullable List<Finding> ofDurations;
 
     /** {@code prefix} tells the recordings of a comparison apart. */
     void add(Selection selection, String prefix) {
         Summary summary = selection.profile().summary();
         SampleTally quality = summary.quality();
-        summary.findings().forEach(finding -> add(finding.saidOf(finding.subject(), prefix)));
+        summary.findings().forEach(finding -> findings.add(finding.saidOf(finding.subject(), prefix)));
         Event event = selection.event();
         if (event == null) {
             return;
         }
         if (summary.losses().lost() == 0 && !selection.profile().isExact(event)) {
-            checks.add(prefix + "None was lost");
+            checks.add(prefix + "No samples lost");
         }
         if (quality.examined() > 0 && quality.complete() == quality.examined()) {
-            checks.add(prefix + "All stacks are complete");
+            checks.add(prefix + "All stacks complete");
         } else if (!event.attr().samples(SampleType.CALLCHAIN | SampleType.STACK_USER)) {
-            checks.add(prefix + "No stacks were recorded");
+            checks.add(prefix + "No stacks recorded");
         }
         if (quality.examined() > 0 && quality.unnamed().isEmpty()) {
-            checks.add(prefix + "All frames are named");
+            checks.add(prefix + "All frames named");
         }
     }
 
     void addGaps(long count) {
-        checks.add("The trace has " + (count == 0 ? "no gaps" : Numbers.count(count, "gap")));
+        checks.add(count == 0 ? "No trace gaps" : Numbers.count(count, "trace gap"));
     }
 
     /** For what bears only on the text of the code, which changes no number. */
@@ -60,8 +63,13 @@ final class Banner {
         small.add(finding);
     }
 
+    /** Waiting and wall time have a verdict of their own. */
+    void addDurations(Summary summary) {
+        ofDurations = summary.findings();
+    }
+
     void add(Finding finding) {
-        findings.add(finding);
+        ofPage.add(finding);
     }
 
     /** The start of a page's data. */
@@ -74,7 +82,22 @@ final class Banner {
                 facts.add((feature == Feature.OSRELEASE ? "Linux " : "") + Printable.of(text));
             }
         }
-        Verdict verdict = Verdict.of(List.copyOf(findings));
+        return Json.object(
+                "kind", kind,
+                "title", title,
+                "facts", facts,
+                "judgement", judgement(findings),
+                "ofDurations", ofDurations == null ? null : judgement(ofDurations),
+                "checks",
+                checks,
+                "weight",
+                selection.weight() == Measure.SAMPLES ? "samples" : "period");
+    }
+
+    private Object judgement(Collection<Finding> found) {
+        Set<Finding> judged = new LinkedHashSet<>(found);
+        judged.addAll(ofPage);
+        Verdict verdict = Verdict.of(List.copyOf(judged));
         List<Finding> doubts = verdict.weighty().stream()
                 .filter(finding -> finding.kind().bearing() != FindingKind.Bearing.NOTE)
                 .toList();
@@ -83,22 +106,9 @@ final class Banner {
         all.addAll(verdict.small());
         all.addAll(small);
         return Json.object(
-                "kind",
-                kind,
-                "title",
-                title,
-                "facts",
-                facts,
-                "verdict",
-                verdict.sentence(),
-                "doubts",
-                doubts.stream().map(finding -> headed(finding, finding.brief())).toList(),
-                "remarks",
-                all.stream().map(finding -> headed(finding, finding.line())).toList(),
-                "checks",
-                checks,
-                "weight",
-                selection.weight() == Measure.SAMPLES ? "samples" : "period");
+                "verdict", verdict.sentence(),
+                "doubts", doubts.stream().map(finding -> headed(finding, finding.brief())).toList(),
+                "remarks", all.stream().map(finding -> headed(finding, finding.line())).toList());
     }
 
     /** For a page that has nothing to draw. */

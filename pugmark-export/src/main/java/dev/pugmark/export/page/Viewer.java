@@ -30,10 +30,8 @@ import dev.pugmark.trace.flow.Trace;
 import dev.pugmark.trace.samples.Itrace;
 import java.io.OutputStream;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -202,7 +200,6 @@ public final class Viewer implements Export {
 
     /** Waiting and wall time become the last two events. */
     private void addWaits(Rows rows, List<HotCode.Part> parts, List<Object> events, Banner banner) {
-        Set<Finding> said = new HashSet<>(selection.profile().summary().findings());
         Profile profile = wall != null ? wall : readWall();
         NamedProfile<Frame> named = profile.named(frame -> frame);
         WallRows found = new WallRows(profile.log(), named);
@@ -214,9 +211,7 @@ public final class Viewer implements Export {
         events.add(Stacks.describeDurations(Timing.WAITING_EVENT, found.resolution()));
         events.add(Stacks.describeDurations(Timing.WALL_EVENT, found.resolution()));
         findings.addAll(found.findings());
-        profile.summary().findings().stream()
-                .filter(finding -> !said.contains(finding))
-                .forEach(finding -> banner.add(finding.saidOf(finding.subject(), "Waiting and wall time: ")));
+        banner.addDurations(profile.summary());
     }
 
     private void listEmbedded(HotCode code) {

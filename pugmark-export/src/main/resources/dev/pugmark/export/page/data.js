@@ -9,13 +9,18 @@ import { byId } from "./dom.js";
 /** @typedef {[stack: number, call: string, waitsOn: string, isLent: boolean, wakersStack: number]} Story */
 /** @typedef {{lane: number, time: number, position: number, text: string}} Gap */
 /**
+ * @typedef {object} Judgement
+ * @property {string} verdict
+ * @property {string[]} doubts the findings that could change a conclusion, largest first and in brief
+ * @property {string[]} remarks those in full, and then the small ones
+ */
+/**
  * @typedef {object} Data
  * @property {"viewer" | "flamegraph" | "diff"} kind
  * @property {string} title
  * @property {string[]} facts
- * @property {string} verdict
- * @property {string[]} doubts the findings that could change a conclusion, largest first and in brief
- * @property {string[]} remarks those in full, and then the small ones
+ * @property {Judgement} judgement
+ * @property {Judgement | null} ofDurations for waiting and wall time, where a page has them beside the samples
  * @property {string[]} checks what is known to be right
  * @property {string[]} [embedded]
  * @property {string} [whyEmpty]

@@ -78,7 +78,7 @@ const table = new Table(
   /** @type {Column[]} */ ([
     ...amounts,
     { ...nameColumn(), order: (row) => functions[row.key].name },
-    { ...textColumn("Binary", "minmax(60px, 17%)", "dim", (/** @type {Row} */ row) => functions[row.key].binary), order: (row) => functions[row.key].binary },
+    { ...textColumn("Binary", "minmax(60px, 20%)", "dim", (/** @type {Row} */ row) => functions[row.key].binary), order: (row) => functions[row.key].binary },
   ]),
   {
     choose: (row) => adjust({ function: row.key }),

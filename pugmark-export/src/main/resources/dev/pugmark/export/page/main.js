@@ -1,5 +1,5 @@
 // Puts the page together, and draws it whenever the state changes.
-import { buildBanner } from "./banner.js";
+import { renderBanner } from "./banner.js";
 import { callsView } from "./calls.js";
 import { codeView } from "./code.js";
 import { systemIsDark, theme } from "./colours.js";
@@ -35,6 +35,7 @@ function render() {
   theme();
   hideTooltip();
   renderHeader();
+  renderBanner();
   const hadFocus = views.some((view) => view !== current() && view.element.contains(document.activeElement));
   views.forEach((view, i) => {
     view.element.hidden = view !== current();
@@ -48,7 +49,6 @@ function render() {
 }
 
 buildHeader();
-buildBanner();
 buildSearch(current);
 for (const [i, view] of views.entries()) {
   view.element.className = "view";
@@ -61,7 +61,7 @@ byId("toolbar").hidden = views.length === 0;
 byId("timeline").hidden = duration === 0;
 if (views.length === 0) {
   byId("views").append(make("div", { id: "empty", class: "nothing" }, make("h2", {}, "Nothing to show"), data.whyEmpty ?? ""));
-  byId("banner").toggleAttribute("open", data.remarks.length > 0);
+  byId("banner").toggleAttribute("open", data.judgement.remarks.length > 0);
 }
 listenForKeys(views, current);
 onChange(render);

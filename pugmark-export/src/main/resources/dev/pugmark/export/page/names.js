@@ -6,7 +6,7 @@ const pen = /** @type {CanvasRenderingContext2D} */ (make("canvas").getContext("
 /** No letter is narrower, so longer texts need not be measured. */
 const NARROWEST = 3;
 
-/** The longest form that fits; if none does, the end of the shortest. @param {number} fn @param {number} room in pixels @param {string} font */
+/** The longest form that fits; if none does, a part of the shortest. @param {number} fn @param {number} room in pixels @param {string} font */
 export function fitted(fn, room, font = "13px system-ui, sans-serif") {
   if (pen.font !== font) pen.font = font;
   const { name, shorter } = functions[fn];
@@ -14,11 +14,10 @@ export function fitted(fn, room, font = "13px system-ui, sans-serif") {
   const whole = fits(name) ? name : shorter.find(fits);
   if (whole !== undefined) return whole;
   const shortest = shorter.at(-1) ?? name;
-  // A method's own name says more from its start than from its end.
-  const own = /^[\w$].*(?:::|\.)([A-Za-z_~<][^.:]*)$/.exec(shortest)?.[1];
-  const isOwnCut = own !== undefined && !fits(`…${own}`);
-  const keepsStart = isOwnCut || /^[\w$]+$/.test(shortest);
-  const text = isOwnCut ? own : shortest;
+  // A method's own name says more from its start than from its end. The end of an unnamed function is its address.
+  const own = /^[\w$].*(?:::|\.)(?!cold$)([A-Za-z_~<][^.:]*)$/.exec(shortest)?.[1];
+  const keepsStart = own === undefined ? !shortest.includes("+0x") : !fits(`…${own}`);
+  const text = keepsStart ? (own ?? shortest) : shortest;
   if (fits(text)) return text;
   const cut = (/** @type {number} */ length) => (keepsStart ? `${text.slice(0, length)}…` : `…${text.slice(-length)}`);
   let length = Math.max(1, Math.min(text.length - 1, Math.ceil((text.length * room) / pen.measureText(text).width)));

@@ -118,7 +118,7 @@ export function renderStates() {
   if (span < 0) {
     const shown = KINDS.filter((_, index) => index === RUNNING || kind.includes(index));
     const legend = make("span", { class: "legend" }, ...shown.map(({ label, colour }) => make("span", {}, swatch(colour), label)));
-    return panel.replaceChildren(make("span", { class: "dim" }, "Click a wait for its stack and its waker"), legend);
+    return panel.replaceChildren(make("span", { class: "dim" }, shown.length > 1 ? "Click a wait for its stack and its waker" : ""), legend);
   }
   const { stack, isLent } = storyOf(span);
   const title = make("div", {}, make("b", {}, threadName(thread[span])), ` from ${time(start[span], length[span] / 1000)}: ${describe(span)}`);
