@@ -83,11 +83,16 @@ final class Banner {
             }
         }
         return Json.object(
-                "kind", kind,
-                "title", title,
-                "facts", facts,
-                "judgement", judgement(findings),
-                "ofDurations", ofDurations == null ? null : judgement(ofDurations),
+                "kind",
+                kind,
+                "title",
+                title,
+                "facts",
+                facts,
+                "judgement",
+                judgement(findings),
+                "ofDurations",
+                ofDurations == null ? null : judgement(ofDurations),
                 "checks",
                 checks,
                 "weight",
@@ -107,8 +112,14 @@ final class Banner {
         all.addAll(small);
         return Json.object(
                 "verdict", verdict.sentence(),
-                "doubts", doubts.stream().map(finding -> headed(finding, finding.brief())).toList(),
-                "remarks", all.stream().map(finding -> headed(finding, finding.line())).toList());
+                "doubts",
+                        doubts.stream()
+                                .map(finding -> headed(finding, finding.brief()))
+                                .toList(),
+                "remarks",
+                        all.stream()
+                                .map(finding -> headed(finding, finding.line()))
+                                .toList());
     }
 
     /** For a page that has nothing to draw. */
