@@ -61,6 +61,24 @@ class TimerTest {
     }
 
     @Test
+    void rarerCallsAreMendedToo() {
+        build("rarer_calls");
+        assertThat(refused("confined record -F 1000 -- ./rarer_calls 200").out())
+                .isEqualTo("done\n");
+    }
+
+    @Test
+    void followsAProcessWhoseFirstThreadHasEnded() {
+        build("leaderless");
+        refused("confined record -- ./leaderless").succeeded();
+        List<String> samples = sandbox.sh("pugmark script -G -F period,ip,sym"
+                        + " | awk '{ n[$NF] += $1 } END { for (f in n) printf \"%s,%d\\n\", f, n[f] / 1e6 }'")
+                .lines();
+        assertThat(numberAfter("before_exec,", samples)).isBetween(200L, 500L);
+        assertThat(numberAfter("after_exec,", samples)).isBetween(100L, 300L);
+    }
+
+    @Test
     void jobControlWorksAndNothingStaysStoppedWhenPugmarkIsKilled() {
         Run run = refused("""
                 "${confine[@]}" "$@" record -F 1000 -- sh -c 'echo $$ >pid; while :; do :; done' & recorder=$!

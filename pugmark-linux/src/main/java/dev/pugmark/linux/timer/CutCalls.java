@@ -23,8 +23,12 @@ final class CutCalls {
     /** Those that fail with EINTR without having done anything, and that the kernel does not restart by itself. */
     private static final Set<String> RESTARTABLE = Set.of("""
             epoll_wait epoll_pwait epoll_pwait2 rt_sigtimedwait semop semtimedop io_getevents io_uring_enter accept \
-            accept4 connect read readv write writev recvfrom recvmsg recvmmsg sendto sendmsg sendmmsg sendfile splice\
+            accept4 connect read readv write writev recvfrom recvmsg recvmmsg sendto sendmsg sendmmsg sendfile splice \
+            preadv2 pwritev2 ioctl fallocate\
             """.split(" ", -1));
+
+    private static final Set<String> WITHOUT_DESCRIPTOR =
+            Set.of("rt_sigtimedwait", "semop", "semtimedop", "io_getevents", "io_uring_enter");
 
     /** Devices that lose nothing by being read again, and how long to leave a reader alone for each byte. */
     private static final Map<String, Long> ENDLESS_DEVICES =
@@ -34,7 +38,12 @@ final class CutCalls {
     private static final int MSG_PEEK = 2;
     private static final int MSG_DONTWAIT = 0x40;
     private static final int MSG_WAITALL = 0x100;
+    private static final int MSG_NOSIGNAL = 0x4000;
     private static final int MOST_VECTORS = 1024;
+
+    /** No call transfers more. Whoever asks for more, as cp does, expects less. */
+    private static final long MOST_BYTES = 0x7fff_f000;
+
     private static final int FIRST_RESTART_CODE = 512;
     private static final int LAST_RESTART_CODE = 516;
 
@@ -75,16 +84,25 @@ final class CutCalls {
         registers = stopped;
         done = stopped[cpu.result];
         String call = Objects.requireNonNullElse(names.nameOf(number), "");
-        if (done == -Errno.EINTR && RESTARTABLE.contains(call)) {
+        if (done == -Errno.EINTR && RESTARTABLE.contains(call) && hasItsDescriptor(call)) {
             cpu.restartUnlessHandled(tracer, stopped, number);
+            // On tmpfs it has given back what it had got, so a long one would never finish.
+            return call.equals("fallocate") ? LONGEST_PAUSE : 0;
         }
         return done <= 0
                 ? 0
                 : switch (call) {
-                    case "read", "pread64", "readv", "getrandom" -> readAgain(call, number);
+                    case "read", "pread64", "readv", "preadv", "preadv2", "getrandom" -> readAgain(call, number);
+                    case "pwritev2", "copy_file_range" -> goOn(call);
                     case "write", "writev", "sendto", "sendmsg", "recvfrom", "recvmsg", "sendfile" -> goOn(call);
                     default -> 0;
                 };
+    }
+
+    /** On arm64, a handler that has just returned from an alternate stack leaves some other value in its place. */
+    private boolean hasItsDescriptor(String call) {
+        return WITHOUT_DESCRIPTOR.contains(call)
+                || !link(cpu.arguments(tracer, registers)[0]).isEmpty();
     }
 
     private long readAgain(String call, long number) {
@@ -92,7 +110,7 @@ final class CutCalls {
         boolean isRandom = call.equals("getrandom");
         long length = isRandom ? arguments[1] : lengthOf(piecesOf(call, arguments));
         Long pause = done >= length ? null : ENDLESS_DEVICES.get(isRandom ? "/dev/random" : link(arguments[0]));
-        if (pause == null) {
+        if (pause == null || arguments[0] == Tracer.UNKNOWN) {
             return 0;
         }
         tracer.setRegisters(cpu.calling(registers, number, arguments));
@@ -101,7 +119,8 @@ final class CutCalls {
 
     private long goOn(String call) {
         long[] given = cpu.arguments(tracer, registers);
-        long fd = given[0];
+        boolean copies = call.equals("sendfile") || call.equals("copy_file_range");
+        long fd = given[call.equals("copy_file_range") ? 2 : 0];
         long flags = switch (call) {
             case "sendto", "recvfrom" -> given[3];
             case "sendmsg", "recvmsg" -> given[2];
@@ -111,16 +130,26 @@ final class CutCalls {
         if ((flags & (MSG_DONTWAIT | MSG_PEEK)) != 0 || (receives && (flags & MSG_WAITALL) == 0)) {
             return 0;
         }
+        // The rest would be transferred without the call's flags, or lose the descriptors that come with it.
+        if ((call.equals("pwritev2") && (int) given[5] != 0)
+                || (call.equals("recvmsg") && tracer.word(given[1] + 32) != 0)) {
+            return 0;
+        }
         List<Piece> pieces = piecesOf(call, given);
-        if (done >= lengthOf(pieces) || !isBlockingStream(fd, receives)) {
+        long length = lengthOf(pieces);
+        if (done >= length || length > MOST_BYTES || !wouldGoOn(fd, receives, copies)) {
             return 0;
         }
         long began = System.nanoTime();
         if (call.equals("sendfile")) {
             finish(call, pieces, rest -> new long[] {fd, given[1], given[2], rest.length});
+        } else if (copies) {
+            finish(call, pieces, rest -> new long[] {given[0], given[1], fd, given[3], rest.length, given[5]});
         } else {
+            // A send that has done something raises no SIGPIPE.
+            long restFlags = receives ? flags : flags | MSG_NOSIGNAL;
             finish(receives ? "recvfrom" : call.startsWith("send") ? "sendto" : "write", pieces, rest ->
-                    new long[] {fd, rest.address, rest.length, flags, 0, 0});
+                    new long[] {fd, rest.address, rest.length, restFlags, 0, 0});
         }
         return Math.min(LONGEST_PAUSE, PAUSE_FACTOR * (System.nanoTime() - began));
     }
@@ -183,9 +212,10 @@ final class CutCalls {
 
     private List<Piece> piecesOf(String call, long[] arguments) {
         return switch (call) {
-            case "readv", "writev" -> vectors(arguments[1], arguments[2]);
+            case "readv", "preadv", "preadv2", "writev", "pwritev2" -> vectors(arguments[1], arguments[2]);
             case "sendmsg", "recvmsg" -> vectors(tracer.word(arguments[1] + 16), tracer.word(arguments[1] + 24));
             case "sendfile" -> List.of(new Piece(0, arguments[3]));
+            case "copy_file_range" -> List.of(new Piece(0, arguments[4]));
             default -> List.of(new Piece(arguments[1], arguments[2]));
         };
     }
@@ -202,14 +232,17 @@ final class CutCalls {
         return pieces.stream().mapToLong(Piece::length).sum();
     }
 
-    /** A file is short only when it is full, and a datagram because it was. */
-    private boolean isBlockingStream(long fd, boolean receives) {
+    /** A write to a file is short only when that is full, and a datagram because it was. */
+    private boolean wouldGoOn(long fd, boolean receives, boolean copies) {
         String target = link(fd);
         String flags = KernelFiles.field(KernelFiles.text("/proc/" + tracer.tid() + "/fdinfo/" + (int) fd), "flags");
         if (flags.isEmpty() || (Long.parseLong(flags, 8) & O_NONBLOCK) != 0) {
             return false;
         }
-        return receives ? SocketKinds.isStream(tracer.tid(), target) : !Files.isRegularFile(descriptor(fd));
+        // A copy into a pipe ends when that is full.
+        return receives
+                ? SocketKinds.isStream(tracer.tid(), target)
+                : copies ? !target.startsWith("pipe:") : !Files.isRegularFile(descriptor(fd));
     }
 
     private String link(long fd) {

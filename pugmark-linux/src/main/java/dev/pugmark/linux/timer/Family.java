@@ -47,16 +47,19 @@ final class Family {
     @Nullable
     TimedThread add(int tid, boolean isNew) {
         ThreadStatus status = ThreadStatus.of(tid);
-        if (status.hasEnded()) {
+        if (status.process() == 0) {
             return null;
         }
+        // Even if this thread has ended: the first one may leave the work to others.
         TimedProcess process = processes.get(status.process());
         if (process == null) {
             process = new TimedProcess(status.process(), status.parent(), records);
             processes.put(process.pid, process);
-            if (!isNew) {
-                process.takeAsKnown(tid);
-            }
+        }
+        if (status.hasEnded()) {
+            return null;
+        } else if (!isNew) {
+            process.takeAsKnown(tid);
         }
         try {
             TimedThread thread = new TimedThread(process, tid, isNew, interval, records, scratch);

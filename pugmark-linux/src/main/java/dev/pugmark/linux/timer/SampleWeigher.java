@@ -23,6 +23,14 @@ final class SampleWeigher {
         hasBlocked = true;
     }
 
+    /** After an exec the earlier time is another program's, and another thread's if that one made the call. */
+    void restart(long ran) {
+        long used = ran - ranAtSample;
+        ranAtSample = ran - (used < 0 ? interval : Math.min(used, 2 * interval));
+        ranAtVisit = Math.clamp(ranAtVisit, ranAtSample, ran);
+        owed = 0;
+    }
+
     /** A visit could have taken a sample, but the thread was not on a CPU. */
     void missed(long time, long ran) {
         visitTime = time;

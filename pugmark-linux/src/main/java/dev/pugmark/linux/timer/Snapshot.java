@@ -34,7 +34,7 @@ record Snapshot(StoppedCpu cpu, long[] registers, long[] chain, MemorySegment st
         long frame = registers[cpu.framePointer];
         for (long below = bottom - 1; length < chain.length && address != 0; ) {
             chain[length++] = address;
-            address = frame > below && (frame & 7) == 0 ? word.applyAsLong(frame + 8) : 0;
+            address = frame > below && (frame & 7) == 0 ? cpu.returnAddress(word.applyAsLong(frame + 8)) : 0;
             below = frame;
             frame = address == 0 ? 0 : word.applyAsLong(frame);
         }

@@ -2,9 +2,9 @@ package dev.pugmark.linux.timer;
 
 import dev.pugmark.binary.arch.Architecture;
 import dev.pugmark.binary.arch.Architectures;
-import dev.pugmark.linux.host.KernelFiles;
 import dev.pugmark.linux.sys.Platform;
 import java.util.Arrays;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** What ptrace's registers mean on one architecture, and how a system call is made again there. */
@@ -47,7 +47,7 @@ enum StoppedCpu {
 
     ARM64(34, 0, 32, 31, 29, new int[] {0, 1, 2, 3, 4, 5}, 8, 4) {
         private static final int SVC = 0xd4000001;
-        private static final int CALL_NUMBER_SET = 0x404;
+        private static final int LARGEST_SIGNAL_FRAME = 16 << 10;
 
         @Override
         int wordOf(int perfRegister) {
@@ -56,26 +56,50 @@ enum StoppedCpu {
 
         @Override
         long callLeft(Tracer tracer, long[] registers) {
-            return (int) tracer.word(registers[programCounter] - 4) == SVC ? registers[8] : -1;
+            return (int) tracer.word(registers[programCounter] - 4) == SVC && !isBackFromHandler(tracer, registers)
+                    ? registers[8]
+                    : -1;
         }
 
-        // The result has replaced the first. The kernel has a copy, which /proc shows while it thinks a call is on.
+        @Override
+        boolean isRewound(Tracer tracer, long[] registers) {
+            return (int) tracer.word(registers[programCounter]) == SVC;
+        }
+
+        // The result has replaced the first.
         @Override
         long[] arguments(Tracer tracer, long[] registers) {
-            tracer.setRegister(CALL_NUMBER_SET, (int) registers[8]);
-            String[] words =
-                    KernelFiles.text("/proc/" + tracer.tid() + "/syscall").split(" ", -1);
-            tracer.setRegister(CALL_NUMBER_SET, -1);
             long[] arguments = super.arguments(tracer, registers);
-            arguments[0] = words.length > 3 ? Long.parseUnsignedLong(words[1].substring(2), 16) : -1;
+            arguments[0] = tracer.firstArgument();
             return arguments;
+        }
+
+        // Pointer authentication signs a return address in its top bits.
+        @Override
+        long returnAddress(long saved) {
+            return saved & 0xffff_ffff_ffffL;
+        }
+
+        /** Whether a signal's frame below the stack holds these registers: the thread's last call was then sigreturn. */
+        private boolean isBackFromHandler(Tracer tracer, long[] registers) {
+            long top = (registers[stackPointer] - 16) & -16;
+            if (tracer.word(top) != registers[framePointer] || tracer.word(top + 8) != registers[framePointer + 1]) {
+                return false;
+            }
+            long[] below = tracer.wordsBelow(top, LARGEST_SIGNAL_FRAME);
+            int saved = programCounter + 1;
+            return IntStream.rangeClosed(0, below.length - saved)
+                    .anyMatch(at -> Arrays.equals(below, at, at + saved, registers, 0, saved));
         }
 
         // The kernel has already decided against a restart.
         @Override
         void restartUnlessHandled(Tracer tracer, long[] registers, long number) {
             if (tracer.signal() == 0 && !ThreadStatus.of(tracer.tid()).hasSignalToHandle()) {
-                tracer.setRegisters(calling(registers, number, arguments(tracer, registers)));
+                long[] arguments = arguments(tracer, registers);
+                if (arguments[0] != Tracer.UNKNOWN) {
+                    tracer.setRegisters(calling(registers, number, arguments));
+                }
             }
         }
     };
@@ -127,6 +151,15 @@ enum StoppedCpu {
 
     /** Has the call made again, unless a signal's handler runs first. That makes it fail with EINTR, as it should. */
     abstract void restartUnlessHandled(Tracer tracer, long[] registers, long number);
+
+    /** Whether the kernel has already set the thread back, to make again a call in which it was waiting. */
+    boolean isRewound(Tracer tracer, long[] registers) {
+        return false;
+    }
+
+    long returnAddress(long saved) {
+        return saved;
+    }
 
     /** Those of the call that the thread is returning from. */
     long[] arguments(Tracer tracer, long[] registers) {

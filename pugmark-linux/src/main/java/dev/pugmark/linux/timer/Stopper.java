@@ -58,9 +58,10 @@ final class Stopper {
         }
         long call = cpu.callLeft(tracer, registers);
         // After an exec the registers are the new program's, which has done nothing yet.
-        boolean hasNotWorked = call >= 0
-                && (CutCalls.isInterruption(registers[cpu.result])
-                        || Objects.requireNonNullElse(calls.nameOf(call), "").startsWith("execve"));
+        boolean hasNotWorked = call < 0
+                ? cpu.isRewound(tracer, registers)
+                : CutCalls.isInterruption(registers[cpu.result])
+                        || Objects.requireNonNullElse(calls.nameOf(call), "").startsWith("execve");
         thread.process.refreshUnlessItHas(thread.tid, registers[cpu.programCounter]);
         TimedThread.Moment at = thread.stopped(scratch, call >= 0, hasNotWorked);
         if (at != null && at.weight() > 0) {

@@ -32,6 +32,7 @@ final class TimedProcess {
     private String codeSize = "";
     private long nextReading;
     private volatile boolean is32Bit;
+    private volatile int execs;
 
     TimedProcess(int pid, int parent, TimerRecords records) {
         this.pid = pid;
@@ -43,9 +44,16 @@ final class TimedProcess {
         return is32Bit;
     }
 
+    /** How often it has been seen to change its program. */
+    int execs() {
+        return execs;
+    }
+
     /** For a process that the recording's beginning describes. */
     synchronized void takeAsKnown(int tid) {
-        read(tid, false);
+        if (text.length == 0) {
+            read(tid, false);
+        }
     }
 
     /** Says whether it has other code than before. */
@@ -80,6 +88,7 @@ final class TimedProcess {
         byte[] values = KernelFiles.bytes(folder + "/auxv");
         long time = records.now();
         if (!Arrays.equals(values, startValues)) {
+            execs = startValues.length == 0 ? execs : execs + 1;
             startValues = values;
             mappings = Set.of();
             is32Bit = isElf32(folder + "/exe");

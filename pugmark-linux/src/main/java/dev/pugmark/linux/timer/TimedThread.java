@@ -39,6 +39,7 @@ final class TimedThread {
     private final SwitchEstimator switches;
     private final SampleWeigher weigher;
     private String name;
+    private int execs;
     private long turns;
     private long timesBlocked;
 
@@ -61,6 +62,7 @@ final class TimedThread {
             throws IOException {
         this.process = process;
         this.tid = tid;
+        execs = process.execs();
         this.records = records;
         Path folder = Path.of("/proc/" + process.pid + "/task/" + tid);
         statistics = FileChannel.open(folder.resolve("schedstat"));
@@ -138,6 +140,10 @@ final class TimedThread {
                 return null;
             } else if (isUndue) {
                 return null;
+            }
+            if (execs != process.execs()) {
+                execs = process.execs();
+                weigher.restart(used.ran());
             }
             long weight = weigher.weigh(visitTime, used.ran());
             givenToCalls += isInCall ? weight : 0;

@@ -24,13 +24,19 @@ final class Tracer {
         ENDED
     }
 
+    /** Neither an address nor, as an int, an open descriptor. */
+    static final long UNKNOWN = Long.MIN_VALUE + Integer.MAX_VALUE;
+
     private static final int DETACH = 17;
     private static final int RUN_TO_CALL = 24;
     private static final int SET_OPTIONS = 0x4200;
+    private static final int GET_SIGNAL = 0x4202;
+    private static final int SET_SIGNAL = 0x4203;
     private static final int GET_REGISTERS = 0x4204;
     private static final int SET_REGISTERS = 0x4205;
     private static final int SEIZE = 0x4206;
     private static final int INTERRUPT = 0x4207;
+    private static final int GET_CALL = 0x420e;
     private static final int MARK_CALLS = 1;
     private static final int DIE_WITH_TRACER = 0x10_0000;
     private static final int GENERAL_REGISTERS = 1;
@@ -43,6 +49,7 @@ final class Tracer {
 
     private static final int TRAPPED = 4;
     private static final int SIGTRAP = 5;
+    private static final int STOPPED_BY_FILTER = SIGTRAP | 7 << 8;
 
     private final MemorySegment ptrace = Libc.function("ptrace");
     private final MemorySegment waitid = Libc.function("waitid");
@@ -133,20 +140,46 @@ final class Tracer {
 
     /** None if the thread has been killed. */
     long[] registers() {
-        return transfer(GET_REGISTERS, GENERAL_REGISTERS, words.byteSize()) < 0
+        return transfer(GET_REGISTERS, words.byteSize()) < 0
                 ? new long[0]
                 : words.asSlice(0, vectors.getAtIndex(JAVA_LONG, 1) & -8).toArray(JAVA_LONG);
     }
 
     void setRegisters(long[] registers) {
         words.copyFrom(MemorySegment.ofArray(registers));
-        transfer(SET_REGISTERS, GENERAL_REGISTERS, 8L * registers.length);
+        transfer(SET_REGISTERS, 8L * registers.length);
     }
 
-    /** Sets a set of registers that is one int. */
-    void setRegister(int set, int value) {
-        words.set(JAVA_INT, 0, value);
-        transfer(SET_REGISTERS, set, Integer.BYTES);
+    /**
+     * The kernel's copy of the first argument of the thread's last call; {@link #UNKNOWN} before Linux 5.3. It is shown
+     * only at some kinds of stop, so this one is given such a label for a moment. To set the call's number and ask /proc
+     * would overwrite the copy in newer kernels.
+     */
+    long firstArgument() {
+        if (request(GET_SIGNAL, 0, info.address()) < 0) {
+            return UNKNOWN;
+        }
+        int code = info.get(JAVA_INT, 8);
+        info.set(JAVA_INT, 8, STOPPED_BY_FILTER);
+        request(SET_SIGNAL, 0, info.address());
+        int size = request(GET_CALL, words.byteSize(), words.address());
+        info.set(JAVA_INT, 8, code);
+        request(SET_SIGNAL, 0, info.address());
+        return size >= 40 ? words.get(JAVA_LONG, 32) : UNKNOWN;
+    }
+
+    /** The words that end at an address: those of {@code bytes}, or as many as can be read. */
+    long[] wordsBelow(long end, int bytes) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment copy = arena.allocate(bytes, Long.BYTES);
+            for (long start = end - bytes; start < end; start = (start | 4095) + 1) {
+                MemorySegment part = copy.asSlice(0, end - start);
+                if (read(start, part) == part.byteSize()) {
+                    return part.toArray(JAVA_LONG);
+                }
+            }
+            return new long[0];
+        }
     }
 
     /** Gives how many bytes could be read. */
@@ -163,10 +196,10 @@ final class Tracer {
         return read(address, words.asSlice(0, Long.BYTES)) == Long.BYTES ? words.get(JAVA_LONG, 0) : 0;
     }
 
-    private int transfer(int request, int set, long size) {
+    private int transfer(int request, long size) {
         vectors.setAtIndex(JAVA_LONG, 0, words.address());
         vectors.setAtIndex(JAVA_LONG, 1, size);
-        return request(request, set, vectors.address());
+        return request(request, GENERAL_REGISTERS, vectors.address());
     }
 
     private int request(int request, long address, long data) {
