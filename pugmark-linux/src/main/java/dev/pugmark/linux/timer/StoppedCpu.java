@@ -80,7 +80,7 @@ enum StoppedCpu {
             return saved & 0xffff_ffff_ffffL;
         }
 
-        /** Whether a signal's frame below the stack holds these registers: the thread's last call was then sigreturn. */
+        // If a signal's frame below the stack holds these registers, the thread's last call was sigreturn.
         private boolean isBackFromHandler(Tracer tracer, long[] registers) {
             long top = (registers[stackPointer] - 16) & -16;
             if (tracer.word(top) != registers[framePointer] || tracer.word(top + 8) != registers[framePointer + 1]) {

@@ -80,6 +80,12 @@ final class SwitchEstimator {
         knownUntil = Math.max(knownUntil, now);
     }
 
+    /** As {@link #advance}, for a thread that has not slept and is waiting for a CPU, which its sums show only later. */
+    void advanceWhileWaiting(long now, CpuTime used) {
+        waited = Math.min(waited, used.waited() - 1);
+        advance(now, used, 0, false);
+    }
+
     /** A thread ends on a CPU. Gives the time of its end. */
     long end(long now) {
         if (isBlocked) {

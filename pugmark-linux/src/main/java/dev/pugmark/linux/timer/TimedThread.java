@@ -104,10 +104,15 @@ final class TimedThread {
 
     /** {@code due} is when the timer woke for this round of visits. */
     synchronized Seen visit(long due, ByteBuffer scratch, boolean mayStop) {
-        if (isAwaitingStop) {
-            return Seen.ACTIVE;
-        }
         try {
+            if (isAwaitingStop) {
+                // On a busy machine this takes long, and time that is not accounted for soon passes as running.
+                if (blocksAtVisit == 0 && !switches.isBlocked()) {
+                    switches.skipTo(records.earliest());
+                    switches.advanceWhileWaiting(due, used(scratch));
+                }
+                return Seen.ACTIVE;
+            }
             visitTime = due;
             CpuTime used = used(scratch);
             if (switches.isBlocked() && used.turns() == turns) {

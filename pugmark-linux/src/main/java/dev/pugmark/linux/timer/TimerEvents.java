@@ -31,6 +31,9 @@ public final class TimerEvents extends StandInEvents {
         long yama = Permissions.setting("yama/ptrace_scope", 0);
         if (StoppedCpu.current() == null) {
             return "it is not built for " + Platform.current().machine();
+        } else if (StoppedCpu.current() == StoppedCpu.ARM64
+                && KernelFiles.text("/proc/sys/kernel/osrelease").matches("([34]\\.|5\\.[0-2]\\b).*")) {
+            return "on arm64 it needs Linux 5.3 or later";
         } else if (!Tracer.isCallable()) {
             return "ptrace is refused too, by a seccomp filter or a sandbox";
         } else if (yama > 2 || (yama == 2 && !Permissions.current().mayTraceAnyProcess())) {

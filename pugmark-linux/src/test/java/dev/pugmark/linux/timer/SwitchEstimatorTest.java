@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.within;
 
 import dev.pugmark.recording.records.Misc;
 import java.util.Random;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -13,6 +14,23 @@ class SwitchEstimatorTest {
     private static final int RUNS = 0;
     private static final int WAITS = 1;
     private static final int SLEEPS = 2;
+
+    @Test
+    void aWaitForACpuIsNoRunningBeforeTheSumsShowIt() {
+        long[] waited = {0};
+        long[] since = {0};
+        SwitchEstimator estimator = new SwitchEstimator(
+                (misc, time) -> {
+                    waited[0] += misc == 0 ? time - since[0] : 0;
+                    since[0] = time;
+                },
+                0,
+                new CpuTime(0, 0, 0));
+        for (long now = 4_000_000; now <= 100_000_000; now += 4_000_000) {
+            estimator.advanceWhileWaiting(now, new CpuTime(1_000_000, 0, 1));
+        }
+        assertThat(waited[0]).isCloseTo(99_000_000, within(STEP));
+    }
 
     /** A thread that goes round its states at random is visited every 2 to 6 ms. */
     @ParameterizedTest
