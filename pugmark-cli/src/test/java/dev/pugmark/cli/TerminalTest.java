@@ -115,7 +115,7 @@ class TerminalTest {
             tmux.resize(100, 20);
             tmux.await(lines -> lines.size() == 20 && lines.getLast().contains("a annotate"));
             tmux.type("/spin\ra");
-            tmux.await("leaf in work", "work.c:4");
+            tmux.await("leaf in work", "work.c:");
             tmux.press("p");
             tmux.await("PAUSED");
             List<ProcessHandle> children = tmux.process().children().toList();

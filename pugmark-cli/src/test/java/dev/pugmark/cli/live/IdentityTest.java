@@ -29,6 +29,8 @@ class IdentityTest {
                 gcc -O1 -fno-toplevel-reorder p.c -o "$1" "${@:3}"
             }
             rec() { pugmark record -q -e cpu-clock:u "$@"; }
+            # A cold JVM on a busy machine can take longer to begin than a program lives.
+            begun() { rec sh -c "until [ -e perf.data ]; do sleep 0.05; done; sleep 0.1; $1"; }
             perfrec() { perf record -q --no-bpf-event -e cpu-clock:u "$@"; }
             names() { pugmark script -F ip,sym "$@" | awk '{print $2}' | sort -u; }
             """;
@@ -43,8 +45,8 @@ class IdentityTest {
                 "build app ran $ID; rec ./app; SWAP=1 build app ran $ID; names",
                 "build app ran $ID; rec -o - ./app >piped; SWAP=1 build app ran $ID; names -i - <piped",
                 "build app ran $ID; rec -z ./app; SWAP=1 build new ran $ID; cp -p new app; cp perf.data c; names -i c",
-                "build app ran $ID; SWAP=1 build new ran $ID; rec sh -c './app; mv new app; ./app'; names",
-                "build app ran $ID; SWAP=1 build new ran $ID; rec sh -c './app; mv new app; ./app';"
+                "build app ran $ID; SWAP=1 build new ran $ID; begun './app; mv new app; ./app'; names",
+                "build app ran $ID; SWAP=1 build new ran $ID; begun './app; mv new app; ./app';"
                         + " pugmark archive -o a.zip; rm -r app cache; names -i a.zip",
                 "build app ran $ID; perfrec ./app; SWAP=1 build app ran $ID; names",
                 "build app ran $ID; rec ./app; mkdir s; SWAP=1 build s/app ran $ID -g; rm app; names --symfs s",
@@ -109,7 +111,7 @@ class IdentityTest {
                     return fexecve(memory, words, environ);
                 }
                 """);
-        assertThat(run("build app ran $NONE; gcc load.c -o load; rec ./load; names")
+        assertThat(run("build app ran $NONE; gcc load.c -o load; begun ./load; names")
                         .lines())
                 .contains("ran");
     }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pugmark.linux.runtime.LoadedLibrary;
 import dev.pugmark.linux.runtime.ProcessMemory;
+import dev.pugmark.testkit.Run;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -27,9 +28,8 @@ class FreshnessTest {
                     System.in.read();
                 }""");
         long sampled = System.nanoTime();
-        Process jvm = new ProcessBuilder(
-                        System.getProperty("java.home") + "/bin/java", "-XX:+UseSerialGC", source.toString())
-                .start();
+        Process jvm = Run.start(new ProcessBuilder(
+                System.getProperty("java.home") + "/bin/java", "-XX:+UseSerialGC", source.toString()));
         int pid = (int) jvm.pid();
         try {
             assertThat(jvm.getInputStream().read()).isEqualTo('\n');

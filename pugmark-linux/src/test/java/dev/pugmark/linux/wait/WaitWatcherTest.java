@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pugmark.linux.host.KernelFiles;
 import dev.pugmark.testkit.Prerequisites;
+import dev.pugmark.testkit.Run;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
@@ -14,7 +15,8 @@ class WaitWatcherTest {
     @Test
     @Timeout(60)
     void aLookThatIsUnderWayDoesNotAnswerTheWishForANewOne() throws Exception {
-        Process sleeper = new ProcessBuilder(Prerequisites.tool("sleep").toString(), "120").start();
+        Process sleeper =
+                Run.start(new ProcessBuilder(Prerequisites.tool("sleep").toString(), "120"));
         int pid = (int) sleeper.pid();
         CountDownLatch copied = new CountDownLatch(1);
         CountDownLatch asked = new CountDownLatch(1);
