@@ -1,9 +1,11 @@
 import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadMXBean;
 import java.util.function.LongUnaryOperator;
 
 /** Spends its time in known stacks, on a thread named planted. Arguments: seconds, and the depth of the recursion. */
 public class Planted {
     static final int TURNS = 200_000;
+    static final ThreadMXBean THREADS = ManagementFactory.getThreadMXBean();
     static long sink;
     static volatile long rounds;
 
@@ -37,7 +39,9 @@ public class Planted {
 
     static void work(double seconds, int depth) {
         LongUnaryOperator lambda = x -> plain(x);
-        for (long end = System.nanoTime() + (long) (seconds * 1e9); System.nanoTime() < end; rounds++) {
+        // On a busy machine it goes on until it has had a CPU for three quarters of that time.
+        long end = System.nanoTime() + (long) (seconds * 1e9);
+        for (; System.nanoTime() < end || THREADS.getCurrentThreadCpuTime() < seconds * 0.75e9; rounds++) {
             sink += plain(sink);
             sink += inlining(sink);
             sink += deep(depth, sink);
@@ -55,10 +59,9 @@ public class Planted {
         };
         thread.start();
         System.out.println("started " + System.getProperty("own"));
-        var threads = ManagementFactory.getThreadMXBean();
         Thread.sleep((long) (750 * Double.parseDouble(args[0])));
         // For the benchmark. Unlike the time on the clock, it does not count the waits for a core.
-        long nanos = threads.getThreadCpuTime(thread.getId());
+        long nanos = THREADS.getThreadCpuTime(thread.getId());
         System.out.println("nanos " + nanos / Math.max(1, rounds));
         thread.join();
     }

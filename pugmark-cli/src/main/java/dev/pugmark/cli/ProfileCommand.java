@@ -8,6 +8,7 @@ import dev.pugmark.analysis.profile.Profile;
 import dev.pugmark.analysis.waits.TimeSpent;
 import dev.pugmark.base.bytes.NameClaim;
 import dev.pugmark.base.finding.Finding;
+import dev.pugmark.base.finding.FindingKind;
 import dev.pugmark.export.page.Viewer;
 import dev.pugmark.export.stacks.Request;
 import dev.pugmark.export.text.report.Answer;
@@ -166,6 +167,10 @@ final class ProfileCommand implements RunsProgram {
             ResultFile.write(page, viewer::write);
         }
         // The other remarks are on the page, and in its banner.
+        // What the recorder has to say is never crowded out of the answer's few lines.
+        console.report(profile.summary().findings().stream()
+                .filter(finding -> finding.kind() == FindingKind.RECORDER)
+                .toList());
         Finding contents = viewer.findings().getLast();
         console.remark(verbose.isGiven ? contents.line() : contents.headline());
         for (String risk : result.status() == 0 ? List.<String>of() : JitOptions.risksTaken(options)) {

@@ -51,7 +51,7 @@ class IdentityTest {
                 "build app ran $ID; perfrec ./app; SWAP=1 build app ran $ID; names",
                 "build app ran $ID; rec ./app; mkdir s; SWAP=1 build s/app ran $ID -g; rm app; names --symfs s",
                 // No id.
-                "build app ran $NONE; rec --call-graph auto sh -c './app; rm app'; names",
+                "build app ran $NONE; rec --call-graph auto sh -c 'sleep 0.5; ./app; rm app'; names",
                 "build app ran $NONE; rec ./app; build new idle2 $NONE; cp new app; names",
                 "build app ran $NONE; rec -N ./app; mkdir -p s/t; mv app s/t/renamed; names --symfs s",
                 // The fuller copy, and damaged ones.

@@ -82,14 +82,16 @@ public final class Answer {
 
     /** {@code report} repeats the findings {@code ofRecording}, and not the others. */
     private static String verdict(List<Finding> ofRecording, List<Finding> others, boolean isVerbose) {
-        List<Finding> findings =
-                Stream.concat(ofRecording.stream(), others.stream()).toList();
+        List<Finding> findings = Stream.concat(ofRecording.stream(), others.stream())
+                .filter(finding -> finding.kind() != FindingKind.RECORDER)
+                .toList();
         Verdict verdict = Verdict.of(findings);
         List<Finding> shown = isVerbose
                 ? findings
                 : verdict.weighty().stream().limit(MOST_FINDINGS).toList();
-        long hidden =
-                ofRecording.stream().filter(finding -> !shown.contains(finding)).count();
+        long hidden = ofRecording.stream()
+                .filter(finding -> findings.contains(finding) && !shown.contains(finding))
+                .count();
         String sentence = verdict.sentence();
         return Character.toUpperCase(sentence.charAt(0))
                 + sentence.substring(1)
