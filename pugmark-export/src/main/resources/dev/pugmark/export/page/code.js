@@ -143,7 +143,7 @@ function drawArrows(marks) {
 }
 
 /** @type {Table<HotLine>} */
-const hotTable = new Table("lines", /** @type {import("./table.js").Column<HotLine>[]} */ ([shares()[0], nameColumn(), textColumn("Line", "minmax(60px, 0.6fr)", "dim", (/** @type {HotLine} */ row) => positionOf(row) || functions[row.key].binary)]), {
+const hotTable = new Table("lines", /** @type {import("./table.js").Column<HotLine>[]} */ ([shares()[0], nameColumn(), textColumn("Line", "minmax(60px, 0.75fr)", "dim", (/** @type {HotLine} */ row) => positionOf(row) || functions[row.key].binary)]), {
   choose: (row) => pick(hotTable, row.key, row),
 });
 /** @type {Table<SourceRow>} */
@@ -171,7 +171,6 @@ const instructionTable = new Table("instructions", instructionColumns, {
 });
 const status = make("output", { id: "annotated" });
 const notice = make("p", { class: "notice", role: "status" });
-hotTable.element.style.flex = "0 0 36%";
 
 /** @param {Place[]} rows @param {(row: Place) => boolean} test */
 function hottest(rows, test) {
@@ -187,8 +186,8 @@ function showSource(chosen, isPicked, file) {
   const rows = file < 0 ? [] : sourceRows(file);
   const why = file < 0 ? "No debug information gives this function's lines." : rows.some((row) => isPicked(row) && row.line in (sources[file] ?? {})) ? "" : "The page does not hold this text. The banner's details say which sources it has, and why.";
   sourceTable.describe(file < 0 ? "Source" : files[file], chosen < 0 ? "" : why);
+  // Without text it would only repeat the lines that stand beside the instructions.
   sourceTable.element.classList.toggle("bare", !rows.some((row) => row.text));
-  sourceTable.element.classList.toggle("empty", rows.length === 0);
   sourceTable.show(rows, rows.findIndex(isPicked));
 }
 
@@ -200,6 +199,7 @@ function showInstructions(chosen, isPicked) {
   const why = listing?.why ?? "the page has it only for the hottest functions; pugmark annotate shows it";
   instructionColumns[2].width = `${Math.max(72, 20 + 7.3 * (rows.at(-1)?.address.length ?? 0))}px`;
   instructionColumns[3].width = `${LANE * (rows[0]?.arrows.length ?? 0)}px`;
+  instructionColumns[5].width = `minmax(60px, ${listing?.instructions ? 20 : 36}%)`;
   instructionTable.setWidths();
   instructionTable.styleOf = (row) => `${row.line > 0 && isPicked(row) ? "related" : ""} ${row.total ? "" : "cold"}`;
   instructionTable.describe(`Instructions${holder}`, !listing || listing.instructions ? "" : `No disassembly: ${why}.`);

@@ -1,5 +1,5 @@
 // Adds up the samples that the filters let through.
-import { addresses, byAddress, calls, data, executionOf, firstWhere, functions, nodes, partOfRow, remember, rows } from "./data.js";
+import { addresses, byAddress, calls, data, executionOf, firstWhere, functions, nodes, once, partOfRow, remember, rows } from "./data.js";
 import { groups } from "./groups.js";
 import { state } from "./state.js";
 import { stacksInZoom } from "./zoom.js";
@@ -127,8 +127,17 @@ function sumsOf(event) {
 function inZoom(sums) {
   const inside = zoomedStacks();
   if (!inside) return sums;
-  const [self, samples] = [sums.self, sums.samples].map((values) => values.map((value, node) => value * inside[node]));
-  return { self, samples, total: addUpwards(self.slice(), nodes.parent), whole: data.diff ? sums.whole : sumOf(self), sampleCount: sumOf(samples) };
+  const [self, samples] = [kept(sums.self, inside), kept(sums.samples, inside)];
+  // The flame graph needs no totals of these, and its zoom must be quick.
+  const total = once(() => addUpwards(self.slice(), nodes.parent));
+  return { self, samples, get total() { return total(); }, whole: data.diff ? sums.whole : sumOf(self), sampleCount: sumOf(samples) };
+}
+
+/** @param {Float64Array} values @param {Uint8Array} marks */
+function kept(values, marks) {
+  const result = new Float64Array(values.length);
+  for (let i = 0; i < values.length; i++) if (marks[i]) result[i] = values[i];
+  return result;
 }
 
 /** All that {@link unzoomed} depends on. */

@@ -30,6 +30,8 @@ const LAYERS = /** @type {const} */ (["match", "native", "jit", "kernel", "unnam
 /** With fewer samples in a column, its height would show chance. */
 const SAMPLES_A_COLUMN = 6;
 const INDENT = 12;
+/** In milliseconds. */
+const MARK_DELAY = 50;
 /** With more threads than this, programs and processes start folded. */
 const FEW_THREADS = 8;
 
@@ -241,6 +243,7 @@ function drawTimeline() {
 
 /** Most changes of the state, such as the choice of a function, leave the timeline as it is. */
 const redraw = remember(() => [chartKey(), state.range, state.threads, state.toggled, state.wait, isDark()], drawTimeline);
+let lastZoom = String(state.zoom);
 
 /** After a jump, the track of the waker or of the wait may be out of sight. */
 const revealWait = remember(
@@ -255,7 +258,10 @@ const revealWait = remember(
 );
 
 export function renderTimeline() {
-  redraw();
+  // Marking a zoom reads every sample, which the flame graph should not wait for.
+  if (String(state.zoom) === lastZoom) redraw();
+  else requestAnimationFrame(() => setTimeout(redraw, MARK_DELAY));
+  lastZoom = String(state.zoom);
   revealWait();
 }
 

@@ -21,6 +21,11 @@ function throughCallees({ fn }) {
     else if (fn[node] === focus) followed[node] = 0;
     else followed[node] = before < 0 || before === zoom.length ? before : fn[node] === zoom[before] ? before + 1 : -1;
     inside[node] = Number(followed[node] === zoom.length);
+    // Only another call of the focused function can change the answer below here.
+    if (focus < 0 && (inside[node] || followed[node] < 0)) {
+      if (inside[node]) inside.fill(1, node, nodes.end[node]);
+      node = nodes.end[node] - 1;
+    }
   }
   return inside;
 }
