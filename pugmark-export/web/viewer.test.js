@@ -32,7 +32,9 @@ async function assertFunctions(page, expected, least = 2) {
 }
 
 function workload() {
-  return record("work.data", "-e", "cpu-clock/freq=2000/", "-e", "minor-faults/period=1/", "-d", "--phys-data", "--switch-events", "--", "./workload");
+  // A buffer with room for all faults loses none on a busy machine. Only root may lock so much.
+  const buffer = process.getuid?.() === 0 ? ["-m", "4096"] : [];
+  return record("work.data", ...buffer, "-e", "cpu-clock/freq=2000/", "-e", "minor-faults/period=1/", "-d", "--phys-data", "--switch-events", "--", "./workload");
 }
 
 test("the flame graph zooms, searches and inverts, by mouse and by keys", needs("chromium"), async () => {
