@@ -48,7 +48,7 @@ class ProfileTest {
     @ValueSource(strings = {"fp", "dwarf"})
     void scriptEqualsPerfsOnItsRecording(String stacks) throws IOException {
         Programs.build(folder, "work");
-        Path recording = Programs.recordWithPerf(folder, "perf.data", "-F", "500", "--call-graph", stacks, "./work");
+        Path recording = Programs.recordWithPerf(folder, "perf.data", "-F", "2000", "--call-graph", stacks, "./work");
         List<String> perfs =
                 samplesInProgram(Run.in(folder, Prerequisites.newPerf(), "script", "--no-inline", "-i", recording));
         assertThat(samplesInProgram(Pugmark.run("script", "--no-inline", "-i", recording)))
@@ -64,7 +64,8 @@ class ProfileTest {
         pugmark("record", "--", "./work").succeeded();
         assertThat(pugmark("report").out()).contains("[.] spin");
 
-        pugmark("record", "--", "sh", "-c", "./work; cp other work").succeeded();
+        // Without the launcher's cache, a recorder can take longer to begin than the program lives.
+        pugmark("record", "--", "sh", "-c", "sleep 1; ./work; cp other work").succeeded();
         Run report = pugmark("report", "-i", Files.copy(folder.resolve("perf.data"), folder.resolve("copy.data")));
         // Without optimisation, as in the other file, spin is not inlined.
         assertThat(report.out()).contains("[.] spin (inlined)").doesNotContainPattern("(?m)\\] spin$");
