@@ -157,6 +157,13 @@ check("a program, a process, a thread and a zoom filter every view", "build", "#
   assert.equal(await text(page, "#matched"), "100.00% · 40 events");
 });
 
+check("a name in brackets is searched as text, and other text as a pattern", "build", "#view=functions", async (page) => {
+  for (const [search, names] of [["[unknown]", "[unknown]"], ["^(leaf|visit)$", "leaf,visit"]]) {
+    await page.fill("#search", search);
+    assert.equal(String((await rowsOf(page, "functions")).map((row) => row[3])), names);
+  }
+});
+
 check("Back undoes one step, and the URL has the chosen instruction", "example", "#view=code", async (page) => {
   const chosen = () => page.locator("#instructions [aria-selected=true]").textContent();
   const jump = page.locator("#instructions .body .row", { hasText: /j(mp|ne|e|le|g) / }).first();

@@ -55,8 +55,9 @@ const NAMES = ["main", "walk", "visit", "leaf", "assemble", "other", JAVA_NAME, 
 const KERNEL_DATA = -0x7f000000;
 
 /**
- * A build of 200 samples: 20 processes of cc1 with 5 each, 10 of as with 4, and a linker with two threads of 30. Its
- * functions are the kernel's, since a text file can name those. cc1 touches user memory, and as the kernel's.
+ * A build of 200 samples: 20 processes of cc1 with 5 each, 10 of as with 4, and a linker with two threads of 30
+ * and a first that only waits. Its functions are the kernel's, since a text file can name those.
+ * cc1 touches user memory, and as the kernel's.
  */
 export function build() {
   const place = (/** @type {number} */ index) => -0x7e000000 + 0x100 * index;
@@ -76,7 +77,8 @@ export function build() {
   const compiling = ["main walk", "main walk visit walk", "main walk visit walk visit walk leaf", "main walk walk visit", "main other walk leaf"].map((stack) => stack.split(" "));
   for (let pid = 100; pid < 120; pid++) run("cc1", pid, pid, compiling, 0x400000 + 64 * pid, 0x9000000 + 64 * pid);
   for (let pid = 200; pid < 210; pid++) run("as", pid, pid, Array(4).fill(["main", "assemble", "leaf"]), KERNEL_DATA, 0x1000000);
-  run("ld", 300, 300, Array(30).fill(["?", "other", JAVA_NAME]));
+  run("ld", 300, 300, []);
+  run("reader", 300, 302, Array(30).fill(["?", "other", JAVA_NAME]));
   run("worker", 300, 301, Array(30).fill(["?", "other", CXX_NAME]));
   const data = Buffer.concat(records);
   // Minor faults with ip, tid, time, address, call chain and physical address; sample_id_all.

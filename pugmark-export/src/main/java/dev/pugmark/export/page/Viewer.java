@@ -48,6 +48,7 @@ public final class Viewer implements Export {
     private final Selection selection;
     private final Stacks stacks = new Stacks();
     private final Threads threads = new Threads();
+    private final Programs programs = new Programs();
     private final List<Finding> findings = new ArrayList<>();
     private final @Nullable Calls calls;
     private long traceStretch;
@@ -81,6 +82,7 @@ public final class Viewer implements Export {
         hasWaits = (request.isOfDurations() || request.recording().hasWaits())
                 && !request.recording().hasTrace();
         Pass pass = request.recording().pass(hasWaits ? options.with(Timing.RECORDED) : options);
+        pass.subscribe(programs);
         ThreadStates states = new ThreadStates(pass, spans);
         selection = request.select(
                 request.read(pass, Request.SAMPLES.withLines(true).by(dataObjectKey())), Measure.PERIOD);
@@ -191,7 +193,15 @@ public final class Viewer implements Export {
         }
         data.put("threads", Json.array(threads.list().size(), index -> {
             Threads.Entry thread = threads.list().get(index);
-            return Json.object("pid", thread.pid(), "tid", thread.tid(), "name", thread.name());
+            return Json.object(
+                    "pid",
+                    thread.pid(),
+                    "tid",
+                    thread.tid(),
+                    "name",
+                    thread.name(),
+                    "program",
+                    programs.of(thread, threads));
         }));
         stacks.addTo(data);
         Page.write(data, stacks.columns, out);

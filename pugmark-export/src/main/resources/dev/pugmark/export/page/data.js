@@ -27,7 +27,7 @@ import { byId } from "./dom.js";
  * @property {"samples" | "period"} weight
  * @property {{name: string, isTime: boolean, isExact: boolean, isDuration?: boolean, resolution?: number}[]} events a duration is waiting or wall time
  * @property {number} [firstEvent]
- * @property {{pid: number, tid: number, name: string}[]} [threads]
+ * @property {{pid: number, tid: number, name: string, program: string}[]} [threads]
  * @property {[name: string, binary: string, kind: Kind, shorter: string[]][]} functions
  * @property {Column} siteFunction a site is one place in one function
  * @property {Column} siteExecution an index in EXECUTIONS

@@ -1,10 +1,10 @@
 // Threads by process and by program. Groups are numbered after the threads, so that one number names either.
 import { threads } from "./data.js";
 
-/** @typedef {{id: number, kind: "thread" | "process" | "program", name: string, label: string, members: Group[], threads: number[]}} Group */
+/** @typedef {{id: number, kind: "thread" | "process" | "program", name: string, label: string, members: Group[], threads: number[]}} Group `name` is its program's */
 
 /** @type {Group[]} */
-export const groups = threads.map(({ name, tid }, id) => ({ id, kind: "thread", name, label: tid < 0 ? name : `${name} ${tid}`, members: [], threads: [id] }));
+export const groups = threads.map(({ name, tid, program }, id) => ({ id, kind: "thread", name: program, label: tid < 0 ? name : `${name} ${tid}`, members: [], threads: [id] }));
 
 /** @param {Group[]} members @param {(member: Group) => unknown} keyOf */
 function sortedInto(members, keyOf) {
@@ -26,7 +26,7 @@ function join(kind, name, label, members) {
 }
 
 const processes = sortedInto(groups, ({ id }) => threads[id].pid).map((members) => {
-  const { name, pid } = threads[(members.find(({ id }) => threads[id].tid === threads[id].pid) ?? members[0]).id];
+  const { program: name, pid } = threads[members[0].id];
   return join("process", name, `${name} ${pid} (${members.length} threads)`, members);
 });
 

@@ -162,21 +162,23 @@ export const baseline = remember(selectionKey, () => {
   return before && inZoom(before);
 });
 
-/** For each function, whether the search finds its name or its binary; null with no search. The text is tried as it stands, and as a pattern. */
+/** For each function, whether the search finds its name or its binary; null with no search. The text is a pattern only if no name holds it as it stands. */
 export const matches = remember(
   () => state.search,
   () => {
     if (!state.search) return null;
     const ignoresCase = state.search === state.search.toLowerCase();
-    /** @type {RegExp | null} */
-    let pattern = null;
+    const where = (/** @type {(text: string) => boolean} */ finds) => Uint8Array.from(functions, ({ name, binary }) => Number(finds(name) || (binary !== "" && finds(binary))));
+    // As a pattern, a name such as "[libc.so.6+0x29d90]" or "operator||" would find nearly everything.
+    const asText = where((text) => (ignoresCase ? text.toLowerCase() : text).includes(state.search));
+    if (asText.includes(1)) return asText;
     try {
-      pattern = new RegExp(state.search, ignoresCase ? "i" : "");
+      const pattern = new RegExp(state.search, ignoresCase ? "i" : "");
+      return where((text) => pattern.test(text));
     } catch {
       // As "operator(" is no pattern, but a fine thing to look for.
+      return asText;
     }
-    const finds = (/** @type {string} */ text) => (ignoresCase ? text.toLowerCase() : text).includes(state.search) || Boolean(pattern?.test(text));
-    return Uint8Array.from(functions, ({ name, binary }) => Number(finds(name) || (binary !== "" && finds(binary))));
   },
 );
 
