@@ -95,4 +95,15 @@ record RuntimeSwitch(
     private static boolean isAnySet(UnaryOperator<String> variables, String first, String second) {
         return !variables.apply(first).isEmpty() || !variables.apply(second).isEmpty();
     }
+
+    /** Each is a constant. A record's own is linked at its first use, which would hold up the rings until they overflow. */
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return this == other;
+    }
+
+    @Override
+    public int hashCode() {
+        return System.identityHashCode(this);
+    }
 }
