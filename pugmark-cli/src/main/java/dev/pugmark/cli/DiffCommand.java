@@ -197,9 +197,13 @@ final class DiffCommand implements Action {
             Breakdown places = children || page != null ? Breakdown.STACKS : Breakdown.PLACES;
             Breakdown detail = options.timing().recorded() ? places : Grain.keptIn(places);
             Elapsed elapsed = new Elapsed();
-            CpuSpans spans = new CpuSpans(elapsed);
+            // With --wall, waits are among the functions.
+            boolean wantsTimes = options.timing().recorded() && options.filter().equals(SampleFilter.NONE);
             Profile profile = Progress.during(
-                    console, data, true, () -> Profile.of(data.pass().subscribe(spans), detail));
+                    console,
+                    data,
+                    true,
+                    () -> Profile.of(wantsTimes ? data.pass().subscribe(new CpuSpans(elapsed)) : data.pass(), detail));
             List<Finding> findings = profile.summary().findings().stream()
                     .filter(finding -> analysis.verbose.isGiven
                             || finding.kind() != FindingKind.UNNAMED
@@ -207,11 +211,12 @@ final class DiffCommand implements Action {
                     .toList();
             analysis.verbose.lines(findings).forEach(line -> console.remark(input.name() + ": " + line));
             Verdict.of(findings).weighty().forEach(finding -> told.add(finding.subject()));
-            // Only our own recording of waits says when it began and ended. With --wall, waits are among the functions.
-            boolean hasTimes = options.timing().recorded()
-                    && options.filter().equals(SampleFilter.NONE)
-                    && data.data().header().notes().waits().begin() != 0;
-            return new Runs.Run(profile, hasTimes ? elapsed.nanos() : 0, elapsed.allBlocked());
+            // Only our own recording of waits says when it began and ended.
+            boolean hasTimes =
+                    wantsTimes && data.data().header().notes().waits().begin() != 0;
+            return hasTimes
+                    ? new Runs.Run(profile, elapsed.nanos(), elapsed.allBlocked())
+                    : new Runs.Run(profile, 0, 0);
         }
     }
 }

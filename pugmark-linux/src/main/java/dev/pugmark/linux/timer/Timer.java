@@ -2,6 +2,7 @@ package dev.pugmark.linux.timer;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.pugmark.base.bytes.Failures;
 import dev.pugmark.linux.sys.Kernel;
 import dev.pugmark.linux.sys.ShortSlices;
 import dev.pugmark.recording.records.AttrField;
@@ -74,10 +75,7 @@ public final class Timer implements AutoCloseable {
 
     /** Throws what has ended the timer's work, if anything has. */
     public void check() {
-        RuntimeException thrown = failure;
-        if (thrown != null) {
-            throw thrown;
-        }
+        Failures.rethrow(failure);
     }
 
     /** By process, why it worked and was not sampled. */
