@@ -161,6 +161,34 @@ class SchedTest {
                 .doesNotContain("came back");
     }
 
+    /** The job sleeps and ends. Its thread 13 has been busy all along, goes last, and so wakes the shell. */
+    @ParameterizedTest
+    @CsvSource({"1, false", "400, true"})
+    void theCriticalPathPassesOverAThreadThatItsProcessTookDown(long millisAfterMainThread, boolean isHeldUpByIt) {
+        TracepointRecordings traced = new TracepointRecordings();
+        traced.file
+                .at(at(0))
+                .exec(11, "shell")
+                .sideBand(RecordType.FORK, 0, 11, 11, 12, 11, 12, 11, at(0))
+                .exec(12, "job");
+        traced.switched(at(1), 0, 11, ASLEEP, 12, 0x11);
+        traced.file.at(at(2)).sideBand(RecordType.FORK, 0, 12, 12, 12, 12, 13, 12, at(2));
+        traced.file.comm(12, 13, "busy");
+        traced.switched(at(3), 1, 0, 0, 13, 0)
+                .switched(at(4), 0, 12, ASLEEP, 0, 0x12)
+                .switched(at(94), 0, 0, 0, 12, 0);
+        long end = 95 + millisAfterMainThread;
+        traced.file.at(at(95)).exit(12).at(at(end)).sideBand(RecordType.EXIT, 0, 12, 13, 12, 11, 13, 11, at(end));
+        traced.woke(at(end + 1), 1, 13, 11).switched(at(end + 2), 0, 0, 0, 11, 0);
+        traced.file.at(at(end + 3)).exit(11);
+        Path file = traced.writeTo(folder.resolve("job.data"));
+        List<String> rows = squeezed(Pugmark.run(
+                "report", "-i", file, "--critical-path", "--no-children", "-g", "none", "-s", "comm,state"));
+        assertThat(rows.stream().anyMatch(row -> row.endsWith("% job blocked")))
+                .as(rows.toString())
+                .isEqualTo(!isHeldUpByIt);
+    }
+
     /** The kernel stops recording a thread before its exit wakes the parent. */
     @ParameterizedTest
     @CsvSource({"'', 1, true", "'', 500, false", "child, 500, true", "timer, 1, false"})

@@ -46,6 +46,7 @@ public final class CriticalPath {
                 .subscribe(links)
                 .subscribe(links.exits)
                 .follow();
+        links.addProcessEnds();
         String name = recording.input().name();
         if (links.lives.isEmpty() || !links.hasWakeUps) {
             throw new PugmarkException(name + " has no " + (links.lives.isEmpty() ? "context switches" : "wake-ups")
@@ -163,6 +164,7 @@ public final class CriticalPath {
                     tid,
                     new SampleFilter.TimeRange(span.start(), span.end()),
                     (old, next) -> new SampleFilter.TimeRange(old.from(), next.to()));
+            exits.take(span);
             WakeUp wakeUp = pending.remove(tid);
             if (span.state() == CpuSpans.State.RUNNING) {
                 lastToRun = tid;
@@ -178,6 +180,15 @@ public final class CriticalPath {
                     && wakeUp.at().tid() > 0) {
                 unclear.add(span);
             }
+        }
+
+        void addProcessEnds() {
+            lives.forEach((tid, life) -> {
+                Moment exit = exits.takingDown(tid, life.to() - life.from());
+                if (exit != null) {
+                    add(tid, new Handover(exit.time(), exit.tid()));
+                }
+            });
         }
 
         /** The last handover from a thread that was recorded: a wait for any other is the waiting thread's own. */

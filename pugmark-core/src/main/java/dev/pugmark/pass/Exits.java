@@ -20,6 +20,11 @@ final class Exits implements MachineListener {
     private final Map<Integer, Moment> ofThreads = new HashMap<>();
 
     private final Map<Integer, Moment> ofChildren = new HashMap<>();
+    private final Map<Integer, Moment> ofMainThreads = new HashMap<>();
+    /** By thread, how long it ran or was blocked after its main thread's exit. */
+    private final Map<Integer, Long> outlived = new HashMap<>();
+
+    private final Map<Integer, Integer> processesOfEnded = new HashMap<>();
     private final Map<Integer, WaitNotes.Look> looks = new HashMap<>();
     private @Nullable Moment last;
 
@@ -27,12 +32,35 @@ final class Exits implements MachineListener {
     public void threadChanged(ThreadChange change) {
         if (change.kind() == ThreadChange.Kind.FORKED && change.pid() == change.tid()) {
             parents.put(change.pid(), change.at().pid());
+            ofMainThreads.remove(change.pid());
         } else if (change.kind() == ThreadChange.Kind.EXITED) {
             last = new Moment(change.at().time(), change.at().cpu(), change.pid(), change.tid());
             ofThreads.put(change.pid(), last);
             ofChildren.put(parents.getOrDefault(change.pid(), -1), last);
             looks.remove(change.tid());
+            if (change.pid() == change.tid()) {
+                ofMainThreads.put(change.pid(), last);
+            } else {
+                processesOfEnded.put(change.tid(), change.pid());
+            }
         }
+    }
+
+    void take(CpuSpans.Span span) {
+        Moment exit = ofMainThreads.get(span.task().pid());
+        if (exit != null && (span.state() == CpuSpans.State.RUNNING || span.state() == CpuSpans.State.OFF)) {
+            outlived.merge(span.task().tid(), span.end() - Math.max(span.start(), exit.time()), Long::sum);
+        }
+    }
+
+    /**
+     * The exit of the main thread, if the given one ended with it. A process's end kills its other threads, and the last to go
+     * wakes the parent, though it held nothing up. One that was running gets no wake-up that would show this.
+     */
+    @Nullable
+    Moment takingDown(int tid, long lifeNanos) {
+        boolean wentOn = outlived.getOrDefault(tid, 0L) >= Math.max(SOON, lifeNanos / 10);
+        return wentOn ? null : ofMainThreads.get(processesOfEnded.getOrDefault(tid, -1));
     }
 
     @Override
