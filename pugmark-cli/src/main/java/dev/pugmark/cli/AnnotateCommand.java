@@ -3,7 +3,7 @@ package dev.pugmark.cli;
 import dev.pugmark.PugmarkException;
 import dev.pugmark.analysis.annotate.Annotator;
 import dev.pugmark.analysis.annotate.ChosenFunctions;
-import dev.pugmark.analysis.annotate.TakenBranches;
+import dev.pugmark.analysis.branches.EventBranches;
 import dev.pugmark.analysis.profile.Breakdown;
 import dev.pugmark.analysis.profile.Profile;
 import dev.pugmark.pass.AnalysisOptions;
@@ -50,7 +50,7 @@ final class AnnotateCommand implements Action {
         Input input = recording.input(console).repeatable();
         AnalysisOptions options = analysis.options(input).showing(event.name);
         try (OpenRecording opened = new OpenRecording(input, options)) {
-            Annotator annotator = code.annotator(options.givenCode(), () -> TakenBranches.of(opened));
+            Annotator annotator = code.annotator(options.givenCode(), new EventBranches(opened));
             Profile profile = Progress.during(console, opened, true, () -> Profile.of(opened.pass(), Breakdown.PLACES));
             String whyNothing = chosen.annotate(profile, annotator, console::print, console::report);
             console.report(annotator.findings());

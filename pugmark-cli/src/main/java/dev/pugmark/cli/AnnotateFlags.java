@@ -3,10 +3,9 @@ package dev.pugmark.cli;
 import dev.pugmark.analysis.annotate.Annotator;
 import dev.pugmark.analysis.annotate.Disassembly;
 import dev.pugmark.analysis.annotate.SourceFiles;
-import dev.pugmark.analysis.annotate.TakenBranches;
+import dev.pugmark.analysis.branches.EventBranches;
 import dev.pugmark.trace.flow.GivenImage;
 import java.util.List;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -25,7 +24,7 @@ final class AnnotateFlags {
             description = "The objdump for code that is not x86. Default: one that is found.")
     private @Nullable String objdump;
 
-    Annotator annotator(List<GivenImage> given, Supplier<TakenBranches> taken) {
-        return new Annotator(source.files(SourceFiles.Use.SHOW), new Disassembly(objdump, given), taken);
+    Annotator annotator(List<GivenImage> given, EventBranches branches) {
+        return new Annotator(source.files(SourceFiles.Use.SHOW), new Disassembly(objdump, given), branches);
     }
 }

@@ -4,7 +4,7 @@ import static dev.pugmark.base.bytes.Failures.refuseIf;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.analysis.annotate.Annotator;
-import dev.pugmark.analysis.annotate.TakenBranches;
+import dev.pugmark.analysis.branches.EventBranches;
 import dev.pugmark.analysis.profile.Breakdown;
 import dev.pugmark.analysis.profile.Profile;
 import dev.pugmark.analysis.profile.ProfileKind;
@@ -206,7 +206,7 @@ class ReportCommand implements Action {
     /** The exit status; none if the terminal cannot show a screen. */
     private OptionalInt browse(Profile profile, ReportOptions report, OpenRecording opened) {
         PerfData data = profile.summary().data();
-        Annotator annotator = code.annotator(opened.options().givenCode(), () -> TakenBranches.of(opened));
+        Annotator annotator = code.annotator(opened.options().givenCode(), new EventBranches(opened));
         Feed feed = Feed.of(
                 Feed.Snapshot.of(profile, report, report.relative),
                 data.input().name(),

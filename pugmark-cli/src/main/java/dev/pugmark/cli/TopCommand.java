@@ -3,7 +3,7 @@ package dev.pugmark.cli;
 import static dev.pugmark.base.bytes.Failures.refuseIf;
 
 import dev.pugmark.analysis.annotate.Annotator;
-import dev.pugmark.analysis.annotate.TakenBranches;
+import dev.pugmark.analysis.branches.EventBranches;
 import dev.pugmark.analysis.profile.RollingProfile;
 import dev.pugmark.analysis.report.ReportOptions;
 import dev.pugmark.analysis.report.SortKey;
@@ -114,7 +114,7 @@ final class TopCommand implements RunsProgram {
                         .with(time.timing()),
                 Explorer.detail(report),
                 zero ? interval : nanos("--window", window));
-        Annotator annotator = code.annotator(symbols.analysis().givenCode(), () -> TakenBranches.NONE);
+        Annotator annotator = code.annotator(symbols.analysis().givenCode(), EventBranches.NONE);
         Findings findings = new Findings();
         RecordOptions options = recording.options(LiveFeed.into(findings));
         options.offCpu = time.timing().needsWaits();

@@ -28,6 +28,11 @@ public record SampleFilter(
     /** In nanoseconds, with both ends included. */
     public record TimeRange(long from, long to) {}
 
+    /** Without the choice by binary and function, since a sample's branches pass through many. */
+    public SampleFilter anywhere() {
+        return new SampleFilter(comms, pids, tids, cpus, times, Set.of(), Set.of());
+    }
+
     /** Samples outside the chosen CPUs and times do not count at all, not even in the total of percentages. */
     boolean inScope(SampleReader sample) {
         if (!cpus.isEmpty() && !cpus.contains(sample.cpu)) {

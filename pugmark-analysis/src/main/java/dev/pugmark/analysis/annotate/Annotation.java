@@ -8,7 +8,6 @@ import dev.pugmark.base.text.Execution;
 import dev.pugmark.base.text.Numbers;
 import dev.pugmark.base.text.Printable;
 import dev.pugmark.binary.dwarf.SourcePosition;
-import dev.pugmark.binary.isa.BranchKind;
 import dev.pugmark.machine.image.Location;
 import dev.pugmark.recording.perfdata.Event;
 import java.util.ArrayList;
@@ -40,21 +39,14 @@ public final class Annotation {
             double share,
             int target) {}
 
-    /**
-     * What is shown beside the samples.
-     *
-     * @param taken null unless the samples are the executions in a trace
-     * @param tid the one thread whose samples these are; null for all
-     */
-    public record Extras(
-            @Nullable SourceFiles sources,
-            @Nullable TakenBranches taken,
-            @Nullable Integer tid) {}
+    /** What is shown beside the samples. */
+    public record Extras(@Nullable SourceFiles sources, BranchColumns branches) {}
 
     private final HotFunction function;
     private final Listing listing;
     private final Extras extras;
     private final int countWidth;
+    private final List<String> branchTitles;
     private final List<Line> lines = new ArrayList<>();
     private final Map<String, Long> periodsBySource = new LinkedHashMap<>();
     private int arrowsWidth;
@@ -63,6 +55,7 @@ public final class Annotation {
         this.function = function;
         this.listing = listing;
         this.extras = extras;
+        branchTitles = extras.branches().titles();
         countWidth = Math.max(7, Long.toString(function.samples()).length());
         HotFunction.Tally[] tallies =
                 new HotFunction.Tally[listing.instructions().size()];
@@ -89,13 +82,14 @@ public final class Annotation {
     public String title(Event event, long total) {
         return Printable.of(function.extent().name() + " in "
                 + function.extent().image().shortName() + ": "
-                + Numbers.count(function.samples(), extras.taken() == null ? "sample" : "executed instruction") + ", "
+                + Numbers.count(function.samples(), extras.branches().isExact() ? "executed instruction" : "sample")
+                + ", "
                 + Numbers.percent(function.period(), total) + " of " + event.name());
     }
 
     public String columnTitles() {
-        return numbers("Percent", extras.taken() == null ? "Samples" : "Count", "Taken") + " ".repeat(arrowsWidth)
-                + " Code";
+        return numbers("Percent", extras.branches().isExact() ? "Count" : "Samples", branchTitles)
+                + " ".repeat(arrowsWidth) + " Code";
     }
 
     /** Why only the sampled addresses are listed; empty if the instructions are. */
@@ -130,14 +124,9 @@ public final class Annotation {
             Location location = listing.locationOf(instruction);
             lastSource = addSource(location, tallies[i], lastSource);
             lineOf[i] = lines.size();
-            boolean hasRate = instruction.kind() == BranchKind.CONDITIONAL && tallies[i].samples > 0;
-            TakenBranches taken = extras.taken();
-            String rate = taken != null && hasRate
-                    ? Numbers.percent(taken.at(location, extras.tid()), tallies[i].samples)
-                    : "";
             add(
                     tallies[i],
-                    rate,
+                    extras.branches().cells(instruction, location),
                     Long.toHexString(instruction.address()) + ":  " + Printable.of(instruction.text()),
                     instruction);
         }
@@ -164,7 +153,7 @@ public final class Annotation {
         String text = execution == null
                 ? Long.toHexString(location.address()) + ":"
                 : execution.label() + (location.isConfirmed() ? "" : ", unconfirmed");
-        add(tally, "", text, null);
+        add(tally, List.of(), text, null);
         return source;
     }
 
@@ -173,10 +162,10 @@ public final class Annotation {
         return source == null ? 0 : source.line();
     }
 
-    private void add(HotFunction.Tally tally, String rate, String text, @Nullable Instruction instruction) {
+    private void add(HotFunction.Tally tally, List<String> cells, String text, @Nullable Instruction instruction) {
         String numbers = tally.samples == 0
-                ? numbers("", "", "")
-                : numbers(Numbers.percent(tally.period, function.period()), Long.toString(tally.samples), rate);
+                ? numbers("", "", cells)
+                : numbers(Numbers.percent(tally.period, function.period()), Long.toString(tally.samples), cells);
         double share = function.period() == 0 ? 0 : (double) tally.period / function.period();
         lines.add(new Line(numbers, " ".repeat(arrowsWidth), "  " + text, instruction, share, -1));
     }
@@ -200,14 +189,18 @@ public final class Annotation {
             periodsBySource.merge(text, tally.period, Long::sum);
         }
         if (!text.equals(last)) {
-            lines.add(new Line(numbers("", "", ""), " ".repeat(arrowsWidth), text, null, 0, -1));
+            lines.add(new Line(numbers("", "", List.of()), " ".repeat(arrowsWidth), text, null, 0, -1));
         }
         return text;
     }
 
-    private String numbers(String percent, String count, String rate) {
-        return Numbers.padded(percent, 9, ' ') + Numbers.padded(count, countWidth + 2, ' ')
-                + (extras.taken() == null ? "" : Numbers.padded(rate, 9, ' ')) + "  ";
+    private String numbers(String percent, String count, List<String> cells) {
+        StringBuilder text =
+                new StringBuilder(Numbers.padded(percent, 9, ' ') + Numbers.padded(count, countWidth + 2, ' '));
+        for (int i = 0; i < branchTitles.size(); i++) {
+            text.append(' ').append(Numbers.padded(i < cells.size() ? cells.get(i) : "", 8, ' '));
+        }
+        return text + "  ";
     }
 
     private static String shortened(String text, int width) {

@@ -1,9 +1,11 @@
 package dev.pugmark.analysis.annotate;
 
+import dev.pugmark.analysis.branches.CountedCode;
+import dev.pugmark.analysis.branches.EventBranches;
 import dev.pugmark.base.finding.Finding;
+import dev.pugmark.base.finding.Findings;
 import dev.pugmark.recording.perfdata.Event;
 import java.util.List;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -11,21 +13,21 @@ import org.jspecify.annotations.Nullable;
 public final class Annotator {
     private final SourceFiles sources;
     private final Disassembly disassembly;
-    private final Supplier<TakenBranches> findTaken;
-    private @Nullable TakenBranches taken;
+    private final EventBranches branches;
+    private final Findings dropped = new Findings();
     private @Nullable Listing last;
 
-    /** {@code findTaken} is called once at most. */
-    public Annotator(SourceFiles sources, Disassembly disassembly, Supplier<TakenBranches> findTaken) {
+    public Annotator(SourceFiles sources, Disassembly disassembly, EventBranches branches) {
         this.sources = sources;
         this.disassembly = disassembly;
-        this.findTaken = findTaken;
+        this.branches = branches;
     }
 
     /** {@code tid} is the one thread whose samples the function has; null for all. */
     public Annotation of(HotFunction function, Event event, @Nullable Integer tid, boolean withSource) {
-        if (taken == null) {
-            taken = findTaken.get();
+        CountedCode counted = branches.of(event, function.extent().image(), tid);
+        if (counted != null) {
+            counted.findings().forEach(dropped::add);
         }
         if (last == null || !last.function().equals(function.extent())) {
             last = disassembly.of(function.extent());
@@ -33,11 +35,13 @@ public final class Annotator {
         return new Annotation(
                 function,
                 last,
-                new Annotation.Extras(withSource ? sources : null, taken.counts(event) ? taken : null, tid));
+                new Annotation.Extras(
+                        withSource ? sources : null, new BranchColumns(counted, branches.isExact(event))));
     }
 
     public List<Finding> findings() {
-        return Stream.concat(disassembly.findings().stream(), sources.findings().stream())
+        return Stream.of(disassembly.findings(), sources.findings(), dropped.list())
+                .flatMap(List::stream)
                 .toList();
     }
 }

@@ -27,6 +27,18 @@ public record SampleLayout(
         return (sampleType & fields) != 0;
     }
 
+    /** Whether its samples have the last branches, and not the calls that are open. */
+    public boolean hasTakenBranches() {
+        return has(SampleType.BRANCH_STACK) && (branchSampleType & SampleType.BRANCH_CALL_STACK) == 0;
+    }
+
+    /** Whether no kind of branch is filtered out, so that the code between two entries ran straight. */
+    public boolean hasAllTakenBranches() {
+        return hasTakenBranches()
+                && ((branchSampleType & SampleType.BRANCH_ANY) != 0
+                        || (branchSampleType & SampleType.BRANCH_FILTERS) == 0);
+    }
+
     public boolean reads(long fields) {
         return (readFormat & fields) != 0;
     }

@@ -146,10 +146,15 @@ public final class SampleReader {
         return bytes.i64(branchesAt + index * BRANCH_SIZE + 8);
     }
 
+    /** See {@link BranchFlags}. */
+    public long branchFlags(int index) {
+        long word = bytes.i64(branchesAt + index * BRANCH_SIZE + 16);
+        return bytes.order() == ByteOrder.LITTLE_ENDIAN ? word : BranchFlags.ofBigEndian(word);
+    }
+
     /** A bit field of a branch's flags, numbered as on a little-endian machine. */
     public int branchFlag(int index, int firstBit, int bits) {
-        int shift = bytes.order() == ByteOrder.LITTLE_ENDIAN ? firstBit : 64 - firstBit - bits;
-        return (int) (bytes.i64(branchesAt + index * BRANCH_SIZE + 16) >>> shift) & ((1 << bits) - 1);
+        return (int) (branchFlags(index) >>> firstBit) & ((1 << bits) - 1);
     }
 
     private void begin(Bytes record, int recordAt) {

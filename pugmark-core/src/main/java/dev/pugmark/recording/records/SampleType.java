@@ -37,6 +37,10 @@ public final class SampleType {
     public static final long READ_GROUP = 1L << 3;
     public static final long READ_LOST = 1L << 4;
 
+    public static final long BRANCH_ANY = 1L << 3;
+    /** Calls, returns, indirect calls, aborts, in or out of a transaction, conditions, indirect jumps, direct calls. */
+    public static final long BRANCH_FILTERS = 0x37f0;
+
     public static final long BRANCH_CALL_STACK = 1L << 11;
     public static final long BRANCH_HW_INDEX = 1L << 17;
     public static final long BRANCH_COUNTERS = 1L << 19;

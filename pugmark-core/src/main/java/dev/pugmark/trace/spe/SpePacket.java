@@ -25,9 +25,12 @@ public final class SpePacket {
     }
 
     static final int PC = 0;
+    static final int TARGET = 1;
     static final int DATA_VIRTUAL = 2;
     static final int DATA_PHYSICAL = 3;
+    static final int PREVIOUS_TARGET = 4;
     static final int LOAD_OR_STORE = 1;
+    static final int BRANCH = 2;
     static final long ADDRESS_MASK = -1L >>> 8;
 
     private static final List<String> EVENTS = List.of(
@@ -147,8 +150,8 @@ public final class SpePacket {
     private String describeAddress() {
         String address = " 0x" + Long.toHexString(payload & ADDRESS_MASK);
         return switch (index) {
-            case PC, 1, 4 ->
-                (index == PC ? "PC" : index == 1 ? "TGT" : "PBT") + address + " el" + (payload >>> 61 & 3) + " ns="
+            case PC, TARGET, PREVIOUS_TARGET ->
+                (index == PC ? "PC" : index == TARGET ? "TGT" : "PBT") + address + " el" + (payload >>> 61 & 3) + " ns="
                         + (payload >>> 63);
             case DATA_VIRTUAL -> "VA 0x" + Long.toHexString(payload);
             case DATA_PHYSICAL ->
@@ -165,7 +168,7 @@ public final class SpePacket {
             case 0 -> "OTHER" + (payload > 1 ? subclass : lowBit ? " COND-SELECT" : " INSN-OTHER");
             case LOAD_OR_STORE ->
                 (lowBit ? "ST" : "LD") + (payload <= 1 ? " GP-REG" : (payload & ~1) == 4 ? " SIMD-FP" : subclass);
-            case 2 -> "B" + (lowBit ? " COND" : "") + ((payload & 2) != 0 ? " IND" : "");
+            case BRANCH -> "B" + (lowBit ? " COND" : "") + ((payload & 2) != 0 ? " IND" : "");
             default -> "OPERATION" + subclass;
         };
     }

@@ -1,5 +1,6 @@
 package dev.pugmark.trace.spe;
 
+import dev.pugmark.recording.records.BranchFlags;
 import dev.pugmark.recording.records.DataSource;
 
 /** What SPE says of one operation: the packets up to a timestamp or an END. */
@@ -7,6 +8,8 @@ final class SpeRecord {
     // Bits of the events packet.
     private static final int TLB_ACCESS = 4;
     private static final int TLB_WALK = 5;
+    private static final int NOT_TAKEN = 6;
+    private static final int MISPREDICTED = 7;
     private static final int REMOTE = 10;
     private static final int MODIFIED = 21;
     private static final int RECENTLY_FETCHED = 22;
@@ -14,11 +17,18 @@ final class SpeRecord {
     /** For an access to L1, L2 and the last level. The bit for a miss is the next one. */
     private static final int[] CACHES = {2, 19, 8};
 
+    private static final int INSTRUCTION_SIZE = 4;
+
     long pc;
     int exceptionLevel;
     long address;
     long physicalAddress;
     long totalLatency;
+    boolean isBranch;
+    /** Where a branch went, and where the last taken branch before this operation did; 0 if that is not told. */
+    long target;
+
+    long previousTarget;
     long timestamp;
     /** The thread, if the kernel keeps it in CONTEXTIDR; else -1. */
     int context = -1;
@@ -37,11 +47,23 @@ final class SpeRecord {
             case OPERATION -> {
                 isMemory = packet.index == SpePacket.LOAD_OR_STORE;
                 isStore = (packet.payload & 1) != 0;
+                isBranch = packet.index == SpePacket.BRANCH;
             }
             case EVENTS -> events = packet.payload;
             case DATA_SOURCE -> source = packet.payload;
             default -> {}
         }
+    }
+
+    /** Its latency is that of the branch alone, so the field for the cycles of a block stays empty. */
+    long branchFlags() {
+        return (happened(MISPREDICTED) ? BranchFlags.MISPREDICTED : BranchFlags.PREDICTED)
+                | (happened(NOT_TAKEN) ? BranchFlags.NOT_TAKEN : 0);
+    }
+
+    /** Of a branch that was not taken, the next instruction. */
+    long branchTarget() {
+        return happened(NOT_TAKEN) ? pc + INSTRUCTION_SIZE : target;
     }
 
     /** What the data source packet leaves open is taken from the events. */
@@ -85,6 +107,12 @@ final class SpeRecord {
         return DataSource.LEVEL_UNKNOWN;
     }
 
+    private static long codeAddress(long payload) {
+        long low = payload & SpePacket.ADDRESS_MASK;
+        long level = payload >>> 61 & 3;
+        return payload < 0 && low != 0 && (level == 1 || level == 2) ? low | ~SpePacket.ADDRESS_MASK : low;
+    }
+
     private boolean happened(int event) {
         return (events >>> event & 1) != 0;
     }
@@ -94,7 +122,11 @@ final class SpeRecord {
         long low = payload & SpePacket.ADDRESS_MASK;
         if (index == SpePacket.PC) {
             exceptionLevel = (int) (payload >>> 61 & 3);
-            pc = payload < 0 && (exceptionLevel == 1 || exceptionLevel == 2) ? low | ~SpePacket.ADDRESS_MASK : low;
+            pc = codeAddress(payload);
+        } else if (index == SpePacket.TARGET) {
+            target = codeAddress(payload);
+        } else if (index == SpePacket.PREVIOUS_TARGET) {
+            previousTarget = codeAddress(payload);
         } else if (index == SpePacket.DATA_VIRTUAL) {
             address = low >>> 52 == 0xf ? low | ~SpePacket.ADDRESS_MASK : low;
         } else if (index == SpePacket.DATA_PHYSICAL) {

@@ -9,9 +9,11 @@ import dev.pugmark.recording.perfdata.Feature;
 import dev.pugmark.recording.perfdata.PerfData;
 import dev.pugmark.recording.perfdata.RecordSorter;
 import dev.pugmark.recording.records.AttrField;
+import dev.pugmark.recording.records.BranchFlags;
 import dev.pugmark.recording.records.EventAttr;
 import dev.pugmark.recording.records.Misc;
 import dev.pugmark.recording.records.RecordType;
+import dev.pugmark.recording.records.SampleReader;
 import dev.pugmark.recording.records.SampleType;
 import dev.pugmark.recording.records.TimeConversion;
 import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
@@ -22,13 +24,14 @@ import org.jspecify.annotations.Nullable;
 /** Turns each SPE record into an ordinary sample record, which then takes its place in time among the others. */
 public final class SpeSamples {
     public static final int AUXTRACE_TYPE = 4;
-    private static final int SAMPLE_SIZE = 80;
+    private static final int SAMPLE_SIZE = 88 + 2 * SampleReader.BRANCH_SIZE;
     private static final int FIRST_VERSION_SIZE = 32;
     private static final long FIELDS = SampleType.IP
             | SampleType.TID
             | SampleType.ADDR
             | SampleType.CPU
             | SampleType.PERIOD
+            | SampleType.BRANCH_STACK
             | SampleType.WEIGHT
             | SampleType.DATA_SRC
             | SampleType.PHYS_ADDR;
@@ -147,6 +150,19 @@ public final class SpeSamples {
         }
     }
 
+    /** As perf lays them out: the branch itself, then one of which only the target is known. */
+    private void putBranches(SpeRecord record) {
+        boolean hasEarlier = record.previousTarget != 0;
+        sample.putLong(!record.isBranch ? 0 : hasEarlier ? 2 : 1);
+        if (record.isBranch) {
+            sample.putLong(record.pc).putLong(record.branchTarget());
+            sample.putLong(BranchFlags.inOrder(record.branchFlags(), sample.order()));
+        }
+        if (record.isBranch && hasEarlier) {
+            sample.putLong(0).putLong(record.previousTarget).putLong(0);
+        }
+    }
+
     private void emit(SpeRecord record, int bufferTid, int cpu) {
         if (record.pc == 0) {
             damaged++;
@@ -171,8 +187,9 @@ public final class SpeSamples {
         if (event.attr().samples(SampleType.CPU)) {
             sample.putInt(cpu).putInt(0);
         }
-        sample.putLong(event.layout().defaultPeriod())
-                .putLong(record.totalLatency)
+        sample.putLong(event.layout().defaultPeriod());
+        putBranches(record);
+        sample.putLong(record.totalLatency)
                 .putLong(record.dataSource(sourcesByCpu.get(cpu)))
                 .putLong(record.physicalAddress);
         sorter.insert(sample.putShort(6, (short) sample.position()).flip(), event);

@@ -1,0 +1,130 @@
+package dev.pugmark.analysis.branches;
+
+import dev.pugmark.binary.isa.BranchKind;
+import dev.pugmark.machine.image.Location;
+import dev.pugmark.machine.state.Mapping;
+import dev.pugmark.machine.state.Task;
+import dev.pugmark.trace.flow.Block;
+import dev.pugmark.trace.flow.Code;
+import dev.pugmark.trace.flow.Flow;
+import dev.pugmark.trace.flow.FlowBatch;
+import dev.pugmark.trace.flow.Mark;
+import dev.pugmark.trace.flow.Owner;
+import dev.pugmark.trace.flow.Step;
+import dev.pugmark.trace.flow.Trace;
+import java.util.IdentityHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Joins the blocks of a trace into ranges and branches. */
+final class FlowCounter {
+    /** The range that one stream is in. */
+    private static final class Open {
+        @Nullable
+        Block last;
+
+        long first;
+        long target;
+        Task task = Owner.NOBODY;
+    }
+
+    private final RawCounts counts;
+    private final Map<Trace.Source, Open> streams = new IdentityHashMap<>();
+    private final Map<Object, Integer> numbers = new IdentityHashMap<>();
+    private @Nullable Code lastCode;
+    private int lastNumber;
+
+    FlowCounter(BranchProfile profile) {
+        counts = new RawCounts(profile, CountedCode.Source.TRACE);
+    }
+
+    void read(Flow flow) {
+        for (Step step; (step = flow.next()) != null; ) {
+            Open open = streams.computeIfAbsent(step.stream, _ -> new Open());
+            if (step.mark == null) {
+                count(step, open);
+            } else if (step.mark != Mark.EVENT) {
+                leave(open, null);
+            }
+            if (counts.isFull()) {
+                counts.flush();
+                numbers.clear();
+                lastCode = null;
+            }
+        }
+        streams.values().forEach(open -> leave(open, null));
+        counts.flush();
+    }
+
+    private void count(Step run, Open open) {
+        if (run.task.tid() != open.task.tid()) {
+            leave(open, null);
+        }
+        open.task = run.task;
+        for (int i = run.from; i < run.to; i++) {
+            Block block = run.blocks[i];
+            if (!leave(open, block)) {
+                open.first = block.start;
+            }
+            open.last = block;
+            open.target = run.targets[i];
+        }
+    }
+
+    /** Counts how the last block ended, and returns whether its range goes on in {@code next}. */
+    private boolean leave(Open open, @Nullable Block next) {
+        Block last = open.last;
+        if (last == null) {
+            return false;
+        }
+        open.last = null;
+        int space = numberOf(last.code);
+        if (open.target != FlowBatch.NOT_TAKEN) {
+            boolean isKnown = open.target != FlowBatch.UNKNOWN;
+            int targetSpace = !isKnown || last.code.contains(open.target)
+                    ? space
+                    : next != null && next.start == open.target ? numberOf(next.code) : numberOf(open.task);
+            counts.count(
+                    RawCounts.Kind.TAKEN,
+                    space,
+                    open.first,
+                    last.last,
+                    targetSpace,
+                    isKnown ? open.target : RawCounts.NONE);
+            return false;
+        }
+        if (last.kind != BranchKind.NONE) {
+            counts.count(RawCounts.Kind.PASSED, space, RawCounts.NONE, last.last, space, last.end);
+        }
+        boolean goesOn = next != null && next.start == last.end && next.code == last.code;
+        if (!goesOn) {
+            counts.count(RawCounts.Kind.CUT, space, open.first, last.last, space, RawCounts.NONE);
+        }
+        return goesOn;
+    }
+
+    private int numberOf(Code code) {
+        if (code != lastCode) {
+            lastCode = code;
+            lastNumber = numbers.getOrDefault(code, -1);
+            if (lastNumber < 0) {
+                lastNumber = counts.number(address -> {
+                    Location location = code.locate(address);
+                    return new RawCounts.Place(location.image(), location.offset());
+                });
+                numbers.put(code, lastNumber);
+            }
+        }
+        return lastNumber;
+    }
+
+    /** For a target whose code was not traced. */
+    private int numberOf(Task task) {
+        return numbers.computeIfAbsent(
+                task,
+                _ -> counts.number(address -> {
+                    Mapping mapping = (address < 0 ? task.kernel() : task.user()).find(address);
+                    return mapping == null ? null : new RawCounts.Place(mapping.image(), mapping.offsetOf(address));
+                }));
+    }
+}

@@ -1,0 +1,132 @@
+package dev.pugmark.analysis.branches;
+
+import dev.pugmark.machine.image.Image;
+import dev.pugmark.machine.image.Location;
+import dev.pugmark.machine.state.AddressSpace;
+import dev.pugmark.machine.state.Mapping;
+import dev.pugmark.machine.state.Task;
+import dev.pugmark.pass.Locator;
+import dev.pugmark.pass.ResolvedSample;
+import dev.pugmark.pass.SampleConsumer;
+import dev.pugmark.recording.perfdata.Event;
+import dev.pugmark.recording.records.BranchFlags;
+import dev.pugmark.recording.records.Misc;
+import dev.pugmark.recording.records.SampleReader;
+import dev.pugmark.recording.records.SampleType;
+import java.util.IdentityHashMap;
+import java.util.Map;
+import java.util.function.Function;
+
+/** Counts a worker's samples and their branch stacks, each event by itself. */
+final class SampleCounter implements SampleConsumer<Boolean> {
+    private static final class OfEvent {
+        final RawCounts counts;
+        final boolean isSingle;
+        final boolean hasBranches;
+        final boolean hasRanges;
+        final Map<Object, Known> processes = new IdentityHashMap<>();
+
+        OfEvent(Event event, BranchProfile profile, boolean isSingle) {
+            counts = new RawCounts(
+                    profile, isSingle ? CountedCode.Source.SAMPLED_BRANCHES : CountedCode.Source.BRANCH_STACKS);
+            this.isSingle = isSingle;
+            hasBranches = event.layout().hasTakenBranches();
+            hasRanges = event.layout().hasAllTakenBranches();
+        }
+    }
+
+    private record Known(AddressSpace kernel, int number) {}
+
+    private final Function<Event, BranchProfile> profiles;
+    private final Map<Event, OfEvent> events = new IdentityHashMap<>();
+
+    SampleCounter(Function<Event, BranchProfile> profiles) {
+        this.profiles = profiles;
+    }
+
+    @Override
+    public void accept(ResolvedSample sample) {
+        OfEvent event = events.get(sample.event());
+        if (event == null) {
+            boolean isSingle = sample.event().isDecoded() && sample.traced() == null;
+            event = new OfEvent(sample.event(), profiles.apply(sample.event()), isSingle);
+            events.put(sample.event(), event);
+        }
+        int space = spaceOf(sample, event);
+        SampleReader fields = sample.fields();
+        if (sample.layout().has(SampleType.IP)) {
+            event.counts.count(RawCounts.Kind.HITS, space, RawCounts.NONE, fields.ip, space, RawCounts.NONE);
+        }
+        for (int i = 0; event.hasBranches && i < fields.branchCount; i++) {
+            countBranch(fields, i, event, space);
+        }
+        if (event.counts.isFull()) {
+            event.counts.flush();
+            event.processes.clear();
+        }
+    }
+
+    @Override
+    public Boolean finishBatch() {
+        return true;
+    }
+
+    /** Once the pass has ended. */
+    void flush() {
+        events.values().forEach(event -> event.counts.flush());
+    }
+
+    private static void countBranch(SampleReader fields, int index, OfEvent event, int space) {
+        long from = known(fields.branchFrom(index));
+        long to = known(fields.branchTo(index));
+        long flags = fields.branchFlags(index);
+        if (from == RawCounts.NONE && event.isSingle) {
+            return; // It only says where the range of the sampled branch began.
+        }
+        boolean isTaken = !BranchFlags.isNotTaken(flags);
+        long first = isTaken && event.hasRanges && index + 1 < fields.branchCount
+                ? known(fields.branchTo(index + 1))
+                : RawCounts.NONE;
+        int row = event.counts.count(
+                isTaken ? RawCounts.Kind.TAKEN : RawCounts.Kind.PASSED, space, first, from, space, to);
+        CountTable table = event.counts.table;
+        // Arithmetic, since jumps on these flags would be as hard to predict as the branches were.
+        long cycles = BranchFlags.cycles(flags);
+        table.add(row, CountedCode.JUDGED, (flags | flags >>> 1) & 1);
+        table.add(row, CountedCode.MISPREDICTED, flags & BranchFlags.MISPREDICTED);
+        table.add(row, CountedCode.TIMED, -cycles >>> 63);
+        table.add(row, CountedCode.CYCLES, cycles);
+    }
+
+    /** An address that is hidden or was not recorded is 0. */
+    private static long known(long address) {
+        return address == 0 ? RawCounts.NONE : address;
+    }
+
+    /** The threads of a process share one. */
+    @SuppressWarnings("ReferenceEquality")
+    private static int spaceOf(ResolvedSample sample, OfEvent event) {
+        Task task = sample.task();
+        int mode = sample.fields().mode();
+        boolean isGuest = task.guest() != null || Misc.isGuest(mode);
+        Object key = !isGuest ? task.user() : mode == Misc.GUEST_KERNEL ? task.guestKernel() : task;
+        Known process = event.processes.get(key);
+        if (process == null || process.kernel != task.kernel()) {
+            Locator locator = sample.locator();
+            long time = sample.fields().time;
+            process = new Known(task.kernel(), event.counts.number(address -> {
+                // A location would open its binary, which an export of another one does not need.
+                Mapping mapping = isGuest ? null : task.user().find(address);
+                if (mapping != null && mapping.generated() == null) {
+                    return new RawCounts.Place(mapping.image(), mapping.offsetOf(address));
+                }
+                Location location = locator.anywhere(task, mode, address, time);
+                return location.image().kind() == Image.Kind.UNKNOWN
+                        ? null
+                        : new RawCounts.Place(location.image(), location.offset());
+            }));
+            event.processes.put(key, process);
+        }
+        return process.number;
+    }
+}
