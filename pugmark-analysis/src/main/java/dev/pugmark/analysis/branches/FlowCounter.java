@@ -13,7 +13,6 @@ import dev.pugmark.trace.flow.Owner;
 import dev.pugmark.trace.flow.Step;
 import dev.pugmark.trace.flow.Trace;
 import java.util.IdentityHashMap;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Joins the blocks of a trace into ranges and branches. */
@@ -29,8 +28,8 @@ final class FlowCounter {
     }
 
     private final RawCounts counts;
-    private final Map<Trace.Source, Open> streams = new IdentityHashMap<>();
-    private final Map<Object, Integer> numbers = new IdentityHashMap<>();
+    private final IdentityHashMap<Trace.Source, Open> streams = new IdentityHashMap<>();
+    private final IdentityHashMap<Object, Integer> numbers = new IdentityHashMap<>();
     private @Nullable Code lastCode;
     private int lastNumber;
 

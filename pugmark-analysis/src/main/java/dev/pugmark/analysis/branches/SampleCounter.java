@@ -14,7 +14,6 @@ import dev.pugmark.recording.records.Misc;
 import dev.pugmark.recording.records.SampleReader;
 import dev.pugmark.recording.records.SampleType;
 import java.util.IdentityHashMap;
-import java.util.Map;
 import java.util.function.Function;
 
 /** Counts a worker's samples and their branch stacks, each event by itself. */
@@ -24,7 +23,7 @@ final class SampleCounter implements SampleConsumer<Boolean> {
         final boolean isSingle;
         final boolean hasBranches;
         final boolean hasRanges;
-        final Map<Object, Known> processes = new IdentityHashMap<>();
+        final IdentityHashMap<Object, Known> processes = new IdentityHashMap<>();
 
         OfEvent(Event event, BranchProfile profile, boolean isSingle) {
             counts = new RawCounts(
@@ -38,7 +37,7 @@ final class SampleCounter implements SampleConsumer<Boolean> {
     private record Known(AddressSpace kernel, int number) {}
 
     private final Function<Event, BranchProfile> profiles;
-    private final Map<Event, OfEvent> events = new IdentityHashMap<>();
+    private final IdentityHashMap<Event, OfEvent> events = new IdentityHashMap<>();
 
     SampleCounter(Function<Event, BranchProfile> profiles) {
         this.profiles = profiles;

@@ -120,17 +120,16 @@ final class SpeRecord {
     /** An address has 56 bits. The top byte holds the exception level or a tag, so the kernel's ones must be put back. */
     private void takeAddress(int index, long payload) {
         long low = payload & SpePacket.ADDRESS_MASK;
-        if (index == SpePacket.PC) {
-            exceptionLevel = (int) (payload >>> 61 & 3);
-            pc = codeAddress(payload);
-        } else if (index == SpePacket.TARGET) {
-            target = codeAddress(payload);
-        } else if (index == SpePacket.PREVIOUS_TARGET) {
-            previousTarget = codeAddress(payload);
-        } else if (index == SpePacket.DATA_VIRTUAL) {
-            address = low >>> 52 == 0xf ? low | ~SpePacket.ADDRESS_MASK : low;
-        } else if (index == SpePacket.DATA_PHYSICAL) {
-            physicalAddress = low;
+        switch (index) {
+            case SpePacket.PC -> {
+                exceptionLevel = (int) (payload >>> 61 & 3);
+                pc = codeAddress(payload);
+            }
+            case SpePacket.TARGET -> target = codeAddress(payload);
+            case SpePacket.PREVIOUS_TARGET -> previousTarget = codeAddress(payload);
+            case SpePacket.DATA_VIRTUAL -> address = low >>> 52 == 0xf ? low | ~SpePacket.ADDRESS_MASK : low;
+            case SpePacket.DATA_PHYSICAL -> physicalAddress = low;
+            default -> {}
         }
     }
 }
