@@ -59,6 +59,22 @@ public final class EtmRecordings {
         records.record(70, 0, 3, 0, (long) version, (long) PMU << 32 | cpus, 0L, units.toArray());
     }
 
+    private EtmRecordings(long[][] units) {
+        offsets = new long[units.length];
+        List<Object> words = new ArrayList<>();
+        for (int cpu = 0; cpu < units.length; cpu++) {
+            words.addAll(List.of(0x3030303030303030L, (long) cpu, (long) units[cpu].length));
+            Arrays.stream(units[cpu]).forEach(words::add);
+        }
+        records.withFeature(6, 8, "armv7l");
+        records.record(70, 0, 3, 0, 1L, (long) PMU << 32 | units.length, 0L, words.toArray());
+    }
+
+    /** With an ETMv3 or a PTM on each CPU, given by its ETMCR, ETMTRACEIDR, ETMCCER and ETMIDR. */
+    public static EtmRecordings ofArmv7(long[]... units) {
+        return new EtmRecordings(units);
+    }
+
     /** An AUX_OUTPUT_HW_ID record; a sink of -1 gives the first form, which has none. */
     public EtmRecordings traceId(int cpu, int id, int sink) {
         records.onCpu(cpu).sideBand(21, 0, 0, 0, sink < 0 ? (long) id : 1L << 56 | (long) sink << 8 | id);

@@ -3,6 +3,7 @@ package dev.pugmark.trace.coresight;
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.base.finding.FindingKind;
 import dev.pugmark.base.finding.Findings;
+import dev.pugmark.trace.etm.Etm3Config;
 import dev.pugmark.trace.etm.EtmConfig;
 import dev.pugmark.trace.flow.TraceRecords;
 import java.util.ArrayList;
@@ -68,7 +69,8 @@ final class CsEtmInfo {
 
     private static Unit unitOf(long magic, int cpu, Bytes registers) {
         if (magic == ETM3) {
-            return new Unit(cpu, new Protocol.Undecoded("ETMv3 or PTM"), registers.i64(8), false);
+            Etm3Config config = Etm3Config.of(registers.i64(0), registers.i64(24), registers.i64(16));
+            return new Unit(cpu, new Protocol.Instructions(config), registers.i64(8), false);
         }
         int sourceAt = magic == ETE ? 64 : 56;
         EtmConfig config = EtmConfig.of(
@@ -81,7 +83,7 @@ final class CsEtmInfo {
                 false);
         return new Unit(
                 cpu,
-                new Protocol.Etm4(config),
+                new Protocol.Instructions(config),
                 registers.i64(8),
                 registers.contains(sourceAt, 8) && registers.i64(sourceAt) == 1);
     }

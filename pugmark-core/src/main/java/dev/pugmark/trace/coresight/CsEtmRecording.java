@@ -12,6 +12,7 @@ import dev.pugmark.trace.etm.EtmConfig;
 import dev.pugmark.trace.etm.EtmSegment;
 import dev.pugmark.trace.etm.EtmStream;
 import dev.pugmark.trace.etm.StreamBytes;
+import dev.pugmark.trace.etm.UnitConfig;
 import dev.pugmark.trace.flow.Timeline;
 import dev.pugmark.trace.flow.Trace;
 import dev.pugmark.trace.flow.TraceBytes;
@@ -49,12 +50,12 @@ public final class CsEtmRecording implements TraceKind {
 
     /** What one trace unit wrote for one traced thread, or for all. */
     private static final class Lane {
-        final EtmConfig config;
+        final UnitConfig config;
         final EtmStream.Identity identity;
         final List<EtmSegment> segments = new ArrayList<>();
         long size;
 
-        Lane(EtmConfig config, EtmStream.Identity identity) {
+        Lane(UnitConfig config, EtmStream.Identity identity) {
 
             this.config = config;
             this.identity = identity;
@@ -96,7 +97,7 @@ public final class CsEtmRecording implements TraceKind {
             boolean hasKernelTime = !info.units.isEmpty();
             for (Unit unit : info.units) {
                 hasKernelTime &= unit.hasKernelTime
-                        && unit.protocol instanceof Protocol.Etm4 etm
+                        && unit.protocol instanceof Protocol.Instructions etm
                         && etm.config().hasTimestamps();
             }
             clock = hasKernelTime ? timeline.clock() : null;
@@ -111,7 +112,10 @@ public final class CsEtmRecording implements TraceKind {
             info.units.forEach(unit -> streams.declare(unit.traceId));
             Protocol first = info.units.isEmpty() ? null : info.units.getFirst().protocol;
             AuxParts aux = new AuxParts(
-                    records, first instanceof Protocol.Etm4 etm && etm.config().isEte());
+                    records,
+                    first instanceof Protocol.Instructions unit
+                            && unit.config() instanceof EtmConfig etm
+                            && etm.isEte());
             for (AuxParts.Part part : aux.parts) {
                 // A listing of ranges is compared stream by stream.
                 turn += depth == Trace.Depth.RANGES ? 0 : 1;
@@ -186,7 +190,7 @@ public final class CsEtmRecording implements TraceKind {
             int thread = part.queue().cpu() < 0 ? part.queue().tid() : -1;
             String name =
                     (thread == -1 ? "" : "thread " + thread + (cpu < 0 ? "" : " on ")) + (cpu < 0 ? "" : "cpu " + cpu);
-            EtmConfig config = streams.configToDecode(name + " id " + Streams.hex(unit.traceId), unit.protocol);
+            UnitConfig config = streams.configToDecode(name + " id " + Streams.hex(unit.traceId), unit.protocol);
             if (config == null) {
                 return;
             }

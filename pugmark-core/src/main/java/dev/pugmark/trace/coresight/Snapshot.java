@@ -2,6 +2,7 @@ package dev.pugmark.trace.coresight;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.base.text.Printable;
+import dev.pugmark.trace.etm.Etm3Config;
 import dev.pugmark.trace.etm.EtmConfig;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -114,16 +115,24 @@ public record Snapshot(Path folder, List<Buffer> buffers, List<Source> sources, 
                 Set.copyOf(named != null ? listOf(named) : isImplied ? List.of(all.getFirst().name) : List.of());
         int core = coreOf(name, unit.find("device", "location"), trace, cores);
         Protocol protocol = new Protocol.Undecoded(Printable.of(type));
-        if (type.startsWith("ETM4") || type.startsWith("ETE")) {
-            String coreType = core < 0 ? "" : String.valueOf(cores.get(core).find("device", "type"));
-            protocol = new Protocol.Etm4(EtmConfig.of(
+        String coreType = core < 0 ? "" : String.valueOf(cores.get(core).find("device", "type"));
+        boolean isMicrocontroller = coreType.startsWith("Cortex-M") || coreType.endsWith("-M");
+        if (type.startsWith("ETM3") || type.startsWith("PTM") || type.startsWith("PFT")) {
+            protocol = new Protocol.Instructions(new Etm3Config(
+                    unit.number("regs", "ETMCR"),
+                    unit.number("regs", "ETMIDR"),
+                    unit.number("regs", "ETMCCER", 0),
+                    !type.startsWith("ETM3"),
+                    isMicrocontroller));
+        } else if (type.startsWith("ETM4") || type.startsWith("ETE")) {
+            protocol = new Protocol.Instructions(EtmConfig.of(
                     unit.number("regs", "TRCCONFIGR"),
                     unit.number("regs", "TRCIDR0"),
                     type.startsWith("ETE") ? 0xff0 : unit.number("regs", "TRCIDR1", 0x400),
                     unit.number("regs", "TRCIDR2"),
                     unit.number("regs", "TRCIDR8", 0),
                     unit.number("regs", "TRCDEVARCH", 0),
-                    coreType.startsWith("Cortex-M") || coreType.endsWith("-M")));
+                    isMicrocontroller));
         }
         return new Source(name, traceIdOf(unit), buffers, core, protocol);
     }

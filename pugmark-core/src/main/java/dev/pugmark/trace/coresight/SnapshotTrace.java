@@ -6,10 +6,10 @@ import dev.pugmark.base.finding.Findings;
 import dev.pugmark.base.text.Printable;
 import dev.pugmark.machine.image.Images;
 import dev.pugmark.trace.etm.Attribution;
-import dev.pugmark.trace.etm.EtmConfig;
 import dev.pugmark.trace.etm.EtmSegment;
 import dev.pugmark.trace.etm.EtmStream;
 import dev.pugmark.trace.etm.StreamBytes;
+import dev.pugmark.trace.etm.UnitConfig;
 import dev.pugmark.trace.flow.Owner;
 import dev.pugmark.trace.flow.Timeline;
 import dev.pugmark.trace.flow.Trace;
@@ -93,7 +93,7 @@ public final class SnapshotTrace {
 
     private void add(String buffer, Snapshot.Source source, List<StreamBytes> parts, Trace.Depth depth) {
         String name = buffer + " id " + Streams.hex(source.traceId());
-        EtmConfig config = parts.isEmpty() && source.protocol() instanceof Protocol.Etm4
+        UnitConfig config = parts.isEmpty() && source.protocol() instanceof Protocol.Instructions
                 ? null
                 : streams.configToDecode(name + " (" + Printable.of(source.name()) + ")", source.protocol());
         if (config == null) {

@@ -4,9 +4,9 @@ import dev.pugmark.base.finding.FindingKind;
 import dev.pugmark.base.finding.Findings;
 import dev.pugmark.base.text.Numbers;
 import dev.pugmark.trace.etm.BlockGraphs;
-import dev.pugmark.trace.etm.EtmConfig;
 import dev.pugmark.trace.etm.EtmSegment;
 import dev.pugmark.trace.etm.EtmStream;
+import dev.pugmark.trace.etm.UnitConfig;
 import dev.pugmark.trace.flow.Trace;
 import java.util.ArrayList;
 import java.util.HexFormat;
@@ -61,14 +61,16 @@ final class Streams {
 
     /** Null for a stream that has to be skipped, which is then reported. */
     @Nullable
-    EtmConfig configToDecode(String name, Protocol protocol) {
-        if (protocol instanceof Protocol.Etm4(EtmConfig config) && config.unsupportedFeature() == null) {
+    UnitConfig configToDecode(String name, Protocol protocol) {
+        if (protocol instanceof Protocol.Instructions(UnitConfig config) && config.unsupportedFeature() == null) {
             return config;
         }
         hasSkipped = true;
         String why = switch (protocol) {
-            case Protocol.Etm4 etm -> "it also traces " + etm.config().unsupportedFeature() + ", which is not decoded";
-            case Protocol.Undecoded other -> "it is " + other.name() + ", and only ETMv4 and ETE are decoded";
+            case Protocol.Instructions etm ->
+                "it also traces " + etm.config().unsupportedFeature() + ", which is not decoded";
+            case Protocol.Undecoded other ->
+                "it is " + other.name() + ", and only ETMv3, PTM, ETMv4 and ETE are decoded";
         };
         findings.add(FindingKind.TRACE_SKIPPED.about(name, "the stream " + name + " is skipped: " + why));
         return null;

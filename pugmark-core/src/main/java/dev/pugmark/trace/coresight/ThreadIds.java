@@ -1,9 +1,9 @@
 package dev.pugmark.trace.coresight;
 
 import dev.pugmark.trace.etm.ArmContext;
-import dev.pugmark.trace.etm.EtmConfig;
 import dev.pugmark.trace.etm.StreamBytes;
 import dev.pugmark.trace.etm.Transitions;
+import dev.pugmark.trace.etm.UnitConfig;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,12 +23,12 @@ final class ThreadIds {
     }
 
     final StreamBytes bytes;
-    private final EtmConfig config;
+    private final UnitConfig config;
     private final Field field;
     private @Nullable Boolean areUnwritten;
 
     /** With {@code isInVmid} the VMID field holds CONTEXTIDR_EL2. */
-    ThreadIds(StreamBytes bytes, EtmConfig config, boolean isInVmid) {
+    ThreadIds(StreamBytes bytes, UnitConfig config, boolean isInVmid) {
         this.bytes = bytes;
         this.config = config;
         field = isInVmid ? Field.VMID : config.tracesContextId() ? Field.CONTEXT_ID : Field.NONE;
@@ -54,7 +54,9 @@ final class ThreadIds {
     }
 
     private long fieldOf(ArmContext context) {
-        return field == Field.VMID ? context.vmid() : field == Field.CONTEXT_ID ? context.contextId() : -1;
+        return field == Field.VMID
+                ? context.vmid()
+                : field == Field.CONTEXT_ID ? config.threadIn(context.contextId()) : -1;
     }
 
     private synchronized boolean areUnwritten() {
@@ -66,13 +68,16 @@ final class ThreadIds {
 
     private boolean reachesEl0WithoutId() {
         Transitions reader = new Transitions(bytes, config);
+        boolean lacksLevels = false;
         while (reader.next(true) != Transitions.Kind.END && reader.offset() < REACH) {
             ArmContext context = reader.context();
             long id = context == null ? -1 : fieldOf(context);
             if (id > 0 || (id == 0 && context != null && context.level() == 0)) {
                 return id == 0;
             }
+            lacksLevels |= context != null && context.level() == ArmContext.UNKNOWN_LEVEL;
         }
-        return false;
+        // Without levels, nothing shows that it is the idle thread that runs all the time.
+        return lacksLevels;
     }
 }

@@ -5,11 +5,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * The state in which instructions run.
  *
- * @param level the exception level
+ * @param level the exception level, or {@link #UNKNOWN_LEVEL}
  * @param contextId -1 if the trace has not given it
  * @param vmid likewise
  */
 public record ArmContext(int level, Security security, boolean is64Bit, long contextId, long vmid) {
+    /** ETMv3 and PTM do not tell user code from a kernel's. */
+    public static final int UNKNOWN_LEVEL = -1;
+
     /** The security states, by the names that listings use. */
     public enum Security {
         S,
@@ -31,8 +34,8 @@ public record ArmContext(int level, Security security, boolean is64Bit, long con
     }
 
     String describe() {
-        return "el=" + level + " sec=" + security + " bits=" + (is64Bit ? 64 : 32) + " cid=" + hex(contextId) + " vmid="
-                + hex(vmid);
+        return "el=" + hex(level) + " sec=" + security + " bits=" + (is64Bit ? 64 : 32) + " cid=" + hex(contextId)
+                + " vmid=" + hex(vmid);
     }
 
     private static String hex(long id) {

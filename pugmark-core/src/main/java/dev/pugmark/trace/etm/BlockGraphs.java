@@ -8,7 +8,7 @@ public final class BlockGraphs {
     @SuppressWarnings("ThreadLocalUsage")
     private final ThreadLocal<BlockGraph> withReturnStack = ThreadLocal.withInitial(() -> new BlockGraph(true));
 
-    BlockGraph ofThisThread(EtmConfig config) {
+    BlockGraph ofThisThread(UnitConfig config) {
         return (config.usesReturnStack() ? withReturnStack : plain).get();
     }
 }

@@ -23,7 +23,18 @@ final class Element {
     @Nullable
     ArmContext context;
 
+    /** Whether the context is the one that was given before, so that nothing has to be done about it. */
+    boolean repeatsContext;
+
     String problem = "";
+
+    static Element skipped(long from, long to) {
+        Element skipped = new Element();
+        skipped.kind = Packet.SKIPPED;
+        skipped.offset = from;
+        skipped.value = to - from;
+        return skipped;
+    }
 
     Element copy() {
         Element copy = new Element();
@@ -37,13 +48,19 @@ final class Element {
         copy.hasAddress = hasAddress;
         copy.flag = flag;
         copy.context = context;
+        copy.repeatsContext = repeatsContext;
         copy.problem = problem;
         return copy;
     }
 
     /** Whether it tells of instructions that ran. */
     boolean advances() {
-        return kind == Packet.ATOMS || kind == Packet.EXCEPTION || kind == Packet.Q || kind == Packet.SOURCE_ADDRESS;
+        return kind == Packet.ATOMS
+                || kind == Packet.EXCEPTION
+                || kind == Packet.Q
+                || kind == Packet.SOURCE_ADDRESS
+                || kind == Packet.INSTRUCTIONS
+                || kind == Packet.WAYPOINT;
     }
 
     /** Whether nothing after it can be decoded until the next synchronisation point. */

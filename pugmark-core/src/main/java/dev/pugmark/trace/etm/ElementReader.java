@@ -1,10 +1,10 @@
 package dev.pugmark.trace.etm;
 
 /** Gives the elements of a stream that are certain, from a synchronisation point on, and finds the next one after a break. */
-final class ElementReader {
+final class ElementReader implements Elements {
     private static final int WINDOW_SIZE = 32 << 10;
     /** A packet that was read by mistake can have taken this many bytes of an A-sync. */
-    private static final int MAX_OVERLAP = Window.A_SYNC_SIZE;
+    private static final int MAX_OVERLAP = EtmConfig.A_SYNC_SIZE;
 
     private enum State {
         SEARCHING,
@@ -24,13 +24,13 @@ final class ElementReader {
     private long lastSync;
 
     ElementReader(StreamBytes bytes, EtmConfig config, long start) {
-        in = new Window(bytes, start, WINDOW_SIZE);
+        in = new Window(bytes, start, WINDOW_SIZE, EtmConfig.A_SYNC_SIZE);
         packets = new PacketReader(in, config, true);
         speculation = new Speculation(config);
     }
 
-    /** It is valid until the next call. */
-    Element next() {
+    @Override
+    public Element next() {
         if (isDirect) {
             Element packet = packets.packet;
             Packet kind = packets.next();
@@ -66,11 +66,7 @@ final class ElementReader {
         lastSync = in.position();
         state = State.AWAITING_INFO;
         if (in.skippedTrace() && !isInGap) {
-            Element skipped = new Element();
-            skipped.kind = Packet.SKIPPED;
-            skipped.offset = from;
-            skipped.value = in.position() - from;
-            speculation.committed.add(skipped);
+            speculation.committed.add(Element.skipped(from, in.position()));
         }
     }
 
@@ -78,7 +74,7 @@ final class ElementReader {
         if (packet.kind == Packet.END || packet.breaksOff()) {
             breakOff(packet);
         } else if (state == State.READING) {
-            lastSync = packet.kind == Packet.A_SYNC ? in.position() - Window.A_SYNC_SIZE : lastSync;
+            lastSync = packet.kind == Packet.A_SYNC ? in.position() - EtmConfig.A_SYNC_SIZE : lastSync;
             if (!speculation.take(packet)) {
                 packet.kind = Packet.INVALID;
                 packet.problem = "a packet commits or cancels more than there is";

@@ -3,12 +3,15 @@ package dev.pugmark.trace.etm;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The registers of a trace unit that its packets cannot be read without.
+ * The registers of an ETMv4 or ETE trace unit that its packets cannot be read without.
  *
  * @param version 0x40 to 0x4f for ETMv4, and from 0x50 on for ETE
  * @param isMicrocontroller whether the core is of the M profile
  */
-public record EtmConfig(long configr, long idr0, long idr2, long idr8, int version, boolean isMicrocontroller) {
+public record EtmConfig(long configr, long idr0, long idr2, long idr8, int version, boolean isMicrocontroller)
+        implements UnitConfig {
+    static final int A_SYNC_SIZE = 12;
+    private static final int TRACE_INFO = 0x01;
     private static final int FIRST_ETE = 0x50;
     /** Far more than any core has in flight. It bounds what a damaged register can make us hold. */
     private static final int MAX_SPECULATION = 1 << 14;
@@ -28,7 +31,17 @@ public record EtmConfig(long configr, long idr0, long idr2, long idr8, int versi
         return version >= FIRST_ETE;
     }
 
-    /** What it traces that is not decoded; null if there is nothing. */
+    @Override
+    public int syncSize() {
+        return A_SYNC_SIZE;
+    }
+
+    @Override
+    public boolean startsDecoding(int header) {
+        return header == TRACE_INFO;
+    }
+
+    @Override
     public @Nullable String unsupportedFeature() {
         if (isEte()) {
             return null;
@@ -38,29 +51,33 @@ public record EtmConfig(long configr, long idr0, long idr2, long idr8, int versi
         return (configr >> 8 & 7) != 0 ? "conditional instructions other than branches" : null;
     }
 
+    @Override
     public boolean tracesContextId() {
         return bit(configr, 6);
     }
 
+    @Override
     public boolean tracesVmid() {
         return bit(configr, 7);
     }
 
-    /** Whether the VMID field holds CONTEXTIDR_EL2, and not the id of a guest's page tables. */
+    @Override
     public boolean vmidIsContextId() {
         return bit(configr, 15);
     }
 
+    @Override
     public boolean hasTimestamps() {
         return bit(configr, 11);
     }
 
-    boolean usesReturnStack() {
+    @Override
+    public boolean usesReturnStack() {
         return bit(configr, 12);
     }
 
-    /** Whether WFI, WFE and their like get an atom. */
-    boolean tracesWaits() {
+    @Override
+    public boolean tracesWaits() {
         return bit(idr2, 31) && version >= 0x43;
     }
 

@@ -12,11 +12,12 @@ import org.jspecify.annotations.Nullable;
 final class EtmDecoder {
     private final EtmStream.Setup setup;
     private final EtmSegment segment;
-    private final ElementReader elements;
+    private final Elements elements;
     private final Output out;
     private final Follower follower;
     private final StraightRuns runs;
     private final FastPath fast;
+    private final @Nullable Etm3Runs etm3;
     private final Seam end;
     private final boolean followsCode;
     /** Null once it is passed. Until then the elements are the earlier chunk's, and only set the state. */
@@ -30,14 +31,17 @@ final class EtmDecoder {
     EtmDecoder(EtmStream.Setup setup, EtmSegment segment, long from, long to, long time) {
         this.setup = setup;
         this.segment = segment;
-        elements = new ElementReader(segment.bytes(), setup.config(), from);
+        elements = Elements.certain(segment.bytes(), setup.config(), from);
         out = new Output(segment, setup.depth(), time);
         follower = new Follower(out, setup.config());
         runs = new StraightRuns(follower, out);
-        start = from == 0 ? null : new Seam(from);
-        end = new Seam(to);
+        start = from == 0 ? null : new Seam(from, setup.config());
+        end = new Seam(to, setup.config());
         fast = new FastPath(elements, follower, out, to, setup.graphs().ofThisThread(setup.config()));
         followsCode = setup.depth() != Trace.Depth.ADDRESSES && setup.depth() != Trace.Depth.SYNC_POINTS;
+        etm3 = followsCode && setup.config() instanceof Etm3Config config
+                ? new Etm3Runs(follower, runs, out, config)
+                : null;
     }
 
     /** False once the chunk is finished. */
@@ -98,7 +102,9 @@ final class EtmDecoder {
             return false;
         }
         out.offset = element.offset;
-        if (element.advances() || element.kind == Packet.ADDRESS || element.kind == Packet.CONTEXT) {
+        if (etm3 != null && etm3.take(element)) {
+            return true;
+        } else if (element.advances() || element.kind == Packet.ADDRESS || element.kind == Packet.CONTEXT) {
             takeFlow(element);
         } else {
             takeOther(element);
@@ -111,7 +117,7 @@ final class EtmDecoder {
         if (element.kind == Packet.Q && followsCode) {
             runs.counted(element);
         }
-        if (context != null) {
+        if (context != null && !element.repeatsContext) {
             follower.context(context);
         }
         if (!followsCode) {
@@ -136,7 +142,7 @@ final class EtmDecoder {
 
     private void reportAddress(Element element) {
         boolean hasAddress = switch (element.kind) {
-            case ADDRESS, SOURCE_ADDRESS -> true;
+            case ADDRESS, SOURCE_ADDRESS, WAYPOINT -> true;
             case EXCEPTION, Q -> element.hasAddress;
             default -> false;
         };
@@ -203,7 +209,7 @@ final class EtmDecoder {
     private void traceOn(Element element) {
         follower.stop();
         if (out.ownerRestsOnTime()) {
-            long next = EtmStream.nextTimestamp(segment.bytes(), setup.config(), element.offset + 1, timestamp);
+            long next = EtmStream.nextTimestamp(segment.bytes(), setup.config(), element.offset, timestamp);
             if (next != 0) {
                 out.expectTime(setup.clock().applyAsLong(next));
             }

@@ -18,13 +18,12 @@ public final class EtmStream implements Trace.Source {
 
     private static final int SEARCH_WINDOW = 8192;
     private static final int TIMESTAMP_WINDOW = 256;
-    private static final int TRACE_INFO = 0x01;
 
     /** Which trace unit it is. The CPU and the thread are -1 where it does not follow one. */
     public record Identity(String name, int cpu, int tid, int traceId) {}
 
     /** How a stream is decoded. The {@code clock} turns a timestamp into the trace's time. */
-    public record Setup(EtmConfig config, Trace.Depth depth, LongUnaryOperator clock, BlockGraphs graphs) {}
+    public record Setup(UnitConfig config, Trace.Depth depth, LongUnaryOperator clock, BlockGraphs graphs) {}
 
     private final Identity identity;
     private final List<EtmSegment> segments;
@@ -63,7 +62,7 @@ public final class EtmStream implements Trace.Source {
         return segments;
     }
 
-    public EtmConfig config() {
+    public UnitConfig config() {
         return setup.config;
     }
 
@@ -75,7 +74,7 @@ public final class EtmStream implements Trace.Source {
     /** Whether there is any point to start decoding from. */
     public boolean hasSync() {
         for (EtmSegment segment : segments) {
-            if (new Window(segment.bytes(), 0, SEARCH_WINDOW).findSync()) {
+            if (new Window(segment.bytes(), 0, SEARCH_WINDOW, setup.config.syncSize()).findSync()) {
                 return true;
             }
         }
@@ -105,13 +104,13 @@ public final class EtmStream implements Trace.Source {
         return null;
     }
 
-    /** The next A-sync that a Trace Info follows; past the end if there is none. */
-    private static long findCut(StreamBytes bytes, long from) {
-        Window in = new Window(bytes, from, SEARCH_WINDOW);
+    /** The next A-sync that a Trace Info or an I-sync follows; past the end if there is none. */
+    private long findCut(StreamBytes bytes, long from) {
+        Window in = new Window(bytes, from, SEARCH_WINDOW, setup.config.syncSize());
         while (in.findSync()) {
             long cut = in.position();
-            in.seek(cut + Window.A_SYNC_SIZE);
-            if ((in.at < in.safeEnd || in.slide()) && in.peek() == TRACE_INFO) {
+            in.seek(cut + setup.config.syncSize());
+            if ((in.at < in.safeEnd || in.slide()) && setup.config.startsDecoding(in.peek())) {
                 return cut;
             }
         }
@@ -120,22 +119,22 @@ public final class EtmStream implements Trace.Source {
 
     /** The one that comes soon after the next A-sync; 0 if none does. */
     public long firstTimestamp(StreamBytes bytes, long from) {
-        Window in = new Window(bytes, from, SEARCH_WINDOW);
-        return in.findSync() ? timestampIn(new PacketReader(in, setup.config, true), CHUNK_SIZE, false) : 0;
+        Window in = new Window(bytes, from, SEARCH_WINDOW, setup.config.syncSize());
+        return in.findSync() ? timestampIn(Elements.raw(in, setup.config, 0), in.position() + CHUNK_SIZE, false) : 0;
     }
 
-    /** The first one from a packet on, unless tracing stops before it; 0 if none is near. */
-    static long nextTimestamp(StreamBytes bytes, EtmConfig config, long from, long previous) {
-        PacketReader packets = new PacketReader(new Window(bytes, from, TIMESTAMP_WINDOW), config, true);
-        packets.assumeTimestamp(previous);
-        return timestampIn(packets, TIMESTAMP_WINDOW, true);
+    /** The first one after the packet that turns tracing on, unless tracing stops before it; 0 if none is near. */
+    static long nextTimestamp(StreamBytes bytes, UnitConfig config, long from, long previous) {
+        Elements packets = Elements.raw(new Window(bytes, from, TIMESTAMP_WINDOW, config.syncSize()), config, previous);
+        packets.next();
+        return timestampIn(packets, from + 1 + TIMESTAMP_WINDOW, true);
     }
 
-    private static long timestampIn(PacketReader packets, int reach, boolean stopsAtTraceOn) {
-        for (long end = packets.in.position() + reach; packets.in.position() < end; ) {
-            Packet kind = packets.next();
-            if (kind == Packet.TIMESTAMP && packets.packet.value != 0) {
-                return packets.packet.value;
+    private static long timestampIn(Elements packets, long end, boolean stopsAtTraceOn) {
+        for (Element packet = packets.next(); packet.offset < end; packet = packets.next()) {
+            Packet kind = packet.kind;
+            if (kind == Packet.TIMESTAMP && packet.value != 0) {
+                return packet.value;
             } else if (kind == Packet.END || kind == Packet.INVALID || (stopsAtTraceOn && kind == Packet.TRACE_ON)) {
                 break;
             }

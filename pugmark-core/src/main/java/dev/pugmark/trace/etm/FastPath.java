@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  * BlockGraph}, and leaves everything else to the {@link Follower}. Its loops call nothing rare, so they compile early.
  */
 final class FastPath {
-    private final ElementReader elements;
+    private final Elements elements;
     private final Follower follower;
     private final Output out;
     private final long end;
@@ -23,7 +23,7 @@ final class FastPath {
     private boolean isAtTarget;
 
     /** It takes no element from the offset {@code end} on. */
-    FastPath(ElementReader elements, Follower follower, Output out, long end, BlockGraph graph) {
+    FastPath(Elements elements, Follower follower, Output out, long end, BlockGraph graph) {
         this.elements = elements;
         this.follower = follower;
         this.out = out;

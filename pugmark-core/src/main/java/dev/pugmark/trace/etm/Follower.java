@@ -35,7 +35,7 @@ final class Follower {
     /** Whether trace and code have disagreed since the last address. */
     private boolean isDoubtful;
 
-    Follower(Output out, EtmConfig config) {
+    Follower(Output out, UnitConfig config) {
         this.out = out;
         returns = new ReturnStack(config.usesReturnStack());
         tracesWaits = config.tracesWaits();

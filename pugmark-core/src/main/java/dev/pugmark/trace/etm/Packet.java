@@ -16,6 +16,12 @@ enum Packet {
     FUNCTION_RETURN,
     /** {@code count} instructions, or -1, ran by a path that is not told; then, with {@code hasAddress}, as ADDRESS. */
     Q,
+    /** Of ETMv3: as ATOMS, but each is one instruction, and says whether that passed its condition. */
+    INSTRUCTIONS,
+    /** Of PTM: execution went on in a straight line, through the instruction at {@code value}. */
+    WAYPOINT,
+    /** Of ETMv3 and PTM: as ADDRESS, in an instruction set that is not decoded, as the {@code problem} says. */
+    FOREIGN_ADDRESS,
     A_SYNC,
     /** {@code count} elements before it are not committed yet. {@code flag}: inside a transaction. */
     TRACE_INFO,

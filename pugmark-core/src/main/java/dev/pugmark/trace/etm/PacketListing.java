@@ -8,16 +8,16 @@ import java.util.List;
 import java.util.Locale;
 import java.util.function.Consumer;
 
-/** Prints the packets of a stream, one a line, each after its offset. */
+/** Prints the packets of a stream, one a line, each after its offset. One of ETMv3 or PTM can take several lines. */
 final class PacketListing {
     private static final int WINDOW_SIZE = 32 << 10;
 
     private PacketListing() {}
 
-    static void print(List<EtmSegment> segments, EtmConfig config, OutputStream out, Consumer<Gap> gaps) {
+    static void print(List<EtmSegment> segments, UnitConfig config, OutputStream out, Consumer<Gap> gaps) {
         TextBuffer text = new TextBuffer();
         for (EtmSegment segment : segments) {
-            Window in = new Window(segment.bytes(), 0, WINDOW_SIZE);
+            Window in = new Window(segment.bytes(), 0, WINDOW_SIZE, config.syncSize());
             boolean isSynchronised = in.findSync();
             if (in.skippedTrace() && !segment.startsAnywhere()) {
                 gaps.accept(Gap.at(
@@ -25,17 +25,20 @@ final class PacketListing {
                         segment.origin(),
                         Numbers.count(in.position(), "byte") + " before a synchronisation point cannot be decoded"));
             }
-            PacketReader packets = new PacketReader(in, config, false);
-            for (Packet kind; isSynchronised && (kind = packets.next()) != Packet.END; ) {
-                long offset = segment.origin() + packets.packet.offset;
-                if (kind == Packet.INVALID) {
-                    gaps.accept(Gap.at(Gap.Cause.DAMAGE, offset, packets.packet.problem));
+            Elements packets = Elements.raw(in, config, 0);
+            for (Element packet = packets.next();
+                    isSynchronised && packet.kind != Packet.END;
+                    packet = packets.next()) {
+                long offset = segment.origin() + packet.offset;
+                if (packet.kind == Packet.INVALID) {
+                    gaps.accept(Gap.at(Gap.Cause.DAMAGE, offset, packet.problem));
                     isSynchronised = in.findSync();
                 } else {
                     text.hex(offset, 16)
                             .put("  ")
-                            .put(kind.name().toLowerCase(Locale.ROOT).replace('_', '-'));
-                    text.put(detailsOf(kind, packets.packet)).put('\n').flushIfLarge(out);
+                            .put(describe(packet, config))
+                            .put('\n')
+                            .flushIfLarge(out);
                 }
             }
             if (segment.lossAfter() != null) {
@@ -46,10 +49,16 @@ final class PacketListing {
         text.flushTo(out);
     }
 
+    static String describe(Element packet, UnitConfig config) {
+        return packet.kind == Packet.TRACE_INFO && config instanceof Etm3Config
+                ? "i-sync"
+                : packet.kind.name().toLowerCase(Locale.ROOT).replace('_', '-') + detailsOf(packet.kind, packet);
+    }
+
     private static String detailsOf(Packet kind, Element packet) {
         return switch (kind) {
-            case ATOMS -> " " + Atoms.spell(packet.bits, packet.atoms);
-            case ADDRESS, SOURCE_ADDRESS -> addressOf(packet);
+            case ATOMS, INSTRUCTIONS -> " " + Atoms.spell(packet.bits, packet.atoms);
+            case ADDRESS, SOURCE_ADDRESS, WAYPOINT, FOREIGN_ADDRESS -> addressOf(packet);
             case CONTEXT -> packet.context == null ? " unchanged" : " " + packet.context.describe();
             case EXCEPTION -> " " + Long.toHexString(packet.count) + (packet.hasAddress ? addressOf(packet) : "");
             case Q -> " " + (packet.count < 0 ? "?" : packet.count) + (packet.hasAddress ? addressOf(packet) : "");

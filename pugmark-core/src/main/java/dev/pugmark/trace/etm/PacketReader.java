@@ -49,9 +49,13 @@ final class PacketReader {
         return isNearEnd && in.isOverrun() ? Packet.END : kind;
     }
 
-    /** For a reader that starts after a timestamp, whose upper bits the next one may share. */
-    void assumeTimestamp(long value) {
-        timestamp = value;
+    /** The next timestamp may share its upper bits with the one given. */
+    Elements asElements(long lastTimestamp) {
+        timestamp = lastTimestamp;
+        return () -> {
+            packet.kind = next();
+            return packet;
+        };
     }
 
     private void readAtoms(int header) {
@@ -163,7 +167,7 @@ final class PacketReader {
             }
             next = in.u8();
         }
-        return next == 0x80 && zeros >= Window.A_SYNC_SIZE - 1 ? Packet.A_SYNC : invalid("zeros that are no A-sync");
+        return next == 0x80 && zeros >= EtmConfig.A_SYNC_SIZE - 1 ? Packet.A_SYNC : invalid("zeros that are no A-sync");
     }
 
     private Packet readTraceInfo() {

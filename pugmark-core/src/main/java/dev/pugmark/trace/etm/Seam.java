@@ -9,18 +9,20 @@ final class Seam {
     /** The offset of the A-sync. */
     final long cut;
 
+    private final int syncSize;
     private boolean hasContext;
     private boolean hasAddress;
     private boolean hasInfo;
     private boolean hasBrokenOff;
 
-    Seam(long cut) {
+    Seam(long cut, UnitConfig config) {
+        syncSize = config.syncSize();
         this.cut = cut;
     }
 
     /** Takes the elements in order, until it says that the later chunk begins with this one. */
     boolean liesBefore(Element element) {
-        if (element.offset < cut + Window.A_SYNC_SIZE) {
+        if (element.offset < cut + syncSize) {
             return false;
         } else if (hasBrokenOff || (element.advances() && hasContext && hasAddress)) {
             return true;

@@ -59,7 +59,8 @@ final class StraightRuns {
     }
 
     /** Returns the last block, if all the code was there. */
-    private @Nullable Block runUpTo(long end) {
+    @Nullable
+    Block runUpTo(long end) {
         boolean isWhole = findPath(end, Long.MAX_VALUE);
         Block crossed = null;
         for (Block step : path) {

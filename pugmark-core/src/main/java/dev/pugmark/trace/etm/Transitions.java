@@ -22,7 +22,7 @@ public final class Transitions {
     private static final int IRQ = 14;
     private static final int FIQ = 15;
 
-    private final ElementReader elements;
+    private final Elements elements;
     private @Nullable ArmContext context;
     /** One whose context has been told, but not the rest of it. */
     private @Nullable Element held;
@@ -36,8 +36,8 @@ public final class Transitions {
     private long exception;
     private long returnAddress;
 
-    public Transitions(StreamBytes bytes, EtmConfig config) {
-        elements = new ElementReader(bytes, config, 0);
+    public Transitions(StreamBytes bytes, UnitConfig config) {
+        elements = Elements.certain(bytes, config, 0);
     }
 
     /** With {@code onlyContexts} it stops only at CONTEXT, LOSS and END. */

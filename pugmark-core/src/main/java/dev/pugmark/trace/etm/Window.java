@@ -6,8 +6,6 @@ import java.util.Arrays;
 final class Window {
     /** No packet is longer. Past the end of the stream, this many zeros can be read. */
     static final int MARGIN = 64;
-    /** Eleven zeros, and 0x80. */
-    static final int A_SYNC_SIZE = 12;
 
     private static final int IGNORE = 0x70;
 
@@ -17,11 +15,13 @@ final class Window {
     int safeEnd;
 
     private final StreamBytes stream;
+    private final int syncSize;
     private long base;
     private int end;
     private boolean skippedTrace;
 
-    Window(StreamBytes stream, long start, int size) {
+    Window(StreamBytes stream, long start, int size, int syncSize) {
+        this.syncSize = syncSize;
         this.stream = stream;
         bytes = new byte[(int) Math.min(size, stream.size() + MARGIN + 1) + MARGIN];
         load(start);
@@ -65,8 +65,8 @@ final class Window {
         skippedTrace = false;
         for (long zeros = 0; at < safeEnd || slide(); ) {
             int next = u8();
-            if (next == 0x80 && zeros >= A_SYNC_SIZE - 1) {
-                seek(position() - A_SYNC_SIZE);
+            if (next == 0x80 && zeros >= syncSize - 1) {
+                seek(position() - syncSize);
                 return true;
             }
             zeros = next == 0 ? zeros + 1 : 0;

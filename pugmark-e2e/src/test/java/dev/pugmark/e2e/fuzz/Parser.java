@@ -52,6 +52,7 @@ enum Parser {
     DEMANGLERS,
     PT,
     ETM,
+    ETM3,
     SPE,
     EVENT_SYNTAX,
     TEXT_DUMPS,
@@ -114,6 +115,7 @@ enum Parser {
             case DEMANGLERS -> Demangler.demangle(new String(input, ISO_8859_1));
             case PT -> flow(folder, "--pt FOLDER/input --image FOLDER/x86@1000", input);
             case ETM -> flow(folder, "-i FOLDER/input --image FOLDER/arm@1000", input);
+            case ETM3 -> flow(folder, "-i FOLDER/input --image FOLDER/a32@1000", input);
             case SPE ->
                 run(
                         folder,

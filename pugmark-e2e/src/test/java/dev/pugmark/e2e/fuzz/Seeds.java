@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.binary.elf.ElfFile;
+import dev.pugmark.testkit.Etm3Traces;
 import dev.pugmark.testkit.EtmPackets;
 import dev.pugmark.testkit.EtmRecordings;
 import dev.pugmark.testkit.Prerequisites;
@@ -102,6 +103,7 @@ final class Seeds {
         this.folder = folder;
         Files.write(folder.resolve("x86"), HexFormat.of().parseHex(X86_CODE));
         Files.write(folder.resolve("arm"), HexFormat.of().parseHex(ARM_CODE));
+        Files.write(folder.resolve("a32"), HexFormat.of().parseHex(Etm3Traces.CODE));
         Files.write(folder.resolve("frames"), etmFrames());
         Path pmu = folder.resolve("sys/bus/event_source/devices/cpu");
         Files.writeString(Files.createDirectories(pmu.resolve("format")).resolve("event"), "config:0-7,32-35\n");
@@ -155,6 +157,12 @@ final class Seeds {
                         new EtmRecordings(2, 1, EtmRecordings.CONTEXT_ID | EtmRecordings.RETURN_STACK, 8, true)
                                 .trace(0, EtmRecordings.RAW, etmPackets())
                                 .records
+                                .toFile());
+            case ETM3 ->
+                List.of(
+                        Etm3Traces.recording(Etm3Traces.CONTEXT_IDS, Etm3Traces.ETM_IDR, Etm3Traces.etm3())
+                                .toFile(),
+                        Etm3Traces.recording(Etm3Traces.CONTEXT_IDS, Etm3Traces.PTM_IDR, Etm3Traces.ptm())
                                 .toFile());
             case SPE ->
                 List.of(HexFormat.of()

@@ -37,7 +37,7 @@ class CoreSightCorpusTest {
     @Test
     void everySnapshotGivesTheRangesContextsAndExceptionsOfItsAnswers() throws IOException {
         int streams = 0;
-        for (Path example : cases("{etm4,ete}-*")) {
+        for (Path example : cases("{etm3,ptm,etm4,ete}-*")) {
             Map<String, Long> instructions = new TreeMap<>();
             for (Path answer : answersOf(example)) {
                 String[] name = answer.getFileName().toString().split("\\.id|\\.txt", -1);
@@ -81,7 +81,7 @@ class CoreSightCorpusTest {
                     .as("%s %s", example, buffer)
                     .containsExactly("" + count));
         }
-        assertThat(streams).isGreaterThanOrEqualTo(46);
+        assertThat(streams).isGreaterThanOrEqualTo(53);
     }
 
     @Test
@@ -145,10 +145,7 @@ class CoreSightCorpusTest {
 
     @Test
     void otherProtocolsAreNamedAndSkipped() {
-        Run run = Pugmark.run("flow", "--arm-snapshot", snapshot("etm3-ptm-tc2"), "--format", "ranges");
-        assertThat(run.lines()).isEmpty();
-        assertThat(run.err())
-                .contains("id 10 (ETM_0) is skipped: it is ETM3.5", "id 13 (PTM_0) is skipped: it is PTM1.1");
+
         assertThat(Pugmark.run("flow", "--arm-snapshot", snapshot("etm4-juno-kernel"), "--buffer", "ETB_1")
                         .succeeded()
                         .err())
@@ -201,6 +198,8 @@ class CoreSightCorpusTest {
         "ete-maxspec78, session1.bin, 30",
         "ete-a32-a64, session1.bin, 30",
         "ete-q, session2.bin, 30",
+        "etm3-ptm-tc2, cstrace.bin, 4",
+        "ptm-a15-retstack, PTM_0_2.bin, 4",
         "etm4-cc1, cstrace.bin, 2",
         "etm4-juno-kernel, cstrace.bin, 5"
     })
@@ -295,6 +294,7 @@ class CoreSightCorpusTest {
         return new String(text, UTF_8)
                 .lines()
                 .filter(line -> wanted.contains(line.substring(0, Math.max(0, line.indexOf(' ')))))
+                .map(line -> line.contains(" cc=") ? line.substring(0, line.indexOf(" cc=")) : line)
                 .toList();
     }
 }

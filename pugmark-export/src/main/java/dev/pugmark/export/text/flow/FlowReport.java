@@ -206,7 +206,7 @@ public final class FlowReport {
             String others = known.isEmpty() ? "" : "; these have: " + String.join(", ", known);
             if (whole.knownTraceIds().contains(id)) {
                 findings.add(FindingKind.TRACE_EMPTY.about(
-                        "--trace-id", "the trace id " + traceId + " has no ETMv4 or ETE trace bytes" + others));
+                        "--trace-id", "the trace id " + traceId + " has no bytes of instruction trace" + others));
             } else {
                 throw new PugmarkException(
                         "unknown trace id " + traceId + ": no CoreSight source here has it" + others);
