@@ -29,6 +29,11 @@ final class FlowCommand implements Action {
     private boolean showsSource;
 
     @Option(
+            names = "--packets",
+            description = "With text, print each packet beside the instruction that used it, and mark patched code.")
+    private boolean showsPackets;
+
+    @Option(
             names = "--function",
             paramLabel = "NAME",
             description = "Only the calls of this function, callees included.")
@@ -62,6 +67,7 @@ final class FlowCommand implements Action {
         FlowReport report = new FlowReport(console.out(), console::report);
         report.format = format;
         report.showsSource = showsSource;
+        report.showsPackets = showsPackets;
         report.function = function;
         report.systemCall = systemCall;
         report.filter = scope.filter(TimeRanges.parse(scope.times, input), "", "", "");
@@ -92,5 +98,8 @@ final class FlowCommand implements Action {
                 "--format packets can be narrowed only by --cpu, or by --tid in a recording made per thread");
         refuseIf(scope.times.contains("%"), "flow takes --time in seconds, as START,STOP");
         refuseIf(showsSource && format != FlowReport.Format.TEXT, "--source goes with --format text");
+        refuseIf(
+                showsPackets && format != FlowReport.Format.TEXT,
+                "--packets goes with --format text; --format packets alone lists only the packets");
     }
 }

@@ -32,7 +32,7 @@ final class SymbolFlags {
     @Option(
             names = {"-k", "--vmlinux"},
             paramLabel = "FILE",
-            description = "The kernel's ELF file, or its vmlinuz.")
+            description = "The kernel's ELF file, or its vmlinuz. For a trace, an objdump -d listing will do.")
     private @Nullable Path vmlinux;
 
     @Option(

@@ -6,6 +6,7 @@ import dev.pugmark.PugmarkException;
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.base.bytes.Lazy;
 import dev.pugmark.base.bytes.MappedFile;
+import dev.pugmark.base.bytes.TextFiles;
 import dev.pugmark.base.finding.Finding;
 import dev.pugmark.base.finding.FindingKind;
 import dev.pugmark.binary.elf.BuildId;
@@ -113,6 +114,12 @@ public final class Kernel {
 
     public @Nullable Vmlinux vmlinux() {
         return vmlinux.get().orElse(null);
+    }
+
+    /** The text that was given in the place of the vmlinux, if any was. */
+    public @Nullable Path listing() {
+        Path given = request.vmlinux();
+        return given != null && !request.isGuest() && vmlinux() == null ? given : null;
     }
 
     /** A core file with the code as it ran. */
@@ -363,6 +370,15 @@ public final class Kernel {
     }
 
     private @Nullable Vmlinux openVmlinux() {
+        MappedFile given = request.vmlinux() == null || request.isGuest() ? null : MappedFile.open(request.vmlinux());
+        if (given != null && TextFiles.isText(given)) {
+            noteUse(Role.VMLINUX, given);
+            data.findings()
+                    .add(FindingKind.CODE_UNSURE
+                            .that(given.name(), " is text, so it is read as a listing of the kernel's code on disk")
+                            .consequence(". It serves only a hardware trace, and has no tables to infer patches from"));
+            return null;
+        }
         ElfFile elf = request.vmlinux() != null ? givenVmlinux(request.vmlinux()) : findVmlinux();
         noteUse(Role.VMLINUX, elf == null ? null : elf.file());
         return elf == null

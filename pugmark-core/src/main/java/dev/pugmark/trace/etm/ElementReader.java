@@ -23,9 +23,9 @@ final class ElementReader implements Elements {
 
     private long lastSync;
 
-    ElementReader(StreamBytes bytes, EtmConfig config, long start) {
+    ElementReader(StreamBytes bytes, EtmConfig config, long start, boolean joinsAtoms) {
         in = new Window(bytes, start, WINDOW_SIZE, EtmConfig.A_SYNC_SIZE);
-        packets = new PacketReader(in, config, true);
+        packets = new PacketReader(in, config, joinsAtoms);
         speculation = new Speculation(config);
     }
 

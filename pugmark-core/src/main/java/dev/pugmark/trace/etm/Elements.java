@@ -6,9 +6,9 @@ interface Elements {
     Element next();
 
     /** Those that are certain, from the first synchronisation point at or after {@code start}. */
-    static Elements certain(StreamBytes bytes, UnitConfig config, long start) {
+    static Elements certain(StreamBytes bytes, UnitConfig config, long start, boolean mayJoinAtoms) {
         return switch (config) {
-            case EtmConfig etm4 -> new ElementReader(bytes, etm4, start);
+            case EtmConfig etm4 -> new ElementReader(bytes, etm4, start, mayJoinAtoms);
             case Etm3Config etm3 -> new Etm3Elements(bytes, etm3, start);
         };
     }

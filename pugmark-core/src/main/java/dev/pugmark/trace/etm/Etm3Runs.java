@@ -56,9 +56,11 @@ final class Etm3Runs {
         hasCalled = false;
         if (at == null) {
             return;
-        } else if (++done < at.count) {
-            // Only a listing of ranges shows whether an instruction that is no branch passed its condition.
-            if (out.listsRanges) {
+        }
+        out.useAtom();
+        if (++done < at.count) {
+            // Only listings show whether an instruction that is no branch passed its condition.
+            if (out.listsRanges || out.noted != null) {
                 Block single = at.prefix(1);
                 out.announceRange(single.end, hasPassed, follower.labelOf(single));
                 leaveBlock();

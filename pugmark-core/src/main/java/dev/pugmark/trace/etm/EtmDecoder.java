@@ -31,8 +31,8 @@ final class EtmDecoder {
     EtmDecoder(EtmStream.Setup setup, EtmSegment segment, long from, long to, long time) {
         this.setup = setup;
         this.segment = segment;
-        elements = Elements.certain(segment.bytes(), setup.config(), from);
-        out = new Output(segment, setup.depth(), time);
+        elements = Elements.certain(segment.bytes(), setup.config(), from, setup.depth() != Trace.Depth.PACKETS);
+        out = new Output(segment, setup, time);
         follower = new Follower(out, setup.config());
         runs = new StraightRuns(follower, out);
         start = from == 0 ? null : new Seam(from, setup.config());
@@ -53,10 +53,13 @@ final class EtmDecoder {
         }
         while (!batch.isFull() || !(out.isSettled() || batch.isOverfull())) {
             Element element = elements.next();
-            if (element.kind == Packet.ATOMS && followsCode) {
+            if (element.kind == Packet.ATOMS && followsCode && out.noted == null) {
                 element = runAtoms(element);
             }
             if (element != null && !takeUnlessPast(element)) {
+                if (out.noted != null) {
+                    out.noted.notes.deliver(batch);
+                }
                 return false;
             }
         }
@@ -102,6 +105,9 @@ final class EtmDecoder {
             return false;
         }
         out.offset = element.offset;
+        if (out.noted != null) {
+            out.noted.read(out.batch, element, segment.origin() + element.offset);
+        }
         if (etm3 != null && etm3.take(element)) {
             return true;
         } else if (element.advances() || element.kind == Packet.ADDRESS || element.kind == Packet.CONTEXT) {

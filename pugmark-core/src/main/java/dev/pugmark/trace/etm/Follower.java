@@ -70,7 +70,9 @@ final class Follower {
         }
         if (at == null) {
             return;
-        } else if (at.kind == BranchKind.NONE) {
+        }
+        out.useAtom();
+        if (at.kind == BranchKind.NONE) {
             out.announceRange(at.end, isTaken, labelOf(at));
             pass(at);
         } else if (isTaken) {

@@ -22,6 +22,10 @@ final class Output {
 
     final boolean onlyCounts;
     final boolean listsRanges;
+
+    /** Null unless the packets are listed too. */
+    final @Nullable NotedElements noted;
+
     FlowBatch batch;
     /** Of the element that is being decoded. */
     long offset;
@@ -40,7 +44,9 @@ final class Output {
     private int openInterrupt = NO_MARK;
 
     @SuppressWarnings("NullAway.Init") // The decoder sets the batch before it reads a packet.
-    Output(EtmSegment segment, Trace.Depth depth, long time) {
+    Output(EtmSegment segment, EtmStream.Setup setup, long time) {
+        Trace.Depth depth = setup.depth();
+        noted = depth == Trace.Depth.PACKETS ? new NotedElements(setup.config()) : null;
         this.segment = segment;
         this.time = time;
         ownersTime = time;
@@ -79,6 +85,9 @@ final class Output {
     /** What was written so far belongs to the chunk before, which may or may not be running. */
     void takeOver() {
         batch.clear();
+        if (noted != null) {
+            noted.notes.clear();
+        }
         settle();
         isRunning = false;
         isAtSeam = true;
@@ -91,7 +100,21 @@ final class Output {
         if (onlyCounts) {
             batch.addCount(block, block.count);
         } else {
+            flushPackets();
             batch.add(block, target);
+        }
+    }
+
+    /** The block that is added next takes the next atom. */
+    void useAtom() {
+        if (noted != null) {
+            noted.useAtom(batch);
+        }
+    }
+
+    private void flushPackets() {
+        if (noted != null) {
+            noted.flushOthers(batch);
         }
     }
 
@@ -103,6 +126,7 @@ final class Output {
 
     void interrupt(long from) {
         if (isRunning) {
+            flushPackets();
             batch.mark(Mark.INTERRUPT, from, 0, null);
             openInterrupt = batch.lastMark();
         }
@@ -119,6 +143,7 @@ final class Output {
     }
 
     void begin(long address) {
+        flushPackets();
         batch.mark(isAtSeam ? Mark.SYNC : Mark.BEGIN, address, segment.origin() + offset, null);
         isRunning = true;
         isAtSeam = false;
@@ -135,6 +160,7 @@ final class Output {
     }
 
     void gap(Gap.Cause cause, long address, @Nullable Code at, @Nullable Block block, String detail) {
+        flushPackets();
         batch.mark(Mark.GAP, 0, 0, new Gap(cause, segment.origin() + offset, address, at, block, detail));
         settle();
         isRunning = false;

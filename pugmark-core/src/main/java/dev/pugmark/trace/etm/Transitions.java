@@ -37,7 +37,7 @@ public final class Transitions {
     private long returnAddress;
 
     public Transitions(StreamBytes bytes, UnitConfig config) {
-        elements = Elements.certain(bytes, config, 0);
+        elements = Elements.certain(bytes, config, 0, true);
     }
 
     /** With {@code onlyContexts} it stops only at CONTEXT, LOSS and END. */

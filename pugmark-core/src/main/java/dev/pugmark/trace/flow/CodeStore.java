@@ -7,6 +7,7 @@ import dev.pugmark.binary.elf.ElfFile;
 import dev.pugmark.machine.image.Binary;
 import dev.pugmark.machine.image.Image;
 import dev.pugmark.machine.image.Images;
+import dev.pugmark.machine.image.Names;
 import dev.pugmark.machine.state.Mapping;
 import dev.pugmark.recording.records.Misc;
 import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
@@ -15,6 +16,7 @@ import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the bytes behind mappings, and keeps the blocks read from them. Safe for use by many threads. */
@@ -34,6 +36,7 @@ public final class CodeStore {
     private final IdentityHashMap<Mapping, List<Code>> byMapping = new IdentityHashMap<>();
     private final IdentityHashMap<Code, IdentityHashMap<Mapping, Code>> renamed = new IdentityHashMap<>();
     private int lookups;
+    private boolean hasUnderlay;
 
     /** The {@code given} code goes before any that the recording names, and a later one before an earlier. */
     public CodeStore(Images images, Findings findings, List<Code> given) {
@@ -41,6 +44,15 @@ public final class CodeStore {
         kernel = new KernelCode(images, findings);
         for (int i = 0; i < given.size(); i++) {
             this.given.addAll(given.get(i).visibleUnder(given.subList(i + 1, given.size())));
+        }
+    }
+
+    /** Adds given code under the rest, before decoding starts. Only the first call has an effect. */
+    public void underlay(Supplier<List<Code>> codes) {
+        if (!hasUnderlay) {
+            hasUnderlay = true;
+            List<Code> above = List.copyOf(given);
+            codes.get().forEach(code -> given.addAll(code.visibleUnder(above)));
         }
     }
 
@@ -113,7 +125,9 @@ public final class CodeStore {
     /** A dump of memory has no symbols, so it takes those of what was mapped there. */
     private synchronized Code namedBy(Mapping mapping, Code code) {
         Binary own = code.image().names().code();
-        if (own != null && own.elf().type() != ElfFile.CORE) {
+        boolean isKernelListing =
+                code.image().names() instanceof Names.OfTable && mapping.image().kind() == Image.Kind.KERNEL;
+        if (isKernelListing || (own != null && own.elf().type() != ElfFile.CORE)) {
             return code;
         }
         return renamed.computeIfAbsent(code, _ -> new IdentityHashMap<>()).computeIfAbsent(mapping, _ -> {

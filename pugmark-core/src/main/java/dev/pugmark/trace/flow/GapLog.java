@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Passes a flow on, and reports each of its gaps once it is known where the gap ends. */
 public final class GapLog implements Flow {
-    private record Open(Gap gap, String stream, long time, int tid) {}
+    private record Open(Gap gap, Trace.Source stream, long time, int tid) {}
 
     private final Flow flow;
     private final boolean hasTimes;
@@ -43,7 +43,7 @@ public final class GapLog implements Flow {
             hasInstructions = true;
         } else if (step.mark == Mark.GAP) {
             counts.merge(step.gap().cause(), 1L, Long::sum);
-            Open earlier = open.put(step.stream, new Open(step.gap(), step.stream.name(), step.time, step.task.tid()));
+            Open earlier = open.put(step.stream, new Open(step.gap(), step.stream, step.time, step.task.tid()));
             if (earlier != null) {
                 out.accept(describe(earlier));
             }
@@ -59,7 +59,7 @@ public final class GapLog implements Flow {
     /** Reports a gap that is no part of the flow. */
     public void add(Gap gap, Trace.Source stream) {
         counts.merge(gap.cause(), 1L, Long::sum);
-        out.accept(describe(new Open(gap, stream.name(), 0, -1)));
+        out.accept(describe(new Open(gap, stream, 0, -1)));
     }
 
     public boolean isEmpty() {
@@ -121,11 +121,14 @@ public final class GapLog implements Flow {
     }
 
     private Finding describe(Open gap) {
+        String stream = gap.stream.name();
+        int line = gap.stream.lineOf(gap.gap.offset());
         return FindingKind.TRACE_GAP.about(
-                gap.stream,
-                "gap in " + gap.stream + " at trace offset 0x" + Long.toHexString(gap.gap.offset())
+                stream,
+                "gap in " + stream + " at trace offset 0x" + Long.toHexString(gap.gap.offset())
+                        + (line == 0 ? "" : ", line " + line)
                         + (hasTimes && gap.time != 0 ? ", time " + Numbers.seconds(gap.time, true) : "")
-                        + (gap.tid != -1 && !gap.stream.startsWith("thread ") ? ", thread " + gap.tid : "")
+                        + (gap.tid != -1 && !stream.startsWith("thread ") ? ", thread " + gap.tid : "")
                         + ": " + explain(gap.gap, disassembler));
     }
 

@@ -109,7 +109,7 @@ public record GivenImage(Path file, long offset, long size, OptionalLong address
         // A few bytes of code can look like text. More of them can be given as FILE:OFFSET:SIZE@ADDRESS.
         if (listing != null && (address.isEmpty() || mapped.size() > SHORTEST_TEXT)) {
             throw new PugmarkException(
-                    "--image " + file
+                    file
                             + " is text, but has no line with an address and the bytes of an instruction. Give the output of objdump -d, without --no-show-raw-insn");
         }
         ElfFile elf = ElfFile.isElf(mapped) ? new ElfFile(mapped) : null;

@@ -1,5 +1,7 @@
 package dev.pugmark.trace.flow;
 
+import dev.pugmark.machine.state.Task;
+
 /** What happens between two blocks. Each kind says what its two numbers and its detail are. */
 public enum Mark {
     /**
@@ -7,6 +9,8 @@ public enum Mark {
      * block, or of the next mark.
      */
     TIME,
+    /** Only at {@link Trace.Depth#PACKETS}: the detail is a {@link PacketNote}. Consumers find it in the next {@link Step}. */
+    PACKET,
     /** Orders the streams of a trace that has no times. Consumers never see it. */
     TURN,
     /** The detail is the {@link Task} that runs from here on; the first number is its exception level plus one, or 0. */
@@ -32,6 +36,6 @@ public enum Mark {
      * its last instruction counts as executed, and as the detail what that instruction is called.
      */
     RANGE,
-    /** Only at {@link Trace.Depth#RANGES}: the detail is a line for the listing. */
+    /** Only at {@link Trace.Depth#RANGES}: the detail is a line for the listing. At {@link Trace.Depth#PACKETS} it only carries packets. */
     NOTE
 }

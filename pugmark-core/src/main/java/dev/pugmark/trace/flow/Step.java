@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.machine.state.Guest;
 import dev.pugmark.machine.state.Task;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** One step of a {@link Flow}: a run of blocks, or one mark. Reused from step to step. */
@@ -41,6 +42,9 @@ public final class Step {
     /** The cycles that this stream has counted so far; 0 if it counts none. */
     public long cycles;
 
+    /** Those that lead up to this mark, or belong to the run's first block. Empty but at {@link Trace.Depth#PACKETS}. */
+    public List<PacketNote> packets = List.of();
+
     public Step(Trace.Source stream) {
         this.stream = stream;
     }
@@ -64,6 +68,7 @@ public final class Step {
         earlierTime = from == run.from ? run.earlierTime : run.time;
         isTimed = run.isTimed && from == run.from;
         cycles = run.cycles;
+        packets = from == run.from || run.mark != null ? run.packets : List.of();
     }
 
     /** A run of its own, which outlives this one: the block at {@code index}, or an end of it. */

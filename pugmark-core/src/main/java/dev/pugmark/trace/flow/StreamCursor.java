@@ -3,6 +3,8 @@ package dev.pugmark.trace.flow;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.machine.state.Task;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Turns one stream's batches into steps. */
@@ -16,6 +18,10 @@ public final class StreamCursor {
     private long turn;
     private boolean isTimed;
     private boolean isRunning;
+    private final List<PacketNote> packets = new ArrayList<>();
+
+    /** False until the first packet is noted, which is never at most depths. */
+    private boolean hasPackets;
 
     public StreamCursor(Trace.Source stream) {
         step = new Step(stream);
@@ -57,6 +63,11 @@ public final class StreamCursor {
                 isTimed = true;
                 return null;
             }
+            case PACKET -> {
+                packets.add((PacketNote) requireNonNull(mark.detail));
+                hasPackets = true;
+                return null;
+            }
             case TURN -> {
                 turn = mark.first;
                 return null;
@@ -80,9 +91,17 @@ public final class StreamCursor {
         step.first = mark.first;
         step.second = mark.second;
         step.detail = mark.detail;
+        handOverPackets();
         isTimed = false;
         lastStepTime = step.time;
         return step;
+    }
+
+    private void handOverPackets() {
+        if (hasPackets) {
+            step.packets = List.copyOf(packets);
+            packets.clear();
+        }
     }
 
     private Step run(FlowBatch current, FlowBatch.@Nullable Entry mark) {
@@ -96,6 +115,7 @@ public final class StreamCursor {
         step.endsTrace = mark != null && mark.kind == Mark.END;
         step.earlierTime = lastStepTime;
         step.isTimed = isTimed;
+        handOverPackets();
         isTimed = false;
         lastStepTime = step.time;
         nextBlock = step.to;

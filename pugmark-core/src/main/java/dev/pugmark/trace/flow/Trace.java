@@ -36,6 +36,11 @@ public record Trace(List<Source> streams, boolean hasTimes, Set<Integer> knownTr
             return -1;
         }
 
+        /** The line that has the packet at an offset, if the input is a text dump; else 0. */
+        default int lineOf(long offset) {
+            return 0;
+        }
+
         /** Lists its packets, and reports the bytes that are none. */
         void printPackets(OutputStream out, Consumer<Gap> gaps);
 
@@ -54,6 +59,8 @@ public record Trace(List<Source> streams, boolean hasTimes, Set<Integer> knownTr
         /** Every instruction; times only as far as they decide whose code ran. */
         FLOW,
         FLOW_AND_TIME,
+        /** As {@link #FLOW_AND_TIME}, with {@link Step#packets}. */
+        PACKETS,
         /** As {@link #FLOW}, with the marks that a listing of ranges needs. */
         RANGES,
         /** Only the addresses that the trace spells out, which takes no code. */

@@ -8,12 +8,12 @@ import dev.pugmark.trace.flow.Disassembler;
 import dev.pugmark.trace.flow.Flow;
 import dev.pugmark.trace.flow.Gap;
 import dev.pugmark.trace.flow.Mark;
+import dev.pugmark.trace.flow.PacketNote;
 import dev.pugmark.trace.flow.Step;
 import dev.pugmark.trace.flow.Trace;
 import dev.pugmark.trace.flow.X86Blocks;
 import dev.pugmark.trace.patch.Mechanism;
 import dev.pugmark.trace.patch.Site;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -34,6 +34,9 @@ public final class Divergence {
             boolean isBranch,
             @Nullable Site site) {}
 
+    /** To quote the packet, the trace is decoded again and far more slowly; but not for more instructions than this. */
+    private static final long MOST_REPEATED = 5_000_000;
+
     final @Nullable KernelPatches patches;
     /** Without a vmlinux, the kernel's code on disk is not known. */
     final boolean readsLiveText;
@@ -45,6 +48,11 @@ public final class Divergence {
     /** Null if the trace and the code agree. */
     @Nullable
     Gap mismatch;
+    /** Of the mismatch: its stream, and the packet that does not fit. */
+    Trace.@Nullable Source stream;
+
+    String packet = "";
+
     /** The first gap with another cause, or the first such in the kernel. */
     @Nullable
     Gap otherGap;
@@ -52,6 +60,7 @@ public final class Divergence {
     /** {@code decoder} makes a flow of a trace. */
     public Divergence(TraceInput input, Disassembler disassembler, Function<Trace, Flow> decoder) {
         this.disassembler = disassembler;
+        input.useListing();
         List<Stretch> stretches = input.stretches();
         boolean entersKernel = Kaslr.entersKernel(stretches);
         patches = entersKernel && input.hasVmlinux()
@@ -69,6 +78,7 @@ public final class Divergence {
                     Arrays.asList(step.blocks).subList(step.from, step.to).forEach(this::notice);
                 } else if (step.mark == Mark.GAP && step.gap().cause() == Gap.Cause.MISMATCH) {
                     mismatch = step.gap();
+                    stream = step.stream;
                 } else if (step.mark == Mark.GAP
                         && (otherGap == null
                                 || (otherGap.address() > 0 && step.gap().address() < 0))) {
@@ -76,6 +86,25 @@ public final class Divergence {
                 }
             }
         }
+        if (mismatch != null && instructions < MOST_REPEATED) {
+            try (Flow flow = decoder.apply(input.traces().apply(Trace.Depth.PACKETS))) {
+                packet = packetAtMismatch(flow);
+            }
+        }
+    }
+
+    private static String packetAtMismatch(Flow flow) {
+        for (Step step; (step = flow.next()) != null; ) {
+            if (step.mark == Mark.GAP && step.gap().cause() == Gap.Cause.MISMATCH) {
+                long offset = step.gap().offset();
+                return step.packets.stream()
+                        .filter(note -> note.offset() == offset)
+                        .map(PacketNote::text)
+                        .findFirst()
+                        .orElse("");
+            }
+        }
+        return "";
     }
 
     private void notice(Block block) {
@@ -100,7 +129,9 @@ public final class Divergence {
                     : new Difference(
                             address,
                             known.mechanism(),
-                            disassembler.text(block, address, block.length(instruction)),
+                            known.mechanism() == Mechanism.ALTERNATIVE
+                                    ? "a row of nops"
+                                    : disassembler.text(block, address, block.length(instruction)),
                             known.usualResult(),
                             true,
                             null);
@@ -118,8 +149,8 @@ public final class Divergence {
         return new Difference(
                 before.start(),
                 site.mechanism(),
-                wordsOf(before),
-                wordsOf(after),
+                CodeWords.of(before, X86Blocks.BITS_64, disassembler),
+                CodeWords.of(after, X86Blocks.BITS_64, disassembler),
                 branches(before) || branches(after),
                 site);
     }
@@ -127,30 +158,5 @@ public final class Divergence {
     private static boolean branches(Code site) {
         Block first = site.blockAt(site.start(), X86Blocks.BITS_64);
         return first != null && first.kind != BranchKind.NONE;
-    }
-
-    /** Up to the first jump or return, with like instructions counted. */
-    private String wordsOf(Code site) {
-        List<String> words = new ArrayList<>();
-        int repeats = 0;
-        String last = "";
-        for (Block block = site.blockAt(site.start(), X86Blocks.BITS_64); block != null; ) {
-            for (int i = 0; i < block.count; i++) {
-                String word = disassembler
-                        .text(block, block.address(i), block.length(i))
-                        .replaceFirst("0x\\p{XDigit}{16} <(.*)>$", "$1");
-                word = word.startsWith("nop") || word.equals("xchg %ax,%ax")
-                        ? (block.length(i) == 1 ? "nop" : "nop (" + block.length(i) + " bytes)")
-                        : word;
-                repeats = word.equals(last) ? repeats + 1 : 1;
-                if (repeats > 1) {
-                    words.removeLast();
-                }
-                words.add(repeats > 1 ? repeats + " x " + word : word);
-                last = word;
-            }
-            block = block.kind == BranchKind.JUMP || block.kind == BranchKind.RETURN ? null : block.following();
-        }
-        return String.join("; ", words);
     }
 }

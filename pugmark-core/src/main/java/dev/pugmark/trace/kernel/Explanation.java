@@ -12,12 +12,13 @@ import dev.pugmark.trace.flow.Code;
 import dev.pugmark.trace.flow.Disassembler;
 import dev.pugmark.trace.flow.Gap;
 import dev.pugmark.trace.flow.GapLog;
+import dev.pugmark.trace.flow.Trace;
 import dev.pugmark.trace.kernel.Divergence.Difference;
 import dev.pugmark.trace.patch.Mechanism;
 import dev.pugmark.trace.patch.Site;
-import java.util.LinkedHashSet;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Set;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Says, on one screen, what a {@link Divergence} found, why it happens and what to do. */
@@ -63,13 +64,13 @@ public final class Explanation {
             field(
                     "For this one",
                     patches != null
-                            ? "pugmark flow with the same flags infers the patches, and marks what it has to assume."
-                            : "give the kernel itself with --vmlinux FILE. Its tables let pugmark flow infer the patches.");
+                            ? "pugmark flow --packets with the same flags infers the patches, and lists each packet beside the instruction that used it."
+                            : "pugmark flow --packets with the same flags lists each packet beside its instruction, up to here. To get further, give --vmlinux the kernel's own file: its tables tell how it was patched.");
         }
         return text.toString();
     }
 
-    /** A wrong file or offset also parts from the trace, and often at a patch site. */
+    /** A wrong file or offset also disagrees with the trace, and often at a patch site. */
     private void describeDoubts() {
         if (patches != null && !patches.offsetDoubt.isEmpty()) {
             field("Warning", patches.offsetDoubt + ". Until then, do not rely on this account.");
@@ -86,10 +87,14 @@ public final class Explanation {
         Code code = requireNonNull(gap.code());
         Block block = gap.block();
         long link = code.image().names().addressOf(code.locate(gap.address()).offset());
-        line("The trace and " + whatIsCompared() + " part at " + placeOf(code.image(), code.locate(gap.address()))
+        line("The trace and " + whatIsCompared() + " disagree at " + placeOf(code.image(), code.locate(gap.address()))
                 + ",");
-        line("after " + Numbers.count(found.instructions, "instruction") + ", at offset "
-                + PatchListing.hex(gap.offset()) + " of the trace.\n");
+        Trace.Source stream = requireNonNull(found.stream);
+        int lineOfDump = stream.lineOf(gap.offset());
+        String offset = "offset " + PatchListing.hex(gap.offset()) + " of the trace";
+        line("after " + Numbers.count(found.instructions, "instruction") + ", at "
+                + (lineOfDump == 0 ? offset : "line " + lineOfDump + " of " + stream.name() + " (" + offset + ")")
+                + ".\n");
         field(
                 "Address",
                 PatchListing.hex(gap.address()) + " as traced"
@@ -113,7 +118,13 @@ public final class Explanation {
                     disassembler.text(block, block.last, block.length(block.count - 1))
                             + KnownPatch.operandNote(block));
         }
-        field("Packet", gap.detail() + needOf(block));
+        field(
+                "Packet",
+                (found.packet.isEmpty()
+                                ? ""
+                                : found.packet + (found.packet.contains("[") ? ", at the bit in brackets: " : ": "))
+                        + gap.detail()
+                        + needOf(block));
         if (gap.address() >= 0) {
             describeUserCauses(code.image());
             return;
@@ -160,21 +171,8 @@ public final class Explanation {
             field("What ran", "cannot be known without the kernel's tables. Usually it is " + cause.ran() + ".");
             return;
         }
-        Set<Belief> grounds = new LinkedHashSet<>();
-        Beliefs beliefs = patches.beliefs;
-        site.textFor(decision -> {
-            grounds.add(beliefs.about(decision));
-            return beliefs.of(decision);
-        });
         field("What ran", cause.ran());
-        field(
-                "How sure",
-                grounds.stream().map(belief -> sureness(belief, beliefs)).collect(Collectors.joining("; ")));
-    }
-
-    private static String sureness(Belief belief, Beliefs beliefs) {
-        String name = FeatureNames.of(beliefs.sites, belief.decision);
-        return belief.setting() + (name.isEmpty() ? "" : " (" + name + ")") + " is " + belief.status.label();
+        field("How sure", Grounds.of(site, patches.beliefs));
     }
 
     private void describeUserCauses(Image image) {
@@ -220,17 +218,32 @@ public final class Explanation {
             return;
         }
         line("\n" + heading + (patches == null ? " (as far as they can be recognised):" : ":"));
-        found.differences.values().stream()
+        List<Difference> listed = new ArrayList<>(found.differences.values());
+        List<Difference> padding = listsAll
+                ? List.of()
+                : listed.stream().filter(Explanation::isPadding).toList();
+        listed.removeAll(Set.copyOf(padding));
+        listed.stream()
                 .limit(listsAll ? Long.MAX_VALUE : MOST_DIFFERENCES)
                 .forEach(difference -> line(String.format(
-                        "  %-38s %s: %s -> %s",
+                        "  %-38s %s on disk %s %s (%s)",
                         placeOf(difference.address()),
-                        difference.mechanism().label(),
                         difference.onDisk(),
-                        difference.ran())));
-        if (!listsAll && found.differences.size() > MOST_DIFFERENCES) {
-            line("  and " + (found.differences.size() - MOST_DIFFERENCES) + " more, which --all lists");
+                        patches == null ? "usually runs as" : "ran as",
+                        difference.ran(),
+                        difference.mechanism().label())));
+        if (!listsAll && listed.size() > MOST_DIFFERENCES) {
+            line("  and " + (listed.size() - MOST_DIFFERENCES) + " more, which --all lists");
         }
+        if (!padding.isEmpty()) {
+            line("  Short nops ran as longer ones, which changes no branch, in "
+                    + Numbers.count(padding.size(), "place") + ",\n  first at "
+                    + placeOf(padding.getFirst().address()) + ".");
+        }
+    }
+
+    private static boolean isPadding(Difference difference) {
+        return CodeWords.areNops(difference.onDisk()) && CodeWords.areNops(difference.ran());
     }
 
     private String placeOf(long address) {

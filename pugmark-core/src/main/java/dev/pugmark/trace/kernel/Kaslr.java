@@ -41,7 +41,7 @@ public final class Kaslr {
         return kernel.slide();
     }
 
-    private static OptionalLong find(List<Stretch> stretches, Consumer<ObjLongConsumer<String>> symbols) {
+    static OptionalLong find(List<Stretch> stretches, Consumer<ObjLongConsumer<String>> symbols) {
         Long2ObjectOpenHashMap<List<Long>> byLowBits = new Long2ObjectOpenHashMap<>();
         for (long target : targets(stretches, ENOUGH_ADDRESSES)) {
             byLowBits

@@ -79,7 +79,7 @@ public final class KernelPatches {
         }
     }
 
-    private static ElfFile relocationSource(KernelHints hints, ElfFile vmlinux) {
+    static ElfFile relocationSource(KernelHints hints, ElfFile vmlinux) {
         ElfFile source = hints.vmlinuz() == null ? vmlinux : Vmlinux.open(hints.vmlinuz());
         if (!Objects.equals(source.buildId(), vmlinux.buildId())) {
             throw new PugmarkException("--vmlinuz " + hints.vmlinuz() + " is another build than "

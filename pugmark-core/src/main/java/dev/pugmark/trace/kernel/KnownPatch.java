@@ -18,10 +18,7 @@ record KnownPatch(Mechanism mechanism, String usualResult) {
             while (instruction + run < block.count && isPadding(block, instruction + run)) {
                 run++;
             }
-            return run < SHORTEST_PADDING
-                    ? null
-                    : new KnownPatch(
-                            Mechanism.ALTERNATIVE, "one long nop, or other code, for the " + run + " nops here");
+            return run < SHORTEST_PADDING ? null : new KnownPatch(Mechanism.ALTERNATIVE, "longer nops, or other code");
         } else if (address != block.last) {
             return null;
         }
@@ -30,7 +27,7 @@ record KnownPatch(Mechanism mechanism, String usualResult) {
             return new KnownPatch(
                     Mechanism.PARAVIRT, "a direct call, or a native instruction such as sti, cli or pushf");
         } else if (target.equals("__fentry__")) {
-            return new KnownPatch(Mechanism.FTRACE, "nop");
+            return new KnownPatch(Mechanism.FTRACE, "a nop");
         } else if (target.equals("__x86_return_thunk")) {
             return new KnownPatch(Mechanism.RETURN_THUNK, "ret, or a jump to another thunk");
         } else if (target.startsWith("__x86_indirect_thunk_")) {

@@ -8,10 +8,13 @@ import dev.pugmark.recording.perfdata.Event;
 import dev.pugmark.recording.records.AttrField;
 import dev.pugmark.recording.records.EventAttr;
 import dev.pugmark.trace.flow.CodeStore;
+import dev.pugmark.trace.flow.GivenImage;
 import dev.pugmark.trace.flow.Trace;
 import dev.pugmark.trace.pt.PtStream;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +27,7 @@ public record TraceInput(Images images, CodeStore store, Function<Trace.Depth, T
 
     /** Ready to decode. Where an x86 kernel ran and only its file is there, its patches are inferred first. */
     public Trace open(Trace.Depth depth) {
+        useListing();
         Trace trace = traces.apply(depth);
         List<PtStream> streams = ptStreams(trace);
         if (!streams.isEmpty()
@@ -37,6 +41,16 @@ public record TraceInput(Images images, CodeStore store, Function<Trace.Depth, T
                                     "--assume has no effect: patches are inferred only for kernel code that has a vmlinux and no live text"));
         }
         return trace;
+    }
+
+    /** A listing that was given as the vmlinux is code like any other that is given. Only the trace can place it. */
+    void useListing() {
+        Kernel kernel = images.hostKernel();
+        Path listing = kernel == null ? null : kernel.listing();
+        if (kernel != null && listing != null && kernel.liveText() == null) {
+            store.underlay(() -> new GivenImage(listing, 0, -1, OptionalLong.empty())
+                    .load(images, symbols -> Kaslr.find(stretches(), symbols::forEach)));
+        }
     }
 
     /** False if there is no kernel code to patch, or better code is at hand. */

@@ -78,10 +78,9 @@ final class Switches {
                     ? 0
                     : file.addressOf(name.replace("__SCT__", "__SCK__"));
             if (key != 0) {
-                addStaticCall(
-                        at,
-                        tables.decisions.staticCall(key),
-                        file.has("static_call_force_reinit") || file.word(key, 8) == 0);
+                // Even a kernel that writes its sites again leaves the trampolines, but for those that are empty on
+                // disk.
+                addStaticCall(at, tables.decisions.staticCall(key), file.word(key, 8) == 0);
             }
         }
     }

@@ -122,8 +122,10 @@ final class Thunks {
                 : function;
     }
 
+    /** A call that has been moved into the padding already is not aligned, although more padding may lie before it. */
     private boolean isTrackable(long function) {
         return file.isText(function - counter.size())
+                && (function & 15) == 0
                 && !untracked.contains(function)
                 && file.word(function - 8, 8) == 0x9090909090909090L;
     }

@@ -55,7 +55,7 @@ final class CodeFollower implements Follower {
         while (left > 0 && isRunning) {
             Block at = cursor.block();
             int some = Math.min(left, Shortcut.MAX_BITS);
-            Shortcut path = at == null || at.kind == BranchKind.RETURN
+            Shortcut path = at == null || at.kind == BranchKind.RETURN || out.noted != null
                     ? null
                     : at.shortcut((int) (bits >>> (left - some)), some);
             if (path != null && path.usedBits > 0) {
@@ -79,6 +79,7 @@ final class CodeFollower implements Follower {
         } else if (at.kind == BranchKind.RETURN) {
             compressedReturn(at, isTaken);
         } else if (at.kind == BranchKind.CONDITIONAL) {
+            out.useBit();
             cursor.pass(at, isTaken);
         } else {
             awaitsTip = true;
@@ -103,6 +104,7 @@ final class CodeFollower implements Follower {
             mismatch(at, "a TIP, as no call is open", "a TNT");
         } else {
             cursor.popReturn();
+            out.useBit();
             out.batch.add(at, target);
             cursor.moveTo(target);
         }
@@ -129,14 +131,15 @@ final class CodeFollower implements Follower {
         } else if (at.kind == BranchKind.RETURN) {
             cursor.popReturn();
         }
+        out.useTarget();
         out.batch.add(at, target);
         land(target);
     }
 
-    /** The TNT that {@link #awaitsTip} is followed by something else. */
-    void missDeferredTip() {
+    /** The TNT at an offset, which {@link #awaitsTip}, is followed by something else. */
+    void missDeferredTip(long offset) {
         awaitsTip = false;
-        mismatch(requireNonNull(cursor.block), "a TIP", "a TNT");
+        mismatch(requireNonNull(cursor.block), "a TIP", "a TNT", offset);
     }
 
     @Override
@@ -153,6 +156,7 @@ final class CodeFollower implements Follower {
         for (Block at = startWalk(); at != null; at = walkOn(at, Packet.TIP_PGD)) {
             if (!CodeCursor.isSilent(at) || leavesTrace(at, target)) {
                 out.stamp();
+                out.useTarget();
                 noteUntracedBranch(at, target);
                 boolean branches =
                         at.kind != BranchKind.NONE && (at.kind != BranchKind.CONDITIONAL || target != at.end);
@@ -226,6 +230,7 @@ final class CodeFollower implements Follower {
             begin(isFirst ? Mark.SYNC : Mark.BEGIN, address);
         }
         out.stamp();
+        out.flushPackets();
     }
 
     @Override
@@ -385,9 +390,12 @@ final class CodeFollower implements Follower {
     }
 
     private void mismatch(Block at, String expected, String found) {
+        mismatch(at, expected, found, out.offset());
+    }
+
+    private void mismatch(Block at, String expected, String found, long offset) {
         cursor.passPart(at, at.count - 1);
-        fail(new Gap(
-                Gap.Cause.MISMATCH, out.offset(), at.last, at.code, at, "expected " + expected + ", found " + found));
+        fail(new Gap(Gap.Cause.MISMATCH, offset, at.last, at.code, at, "expected " + expected + ", found " + found));
     }
 
     private void fail(Gap gap) {

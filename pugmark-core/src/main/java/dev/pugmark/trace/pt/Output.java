@@ -16,6 +16,10 @@ import org.jspecify.annotations.Nullable;
 final class Output {
     FlowBatch batch;
 
+    /** Null unless the packets are listed too. */
+    @Nullable
+    NotedPackets noted;
+
     private final PacketReader packets;
     private final PtClock clock;
     private final LongFunction<Owner> owners;
@@ -85,18 +89,48 @@ final class Output {
         return code;
     }
 
+    /** The block that is written next takes the next bit of a TNT. */
+    void useBit() {
+        if (noted != null) {
+            noted.useBit(batch);
+        }
+    }
+
+    /** The block that is written next takes the last TIP or TIP.PGD. */
+    void useTarget() {
+        if (noted != null) {
+            noted.useTarget(batch);
+        }
+    }
+
+    /** The packets that have been read take effect here. */
+    void flushPackets() {
+        if (noted != null) {
+            noted.notes.flush(batch);
+        }
+    }
+
     void mark(Mark kind, long first, long second) {
         stamp();
+        // An END must follow its block directly.
+        if (kind != Mark.END) {
+            flushPackets();
+        }
         batch.mark(kind, first, second, null);
     }
 
     void gap(Gap gap) {
         stamp();
+        if (noted != null) {
+            noted.dropBits(batch);
+        }
+        flushPackets();
         batch.mark(Mark.GAP, 0, 0, gap);
     }
 
     void event(TraceEvent.Kind kind, long address, long payload, String description) {
         stamp();
+        flushPackets();
         batch.mark(Mark.EVENT, 0, 0, new TraceEvent(kind, address, payload, description));
     }
 }

@@ -3,16 +3,19 @@ package dev.pugmark.trace.pt;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.PugmarkException;
+import dev.pugmark.base.bytes.Bisection;
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.base.bytes.MappedFile;
 import dev.pugmark.base.bytes.TextFiles;
 import dev.pugmark.base.finding.FindingKind;
 import dev.pugmark.base.finding.Findings;
+import it.unimi.dsi.fastutil.ints.IntArrayList;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteOrder;
 import java.util.HexFormat;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.LongToIntFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -40,7 +43,15 @@ public final class PacketDump {
     /** Packets that are left out because they do not bear on the flow are made up for by padding, up to this much. */
     private static final int MOST_PADDING = 4096;
 
+    /** {@code lines} gives the line of the text for an offset in the {@code bytes}; 0 if the input was no text. */
+    public record Packets(MappedFile bytes, LongToIntFunction lines) {}
+
     private final String name;
+
+    // For each line that has a packet, where its bytes begin and its number.
+    private final IntArrayList starts = new IntArrayList();
+    private final IntArrayList lines = new IntArrayList();
+
     private final Findings findings;
     private final ByteArrayOutputStream out = new ByteArrayOutputStream();
     /** The text's offset of the first byte of {@link #out}; negative from the second buffer on. */
@@ -58,13 +69,13 @@ public final class PacketDump {
     }
 
     /** A file that is not text is returned as it is. */
-    public static MappedFile packetsOf(MappedFile file, Findings findings) {
+    public static Packets packetsOf(MappedFile file, Findings findings) {
         if (!TextFiles.isText(file)) {
-            return file;
+            return new Packets(file, _ -> 0);
         }
         PacketDump dump = new PacketDump(file.name(), findings);
         TextFiles.forEachLine(file, line -> dump.read(line.substring(0, Math.min(line.length(), START_OF_A_LINE))));
-        if (dump.out.size() == 0) {
+        if (dump.out.size() == 0 || dump.lines.isEmpty()) {
             throw new PugmarkException(
                     file.name()
                             + " is text, but has no line of Intel PT packets. Give the output of perf script -D, perf report -D or ptdump, or the packets themselves");
@@ -81,7 +92,16 @@ public final class PacketDump {
                     .consequence(", which are read as one stream")
                     .remedy(". If they are of several CPUs, give the perf.data with -i"));
         }
-        return MappedFile.of(Bytes.copyOf(dump.out.toByteArray(), ByteOrder.LITTLE_ENDIAN, file.name()));
+        IntArrayList starts = dump.starts;
+        IntArrayList lines = dump.lines;
+        return new Packets(
+                MappedFile.of(Bytes.copyOf(dump.out.toByteArray(), ByteOrder.LITTLE_ENDIAN, file.name())),
+                offset -> lines.getInt(Math.max(0, Bisection.last(starts.size(), i -> starts.getInt(i) <= offset))));
+    }
+
+    private void noteLine() {
+        starts.add(out.size());
+        lines.add(lineNumber);
     }
 
     private void read(String coloured) {
@@ -95,9 +115,11 @@ public final class PacketDump {
             if (moveTo(perf.group(1)) > 0 && before > 0 && lineAfterHole == 0) {
                 lineAfterHole = lineNumber;
             }
+            noteLine();
             out.writeBytes(HexFormat.ofDelimiter(" ").parseHex(perf.group(2)));
         } else if (named.matches()) {
             moveTo(named.group(1));
+            noteLine();
             if (!encode(named.group(2), Objects.toString(named.group(3), ""))) {
                 findings.add(FindingKind.TRACE_SKIPPED
                         .that(name, ": line " + lineNumber + " is cut or damaged")

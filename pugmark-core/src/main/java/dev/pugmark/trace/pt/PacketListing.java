@@ -1,5 +1,7 @@
 package dev.pugmark.trace.pt;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.pugmark.base.text.Numbers;
 import dev.pugmark.base.text.TextBuffer;
 import dev.pugmark.trace.flow.Gap;
@@ -41,6 +43,16 @@ final class PacketListing {
             }
         }
         text.flushTo(out);
+    }
+
+    /** In the words of perf's dump, but with whole addresses. */
+    static String describe(Packet packet, PacketReader packets, long lastAddress) {
+        if (packet == Packet.TIP || packet == Packet.TIP_PGE || packet == Packet.TIP_PGD || packet == Packet.FUP) {
+            return packet.title() + (packets.extra == 0 ? "" : " " + Long.toHexString(packets.expand(lastAddress)));
+        }
+        TextBuffer values = new TextBuffer();
+        printValues(packet, packets, values);
+        return packet.title() + new String(values.toBytes(), UTF_8).replace('\t', ' ');
     }
 
     private static void printValues(Packet packet, PacketReader packets, TextBuffer text) {

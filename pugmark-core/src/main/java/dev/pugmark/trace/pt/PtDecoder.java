@@ -4,6 +4,7 @@ import dev.pugmark.base.text.Numbers;
 import dev.pugmark.trace.flow.FlowBatch;
 import dev.pugmark.trace.flow.Gap;
 import dev.pugmark.trace.flow.Mark;
+import dev.pugmark.trace.flow.Trace;
 import dev.pugmark.trace.flow.X86Blocks;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -38,6 +39,9 @@ final class PtDecoder {
     private long bits;
     private int bitCount;
 
+    /** Of the TNT whose bits are left over. */
+    private long bitsOffset;
+
     /** Decodes from the PSB at {@code start} to the first one at or after {@code end}. */
     PtDecoder(
             PtStream.Segment segment,
@@ -54,6 +58,7 @@ final class PtDecoder {
         lookahead = new Lookahead(packets);
         clock = new PtClock(config, segment.reference(), packets);
         out = new Output(packets, clock, setup.owners(), segment.bytes().origin(), setup.rewrites());
+        out.noted = setup.depth() == Trace.Depth.PACKETS ? new NotedPackets() : null;
         events = new SideEvents(out);
         follower = followers.apply(out);
     }
@@ -68,6 +73,9 @@ final class PtDecoder {
             }
             Packet packet = packets.nextUnpadded();
             out.notePlace();
+            if (out.noted != null && (packet != Packet.PSB || packets.offset() < end)) {
+                note(packet);
+            }
             if (packet == Packet.TNT_8 && !isInterrupted) {
                 takeBits();
             } else if (packet == Packet.TIP) {
@@ -77,12 +85,25 @@ final class PtDecoder {
             }
             previous = packet;
         }
+        if (isFinished && out.noted != null) {
+            out.noted.notes.deliver(batch);
+        }
         return !isFinished;
+    }
+
+    private void note(Packet packet) {
+        // The PSB+ that ends a chunk is the next one's.
+        if (out.noted != null && !isFinished) {
+            out.noted.read(out.batch, packet, packets, out.offset(), lastAddress);
+        }
     }
 
     private void takeBits() {
         bits = packets.payload;
         bitCount = follower.branches(bits, packets.extra);
+        if (bitCount > 0) {
+            bitsOffset = out.offset();
+        }
     }
 
     private void resumeBits() {
@@ -92,14 +113,18 @@ final class PtDecoder {
         }
         Packet packet = packets.nextUnpadded();
         if (packet == Packet.TIP && packets.extra != 0) {
+            note(packet);
             tip();
         } else if (packet == Packet.MODE_EXEC || packet == Packet.PIP || packet == Packet.VMCS) {
+            note(packet);
             takeOther(packet);
-        } else if (!takeTiming(packet)) {
+        } else if (takeTiming(packet)) {
+            note(packet);
+        } else {
             packets.unread();
             bitCount = 0;
             if (packet != Packet.OVF && packet != Packet.END && packet != Packet.INVALID) {
-                ((CodeFollower) follower).missDeferredTip();
+                ((CodeFollower) follower).missDeferredTip(bitsOffset);
             }
         }
         previous = packet;
@@ -334,6 +359,7 @@ final class PtDecoder {
         previous = Packet.PSB;
         while (true) {
             Packet packet = packets.nextUnpadded();
+            note(packet);
             switch (packet) {
                 case PSBEND -> {
                     return address;

@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.LongFunction;
+import java.util.function.LongToIntFunction;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -47,7 +48,8 @@ public final class PtStream implements Trace.Source {
 
         Follower follower(Output out) {
             return switch (depth) {
-                case COUNT, FLOW, FLOW_AND_TIME, RANGES -> new CodeFollower(out, config, depth == Trace.Depth.COUNT);
+                case COUNT, FLOW, FLOW_AND_TIME, PACKETS, RANGES ->
+                    new CodeFollower(out, config, depth == Trace.Depth.COUNT);
                 case ADDRESSES -> new AddressFollower(out, false);
                 case SYNC_POINTS -> new AddressFollower(out, true);
             };
@@ -70,6 +72,7 @@ public final class PtStream implements Trace.Source {
     private final List<Segment> segments;
     private final Setup setup;
     private final Ends ends;
+    private LongToIntFunction lines = _ -> 0;
     private boolean hasBegun;
     private boolean hasEnded;
     private int segmentIndex;
@@ -98,6 +101,17 @@ public final class PtStream implements Trace.Source {
     @Override
     public int tid() {
         return tid;
+    }
+
+    /** For packets that were read from text. */
+    public PtStream withLines(LongToIntFunction lineOfOffset) {
+        lines = lineOfOffset;
+        return this;
+    }
+
+    @Override
+    public int lineOf(long offset) {
+        return lines.applyAsInt(offset);
     }
 
     @Override

@@ -58,17 +58,22 @@ record BareTraces(Images images, Machine machine, List<GivenImage> given) {
 
     private TraceInput ofPackets(MappedFile file, Bare.PtPackets cpu) {
         PtConfig config = PtConfig.ofCpu(cpu.family(), cpu.model());
-        List<PtStream.Segment> packets = List.of(new PtStream.Segment(
-                TraceBytes.of(PacketDump.packetsOf(file, images.data().findings())), 0, null));
+        PacketDump.Packets dump = PacketDump.packetsOf(file, images.data().findings());
+        List<PtStream.Segment> packets = List.of(new PtStream.Segment(TraceBytes.of(dump.bytes()), 0, null));
         BiFunction<Trace.Depth, CodeSpace, PtStream> streams = (depth, code) -> {
             Owner owner = Owner.unknown(code);
             return new PtStream(
-                    file.name(),
-                    -1,
-                    -1,
-                    packets,
-                    PtStream.Ends.WHOLE,
-                    new PtStream.Setup(config, depth, depth == Trace.Depth.FLOW_AND_TIME, _ -> owner));
+                            file.name(),
+                            -1,
+                            -1,
+                            packets,
+                            PtStream.Ends.WHOLE,
+                            new PtStream.Setup(
+                                    config,
+                                    depth,
+                                    depth == Trace.Depth.FLOW_AND_TIME || depth == Trace.Depth.PACKETS,
+                                    _ -> owner))
+                    .withLines(dump.lines());
         };
         PtStream bare = streams.apply(
                 Trace.Depth.ADDRESSES,

@@ -330,7 +330,7 @@ class InferenceTest {
                         "0x32200000",
                         "expected a TIP, found a TNT",
                         "paravirt patching",
-                        "sti; nop",
+                        "sti; a nop",
                         "entry_SYSCALL_64_after_hwframe+0x5a",
                         "--kcore");
         assertThat(run.lines()).hasSizeLessThan(30);

@@ -23,6 +23,7 @@ import dev.pugmark.trace.flow.Flow;
 import dev.pugmark.trace.flow.GapLog;
 import dev.pugmark.trace.flow.Step;
 import dev.pugmark.trace.flow.Trace;
+import dev.pugmark.trace.kernel.CodeOnDisk;
 import java.io.OutputStream;
 import java.util.ArrayList;
 import java.util.HexFormat;
@@ -45,6 +46,7 @@ public final class FlowReport {
 
     public Format format = Format.TEXT;
     public boolean showsSource;
+    public boolean showsPackets;
     public @Nullable String function;
     public @Nullable String systemCall;
     public @Nullable String traceId;
@@ -72,6 +74,7 @@ public final class FlowReport {
                 "--time cannot choose in a trace without times. Record with intel_pt/tsc/, or with cs_etm/timestamp/ where the trace unit uses the system counter");
         FunctionName wanted = function == null ? null : new FunctionName(function);
         Disassembler disassembler = new TraceDisassembler();
+        CodeOnDisk disk = showsPackets ? new CodeOnDisk(recording.trace(), disassembler) : null;
         FlowFilter chooser = new FlowFilter(trace, filter);
         CallListing calls =
                 format == Format.CALLS && systemCall == null ? new CallListing(trace.hasTimes(), wanted, out) : null;
@@ -84,7 +87,10 @@ public final class FlowReport {
             Flow flow = inside == null ? gaps : inside;
             Consumer<Flow> printer = part -> {
                 switch (format) {
-                    case TEXT -> new InstructionListing(disassembler, trace.hasTimes(), showsSource, out).print(part);
+                    case TEXT ->
+                        new InstructionListing(disassembler, trace.hasTimes(), showsSource, out)
+                                .withPackets(disk)
+                                .print(part);
                     case RANGES -> new RangeListing(trace.streams().size() > 1, out).print(part);
                     case IP -> AddressListing.print(part, out);
                     case CALLS ->
@@ -179,7 +185,7 @@ public final class FlowReport {
 
     private Trace.Depth depth() {
         return switch (format) {
-            case TEXT, CALLS -> Trace.Depth.FLOW_AND_TIME;
+            case TEXT, CALLS -> showsPackets ? Trace.Depth.PACKETS : Trace.Depth.FLOW_AND_TIME;
             case IP -> Trace.Depth.FLOW;
             case PACKETS -> Trace.Depth.ADDRESSES;
             case RANGES -> Trace.Depth.RANGES;
