@@ -21,7 +21,8 @@ final class FilterFlags {
     @Option(
             names = "--time",
             paramLabel = "RANGES",
-            description = "Only these times: START,STOP in seconds. Of samples also 10%/2, or 0%-30%.")
+            description =
+                    "Only these times: START,STOP in seconds, or in nanoseconds as sql prints them. Of samples also 10%/2, or 0%-30%.")
     String times = "";
 
     SampleFilter filter(List<SampleFilter.TimeRange> ranges, String comms, String dsos, String symbols) {

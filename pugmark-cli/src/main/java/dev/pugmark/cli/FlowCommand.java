@@ -22,8 +22,8 @@ final class FlowCommand implements Action {
     @Option(
             names = "--format",
             paramLabel = "KIND",
-            description = "text (the default), ip, ranges, calls, packets or count.")
-    private FlowReport.Format format = FlowReport.Format.TEXT;
+            description = "text (the default), ip, ranges, calls, durations, thunks, packets or count.")
+    private FlowReport.@Nullable Format givenFormat;
 
     @Option(names = "--source", description = "With text, print the source line whenever it changes.")
     private boolean showsSource;
@@ -35,9 +35,24 @@ final class FlowCommand implements Action {
 
     @Option(
             names = "--function",
-            paramLabel = "NAME",
-            description = "Only the calls of this function, callees included.")
+            paramLabel = "NAME[:N]",
+            description = "Only the calls of this function, or the Nth, callees included.")
     private @Nullable String function;
+
+    @Option(
+            names = "--slowest",
+            paramLabel = "N",
+            description = "Only the function's N slowest calls, and how each differs from the median one.")
+    private @Nullable Integer slowest;
+
+    @Option(
+            names = "--min-duration",
+            paramLabel = "LENGTH",
+            description = "Leave out calls that are shorter than this, as in 5us.")
+    private @Nullable String minDuration;
+
+    @Option(names = "--depth", paramLabel = "N", description = "Only the first N levels of calls.")
+    private @Nullable Integer levels;
 
     @Option(
             names = "--syscall",
@@ -63,14 +78,21 @@ final class FlowCommand implements Action {
     @Override
     public int run(Console console) {
         Input input = source.input(console);
-        checkFlags(input.bare());
+        boolean isOfCalls = slowest != null || minDuration != null || levels != null;
+        FlowReport.Format format =
+                givenFormat != null ? givenFormat : isOfCalls ? FlowReport.Format.CALLS : FlowReport.Format.TEXT;
+        checkFlags(input.bare(), format);
+        checkCallFlags(format);
         FlowReport report = new FlowReport(console.out(), console::report);
         report.format = format;
         report.showsSource = showsSource;
         report.showsPackets = showsPackets;
         report.function = function;
+        report.slowest = slowest == null ? 0 : slowest;
+        report.minDuration = minDuration == null ? 0 : TimeRanges.duration("--min-duration", minDuration);
+        report.levels = levels == null ? Integer.MAX_VALUE : levels;
         report.systemCall = systemCall;
-        report.filter = scope.filter(TimeRanges.parse(scope.times, input), "", "", "");
+        report.filter = scope.filter(TimeRanges.parseOfTrace(scope.times, input), "", "", "");
         report.filterFlags = scope.given();
         report.traceId = traceId;
         report.isStrict = strict;
@@ -78,7 +100,18 @@ final class FlowCommand implements Action {
         return InputOption.withTrace(input, sources, console, recording -> report.print(recording) ? 0 : 1);
     }
 
-    private void checkFlags(@Nullable Bare bare) {
+    private void checkCallFlags(FlowReport.Format format) {
+        refuseIf(slowest != null && slowest < 1, "--slowest takes a number from 1 up");
+        refuseIf(levels != null && levels < 1, "--depth takes a number from 1 up");
+        refuseIf(slowest != null && function == null, "--slowest needs --function NAME");
+        refuseIf(format == FlowReport.Format.DURATIONS && function == null, "--format durations needs --function NAME");
+        refuseIf(levels != null && format != FlowReport.Format.CALLS, "--depth goes with --format calls");
+        refuseIf(
+                minDuration != null && function == null && format != FlowReport.Format.CALLS,
+                "--min-duration goes with --format calls, or with --function NAME");
+    }
+
+    private void checkFlags(@Nullable Bare bare, FlowReport.Format format) {
         boolean isRaw = bare instanceof Bare.PtPackets;
         refuseIf(
                 bare instanceof Bare.ArmSnapshot && !scope.times.isEmpty(),
@@ -96,7 +129,7 @@ final class FlowCommand implements Action {
         refuseIf(
                 format == FlowReport.Format.PACKETS && (function != null || !(scope.pids + scope.times).isEmpty()),
                 "--format packets can be narrowed only by --cpu, or by --tid in a recording made per thread");
-        refuseIf(scope.times.contains("%"), "flow takes --time in seconds, as START,STOP");
+        refuseIf(scope.times.contains("%"), "flow takes --time in seconds or nanoseconds, as START,STOP");
         refuseIf(showsSource && format != FlowReport.Format.TEXT, "--source goes with --format text");
         refuseIf(
                 showsPackets && format != FlowReport.Format.TEXT,

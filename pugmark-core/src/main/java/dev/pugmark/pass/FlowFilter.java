@@ -3,6 +3,7 @@ package dev.pugmark.pass;
 import dev.pugmark.PugmarkException;
 import dev.pugmark.trace.flow.Flow;
 import dev.pugmark.trace.flow.NarrowedFlow;
+import dev.pugmark.trace.flow.SplitAtTimes;
 import dev.pugmark.trace.flow.Step;
 import dev.pugmark.trace.flow.Trace;
 import java.util.function.Consumer;
@@ -22,7 +23,7 @@ public final class FlowFilter {
 
     /** {@code skipped} gets the steps that the chosen threads took at other times or on other CPUs. */
     public Flow narrow(Flow flow, Consumer<Step> skipped) {
-        return allowsAll() ? flow : new NarrowedFlow(flow, step -> choose(step, skipped));
+        return allowsAll() ? flow : new NarrowedFlow(splitAtTimes(flow, filter), step -> choose(step, skipped));
     }
 
     /** Whether there is something to choose by, and no step so far was chosen. */
@@ -31,7 +32,13 @@ public final class FlowFilter {
     }
 
     static Flow narrowByTime(Flow flow, SampleFilter filter) {
-        return filter.times().isEmpty() ? flow : new NarrowedFlow(flow, step -> isInTime(filter, step));
+        return filter.times().isEmpty()
+                ? flow
+                : new NarrowedFlow(splitAtTimes(flow, filter), step -> isInTime(filter, step.time));
+    }
+
+    private static Flow splitAtTimes(Flow flow, SampleFilter filter) {
+        return filter.times().isEmpty() ? flow : new SplitAtTimes(flow, time -> isInTime(filter, time));
     }
 
     private boolean allowsAll() {
@@ -46,7 +53,7 @@ public final class FlowFilter {
         if (!filter.allows(step.task)) {
             return false;
         }
-        if ((filter.cpus().isEmpty() || filter.cpus().contains(step.stream.cpu())) && isInTime(filter, step)) {
+        if ((filter.cpus().isEmpty() || filter.cpus().contains(step.stream.cpu())) && isInTime(filter, step.time)) {
             hasMatched = true;
             return true;
         }
@@ -54,9 +61,9 @@ public final class FlowFilter {
         return false;
     }
 
-    private static boolean isInTime(SampleFilter filter, Step step) {
+    private static boolean isInTime(SampleFilter filter, long time) {
         for (SampleFilter.TimeRange range : filter.times()) {
-            if (step.time >= range.from() && step.time <= range.to()) {
+            if (time >= range.from() && time <= range.to()) {
                 return true;
             }
         }

@@ -2,22 +2,29 @@ package dev.pugmark.pass;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.pugmark.base.finding.Finding;
+import dev.pugmark.trace.calls.TaskFlow;
 import dev.pugmark.trace.flow.Chunk;
 import dev.pugmark.trace.flow.Flow;
 import dev.pugmark.trace.flow.FlowBatch;
 import dev.pugmark.trace.flow.Gap;
+import dev.pugmark.trace.flow.Lookahead;
 import dev.pugmark.trace.flow.Mark;
 import dev.pugmark.trace.flow.Step;
 import dev.pugmark.trace.flow.StreamCursor;
 import dev.pugmark.trace.flow.Trace;
+import dev.pugmark.trace.kernel.TraceInput;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.PriorityQueue;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Decodes the chunks of a trace on all threads, and merges its streams by time. */
-public final class ParallelFlow implements Flow {
+public final class ParallelFlow implements Flow, Lookahead {
     /** A chunk that gives more than this is finished by the reader, as it goes; so memory is bounded. */
     private static final int BATCHES_PER_JOB = 48;
 
@@ -40,10 +47,10 @@ public final class ParallelFlow implements Flow {
         final StreamCursor cursor;
         final ArrayDeque<Decoded> decoded = new ArrayDeque<>();
 
-        Lane(int index, Trace.Source stream) {
+        Lane(int index, Trace.Source stream, Lookahead ahead) {
             this.index = index;
             this.stream = stream;
-            cursor = new StreamCursor(stream);
+            cursor = new StreamCursor(stream, ahead);
         }
     }
 
@@ -69,18 +76,60 @@ public final class ParallelFlow implements Flow {
     /** The current lane keeps its turn up to this time. */
     private long turnEnds;
 
+    /** Steps that were looked at before their turn, from {@code nextPeeked} on. */
+    private final List<Step> peeked = new ArrayList<>();
+
+    private int nextPeeked;
+    private int threadNow;
+
     public ParallelFlow(Trace trace, int jobs) {
         pool = new OrderedPool<>(jobs, () -> spare);
         isSerial = jobs == 1;
         this.trace = trace;
         hasSeveralLanes = trace.streams().size() > 1;
         for (int i = 0; i < trace.streams().size(); i++) {
-            enqueueNextChunk(new Lane(i, trace.streams().get(i)), 0);
+            enqueueNextChunk(new Lane(i, trace.streams().get(i), this), 0);
         }
     }
 
     @Override
     public @Nullable Step next() {
+        Step step = nextPeeked < peeked.size() ? peeked.get(nextPeeked++) : read();
+        if (nextPeeked > 0 && nextPeeked * 2 >= peeked.size()) {
+            peeked.subList(0, nextPeeked).clear();
+            nextPeeked = 0;
+        }
+        threadNow = step == null ? -1 : step.task.tid();
+        return step;
+    }
+
+    @Override
+    public @Nullable Step peek(int number) {
+        while (nextPeeked + number >= peeked.size()) {
+            if (current != null) {
+                current.cursor.keepStep();
+            }
+            Step step = read();
+            if (step == null) {
+                return null;
+            }
+            peeked.add(step);
+            requireNonNull(current).cursor.keepStep();
+        }
+        return peeked.get(nextPeeked + number);
+    }
+
+    @Override
+    public int threadNow() {
+        return threadNow;
+    }
+
+    /** The flow of a trace, with each step given to the task that ran it. */
+    public static Flow ofTasks(TraceInput input, Trace trace, int jobs, Consumer<Finding> remarks) {
+        return new TaskFlow(new ParallelFlow(trace, jobs), input.switches(), !input.isUserOnly(), remarks);
+    }
+
+    private @Nullable Step read() {
         while (true) {
             Lane lane = current;
             if (lane == null) {

@@ -17,7 +17,15 @@ import java.util.regex.Pattern;
 public final class TimeRanges {
     private static final String NUMBER = "(\\d{1,10}(?:\\.\\d{0,9})?)";
 
+    /** Eleven digits are centuries of seconds, so they are nanoseconds, as SQL prints them. */
+    private static final String TIME = "(\\d{1,19}ns|\\d{11,19}|\\d{1,10}(?:\\.\\d{0,9})?)";
+
     private TimeRanges() {}
+
+    /** A trace's clock starts at boot, so there a whole number of nine digits is in nanoseconds too. */
+    public static List<TimeRange> parseOfTrace(String text, Input input) {
+        return parse(text.replaceAll("(?<![\\d.])(\\d{9,10})(?![\\d.n])", "$1ns"), input);
+    }
 
     public static List<TimeRange> parse(String text, Input input) {
         if (text.isBlank()) {
@@ -45,7 +53,7 @@ public final class TimeRanges {
     }
 
     private static TimeRange seconds(String text) {
-        Matcher ends = Pattern.compile(NUMBER + "?(?:," + NUMBER + "?)?").matcher(text);
+        Matcher ends = Pattern.compile(TIME + "?(?:," + TIME + "?)?").matcher(text);
         if (!ends.matches()) {
             throw bad(text);
         }
@@ -94,9 +102,9 @@ public final class TimeRanges {
         }
     }
 
-    private static long nanoseconds(String seconds) {
-        return new BigDecimal(seconds)
-                .movePointRight(9)
+    private static long nanoseconds(String time) {
+        return new BigDecimal(time.replace("ns", ""))
+                .movePointRight(time.matches("\\d+ns|\\d{11,}") ? 0 : 9)
                 .min(BigDecimal.valueOf(Long.MAX_VALUE))
                 .longValue();
     }
@@ -110,7 +118,7 @@ public final class TimeRanges {
 
     private static PugmarkException bad(String text) {
         return new PugmarkException(
-                "--time takes START,STOP in seconds as script prints them (either may be left out), or 10%/2, or 0%-30%; not '"
+                "--time takes START,STOP in seconds as script prints them, or in nanoseconds as sql does (either may be left out), or 10%/2, or 0%-30%; not '"
                         + text + "'");
     }
 }

@@ -98,7 +98,7 @@ final class TraceSequencer {
                     "this trace has no times, so give the period in instructions, as in --itrace=i1000i");
         }
         addEvents(trace, itrace);
-        Flow whole = new ParallelFlow(trace, options.jobs());
+        Flow whole = ParallelFlow.ofTasks(traces.input(), trace, options.jobs(), data.findings()::addInOrder);
         // A sum has one time, so it must hold nothing from outside the chosen times.
         Flow chosen = itrace.has(Itrace.Choice.EXACT) ? FlowFilter.narrowByTime(whole, options.filter()) : whole;
         if (!itrace.parts().isEmpty()) {

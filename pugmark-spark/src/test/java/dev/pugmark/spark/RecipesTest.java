@@ -135,7 +135,7 @@ class RecipesTest {
                                 .readAllBytes(),
                         UTF_8)
                 .lines()
-                .filter(line -> line.matches(".*: +call .*=> +\\w+ malloc\\+0x0"))
+                .filter(line -> line.matches(".*: +(call|jmp) .*=> +\\w+ malloc\\+0x0"))
                 .count();
         List<String> rows = run(
                 "The slowest calls of one function in a trace",

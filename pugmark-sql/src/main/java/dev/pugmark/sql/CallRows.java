@@ -2,6 +2,7 @@ package dev.pugmark.sql;
 
 import dev.pugmark.pass.OpenRecording;
 import dev.pugmark.pass.TracedCalls;
+import dev.pugmark.stack.frame.Frame;
 import dev.pugmark.trace.calls.Call;
 import dev.pugmark.trace.calls.FinishedCalls;
 import org.jspecify.annotations.Nullable;
@@ -19,7 +20,14 @@ final class CallRows implements FinishedCalls.Sink {
             .add("duration", Type.BIGINT, (row, out) -> out.setIf(row.hasTimes, row.call.end - row.call.start))
             .add("instructions_before", Type.BIGINT, (row, out) -> out.set(row.call.position))
             .add("instructions", Type.BIGINT, (row, out) -> out.set(row.call.instructions))
-            .add("note", Type.TEXT, (row, out) -> out.set(row.note()));
+            .add("note", Type.TEXT, (row, out) -> out.set(row.note()))
+            .add("is_complete", Type.BOOLEAN, (row, out) -> out.set(row.call.isComplete()))
+            .add("is_inferred", Type.BOOLEAN, (row, out) -> out.set(row.call.isInferred()))
+            .add("via", Type.TEXT, (row, out) -> out.set(row.via()))
+            .add("coroutine", Type.INTEGER, (row, out) -> out.set(row.call.coroutine))
+            .add("untraced_duration", Type.BIGINT, (row, out) -> out.setIf(row.hasTimes, row.call.untraced))
+            .add("off_cpu_duration", Type.BIGINT, (row, out) -> out.setIf(row.hasTimes, row.call.offCpu))
+            .add("cycles", Type.BIGINT, (row, out) -> out.setUnless(0, row.call.cycles));
 
     private final RowWriter<CallRows> writer;
     private final boolean hasTimes;
@@ -48,6 +56,10 @@ final class CallRows implements FinishedCalls.Sink {
     public void finished(Call finished) {
         call = finished;
         writer.add(this);
+    }
+
+    private @Nullable String via() {
+        return call.via == null ? null : Frame.hostAt(call.via).nameOrStart();
     }
 
     private @Nullable String note() {

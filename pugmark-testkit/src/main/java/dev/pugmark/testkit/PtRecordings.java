@@ -18,8 +18,10 @@ public final class PtRecordings {
     private static final long BRANCHES = 0x2001;
     /** IP, TID, TIME and CPU. */
     private static final long SAMPLE_TYPE = 0x87;
-    /** exclude_kernel, sample_id_all and context_switch. */
-    private static final long FLAGS = 1 << 5 | 1 << 18 | 1 << 26;
+    /** sample_id_all and context_switch. */
+    private static final long FLAGS = 1 << 18 | 1 << 26;
+
+    private static final long EXCLUDE_KERNEL = 1 << 5;
 
     private final PtPackets out = new PtPackets();
     private final boolean isPerCpu;
@@ -27,9 +29,24 @@ public final class PtRecordings {
     private int cpu;
 
     public PtRecordings(boolean isPerCpu, boolean isSnapshot) {
+        this(isPerCpu, isSnapshot, false);
+    }
+
+    public PtRecordings(boolean isPerCpu, boolean isSnapshot, boolean tracesKernel) {
         this.isPerCpu = isPerCpu;
         out.raw(HexFormat.of().formatHex("PERFILE2".getBytes(UTF_8))).number(16, 8);
-        record(64, 0, pair(PMU, 64), TSC_BIT | BRANCHES, 1, SAMPLE_TYPE, 0, FLAGS, 0, 0, 1);
+        record(
+                64,
+                0,
+                pair(PMU, 64),
+                TSC_BIT | BRANCHES,
+                1,
+                SAMPLE_TYPE,
+                0,
+                tracesKernel ? FLAGS : FLAGS | EXCLUDE_KERNEL,
+                0,
+                0,
+                1);
         record(70, 0, 1, PMU, 0, 1, 0, 1, TSC_BIT, 0x800, 2, isSnapshot ? 1 : 0, isPerCpu ? 1 : 0);
     }
 
@@ -73,12 +90,21 @@ public final class PtRecordings {
                 IntStream.range(0, words.limit()).mapToLong(words::get).toArray());
     }
 
+    public PtRecordings traceStart(int pid) {
+        return sideBand(12, 0, pid, "", pair(pid, pid));
+    }
+
     public PtRecordings switchTo(int pid) {
         return sideBand(14, 0, pid, "");
     }
 
     public PtRecordings switchFrom(int pid) {
         return sideBand(14, 1 << 13, pid, "");
+    }
+
+    /** As in a recording of a whole CPU. */
+    public PtRecordings switchBetween(int pid, int next) {
+        return sideBand(15, 1 << 13, pid, "", pair(next, next));
     }
 
     /** The kernel found the buffer full at an offset. */

@@ -119,7 +119,11 @@ public final class ExecutionTrace {
         try (OpenRecording data = new OpenRecording(
                 input, AnalysisOptions.defaults().with(symbols).withCode(images))) {
             Trace trace = data.trace().open(Trace.Depth.FLOW_AND_TIME);
-            Flow flow = new GapLog(new ParallelFlow(trace, jobs), trace.hasTimes(), Disassembler.BYTES, remarks);
+            Flow flow = new GapLog(
+                    ParallelFlow.ofTasks(data.trace(), trace, jobs, remarks),
+                    trace.hasTimes(),
+                    Disassembler.BYTES,
+                    remarks);
             return StreamSupport.stream(
                             new Ranges(flow, () -> data.findings().list().forEach(remarks)), false)
                     .onClose(flow::close);

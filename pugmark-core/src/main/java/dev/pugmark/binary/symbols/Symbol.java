@@ -47,6 +47,12 @@ public final class Symbol {
         return sized;
     }
 
+    /** For a label inside a function whose size is known, that function; otherwise itself. */
+    public Symbol enclosing() {
+        Symbol around = sized || table == null ? null : table.sizedAt(start);
+        return around == null ? this : around;
+    }
+
     /** As in the table, before demangling. */
     public String rawName() {
         return rawName;

@@ -186,19 +186,29 @@ public final class SymbolTable {
         Symbol best = made[last];
         if (best == null) {
             int bestRank = -1;
-            for (int i = firstAlias(last); i <= last; i++) {
+            int first = firstAlias(last);
+            for (int i = first; i <= last; i++) {
                 int entry = order[i];
-                if (ranks[entry] >= bestRank) {
+                // Only a kernel has the names that change a rank.
+                int rank = starts[entry] < 0 && first != last ? rankInKernel(entry) : ranks[entry];
+                if (rank >= bestRank) {
                     Symbol alias = make(entry, last + 1);
-                    if (best == null || ranks[entry] > bestRank || isPlainer(alias.name(), best.name())) {
+                    if (best == null || rank > bestRank || isPlainer(alias.name(), best.name())) {
                         best = alias;
-                        bestRank = ranks[entry];
+                        bestRank = rank;
                     }
                 }
             }
             made[last] = best;
         }
         return requireNonNull(best);
+    }
+
+    /** A system call is named for the native ABI, and a thunk for its register, not for the array that begins with it. */
+    private int rankInKernel(int entry) {
+        String name = nameOf(entry);
+        boolean fits = name.startsWith("__x64_sys_") || (name.startsWith("__x86_indirect_") && name.endsWith("_rax"));
+        return ranks[entry] + (fits ? 2 * SIZED : 0);
     }
 
     private Symbol make(int entry, int next) {

@@ -2,12 +2,19 @@ package dev.pugmark.trace.calls;
 
 import dev.pugmark.machine.image.Location;
 import dev.pugmark.machine.state.Task;
+import org.jspecify.annotations.Nullable;
 
 /** One call of a function in a trace. The object is reused, so copy what you keep. */
 public final class Call {
     public Task task;
-    /** Tells threads apart, as {@link Step#threadKey} does. */
+    /** Tells stacks apart, as {@link CallStack#key} does. */
     public int thread;
+    /** As {@link CallStack#coroutine}. */
+    public int coroutine;
+
+    public int cpu;
+    /** The thunk through which it was reached. */
+    public @Nullable Location via;
     /** Where the function was first seen running. */
     public Location function;
     /** 0 for the outermost function that is known. */
@@ -21,12 +28,31 @@ public final class Call {
     /** Those of its callees included. */
     public long instructions;
 
+    /** 0 if the trace counts none. */
+    public long cycles;
+    /** The parts of its time in which code ran that was not traced, and in which other tasks or coroutines did. */
+    public long untraced;
+
+    public long offCpu;
+    boolean hasGap;
+    boolean hasInferredSwitch;
+
     public FrameChange entry = FrameChange.PLAIN;
     public FrameChange exit = FrameChange.PLAIN;
 
     Call(Task task, Location function) {
         this.task = task;
         this.function = function;
+    }
+
+    /** Whether the trace shows its start and its end, and has no gap between them. */
+    public boolean isComplete() {
+        return entry.isSeen() && exit.isSeen() && !hasGap;
+    }
+
+    /** Whether its start, its end, its task or a switch inside it rests on an inference. */
+    public boolean isInferred() {
+        return entry.isInferred() || exit.isInferred() || hasInferredSwitch || task.tid() < -1 || coroutine != 0;
     }
 
     /** What is unusual about its start and its end; empty for a call that was seen whole. */

@@ -3,22 +3,20 @@ package dev.pugmark.trace.calls;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.binary.isa.BranchKind;
-import dev.pugmark.binary.symbols.Symbol;
 import dev.pugmark.machine.image.Location;
-import dev.pugmark.machine.state.Mapping;
 import dev.pugmark.machine.state.Task;
 import dev.pugmark.trace.flow.Block;
 import dev.pugmark.trace.flow.Mark;
 import dev.pugmark.trace.flow.Owner;
 import dev.pugmark.trace.flow.Step;
 import java.util.Arrays;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One thread's calls. Frame 0 is the outermost function that is known. A branch is judged when the block that it led to
- * arrives, since only that tells a return from a longjmp, or a jump from a tail call.
+ * The calls of one thread, or of one of its coroutines. Frame 0 is the outermost function that is known. A branch is judged
+ * when the block that it led to arrives, since only that tells a return from a longjmp, or a jump from a tail call.
  */
+@SuppressWarnings("ReferenceEquality") // A function is one object.
 public final class CallStack {
     private static final int MAX_DEPTH = 1 << 14;
 
@@ -27,42 +25,68 @@ public final class CallStack {
         void entered(CallStack stack, FrameChange how);
 
         void leaving(CallStack stack, FrameChange how);
+
+        /** The stack goes on, after a time that ended at {@link CallStack#time}. */
+        default void wasAway(CallStack stack, Away why, long duration, boolean isInferred) {}
     }
 
-    private enum Break {
-        NONE,
-        STOPPED,
-        INTERRUPTED,
-        GAP
-    }
+    final CallStacks all;
+    final BranchJudge judge = new BranchJudge(this);
+    final Breaks breaks = new Breaks(this);
+    CallFrame[] frames = new CallFrame[16];
+    boolean hasLostCallers;
+    /** The stack that the thread has just turned to. */
+    @Nullable
+    CallStack successor;
 
-    private final BranchJudge judge = new BranchJudge(this);
     private final Observer observer;
-    private final Predicate<Location> wanted;
-    private CallFrame[] frames = new CallFrame[16];
+    private final int key;
+    private final int coroutine;
     private int depth;
     private int wantedDepth = Integer.MAX_VALUE;
-    private long instructions;
-    private long time;
+    private long wantedNumber;
+    private boolean isChosen;
+
+    long instructions;
+    long time;
+    private long cycles;
     private Task task = Owner.NOBODY;
-    private int program = -1;
-    private boolean hasLostCallers;
-
-    private @Nullable Block previous;
-    private long previousTime;
-    private @Nullable Symbol symbol;
-    private Break pending = Break.NONE;
-    private boolean isBranchJudged;
-    private long interruptedAt;
-
     private int cpu;
+
+    /** The last block, whose instructions are counted when the next arrives. */
+    @Nullable
+    Block previous;
+
+    private @Nullable Place previousPlace;
+    private int uncounted;
+    private long stepTime;
+    private long stepCycles;
+    /** The step that is being taken in, and the index of its next block. */
+    @Nullable
+    Step step;
+
+    int nextBlock;
+
     private boolean isHidden;
     private long instructionsWhenShown;
     private long timeWhenShown;
+    private long cyclesWhenShown;
 
-    CallStack(Observer observer, Predicate<Location> wanted) {
-        this.observer = observer;
-        this.wanted = wanted;
+    CallStack(CallStacks all, int key, int coroutine) {
+        this.all = all;
+        this.key = key;
+        this.coroutine = coroutine;
+        observer = all.observer;
+    }
+
+    /** Tells stacks apart. That of a thread's first stack is its {@link Step#threadKey}. */
+    public int key() {
+        return key;
+    }
+
+    /** 0 for the stack on which a thread was first seen. The others are numbered in the order in which they appear. */
+    public int coroutine() {
+        return coroutine;
     }
 
     public int depth() {
@@ -77,7 +101,7 @@ public final class CallStack {
         return frames[depth - 1];
     }
 
-    /** The thread's instructions before the block that has just arrived. */
+    /** The stack's instructions before the block that has just arrived. */
     public long instructions() {
         return instructions;
     }
@@ -85,6 +109,11 @@ public final class CallStack {
     /** Of the branch that is being judged. */
     public long time() {
         return time;
+    }
+
+    /** Those that the trace has counted for this stack, up to the branch that is being judged. */
+    public long cycles() {
+        return cycles;
     }
 
     public Task task() {
@@ -102,46 +131,16 @@ public final class CallStack {
 
     /** The time of the innermost call, since the stack was last hidden. */
     public long shownTime() {
-        return Math.max(0, time - Math.max(top().startTime, timeWhenShown));
+        return Math.max(0, time - shownStart(depth - 1));
     }
 
-    /** Ends the open frames for the observer alone, which hears no more until {@link #show}. */
-    void hide() {
-        if (isHidden || previous == null) {
-            return;
-        }
-        int open = depth;
-        long before = instructions;
-        instructions += previous.count;
-        time = previousTime;
-        for (; depth > 0; depth--) {
-            observer.leaving(this, FrameChange.HIDDEN);
-        }
-        depth = open;
-        instructions = before;
-        isHidden = true;
+    /** When a frame began, or the stack was last shown. */
+    public long shownStart(int index) {
+        return Math.max(frames[index].startTime, timeWhenShown);
     }
 
-    /** Takes in a block that is not shown, which may be the thread's first. */
-    void pass(Block block, Step step) {
-        isHidden = true;
-        arrive(block, step);
-    }
-
-    /** If the stack is hidden, tells the observer of the frames in which the block that has just arrived runs. */
-    public void show() {
-        if (isHidden) {
-            isHidden = false;
-            instructionsWhenShown = instructions;
-            time = previousTime;
-            timeWhenShown = time;
-            int open = depth;
-            depth = 0;
-            while (depth < open) {
-                depth++;
-                observer.entered(this, FrameChange.HIDDEN);
-            }
-        }
+    public long shownCycles() {
+        return cycles - Math.max(top().cyclesBefore, cyclesWhenShown);
     }
 
     /** Whether frame 0 has callers that were once known, or would be but for a gap. */
@@ -154,151 +153,262 @@ public final class CallStack {
         return wantedDepth;
     }
 
-    /** Takes in a step, all of which is shown. */
-    public void showAll(Step step) {
-        if (step.mark != null) {
-            mark(step);
-            return;
-        }
-        for (int i = step.from; i < step.to; i++) {
-            arrive(step.blocks[i], step);
-            show();
+    /** Of the call at {@link #wantedDepth}, among such calls of all threads, from 1. */
+    public long wantedNumber() {
+        return wantedNumber;
+    }
+
+    /** Whether it is inside one of the chosen calls of the wanted function. */
+    public boolean isInChosenCall() {
+        return wantedDepth < depth && isChosen;
+    }
+
+    /** Ends the open frames for the observer alone, which hears no more until {@link #show}. */
+    void hide() {
+        instructions += uncounted;
+        catchUp();
+        hideBeforeBlock();
+        instructions -= uncounted;
+    }
+
+    /** As {@link #hide}, but the block that has just arrived is hidden too. */
+    void hideBeforeBlock() {
+        if (!isHidden) {
+            int open = depth;
+            for (; depth > 0; depth--) {
+                observer.leaving(this, FrameChange.HIDDEN);
+            }
+            depth = open;
+            isHidden = true;
         }
     }
 
-    /** Brings the stack to the state in which a block of a step runs. */
-    public void arrive(Block block, Step step) {
+    /** Whether a block would only confirm that the last one returned from the innermost call. */
+    boolean returnsTo(Block next) {
+        return previousPlace != null
+                && requireNonNull(previous).kind == BranchKind.RETURN
+                && depth > 1
+                && top().returnAddress == next.start
+                && !top().hasLoadedStack
+                && !previousPlace.loadsStack;
+    }
+
+    /** If the stack is hidden, tells the observer of the frames in which the block that has just arrived runs. */
+    public void show() {
+        if (isHidden) {
+            isHidden = false;
+            catchUp();
+            instructionsWhenShown = instructions;
+            timeWhenShown = time;
+            cyclesWhenShown = cycles;
+            int open = depth;
+            depth = 0;
+            while (depth < open) {
+                depth++;
+                observer.entered(this, FrameChange.HIDDEN);
+            }
+        }
+    }
+
+    /** Brings the thread to the state in which a block of a run executes. Returns the stack that it is then on. */
+    public CallStack arrive(Step run, int index) {
+        Block block = run.blocks[index];
+        Place place = Place.of(block);
         Block from = previous;
-        previous = block;
-        task = step.task;
-        cpu = step.stream.cpu();
-        time = previousTime;
-        previousTime = step.time;
-        if (from == null) {
-            restart(block, pending == Break.GAP ? FrameChange.LOST : FrameChange.EDGE);
-            noteProgram(block);
-            pending = Break.NONE;
-            return;
+        Place fromPlace = previousPlace;
+        time = stepTime;
+        cycles = stepCycles;
+        nextBlock = index + 1;
+        if (index == run.from) {
+            begin(run);
         }
-        instructions += from.count;
-        if (pending != Break.NONE) {
-            resume(from, block);
-        } else if ((from.kind != BranchKind.CONDITIONAL && from.kind != BranchKind.NONE)
-                || block.firstLocation().symbol() != symbol) {
-            judge.branch(from, block.start, block.firstLocation());
+        if (fromPlace != null && fromPlace.isPlain && fromPlace.function == place.function && place.thunk == null) {
+            instructions += uncounted;
+            moveTo(block, place);
+            return this;
         }
+        endBlock();
+        moveTo(block, place);
+        if (from == null || fromPlace == null) {
+            breaks.resume(from, place);
+        } else {
+            judge.branch(from, fromPlace, place);
+        }
+        return successor == null ? this : handOver();
     }
 
     /** Takes in a step that is not a run. */
-    public void mark(Step step) {
-        Mark mark = requireNonNull(step.mark);
-        Block from = previous;
-        cpu = step.stream.cpu();
-        switch (mark) {
-            case GAP -> pending = Break.GAP;
-            case END -> pending = pending == Break.NONE ? Break.STOPPED : pending;
-            case INTERRUPT, INTERRUPTED_END -> {
-                if (pending == Break.NONE && from != null) {
-                    // The last branch has been taken, although nothing at its target has run.
-                    instructions += from.count;
-                    time = previousTime;
-                    judge.branch(from, step.first, BranchJudge.locate(from, step.first, step.task));
-                    instructions -= from.count;
-                    isBranchJudged = true;
-                    interruptedAt = step.first;
-                    pending = mark == Mark.INTERRUPT ? Break.INTERRUPTED : Break.STOPPED;
-                }
-            }
-            default -> {}
+    public void mark(Step mark) {
+        if (mark.mark == Mark.EVENT || mark.mark == Mark.NOTE || mark.mark == Mark.RANGE) {
+            return;
         }
-        if (mark != Mark.EVENT && mark != Mark.NOTE && mark != Mark.RANGE) {
-            previousTime = step.time;
+        Place last = previousPlace;
+        catchUp();
+        begin(mark);
+        nextBlock = mark.to;
+        endBlock();
+        previousPlace = null;
+        breaks.mark(mark, previous, last);
+        if (successor != null) {
+            handOver();
         }
+    }
+
+    /** Whether the block that has just arrived is the last of its task, before the kernel runs another. */
+    boolean endsTurn() {
+        CallFrame top = top();
+        return top.switchesTasks
+                && requireNonNull(previous).kind == BranchKind.RETURN
+                && !top.isInRetpoline
+                && !top.hasCalledThunk();
     }
 
     /** Ends the frames that are still open. */
     void finish() {
-        instructions += previous == null ? 0 : previous.count;
-        time = previousTime;
+        catchUp();
+        endBlock();
+        if (previousPlace != null && requireNonNull(previous).kind == BranchKind.FAR_RETURN && top().isFar) {
+            pop(FrameChange.PLAIN);
+        }
         popTo(0, FrameChange.EDGE);
     }
 
-    private void resume(Block from, Block block) {
-        Break reason = pending;
-        boolean wasInterrupted = isBranchJudged;
-        pending = Break.NONE;
-        isBranchJudged = false;
-        if (noteProgram(block)) {
-            restart(block, FrameChange.EDGE);
-        } else if (reason == Break.GAP) {
-            judge.afterGap(block);
-        } else {
-            judge.afterPause(
-                    from, block, reason == Break.STOPPED, wasInterrupted, wasInterrupted ? interruptedAt : from.end);
+    /** Moves the clocks on to the current step. */
+    void catchUp() {
+        time = stepTime;
+        cycles = stepCycles;
+    }
+
+    private void begin(Step next) {
+        step = next;
+        task = next.task;
+        cpu = next.stream.cpu();
+        stepTime = next.time;
+        stepCycles += all.takeCycles(next);
+    }
+
+    private void moveTo(Block block, Place place) {
+        previous = block;
+        previousPlace = place;
+        uncounted = block.count;
+    }
+
+    /** Counts the last block, and does what it did before its branch. */
+    private void endBlock() {
+        Place place = previousPlace;
+        if (place != null && !place.isPlain && depth > 0) {
+            Block block = requireNonNull(previous);
+            for (int i = 0; i < place.runsInto.size() && top().thunk == null; i++) {
+                Place next = place.runsInto.get(i);
+                int before = block.indexOf(next.address);
+                instructions += before;
+                replaceTop(next, null);
+                instructions -= before;
+            }
+            top().hasLoadedStack |= place.loadsStack;
+            if (place.mayFork) {
+                all.forks.add(this, block);
+            }
+        }
+        instructions += uncounted;
+        uncounted = 0;
+    }
+
+    /** Becomes the stack that goes on where another stands. */
+    void takeOver(CallStack other) {
+        previous = other.previous;
+        previousPlace = other.previousPlace;
+        uncounted = other.uncounted;
+        step = other.step;
+        nextBlock = other.nextBlock;
+        task = other.task;
+        cpu = other.cpu;
+        time = other.time;
+        stepTime = other.stepTime;
+        stepCycles += other.stepCycles - other.cycles;
+        breaks.takeOver(other.breaks);
+        if (other.isHidden) {
+            isHidden = true;
         }
     }
 
-    /** Whether the process has run exec since the last call. */
-    private boolean noteProgram(Block block) {
-        Mapping mapping = task.user().find(block.start);
-        int before = program;
-        program = mapping == null ? program : mapping.program();
-        return before != -1 && before != program;
+    private CallStack handOver() {
+        CallStack next = requireNonNull(successor);
+        successor = null;
+        previousPlace = null;
+        uncounted = 0;
+        stepTime = time;
+        stepCycles = cycles;
+        return next;
     }
 
-    private void restart(Block block, FrameChange how) {
+    boolean isHidden() {
+        return isHidden;
+    }
+
+    void wasAway(Away why, long duration, boolean isInferred) {
+        if (!isHidden) {
+            observer.wasAway(this, why, Math.max(0, duration), isInferred);
+        }
+    }
+
+    /** Ends all frames, and begins again in a function whose callers are not known. */
+    void restart(Place place, FrameChange how) {
         popTo(0, how);
         hasLostCallers = how == FrameChange.LOST;
-        time = previousTime;
-        push(block.firstLocation(), block.start, block.firstLocation(), block.start, 0, false, how);
+        pushRoot(place, how);
     }
 
-    void lose(Location to, long address) {
-        popTo(0, FrameChange.LOST);
-        hasLostCallers = true;
-        push(to, address, to, address, 0, false, FrameChange.LOST);
+    void pushRoot(Place place, FrameChange how) {
+        nextFrame(place).from(place.location, place.address, 0, false);
+        push(how);
     }
 
-    void replaceTop(Location to, long address) {
-        CallFrame old = top();
+    void replaceTop(Place place, @Nullable Location via) {
+        boolean switchesTasks = top().switchesTasks;
         pop(FrameChange.TAIL);
-        push(to, address, old.site, old.siteAddress, old.returnAddress, old.isFar, FrameChange.TAIL);
+        CallFrame frame = nextFrame(place);
+        frame.via = via;
+        frame.switchesTasks |= switchesTasks;
+        push(FrameChange.TAIL);
     }
 
-    void push(
-            Location function,
-            long entry,
-            Location site,
-            long siteAddress,
-            long returnAddress,
-            boolean isFar,
-            FrameChange how) {
-        if (depth == frames.length) {
-            if (depth == MAX_DEPTH) {
-                lose(function, entry);
-                return;
-            }
+    /** The frame that {@link #push} will add. It has the caller of the last frame at its depth, until it is given another. */
+    CallFrame nextFrame(Place place) {
+        if (depth == MAX_DEPTH) {
+            popTo(0, FrameChange.LOST);
+            hasLostCallers = true;
+        } else if (depth == frames.length) {
             frames = Arrays.copyOf(frames, depth * 2);
         }
-        if (frames[depth] == null) {
-            frames[depth] = new CallFrame(function);
-        }
         CallFrame frame = frames[depth];
-        frame.function = function;
-        frame.entry = entry;
-        frame.site = site;
-        frame.siteAddress = siteAddress;
-        frame.returnAddress = returnAddress;
-        frame.isFar = isFar;
+        if (frame == null) {
+            frame = new CallFrame(place);
+            frames[depth] = frame;
+        }
+        frame.place = place;
+        frame.function = place.location;
+        frame.via = null;
+        frame.switchesTasks = place.role == Place.Role.SWITCHES_TASKS;
+        frame.isInRetpoline = false;
+        frame.hasLoadedStack = false;
+        frame.leaveThunk();
+        return frame;
+    }
+
+    void push(FrameChange how) {
+        CallFrame frame = frames[depth];
         frame.instructionsBefore = instructions;
         frame.startTime = time;
-        symbol = function.symbol();
-        if (wantedDepth > depth && wanted.test(function)) {
+        frame.cyclesBefore = cycles;
+        if (all.wanted != null && wantedDepth > depth && all.wanted.test(frame.function)) {
             wantedDepth = depth;
+            wantedNumber = all.wanted.nextNumber();
+            isChosen = all.wanted.isChosen(wantedNumber);
         }
         depth++;
         if (!isHidden) {
-            observer.entered(this, how);
+            observer.entered(this, depth == 1 && hasLostCallers && how == FrameChange.PLAIN ? FrameChange.LOST : how);
         }
     }
 
@@ -313,7 +423,6 @@ public final class CallStack {
             observer.leaving(this, how);
         }
         depth--;
-        symbol = depth == 0 ? null : top().function.symbol();
         // What a function jumps to is still a part of its call.
         if (wantedDepth == depth && how != FrameChange.TAIL) {
             wantedDepth = Integer.MAX_VALUE;

@@ -1,7 +1,5 @@
 package dev.pugmark.trace.calls;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.pugmark.machine.state.Task;
 import dev.pugmark.trace.flow.Flow;
 import dev.pugmark.trace.flow.Gap;
@@ -14,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns a flow into calls, each with its thread, function, depth, times and instructions. */
 public final class FinishedCalls implements CallStack.Observer {
-    /** Takes the calls. Those of one thread nest; those of different threads interleave. */
+    /** Takes the calls. Those of one stack nest; those of different stacks interleave. */
     public interface Sink {
         /** For those who need callers before callees. The end, the exit and the instructions are not known yet. */
         default void began(Call call) {}
@@ -22,7 +20,7 @@ public final class FinishedCalls implements CallStack.Observer {
         void finished(Call call);
 
         /** A gap in a thread's flow, after {@code position} of its instructions. */
-        default void gap(Task task, int thread, long time, long position, Gap gap) {}
+        default void gap(Task task, int thread, int cpu, long time, long position, Gap gap) {}
     }
 
     private static final class OpenCalls {
@@ -37,7 +35,7 @@ public final class FinishedCalls implements CallStack.Observer {
     }
 
     private final Sink sink;
-    private final CallStacks stacks = new CallStacks(this, _ -> false);
+    private final CallStacks stacks = new CallStacks(this, null);
     private final IdentityHashMap<CallStack, OpenCalls> threads = new IdentityHashMap<>();
     private @Nullable CallStack lastStack;
     private OpenCalls lastCalls = new OpenCalls(0);
@@ -53,14 +51,19 @@ public final class FinishedCalls implements CallStack.Observer {
 
     public void read(Flow flow) {
         for (Step step; (step = flow.next()) != null; ) {
-            CallStack stack = stacks.of(step);
-            if (stack != lastStack && !threads.containsKey(stack)) {
-                threads.put(stack, new OpenCalls(step.threadKey()));
-            }
-            OpenCalls open = callsOf(stack);
-            stack.showAll(step);
+            CallStack stack = stacks.show(step);
             if (step.mark == Mark.GAP) {
-                sink.gap(step.task, open.thread, Math.max(open.time, step.time), stack.instructions(), step.gap());
+                OpenCalls open = callsOf(stack);
+                if (stack.depth() > 0 && stack.depth() <= open.byDepth.size()) {
+                    open.byDepth.get(stack.depth() - 1).hasGap = true;
+                }
+                sink.gap(
+                        step.task,
+                        open.thread,
+                        stack.cpu(),
+                        Math.max(open.time, step.time),
+                        stack.instructions(),
+                        step.gap());
             }
         }
         stacks.finish();
@@ -81,6 +84,13 @@ public final class FinishedCalls implements CallStack.Observer {
         call.start = open.time;
         call.position = open.position;
         call.entry = how;
+        call.coroutine = stack.coroutine();
+        call.cpu = stack.cpu();
+        call.via = stack.top().via;
+        call.untraced = 0;
+        call.offCpu = 0;
+        call.hasGap = false;
+        call.hasInferredSwitch = false;
         sink.began(call);
     }
 
@@ -90,8 +100,24 @@ public final class FinishedCalls implements CallStack.Observer {
         Call call = open.byDepth.get(stack.depth() - 1);
         call.end = open.time;
         call.instructions = open.position - call.position;
+        call.cycles = stack.shownCycles();
         call.exit = how;
+        if (stack.depth() > 1) {
+            Call caller = open.byDepth.get(stack.depth() - 2);
+            caller.untraced += call.untraced;
+            caller.offCpu += call.offCpu;
+            caller.hasGap |= call.hasGap;
+            caller.hasInferredSwitch |= call.hasInferredSwitch;
+        }
         sink.finished(call);
+    }
+
+    @Override
+    public void wasAway(CallStack stack, Away why, long duration, boolean isInferred) {
+        Call call = callsOf(stack).byDepth.get(stack.depth() - 1);
+        call.offCpu += why.isSwitch() ? duration : 0;
+        call.untraced += why.isSwitch() ? 0 : duration;
+        call.hasInferredSwitch |= isInferred;
     }
 
     /** A thread that moves to another CPU can seem to go back in time. */
@@ -105,7 +131,7 @@ public final class FinishedCalls implements CallStack.Observer {
     private OpenCalls callsOf(CallStack stack) {
         if (stack != lastStack) {
             lastStack = stack;
-            lastCalls = requireNonNull(threads.get(stack));
+            lastCalls = threads.computeIfAbsent(stack, added -> new OpenCalls(added.key()));
         }
         return lastCalls;
     }

@@ -14,8 +14,21 @@ public enum FrameChange {
     UNWOUND,
     /** Inferred: after a gap or a change of stacks, what called the function is not known. */
     LOST,
+    /** Inferred: a forked child has the frame from its parent. */
+    INHERITED,
+    /** A new task or coroutine starts with the function. */
+    NEW_STACK,
     /** The function began before the part of the flow that is shown, or goes on after it. */
     HIDDEN;
+
+    /** Whether the trace shows the very branch. */
+    public boolean isSeen() {
+        return this == PLAIN || this == TAIL || this == INTERRUPT || this == NEW_STACK;
+    }
+
+    public boolean isInferred() {
+        return this == UNWOUND || this == LOST || this == INHERITED;
+    }
 
     /** How a frame that began so is described; empty if there is nothing to say. */
     public String atEntry() {
@@ -26,13 +39,15 @@ public enum FrameChange {
             case EDGE -> "call not traced";
             case HIDDEN -> "began earlier";
             case LOST -> "? callers unknown";
+            case INHERITED -> "? inherited at a fork";
+            case NEW_STACK -> "starts a stack";
         };
     }
 
     /** As {@link #atEntry}, for a frame that ended so. */
     public String atExit() {
         return switch (this) {
-            case PLAIN, TAIL, INTERRUPT -> "";
+            case PLAIN, TAIL, INTERRUPT, INHERITED, NEW_STACK -> "";
             case EDGE -> "return not traced";
             case UNWOUND -> "? left without a return";
             case HIDDEN -> "continues";

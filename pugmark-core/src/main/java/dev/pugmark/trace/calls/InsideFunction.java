@@ -37,9 +37,8 @@ public final class InsideFunction implements Flow {
             }
             next = step.from;
             if (step.mark != null) {
-                CallStack stack = stacks.of(step);
-                stack.mark(step);
-                if (isInside(stack)) {
+                stacks.of(step).mark(step);
+                if (stacks.of(step).isInChosenCall()) {
                     return step;
                 }
             }
@@ -51,8 +50,8 @@ public final class InsideFunction implements Flow {
         int from = -1;
         int to = step.to;
         while (next < step.to) {
-            stack.arrive(step.blocks[next++], step);
-            if (isInside(stack)) {
+            stack = stack.arrive(step, next++);
+            if (stack.isInChosenCall()) {
                 from = from < 0 ? next - 1 : from;
             } else if (from >= 0) {
                 to = next - 1;
@@ -65,10 +64,6 @@ public final class InsideFunction implements Flow {
         part = part == null ? new Step(step.stream) : part;
         part.narrow(step, from, to);
         return part;
-    }
-
-    private static boolean isInside(CallStack stack) {
-        return stack.wantedDepth() < stack.depth();
     }
 
     @Override

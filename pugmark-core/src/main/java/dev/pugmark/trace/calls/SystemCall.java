@@ -73,6 +73,7 @@ public final class SystemCall {
 
     void mark(Step mark) {
         Step step = mark.copyOfMark();
+        step.ahead = null;
         all.add(step);
         if (mark.mark == Mark.INTERRUPT && depth++ == 0) {
             interrupts.add(

@@ -30,6 +30,9 @@ public final class Block {
     /** Whatever the one consumer of a flow wants to keep about this block, such as its text. */
     public @Nullable Object memo;
 
+    /** What the block means for call stacks, which keep it here. */
+    public @Nullable Object meaning;
+
     private final byte[] lengths;
     private @Nullable Block taken;
     private @Nullable Block following;

@@ -15,6 +15,12 @@ public enum Mark {
     TURN,
     /** The detail is the {@link Task} that runs from here on; the first number is its exception level plus one, or 0. */
     OWNER,
+    /** The first number tells the page tables from here on. Consumers never see it. */
+    SPACE,
+    /** The kernel has left the thread's stack for that of another. */
+    SWITCH_OUT,
+    /** The thread goes on after such a switch. The first number is 1 if it was inferred that this thread does. */
+    SWITCH_IN,
     /** A {@link Chunk} starts in running code, at an address. Consumers see a {@link #BEGIN}, or nothing. */
     SYNC,
     /** Tracing starts, or goes on after a gap: the address, and the offset in the trace. */

@@ -12,6 +12,9 @@ public final class Step {
     /** Above every thread id that Linux gives out. */
     private static final int FIRST_GUEST_KEY = 1 << 30;
 
+    /** Below the keys of all CPUs' idle threads. */
+    private static final int FIRST_UNNAMED_KEY = -(1 << 20);
+
     /** Null for a run of blocks. {@link Mark#TIME}, {@link Mark#TURN}, {@link Mark#OWNER} and {@link Mark#SYNC} never get this far. */
     public @Nullable Mark mark;
 
@@ -44,6 +47,12 @@ public final class Step {
 
     /** Those that lead up to this mark, or belong to the run's first block. Empty but at {@link Trace.Depth#PACKETS}. */
     public List<PacketNote> packets = List.of();
+    /** Tells apart the page tables that the CPU uses; 0 if the trace does not. */
+    public long space;
+    /** Where tracing begins or ends: all the time that records show the thread switched out until then. */
+    public long offCpu;
+    /** Null for a step that was kept. */
+    public @Nullable Lookahead ahead;
 
     public Step(Trace.Source stream) {
         this.stream = stream;
@@ -56,8 +65,9 @@ public final class Step {
         targets = run.targets;
         from = newFrom;
         to = newTo;
-        instructions = 0;
-        for (int i = from; i < to; i++) {
+        boolean isWhole = from == run.from && to == run.to;
+        instructions = isWhole ? run.instructions : 0;
+        for (int i = from; i < to && !isWhole; i++) {
             instructions += blocks[i].count;
         }
         endsTrace = run.endsTrace && to == run.to;
@@ -69,6 +79,9 @@ public final class Step {
         isTimed = run.isTimed && from == run.from;
         cycles = run.cycles;
         packets = from == run.from || run.mark != null ? run.packets : List.of();
+        space = run.space;
+        offCpu = run.offCpu;
+        ahead = run.ahead;
     }
 
     /** A run of its own, which outlives this one: the block at {@code index}, or an end of it. */
@@ -80,6 +93,7 @@ public final class Step {
         copy.from = 0;
         copy.to = 1;
         copy.instructions = block.count;
+        copy.ahead = null;
         return copy;
     }
 
@@ -102,12 +116,18 @@ public final class Step {
         return (TraceEvent) requireNonNull(detail);
     }
 
-    /** Tells threads apart. Every CPU has an idle thread of id 0, and threads that are not known have -1. */
+    /** Tells threads apart. Every CPU has an idle thread of id 0. Threads that are not known have -1, and inferred ones less. */
     public int threadKey() {
         Guest guest = task.guest();
         if (guest != null) {
             return FIRST_GUEST_KEY + guest.number();
         }
-        return task.tid() > 0 ? task.tid() : -2 - stream.cpu();
+        int tid = task.tid();
+        if (tid > 0) {
+            return tid;
+        }
+        return tid == -1
+                ? -2 - stream.cpu()
+                : tid == 0 ? FIRST_UNNAMED_KEY / 2 - stream.cpu() : FIRST_UNNAMED_KEY + tid;
     }
 }

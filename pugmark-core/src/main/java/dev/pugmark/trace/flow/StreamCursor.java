@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns one stream's batches into steps. */
 public final class StreamCursor {
-    private final Step step;
+    private Step step;
     private @Nullable FlowBatch batch;
     private int nextBlock;
     private int nextMark;
@@ -23,8 +23,17 @@ public final class StreamCursor {
     /** False until the first packet is noted, which is never at most depths. */
     private boolean hasPackets;
 
-    public StreamCursor(Trace.Source stream) {
+    private boolean isBatchKept;
+
+    public StreamCursor(Trace.Source stream, Lookahead ahead) {
         step = new Step(stream);
+        step.ahead = ahead;
+    }
+
+    /** Leaves the last step and its batch to whoever has them. */
+    public void keepStep() {
+        step = step.copyOfMark();
+        isBatchKept = true;
     }
 
     /** What decides which stream is read next. */
@@ -32,9 +41,10 @@ public final class StreamCursor {
         return Math.max(step.time, turn);
     }
 
-    /** Returns the batch that it stood in before. */
+    /** Returns the batch that it stood in before, if that can be used again. */
     public @Nullable FlowBatch moveTo(@Nullable FlowBatch next) {
-        FlowBatch before = batch;
+        FlowBatch before = isBatchKept ? null : batch;
+        isBatchKept = false;
         batch = next;
         nextBlock = 0;
         nextMark = 0;
@@ -66,6 +76,10 @@ public final class StreamCursor {
             case PACKET -> {
                 packets.add((PacketNote) requireNonNull(mark.detail));
                 hasPackets = true;
+                return null;
+            }
+            case SPACE -> {
+                step.space = mark.first;
                 return null;
             }
             case TURN -> {

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * Who ran where, with what mapped, over a whole recording. It is filled from the records in time order; after that any
  * thread may ask it about any moment, which is what lets chunks be decoded in parallel.
  */
-public final class Timeline implements MachineListener {
+public final class Timeline implements MachineListener, SwitchRecords {
     /** How many later states of a process are searched for an address that is not mapped yet. */
     private static final int LOOK_AHEAD = 256;
 
@@ -28,6 +28,14 @@ public final class Timeline implements MachineListener {
     /** What a CPU turned to. After a switch out that names no successor, {@code tid} is -1. */
     private record Running(int pid, int tid) {}
 
+    /** A thread was switched out or in at a time, after {@code before} off the CPU in all. */
+    private record Absence(long time, long before, boolean isOut) {
+        long until(long now) {
+            return before + (isOut ? Math.max(0, now - time) : 0);
+        }
+    }
+
+    private final Int2ObjectOpenHashMap<History<Absence>> absences = new Int2ObjectOpenHashMap<>();
     private final Machine machine;
 
     private final CodeStore store;
@@ -76,6 +84,10 @@ public final class Timeline implements MachineListener {
         if (next.tid != -1 && !threads.containsKey(next.tid)) {
             note(next.pid, next.tid, time);
         }
+        if (change.leaves()) {
+            noteAbsence(at.tid(), time, true);
+        }
+        noteAbsence(next.tid, time, false);
         History<Running> cpu = historyOf(cpus, at.cpu());
         if (cpu.size() == 0 && change.leaves()) {
             note(at.pid(), at.tid(), time);
@@ -84,6 +96,38 @@ public final class Timeline implements MachineListener {
         if (cpu.size() == 0 || cpu.get(cpu.size() - 1).tid != next.tid) {
             cpu.add(time, next);
         }
+    }
+
+    private void noteAbsence(int tid, long time, boolean isOut) {
+        if (tid > 0) {
+            historyOf(absences, tid).add(time, new Absence(time, offCpuUntil(tid, time), isOut));
+        }
+    }
+
+    @Override
+    public long offCpuUntil(int tid, long time) {
+        History<Absence> history = absences.get(tid);
+        return history == null || history.size() == 0
+                ? 0
+                : history.get(history.indexAt(time)).until(time);
+    }
+
+    @Override
+    public int turnAt(int cpu, long time) {
+        History<Running> turns = cpu < 0 || !hasSwitches ? null : cpus.get(cpu);
+        return turns == null ? -1 : turns.indexAt(time);
+    }
+
+    @Override
+    public long endOfTurn(int cpu, int turn) {
+        return cpus.get(cpu).endOf(turn);
+    }
+
+    @Override
+    public Task taskOfTurn(int cpu, int turn) {
+        History<Running> turns = cpus.get(cpu);
+        return ownerAt(turns.get(turn).tid, turn == 0 ? 0 : turns.endOf(turn - 1))
+                .task();
     }
 
     @SuppressWarnings("ReferenceEquality") // A snapshot is the same object until it changes.
@@ -127,8 +171,27 @@ public final class Timeline implements MachineListener {
                 // Between two traced threads, kernel code is the rest of the switch, and user code the next thread's.
                 index = Math.clamp(isUserOnly ? index + 1L : index - 1L, 0, switches.size() - 1);
             }
-            return ownerAt(time == 0 && switches.size() > 1 ? -1 : switches.get(index).tid, at, until);
+            Owner owner = ownerAt(time == 0 && switches.size() > 1 ? -1 : switches.get(index).tid, at, until);
+            return isUserOnly || time == 0 ? owner : withLaterCode(owner, switches, index);
         };
+    }
+
+    /** A trace's clock can stand still over a switch. User code that a thread does not have is then that of a later turn. */
+    private Owner withLaterCode(Owner owner, History<Running> turns, int index) {
+        CodeSpace space = address -> {
+            Code code = owner.code().at(address);
+            boolean isForeign = address >= 0
+                    && !code.whyMissing().isEmpty()
+                    && owner.task().user().find(address) == null;
+            for (int turn = index + 1; isForeign && turn < Math.min(turns.size(), index + LOOK_AHEAD); turn++) {
+                Owner later = ownerAt(turns.get(turn).tid, turns.endOf(turn - 1));
+                if (later.task().user().find(address) != null) {
+                    return later.code().at(address);
+                }
+            }
+            return code;
+        };
+        return new Owner(owner.task(), space, owner.until());
     }
 
     public @Nullable TimeConversion clock() {

@@ -9,6 +9,7 @@ import dev.pugmark.recording.records.AttrField;
 import dev.pugmark.recording.records.EventAttr;
 import dev.pugmark.trace.flow.CodeStore;
 import dev.pugmark.trace.flow.GivenImage;
+import dev.pugmark.trace.flow.SwitchRecords;
 import dev.pugmark.trace.flow.Trace;
 import dev.pugmark.trace.pt.PtStream;
 import java.nio.file.Path;
@@ -23,7 +24,10 @@ import org.jspecify.annotations.Nullable;
  *
  * @param traces makes streams that are not yet decoded, at each call
  */
-public record TraceInput(Images images, CodeStore store, Function<Trace.Depth, Trace> traces) {
+public record TraceInput(Images images, CodeStore store, Function<Trace.Depth, Trace> traces, SwitchRecords switches) {
+    public TraceInput(Images images, CodeStore store, Function<Trace.Depth, Trace> traces) {
+        this(images, store, traces, SwitchRecords.NONE);
+    }
 
     /** Ready to decode. Where an x86 kernel ran and only its file is there, its patches are inferred first. */
     public Trace open(Trace.Depth depth) {
@@ -74,7 +78,7 @@ public record TraceInput(Images images, CodeStore store, Function<Trace.Depth, T
     }
 
     /** Saves looking through the packets. */
-    private boolean isUserOnly() {
+    public boolean isUserOnly() {
         List<Event> events = images.data().header().events().list();
         return !events.isEmpty()
                 && events.stream()

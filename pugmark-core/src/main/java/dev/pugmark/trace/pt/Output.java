@@ -26,6 +26,7 @@ final class Output {
     private final long origin;
     private final Pokes rewrites;
     private long nextRewrite;
+    private long space;
     private @Nullable Owner owner;
     private @Nullable CodeSpace code;
     private long stampedTicks = -1;
@@ -117,6 +118,14 @@ final class Output {
             flushPackets();
         }
         batch.mark(kind, first, second, null);
+    }
+
+    /** With page-table isolation, a process has two tables in neighbouring pages. */
+    void space(long cr3) {
+        if (cr3 >>> 13 != space) {
+            space = cr3 >>> 13;
+            batch.mark(Mark.SPACE, space, 0, null);
+        }
     }
 
     void gap(Gap gap) {

@@ -166,7 +166,7 @@ final class PtDecoder {
                 fupOwner = fupOwner == null ? packet : fupOwner;
             }
             case MODE_TSX -> transaction();
-            case PIP -> follower.pageTables(true);
+            case PIP -> pageTables(true);
             case OVF -> overflow();
             case STOP -> stop();
             case CBR -> frequency();
@@ -179,6 +179,13 @@ final class PtDecoder {
             case INVALID -> skipDamage("these bytes are no packet");
             case END -> finish();
             default -> {}
+        }
+    }
+
+    private void pageTables(boolean wereSwitched) {
+        follower.pageTables(wereSwitched);
+        if (!isFinished) {
+            out.space(packets.payload >> 1 << 5);
         }
     }
 
@@ -377,7 +384,7 @@ final class PtDecoder {
                         takeTiming(packet);
                     }
                 }
-                case PIP -> follower.pageTables(false);
+                case PIP -> pageTables(false);
                 case MODE_TSX, VMCS, MNT -> {}
                 default -> {
                     packets.unread();

@@ -12,6 +12,7 @@ import dev.pugmark.trace.flow.Block;
 import dev.pugmark.trace.flow.Flow;
 import dev.pugmark.trace.flow.Step;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -38,6 +39,27 @@ final class ExactCounts implements SampleSource, CallStack.Observer {
         final int depth;
         final boolean hasLostCallers;
         final Map<Location, Node> callees = new LinkedHashMap<>(2);
+
+        @Nullable
+        Map<Location, Node> thunks;
+
+        /** The last of the callees that was asked for, and its site. */
+        @Nullable
+        Node lastCallee;
+
+        @Nullable
+        Location lastSite;
+
+        /** Stands for a thunk, which a block of the caller's function has branched to. */
+        Node(Node caller, Block beforeThunk) {
+            this.caller = caller;
+            hasLostCallers = caller.hasLostCallers;
+            site = beforeThunk.lastLocation();
+            function = site;
+            siteAddress = beforeThunk.last;
+            returnAddress = beforeThunk.end;
+            depth = caller.depth + 1;
+        }
 
         Node(@Nullable Node caller, CallFrame frame, boolean hasLostCallers) {
             this.caller = caller;
@@ -91,7 +113,7 @@ final class ExactCounts implements SampleSource, CallStack.Observer {
     }
 
     private final Flow flow;
-    private final CallStacks stacks = new CallStacks(this, _ -> false);
+    private final CallStacks stacks = new CallStacks(this, null);
     private final @Nullable Node[] roots = new Node[2];
     private final Map<Tally, Tally> tallies = new LinkedHashMap<>();
     private Iterator<Tally> leaving = Collections.emptyIterator();
@@ -148,18 +170,23 @@ final class ExactCounts implements SampleSource, CallStack.Observer {
         hasEnded = step == null;
     }
 
-    private void count(Step run, CallStack stack) {
+    private void count(Step run, CallStack first) {
+        CallStack stack = first;
         int cpu = run.stream.cpu();
         partEnd = parts.isEmpty() ? Long.MAX_VALUE : 0;
         for (int i = run.from; i < run.to; i++) {
             Block block = run.blocks[i];
-            stack.arrive(block, run);
+            CallStack before = stack;
+            stack = stack.arrive(run, i);
             stack.show();
-            if (stack.instructions() >= partEnd) {
-                part = parts.at(run.threadKey(), stack.instructions());
-                partEnd = parts.endAt(run.threadKey(), stack.instructions());
+            if (stack.instructions() >= partEnd || stack != before) {
+                part = parts.at(stack.key(), stack.instructions());
+                partEnd = parts.endAt(stack.key(), stack.instructions());
             }
-            Node node = (Node) requireNonNull(stack.top().label);
+            CallFrame top = stack.top();
+            Block beforeThunk = top.beforeThunk();
+            Node node = (Node) requireNonNull(top.label);
+            node = beforeThunk == null ? node : thunkUnder(node, beforeThunk);
             if (block.memo instanceof Tally last && last.count != 0 && last.isFor(node, run.task, cpu, part)) {
                 last.count++;
             } else {
@@ -168,6 +195,19 @@ final class ExactCounts implements SampleSource, CallStack.Observer {
                 block.memo = tally;
             }
         }
+    }
+
+    /** A thunk has no frame, but its instructions count under the function that went there. */
+    private static Node thunkUnder(Node caller, Block before) {
+        if (caller.thunks == null) {
+            caller.thunks = new HashMap<>(2);
+        }
+        Node node = caller.thunks.get(before.lastLocation());
+        if (node == null) {
+            node = new Node(caller, before);
+            caller.thunks.put(node.site, node);
+        }
+        return node;
     }
 
     private static void giveOut(Tally tally, SampleBuffer buffer) {
@@ -199,12 +239,14 @@ final class ExactCounts implements SampleSource, CallStack.Observer {
             return;
         }
         Node caller = (Node) requireNonNull(stack.frame(stack.depth() - 2).label);
-        Node node = caller.callees.get(frame.site);
+        Node node = caller.lastSite == frame.site ? caller.lastCallee : caller.callees.get(frame.site);
         if (node == null) {
             node = recursionLike(caller, frame);
             node = node != null ? node : new Node(caller, frame, caller.hasLostCallers);
             caller.callees.put(frame.site, node);
         }
+        caller.lastSite = frame.site;
+        caller.lastCallee = node;
         frame.label = node;
     }
 

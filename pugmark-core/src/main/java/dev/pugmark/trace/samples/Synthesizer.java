@@ -65,7 +65,7 @@ final class Synthesizer implements SampleSource {
         samplesReturns = itrace.has(Choice.RETURNS);
         samplesAllBranches = itrace.has(Choice.BRANCHES) && !samplesCalls && !samplesReturns;
         stacks = itrace.stackDepth() > 0 || itrace.has(Choice.CALL_DEPTH)
-                ? new CallStacks(CallStacks.UNOBSERVED, _ -> false)
+                ? new CallStacks(CallStacks.UNOBSERVED, null)
                 : null;
         makesRuns = itrace.has(Choice.BRANCH_RUNS) && samplesAllBranches && !samplesInstructions && stacks == null;
     }
@@ -113,7 +113,7 @@ final class Synthesizer implements SampleSource {
         long target = step.targets[index];
         boolean endsTrace = step.endsTrace && index == step.to - 1;
         if (stack != null) {
-            stack.arrive(block, step);
+            stack = stack.arrive(step, index);
         }
         progress.instructions += block.count;
         if (samplesInstructions) {
@@ -174,8 +174,12 @@ final class Synthesizer implements SampleSource {
 
     private void addHistory(TraceSample sample, SampleBuffer buffer) {
         if (stack != null && itrace.stackDepth() > 0 && stack.depth() > 0) {
-            int callers = Math.min(stack.depth(), itrace.stackDepth()) - 1;
-            sample.reserveCallers(callers);
+            Block beforeThunk = itrace.stackDepth() > 1 ? stack.top().beforeThunk() : null;
+            int callers = Math.min(stack.depth(), itrace.stackDepth() - (beforeThunk == null ? 0 : 1)) - 1;
+            sample.reserveCallers(callers + 1);
+            if (beforeThunk != null) {
+                sample.addCaller(beforeThunk.lastLocation(), beforeThunk.last, beforeThunk.end);
+            }
             for (int i = 1; i <= callers; i++) {
                 CallFrame frame = stack.frame(stack.depth() - i);
                 sample.addCaller(frame.site, frame.siteAddress, frame.returnAddress);
@@ -218,8 +222,14 @@ final class Synthesizer implements SampleSource {
         sample.flag = flag;
         sample.endsTrace = endsTrace;
         sample.isInTransaction = progress.isInTransaction;
-        sample.callDepth = stack == null ? 0 : Math.max(0, stack.depth() - (flag.isCall() && !endsTrace ? 0 : 1));
+        sample.callDepth = stack == null ? 0 : Math.max(0, depthOf(stack) - (flag.isCall() && !endsTrace ? 0 : 1));
         return sample;
+    }
+
+    /** Branches are listed as they ran, so the call of a thunk is a level. */
+    private static int depthOf(CallStack stack) {
+        Block beforeThunk = stack.depth() == 0 ? null : stack.top().beforeThunk();
+        return stack.depth() + (beforeThunk != null && beforeThunk.isNearCall() ? 1 : 0);
     }
 
     private void takeMark(Step step, Mark mark, SampleBuffer buffer) {

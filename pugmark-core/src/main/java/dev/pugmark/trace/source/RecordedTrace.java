@@ -42,7 +42,7 @@ public final class RecordedTrace implements MachineListener {
         Timeline timeline = new Timeline(machine, store);
         machine.subscribe(this);
         machine.subscribe(timeline);
-        input = new TraceInput(images, store, depth -> kind().trace(records, depth, timeline));
+        input = new TraceInput(images, store, depth -> kind().trace(records, depth, timeline), timeline);
     }
 
     /** Whether a record announces a trace that can be decoded. */

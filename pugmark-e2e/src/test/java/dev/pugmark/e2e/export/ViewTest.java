@@ -67,7 +67,7 @@ class ViewTest {
         Path trace = Prerequisites.corpus("intel-pt-bench");
         Run run = Pugmark.run("view", "-i", trace.resolve("perf.data"), "--symfs", trace, "-o", "-")
                 .succeeded();
-        assertThat(run.err()).containsPattern("the call timeline has [23]\\d{5} of 1787582 calls: those of at least");
+        assertThat(run.err()).containsPattern("the call timeline has [23]\\d{5} of 1204837 calls: those of at least");
         assertThat(run.out().length()).isLessThan(10_000_000);
     }
 

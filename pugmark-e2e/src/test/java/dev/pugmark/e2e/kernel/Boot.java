@@ -23,6 +23,9 @@ import java.util.TreeMap;
  * {@code kcore}, the same code as {@code text@ADDRESS}, {@code cpuinfo} and the program {@code init}.
  */
 final class Boot {
+    /** What ran, the code that it ran, how far KASLR moved that, and what the workload printed. */
+    record Result(LoggedRun run, NavigableMap<Long, byte[]> memory, long slide, String console) {}
+
     private static final int PAGE = 4096;
 
     private final Path folder;
@@ -44,6 +47,12 @@ final class Boot {
         Path source = Prerequisites.root().resolve("pugmark-e2e/src/test/resources/kernel/workload.c");
         Run.in(folder, Prerequisites.tool("gcc"), "-O1", "-w", "-static", source, "-o", "init")
                 .succeeded();
+        Result boot = runInit(folder, image, vmlinux, cpu, options);
+        boot.run.write(boot.memory, options.contains("defer=1"), folder.resolve("trace.pt"), folder.resolve("truth"));
+    }
+
+    /** The folder has the program already, and gets no trace. */
+    static Result runInit(Path folder, Path image, Path vmlinux, String cpu, String options) throws IOException {
         Run.in(folder, "sh", "-c", "echo init | " + Prerequisites.tool("cpio") + " --quiet -o -H newc > initrd")
                 .succeeded();
         // With -icount the guest's clock follows its instructions, so logging does not flood it with timer interrupts.
@@ -74,20 +83,20 @@ final class Boot {
                 .directory(folder.toFile())
                 .redirectError(folder.resolve("errors").toFile()));
         try {
-            new Boot(folder, qemu).trace(vmlinux, options.contains("defer=1"));
+            return new Boot(folder, qemu).trace(vmlinux);
         } finally {
             qemu.destroyForcibly();
         }
     }
 
-    private void trace(Path vmlinux, boolean defersTips) throws IOException {
+    private Result trace(Path vmlinux) throws IOException {
         command("stop");
         command("singlestep on");
-        command("log exec,nochain,int");
+        command("log exec,nochain,int,mmu");
         command("cont");
         qemu.getOutputStream().write('\n');
         qemu.getOutputStream().flush();
-        awaitConsole("DONE");
+        String console = awaitConsole("DONE");
         command("log none");
         Map<String, Long> program = symbols(folder.resolve("init"));
         Map<String, Long> kernel = symbols(vmlinux);
@@ -107,7 +116,7 @@ final class Boot {
         Files.write(folder.resolve("kcore"), coreFile(memory));
         memory.put(0x400000L, Files.readAllBytes(folder.resolve("init")));
         Files.write(folder.resolve("text@" + Long.toHexString(start)), memory.get(start));
-        run.write(memory, defersTips, folder.resolve("trace.pt"), folder.resolve("truth"));
+        return new Result(run, memory, slide, console);
     }
 
     private byte[] dump(long address, long size) throws IOException {
@@ -146,9 +155,9 @@ final class Boot {
         return file.toByteArray();
     }
 
-    private Map<String, Long> symbols(Path elf) {
+    static Map<String, Long> symbols(Path elf) {
         Map<String, Long> symbols = new HashMap<>();
-        for (String line : Run.in(folder, Prerequisites.tool("nm"), "-p", "--defined-only", elf)
+        for (String line : Run.in(elf.getParent(), Prerequisites.tool("nm"), "-p", "--defined-only", elf)
                 .succeeded()
                 .lines()) {
             symbols.put(line.substring(19), Long.parseUnsignedLong(line.substring(0, 16), 16));

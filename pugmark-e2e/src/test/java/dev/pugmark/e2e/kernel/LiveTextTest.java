@@ -176,7 +176,7 @@ class LiveTextTest {
 
     @Test
     void interruptsAreSetApart() {
-        List<String> lines = Pugmark.run(with(live("mixed"), "--syscall", "nanosleep:1"))
+        List<String> lines = Pugmark.run(with(live("mixed"), "--syscall", "read:2"))
                 .succeeded()
                 .lines();
         int firstInterrupt = IntStream.range(0, lines.size())
@@ -184,17 +184,17 @@ class LiveTextTest {
                 .findFirst()
                 .orElseThrow();
         assertThat(lines.subList(0, firstInterrupt))
-                .noneMatch(line -> line.contains("asm_sysvec_"))
+                .noneMatch(line -> line.contains("asm_exc_page_fault"))
                 .last()
                 .asString()
                 .contains("sysret");
-        assertThat(lines.get(firstInterrupt + 1)).contains("asm_sysvec_");
+        assertThat(lines.get(firstInterrupt + 1)).contains("asm_exc_page_fault");
         long listed = lines.stream()
                 .filter(line -> line.matches(".* \\p{XDigit}{6,16} \\S+ .*")
                         && !line.startsWith("#")
                         && !line.contains("[interrupt"))
                 .count();
-        assertThat(Pugmark.run(with(live("mixed"), "--syscall", "nanosleep:1", "--format", "count"))
+        assertThat(Pugmark.run(with(live("mixed"), "--syscall", "read:2", "--format", "count"))
                         .out())
                 .isEqualTo(listed + "\n");
     }

@@ -8,6 +8,7 @@ import com.github.icedland.iced.x86.Register;
 import com.github.icedland.iced.x86.dec.ByteArrayCodeReader;
 import com.github.icedland.iced.x86.dec.Decoder;
 import dev.pugmark.testkit.PtPackets;
+import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -22,10 +23,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 
 /** The instructions in QEMU's log, and the Intel PT packets that a processor would write for them. iced-x86 reads the code. */
 final class LoggedRun {
+    static final long START = 2_000_000_000L;
+
     private static final int PSB_PERIOD = 4096;
     private static final int RETURN_STACK = 64;
     private static final long KASLR_STEP = 1 << 21;
@@ -34,7 +38,11 @@ final class LoggedRun {
     /** For the index of a handler's first instruction, the one that was interrupted. */
     private final Map<Integer, Long> interrupts = new HashMap<>();
 
-    private final PtPackets packets = new PtPackets();
+    /** For the index of an instruction that writes CR3, the value. */
+    private final NavigableMap<Integer, Long> pageTables = new TreeMap<>();
+
+    private PtPackets packets = new PtPackets();
+    private final Long2ObjectOpenHashMap<Instruction> known = new Long2ObjectOpenHashMap<>();
     private final StringBuilder bits = new StringBuilder();
     private final List<Long> deferred = new ArrayList<>();
     private final Deque<Long> returns = new ArrayDeque<>();
@@ -59,6 +67,8 @@ final class LoggedRun {
                         addresses.popLong();
                     }
                     interrupts.putIfAbsent(addresses.size(), address);
+                } else if (line.startsWith("CR3 update: CR3=")) {
+                    pageTables.put(addresses.size() - 1, Long.parseUnsignedLong(line.substring(16), 16));
                 } else if ((line.startsWith("Stopped execution") || line.startsWith("cpu_io_recompile"))
                         && !addresses.isEmpty()) {
                     addresses.popLong();
@@ -79,6 +89,22 @@ final class LoggedRun {
         }
     }
 
+    /** The last did not run. */
+    long[] addresses() {
+        return addresses.toLongArray();
+    }
+
+    /** A program's log does not tell its faults, but only a fault leads away from an instruction that is no branch. */
+    void findFaults(NavigableMap<Long, byte[]> memory) {
+        for (int i = 0; i < addresses.size() - 1; i++) {
+            Instruction instruction = decode(memory, addresses.getLong(i));
+            if (instruction.getFlowControl() == FlowControl.NEXT
+                    && addresses.getLong(i + 1) != instruction.getNextIP()) {
+                interrupts.put(i, addresses.removeLong(i));
+            }
+        }
+    }
+
     Set<Long> kernelPages() {
         return addresses
                 .longStream()
@@ -89,28 +115,75 @@ final class LoggedRun {
     }
 
     void write(NavigableMap<Long, byte[]> memory, boolean defersTips, Path trace, Path truth) throws IOException {
-        Map<Long, Instruction> known = new HashMap<>();
         StringBuilder list = new StringBuilder();
-        packets.sync(0).enable(addresses.getLong(0));
+        for (int i = 0; i < addresses.size() - 1; i++) {
+            list.append(Long.toHexString(addresses.getLong(i))).append('\n');
+        }
+        Files.write(trace, encode(memory, new Style(defersTips, 0, false, false)));
+        Files.writeString(truth, list);
+    }
+
+    /**
+     * @param timePeriod the instructions between time stamps, besides those at each PSB; 0 for no times. Instruction
+     *     {@code i} runs at {@code START + i}
+     */
+    record Style(boolean defersTips, int timePeriod, boolean tellsPageTables, boolean isUserOnly) {}
+
+    byte[] encode(NavigableMap<Long, byte[]> memory, Style style) {
+        packets = new PtPackets();
+        sync(0, 0, style).enable(addresses.getLong(0));
         int lastSync = 0;
         for (int i = 0; i < addresses.size() - 1; i++) {
             long address = addresses.getLong(i);
-            if (packets.size() - lastSync > PSB_PERIOD) {
-                lastSync = flush().sync(address).size();
-                returns.clear();
+            long next = addresses.getLong(i + 1);
+            if (style.isUserOnly && address < 0) {
+                if (next >= 0) {
+                    packets.tsc(START + i).enable(next);
+                }
+                continue;
             }
-            list.append(Long.toHexString(address)).append('\n');
+            if (packets.size() - lastSync > PSB_PERIOD) {
+                lastSync = sync(address, i, style).size();
+            } else if (style.timePeriod > 0 && i % style.timePeriod == 0) {
+                flush().tsc(START + i);
+            }
             Long interrupted = interrupts.get(i + 1);
-            encode(
-                    known.computeIfAbsent(address, _ -> decode(memory, address)),
-                    defersTips,
-                    interrupted == null ? addresses.getLong(i + 1) : interrupted);
-            if (interrupted != null) {
-                flush().fup(interrupted).tip(addresses.getLong(i + 1));
+            Instruction instruction = decode(memory, address);
+            boolean leaves = style.isUserOnly && instruction.getMnemonic() == Mnemonic.SYSCALL;
+            if (leaves) {
+                flush().tsc(START + i).disable(0);
+            } else if (instruction.getMnemonic() == Mnemonic.MOV && instruction.getOp0Register() == Register.CR3) {
+                flush();
+                pageTables(style.tellsPageTables ? pageTables.getOrDefault(i, 0L) : 0x1000);
+            } else {
+                encode(instruction, style.defersTips, interrupted == null ? next : interrupted);
+            }
+            if (interrupted != null && style.isUserOnly) {
+                flush().tsc(START + i).stopAt(interrupted);
+            } else if (interrupted != null) {
+                flush().fup(interrupted).tip(next);
+            }
+            if (style.isUserOnly && next >= 0 && (leaves || interrupted != null)) {
+                packets.enable(next);
             }
         }
-        Files.write(trace, flush().stopAt(addresses.topLong()).toBytes());
-        Files.writeString(truth, list);
+        return flush().stopAt(addresses.topLong()).toBytes();
+    }
+
+    private PtPackets sync(long address, int index, Style style) {
+        flush().psb().mode(64);
+        returns.clear();
+        if (style.timePeriod > 0) {
+            packets.tsc(START + index);
+        }
+        if (style.tellsPageTables && pageTables.lowerEntry(index) != null) {
+            pageTables(pageTables.lowerEntry(index).getValue());
+        }
+        return (address == 0 ? packets : packets.fup(address)).psbEnd();
+    }
+
+    private void pageTables(long cr3) {
+        packets.raw("0243").number(cr3 >>> 5 << 1, 6);
     }
 
     private void encode(Instruction instruction, boolean defersTips, long next) {
@@ -136,8 +209,6 @@ final class LoggedRun {
                 && !bits.isEmpty()
                 && (instruction.isCallNearIndirect() || instruction.isJmpNearIndirect())) {
             deferred.add(next);
-        } else if (instruction.getMnemonic() == Mnemonic.MOV && instruction.getOp0Register() == Register.CR3) {
-            flush().raw("0243").number(0x100, 6);
         } else if (flow != FlowControl.NEXT
                 && flow != FlowControl.EXCEPTION
                 && flow != FlowControl.UNCONDITIONAL_BRANCH
@@ -162,7 +233,11 @@ final class LoggedRun {
         return packets;
     }
 
-    private static Instruction decode(NavigableMap<Long, byte[]> memory, long address) {
+    private Instruction decode(NavigableMap<Long, byte[]> memory, long address) {
+        return known.computeIfAbsent(address, _ -> read(memory, address));
+    }
+
+    private static Instruction read(NavigableMap<Long, byte[]> memory, long address) {
         Map.Entry<Long, byte[]> part = memory.floorEntry(address);
         int at = (int) (address - part.getKey());
         return new Decoder(64, new ByteArrayCodeReader(Arrays.copyOfRange(part.getValue(), at, at + 15)), address)

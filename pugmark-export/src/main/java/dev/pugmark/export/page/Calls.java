@@ -102,7 +102,7 @@ final class Calls implements FinishedCalls.Sink {
     }
 
     @Override
-    public void gap(Task task, int thread, long time, long position, Gap gap) {
+    public void gap(Task task, int thread, int cpu, long time, long position, Gap gap) {
         noteTime(time);
         if (gapCount++ < MAX_GAPS) {
             gaps.add(

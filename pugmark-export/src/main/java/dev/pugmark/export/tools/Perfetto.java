@@ -187,7 +187,7 @@ public final class Perfetto implements Export {
 
         @Override
         public void began(Call call) {
-            writer.event(PerfettoWriter.Type.BEGIN, trackOf(call.task, call.thread))
+            writer.event(PerfettoWriter.Type.BEGIN, trackOf(call))
                     .named(names.computeIfAbsent(
                             call.function,
                             function -> FunctionLabel.of(function).name()))
@@ -198,28 +198,42 @@ public final class Perfetto implements Export {
         public void finished(Call call) {
             writer.event(PerfettoWriter.Type.END, tracks.get(call.thread))
                     .with("instructions", call.instructions)
+                    .with("not traced", call.untraced == 0 || !hasTimes ? "" : call.untraced + " ns")
+                    .with("off the CPU", call.offCpu == 0 || !hasTimes ? "" : call.offCpu + " ns")
                     .with("note", call.note())
                     .at(hasTimes ? call.end : call.position + call.instructions);
         }
 
         @Override
-        public void gap(Task task, int thread, long time, long position, Gap gap) {
+        public void gap(Task task, int thread, int cpu, long time, long position, Gap gap) {
             // A gap from before the first time stamp has no place; the remarks count it.
             if (time != 0 || !hasTimes) {
-                writer.event(PerfettoWriter.Type.INSTANT, writer.track(trackOf(task, thread), "Trace gaps"))
+                writer.event(PerfettoWriter.Type.INSTANT, writer.track(trackOf(task, thread, cpu), "Trace gaps"))
                         .named("gap: " + gap.cause().label())
                         .with("detail", Printable.of(gap.detail()))
                         .at(hasTimes ? time : position);
             }
         }
 
+        /** A coroutine's calls do not nest in those of its thread. */
+        private long trackOf(Call call) {
+            if (call.coroutine == 0) {
+                return trackOf(call.task, call.thread, call.cpu);
+            }
+            if (!tracks.containsKey(call.thread)) {
+                long thread = writer.threadTrack(call.task.pid(), call.task.tid(), call.task.comm(), call.cpu);
+                tracks.put(call.thread, writer.track(thread, "Coroutine " + call.coroutine));
+            }
+            return tracks.get(call.thread);
+        }
+
         /** A thread keeps its first track, so that each slice ends where it began. */
         @SuppressWarnings("ReferenceEquality") // A task is the same object until it changes.
-        private long trackOf(Task task, int thread) {
+        private long trackOf(Task task, int thread, int cpu) {
             if (!tracks.containsKey(thread)) {
-                tracks.put(thread, writer.threadTrack(task.pid(), task.tid(), task.comm(), thread));
+                tracks.put(thread, writer.threadTrack(task.pid(), task.tid(), task.comm(), cpu));
             } else if (task != lastTask && task.tid() > 0) {
-                writer.threadTrack(task.pid(), task.tid(), task.comm(), thread);
+                writer.threadTrack(task.pid(), task.tid(), task.comm(), cpu);
             }
             lastTask = task;
             return tracks.get(thread);

@@ -60,10 +60,10 @@ final class PerfettoWriter {
     }
 
     /** The track of a thread. One that is not known, or idle, has no id, and {@code key} tells it from others. */
-    long threadTrack(int pid, int tid, String comm, int key) {
+    long threadTrack(int pid, int tid, String comm, int cpu) {
         String name = Printable.of(comm);
         if (tid <= 0 || pid <= 0) {
-            return track(0, name + (tid > 0 ? " " + tid : key < -1 ? " on CPU " + (-2 - key) : ""));
+            return track(0, name + (tid > 0 ? " " + tid : tid >= -1 && cpu >= 0 ? " on CPU " + cpu : ""));
         }
         long process = tracks.of("process " + pid) + 1L;
         if ((pid == tid || !trackNames.containsKey(process)) && !name.equals(trackNames.put(process, name))) {

@@ -54,6 +54,11 @@ record Binary(Path file, Map<Long, Line> lines, Map<String, Long> symbols) {
         Run.in(folder, command.toArray()).succeeded();
         Run.in(folder, "aarch64-linux-gnu-objcopy", "-O", "binary", "-j", ".text", file, file + ".text")
                 .succeeded();
+        return of(file);
+    }
+
+    static Binary of(Path file) {
+        Path folder = file.getParent();
         Map<Long, Line> lines = new TreeMap<>(Long::compareUnsigned);
         Map<String, Long> symbols = new HashMap<>();
         String function = "";

@@ -60,6 +60,10 @@ final class TraceUnit {
                 out.exception(step.exception(), step.resume());
                 resolve(1);
                 if (i + 1 < ran.size()) {
+                    // What handled the exception was not traced.
+                    if (ran.get(i + 1).who().level() == 0) {
+                        out.traceOn();
+                    }
                     announce(ran, i + 1);
                 }
             }

@@ -1,7 +1,5 @@
 package dev.pugmark.export.text.flow;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.pugmark.PugmarkException;
 import dev.pugmark.analysis.disassembly.TraceDisassembler;
 import dev.pugmark.base.bytes.Failures;
@@ -15,7 +13,7 @@ import dev.pugmark.pass.OpenRecording;
 import dev.pugmark.pass.ParallelFlow;
 import dev.pugmark.pass.SampleFilter;
 import dev.pugmark.trace.calls.CallStacks;
-import dev.pugmark.trace.calls.FunctionName;
+import dev.pugmark.trace.calls.Durations;
 import dev.pugmark.trace.calls.InsideFunction;
 import dev.pugmark.trace.calls.SystemCalls;
 import dev.pugmark.trace.flow.Disassembler;
@@ -40,6 +38,8 @@ public final class FlowReport {
         IP,
         RANGES,
         CALLS,
+        DURATIONS,
+        THUNKS,
         PACKETS,
         COUNT
     }
@@ -47,7 +47,14 @@ public final class FlowReport {
     public Format format = Format.TEXT;
     public boolean showsSource;
     public boolean showsPackets;
+    /** NAME, or NAME:N. */
     public @Nullable String function;
+    /** How many of its calls to show; 0 for all. */
+    public int slowest;
+    /** In nanoseconds. */
+    public long minDuration;
+
+    public int levels = Integer.MAX_VALUE;
     public @Nullable String systemCall;
     public @Nullable String traceId;
     public SampleFilter filter = SampleFilter.NONE;
@@ -72,17 +79,21 @@ public final class FlowReport {
         Failures.refuseIf(
                 !filter.times().isEmpty() && !trace.hasTimes(),
                 "--time cannot choose in a trace without times. Record with intel_pt/tsc/, or with cs_etm/timestamp/ where the trace unit uses the system counter");
-        FunctionName wanted = function == null ? null : new FunctionName(function);
+        Failures.refuseIf(
+                minDuration > 0 && !trace.hasTimes(),
+                "--min-duration cannot choose in a trace without times; --function NAME --slowest N ranks calls without them");
+        ChosenCalls chosen = function == null ? null : choose(function, recording, trace.hasTimes());
         Disassembler disassembler = new TraceDisassembler();
         CodeOnDisk disk = showsPackets ? new CodeOnDisk(recording.trace(), disassembler) : null;
         FlowFilter chooser = new FlowFilter(trace, filter);
-        CallListing calls =
-                format == Format.CALLS && systemCall == null ? new CallListing(trace.hasTimes(), wanted, out) : null;
-        CallStacks stacks = wanted == null || calls != null ? null : new CallStacks(CallStacks.UNOBSERVED, wanted);
+        boolean isOfCalls = format == Format.CALLS || format == Format.DURATIONS;
+        CallListing calls = isOfCalls && systemCall == null ? callListing(trace, chosen) : null;
+        CallStacks stacks =
+                chosen == null || calls != null ? null : new CallStacks(CallStacks.UNOBSERVED, chosen.wanted());
         // What is inside a call depends on all that its thread did before, at any time and on any CPU.
         Consumer<Step> skipped = calls != null ? calls::skip : stacks != null ? stacks::skip : _ -> {};
         try (GapLog gaps = new GapLog(
-                chooser.narrow(new ParallelFlow(trace, jobs), skipped), trace.hasTimes(), disassembler, remark)) {
+                chooser.narrow(flowOf(recording, trace, remark), skipped), trace.hasTimes(), disassembler, remark)) {
             InsideFunction inside = stacks == null ? null : new InsideFunction(gaps, stacks);
             Flow flow = inside == null ? gaps : inside;
             Consumer<Flow> printer = part -> {
@@ -93,9 +104,8 @@ public final class FlowReport {
                                 .print(part);
                     case RANGES -> new RangeListing(trace.streams().size() > 1, out).print(part);
                     case IP -> AddressListing.print(part, out);
-                    case CALLS ->
-                        (systemCall == null ? requireNonNull(calls) : new CallListing(trace.hasTimes(), null, out))
-                                .print(part);
+                    case CALLS, DURATIONS -> (calls != null ? calls : callListing(trace, null)).print(part);
+                    case THUNKS -> ThunkListing.print(part, out);
                     case COUNT -> write(part.countInstructions() + "\n");
                     case PACKETS -> printPackets(trace, gaps);
                 }
@@ -106,20 +116,17 @@ public final class FlowReport {
             } else {
                 whyNoCall = printSystemCalls(new SystemCalls(systemCall), flow, printer);
             }
+            if (chosen != null) {
+                chosen.printDurations(out);
+            }
             gaps.sums().forEach(remark);
-            boolean isFunctionMissing = wanted != null
-                    && (!wanted.wasSeen()
-                            || (inside != null && inside.isEmpty())
-                            || (calls != null && calls.isEmpty()));
+            boolean isFunctionMissing =
+                    chosen != null && ((inside != null && inside.isEmpty()) || (calls != null && calls.isEmpty()));
             if (format != Format.PACKETS && chooser.matchedNothing()) {
                 remarkNoMatch();
-            } else if (wanted != null && !wanted.wasSeen()) {
-                remark.accept(FindingKind.TRACE_EMPTY
-                        .about("--function", "no function named " + function + " ran")
-                        .remedy("; --format calls shows those that did"));
-            } else if (isFunctionMissing) {
-                remark.accept(
-                        FindingKind.TRACE_EMPTY.about("--function", function + " ran, but not within" + filterFlags));
+            } else if (chosen != null && isFunctionMissing) {
+                String limits = filterFlags + (minDuration > 0 ? " --min-duration " + minDuration + "ns" : "");
+                remark.accept(chosen.whyNone(limits.isEmpty() ? " the trace" : limits));
             }
             if (whyNoCall != null) {
                 throw new PugmarkException(whyNoCall);
@@ -137,6 +144,45 @@ public final class FlowReport {
             }
             return !isStrict || (gaps.isEmpty() && !isEmpty && !isPartial);
         }
+    }
+
+    /** To choose calls by their durations, the trace is decoded once before it is shown. */
+    private ChosenCalls choose(String choice, OpenRecording recording, boolean hasTimes) {
+        ChosenCalls chosen = new ChosenCalls(choice);
+        if (slowest > 0 || minDuration > 0 || format == Format.DURATIONS) {
+            Trace trace = narrow(recording.trace().traces().apply(Trace.Depth.FLOW_AND_TIME), recording.findings());
+            Durations durations = new Durations(chosen.name);
+            try (Flow flow = new FlowFilter(trace, filter).narrow(flowOf(recording, trace, _ -> {}), durations::skip)) {
+                durations.read(flow);
+            }
+            chosen.rank(durations, slowest, minDuration);
+            if (format == Format.DURATIONS || (format == Format.CALLS && slowest > 0)) {
+                chosen.compare(durations, hasTimes);
+            }
+        }
+        return chosen;
+    }
+
+    private CallListing callListing(Trace trace, @Nullable ChosenCalls chosen) {
+        CallListing listing = new CallListing(trace.hasTimes(), chosen, out);
+        listing.levels = format == Format.DURATIONS ? 0 : levels;
+        listing.shortest = minDuration;
+        if (slowest > 0 || minDuration > 0) {
+            listing.addHeadings();
+        }
+        return listing;
+    }
+
+    /** Following tasks takes time, which a format that names none can save. */
+    private Flow flowOf(OpenRecording recording, Trace trace, Consumer<Finding> remarks) {
+        boolean namesNoTask = format == Format.COUNT || format == Format.IP || format == Format.RANGES;
+        return format == Format.PACKETS || (namesNoTask && function == null && systemCall == null && !choosesTasks())
+                ? new ParallelFlow(trace, jobs)
+                : ParallelFlow.ofTasks(recording.trace(), trace, jobs, remarks);
+    }
+
+    private boolean choosesTasks() {
+        return !filter.tids().isEmpty() || !filter.pids().isEmpty();
     }
 
     /** The formats for programs have no headings, and so keep the interrupts in their places. Gives why there is no call. */
@@ -185,11 +231,13 @@ public final class FlowReport {
 
     private Trace.Depth depth() {
         return switch (format) {
-            case TEXT, CALLS -> showsPackets ? Trace.Depth.PACKETS : Trace.Depth.FLOW_AND_TIME;
+            case TEXT, CALLS, DURATIONS -> showsPackets ? Trace.Depth.PACKETS : Trace.Depth.FLOW_AND_TIME;
+            case THUNKS -> Trace.Depth.FLOW;
             case IP -> Trace.Depth.FLOW;
             case PACKETS -> Trace.Depth.ADDRESSES;
             case RANGES -> Trace.Depth.RANGES;
-            case COUNT -> function == null && systemCall == null ? Trace.Depth.COUNT : Trace.Depth.FLOW;
+            case COUNT ->
+                function == null && systemCall == null && !choosesTasks() ? Trace.Depth.COUNT : Trace.Depth.FLOW;
         };
     }
 

@@ -52,6 +52,7 @@ final class LineStart {
         return switch (requireNonNull(step.mark)) {
             case END, INTERRUPTED_END -> "[trace ends]";
             case BEGIN -> "[trace begins]";
+            case SWITCH_IN -> step.first == 0 ? "[task switch]" : "[? task switch]";
             case INTERRUPT -> "[interrupt at " + Long.toHexString(step.first) + "]";
             case GAP -> "[gap: " + step.gap().cause().label() + "]";
             case EVENT -> "[" + step.event().kind().prefix() + step.event().description() + "]";

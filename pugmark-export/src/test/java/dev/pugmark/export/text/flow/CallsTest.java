@@ -68,10 +68,7 @@ class CallsTest {
                   forward  1 instruction
                   leaf  2 instructions  [jumped to]
                   dispatch {
-                    thunk {
-                      thunk  2 instructions
-                    } thunk  3 instructions
-                    leaf  2 instructions  [jumped to]
+                    leaf  2 instructions  [via thunk]
                   } dispatch  7 instructions
                 } _start  17 instructions  [return not traced]
                 """);
@@ -106,7 +103,7 @@ class CallsTest {
                 .tip(at("after_dispatch"))
                 .stopAt(at("last"));
         assertThat(flow(packets, "calls", _ -> {}).out()).contains("""
-                  leaf {  [jumped to]
+                  leaf {  [via thunk]
                     handler  2 instructions  [interrupt]
                   } leaf  4 instructions
                 } dispatch  9 instructions

@@ -32,7 +32,7 @@ class NarrowingTest {
                 flow("static-cxx", "calls", inMain("main")).out().lines().toList();
         assertThat(lines.getFirst()).endsWith(" main {  [began earlier]");
         assertThat(lines.getLast()).contains("} main  2477 instructions").endsWith("[continues]");
-        assertThat(lines).noneMatch(line -> line.contains("not traced"));
+        assertThat(lines).noneMatch(line -> line.contains(" not traced]"));
     }
 
     @Test
