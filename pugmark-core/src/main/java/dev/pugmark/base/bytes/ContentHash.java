@@ -8,15 +8,16 @@ import java.util.zip.Checksum;
 
 /** 64 bits that tell contents apart, at the speed of memory. Stored files hold it, so it must never change. */
 public final class ContentHash implements Checksum {
-    private static final long STEP = 1 << 30;
+    private static final long STEP = 1 << 22;
 
     private final CRC32 upper = new CRC32();
     private final CRC32C lower = new CRC32C();
 
     public ContentHash add(MappedFile file, long start, long length) {
         for (long at = 0; at < length; at += STEP) {
-            file.slice(start + at, Math.min(STEP, length - at), ByteOrder.LITTLE_ENDIAN)
-                    .addTo(this);
+            long count = Math.min(STEP, length - at);
+            file.slice(start + at, count, ByteOrder.LITTLE_ENDIAN).addTo(this);
+            file.release(start + at, count);
         }
         return this;
     }

@@ -141,6 +141,13 @@ public final class MappedFile {
         return hash;
     }
 
+    /** For a part that was read only in passing: it stops counting as our memory, and can still be read. */
+    public void release(long offset, long length) {
+        if (content.isMapped()) {
+            content.asSlice(offset, length).unload();
+        }
+    }
+
     public InputStream stream() {
         List<InputStream> pieces = new ArrayList<>();
         for (long at = 0; at < size(); at += 1 << 30) {

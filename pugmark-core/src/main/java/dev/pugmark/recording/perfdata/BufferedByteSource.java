@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.channels.FileChannel;
+import java.util.ArrayDeque;
 
 /** Bytes that arrive in sequence, from a pipe or a decompressor, gathered in chunks outside the heap. */
 abstract class BufferedByteSource extends ByteSource {
@@ -14,6 +15,21 @@ abstract class BufferedByteSource extends ByteSource {
     private static final int SPILLED_CHUNK_SIZE = 1 << 24;
     /** Records wait in their chunks until a round ends. With no rounds that is all of them, so the rest go to disk. */
     private static final long MEMORY_FOR_A_ROUND = 24L << 20;
+
+    /** The sorter gives a record out when the round after its own has ended. One more is a margin. */
+    private static final int ROUNDS_IN_USE = 3;
+
+    private static final int MOST_SPENT = 32;
+
+    private record Spent(ByteBuffer chunk, long round) {}
+
+    /** See {@link Input#reusingMemory}. */
+    boolean reusesChunks;
+
+    private final ArrayDeque<Spent> spent = new ArrayDeque<>();
+    private long rounds;
+    /** What comes before the first round may be of the header, which is kept. */
+    private boolean mayHoldHeader;
 
     private ByteBuffer chunk = ByteBuffer.allocateDirect(0);
     private long allocatedInRound;
@@ -42,6 +58,7 @@ abstract class BufferedByteSource extends ByteSource {
     @Override
     final void roundFinished() {
         allocatedInRound = 0;
+        rounds++;
     }
 
     private void startChunk(int wanted) {
@@ -50,13 +67,23 @@ abstract class BufferedByteSource extends ByteSource {
         int size = (int) Math.max(chunk.capacity() == 0 ? FIRST_CHUNK_SIZE : CHUNK_SIZE, Math.min(wanted, 2L * unread));
         allocatedInRound += size;
         ByteBuffer next = allocatedInRound <= MEMORY_FOR_A_ROUND
-                ? ByteBuffer.allocateDirect(size)
+                ? inMemory(size)
                 : onDisk(Math.max(size, SPILLED_CHUNK_SIZE));
         next.put(chunk.slice(position, unread));
         window = Bytes.of(next, window.order(), window.origin(), offset());
+        if (reusesChunks && !mayHoldHeader && chunk.capacity() == CHUNK_SIZE && spent.size() < MOST_SPENT) {
+            spent.add(new Spent(chunk, rounds));
+        }
+        mayHoldHeader = rounds == 0;
         chunk = next;
         position = 0;
         limit = unread;
+    }
+
+    private ByteBuffer inMemory(int size) {
+        return size == CHUNK_SIZE && !spent.isEmpty() && rounds - spent.element().round >= ROUNDS_IN_USE
+                ? spent.remove().chunk.clear()
+                : ByteBuffer.allocateDirect(size);
     }
 
     private ByteBuffer onDisk(int size) {

@@ -35,6 +35,7 @@ public final class Input {
     private @Nullable Archive archive;
     private @Nullable Bare bare;
     private boolean isUrgent;
+    private boolean reusesMemory;
 
     private Input(String name, @Nullable Path path, List<MappedFile> files, @Nullable InputStream stream) {
         this.name = name;
@@ -93,6 +94,15 @@ public final class Input {
         Input input = of(stream, name);
         input.isUrgent = true;
         return input;
+    }
+
+    /**
+     * Lets a stream's records be overwritten a few rounds after they came. Only for a pass with one job that keeps no sample's
+     * bytes: no waits, no trace and no deferred call chains.
+     */
+    public Input reusingMemory() {
+        reusesMemory = true;
+        return this;
     }
 
     private static Input ofArchive(Path path) {
@@ -225,7 +235,8 @@ public final class Input {
                         List.of(MappedFile.spool(new SequenceInputStream(new ByteArrayInputStream(start), in), name)),
                         findings);
             }
-            ByteSource supply = new StreamByteSource(in, name, Preamble.SIZE, preamble.order(), findings);
+            StreamByteSource supply = new StreamByteSource(in, name, Preamble.SIZE, preamble.order(), findings);
+            supply.reusesChunks = reusesMemory;
             return new PerfData(
                     this, preamble, 0, new Header(findings), List.of(new RecordReader.Part(supply, true)), findings);
         } catch (IOException e) {

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Puts copies in the cache, and remembers what could not be kept. Kallsyms may be kept on a second thread. */
 final class Copies {
-    private static final int CHUNK = 1 << 24;
+    private static final int CHUNK = 1 << 22;
 
     private final @Nullable CacheFolder cache;
     private final Map<String, String> missed = new TreeMap<>();
@@ -137,6 +137,7 @@ final class Copies {
             while (chunk.hasRemaining()) {
                 out.write(chunk);
             }
+            file.release(at, chunk.limit());
         }
     }
 

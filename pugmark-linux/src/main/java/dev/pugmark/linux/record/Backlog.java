@@ -8,12 +8,15 @@ import dev.pugmark.base.bytes.TemporaryFiles;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.channels.FileChannel;
-import java.util.concurrent.BlockingQueue;
-import java.util.concurrent.LinkedBlockingQueue;
+import java.util.Queue;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,7 +41,7 @@ final class Backlog implements AutoCloseable {
         long notBefore;
 
         long notAfter;
-        private byte @Nullable [] bytes;
+        private @Nullable ByteBuffer bytes;
         private long spilledAt;
         private @Nullable Runnable action;
 
@@ -51,12 +54,27 @@ final class Backlog implements AutoCloseable {
             requireNonNull(action).run();
         }
 
-        byte[] bytes() {
+        /** In the heap, and good until the next {@link #poll}. */
+        ByteBuffer bytes() {
             return requireNonNull(bytes);
         }
     }
 
-    private final BlockingQueue<Item> items = new LinkedBlockingQueue<>();
+    /** Unless someone is in a hurry, the reader is woken this seldom: a wake-up costs as much as several samples do. */
+    private static final long GATHERING_NANOS = 100_000_000;
+
+    private static final int SMALLEST_BLOCK = 1 << 20;
+    private static final int SPARE_BLOCKS = 8;
+
+    private final Queue<Item> items = new ConcurrentLinkedQueue<>();
+
+    /** Items share blocks, which are used again. Otherwise every sample's copy would be garbage for the collector. */
+    private final Queue<byte[]> spareBlocks = new ArrayBlockingQueue<>(SPARE_BLOCKS);
+
+    private ByteBuffer filling = ByteBuffer.allocate(0);
+    private byte @Nullable [] reading;
+    private volatile @Nullable Thread reader;
+    private long lastWaking = System.nanoTime() - GATHERING_NANOS;
     private final long memoryLimit;
     private final AtomicLong inMemory = new AtomicLong();
     private final AtomicInteger spilledItems = new AtomicInteger();
@@ -77,6 +95,14 @@ final class Backlog implements AutoCloseable {
         thisDrain = System.nanoTime();
     }
 
+    /** Wakes the reader if that is due. */
+    void endDrain(boolean isUrgent) {
+        if (!items.isEmpty() && (isUrgent || thisDrain - lastWaking >= GATHERING_NANOS)) {
+            lastWaking = thisDrain;
+            LockSupport.unpark(reader);
+        }
+    }
+
     void add(Runnable action) {
         Item item = new Item(Kind.ACTION, 0);
         item.action = action;
@@ -93,22 +119,45 @@ final class Backlog implements AutoCloseable {
         item.notAfter = System.nanoTime();
         if (inMemory.get() + item.length <= memoryLimit) {
             inMemory.addAndGet(item.length);
-            item.bytes = new byte[item.length];
-            content.get(content.position(), item.bytes);
+            item.bytes = room(item.length).put(0, content, content.position(), item.length);
         } else {
             spill(item, content.slice());
         }
         items.add(item);
     }
 
+    private ByteBuffer room(int length) {
+        if (filling.remaining() < length) {
+            byte[] spare = spareBlocks.poll();
+            filling = ByteBuffer.wrap(
+                    spare != null && spare.length >= length ? spare : new byte[Math.ceilDiv(length, SMALLEST_BLOCK) * SMALLEST_BLOCK]);
+        }
+        int at = filling.position();
+        return filling.position(at + length).slice(at, length).order(ByteOrder.nativeOrder());
+    }
+
+    boolean isEmpty() {
+        return items.isEmpty();
+    }
+
     /** Null if nothing came in time. */
     @Nullable
-    Item poll(long millis) throws InterruptedException {
-        Item item = items.poll(millis, TimeUnit.MILLISECONDS);
+    Item poll(long millis) {
+        reader = Thread.currentThread();
+        long start = System.nanoTime();
+        long nanos = TimeUnit.MILLISECONDS.toNanos(millis);
+        for (long left = nanos; left > 0 && items.isEmpty(); left = nanos - (System.nanoTime() - start)) {
+            LockSupport.parkNanos(left);
+        }
+        Item item = items.poll();
         if (item != null && item.bytes != null) {
             inMemory.addAndGet(-item.length);
+            if (reading != null && reading != item.bytes.array()) {
+                spareBlocks.offer(reading);
+            }
+            reading = item.bytes.array();
         } else if (item != null) {
-            item.bytes = item.length == 0 ? new byte[0] : readBack(item);
+            item.bytes = item.length == 0 ? ByteBuffer.allocate(0) : readBack(item);
         }
         return item;
     }
@@ -143,7 +192,7 @@ final class Backlog implements AutoCloseable {
         }
     }
 
-    private byte[] readBack(Item item) {
+    private ByteBuffer readBack(Item item) {
         ByteBuffer content = ByteBuffer.allocate(item.length);
         try {
             while (content.hasRemaining()) {
@@ -155,7 +204,7 @@ final class Backlog implements AutoCloseable {
             throw failure(e);
         }
         spilledItems.decrementAndGet();
-        return content.array();
+        return content.flip().order(ByteOrder.nativeOrder());
     }
 
     private static PugmarkException failure(IOException cause) {

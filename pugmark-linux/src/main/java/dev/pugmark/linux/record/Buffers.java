@@ -4,12 +4,15 @@ import dev.pugmark.PugmarkException;
 import dev.pugmark.linux.event.EventSpec;
 import dev.pugmark.linux.open.OpenEvent;
 import dev.pugmark.linux.open.OpenEvents;
+import dev.pugmark.linux.ring.CopyTrimmer;
 import dev.pugmark.linux.ring.Poller;
 import dev.pugmark.linux.ring.RingSet;
 import dev.pugmark.linux.ring.RingSizes;
 import dev.pugmark.linux.sys.Kernel;
 import dev.pugmark.linux.write.RecordSink;
 import dev.pugmark.recording.records.AttrField;
+import dev.pugmark.recording.records.EventAttr;
+import dev.pugmark.recording.records.SampleType;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
@@ -31,6 +34,7 @@ final class Buffers implements AutoCloseable {
     private final RingSet rings;
     private final @Nullable TraceBuffers traces;
     private final Poller poller;
+    private final CopyTrimmer trimmer;
     private final Arena arena = Arena.ofShared();
     private final MemorySegment staging;
     private final ByteBuffer view;
@@ -41,9 +45,15 @@ final class Buffers implements AutoCloseable {
         TraceSource source = TraceSource.of(events.list().getFirst().spec());
         sharings = events.ringSharings();
         boolean hasLargeSamples = false;
+        boolean keepsCopies = false;
+        List<EventAttr> attrs = new ArrayList<>();
         for (OpenEvent event : events.list()) {
-            hasLargeSamples |= StackCopySize.needsLargeRings(event.spec().attr());
+            EventAttr attr = event.spec().attr();
+            attrs.add(attr);
+            hasLargeSamples |= StackCopySize.needsLargeRings(attr);
+            keepsCopies |= attr.samples(SampleType.STACK_USER) && !CallGraph.isUnwoundWhileRecording(attr);
         }
+        trimmer = keepsCopies ? CopyTrimmer.NONE : new CopyTrimmer(attrs);
         int usualPages = source != null
                 ? RING_BYTES_WITH_TRACE / pageSize
                 : RingSizes.suggestedPages(sharings.size(), pageSize, hasLargeSamples);
@@ -90,7 +100,7 @@ final class Buffers implements AutoCloseable {
         boolean any = false;
         for (int i = 0; i < sharings.size(); i++) {
             int length = snapshot || !sharings.get(i).overwrite()
-                    ? rings.list().get(i).drainTo(staging)
+                    ? rings.list().get(i).drainTo(staging, trimmer)
                     : 0;
             if (length > 0) {
                 long interruptions = scanner.interruptions();

@@ -104,6 +104,7 @@ final class Capture implements AutoCloseable {
                 destination.sink().endRound();
             }
         }
+        destination.sink().endDrain(destination.sink().isUrgent() || areProgramsStarting());
         buffers.resumeTrace(isRunning);
         if (switchNow || destination.isFull()) {
             buffers.drain(scanner, destination.sink(), true);
@@ -124,9 +125,11 @@ final class Capture implements AutoCloseable {
         if (destination.sink().isUrgent()) {
             return URGENT_TICK_MILLIS;
         }
-        return isWatching || System.nanoTime() - scanner.lastMappingNanos() < QUIET_AFTER_NANOS
-                ? BUSY_TICK_MILLIS
-                : QUIET_TICK_MILLIS;
+        return isWatching || areProgramsStarting() ? BUSY_TICK_MILLIS : QUIET_TICK_MILLIS;
+    }
+
+    private boolean areProgramsStarting() {
+        return System.nanoTime() - scanner.lastMappingNanos() < QUIET_AFTER_NANOS;
     }
 
     void snapshotTrace() {

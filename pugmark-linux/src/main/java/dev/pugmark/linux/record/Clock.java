@@ -7,7 +7,6 @@ import dev.pugmark.linux.sys.Libc;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Locale;
-import java.util.function.LongSupplier;
 
 /** The clocks that can stamp records: the value of {@code -k}. */
 public enum Clock {
@@ -42,12 +41,7 @@ public enum Clock {
     }
 
     long now() {
-        return nanos("clock_gettime");
-    }
-
-    /** {@link #now}, for frequent use. */
-    LongSupplier reader() {
-        return this == MONOTONIC ? System::nanoTime : this::now;
+        return this == MONOTONIC ? System.nanoTime() : nanos("clock_gettime");
     }
 
     long resolution() {

@@ -22,9 +22,7 @@ import dev.pugmark.recording.records.RecordType;
 import dev.pugmark.stack.unwind.ManagedRuntime;
 import it.unimi.dsi.fastutil.longs.LongOpenHashSet;
 import java.io.ByteArrayOutputStream;
-import java.io.IOException;
 import java.io.InputStream;
-import java.io.InterruptedIOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.channels.Channels;
@@ -107,7 +105,7 @@ final class LiveUnwinding {
     }
 
     void run() {
-        Input input = Input.ofUrgent(new Feed(), "the recording");
+        Input input = Input.ofUrgent(new Feed(), "the recording").reusingMemory();
         new OpenRecording(input, AnalysisOptions.defaults().withJobs(1).inlining(false))
                 .pass()
                 .run(Samples::new, this::commit);
@@ -140,8 +138,8 @@ final class LiveUnwinding {
 
     /** Samples lag behind the other records, so the rings' own rounds would promise an order that the file lacks. */
     private void commit(long newestSampleAt) {
-        flush();
         if (newestSampleAt >= newerFrom) {
+            flush();
             next.endRound();
             roundsSinceOurs = 0;
             newerFrom = Long.MAX_VALUE;
@@ -163,8 +161,10 @@ final class LiveUnwinding {
         return out;
     }
 
-    private void takeNext() throws InterruptedException {
-        flush();
+    private void takeNext() {
+        if (backlog.isEmpty()) {
+            flush();
+        }
         long idleMillis = readsRuntime() ? 2 * Capture.URGENT_TICK_MILLIS : IDLE_MILLIS;
         Backlog.Item item = backlog.poll(idleRoundsLeft > 0 ? idleMillis : Long.MAX_VALUE);
         if (item == null) {
@@ -179,13 +179,18 @@ final class LiveUnwinding {
                 drainTimes.add(fedBytes, item.notBefore, item.notAfter);
                 feed = split(item.bytes());
             }
-            case TRACE ->
+            case TRACE -> {
+                flush();
                 next.trace(ByteBuffer.allocateDirect(item.length)
                         .order(ByteOrder.nativeOrder())
                         .put(item.bytes())
                         .flip());
+            }
             case ROUND -> feedRound();
-            case ACTION -> item.runAction();
+            case ACTION -> {
+                flush();
+                item.runAction();
+            }
             case END -> ended = true;
         }
     }
@@ -198,10 +203,9 @@ final class LiveUnwinding {
     }
 
     /** Writes the records that stay as they are, and returns those that the pipeline needs. */
-    private ByteBuffer split(byte[] bytes) {
-        ByteBuffer records = ByteBuffer.wrap(bytes).order(ByteOrder.nativeOrder());
+    private ByteBuffer split(ByteBuffer records) {
         int needed = 0;
-        for (int at = 0; at < bytes.length; ) {
+        for (int at = 0; at < records.limit(); ) {
             int type = records.getInt(at);
             int size = records.getChar(at + 6);
             boolean isUnwound = type == RecordType.SAMPLE
@@ -210,13 +214,13 @@ final class LiveUnwinding {
                             || unwoundIds.contains(records.getLong(at + layoutOfIds.idOffset(type, size))));
             isUnwound |= type == RecordType.EVENT_UPDATE && records.getLong(at + 8) == WaitNotes.UNFINISHED_LOOK;
             if (!isUnwound) {
-                room().put(bytes, at, size);
+                room().put(records.array(), records.arrayOffset() + at, size);
             }
             // Told which event is only for wake-ups, the pipeline would keep its samples back.
             boolean isBeginning = type == RecordType.EVENT_UPDATE && records.getLong(at + 8) == WaitNotes.BEGIN;
             if (isUnwound || (changesProcesses(type) && !isBeginning)) {
                 if (needed != at) {
-                    System.arraycopy(bytes, at, bytes, needed, size);
+                    records.put(needed, records, at, size);
                 }
                 needed += size;
             }
@@ -235,22 +239,18 @@ final class LiveUnwinding {
 
     private final class Feed extends InputStream {
         @Override
-        public int read() throws IOException {
+        public int read() {
             byte[] one = new byte[1];
             return read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
         }
 
         @Override
-        public int read(byte[] target, int at, int length) throws IOException {
-            try {
-                while (length > 0 && !feed.hasRemaining()) {
-                    if (ended) {
-                        return -1;
-                    }
-                    takeNext();
+        public int read(byte[] target, int at, int length) {
+            while (length > 0 && !feed.hasRemaining()) {
+                if (ended) {
+                    return -1;
                 }
-            } catch (InterruptedException e) {
-                throw new InterruptedIOException();
+                takeNext();
             }
             int count = Math.min(length, feed.remaining());
             feed.get(target, at, count);

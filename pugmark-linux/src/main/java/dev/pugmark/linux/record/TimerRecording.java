@@ -44,7 +44,7 @@ final class TimerRecording implements RecorderExtension {
         records = new TimerRecords(
                 sourceWith(AttrField.FREQ),
                 sourceWith(AttrField.MMAP),
-                requireNonNull(options.clock).reader());
+                requireNonNull(options.clock)::now);
         timer = new Timer(
                 events, records, options.scope.currentThreads(), options.scope.inherit() && !options.perThread);
     }

@@ -27,7 +27,6 @@ final class UnwindingSink implements RecordSink, AutoCloseable {
     private final boolean hasLooks;
     private volatile @Nullable LiveUnwinding unwinding;
     private @Nullable Backlog backlog;
-    private CopyTrimmer trimmer = new CopyTrimmer(List.of());
     private @Nullable Thread thread;
     private volatile @Nullable Throwable failure;
 
@@ -48,6 +47,13 @@ final class UnwindingSink implements RecordSink, AutoCloseable {
     void beginDrain() {
         if (backlog != null) {
             backlog.beginDrain();
+        }
+    }
+
+    /** The rings have been emptied. Unless it is urgent, what came may wait for more. */
+    void endDrain(boolean isUrgent) {
+        if (backlog != null) {
+            backlog.endDrain(isUrgent);
         }
     }
 
@@ -81,7 +87,6 @@ final class UnwindingSink implements RecordSink, AutoCloseable {
             Backlog queue =
                     new Backlog(Math.min(LARGEST_BACKLOG, Runtime.getRuntime().maxMemory() / 4));
             Map<Integer, byte[]> known = Map.copyOf(features);
-            trimmer = new CopyTrimmer(events);
             backlog = queue;
             thread = Thread.ofPlatform()
                     .daemon()
@@ -101,7 +106,7 @@ final class UnwindingSink implements RecordSink, AutoCloseable {
             next.records(records);
         } else {
             Failures.rethrow(failure);
-            backlog.add(Backlog.Kind.RECORDS, trimmer.trim(records));
+            backlog.add(Backlog.Kind.RECORDS, records);
         }
     }
 
@@ -149,6 +154,7 @@ final class UnwindingSink implements RecordSink, AutoCloseable {
         try (runtimes;
                 Backlog queue = backlog) {
             queue.add(Backlog.Kind.END);
+            queue.endDrain(true);
             boolean interrupted = false;
             while (thread.isAlive()) {
                 try {

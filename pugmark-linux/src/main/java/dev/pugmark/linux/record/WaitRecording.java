@@ -75,7 +75,7 @@ final class WaitRecording implements RecorderExtension {
         trailingIds = Long.BYTES - switching.timeOffset(RecordType.SWITCH, 0);
         boolean seesKernel = events.stream().anyMatch(event -> !event.attr().is(AttrField.EXCLUDE_KERNEL));
         watcher = new WaitWatcher(
-                clock.reader(),
+                clock::now,
                 seesKernel && Permissions.current().isAdministrator(),
                 options.isByTimer ? 2_000_000_000 / options.frequency : 0);
         lastBeat = clock.now();

@@ -5,6 +5,8 @@ import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 
 import dev.pugmark.PugmarkException;
 import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 
 /** Takes records out of an event's ring. One thread at a time may use it. */
 public final class Ring implements AutoCloseable {
@@ -15,6 +17,7 @@ public final class Ring implements AutoCloseable {
     private final AreaShare mapping;
     private final MemorySegment page;
     private final MemorySegment data;
+    private final ByteBuffer records;
     private final boolean overwrite;
     private long lastHead;
 
@@ -28,6 +31,7 @@ public final class Ring implements AutoCloseable {
         mapping = owner.map(dataPages, !overwrite);
         page = mapping.memory();
         data = page.asSlice(page.byteSize() / (dataPages + 1));
+        records = data.asByteBuffer().order(ByteOrder.nativeOrder());
     }
 
     public Descriptor owner() {
@@ -48,6 +52,10 @@ public final class Ring implements AutoCloseable {
      * ring. Gives their length.
      */
     public int drainTo(MemorySegment target) {
+        return drainTo(target, CopyTrimmer.NONE);
+    }
+
+    public int drainTo(MemorySegment target, CopyTrimmer trimmer) {
         if (overwrite) {
             return snapshot(target);
         }
@@ -56,9 +64,9 @@ public final class Ring implements AutoCloseable {
         if (head == tail) {
             return 0;
         }
-        copy(data, tail, target, 0, head - tail);
+        int length = trimmer.copy(records, tail, head, target.asByteBuffer().order(records.order()));
         ControlPage.release(page, ControlPage.DATA_TAIL, head);
-        return (int) (head - tail);
+        return length;
     }
 
     @Override

@@ -135,10 +135,10 @@ public final class TimerRecords {
             }
         }
         if (attr.samples(SampleType.STACK_USER)) {
-            // As from the kernel, the field has its full size however much of the stack is in use.
-            int size = (int)
-                    Math.min(attr.get(AttrField.SAMPLE_STACK_USER), LONGEST_RECORD - 16L - (out.position() - start));
-            int used = (int) Math.min(size, snapshot.stack().byteSize());
+            long room = Math.min(attr.get(AttrField.SAMPLE_STACK_USER), LONGEST_RECORD - 16L - (out.position() - start));
+            int used = (int) Math.min(room, snapshot.stack().byteSize());
+            // A field of no bytes would have another layout.
+            int size = Math.max(Long.BYTES, (used + 7) & -8);
             out.putLong(size).put(snapshot.stack().asSlice(0, used).asByteBuffer());
             MemorySegment.ofBuffer(out).asSlice(0, size - used).fill((byte) 0);
             out.position(out.position() + size - used).putLong(used);

@@ -18,7 +18,8 @@ import java.util.function.LongSupplier;
 
 /**
  * Visits the threads that have lately blocked, at random moments, on a thread of its own. A thread that stays in one wait
- * is read once and then left alone, so the cost follows neither the number of switches nor that of idle threads.
+ * is read once and then left alone, as is one that no longer blocks. So the cost follows neither the number of switches nor
+ * that of idle or busy threads.
  */
 public final class WaitWatcher implements AutoCloseable {
     private static final long MEAN_INTERVAL = 2_000_000;
@@ -178,9 +179,10 @@ public final class WaitWatcher implements AutoCloseable {
                 looks.add(look);
                 bytesWaiting.addAndGet(look.length);
             }
-            // Among many, one that has been seen makes room for the others.
+            boolean lingers = now - heard < LINGER_NANOS;
+            // Among many, one that has been seen makes room for the others. One that only runs is left until it blocks.
             staysOn = !watched.hasExited
-                    && (!isAsSeen || (now - heard < LINGER_NANOS && visited.size() <= VISITS_AT_A_TIME));
+                    && (isAsSeen ? lingers && visited.size() <= VISITS_AT_A_TIME : lingers || !watched.wasRunnable);
         } catch (IOException e) {
             if (e instanceof AccessDeniedException || "Operation not permitted".equals(e.getMessage())) {
                 noteUnreadable(watched);

@@ -41,6 +41,9 @@ final class WatchedThread {
 
     long lastVisit;
 
+    /** Whether it was not blocked at the last look. */
+    boolean wasRunnable;
+
     /** When its present wait was first and last looked at. */
     long firstLook;
 
@@ -79,7 +82,8 @@ final class WatchedThread {
     @Nullable
     Stand stand(ByteBuffer scratch) throws IOException {
         call = call != null ? call : FileChannel.open(Path.of(folder, "syscall"));
-        if (call.read(scratch.clear(), 0) <= 0 || scratch.get(0) == 'r') {
+        wasRunnable = call.read(scratch.clear(), 0) <= 0 || scratch.get(0) == 'r';
+        if (wasRunnable) {
             return null;
         }
         // The thread may be woken at any moment, so no strings are made: "NUMBER [6 ARGUMENTS] SP PC", in hex but the
