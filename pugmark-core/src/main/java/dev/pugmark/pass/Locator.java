@@ -18,7 +18,6 @@ import org.jspecify.annotations.Nullable;
 public final class Locator {
     private static final int CACHE_BITS = 16;
 
-    private record Entry(long address, AddressSpace space, boolean isReturn, Location location, boolean isCall) {}
 
     @SuppressWarnings("ArrayRecordComponent") // Never compared, and read for every frame.
     private record Managed(int pid, int frame, Location[] locations) {}
@@ -26,7 +25,12 @@ public final class Locator {
     private final @Nullable Managed[] managedCache = new Managed[1 << 14];
     private final Images images;
     private final boolean readsInlining;
-    private final @Nullable Entry[] cache = new Entry[1 << CACHE_BITS];
+    // The cache, as columns: they make no garbage, and the processor fetches them side by side.
+    private final long[] addresses = new long[1 << CACHE_BITS];
+    private final @Nullable AddressSpace[] spaces = new AddressSpace[1 << CACHE_BITS];
+    private final Location[] locations = new Location[1 << CACHE_BITS];
+    private final boolean[] calls = new boolean[1 << CACHE_BITS];
+
     private final Map<String, List<Location>> kernelStacks = new HashMap<>();
     private boolean lastWasCall;
 
@@ -84,11 +88,11 @@ public final class Locator {
     }
 
     Location locate(AddressSpace space, int mode, long address, boolean isReturn, long time) {
+        // An address has one slot as a return address and another as an instruction's.
         int slot = (int) ((address * 0x9e3779b97f4a7c15L) >>> (64 - CACHE_BITS)) ^ (isReturn ? 1 : 0);
-        Entry entry = cache[slot];
-        if (entry != null && entry.address == address && entry.space == space && entry.isReturn == isReturn) {
-            lastWasCall = entry.isCall;
-            return entry.location;
+        if (addresses[slot] == address && spaces[slot] == space) {
+            lastWasCall = calls[slot];
+            return locations[slot];
         }
         return lookUp(space, mode, address, isReturn, time, slot);
     }
@@ -111,7 +115,10 @@ public final class Locator {
         }
         location = locateIn(mapping.image(), mapping.offsetOf(address), isReturn);
         if (generated == null || !generated.hasDump()) {
-            cache[slot] = new Entry(address, space, isReturn, location, lastWasCall);
+            addresses[slot] = address;
+            spaces[slot] = space;
+            locations[slot] = location;
+            calls[slot] = lastWasCall;
         }
         return location;
     }

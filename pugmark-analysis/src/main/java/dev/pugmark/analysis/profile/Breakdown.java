@@ -12,7 +12,7 @@ import java.util.function.Function;
  * @param values further keys, computed from each sample
  */
 public record Breakdown(
-        boolean stacks,
+        Stacks stacks,
         boolean threads,
         boolean cpus,
         long timeQuantum,
@@ -20,10 +20,27 @@ public record Breakdown(
         List<Function<ResolvedSample, String>> values,
         ProfileKind subject,
         boolean keepsLog) {
+    /** Which samples keep their callers. */
+    public enum Stacks {
+        NONE,
+        OF_WAITS,
+        ALL;
+
+        public static Stacks allIf(boolean areWanted) {
+            return areWanted ? ALL : NONE;
+        }
+
+        boolean include(ResolvedSample sample) {
+            return this == ALL || (this == OF_WAITS && sample.waited() != null);
+        }
+    }
+
     public static final Breakdown PLACES =
-            new Breakdown(false, false, false, 0, false, List.of(), ProfileKind.SAMPLES, false);
+            new Breakdown(Stacks.NONE, false, false, 0, false, List.of(), ProfileKind.SAMPLES, false);
     public static final Breakdown STACKS =
-            new Breakdown(true, false, false, 0, false, List.of(), ProfileKind.SAMPLES, false);
+            new Breakdown(Stacks.ALL, false, false, 0, false, List.of(), ProfileKind.SAMPLES, false);
+    public static final Breakdown STACKS_OF_WAITS =
+            new Breakdown(Stacks.OF_WAITS, false, false, 0, false, List.of(), ProfileKind.SAMPLES, false);
 
     public Breakdown byThread() {
         return new Breakdown(stacks, true, cpus, timeQuantum, lines, values, subject, keepsLog);

@@ -19,6 +19,7 @@ public final class CallTree {
     private long[] keys;
 
     private int size = 1;
+    private boolean isFrozen;
 
     /** It grows past the expected number of nodes if it must. */
     public CallTree(int expected) {
@@ -38,21 +39,22 @@ public final class CallTree {
         return (int) keys[node];
     }
 
-    /** Whether the labels from the root to the node are {@code labels[from..to)}. */
-    boolean hasPath(int node, int[] labels, int from, int to) {
-        int at = node;
-        int index = to - 1;
-        for (; index >= from && at != ROOT && label(at) == labels[index]; index--) {
-            at = parent(at);
-        }
-        return index < from && at == ROOT;
+    /** Frees what only {@link #child} needs, which must not be called again. */
+    public void freeze() {
+        firstChildren = new int[0];
+        slots = new long[0];
+        isFrozen = true;
+        keys = keys.length - size > size / 8 ? Arrays.copyOf(keys, size) : keys;
     }
 
     /** The child with this label, which is made if there is none. */
     public int child(int parent, int label) {
         long key = (long) parent << 32 | Integer.toUnsignedLong(label);
         if (parent >= firstChildren.length) {
-            firstChildren = Arrays.copyOf(firstChildren, Math.max(parent + 1, 2 * firstChildren.length));
+            if (isFrozen) {
+                throw new IllegalStateException("the tree is frozen");
+            }
+            firstChildren = Arrays.copyOf(firstChildren, Math.max(parent + 1, grown(firstChildren.length)));
         }
         int first = firstChildren[parent];
         if (first == ROOT) {
@@ -78,10 +80,15 @@ public final class CallTree {
     private int add(long key) {
         HeapLimit.STACK_NODES.check(size);
         if (size == keys.length) {
-            keys = Arrays.copyOf(keys, size * 2);
+            keys = Arrays.copyOf(keys, grown(size));
         }
         keys[size] = key;
         return size++;
+    }
+
+    /** A large array and its double would not fit beside each other. */
+    private static int grown(int length) {
+        return length + (length < 1 << 20 ? length : length / 4);
     }
 
     private void grow() {

@@ -33,7 +33,7 @@ final class Collector implements SampleConsumer<Collector.Collected> {
             long[] counts,
             long[] periods,
             int[] ends,
-            int[] hashes,
+            long[] hashes,
             int[] labels,
             List<Location> newLocations,
             long[] moments,
@@ -44,10 +44,10 @@ final class Collector implements SampleConsumer<Collector.Collected> {
     private final LongArrayList counts = new LongArrayList();
     private final LongArrayList periods = new LongArrayList();
     private final IntArrayList ends = new IntArrayList();
-    private final IntArrayList hashes = new IntArrayList();
+    private final LongArrayList hashes = new LongArrayList();
     private int[] labels = new int[1024];
     private int labelCount;
-    private int hash;
+    private long hash;
     private List<Context> contexts = new ArrayList<>();
     private List<Location> newLocations = new ArrayList<>();
     private @Nullable Context last;
@@ -79,7 +79,7 @@ final class Collector implements SampleConsumer<Collector.Collected> {
     }
 
     private void addSample(ResolvedSample sample, long weight) {
-        if (detail.stacks() && sample.layout().has(SampleType.CALLCHAIN | SampleType.STACK_USER)) {
+        if (detail.stacks().include(sample) && sample.layout().has(SampleType.CALLCHAIN | SampleType.STACK_USER)) {
             addStack(sample);
         } else {
             add(sample.location());
@@ -123,7 +123,7 @@ final class Collector implements SampleConsumer<Collector.Collected> {
                 counts.toLongArray(),
                 periods.toLongArray(),
                 ends.toIntArray(),
-                hashes.toIntArray(),
+                hashes.toLongArray(),
                 Arrays.copyOf(labels, labelCount),
                 newLocations,
                 moments.toLongArray(),
@@ -164,7 +164,7 @@ final class Collector implements SampleConsumer<Collector.Collected> {
             labels = Arrays.copyOf(labels, labelCount * 2);
         }
         labels[labelCount++] = label;
-        hash = Integer.rotateLeft((hash + label + 1) * 0x9e3779b1, 13);
+        hash = Profile.hashWith(hash, label);
     }
 
     private void add(Location location) {

@@ -41,6 +41,10 @@ public final class Counts {
         return index;
     }
 
+    void freeze() {
+        pairs.freeze();
+    }
+
     void add(int index, long sampleCount, long period) {
         sums[2 * index] += sampleCount;
         sums[2 * index + 1] += period;

@@ -2,6 +2,7 @@ package dev.pugmark.analysis.profile;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.pugmark.machine.image.Image;
 import dev.pugmark.machine.image.Location;
 import dev.pugmark.pass.Pass;
 import dev.pugmark.pass.Pipeline;
@@ -14,6 +15,7 @@ import dev.pugmark.stack.frame.Frame;
 import dev.pugmark.stack.unwind.StackEnd;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import it.unimi.dsi.fastutil.ints.IntArrays;
+import it.unimi.dsi.fastutil.longs.Long2IntOpenHashMap;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -30,7 +32,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A recording's samples added up by context and stack. The frames are locations; {@link #named} gives them names. */
 public final class Profile {
-    private static final int RECENT_BITS = 19;
+    private static final int MOST_KNOWN = 380_000;
     private static final int LAST_END =
             Stream.of(StackEnd.values()).mapToInt(StackEnd::code).max().orElseThrow();
 
@@ -42,8 +44,8 @@ public final class Profile {
     private final Map<Context, Integer> contextNumbers = new HashMap<>();
     private final boolean inline;
     private @Nullable Location[] locations = new Location[1024];
-    /** By the hash of a stack, its entry plus one. */
-    private final int[] recent = new int[1 << RECENT_BITS];
+    /** By the hash of a stack and its context, the entry plus one. */
+    private Long2IntOpenHashMap known = new Long2IntOpenHashMap(1 << 10);
 
     private int[] lastPath = {};
     private @Nullable Summary summary;
@@ -115,6 +117,9 @@ public final class Profile {
     /** Gives each sample the event and the period that it is shown with, which are known only at the end. */
     private void finish(Summary finished, ProfileKind subject) {
         summary = finished;
+        known = new Long2IntOpenHashMap(0);
+        tree.freeze();
+        counts.freeze();
         ShownEvents shown = finished.shown();
         if (shown.parts().isEmpty()) {
             return;
@@ -136,6 +141,7 @@ public final class Profile {
             entries[i] = counts.indexOf(numbers[parted.context(i)], parted.node(i));
             counts.add(entries[i], parted.samples(i), ShownEvents.scaled(parted.period(i), factors[parted.context(i)]));
         }
+        counts.freeze();
         for (int row = 0; row < log.size(); row++) {
             int entry = log.entry(row);
             log.move(row, entries[entry], ShownEvents.scaled(log.period(row), factors[parted.context(entry)]));
@@ -155,6 +161,11 @@ public final class Profile {
     /** Whether the event's counts are not samples, but every instruction of a trace. */
     public boolean isExact(Event event) {
         return event == counted;
+    }
+
+    /** Whether any frame is in code that a process made as it ran. */
+    public boolean hasGeneratedCode() {
+        return Arrays.stream(locations).anyMatch(location -> location != null && location.image().kind() == Image.Kind.GENERATED);
     }
 
     public Summary summary() {
@@ -183,12 +194,14 @@ public final class Profile {
             }
             nodes[node] = at;
         }
+        named.freeze();
         Counts merged = new Counts();
         IntArrayList entries = new IntArrayList(counts.size());
         for (int i = 0; i < counts.size(); i++) {
             entries.add(merged.indexOf(counts.context(i), nodes[counts.node(i)]));
             merged.add(entries.getInt(i), counts.samples(i), counts.period(i));
         }
+        merged.freeze();
         return new NamedProfile<>(named, names, contexts, merged, entries);
     }
 
@@ -234,13 +247,26 @@ public final class Profile {
         }
     }
 
-    /** Walking down the tree misses the cache at every frame. A stack that was seen before is only checked. */
-    private int entryOf(int context, int hash, int[] labels, int from, int to) {
-        int slot = ((hash + context) * 0x9e3779b1) >>> (32 - RECENT_BITS);
-        int entry = recent[slot] - 1;
-        if (entry < 0 || counts.context(entry) != context || !tree.hasPath(counts.node(entry), labels, from, to)) {
+    /** Each step mixes all 64 bits, and loses none. */
+    static long hashWith(long hash, int number) {
+        long mixed = (hash + number + 0x632be59bd9b4e019L) * 0x9e3779b97f4a7c15L;
+        mixed = (mixed ^ mixed >>> 32) * 0xd6e8feb86659fd93L;
+        return mixed ^ mixed >>> 32;
+    }
+
+    /**
+     * Walking the tree misses the cache at every frame, so a stack that was seen before is known by its hash alone. Among a
+     * million different stacks, the odds that any two are taken for one are 1 in 50 million.
+     */
+    private int entryOf(int context, long hash, int[] labels, int from, int to) {
+        long key = hashWith(hash, context);
+        int entry = known.get(key) - 1;
+        if (entry < 0) {
             entry = counts.indexOf(context, insert(labels, from, to));
-            recent[slot] = entry + 1;
+            if (known.size() == MOST_KNOWN) {
+                known.clear();
+            }
+            known.put(key, entry + 1);
         }
         return entry;
     }

@@ -35,7 +35,7 @@ public record FrameKey(@Nullable List<String> cells, String label, String image,
             }
         }
         return new FrameKey(
-                cells,
+                List.copyOf(cells),
                 label(at, function, options.graph.label()),
                 at.location().image().shortName(),
                 at.isInlined());

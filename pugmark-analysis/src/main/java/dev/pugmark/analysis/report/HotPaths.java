@@ -7,14 +7,15 @@ import dev.pugmark.analysis.profile.Profile;
 import dev.pugmark.analysis.profile.RuntimeFrames;
 import dev.pugmark.base.text.Printable;
 import dev.pugmark.recording.perfdata.Event;
+import it.unimi.dsi.fastutil.ints.IntArrayList;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import org.jspecify.annotations.Nullable;
 
 /** The few call paths that hold most of a profile, and the named callers of its unnamed functions. */
 public final class HotPaths {
@@ -30,40 +31,41 @@ public final class HotPaths {
      */
     public record Path(List<String> names, long period, boolean isRest) {}
 
-    private static final class Node {
-        final Map<String, Node> callees = new HashMap<>();
-        long period;
-    }
-
     private final NamedProfile<FunctionLabel> named;
     private final Event event;
     private final boolean[] isRuntime;
-    private final @Nullable String[] plainNames;
+    /** For each label, one more than the number of its plain name; 0 until that is asked for. */
+    private final int[] nameOfLabel;
+
+    private final List<String> names = new ArrayList<>();
+    private final Map<String, Integer> numbers = new HashMap<>();
 
     public HotPaths(Profile profile, Event event) {
         this.event = event;
         named = profile.named(FunctionLabel::of);
         isRuntime = new boolean[named.names().size()];
-        plainNames = new String[isRuntime.length];
+        nameOfLabel = new int[isRuntime.length];
     }
 
     /** The largest first. They do not overlap. */
     public List<Path> paths() {
-        Node root = new Node();
+        CallTree tree = new CallTree(1 << 10);
+        int[] leaves = new int[named.counts().size()];
         long total = 0;
-        for (int entry = 0; entry < named.counts().size(); entry++) {
+        IntArrayList folded = new IntArrayList();
+        for (int entry = 0; entry < leaves.length; entry++) {
             if (named.contextOf(entry).event() == event) {
-                Node node = root;
-                for (String name : folded(entry)) {
-                    node = node.callees.computeIfAbsent(name, _ -> new Node());
+                fold(entry, folded);
+                for (int i = 0; i < folded.size(); i++) {
+                    leaves[entry] = tree.child(leaves[entry], folded.getInt(i));
                 }
-                node.period += named.counts().period(entry);
                 total += named.counts().period(entry);
             }
         }
+        tree.freeze();
         List<Path> paths = new ArrayList<>();
         for (int i = 0; i < PARTS.length && paths.isEmpty(); i++) {
-            collect(root, new ArrayList<>(), Math.max(1, total / PARTS[i]), paths);
+            collect(tree, leaves, Math.max(1, total / PARTS[i]), paths);
         }
         paths.sort(Comparator.comparingLong(Path::period).reversed().thenComparing(Path::toString));
         return paths;
@@ -81,7 +83,7 @@ public final class HotPaths {
             if (node != leaf && node != CallTree.ROOT && named.nameOf(node).kind() != FunctionLabel.Kind.INCOMPLETE) {
                 weights.computeIfAbsent(named.nameOf(leaf).name(), _ -> new TreeMap<>())
                         .merge(
-                                plainName(named.tree().label(node)),
+                                names.get(nameOf(named.tree().label(node))),
                                 named.counts().period(entry),
                                 Long::sum);
             }
@@ -94,60 +96,71 @@ public final class HotPaths {
         return callers;
     }
 
-    /** Gives the events under a node that no listed path has. */
-    private static long collect(Node node, List<String> names, long least, List<Path> paths) {
-        long rest = node.period;
-        int listed = paths.size();
-        for (Map.Entry<String, Node> callee : node.callees.entrySet()) {
-            names.add(callee.getKey());
-            rest += collect(callee.getValue(), names, least, paths);
-            names.removeLast();
+    /** From the leaves up, a node is listed once it has enough events that no listed path has. */
+    private void collect(CallTree tree, int[] leaves, long least, List<Path> paths) {
+        long[] rest = new long[tree.size()];
+        for (int entry = 0; entry < leaves.length; entry++) {
+            rest[leaves[entry]] += named.counts().period(entry);
         }
-        if (rest < least || names.isEmpty()) {
-            return rest;
+        BitSet hasListed = new BitSet();
+        for (int node = tree.size() - 1; node > CallTree.ROOT; node--) {
+            boolean isListed = rest[node] >= least;
+            if (isListed) {
+                List<String> path = new ArrayList<>();
+                for (int at = node; at != CallTree.ROOT; at = tree.parent(at)) {
+                    path.add(names.get(tree.label(at)));
+                }
+                paths.add(new Path(List.copyOf(path.reversed()), rest[node], hasListed.get(node)));
+            } else {
+                rest[tree.parent(node)] += rest[node];
+            }
+            if (isListed || hasListed.get(node)) {
+                hasListed.set(tree.parent(node));
+            }
         }
-        paths.add(new Path(List.copyOf(names), rest, paths.size() > listed));
-        return 0;
     }
 
-    private List<String> folded(int entry) {
-        List<String> names = new ArrayList<>();
-        String entered = null;
+    private void fold(int entry, IntArrayList folded) {
+        folded.clear();
+        int entered = -1;
         boolean hasOwn = false;
         for (int label : named.path(named.counts().node(entry))) {
-            String name = plainName(label);
+            int name = nameOf(label);
             FunctionLabel.Kind kind = named.names().get(label).kind();
             if (kind == FunctionLabel.Kind.UNNAMED || kind == FunctionLabel.Kind.INCOMPLETE) {
-                entered = isRuntime[label] ? entered : null;
+                entered = isRuntime[label] ? entered : -1;
                 hasOwn |= kind == FunctionLabel.Kind.UNNAMED && !isRuntime[label];
-                continue;
+            } else if (isRuntime[label]) {
+                entered = entered < 0 && hasOwn ? name : entered;
+            } else {
+                int earlier = folded.indexOf(name);
+                folded.size(earlier < 0 ? folded.size() : earlier);
+                folded.add(name);
+                entered = -1;
+                hasOwn = true;
             }
-            if (isRuntime[label]) {
-                entered = entered == null && hasOwn ? name : entered;
-                continue;
-            }
-            int earlier = names.indexOf(name);
-            names.subList(earlier < 0 ? names.size() : earlier, names.size()).clear();
-            names.add(name);
-            entered = null;
-            hasOwn = true;
         }
-        if (names.isEmpty()) {
-            names.add("[" + Printable.of(named.contextOf(entry).comm()) + "]");
+        if (folded.isEmpty()) {
+            folded.add(numberOf("[" + Printable.of(named.contextOf(entry).comm()) + "]"));
         }
-        if (entered != null) {
-            names.add(entered);
+        if (entered >= 0) {
+            folded.add(entered);
         }
-        return names;
     }
 
-    private String plainName(int label) {
-        String name = plainNames[label];
-        if (name == null) {
+    private int nameOf(int label) {
+        if (nameOfLabel[label] == 0) {
             FunctionLabel function = named.names().get(label);
             isRuntime[label] = RuntimeFrames.has(function);
-            name = plainNames[label] = RuntimeFrames.plainName(function);
+            nameOfLabel[label] = numberOf(RuntimeFrames.plainName(function)) + 1;
         }
-        return name;
+        return nameOfLabel[label] - 1;
+    }
+
+    private int numberOf(String name) {
+        return numbers.computeIfAbsent(name, _ -> {
+            names.add(name);
+            return names.size() - 1;
+        });
     }
 }

@@ -68,7 +68,7 @@ public final class ReportOptions {
             }
         }
         return new Breakdown(
-                children || graph.style() != GraphOptions.Style.NONE,
+                Breakdown.Stacks.allIf(children || graph.style() != GraphOptions.Style.NONE),
                 has(SortKey.PID) || has(SortKey.TID) || has(SortKey.TGID),
                 has(SortKey.CPU),
                 has(SortKey.TIME) ? timeQuantum : 0,

@@ -64,7 +64,7 @@ public final class TimeSpent {
                 .subscribe(new CpuSpans(this::take));
         Profile profile = Profile.of(
                 pass,
-                Breakdown.STACKS
+                Breakdown.STACKS_OF_WAITS
                         .byThread()
                         .logged()
                         .by(List.of(

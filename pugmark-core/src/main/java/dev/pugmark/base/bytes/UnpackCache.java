@@ -1,14 +1,18 @@
 package dev.pugmark.base.bytes;
 
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.HexFormat;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps large unpacked debug sections in the user's cache. Inflating libjvm's takes over a second, and libc's is a
+ * Keeps large unpacked debug sections, and other results of a long reading, in the user's cache. Inflating libjvm's takes over a second, and libc's is a
  * quarter of a small report. An entry is named by checksums of the packed bytes, so it cannot be another file's.
  */
 public final class UnpackCache {
@@ -35,6 +39,25 @@ public final class UnpackCache {
         try (InputStream in = source.open()) {
             return MappedFile.spool(in, origin, size).requireWhole().slice(0, size, packed.order());
         }
+    }
+
+    /**
+     * What {@code maker} gives for a file, in little-endian order; null if the file is too large for the cache.
+     *
+     * @param form tells apart what different makers give
+     */
+    public static @Nullable Bytes derive(MappedFile file, int form, Supplier<ByteBuffer> maker) {
+        CacheFolder cache = CacheFolder.usual();
+        HexFormat hex = HexFormat.of();
+        Path entry = cache.path()
+                .resolve(hex.toHexDigits(file.hash()) + "-" + hex.toHexDigits(file.size()) + hex.toHexDigits(form) + ".unpacked");
+        MappedFile kept = cache.open(entry);
+        if (kept == null && file.size() <= cache.limit() / 2) {
+            ByteBuffer made = maker.get();
+            store(cache, entry, made.limit(), () -> new ByteArrayInputStream(made.array(), 0, made.limit()));
+            return Bytes.copyOf(made.array(), ByteOrder.LITTLE_ENDIAN, file.name());
+        }
+        return kept == null ? null : Bytes.of(kept.slice(0, kept.size(), ByteOrder.LITTLE_ENDIAN).asBuffer(), ByteOrder.LITTLE_ENDIAN, file.name(), 0);
     }
 
     private static boolean store(CacheFolder cache, Path entry, long size, Source source) {

@@ -18,6 +18,9 @@ public final class ShortName {
     private static final Pattern OPERATOR = Pattern.compile(
             "operator(\\(\\)|<=>|<<=?|>>=?|<=?|>=?|->\\*?)|\\(anonymous namespace\\)|\\(\\*\\w++\\)(?=\\.)| \\(inlined\\)|<(init|clinit|module|lambda|genexpr|listcomp)>|->");
 
+    private static final Pattern QUALIFIERS = Pattern.compile("( const| &&?| )+$");
+    private static final Pattern WITHOUT_TYPE = Pattern.compile(".*[{/\\[].*|<.*");
+
     /** Longer names are cut before they are looked into. */
     private static final int LONGEST = 4096;
 
@@ -36,20 +39,33 @@ public final class ShortName {
 
     /** With no packages, parameters, template arguments or return type. */
     public static String bare(String name) {
+        if (isWord(name)) {
+            return name;
+        }
         String text = emptied(emptied(withoutPackages(name), '(', ')', ""), '<', '>', "")
                 .replace("(anonymous namespace)::", "")
-                .replace(" (inlined)", "")
-                .replaceFirst("( const| &&?| )+$", "");
+                .replace(" (inlined)", "");
+        text = text.indexOf(' ') < 0 ? text : QUALIFIERS.matcher(text).replaceFirst("");
         int space = text.lastIndexOf(' ', text.contains("operator") ? text.indexOf("operator") : text.length());
         // Only a C++ template's name has its return type.
-        boolean hasType = space > 0 && name.contains("<") && name.contains("(") && !text.matches(".*[{/\\[].*|<.*");
+        boolean hasType = space > 0 && name.contains("<") && name.contains("(") && !WITHOUT_TYPE.matcher(text).matches();
         return text.isEmpty() ? name : hasType ? text.substring(space + 1) : text;
     }
 
+    private static boolean isWord(String name) {
+        for (int at = 0; at < name.length(); at++) {
+            if (!Character.isLetterOrDigit(name.charAt(at)) && name.charAt(at) != '_') {
+                return false;
+            }
+        }
+        return name.length() <= LONGEST;
+    }
+
+    /** Patterns are slow in a cold JVM, so each is tried only where it can match. */
     private static String withoutPackages(String name) {
-        String text = CLONE.matcher(name.substring(0, Math.min(name.length(), LONGEST)))
-                .replaceAll("");
-        return PACKAGE.matcher(FOLDERS.matcher(text).replaceFirst("")).replaceAll("");
+        String text = name.substring(0, Math.min(name.length(), LONGEST));
+        text = text.indexOf('[') < 0 && text.indexOf('@') < 0 ? text : CLONE.matcher(text).replaceAll("");
+        return text.indexOf('.') < 0 ? text : PACKAGE.matcher(FOLDERS.matcher(text).replaceFirst("")).replaceAll("");
     }
 
     /** Replaces each outermost pair of brackets that holds something. One that starts the name is Rust's type, and stays. */
@@ -60,7 +76,12 @@ public final class ShortName {
         int opened = 0;
         for (int at = 0; at < name.length(); at++) {
             char letter = name.charAt(at);
-            if (operator.region(at, name.length()).lookingAt()) {
+            boolean mayBeOperator = switch (letter) {
+                case 'o' -> name.startsWith("operator", at);
+                case ' ' -> name.startsWith("(", at + 1);
+                default -> letter == '(' || letter == '<' || letter == '-';
+            };
+            if (mayBeOperator && operator.region(at, name.length()).lookingAt()) {
                 out.append(depth == 0 ? operator.group() : "");
                 at = operator.end() - 1;
             } else if (letter == open && at > 0) {

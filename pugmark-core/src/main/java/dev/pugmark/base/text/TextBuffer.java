@@ -92,8 +92,11 @@ public final class TextBuffer {
         }
         repeat(fill, width - digits).reserve(digits);
         long rest = value;
-        for (int at = length + digits - 1; at >= length; at--, rest /= 10) {
-            bytes[at] = (byte) ('0' + rest % 10);
+        for (int at = length + digits - 1; at >= length; at--) {
+            // The quick compiler makes a slow call for a division of longs.
+            long tenth = rest >>> 32 == 0 ? rest * 0xcccccccdL >>> 35 : rest / 10;
+            bytes[at] = (byte) ('0' + (rest - tenth * 10));
+            rest = tenth;
         }
         length += digits;
         return this;

@@ -118,6 +118,10 @@ public final class Rule {
 
     @Override
     public int hashCode() {
-        return (cfa.hashCode() * 8191 + returnAddress.hashCode()) * 8191 + Arrays.hashCode(registers);
+        int hash = cfa.hashCode() * 8191 + returnAddress.hashCode();
+        for (int i = 0; registers != null && i < registers.length; i++) {
+            hash = hash * 31 + registers[i].hashCode();
+        }
+        return hash;
     }
 }

@@ -13,13 +13,17 @@ import org.jspecify.annotations.Nullable;
 /** One section of call frame information. Only the entries that are asked for are read. Safe for many threads. */
 public final class CallFrameTable implements RuleTable {
     private static final int SEARCH_TABLE_ENCODING = 0x3b;
-    private static final int MAX_KEPT_ROWS = 1 << 17;
+    private static final int MAX_KEPT_ROWS = 1 << 19;
+    private static final int SHARED_BITS = 10;
 
     private final Architecture arch;
     private final FrameSection section;
     private final FdeIndex index;
     private final @Nullable FunctionRows[] kept;
     private int keptRows;
+
+    /** A binary has few different rules. Sharing them saves memory, and keeps them in the processor's cache. */
+    private final @Nullable Rule[] shared = new Rule[1 << SHARED_BITS];
 
     private CallFrameTable(Architecture arch, FrameSection section, @Nullable FdeIndex linked) {
         this.arch = arch;
@@ -130,6 +134,17 @@ public final class CallFrameTable implements RuleTable {
     }
 
     private FunctionRows rowsOf(FrameSection.Fde fde) {
-        return new FunctionRows(fde, new RowMachine(arch, section, fde));
+        return new FunctionRows(fde, new RowMachine(arch, section, fde), this::share);
+    }
+
+    /** Threads may race here too. */
+    private Rule share(Rule rule) {
+        int slot = (rule.hashCode() * 0x9e3779b1) >>> (Integer.SIZE - SHARED_BITS);
+        Rule known = shared[slot];
+        if (known != null && known.equals(rule)) {
+            return known;
+        }
+        shared[slot] = rule;
+        return rule;
     }
 }

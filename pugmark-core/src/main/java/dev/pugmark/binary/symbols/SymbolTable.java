@@ -2,7 +2,6 @@ package dev.pugmark.binary.symbols;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.pugmark.base.bytes.Bisection;
 import it.unimi.dsi.fastutil.longs.LongArrays;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -46,7 +45,9 @@ public final class SymbolTable {
         nameSources = builder.nameSources;
         order = new int[builder.count];
         made = new Symbol[order.length];
-        Arrays.setAll(order, i -> i);
+        for (int i = 0; i < order.length; i++) {
+            order[i] = i;
+        }
         if (!builder.sorted) {
             LongArrays.radixSortIndirect(order, starts, 0, order.length, true);
         }
@@ -171,7 +172,17 @@ public final class SymbolTable {
     }
 
     private int firstAbove(long address) {
-        return Bisection.last(order.length, i -> starts[order[i]] <= address) + 1;
+        // Not Bisection: the quick compiler cannot inline its test, and this is the hottest search of most reports.
+        int low = 0;
+        for (int high = order.length; low < high; ) {
+            int middle = (low + high) >>> 1;
+            if (starts[order[middle]] <= address) {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
+        }
+        return low;
     }
 
     private int firstAlias(int last) {

@@ -13,7 +13,6 @@ import dev.pugmark.recording.perfdata.Feature;
 import dev.pugmark.recording.perfdata.Features;
 import dev.pugmark.recording.perfdata.KeptFile;
 import dev.pugmark.recording.perfdata.PerfData;
-import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -186,6 +185,6 @@ final class KallsymsSearch {
     }
 
     private static Kallsyms read(MappedFile file) {
-        return new Kallsyms(file.slice(0, file.size(), ByteOrder.LITTLE_ENDIAN));
+        return Kallsyms.throughCache(file);
     }
 }

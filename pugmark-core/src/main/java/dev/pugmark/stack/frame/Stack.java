@@ -8,9 +8,13 @@ import org.jspecify.annotations.Nullable;
 
 /** The frames of one sample, innermost first; reused from sample to sample. */
 public final class Stack {
+    private static final UnwindMethod[] METHODS = UnwindMethod.values();
+
     private long[] addresses = new long[64];
     private Location[] locations = new Location[64];
-    private UnwindMethod[] methods = new UnwindMethod[64];
+    /** Ordinals, which are much quicker to store than references. */
+    private byte[] methods = new byte[64];
+
     private boolean[] beforeAddress = new boolean[64];
     private int size;
     private @Nullable StackEnd end;
@@ -34,7 +38,7 @@ public final class Stack {
     }
 
     public UnwindMethod method(int index) {
-        return methods[index];
+        return METHODS[methods[index]];
     }
 
     /** Null where it cannot be known: the kernel does not say why its own walk stopped. */
@@ -53,7 +57,7 @@ public final class Stack {
 
     /** Moves the frame that was added last in front of the one at {@code index}. */
     public void moveLastTo(int index) {
-        add(addresses[size - 1], locations[size - 1], beforeAddress[size - 1], methods[size - 1]);
+        add(addresses[size - 1], locations[size - 1], beforeAddress[size - 1], method(size - 1));
         size--;
         rotate(addresses, index);
         rotate(locations, index);
@@ -71,6 +75,7 @@ public final class Stack {
         end = reason;
     }
 
+    @SuppressWarnings("EnumOrdinal") // Never stored beyond this object.
     public void add(long address, Location location, boolean isCall, UnwindMethod method) {
         if (size == addresses.length) {
             addresses = Arrays.copyOf(addresses, size * 2);
@@ -80,7 +85,7 @@ public final class Stack {
         }
         addresses[size] = address;
         locations[size] = location;
-        methods[size] = method;
+        methods[size] = (byte) method.ordinal();
         beforeAddress[size++] = isCall;
     }
 }

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Chooses the source of the rule for each address, and remembers the choice. One for each thread. */
 final class Sites {
-    private static final int CACHE_BITS = 15;
+    private static final int CACHE_BITS = 17;
     private static final long GENERATED_CODE_NANOS = 100_000_000;
 
     private final Architecture arch;

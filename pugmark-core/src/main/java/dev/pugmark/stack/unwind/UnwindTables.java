@@ -52,6 +52,7 @@ public final class UnwindTables {
     private final LazyTable go;
     private final List<LazyTable> cfi;
     private final LazyTable exceptionIndex;
+    private final LazyTable[] ruleTables;
     private final @Nullable Section pltGot;
     private volatile @Nullable Text text;
     private @Nullable CodeReader reader;
@@ -77,6 +78,7 @@ public final class UnwindTables {
                 new LazyTable(() -> CallFrameTable.ehFrame(code, arch()), name, ".eh_frame", warnings),
                 new LazyTable(() -> debugFrame(debugFile), name, ".debug_frame", warnings));
         exceptionIndex = new LazyTable(() -> ExceptionIndex.of(code, arch()), name, ".ARM.exidx", warnings);
+        ruleTables = new LazyTable[] {go, cfi.getFirst(), cfi.getLast(), exceptionIndex};
         pltGot = code.section(".plt.got");
     }
 
@@ -133,7 +135,7 @@ public final class UnwindTables {
 
     public @Nullable Rule cfiRule(long address) {
         DamagedInputException damage = null;
-        for (LazyTable table : List.of(go, cfi.getFirst(), cfi.getLast(), exceptionIndex)) {
+        for (LazyTable table : ruleTables) {
             try {
                 Rule rule = table.ruleAt(address);
                 if (rule != null) {

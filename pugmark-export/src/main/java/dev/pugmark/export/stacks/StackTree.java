@@ -48,6 +48,7 @@ public final class StackTree<N> {
                     copy(profile.tree(), profile.counts().node(entry), roots[context], copies, copiedUnder, uncopied);
         }
         names.addAll(threads.values());
+        tree.freeze();
     }
 
     public List<N> names() {

@@ -42,7 +42,7 @@ public final class Explorer {
     public static Breakdown detail(ReportOptions options) {
         Breakdown printed = options.detail();
         return new Breakdown(
-                true,
+                Breakdown.Stacks.ALL,
                 true,
                 printed.cpus(),
                 printed.timeQuantum(),

@@ -36,6 +36,9 @@ final class ScriptFunctions {
 
     /** The hottest first; none unless much of the time is in native code that a script has called. */
     static List<Function> of(Profile profile, Event event) {
+        if (!profile.hasGeneratedCode()) {
+            return List.of();
+        }
         NamedProfile<String> named = profile.named(ScriptFunctions::nameOf);
         List<Function> functions = named.names().stream().map(Function::new).toList();
         CallTree tree = named.tree();
