@@ -16,6 +16,7 @@ public final class Benchmarks {
         suites.put("commands", bench -> new CommandSuite(bench).run());
         suites.put("traces", bench -> new TraceSuite(bench).run());
         suites.put("live", bench -> new LiveSuite(bench).run());
+        suites.put("recorder", bench -> new RecorderSuite(bench).run());
         suites.put("waits", bench -> new WaitSuite(bench).run());
         suites.put("timer", bench -> new TimerSuite(bench).run());
         suites.put("gate", bench -> new GateSuite(bench).run());

@@ -15,12 +15,12 @@ final class CommandSuite {
     }
 
     void run() {
-        besidePerf("report --stdio", "fp.data", 10);
-        besidePerf("report --stdio --no-children", "fp.data", 3);
-        besidePerf("script", "fp.data", 3);
-        besidePerf("report --stdio", "dwarf.data", 3);
+        besidePerf("report --stdio", "fp.data", 30);
+        besidePerf("report --stdio --no-children", "fp.data", 5);
+        besidePerf("script", "fp.data", 8);
+        besidePerf("report --stdio", "dwarf.data", 6);
         besideSamply();
-        besidePerf("report --stdio", "build.data", 2);
+        besidePerf("report --stdio", "build.data", 3);
         besidePerf("report --stdio --sort srcline", "jvm.data", 3);
         besidePerf("report --stdio --sort srcline", "jvm-stacks.data", 3);
         besidePerf("`record -- true`", "record -o scratch.data -- true", List.of(), 2);
@@ -57,7 +57,7 @@ final class CommandSuite {
         List<Race.Time> times = bench.race(List.of(
                 Bench.command(bench.samply(), "import --save-only -o scratch.json.gz", input),
                 bench.pugmark(words, "-i", input)));
-        table.ratio(title(words, "dwarf.data"), times.get(1), "`samply import`", times.get(0), 1);
+        table.ratio(title(words, "dwarf.data"), times.get(1), "`samply import`", times.get(0), 1.2);
     }
 
     private void besideReport() {
@@ -91,7 +91,7 @@ final class CommandSuite {
                 times.get(1).toString(),
                 "an empty Java program, " + times.get(0),
                 Table.number(ratio) + " times as long",
-                Table.atMost(ratio, 6, ""));
+                Table.atMost(ratio, 3.5, ""));
     }
 
     static String title(String words, String input) {

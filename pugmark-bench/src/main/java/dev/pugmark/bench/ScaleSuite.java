@@ -33,6 +33,7 @@ final class ScaleSuite {
                     new Job(bench.pugmark(report, sparse), sparse),
                     new Job(bench.pugmark(report, dense), dense),
                     192);
+            newStacks();
             trace("PT, 259 million instructions", LongTrace.ofPt(bench, 4), LongTrace.ofPt(bench, 4 * FACTOR), 24);
             trace("ETMv4, 243 million", LongTrace.ofEtm(bench, 32), LongTrace.ofEtm(bench, 32 * FACTOR), 32);
         } catch (IOException e) {
@@ -55,6 +56,22 @@ final class ScaleSuite {
                     heapMegabytes);
         }
         Files.delete(large);
+    }
+
+    /** Every sample brings 21 new call paths, so the large recording has about 2.3 million. */
+    private void newStacks() throws IOException {
+        Path program = bench.compile(RecorderSuite.MANY_FUNCTIONS, "-O2 -pthread");
+        Path small = bench.scratch().resolve("few.data");
+        Path large = bench.scratch().resolve("many.data");
+        bench.output(RecorderSuite.recordMany(bench, program, 2, small));
+        bench.output(RecorderSuite.recordMany(bench, program, 18, large));
+        for (String words : List.of("report --stdio", "view -o page.html")) {
+            compare(
+                    "New stacks all the time, " + samples(large) + " in the large input: `" + words + "`",
+                    new Job(bench.pugmark(words, "-i", small), small),
+                    new Job(bench.pugmark(words, "-i", large), large),
+                    Bench.HEAP_MB);
+        }
     }
 
     private long samples(Path recording) {

@@ -111,6 +111,14 @@ class LimitsTest {
                 "different addresses of code");
 
         refuses(
+                copies("names", 300, deep, (record, i) -> {
+                    for (int frame = 1; frame <= 1000; frame++) {
+                        record.putLong(record.limit() - 8 * frame, 1000L * i + frame);
+                    }
+                }),
+                "frames that the output tells apart");
+
+        refuses(
                 copies("paths", 3000, deep, (record, i) -> record.putLong(record.limit() - 8, i + 1)),
                 "different call paths");
         return eachCase();

@@ -2,6 +2,7 @@ package dev.pugmark.analysis.profile;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.pugmark.base.bytes.HeapLimit;
 import dev.pugmark.machine.image.Image;
 import dev.pugmark.machine.image.Location;
 import dev.pugmark.pass.Pass;
@@ -179,6 +180,7 @@ public final class Profile {
         Map<N, Integer> numbers = new HashMap<>();
         ToIntFunction<Frame> number = frame -> numbers.computeIfAbsent(naming.apply(frame), name -> {
             names.add(name);
+            HeapLimit.FRAME_NAMES.check(names.size());
             return names.size() - 1;
         });
         int[][] expansions = new int[locations.length + LAST_END][];

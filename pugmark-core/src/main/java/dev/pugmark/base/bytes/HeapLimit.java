@@ -18,6 +18,7 @@ public final class HeapLimit {
     public static final HeapLimit SECTIONS = new HeapLimit("sections in one file", 1024);
     public static final HeapLimit GENERATED_CODE = new HeapLimit("pieces of generated code", 512);
     public static final HeapLimit ADDRESSES = new HeapLimit("different addresses of code", 256);
+    public static final HeapLimit FRAME_NAMES = new HeapLimit("frames that the output tells apart", 1024);
     public static final HeapLimit STACK_NODES = new HeapLimit("different call paths", 96);
 
     private final String what;

@@ -62,12 +62,21 @@ final class HotCode {
     /** The sites in one real function. */
     private static final class Body {
         final Location first;
-        final IntArrayList sites = new IntArrayList();
+        final IntArrayList sites = new IntArrayList(2);
         double self;
         double total;
 
         Body(Location first) {
             this.first = first;
+        }
+    }
+
+    /** Where a function lies. Only the hottest have {@code more}, so that a great many take little room. */
+    private record Place(int function, long address, Map<String, @Nullable Object> more) {
+        Object toData() {
+            Map<String, @Nullable Object> json = Json.object("function", function, "address", Long.toHexString(address));
+            json.putAll(more);
+            return json;
         }
     }
 
@@ -87,7 +96,7 @@ final class HotCode {
     private final Numbering<String> files = new Numbering<>();
     private final Map<Integer, SortedMap<Integer, String>> lines = new TreeMap<>();
     private final Set<String> embedded = new TreeSet<>();
-    private final List<Object> listings = new ArrayList<>();
+    private final List<Place> listings = new ArrayList<>();
     private final int[] listingOfSite;
     /** In a listing with text, the number of the instruction; in one without, the offset from its address. */
     private final long[] placeOfSite;
@@ -128,7 +137,7 @@ final class HotCode {
                 "place", columns.add(count, site -> placeOfSite[site]),
                 "files", files.values().stream().map(Printable::of).toList(),
                 "sources", lines,
-                "listings", listings);
+                "listings", Json.array(listings.size(), index -> listings.get(index).toData()));
     }
 
     /** What of the user's files is in the page. */
@@ -164,13 +173,6 @@ final class HotCode {
         NamedProfile<Frame> named = part.named;
         SampleTally quality = part.summary.quality();
         CallTree tree = named.tree();
-        double[] self = new double[tree.size()];
-        for (int entry = 0; entry < named.counts().size(); entry++) {
-            Event event = named.contextOf(entry).event();
-            self[named.counts().node(entry)] += Timing.isMade(event)
-                    ? (double) named.counts().period(entry) / Math.max(1, quality.period(event))
-                    : (double) named.counts().samples(entry) / Math.max(1, quality.samples(event));
-        }
         @Nullable Body[] bodyOfSite = new Body[named.names().size()];
         for (int site = 0; site < bodyOfSite.length; site++) {
             if (named.names().get(site) instanceof Frame.Code at) {
@@ -181,12 +183,23 @@ final class HotCode {
                 bodyOfSite[site] = body;
             }
         }
-        double[] total = self.clone();
+        double[] total = new double[tree.size()];
+        for (int entry = 0; entry < named.counts().size(); entry++) {
+            Event event = named.contextOf(entry).event();
+            int leaf = named.counts().node(entry);
+            double share = Timing.isMade(event)
+                    ? (double) named.counts().period(entry) / Math.max(1, quality.period(event))
+                    : (double) named.counts().samples(entry) / Math.max(1, quality.samples(event));
+            total[leaf] += share;
+            Body body = bodyOfSite[tree.label(leaf)];
+            if (body != null) {
+                body.self += share;
+            }
+        }
         for (int node = tree.size() - 1; node > CallTree.ROOT; node--) {
             total[tree.parent(node)] += total[node];
             Body body = bodyOfSite[tree.label(node)];
             if (body != null) {
-                body.self += self[node];
                 body.total += named.nameOf(node) instanceof Frame.Code at && !at.isInlined() ? total[node] : 0;
             }
         }
@@ -216,20 +229,17 @@ final class HotCode {
                 embedAround(location.image(), sourceOf(site));
             }
         }
-        Map<String, @Nullable Object> json = Json.object("function", stacks.numberOf(FunctionLabel.of(body.first)));
+        int function = stacks.numberOf(FunctionLabel.of(body.first));
         if (listing != null && hasText) {
-            addText(listing, json);
+            listings.add(withText(function, listing));
             listedBinaries.add(image.shortName());
         } else {
             // A kernel's address would tell where it was loaded.
-            json.put(
-                    "address",
-                    Long.toHexString(image.kind() == Image.Kind.KERNEL ? body.first.offsetInSymbol() : base));
-            if (isHot) {
-                json.put("why", isWithheld ? WITHHELD : Printable.of(whyNoText(listing)));
-            }
+            listings.add(new Place(
+                    function,
+                    image.kind() == Image.Kind.KERNEL ? body.first.offsetInSymbol() : base,
+                    isHot ? Json.object("why", isWithheld ? WITHHELD : Printable.of(whyNoText(listing))) : Map.of()));
         }
-        listings.add(json);
     }
 
     private String whyNoText(@Nullable Listing listing) {
@@ -250,7 +260,7 @@ final class HotCode {
         return listing.instructions().size() <= MAX_INSTRUCTIONS / 4;
     }
 
-    private void addText(Listing listing, Map<String, @Nullable Object> json) {
+    private Place withText(int function, Listing listing) {
         List<Instruction> all = listing.instructions();
         long base = all.getFirst().address();
         int[] targets = all.stream()
@@ -270,10 +280,9 @@ final class HotCode {
                     targets[rows.size()],
                     arrows.at(rows.size())));
         }
-        json.put("address", Long.toHexString(base));
-        json.put("instructions", rows);
         instructions += all.size();
         listed++;
+        return new Place(function, base, Json.object("instructions", rows));
     }
 
     private void embedAround(Image image, @Nullable SourcePosition position) {

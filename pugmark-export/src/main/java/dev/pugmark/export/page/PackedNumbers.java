@@ -7,7 +7,10 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Base64;
+import java.util.List;
 import java.util.zip.Deflater;
 import java.util.zip.DeflaterOutputStream;
 
@@ -17,6 +20,36 @@ final class PackedNumbers {
     interface Values {
         long at(int index);
     }
+
+    /** A very long column, which is packed as its values come. */
+    static final class Growing {
+        private final boolean asSteps;
+        private final List<byte[]> pieces = new ArrayList<>();
+        private final TextBuffer last = new TextBuffer();
+        private long before;
+        private int size;
+
+        Growing(boolean asSteps) {
+            this.asSteps = asSteps;
+        }
+
+        void add(long value) {
+            put(value - before, last);
+            before = asSteps ? value : 0;
+            size++;
+            if (last.length() >= 1 << 16) {
+                pieces.add(last.toBytes());
+                last.clear();
+            }
+        }
+
+        int size() {
+            return size;
+        }
+    }
+
+    /** A multiple of 3, which needs no padding. */
+    private static final int BASE64_STEP = 3 << 16;
 
     private final ByteArrayOutputStream packed = new ByteArrayOutputStream();
     private final Deflater deflater = new Deflater(Deflater.BEST_SPEED);
@@ -38,6 +71,22 @@ final class PackedNumbers {
         return add(values.size(), values::getInt);
     }
 
+    /** The column must not be used again. */
+    Object add(Growing column) {
+        long start = offset;
+        column.pieces.add(column.last.toBytes());
+        for (byte[] piece : column.pieces) {
+            pending.put(piece).flushIfLarge(out);
+            offset += piece.length;
+        }
+        column.pieces.clear();
+        return Json.object("count", column.size, "at", start, "steps", column.asSteps);
+    }
+
+    private static void put(long value, TextBuffer bytes) {
+        bytes.varint(value << 1 ^ value >> 63);
+    }
+
     private Object add(int length, Values values, boolean asSteps) {
         long first = length == 0 ? 0 : values.at(0);
         int same = Math.min(1, length);
@@ -51,17 +100,17 @@ final class PackedNumbers {
         long before = 0;
         for (int i = 0; i < length; i++) {
             long value = values.at(i);
-            long step = value - before;
-            before = asSteps ? value : 0;
             int size = pending.length();
-            offset += pending.varint(step << 1 ^ step >> 63).length() - size;
+            put(value - before, pending);
+            before = asSteps ? value : 0;
+            offset += pending.length() - size;
             pending.flushIfLarge(out);
         }
         return Json.object("count", length, "at", start, "steps", asSteps);
     }
 
     /** Ends the columns. */
-    byte[] toBase64() {
+    void writeBase64(OutputStream page) {
         pending.flushTo(out);
         try {
             out.close();
@@ -70,6 +119,10 @@ final class PackedNumbers {
         } finally {
             deflater.end();
         }
-        return Base64.getEncoder().encode(packed.toByteArray());
+        byte[] bytes = packed.toByteArray();
+        for (int at = 0; at < bytes.length; at += BASE64_STEP) {
+            byte[] piece = Arrays.copyOfRange(bytes, at, Math.min(bytes.length, at + BASE64_STEP));
+            pending.put(Base64.getEncoder().encode(piece)).flushTo(page);
+        }
     }
 }

@@ -31,7 +31,8 @@ final class Page {
         text.flushTo(out);
         Json.write(data, out);
         at = fill(page, at, "/*COLUMNS*/", text);
-        text.put(columns.toBase64());
+        text.flushTo(out);
+        columns.writeBase64(out);
         at = fill(page, at, "/*SCRIPT*/", text);
         addModule("./main.js", new HashSet<>(), text.put("const modules = {};\n"));
         text.put(page.substring(at)).flushTo(out);

@@ -45,7 +45,7 @@ final class Rows {
 
     /** Call it first. */
     void addSamples(SampleLog log, NamedProfile<Frame> named, Numbering<Event> events) {
-        PackedNumbers.Values nodeOfEntry = addTree(named);
+        int[] nodeOfEntry = addTree(named);
         int[] contexts = new int[named.contexts().size()];
         Arrays.setAll(contexts, index -> index);
         int[] threadOfContext = threads.of(named.contexts());
@@ -62,9 +62,12 @@ final class Rows {
                     events.of(context.event()), threadOfContext[index], object, count, count + groups[index].length);
             count += groups[index].length;
         }
+        // Made now, so that the tree need not be kept.
+        int[] nodes = new int[count];
+        Arrays.setAll(nodes, index -> nodeOfEntry[named.entryOf(log, order[index])]);
         recorded = new Block(
                 count,
-                index -> nodeOfEntry.at(named.entryOf(log, order[index])),
+                index -> nodes[index],
                 index -> log.time(order[index]),
                 index -> log.samples(order[index]),
                 index -> log.period(order[index]),
@@ -75,7 +78,7 @@ final class Rows {
 
     /** {@code waiting} is the number of the event for waiting time, which that for wall time follows. */
     void addWall(WallRows rows, NamedProfile<Frame> named, int waiting) {
-        PackedNumbers.Values nodeOfEntry = addTree(named);
+        int[] nodeOfEntry = addTree(named);
         for (WallRows.Series series : rows.series) {
             Context context = series.context();
             int thread = threads.of(context.pid(), context.tid(), context.comm());
@@ -84,9 +87,11 @@ final class Rows {
                         event, thread, series.lasts(), recorded.size + series.from(), recorded.size + series.to());
             }
         }
+        int[] nodes = new int[rows.entries.size()];
+        Arrays.setAll(nodes, index -> nodeOfEntry[rows.entries.getInt(index)]);
         wall = new Block(
-                rows.entries.size(),
-                index -> nodeOfEntry.at(rows.entries.getInt(index)),
+                nodes.length,
+                index -> nodes[index],
                 rows.times::getLong,
                 rows.samples::getLong,
                 rows.periods::getLong,
@@ -96,13 +101,15 @@ final class Rows {
     }
 
     /** Returns the page's node for each entry. */
-    private PackedNumbers.Values addTree(NamedProfile<Frame> named) {
+    private int[] addTree(NamedProfile<Frame> named) {
         NamedProfile<Object> sites = new NamedProfile<>(
                 named.tree(), new ArrayList<>(named.names()), named.contexts(), named.counts(), named.merged());
         StackTree<Object> tree = new StackTree<>(sites, FunctionLabel::ofThread, _ -> true);
         int[] nodeOfTree = stacks.addTree(
                 tree, site -> site instanceof Frame frame ? FunctionLabel.of(frame) : (FunctionLabel) site);
-        return entry -> nodeOfTree[tree.nodeOf(entry)];
+        int[] nodeOfEntry = new int[named.counts().size()];
+        Arrays.setAll(nodeOfEntry, entry -> nodeOfTree[tree.nodeOf(entry)]);
+        return nodeOfEntry;
     }
 
     Object toData(long origin, long timeUnit) {

@@ -33,8 +33,8 @@ final class Stacks {
     /** 0, or for a runtime's method one more than the code of its {@link Execution}. */
     private final IntArrayList executionOfSite = new IntArrayList();
 
-    private final IntArrayList depthOfNode = new IntArrayList();
-    private final IntArrayList siteOfNode = new IntArrayList();
+    private final PackedNumbers.Growing depthOfNode = new PackedNumbers.Growing(true);
+    private final PackedNumbers.Growing siteOfNode = new PackedNumbers.Growing(false);
     private final List<Object> series = new ArrayList<>();
     private final IntArrayList nodeOfRow = new IntArrayList();
     private final LongArrayList samplesOfRow = new LongArrayList();
@@ -109,7 +109,7 @@ final class Stacks {
         }));
         data.put("siteFunction", columns.add(functionOfSite));
         data.put("siteExecution", columns.add(executionOfSite));
-        data.put("nodeDepth", columns.addSteps(depthOfNode.size(), depthOfNode::getInt));
+        data.put("nodeDepth", columns.add(depthOfNode));
         data.put("nodeSite", columns.add(siteOfNode));
         data.put("series", series);
     }

@@ -20,6 +20,7 @@ import dev.pugmark.export.stacks.Threads;
 import dev.pugmark.pass.AnalysisOptions;
 import dev.pugmark.pass.Pass;
 import dev.pugmark.pass.ResolvedSample;
+import dev.pugmark.pass.Summary;
 import dev.pugmark.pass.ThreadStates;
 import dev.pugmark.pass.Timing;
 import dev.pugmark.pass.TracedCalls;
@@ -212,16 +213,18 @@ public final class Viewer implements Export {
     private void addWaits(Rows rows, List<HotCode.Part> parts, List<Object> events, Banner banner) {
         Profile profile = wall != null ? wall : readWall();
         NamedProfile<Frame> named = profile.named(frame -> frame);
+        // From here on the profile's own tree can be collected.
+        Summary summary = profile.summary();
         WallRows found = new WallRows(profile.log(), named);
         if (found.series.isEmpty()) {
             return;
         }
-        parts.add(new HotCode.Part(named, profile.summary(), stacks.siteCount()));
+        parts.add(new HotCode.Part(named, summary, stacks.siteCount()));
         rows.addWall(found, named, events.size());
         events.add(Stacks.describeDurations(Timing.WAITING_EVENT, found.resolution()));
         events.add(Stacks.describeDurations(Timing.WALL_EVENT, found.resolution()));
         findings.addAll(found.findings());
-        banner.addDurations(profile.summary());
+        banner.addDurations(summary);
     }
 
     private void listEmbedded(HotCode code) {
