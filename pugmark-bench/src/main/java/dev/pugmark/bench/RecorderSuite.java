@@ -38,12 +38,15 @@ final class RecorderSuite {
 
     void run() {
         String compile = "g++ -O2 -c " + bench.inputs().resolve("heavy.cc") + " -o /dev/null";
-        List<Account> runs = Stream.generate(() -> profile(compile)).limit(bench.rounds()).toList();
-        double share = Race.Time.of(runs.stream().mapToDouble(Account::share).toArray()).median();
+        List<Account> runs =
+                Stream.generate(() -> profile(compile)).limit(bench.rounds()).toList();
+        double share = Race.Time.of(runs.stream().mapToDouble(Account::share).toArray())
+                .median();
         double peak = runs.stream().mapToDouble(Account::megabytes).max().orElseThrow();
         double seconds = LiveSuite.find(runs.getFirst().line, "program (\\d+)") / 100;
         table.row(
-                "The recorder's processor time under `profile`, over that of a compile of " + Math.round(seconds) + " s",
+                "The recorder's processor time under `profile`, over that of a compile of " + Math.round(seconds)
+                        + " s",
                 Table.number(share) + "%",
                 Table.atMost(share, 5, "%"));
         table.row("Its peak memory there", Table.number(peak) + " MiB", Table.atMost(peak, 150, " MiB"));

@@ -18,7 +18,6 @@ import org.jspecify.annotations.Nullable;
 public final class Locator {
     private static final int CACHE_BITS = 16;
 
-
     @SuppressWarnings("ArrayRecordComponent") // Never compared, and read for every frame.
     private record Managed(int pid, int frame, Location[] locations) {}
 

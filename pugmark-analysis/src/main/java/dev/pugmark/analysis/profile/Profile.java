@@ -166,7 +166,8 @@ public final class Profile {
 
     /** Whether any frame is in code that a process made as it ran. */
     public boolean hasGeneratedCode() {
-        return Arrays.stream(locations).anyMatch(location -> location != null && location.image().kind() == Image.Kind.GENERATED);
+        return Arrays.stream(locations)
+                .anyMatch(location -> location != null && location.image().kind() == Image.Kind.GENERATED);
     }
 
     public Summary summary() {

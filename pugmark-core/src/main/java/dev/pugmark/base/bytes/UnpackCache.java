@@ -46,18 +46,25 @@ public final class UnpackCache {
      *
      * @param form tells apart what different makers give
      */
-    public static @Nullable Bytes derive(MappedFile file, int form, Supplier<ByteBuffer> maker) {
+    public static @Nullable Bytes derive(MappedFile file, int form, Supplier<byte[]> maker) {
         CacheFolder cache = CacheFolder.usual();
         HexFormat hex = HexFormat.of();
         Path entry = cache.path()
-                .resolve(hex.toHexDigits(file.hash()) + "-" + hex.toHexDigits(file.size()) + hex.toHexDigits(form) + ".unpacked");
+                .resolve(hex.toHexDigits(file.hash()) + "-" + hex.toHexDigits(file.size()) + hex.toHexDigits(form)
+                        + ".unpacked");
         MappedFile kept = cache.open(entry);
         if (kept == null && file.size() <= cache.limit() / 2) {
-            ByteBuffer made = maker.get();
-            store(cache, entry, made.limit(), () -> new ByteArrayInputStream(made.array(), 0, made.limit()));
-            return Bytes.copyOf(made.array(), ByteOrder.LITTLE_ENDIAN, file.name());
+            byte[] made = maker.get();
+            store(cache, entry, made.length, () -> new ByteArrayInputStream(made));
+            return Bytes.copyOf(made, ByteOrder.LITTLE_ENDIAN, file.name());
         }
-        return kept == null ? null : Bytes.of(kept.slice(0, kept.size(), ByteOrder.LITTLE_ENDIAN).asBuffer(), ByteOrder.LITTLE_ENDIAN, file.name(), 0);
+        return kept == null
+                ? null
+                : Bytes.of(
+                        kept.slice(0, kept.size(), ByteOrder.LITTLE_ENDIAN).asBuffer(),
+                        ByteOrder.LITTLE_ENDIAN,
+                        file.name(),
+                        0);
     }
 
     private static boolean store(CacheFolder cache, Path entry, long size, Source source) {

@@ -48,7 +48,10 @@ public final class ShortName {
         text = text.indexOf(' ') < 0 ? text : QUALIFIERS.matcher(text).replaceFirst("");
         int space = text.lastIndexOf(' ', text.contains("operator") ? text.indexOf("operator") : text.length());
         // Only a C++ template's name has its return type.
-        boolean hasType = space > 0 && name.contains("<") && name.contains("(") && !WITHOUT_TYPE.matcher(text).matches();
+        boolean hasType = space > 0
+                && name.contains("<")
+                && name.contains("(")
+                && !WITHOUT_TYPE.matcher(text).matches();
         return text.isEmpty() ? name : hasType ? text.substring(space + 1) : text;
     }
 
@@ -64,8 +67,12 @@ public final class ShortName {
     /** Patterns are slow in a cold JVM, so each is tried only where it can match. */
     private static String withoutPackages(String name) {
         String text = name.substring(0, Math.min(name.length(), LONGEST));
-        text = text.indexOf('[') < 0 && text.indexOf('@') < 0 ? text : CLONE.matcher(text).replaceAll("");
-        return text.indexOf('.') < 0 ? text : PACKAGE.matcher(FOLDERS.matcher(text).replaceFirst("")).replaceAll("");
+        text = text.indexOf('[') < 0 && text.indexOf('@') < 0
+                ? text
+                : CLONE.matcher(text).replaceAll("");
+        return text.indexOf('.') < 0
+                ? text
+                : PACKAGE.matcher(FOLDERS.matcher(text).replaceFirst("")).replaceAll("");
     }
 
     /** Replaces each outermost pair of brackets that holds something. One that starts the name is Rust's type, and stays. */

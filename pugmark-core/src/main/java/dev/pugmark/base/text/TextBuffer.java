@@ -94,7 +94,7 @@ public final class TextBuffer {
         long rest = value;
         for (int at = length + digits - 1; at >= length; at--) {
             // The quick compiler makes a slow call for a division of longs.
-            long tenth = rest >>> 32 == 0 ? rest * 0xcccccccdL >>> 35 : rest / 10;
+            long tenth = rest >>> 32 == 0 ? (rest * 0xcccccccdL) >>> 35 : rest / 10;
             bytes[at] = (byte) ('0' + (rest - tenth * 10));
             rest = tenth;
         }

@@ -36,7 +36,8 @@ public final class Kallsyms {
         builder.namesFrom(at -> words.substring(at, words.indexOf(' ', at)));
         for (int line = 0; line < places.length; line++) {
             char type = words.charAt(places[line]);
-            if ((isFunction(type) || type == 'd' || type == 'b' || type == 'r') && words.charAt(places[line] + 1) != '$') {
+            if ((isFunction(type) || type == 'd' || type == 'b' || type == 'r')
+                    && words.charAt(places[line] + 1) != '$') {
                 // Of several names for one address perf prints the last, so the rank grows with the place in the file.
                 builder.add(addresses[line], LONGEST_SYMBOL, 16 * line, places[line] + 1);
             }
@@ -48,7 +49,10 @@ public final class Kallsyms {
     public static Kallsyms throughCache(MappedFile file) {
         Bytes packed = file.size() < WORTH_CACHING
                 ? null
-                : UnpackCache.derive(file, KallsymsText.Lines.FORM, () -> KallsymsText.read(file).pack());
+                : UnpackCache.derive(
+                        file,
+                        KallsymsText.Lines.FORM,
+                        () -> KallsymsText.read(file).pack());
         return packed == null ? new Kallsyms(file) : new Kallsyms(KallsymsText.Lines.unpack(packed));
     }
 
@@ -60,7 +64,8 @@ public final class Kallsyms {
     /** Whether a module, named as {@code [ext4]}, has a symbol in {@code [start, end)}. */
     public boolean hasModule(String module, long start, long end) {
         for (int line = 0; line < places.length; line++) {
-            if (Long.compareUnsigned(addresses[line] - start, end - start) < 0 && moduleOf(line).equals(module)) {
+            if (Long.compareUnsigned(addresses[line] - start, end - start) < 0
+                    && moduleOf(line).equals(module)) {
                 return true;
             }
         }

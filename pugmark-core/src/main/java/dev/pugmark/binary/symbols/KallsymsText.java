@@ -37,12 +37,13 @@ final class KallsymsText {
         /** Part of the name of {@link #pack}'s result in the cache, so it must change with that form. */
         static final int FORM = 1;
 
-        ByteBuffer pack() {
+        byte[] pack() {
             byte[] text = words.getBytes(UTF_8);
-            ByteBuffer out = ByteBuffer.allocate(8 + 12 * places.length + text.length).order(ByteOrder.LITTLE_ENDIAN);
+            ByteBuffer out =
+                    ByteBuffer.allocate(8 + 12 * places.length + text.length).order(ByteOrder.LITTLE_ENDIAN);
             out.putLong(places.length).asLongBuffer().put(addresses);
             out.position(8 + 8 * places.length).asIntBuffer().put(places);
-            return out.position(8 + 12 * places.length).put(text).flip();
+            return out.position(8 + 12 * places.length).put(text).array();
         }
 
         static Lines unpack(Bytes packed) {
@@ -119,7 +120,9 @@ final class KallsymsText {
         int moduleEnd = module < limit && text[module] == '[' ? afterWord(text, module, limit) : module;
         addresses.add(address);
         places.add(words.length());
-        words.append((char) (text[type] | 0x20)).append(text, name, nameEnd - name).append(' ');
+        words.append((char) (text[type] | 0x20))
+                .append(text, name, nameEnd - name)
+                .append(' ');
         if (moduleEnd > module) {
             words.append(text, module, moduleEnd - module);
         }

@@ -90,7 +90,7 @@ final class KallsymsSearch {
         }
         Bytes kept = data.header().keptFiles().get(KeptFile.KALLSYMS);
         if (kept != null) {
-            return read(MappedFile.unpacking(kept));
+            return Kallsyms.throughCache(MappedFile.unpacking(kept));
         }
         for (String place : savedKallsyms()) {
             Path path = search.file(place);
@@ -133,7 +133,9 @@ final class KallsymsSearch {
             search.reject("the recording is not of the running kernel");
             return null;
         }
-        Kallsyms live = read(path);
+        // Not through the cache: it changes with every BPF program, and its versions would crowd out the kept binaries.
+        lastOpened = MappedFile.open(path);
+        Kallsyms live = new Kallsyms(lastOpened);
         if (live.table().isEmpty() || request.referenceAddress() == 0) {
             search.reject(
                     "kernel addresses " + (live.table().isEmpty() ? "are" : "were")
@@ -169,7 +171,7 @@ final class KallsymsSearch {
         try {
             lastOpened = MappedFile.open(path);
             if (!CacheFolder.isDamaged(lastOpened)) {
-                return read(lastOpened);
+                return Kallsyms.throughCache(lastOpened);
             }
             search.reject(path + " is damaged");
         } catch (PugmarkException e) {
@@ -181,10 +183,6 @@ final class KallsymsSearch {
     private Kallsyms read(Path path) {
         MappedFile file = MappedFile.open(path);
         lastOpened = file;
-        return read(file);
-    }
-
-    private static Kallsyms read(MappedFile file) {
         return Kallsyms.throughCache(file);
     }
 }

@@ -66,9 +66,8 @@ abstract class BufferedByteSource extends ByteSource {
         // Growing by what has really arrived keeps a false length from causing a large allocation.
         int size = (int) Math.max(chunk.capacity() == 0 ? FIRST_CHUNK_SIZE : CHUNK_SIZE, Math.min(wanted, 2L * unread));
         allocatedInRound += size;
-        ByteBuffer next = allocatedInRound <= MEMORY_FOR_A_ROUND
-                ? inMemory(size)
-                : onDisk(Math.max(size, SPILLED_CHUNK_SIZE));
+        ByteBuffer next =
+                allocatedInRound <= MEMORY_FOR_A_ROUND ? inMemory(size) : onDisk(Math.max(size, SPILLED_CHUNK_SIZE));
         next.put(chunk.slice(position, unread));
         window = Bytes.of(next, window.order(), window.origin(), offset());
         if (reusesChunks && !mayHoldHeader && chunk.capacity() == CHUNK_SIZE && spent.size() < MOST_SPENT) {

@@ -3,9 +3,11 @@ package dev.pugmark.binary.symbols;
 import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pugmark.base.bytes.Bytes;
+import dev.pugmark.base.bytes.MappedFile;
 import java.nio.ByteOrder;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -43,6 +45,23 @@ class KallsymsTest {
                     .isFalse();
             assertThat(read.loadedAddresses(true)).containsExactly(0xffffffffc0001000L);
             assertThat(read.loadedAddresses(false)).hasSize(2);
+        }
+    }
+
+    @Test
+    void aLargeFileGivesTheSameFromTheCache() {
+        StringBuilder text = new StringBuilder();
+        for (int line = 0; line < 40_000; line++) {
+            text.append("ffffffff%08x %s größe_%d%s\n".formatted(16 * line, line % 7 == 0 ? "d" : "T", line, line < 39_998 ? "" : "\t[ext4]"));
+        }
+        MappedFile file = MappedFile.of(Bytes.copyOf(text.toString().getBytes(UTF_8), ByteOrder.LITTLE_ENDIAN, "kallsyms"));
+        long start = 0xffffffff00000000L;
+        for (int reading = 0; reading < 2; reading++) {
+            Kallsyms read = Kallsyms.throughCache(file);
+            assertThat(requireNonNull(read.table().at(start + 16 * 31_415 + 3)).name()).isEqualTo("größe_31415");
+            assertThat(read.loadedAddresses(true)).containsExactly(start + 16 * 39_999);
+            assertThat(read.hasModule("[ext4]", start, start + 16 * 39_998)).isFalse();
+            assertThat(read.hasModule("[ext4]", start, start + 16 * 39_999)).isTrue();
         }
     }
 }

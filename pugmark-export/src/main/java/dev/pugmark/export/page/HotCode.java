@@ -74,7 +74,8 @@ final class HotCode {
     /** Where a function lies. Only the hottest have {@code more}, so that a great many take little room. */
     private record Place(int function, long address, Map<String, @Nullable Object> more) {
         Object toData() {
-            Map<String, @Nullable Object> json = Json.object("function", function, "address", Long.toHexString(address));
+            Map<String, @Nullable Object> json =
+                    Json.object("function", function, "address", Long.toHexString(address));
             json.putAll(more);
             return json;
         }
@@ -137,7 +138,8 @@ final class HotCode {
                 "place", columns.add(count, site -> placeOfSite[site]),
                 "files", files.values().stream().map(Printable::of).toList(),
                 "sources", lines,
-                "listings", Json.array(listings.size(), index -> listings.get(index).toData()));
+                "listings",
+                        Json.array(listings.size(), index -> listings.get(index).toData()));
     }
 
     /** What of the user's files is in the page. */

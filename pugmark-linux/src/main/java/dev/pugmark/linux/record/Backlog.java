@@ -130,7 +130,9 @@ final class Backlog implements AutoCloseable {
         if (filling.remaining() < length) {
             byte[] spare = spareBlocks.poll();
             filling = ByteBuffer.wrap(
-                    spare != null && spare.length >= length ? spare : new byte[Math.ceilDiv(length, SMALLEST_BLOCK) * SMALLEST_BLOCK]);
+                    spare != null && spare.length >= length
+                            ? spare
+                            : new byte[Math.ceilDiv(length, SMALLEST_BLOCK) * SMALLEST_BLOCK]);
         }
         int at = filling.position();
         return filling.position(at + length).slice(at, length).order(ByteOrder.nativeOrder());
@@ -141,6 +143,7 @@ final class Backlog implements AutoCloseable {
     }
 
     /** Null if nothing came in time. */
+    @SuppressWarnings({"ReferenceEquality", "ByteBufferBackingArray"}) // A block is known by its identity.
     @Nullable
     Item poll(long millis) {
         reader = Thread.currentThread();

@@ -71,7 +71,12 @@ final class Capture implements AutoCloseable {
             tracking = event.spec().attr().is(AttrField.MMAP) ? event.spec().attr() : tracking;
         }
         scanner = new RecordScanner(
-                keeper, vdso, tracking, options.extensions, options.scope.isCpuWide() && TraceSource.of(first) == null);
+                keeper,
+                prologue.clock,
+                vdso,
+                tracking,
+                options.extensions,
+                options.scope.isCpuWide() && TraceSource.of(first) == null);
     }
 
     /** {@code running} names the processes that are older than the file. */

@@ -3,6 +3,7 @@ package dev.pugmark.linux.record;
 import dev.pugmark.linux.event.EventSpec;
 import dev.pugmark.linux.host.KernelFiles;
 import dev.pugmark.linux.keep.RunningKernel;
+import dev.pugmark.linux.keep.ThisSystem;
 import dev.pugmark.linux.keep.Vdso;
 import dev.pugmark.linux.open.OpenEvent;
 import dev.pugmark.linux.sys.Kernel;
@@ -24,6 +25,8 @@ import org.jspecify.annotations.Nullable;
 
 /** What a recording needs before its first sample: the events, the header sections and the state of the machine. */
 final class Prologue {
+    final RecordClock clock = new RecordClock();
+
     private final RecordOptions options;
     private final List<OpenEvent> events;
     private final Map<Integer, byte[]> sections;
@@ -57,6 +60,11 @@ final class Prologue {
                     "the kernel hides its addresses, so its functions will have no names; to see them: sudo sysctl"
                             + " kernel.kptr_restrict=0 kernel.perf_event_paranoid=1");
         }
+    }
+
+    /** Only for this machine's own kernel. */
+    void readClock() {
+        clock.hasReached(options.clock != null ? options.clock.now() : new ThisSystem().eventClock());
     }
 
     /** Null if no event samples the kernel. */

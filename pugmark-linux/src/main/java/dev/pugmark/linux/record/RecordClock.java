@@ -2,7 +2,7 @@ package dev.pugmark.linux.record;
 
 import dev.pugmark.base.bytes.FileStamp;
 
-/** The recording's clock, as far as the times of its records show it: it cannot be read directly. */
+/** The recording's clock, as far as one reading at the start and the times of its records show it. */
 public final class RecordClock {
     /** It drifts from ours by less than one part in this many. */
     private static final long DRIFT = 1000;
@@ -13,8 +13,13 @@ public final class RecordClock {
 
     /** A record with this time has been written by now. */
     void saw(long time) {
-        long now = System.nanoTime();
         newest = Math.max(newest, time);
+        hasReached(time);
+    }
+
+    /** Records that are read late would otherwise seem young, and a file that has replaced theirs old enough. */
+    void hasReached(long time) {
+        long now = System.nanoTime();
         if (time != 0 && (lag == Long.MAX_VALUE || now - time < lagAt(now))) {
             lag = now - time;
             measuredAt = now;
@@ -25,7 +30,7 @@ public final class RecordClock {
         return newest;
     }
 
-    /** It is at least this now; 0 before the first record. */
+    /** It is at least this now; 0 if nothing is known yet. */
     long earliestNow() {
         long now = System.nanoTime();
         return lag == Long.MAX_VALUE ? 0 : now - lagAt(now);

@@ -34,7 +34,7 @@ final class RecordScanner {
     private final Set<Integer> processes = new HashSet<>();
     private final Map<Integer, List<MmapRecord>> idle = new HashMap<>();
     private final List<MmapRecord> mapped = new ArrayList<>();
-    private final RecordClock clock = new RecordClock();
+    private final RecordClock clock;
     private final List<RecorderExtension> extensions;
     private final EventAttr tracking;
     private final int pidOffset;
@@ -51,10 +51,12 @@ final class RecordScanner {
     /** With {@code wholeMachine}, the binaries of a process that ran already are kept only once it is sampled. */
     RecordScanner(
             Keeper keeper,
+            RecordClock clock,
             @Nullable Vdso vdso,
             EventAttr tracking,
             List<RecorderExtension> extensions,
             boolean wholeMachine) {
+        this.clock = clock;
         this.tracking = tracking;
         this.extensions = extensions;
         // Every sample starts with the header, the identifier if there is one, the address, the ids and the time.

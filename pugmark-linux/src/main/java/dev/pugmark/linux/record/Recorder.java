@@ -110,7 +110,11 @@ public final class Recorder {
                 session.start(() -> {
                     buffers = new Buffers(source, session.events(), options);
                     // Made before the command starts, so that this work does not compete with it.
-                    prologue = new Prologue(options, session.events().list(), remarks);
+                    Prologue made = new Prologue(options, session.events().list(), remarks);
+                    prologue = made;
+                    if (kernel.equals(Kernel.real())) {
+                        made.readClock();
+                    }
                     if (timer != null) {
                         timed = new TimerRecording(timer, options, session, remarks);
                         options.extensions.addFirst(timed);

@@ -42,9 +42,7 @@ final class TimerRecording implements RecorderExtension {
         isOfCommand = options.scope.isCommand();
         interval = 1_000_000_000 / options.frequency;
         records = new TimerRecords(
-                sourceWith(AttrField.FREQ),
-                sourceWith(AttrField.MMAP),
-                requireNonNull(options.clock)::now);
+                sourceWith(AttrField.FREQ), sourceWith(AttrField.MMAP), requireNonNull(options.clock)::now);
         timer = new Timer(
                 events, records, options.scope.currentThreads(), options.scope.inherit() && !options.perThread);
     }

@@ -135,7 +135,8 @@ public final class TimerRecords {
             }
         }
         if (attr.samples(SampleType.STACK_USER)) {
-            long room = Math.min(attr.get(AttrField.SAMPLE_STACK_USER), LONGEST_RECORD - 16L - (out.position() - start));
+            long room =
+                    Math.min(attr.get(AttrField.SAMPLE_STACK_USER), LONGEST_RECORD - 16L - (out.position() - start));
             int used = (int) Math.min(room, snapshot.stack().byteSize());
             // A field of no bytes would have another layout.
             int size = Math.max(Long.BYTES, (used + 7) & -8);

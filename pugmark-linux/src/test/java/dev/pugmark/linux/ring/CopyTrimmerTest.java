@@ -42,7 +42,10 @@ class CopyTrimmerTest {
                 int used = random.nextInt(ROOM + 1);
                 if (random.nextInt(3) == 0) {
                     for (ByteBuffer out : List.of(written, expected)) {
-                        out.putInt(RecordType.SWITCH).putShort((short) 0).putShort((short) 16).putLong(number);
+                        out.putInt(RecordType.SWITCH)
+                                .putShort((short) 0)
+                                .putShort((short) 16)
+                                .putLong(number);
                     }
                 } else {
                     sample(written, number, ROOM, used);
