@@ -52,13 +52,16 @@ class KallsymsTest {
     void aLargeFileGivesTheSameFromTheCache() {
         StringBuilder text = new StringBuilder();
         for (int line = 0; line < 40_000; line++) {
-            text.append("ffffffff%08x %s größe_%d%s\n".formatted(16 * line, line % 7 == 0 ? "d" : "T", line, line < 39_998 ? "" : "\t[ext4]"));
+            text.append("ffffffff%08x %s größe_%d%s\n"
+                    .formatted(16 * line, line % 7 == 0 ? "d" : "T", line, line < 39_998 ? "" : "\t[ext4]"));
         }
-        MappedFile file = MappedFile.of(Bytes.copyOf(text.toString().getBytes(UTF_8), ByteOrder.LITTLE_ENDIAN, "kallsyms"));
+        MappedFile file =
+                MappedFile.of(Bytes.copyOf(text.toString().getBytes(UTF_8), ByteOrder.LITTLE_ENDIAN, "kallsyms"));
         long start = 0xffffffff00000000L;
         for (int reading = 0; reading < 2; reading++) {
             Kallsyms read = Kallsyms.throughCache(file);
-            assertThat(requireNonNull(read.table().at(start + 16 * 31_415 + 3)).name()).isEqualTo("größe_31415");
+            assertThat(requireNonNull(read.table().at(start + 16 * 31_415 + 3)).name())
+                    .isEqualTo("größe_31415");
             assertThat(read.loadedAddresses(true)).containsExactly(start + 16 * 39_999);
             assertThat(read.hasModule("[ext4]", start, start + 16 * 39_998)).isFalse();
             assertThat(read.hasModule("[ext4]", start, start + 16 * 39_999)).isTrue();
