@@ -15,6 +15,7 @@ public final class Benchmarks {
         Map<String, Consumer<Bench>> suites = new LinkedHashMap<>();
         suites.put("commands", bench -> new CommandSuite(bench).run());
         suites.put("traces", bench -> new TraceSuite(bench).run());
+        suites.put("branches", BranchSuite::run);
         suites.put("live", bench -> new LiveSuite(bench).run());
         suites.put("recorder", bench -> new RecorderSuite(bench).run());
         suites.put("waits", bench -> new WaitSuite(bench).run());

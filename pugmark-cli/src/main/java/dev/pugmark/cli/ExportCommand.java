@@ -3,6 +3,7 @@ package dev.pugmark.cli;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.export.Format;
+import dev.pugmark.export.compilers.CompilerFormat;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -17,7 +18,8 @@ final class ExportCommand implements Action {
             names = "--format",
             required = true,
             paramLabel = "FORMAT",
-            description = "html, flamegraph, folded, pprof, firefox, perfetto, speedscope or parquet.")
+            description =
+                    "html, flamegraph, folded, pprof, firefox, perfetto, speedscope or parquet; for compilers, llvm-sample, bolt or autofdo, of the binary that --dso names.")
     private String format = "";
 
     @Option(
@@ -36,7 +38,10 @@ final class ExportCommand implements Action {
     @Override
     public int run(Console console) {
         Path target = output.equals("-") ? null : Path.of(output);
-        if (format.equalsIgnoreCase("parquet")) {
+        CompilerFormat forCompiler = CompilerFormat.named(format);
+        if (forCompiler != null) {
+            flags.exportCounts(forCompiler, target, requireNonNull(spec), console);
+        } else if (format.equalsIgnoreCase("parquet")) {
             flags.exportTables(target, requireNonNull(spec), console);
         } else {
             flags.export(Format.named(format), target, console);

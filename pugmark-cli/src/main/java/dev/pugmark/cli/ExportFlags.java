@@ -7,6 +7,7 @@ import dev.pugmark.analysis.annotate.SourceFiles;
 import dev.pugmark.analysis.profile.Measure;
 import dev.pugmark.base.finding.Finding;
 import dev.pugmark.export.Format;
+import dev.pugmark.export.compilers.CompilerFormat;
 import dev.pugmark.export.stacks.Export;
 import dev.pugmark.export.stacks.Gzip;
 import dev.pugmark.export.stacks.Request;
@@ -106,6 +107,12 @@ final class ExportFlags {
             ParquetFolder.write(database, folder);
             console.report(database.findings());
         }
+    }
+
+    void exportCounts(CompilerFormat format, @Nullable Path file, CommandSpec command, Console console) {
+        refuseIf(weight != null, "--weight does not apply to a profile for a compiler, which counts executions");
+        new CompilerExport(recording, command.findOption("--input").stringValues(), analysis, event.name, console)
+                .write(format, file);
     }
 
     static Request.Progress progressOn(Console console) {

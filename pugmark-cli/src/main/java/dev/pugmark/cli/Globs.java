@@ -11,7 +11,9 @@ import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
@@ -22,6 +24,26 @@ final class Globs {
     private static final Pattern WILDCARD = Pattern.compile("[*?\\[{]");
 
     private Globs() {}
+
+    /** Those of all patterns but {@code -}. One that is named twice, or also through a link, is there once. */
+    static List<Path> files(List<String> patterns) {
+        Map<Path, Path> files = new LinkedHashMap<>();
+        for (String pattern : patterns) {
+            for (Path file : pattern.equals("-") ? List.<Path>of() : expand(pattern)) {
+                files.putIfAbsent(identityOf(file), file);
+            }
+        }
+        return List.copyOf(files.values());
+    }
+
+    private static Path identityOf(Path file) {
+        try {
+            return file.toRealPath();
+        } catch (IOException e) {
+            // A pipe has no real path, and a missing file gets its message when it is opened.
+            return file.toAbsolutePath().normalize();
+        }
+    }
 
     /** In the order of their names. A file that has this very name is taken as it is. */
     static List<Path> expand(String pattern) {

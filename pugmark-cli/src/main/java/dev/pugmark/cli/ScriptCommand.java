@@ -43,6 +43,9 @@ final class ScriptCommand implements Action {
     private final ScriptTraceFlags trace = new ScriptTraceFlags();
 
     @Mixin
+    private final SideRecordFlags side = new SideRecordFlags();
+
+    @Mixin
     private final HeaderFlags header = new HeaderFlags();
 
     @Mixin
@@ -59,7 +62,7 @@ final class ScriptCommand implements Action {
                 return 0;
             }
             ScriptOptions script = new ScriptOptions(
-                    choice, nanoseconds || trace.isChosen(), options.inline(), hideCallGraph, maxStack);
+                    choice, nanoseconds || trace.isChosen(), options.inline(), hideCallGraph, maxStack, side.types());
             analysis.remarkOn(
                     Progress.during(
                             console, data, !console.outIsTerminal(), () -> Script.print(data, script, console.out())),

@@ -23,7 +23,7 @@ import picocli.CommandLine.Spec;
 
 @Command(
         description = {
-            "Runs SQL on recordings, with DuckDB. The tables are recordings, samples, stacks, frames, mappings, switches and calls; 'describe samples' lists the columns of one.",
+            "Runs SQL on recordings, with DuckDB. The tables are recordings, samples, stacks, frames, mappings, switches, waits, calls and branches; 'describe samples' lists the columns of one.",
             "Example: pugmark sql 'select symbol, count(*) as n from samples group by symbol order by n desc limit 10'"
         })
 final class SqlCommand implements Action {

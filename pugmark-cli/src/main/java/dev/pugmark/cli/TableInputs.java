@@ -7,13 +7,10 @@ import dev.pugmark.recording.perfdata.Input;
 import dev.pugmark.sql.Source;
 import dev.pugmark.sql.duckdb.Database;
 import dev.pugmark.sql.duckdb.ParquetFolder;
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Model.CommandSpec;
@@ -44,13 +41,7 @@ final class TableInputs {
         if (names.isEmpty() || names.contains("-")) {
             recordings.add(new Unnamed(names.isEmpty() ? null : "-", trace));
         }
-        // A file that is named twice, or also through a link, would have each of its rows twice.
-        Map<Path, Path> files = new LinkedHashMap<>();
-        for (String name : names) {
-            for (Path file : name.equals("-") ? List.<Path>of() : Globs.expand(name)) {
-                files.putIfAbsent(identityOf(file), file);
-            }
-        }
+        List<Path> files = Globs.files(names);
         // DuckDB's own threads open the recordings, so they are noted here.
         if (names.contains("-") || (names.isEmpty() && console.inIsPipe())) {
             FilesInUse.noteStream();
@@ -58,7 +49,7 @@ final class TableInputs {
         if (names.isEmpty()) {
             FilesInUse.noteRead(Path.of("perf.data"));
         }
-        for (Path file : files.values()) {
+        for (Path file : files) {
             FilesInUse.noteRead(file);
             if (Files.exists(file.resolve("data"))) {
                 FilesInUse.noteRead(file.resolve("data"));
@@ -79,15 +70,6 @@ final class TableInputs {
 
     private static Path placeOf(Path file) {
         return file.toAbsolutePath().normalize();
-    }
-
-    private static Path identityOf(Path file) {
-        try {
-            return file.toRealPath();
-        } catch (IOException e) {
-            // A pipe has no real path, and a missing file gets its message when it is opened.
-            return placeOf(file);
-        }
     }
 
     private static void refuseAnalysisFlags(Path folder, CommandSpec command) {

@@ -36,6 +36,16 @@ final class Batch {
             long period,
             @Nullable Bytes deferred,
             @Nullable Wait waited) {
+        /** Marks a {@link SideRecord}, and has its time as {@code period}. */
+        static Extra ofSideRecord(Event event, long time) {
+            return new Extra(event, time, Bytes.EMPTY);
+        }
+
+        @SuppressWarnings("ReferenceEquality")
+        boolean isOfSideRecord() {
+            return deferred == Bytes.EMPTY;
+        }
+
         Extra(Event event, long period, @Nullable Bytes deferred) {
             this(event, period, deferred, null);
         }

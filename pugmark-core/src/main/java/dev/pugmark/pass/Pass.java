@@ -5,6 +5,7 @@ import dev.pugmark.machine.state.MachineListener;
 import dev.pugmark.recording.perfdata.PerfData;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
@@ -14,6 +15,7 @@ public final class Pass {
     private final AnalysisOptions options;
     private final List<MachineListener> listeners = new ArrayList<>();
     private boolean gathersTrace;
+    private Set<Integer> sideRecords = Set.of();
 
     Pass(OpenRecording recording, AnalysisOptions options) {
         this.recording = recording;
@@ -30,9 +32,15 @@ public final class Pass {
         return this;
     }
 
+    /** The consumers also get the records of these types. */
+    public Pass including(Set<Integer> recordTypes) {
+        sideRecords = recordTypes;
+        return this;
+    }
+
     /** For a caller that pulls the results. Each thread gets a consumer of its own. */
     public <R> Pipeline<R> start(Supplier<? extends SampleConsumer<R>> consumers) {
-        return new Pipeline<>(recording, options, newSequencer(true), consumers);
+        return new Pipeline<>(recording, options, newSequencer(true).including(sideRecords), consumers);
     }
 
     /** {@code commit} gets the consumers' results on this thread, in the order of the samples. */

@@ -98,6 +98,15 @@ public final class Pipeline<R> implements AutoCloseable {
 
         private void process(Batch batch, int index) {
             SampleFilter filter = options.filter();
+            Batch.Extra extra = batch.extras[index];
+            if (extra != null && extra.isOfSideRecord()) {
+                SideRecord record = SideRecord.in(batch, index);
+                // As in perf, a mapping is told also before the chosen times, since the samples there need it.
+                if (filter.cpus().isEmpty() || filter.cpus().contains(record.ids().cpu)) {
+                    consumer.acceptSide(record);
+                }
+                return;
+            }
             sample.moveTo(batch, index);
             if (!filter.inScope(sample.fields())) {
                 return;

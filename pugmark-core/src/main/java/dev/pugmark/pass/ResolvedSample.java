@@ -97,6 +97,17 @@ public final class ResolvedSample {
         return branch;
     }
 
+    /** False for the entry that only says where the range before one of SPE's branches began. */
+    public boolean isBranch(int index) {
+        return index == 0 || traced != null || !recorded.isDecoded();
+    }
+
+    /** One end of the entry that is being looked at. */
+    public Location branchEnd(boolean isSource) {
+        long address = isSource ? fields.branchFrom(branch) : fields.branchTo(branch);
+        return locator.anywhere(task, fields.mode(), address, fields.time);
+    }
+
     public void moveToBranch(int index) {
         branch = index;
     }

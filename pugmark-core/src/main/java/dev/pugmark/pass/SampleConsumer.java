@@ -14,6 +14,9 @@ public interface SampleConsumer<R> {
 
     void accept(ResolvedSample sample);
 
+    /** Gets those that {@link Pass#including} asks for, whatever thread or place the filter chooses. */
+    default void acceptSide(SideRecord record) {}
+
     /** The result for the samples since the last call. */
     R finishBatch();
 }

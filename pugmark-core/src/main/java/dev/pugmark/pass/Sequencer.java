@@ -21,6 +21,7 @@ import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -48,6 +49,7 @@ final class Sequencer {
     private @Nullable ClockSpeed lastEventsSpeed;
     private boolean ended;
     private long lastTime;
+    private Set<Integer> sideRecords = Set.of();
 
     /** Null if a trace is left undecoded. */
     private final @Nullable Supplier<TraceSequencer> newTrace;
@@ -65,6 +67,11 @@ final class Sequencer {
         givesRecorded = options.timing().recorded();
         waits = options.timing().needsWaits() ? new WaitFeed(data, options, machine, this::add) : null;
         trace = newTrace != null && givesRecorded && data.input().bare() != null ? newTrace.get() : null;
+    }
+
+    Sequencer including(Set<Integer> recordTypes) {
+        sideRecords = recordTypes;
+        return this;
     }
 
     /** For a pass that makes no batches. */
@@ -156,7 +163,24 @@ final class Sequencer {
             machine.apply(record, records.time());
             losses.apply(record);
             spe.take(record);
+            if (!sideRecords.isEmpty() && sideRecords.contains(record.type)) {
+                addSideRecord(record);
+            }
         }
+    }
+
+    private void addSideRecord(RawRecord record) {
+        Event event = events.of(record.bytes, record.at, record.type, record.size);
+        if (event == null) {
+            return;
+        }
+        Bytes content = record.content();
+        SampleReader ids = SideRecord.idsOf(content, event);
+        int tidAt = SideRecord.tidAt(record.type);
+        Task task = tidAt == 0
+                ? machine.knownTask(ids.pid, ids.tid)
+                : machine.knownTask(content.i32(8), content.i32(tidAt));
+        add(record.bytes, record.at, event, task, Batch.Extra.ofSideRecord(event, ids.time));
     }
 
     private void takeSample(RawRecord record) {

@@ -167,7 +167,12 @@ final class TraceSequencer {
                 return batch;
             }
             int i = nextRecorded;
-            reader.read(from.bytes[i], from.at[i], from.events[i].layout());
+            Batch.Extra extra = from.extras[i];
+            if (extra != null && extra.isOfSideRecord()) {
+                reader.time = extra.period();
+            } else {
+                reader.read(from.bytes[i], from.at[i], from.events[i].layout());
+            }
             if (reader.time > until) {
                 return batch;
             }

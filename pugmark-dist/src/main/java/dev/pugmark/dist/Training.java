@@ -86,6 +86,8 @@ final class Training {
         add(
                 "sql -i $EXAMPLES/primes.data.zst --symfs $EXAMPLES",
                 "select * from samples join stacks using (stack_id) join recordings on true");
+        Stream.of("llvm-sample", "bolt", "autofdo")
+                .forEach(format -> add("export -i $EXAMPLES/primes.data.zst --symfs $EXAMPLES --format " + format));
         // Without its binary, for the remarks.
         add("report -i $EXAMPLES/primes.data.zst");
         Commands.ALL.forEach(command -> add(command.name() + " --help"));

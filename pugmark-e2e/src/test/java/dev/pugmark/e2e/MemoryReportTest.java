@@ -51,6 +51,12 @@ class MemoryReportTest {
                         && line.contains("@" + aliases.getFirst())
                         && line.contains("@" + aliases.getLast()));
 
+        String byVariable = "select count(distinct data_symbol_offset), max(data_symbol_offset) from samples"
+                + " where symbol = 'fill' and data_symbol = 'zeroed'";
+        assertThat(Pugmark.run("sql", "-i", folder.resolve("perf.data"), "--format", "csv", byVariable)
+                        .lines())
+                .endsWith("64," + 63 * 4096);
+
         List<String> pages = Pugmark.run(
                         "report",
                         "-q",

@@ -2,7 +2,12 @@ package dev.pugmark.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.pugmark.analysis.branches.BranchSum;
+import dev.pugmark.analysis.branches.CountedCode;
 import dev.pugmark.cli.Pugmark;
+import dev.pugmark.pass.AnalysisOptions;
+import dev.pugmark.pass.OpenRecording;
+import dev.pugmark.recording.perfdata.Input;
 import dev.pugmark.testkit.Prerequisites;
 import dev.pugmark.testkit.Recordings;
 import dev.pugmark.testkit.Run;
@@ -124,6 +129,44 @@ class SpeTest {
         assertThat(Pugmark.run("script", "-i", made.writeTo(folder.resolve("perf.data")))
                         .err())
                 .contains("the SPE buffer was full 2 times", "in 1 part of the SPE data, samples were dropped");
+    }
+
+    /** Each record is a conditional branch at the same place, of which a third is not taken. */
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void branchRecordsAreCountedTakenOrNot(boolean hasPreviousTargets) {
+        ByteBuffer stream = ByteBuffer.allocate(1 << 12).order(ByteOrder.LITTLE_ENDIAN);
+        for (int i = 0; i < 30; i++) {
+            stream.put((byte) 0xb0).putLong(1L << 63 | 0x10040).put((byte) 0x65).putInt(10);
+            stream.put((byte) 0x4a).put((byte) 1).put((byte) 0x42).put((byte)
+                    (2 | (i % 3 == 0 ? 0x40 : 0) | (i < 6 ? 0x80 : 0)));
+            stream.put((byte) 0xb1).putLong(1L << 63 | 0x10010);
+            if (hasPreviousTargets) {
+                stream.put((byte) 0xb4).putLong(1L << 63 | 0x10020);
+            }
+            stream.put((byte) 0x71).putLong(60_000 + i);
+        }
+        byte[] bytes = Arrays.copyOf(stream.array(), (stream.position() + 7) & -8);
+        Path file = machine()
+                .record(70, 0, 4, 0, 8L, 1L)
+                .mmap(Recordings.USER, 10, 0x10000, 0x1000, 0, "/early")
+                .record(71, 0, (long) bytes.length, 0L, 0L, 0, -1, 0, 0)
+                .payload(bytes)
+                .writeTo(folder.resolve("perf.data"));
+        try (OpenRecording recording = new OpenRecording(Input.of(file), AnalysisOptions.defaults())) {
+            BranchSum sum = new BranchSum(null);
+            sum.add(recording);
+            CountedCode code = sum.total().binaries().getFirst();
+            assertThat(code.outcomes(0x40)).isEqualTo(new CountedCode.Outcomes(30, 20, 30, 6, 0, 0));
+            assertThat(code.branches()).containsExactly(new CountedCode.Branch(0x40, 0x10, 20, 20, 4, 0, 0));
+            assertThat(code.passed()).containsExactly(new CountedCode.Passed(0x40, 0x44, 10));
+            assertThat(code.executions(0x30)).isEqualTo(hasPreviousTargets ? 20 : 0);
+        }
+        assertThat(Pugmark.run("report", "-b", "-q", "-n", "-t", ",", "-i", file, "-s", "addr_to")
+                        .succeeded()
+                        .out()
+                        .strip())
+                .isEqualTo("100.00%,20,[.] early[10]");
     }
 
     private static long[] cpu(long number, long midr) {

@@ -34,7 +34,8 @@ final class PerfReader implements PartitionReader<InternalRow> {
     private static final Logger LOG = LoggerFactory.getLogger(PerfReader.class);
 
     /** The columns whose values need a binary or its symbols, in the tables that name code. */
-    private static final Set<String> NAMED = Set.of("symbol", "frame_id", "stack_id", "stack_end");
+    private static final Set<String> NAMED =
+            Set.of("symbol", "frame_id", "stack_id", "stack_end", "data_symbol", "data_symbol_offset");
 
     record Factory(
             ReadOptions options,
@@ -130,7 +131,7 @@ final class PerfReader implements PartitionReader<InternalRow> {
 
     private boolean needsSymbols() {
         return switch (plan.options.table()) {
-            case STACKS, FRAMES, CALLS, WAITS -> true;
+            case STACKS, FRAMES, CALLS, WAITS, BRANCHES -> true;
             // A trace cannot be decoded without its code, whatever the columns.
             case SAMPLES ->
                 !Collections.disjoint(plan.columns, NAMED)

@@ -1,5 +1,6 @@
 package dev.pugmark.sql;
 
+import dev.pugmark.analysis.report.DataPlace;
 import dev.pugmark.base.text.Json;
 import dev.pugmark.binary.symbols.Symbol;
 import dev.pugmark.machine.image.Location;
@@ -44,7 +45,15 @@ final class SampleRows implements Reading.Worker {
             .add("data_op", Type.TEXT, (row, out) -> out.set(row.access().operation()))
             .add("data_level", Type.TEXT, (row, out) -> out.set(row.access().level()))
             .add("data_source", Type.TEXT, (row, out) -> out.set(row.access().all()))
-            .add("fields", Type.TEXT, (row, out) -> out.set(row.tracepointFields()));
+            .add("fields", Type.TEXT, (row, out) -> out.set(row.tracepointFields()))
+            .add("data_symbol", Type.TEXT, (row, out) -> {
+                DataPlace.Variable variable = row.variable();
+                out.set(variable == null ? null : variable.symbol().name());
+            })
+            .add("data_symbol_offset", Type.BIGINT, (row, out) -> {
+                DataPlace.Variable variable = row.variable();
+                out.setUnless(-1, variable == null ? -1 : variable.offset());
+            });
 
     private record Access(
             @Nullable String operation,
@@ -109,6 +118,10 @@ final class SampleRows implements Reading.Worker {
     /** One field holds both the data address of a recorded sample and the target of a traced branch. */
     private long address(boolean ofTrace) {
         return has(SampleType.ADDR) && ofTrace == (sample.traced() != null) ? fields.address : 0;
+    }
+
+    private DataPlace.@Nullable Variable variable() {
+        return address(false) == 0 ? null : DataPlace.variableAt(sample, fields.address);
     }
 
     private long physicalAddress() {

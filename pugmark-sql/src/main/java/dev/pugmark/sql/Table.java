@@ -16,7 +16,8 @@ public enum Table {
     MAPPINGS(MappingRows.COLUMNS, MappingRows::read),
     SWITCHES(SwitchRows.COLUMNS, SwitchRows::read),
     WAITS(WaitRows.COLUMNS, WaitRows::read),
-    CALLS(CallRows.COLUMNS, CallRows::read);
+    CALLS(CallRows.COLUMNS, CallRows::read),
+    BRANCHES(BranchRows.COLUMNS, BranchRows::read);
 
     @SuppressWarnings("ImmutableEnumChecker") // List.copyOf made it.
     private final List<Column> columns;

@@ -63,6 +63,10 @@ public final class PtRecordings {
         return sideBand(1, 2, pid, program.toString(), pair(pid, pid), address, 1 << 20, 0);
     }
 
+    public PtRecordings mapping(int pid, Path file, long address, long size, long offset) {
+        return sideBand(1, 2, pid, file.toString(), pair(pid, pid), address, size, offset);
+    }
+
     /** The kernel itself if the name is "[kernel.kallsyms]_text", and otherwise a module. */
     public PtRecordings kernelMapping(String name, long address, long size) {
         return sideBand(1, 1, -1, name, pair(-1, 0), address, size, name.startsWith("[") ? address : 0);

@@ -30,6 +30,7 @@ public final class Recordings {
     public static final long KERNEL_MARKER = -128;
     public static final long USER_MARKER = -512;
     public static final long DEFERRED_MARKER = -640;
+    private static final long CALLCHAIN = 1 << 5;
     private static final int HEADER_SIZE = 104;
     private static final int ATTR_SIZE = 128;
 
@@ -58,6 +59,12 @@ public final class Recordings {
         sampleType |= moreSampleType;
         branchSampleType = branchType;
         registers = registerMask;
+        return this;
+    }
+
+    /** The chains that samples are given are then left out. */
+    public Recordings withoutCallChains() {
+        sampleType &= ~CALLCHAIN;
         return this;
     }
 
@@ -150,8 +157,8 @@ public final class Recordings {
 
     public Recordings sample(int mode, int pid, int tid, long ip, long[] chain, Object... moreFields) {
         time += 1000;
-        return record(
-                9, mode, identifier(), ip, pid, tid, time, tid % 2, 0, 1000L, (long) chain.length, chain, moreFields);
+        Object[] calls = (sampleType & CALLCHAIN) == 0 ? new Object[0] : new Object[] {(long) chain.length, chain};
+        return record(9, mode, identifier(), ip, pid, tid, time, tid % 2, 0, 1000L, calls, moreFields);
     }
 
     /** A record of the kernel, with its sample id. */

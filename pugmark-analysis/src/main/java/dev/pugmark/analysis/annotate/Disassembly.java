@@ -49,6 +49,15 @@ public final class Disassembly {
     }
 
     public Listing of(FunctionCode function) {
+        return list(function, true);
+    }
+
+    /** Only the lengths and the branches. */
+    public Listing outlineOf(FunctionCode function) {
+        return list(function, false);
+    }
+
+    private Listing list(FunctionCode function, boolean withText) {
         if (function.first().execution() != null) {
             return new Listing(function, List.of(), "a runtime's methods are recorded by line, without their code");
         }
@@ -66,6 +75,9 @@ public final class Disassembly {
             Bytes bytes =
                     rest.slice(0, Math.min(rest.length(), function.size())).withOrder(orderOf(function.image()));
             long start = function.first().address();
+            if (!withText) {
+                return new Listing(function, Decoders.outline(isa, bytes, start), "");
+            }
             List<Instruction> instructions = new ArrayList<>(decoders.list(isa, bytes, start));
             instructions.replaceAll(
                     instruction -> withAssumption(withTargetName(instruction, function, start), function, start));

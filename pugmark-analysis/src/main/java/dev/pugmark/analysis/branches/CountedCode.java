@@ -39,7 +39,7 @@ public final class CountedCode {
 
     /** Why a range cannot have run. */
     public enum Fault {
-        OTHER_BINARY("begin in another binary"),
+        OTHER_BINARY("end in another binary"),
         BACKWARDS("end before they begin"),
         TOO_LONG("are longer than 1 MB"),
         CROSSES_BRANCH("run through a branch that is always taken"),
@@ -58,6 +58,9 @@ public final class CountedCode {
 
     /** The instructions from {@code first} to the one that starts at {@code last} ran with no branch taken between. */
     public record Range(long first, long last, long count) {}
+
+    /** A range, and the branch that led to it: {@code origin} is {@link #OUTSIDE}, or {@code first} if none is known. */
+    public record Arrival(long origin, long first, long last, long count) {}
 
     /**
      * A branch that was taken.
@@ -126,8 +129,20 @@ public final class CountedCode {
 
     /** In order. A trace's are also cut where it was interrupted. */
     public List<Range> ranges() {
+        List<Range> all = new ArrayList<>();
+        for (Arrival some : arrivals()) {
+            boolean isSame = !all.isEmpty() && all.getLast().first == some.first && all.getLast().last == some.last;
+            all.add(new Range(some.first, some.last, some.count + (isSame ? all.removeLast().count : 0)));
+        }
+        return all;
+    }
+
+    /** In the order of {@link #ranges}. */
+    public List<Arrival> arrivals() {
         check();
-        return sorted(ranges, row -> new Range(ranges.key(row, 0), ranges.key(row, 1), ranges.get(row, COUNT)));
+        return sorted(
+                ranges,
+                row -> new Arrival(ranges.key(row, 2), ranges.key(row, 0), ranges.key(row, 1), ranges.get(row, COUNT)));
     }
 
     /** In order, with {@link #OUTSIDE} last. */
@@ -206,7 +221,7 @@ public final class CountedCode {
         return misfits > total(ranges);
     }
 
-    void addRange(Source source, long first, long last, long count) {
+    void addRange(Source source, long origin, long first, long last, long count) {
         sources.add(source);
         if (Long.compareUnsigned(first, last) > 0) {
             drop(Fault.BACKWARDS, count);
@@ -214,7 +229,7 @@ public final class CountedCode {
             drop(Fault.TOO_LONG, count);
         } else {
             CountTable table = source == Source.TRACE ? ranges : unchecked;
-            table.add(table.row(first, last), COUNT, count);
+            table.add(table.row(first, last, origin, 0), COUNT, count);
         }
     }
 
@@ -241,23 +256,23 @@ public final class CountedCode {
                 : 0;
         sources.addAll(other.sources);
         other.dropped.forEach(this::drop);
-        addAll(ranges, other.ranges, shift, shift, 1);
-        addAll(unchecked, other.unchecked, shift, shift, 1);
-        addAll(branches, other.branches, shift, shift, COUNTERS);
-        addAll(passed, other.passed, shift, shift, COUNTERS);
-        addAll(hits, other.hits, shift, 0, 1);
+        addAll(ranges, other.ranges, shift, 3, 1);
+        addAll(unchecked, other.unchecked, shift, 3, 1);
+        addAll(branches, other.branches, shift, 2, COUNTERS);
+        addAll(passed, other.passed, shift, 2, COUNTERS);
+        addAll(hits, other.hits, shift, 1, 1);
     }
 
-    private static void addAll(CountTable table, CountTable other, long firstShift, long secondShift, int counters) {
+    /** The first {@code offsets} words of each key are places. */
+    private static void addAll(CountTable table, CountTable other, long shift, int offsets, int counters) {
+        long[] key = new long[3];
         for (int i = 0; i < other.size(); i++) {
             int row = other.rowAt(i);
-            int own = table.row(shifted(other.key(row, 0), firstShift), shifted(other.key(row, 1), secondShift));
-            addRow(table, own, other, row, counters);
+            for (int word = 0; word < offsets; word++) {
+                key[word] = other.key(row, word) == OUTSIDE ? OUTSIDE : other.key(row, word) + shift;
+            }
+            addRow(table, table.row(key[0], key[1], key[2], 0), other, row, counters);
         }
-    }
-
-    private static long shifted(long offset, long shift) {
-        return offset == OUTSIDE ? OUTSIDE : offset + shift;
     }
 
     private static void addRow(CountTable table, int own, CountTable other, int row, int counters) {
@@ -278,7 +293,7 @@ public final class CountedCode {
             long last = unchecked.key(row, 1);
             Fault fault = code == null ? null : code.faultOf(first, last);
             if (fault == null) {
-                ranges.add(ranges.row(first, last), COUNT, unchecked.get(row, COUNT));
+                ranges.add(ranges.row(first, last, unchecked.key(row, 2), 0), COUNT, unchecked.get(row, COUNT));
             } else {
                 drop(fault, unchecked.get(row, COUNT));
             }
@@ -329,7 +344,7 @@ public final class CountedCode {
         int[] rows = new int[table.size()];
         Arrays.setAll(rows, table::rowAt);
         IntArrays.quickSort(rows, (one, other) -> {
-            int word = table.key(one, 0) != table.key(other, 0) ? 0 : 1;
+            int word = table.key(one, 0) != table.key(other, 0) ? 0 : table.key(one, 1) != table.key(other, 1) ? 1 : 2;
             return Long.compareUnsigned(table.key(one, word), table.key(other, word));
         });
         List<T> all = new ArrayList<>(rows.length);

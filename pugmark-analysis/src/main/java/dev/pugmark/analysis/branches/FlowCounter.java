@@ -22,6 +22,10 @@ final class FlowCounter {
         @Nullable
         Block last;
 
+        /** The block whose branch led to {@code first}; null if none is known to have. */
+        @Nullable
+        Block origin;
+
         long first;
         long target;
         Task task = Owner.NOBODY;
@@ -78,28 +82,26 @@ final class FlowCounter {
         }
         open.last = null;
         int space = numberOf(last.code);
-        if (open.target != FlowBatch.NOT_TAKEN) {
-            boolean isKnown = open.target != FlowBatch.UNKNOWN;
-            int targetSpace = !isKnown || last.code.contains(open.target)
-                    ? space
-                    : next != null && next.start == open.target ? numberOf(next.code) : numberOf(open.task);
-            counts.count(
-                    RawCounts.Kind.TAKEN,
-                    space,
-                    open.first,
-                    last.last,
-                    targetSpace,
-                    isKnown ? open.target : RawCounts.NONE);
-            return false;
+        boolean isTaken = open.target != FlowBatch.NOT_TAKEN;
+        if (!isTaken && last.kind != BranchKind.NONE) {
+            counts.count(RawCounts.Kind.PASSED, space, last.last, space, last.end, RawCounts.NONE);
         }
-        if (last.kind != BranchKind.NONE) {
-            counts.count(RawCounts.Kind.PASSED, space, RawCounts.NONE, last.last, space, last.end);
+        if (!isTaken && next != null && next.start == last.end && next.code == last.code) {
+            return true;
         }
-        boolean goesOn = next != null && next.start == last.end && next.code == last.code;
-        if (!goesOn) {
-            counts.count(RawCounts.Kind.CUT, space, open.first, last.last, space, RawCounts.NONE);
+        Block origin = open.origin;
+        if (origin == null) {
+            counts.count(RawCounts.Kind.RANGE, space, RawCounts.NONE, space, open.first, last.last);
+        } else {
+            counts.count(RawCounts.Kind.TAKEN, numberOf(origin.code), origin.last, space, open.first, last.last);
         }
-        return goesOn;
+        open.origin = isTaken && next != null && next.start == open.target ? last : null;
+        if (isTaken && open.origin == null) {
+            long to = open.target == FlowBatch.UNKNOWN ? RawCounts.NONE : open.target;
+            int targetSpace = last.code.contains(to) ? space : numberOf(open.task);
+            counts.count(RawCounts.Kind.TAKEN, space, last.last, targetSpace, to, RawCounts.NONE);
+        }
+        return false;
     }
 
     private int numberOf(Code code) {

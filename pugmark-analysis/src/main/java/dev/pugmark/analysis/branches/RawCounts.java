@@ -6,11 +6,11 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Counts by the addresses that ran, which takes one look-up for a branch and the range before it. Only the sums are
+ * Counts by the addresses that ran, which takes one look-up for a branch and the range after it. Only the sums are
  * traced to their binaries. For one thread; several may fill one profile.
  */
 final class RawCounts {
-    /** As the start of a range or the target of a branch. */
+    /** As an end of a range or of a branch. */
     static final long NONE = -1;
 
     private static final int MAX_ROWS = 1 << 17;
@@ -18,11 +18,11 @@ final class RawCounts {
 
     /** What a row counts. */
     enum Kind {
-        /** A range, if it has a start, and the branch that ends it. */
+        /** A branch, and the range that began at its target, if that has an end. */
         TAKEN,
         PASSED,
-        /** A range that no branch ended. */
-        CUT,
+        /** A range that no known branch led to. */
+        RANGE,
         HITS
     }
 
@@ -54,9 +54,9 @@ final class RawCounts {
         return spaces.size() - 1;
     }
 
-    /** Counts one, and returns its row. */
-    int count(Kind kind, int space, long first, long from, int targetSpace, long to) {
-        int row = table.row(from, to, first, (long) space << 32 | (long) targetSpace << 2 | codeOf(kind));
+    /** Counts one, and returns its row. The range is from {@code to} to {@code last}, both in {@code targetSpace}. */
+    int count(Kind kind, int space, long from, int targetSpace, long to, long last) {
+        int row = table.row(from, to, last, (long) space << 32 | (long) targetSpace << 2 | codeOf(kind));
         table.add(row, CountedCode.COUNT, 1);
         return row;
     }
@@ -83,32 +83,34 @@ final class RawCounts {
     private void handOver(int row) {
         long word = table.key(row, 3);
         Kind kind = KINDS[(int) word & 3];
-        Space space = spaces.get((int) (word >>> 32));
-        Place from = find(space, table.key(row, 0));
-        Place to = find(spaces.get((int) word >>> 2), table.key(row, 1));
-        boolean staysInside = from != null && to != null && from.image == to.image;
-        if (to != null && !staysInside && kind == Kind.TAKEN) {
-            profile.in(to.image).addBranch(source, CountedCode.OUTSIDE, to.offset, true, table, row);
+        Space targetSpace = spaces.get((int) word >>> 2);
+        Place from = find(spaces.get((int) (word >>> 32)), table.key(row, 0));
+        Place to = find(targetSpace, table.key(row, 1));
+        long count = table.get(row, CountedCode.COUNT);
+        if (from != null && kind == Kind.HITS) {
+            profile.in(from.image).addHits(from.offset, count);
+        } else if (from != null) {
+            profile.in(from.image).addBranch(source, from.offset, seenFrom(from, to), kind == Kind.TAKEN, table, row);
         }
-        if (from == null) {
+        if (to == null) {
             return;
         }
-        CountedCode code = profile.in(from.image);
-        long count = table.get(row, CountedCode.COUNT);
-        if (kind == Kind.HITS) {
-            code.addHits(from.offset, count);
-        } else if (kind != Kind.CUT) {
-            long target = to != null && staysInside ? to.offset : CountedCode.OUTSIDE;
-            code.addBranch(source, from.offset, target, kind == Kind.TAKEN, table, row);
+        long origin = seenFrom(to, from);
+        if (origin == CountedCode.OUTSIDE && kind == Kind.TAKEN) {
+            profile.in(to.image).addBranch(source, origin, to.offset, true, table, row);
         }
         if (table.key(row, 2) != NONE) {
-            Place first = find(space, table.key(row, 2));
-            if (first != null && first.image == from.image) {
-                code.addRange(source, first.offset, from.offset, count);
+            long last = seenFrom(to, find(targetSpace, table.key(row, 2)));
+            if (last == CountedCode.OUTSIDE) {
+                profile.in(to.image).drop(CountedCode.Fault.OTHER_BINARY, count);
             } else {
-                code.drop(CountedCode.Fault.OTHER_BINARY, count);
+                profile.in(to.image).addRange(source, kind == Kind.RANGE ? to.offset : origin, to.offset, last, count);
             }
         }
+    }
+
+    private static long seenFrom(Place here, @Nullable Place other) {
+        return other != null && other.image == here.image ? other.offset : CountedCode.OUTSIDE;
     }
 
     private static @Nullable Place find(Space space, long address) {

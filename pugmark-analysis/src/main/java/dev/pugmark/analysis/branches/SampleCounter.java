@@ -54,10 +54,10 @@ final class SampleCounter implements SampleConsumer<Boolean> {
         int space = spaceOf(sample, event);
         SampleReader fields = sample.fields();
         if (sample.layout().has(SampleType.IP)) {
-            event.counts.count(RawCounts.Kind.HITS, space, RawCounts.NONE, fields.ip, space, RawCounts.NONE);
+            event.counts.count(RawCounts.Kind.HITS, space, fields.ip, space, RawCounts.NONE, RawCounts.NONE);
         }
-        for (int i = 0; event.hasBranches && i < fields.branchCount; i++) {
-            countBranch(fields, i, event, space);
+        if (event.hasBranches) {
+            countBranches(fields, event, space);
         }
         if (event.counts.isFull()) {
             event.counts.flush();
@@ -75,20 +75,36 @@ final class SampleCounter implements SampleConsumer<Boolean> {
         events.values().forEach(event -> event.counts.flush());
     }
 
-    private static void countBranch(SampleReader fields, int index, OfEvent event, int space) {
-        long from = known(fields.branchFrom(index));
-        long to = known(fields.branchTo(index));
-        long flags = fields.branchFlags(index);
-        if (from == RawCounts.NONE && event.isSingle) {
-            return; // It only says where the range of the sampled branch began.
+    /** The newest comes first, so each one's range ends where the one before it in the stack branched. */
+    private static void countBranches(SampleReader fields, OfEvent event, int space) {
+        long last = RawCounts.NONE;
+        for (int i = 0; i < fields.branchCount; i++) {
+            long from = fields.branchFrom(i);
+            long to = fields.branchTo(i);
+            if ((from ^ to) < 0 && !event.isSingle && isHiddenDetour(fields, i)) {
+                continue;
+            }
+            long flags = fields.branchFlags(i);
+            RawCounts.Kind kind = BranchFlags.isNotTaken(flags)
+                    ? RawCounts.Kind.PASSED
+                    : from == 0 && event.isSingle ? RawCounts.Kind.RANGE : RawCounts.Kind.TAKEN;
+            addFlags(event.counts.table, event.counts.count(kind, space, known(from), space, known(to), last), flags);
+            last = event.hasRanges && kind == RawCounts.Kind.TAKEN ? known(from) : RawCounts.NONE;
         }
-        boolean isTaken = !BranchFlags.isNotTaken(flags);
-        long first = isTaken && event.hasRanges && index + 1 < fields.branchCount
-                ? known(fields.branchTo(index + 1))
-                : RawCounts.NONE;
-        int row = event.counts.count(
-                isTaken ? RawCounts.Kind.TAKEN : RawCounts.Kind.PASSED, space, first, from, space, to);
-        CountTable table = event.counts.table;
+    }
+
+    /**
+     * Whether an entry leads into the kernel or out of it, and the stack has nothing of what ran there. The program's
+     * range then goes on as if it had not been left.
+     */
+    private static boolean isHiddenDetour(SampleReader fields, int index) {
+        if (fields.branchFrom(index) < 0) {
+            return fields.branchTo(index) > 0 && (index + 1 == fields.branchCount || fields.branchFrom(index + 1) > 0);
+        }
+        return fields.branchFrom(index) > 0 && (index == 0 || fields.branchTo(index - 1) > 0);
+    }
+
+    private static void addFlags(CountTable table, int row, long flags) {
         // Arithmetic, since jumps on these flags would be as hard to predict as the branches were.
         long cycles = BranchFlags.cycles(flags);
         table.add(row, CountedCode.JUDGED, (flags | flags >>> 1) & 1);

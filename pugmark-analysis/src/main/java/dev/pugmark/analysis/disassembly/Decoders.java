@@ -4,6 +4,9 @@ import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.base.finding.FindingKind;
 import dev.pugmark.base.finding.Findings;
 import dev.pugmark.binary.arch.Isa;
+import dev.pugmark.binary.isa.BranchKind;
+import dev.pugmark.binary.isa.X86Decoder;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -35,6 +38,22 @@ public final class Decoders {
                             + "-objdump or llvm-objdump, or name one with --objdump"));
         }
         instructions.replaceAll(word -> word.withText(texts.getOrDefault(word.address(), withBranch(word))));
+        return instructions;
+    }
+
+    /** As {@link #list}, but quickly, and with no text to rely on. */
+    public static List<Instruction> outline(Isa isa, Bytes code, long start) {
+        if (isa != Isa.X86_64 && isa != Isa.X86_32) {
+            return Words.of(isa, code.withOrder(isa.codeOrder(code.order())), start);
+        }
+        X86Decoder decoder = new X86Decoder(8 * isa.architecture().wordSize());
+        List<Instruction> instructions = new ArrayList<>();
+        for (int at = 0; at < code.length(); at += instructions.getLast().length()) {
+            int length = decoder.decode(code, at);
+            BranchKind kind = length == 0 ? BranchKind.NONE : decoder.branchKind();
+            long target = kind.isDirect() ? decoder.branchTarget(start + at) : 0;
+            instructions.add(new Instruction(start + at, Math.max(1, length), kind, target, ""));
+        }
         return instructions;
     }
 

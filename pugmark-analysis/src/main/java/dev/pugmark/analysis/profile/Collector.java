@@ -6,6 +6,7 @@ import dev.pugmark.machine.state.Task;
 import dev.pugmark.pass.ResolvedSample;
 import dev.pugmark.pass.SampleConsumer;
 import dev.pugmark.recording.perfdata.Event;
+import dev.pugmark.recording.records.BranchFlags;
 import dev.pugmark.recording.records.SampleReader;
 import dev.pugmark.recording.records.SampleType;
 import dev.pugmark.stack.frame.Stack;
@@ -89,9 +90,11 @@ final class Collector implements SampleConsumer<Collector.Collected> {
 
     private void addBranches(ResolvedSample sample) {
         for (int i = 0; i < sample.fields().branchCount; i++) {
-            sample.moveToBranch(i);
-            add(sample.location());
-            finishSample(sample, 1, 1);
+            if (sample.isBranch(i) && !BranchFlags.isNotTaken(sample.fields().branchFlags(i))) {
+                sample.moveToBranch(i);
+                add(sample.location());
+                finishSample(sample, 1, 1);
+            }
         }
     }
 

@@ -1,9 +1,10 @@
 package dev.pugmark.analysis.report;
 
 import dev.pugmark.PugmarkException;
+import dev.pugmark.analysis.profile.SourceText;
+import dev.pugmark.binary.symbols.Symbol;
 import dev.pugmark.machine.image.Location;
 import dev.pugmark.pass.ResolvedSample;
-import dev.pugmark.recording.records.SampleReader;
 import dev.pugmark.stack.frame.Frame;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,6 +31,10 @@ public final class BranchKeys {
                     "symbol_to",
                     "Target Symbol",
                     sample -> SortKey.symbol(Frame.at(end(sample, false), true).getLast())),
+            key("addr_from", "Source Address", sample -> address(end(sample, true))),
+            key("addr_to", "Target Address", sample -> address(end(sample, false))),
+            key("srcline_from", "From Source:Line", sample -> line(end(sample, true))),
+            key("srcline_to", "To Source:Line", sample -> line(end(sample, false))),
             key(
                     "mispredict",
                     "Branch Mispredicted",
@@ -70,9 +75,20 @@ public final class BranchKeys {
     }
 
     private static Location end(ResolvedSample sample, boolean isSource) {
-        SampleReader fields = sample.fields();
-        long address = isSource ? fields.branchFrom(sample.branch()) : fields.branchTo(sample.branch());
-        return sample.locator().anywhere(sample.task(), fields.mode(), address, fields.time);
+        return sample.branchEnd(isSource);
+    }
+
+    /** The same wherever the binary was loaded. */
+    private static String address(Location location) {
+        Symbol symbol = location.symbol();
+        Frame.Code frame = Frame.at(location, false).getLast();
+        return symbol == null
+                ? SortKey.symbol(frame, SourceText.inImage(location))
+                : SortKey.symbol(frame, symbol.name() + "+0x" + Long.toHexString(location.offsetInSymbol()));
+    }
+
+    private static String line(Location location) {
+        return SourceText.line(location, location.source(0));
     }
 
     private static int flag(ResolvedSample sample, int firstBit, int bits) {

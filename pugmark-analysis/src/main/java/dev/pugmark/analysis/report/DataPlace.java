@@ -14,7 +14,10 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** What a sample's data address lies in. */
-final class DataPlace {
+public final class DataPlace {
+    /** A symbol, and how far into it an address is. */
+    public record Variable(Symbol symbol, long offset) {}
+
     /** How far from a variable's mapping that of its program's code can be, counted in mappings. */
     private static final int NEIGHBOURS = 4;
 
@@ -46,20 +49,28 @@ final class DataPlace {
         if (address == 0) {
             return MemoryKeys.ABSENT;
         }
+        Variable variable = variableAt(sample, address);
+        return variable == null ? "[no symbol]" : variable.symbol.name();
+    }
+
+    /** Null on the heap, on a stack, and wherever else no symbol is. */
+    public static @Nullable Variable variableAt(ResolvedSample sample, long address) {
         Mapping code = codeAround(sample.task().user(), address);
-        Symbol symbol = code != null
-                ? code.image().names().symbolAt(linkAddress(code, address))
-                : kernelSymbol(sample, address);
-        return symbol == null ? "[no symbol]" : symbol.name();
+        return code != null ? in(code.image().names(), linkAddress(code, address)) : inKernel(sample, address);
+    }
+
+    private static @Nullable Variable in(Names names, long linkAddress) {
+        Symbol symbol = names.symbolAt(linkAddress);
+        return symbol == null ? null : new Variable(symbol, linkAddress - symbol.start());
     }
 
     /** The kernel's variables follow its code, outside the mapping that is recorded for it. */
-    private static @Nullable Symbol kernelSymbol(ResolvedSample sample, long address) {
+    private static @Nullable Variable inKernel(ResolvedSample sample, long address) {
         for (Mapping mapping : address < 0 ? sample.task().kernel().mappings() : List.<Mapping>of()) {
             if (mapping.image().path().equals(Images.HOST_KERNEL)
                     && Long.compareUnsigned(address, mapping.start()) >= 0) {
                 Names names = mapping.image().names();
-                return names.symbolAt(names.addressOf(address));
+                return in(names, names.addressOf(address));
             }
         }
         return null;

@@ -28,7 +28,8 @@ final class Attribute {
     static final int DECLARATION = 23;
     static final int DECL_LINE = 24;
     static final int DECL_COLUMN = 25;
-    static final int COUNT = 26;
+    static final int DISCRIMINATOR = 26;
+    static final int COUNT = 27;
 
     private Attribute() {}
 
@@ -60,6 +61,7 @@ final class Attribute {
             case 0x76, 0x2130 -> DWO_NAME; // before DWARF 5, DW_AT_GNU_dwo_name
             case 0x2131 -> DWO_ID;
             case 0x2132 -> RANGES_BASE;
+            case 0x2136 -> DISCRIMINATOR; // DW_AT_GNU_discriminator
             default -> OTHER;
         };
     }

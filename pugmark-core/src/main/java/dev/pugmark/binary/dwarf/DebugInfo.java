@@ -1,6 +1,7 @@
 package dev.pugmark.binary.dwarf;
 
 import dev.pugmark.base.bytes.Cursor;
+import dev.pugmark.base.bytes.DamagedInputException;
 import dev.pugmark.base.bytes.Lazy;
 import dev.pugmark.binary.elf.BuildId;
 import dev.pugmark.binary.elf.ElfFile;
@@ -96,6 +97,25 @@ public final class DebugInfo {
             frames.add(new SourcePosition(scope.name(described), path, line));
             path = lines.path(scope.callFile);
             line = scope.callLine;
+        }
+        return frames;
+    }
+
+    /** As {@link #framesAt}, but empty where no function is described. */
+    public List<CompilerPosition> compilerPositionsAt(long address) {
+        Unit unit = usable ? units.at(address) : null;
+        if (unit == null) {
+            return List.of();
+        }
+        LineTable.Row row = unit.lines().rowAt(address);
+        int line = row == null ? 0 : row.line();
+        int discriminator = row == null ? 0 : row.discriminator();
+        Unit described = entriesOf(unit);
+        List<CompilerPosition> frames = new ArrayList<>();
+        for (Scope scope = described.scopeAt(address); scope != null; scope = scope.caller) {
+            frames.add(new CompilerPosition(scope.name(described), scope.firstLine(described), line, discriminator));
+            line = scope.callLine;
+            discriminator = scope.callDiscriminator(described);
         }
         return frames;
     }

@@ -13,10 +13,13 @@ final class LineProgram {
     private static final int FIXED_ADVANCE_PC = 9;
     private static final int END_SEQUENCE = 1;
     private static final int SET_ADDRESS = 2;
+    private static final int SET_DISCRIMINATOR = 4;
 
     long address;
     int file = 1;
     int line = 1;
+    /** Tells apart the blocks of one line. It holds for one row. */
+    int discriminator;
     /** The row is the first address after a sequence, and has no position. */
     boolean endsSequence;
 
@@ -34,6 +37,7 @@ final class LineProgram {
 
     /** Runs up to the next row; false if there is none. */
     boolean next() {
+        discriminator = 0;
         if (endsSequence) {
             address = 0;
             file = 1;
@@ -78,6 +82,8 @@ final class LineProgram {
         int opcode = length == 0 ? 0 : in.u8();
         if (opcode == SET_ADDRESS) {
             address = in.unsigned(length - 1);
+        } else if (opcode == SET_DISCRIMINATOR && length > 1) {
+            discriminator = (int) in.uleb();
         }
         endsSequence = opcode == END_SEQUENCE;
         in.seek(end);

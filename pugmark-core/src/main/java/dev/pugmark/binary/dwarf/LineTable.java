@@ -13,7 +13,7 @@ final class LineTable {
 
     private final @Nullable LineHeader header;
     private final LongArrayList addresses = new LongArrayList();
-    /** For each checkpoint, the position in the program, the file and the line. */
+    /** For each checkpoint, the position in the program, the file, the line and the discriminator. */
     private final IntArrayList states = new IntArrayList();
 
     private final RangeIndex checkpoints;
@@ -41,6 +41,7 @@ final class LineTable {
                 states.add(program.position());
                 states.add(program.file);
                 states.add(program.line);
+                states.add(program.discriminator);
             }
             for (int rows = 0; rows < ROWS_PER_CHECKPOINT && more && !program.endsSequence; rows++) {
                 more = program.next();
@@ -54,21 +55,32 @@ final class LineTable {
     /** The file and line of an address, in a frame without a function. */
     @Nullable
     SourcePosition at(long address) {
+        Row row = rowAt(address);
+        return row == null ? null : new SourcePosition(null, path(row.file), row.line);
+    }
+
+    record Row(int file, int line, int discriminator) {}
+
+    @Nullable
+    Row rowAt(long address) {
         int checkpoint = checkpoints.find(address);
         if (checkpoint == RangeIndex.NONE || header == null) {
             return null;
         }
-        LineProgram program = new LineProgram(header, states.getInt(3 * checkpoint));
+        LineProgram program = new LineProgram(header, states.getInt(4 * checkpoint));
         program.address = addresses.getLong(checkpoint);
-        program.file = states.getInt(3 * checkpoint + 1);
-        program.line = states.getInt(3 * checkpoint + 2);
+        program.file = states.getInt(4 * checkpoint + 1);
+        program.line = states.getInt(4 * checkpoint + 2);
+        program.discriminator = states.getInt(4 * checkpoint + 3);
+        int discriminator;
         int file;
         int line;
         do {
             file = program.file;
             line = program.line;
+            discriminator = program.discriminator;
         } while (program.next() && !program.endsSequence && Long.compareUnsigned(program.address, address) <= 0);
-        return new SourcePosition(null, header.path(file), line);
+        return new Row(file, line, discriminator);
     }
 
     @Nullable

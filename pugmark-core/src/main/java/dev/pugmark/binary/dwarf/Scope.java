@@ -16,6 +16,9 @@ final class Scope {
 
     private @Nullable String qualifiedName;
 
+    private int firstLine = -1;
+    private int callDiscriminator = -1;
+
     Scope(int entryOffset, @Nullable Scope caller, int callFile, int callLine) {
         this.entryOffset = entryOffset;
         this.caller = caller;
@@ -44,6 +47,26 @@ final class Scope {
             qualifiedName = known;
         }
         return known;
+    }
+
+    /** The line at which the function is declared; 0 if that is not told. */
+    int firstLine(Unit home) {
+        if (firstLine < 0) {
+            firstLine = new Die(home, entryOffset)
+                    .origins().stream()
+                            .filter(die -> die.values.has(Attribute.DECL_LINE))
+                            .mapToInt(die -> (int) die.values.value(Attribute.DECL_LINE))
+                            .findFirst()
+                            .orElse(0);
+        }
+        return firstLine;
+    }
+
+    int callDiscriminator(Unit home) {
+        if (callDiscriminator == -1) {
+            callDiscriminator = (int) new Die(home, entryOffset).values.value(Attribute.DISCRIMINATOR);
+        }
+        return callDiscriminator;
     }
 
     /** The same for all copies of a function. */

@@ -78,6 +78,15 @@ public final class ElfSymbols {
         }
     }
 
+    /** As {@link #forEach}, for those that only their own object file sees. */
+    public void forEachLocal(ObjLongConsumer<String> action) {
+        for (int at = entrySize; at <= entries.length() - entrySize; at += entrySize) {
+            if (entries.i32(at) != 0 && sectionIndexOf(at) != 0 && entries.u8(at + (wide ? 4 : 12)) >> 4 == 0) {
+                action.accept(nameAt(entries.i32(at)), wide ? entries.i64(at + 8) : entries.u32(at + 4));
+            }
+        }
+    }
+
     String name(long index) {
         return index < entries.length() / entrySize ? nameAt(entries.i32((int) index * entrySize)) : "";
     }

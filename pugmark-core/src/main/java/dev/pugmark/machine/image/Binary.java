@@ -80,7 +80,7 @@ public final class Binary {
         return Optional.ofNullable(arch == null ? null : CallFrameTable.ehFrame(elf, arch));
     }
 
-    Optional<DebugInfo> debugInfo() {
+    public Optional<DebugInfo> debugInfo() {
         return debugInfo.get();
     }
 

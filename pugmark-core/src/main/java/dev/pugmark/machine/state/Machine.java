@@ -162,7 +162,13 @@ public final class Machine {
         ThreadState thread = threads.get(tid);
         return thread != null && (pid == -1 || pid == thread.pid)
                 ? task(pid, tid, Misc.KERNEL)
-                : new Task(pid, tid, ":" + tid, AddressSpace.EMPTY, kernel.space(), guests.kernelOf(pid));
+                : new Task(
+                        pid,
+                        tid,
+                        tid == 0 ? "swapper" : ":" + tid,
+                        AddressSpace.EMPTY,
+                        kernel.space(),
+                        guests.kernelOf(pid));
     }
 
     /** A process inside the guest that a thread of the host runs. */

@@ -2,11 +2,13 @@ package dev.pugmark.export.page;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.pugmark.analysis.annotate.BranchColumns;
 import dev.pugmark.analysis.annotate.Disassembly;
 import dev.pugmark.analysis.annotate.FunctionCode;
 import dev.pugmark.analysis.annotate.JumpArrows;
 import dev.pugmark.analysis.annotate.Listing;
 import dev.pugmark.analysis.annotate.SourceFiles;
+import dev.pugmark.analysis.branches.EventBranches;
 import dev.pugmark.analysis.disassembly.Instruction;
 import dev.pugmark.analysis.profile.CallTree;
 import dev.pugmark.analysis.profile.FunctionLabel;
@@ -39,6 +41,7 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -91,6 +94,8 @@ final class HotCode {
     private final SourceFiles sources;
     private final Disassembly disassembly;
     private final SymbolOptions given;
+    private final Function<Image, BranchColumns> branchColumns;
+    private final Map<Image, BranchColumns> columnsOfImage = new HashMap<>();
     private final Map<Image, Boolean> mayList = new HashMap<>();
     private final Set<String> listedBinaries = new TreeSet<>();
     private final Set<String> withheldBinaries = new TreeSet<>();
@@ -106,7 +111,12 @@ final class HotCode {
     private int instructions;
     private int sourceCharacters;
 
-    HotCode(List<Part> parts, Stacks stacks, Request request) {
+    /** {@code event} is the one whose branches are shown, if it has any. */
+    HotCode(List<Part> parts, Stacks stacks, Request request, @Nullable Event event) {
+        EventBranches branches = new EventBranches(request.recording());
+        branchColumns = image -> event == null
+                ? BranchColumns.NONE
+                : new BranchColumns(branches.of(event, image, null), branches.isExact(event));
         Map<Object, Body> bodies = new LinkedHashMap<>();
         for (Part part : parts) {
             frames.addAll(Collections.nCopies(part.firstSite - frames.size(), null));
@@ -282,9 +292,20 @@ final class HotCode {
                     targets[rows.size()],
                     arrows.at(rows.size())));
         }
+        Map<String, @Nullable Object> json = Json.object("instructions", rows);
+        BranchColumns columns =
+                columnsOfImage.computeIfAbsent(listing.function().image(), branchColumns);
+        if (!columns.titles().isEmpty()) {
+            json.put("titles", columns.titles());
+            json.put(
+                    "cells",
+                    all.stream()
+                            .map(instruction -> columns.cells(instruction, listing.locationOf(instruction)))
+                            .toList());
+        }
         instructions += all.size();
         listed++;
-        return new Place(function, base, Json.object("instructions", rows));
+        return new Place(function, base, json);
     }
 
     private void embedAround(Image image, @Nullable SourcePosition position) {

@@ -153,7 +153,7 @@ public final class Viewer implements Export {
         if (hasWaits) {
             addWaits(rows, parts, described, banner);
         }
-        HotCode code = new HotCode(parts, stacks, request);
+        HotCode code = new HotCode(parts, stacks, request, selection.event());
         findings.addAll(spans.findings());
         if (calls != null) {
             banner.addGaps(calls.gapCount());

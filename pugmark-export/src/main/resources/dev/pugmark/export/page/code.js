@@ -11,7 +11,7 @@ import { shareColumn, Table, textColumn } from "./table.js";
 /** @typedef {{file: number, line: number, self: number, total: number}} Place */
 /** @typedef {Place & {key: number}} HotLine the key is its function */
 /** @typedef {Place & {text: string}} SourceRow a line of 0 stands for lines that are left out */
-/** @typedef {Place & {address: string, text: string, target: number, arrows: string}} InstructionRow */
+/** @typedef {Place & {address: string, text: string, target: number, arrows: string, branches?: Record<string, string>}} InstructionRow */
 
 const { files = [], sources = {}, listings = [] } = data.code ?? {};
 const MOST_HOT_LINES = 2000;
@@ -56,12 +56,13 @@ function listingOf(chosen) {
 /** @param {number} chosen @param {number} body @returns {InstructionRow[]} */
 function instructionRows(chosen, body) {
   const { file, line, listing, place } = sites();
-  const { address, instructions } = listings[body];
+  const { address, instructions, titles = [], cells = [] } = listings[body];
   const hex = (/** @type {number} */ offset) => BigInt.asUintN(64, BigInt(`0x${address}`) + BigInt(offset)).toString(16);
   /** @type {Map<number, InstructionRow>} */
   const rows = new Map();
   instructions?.forEach(([offset, text, inFile, inLine, target, arrows], i) => {
-    rows.set(i, { address: hex(offset), text, file: inFile, line: inLine, target, arrows, self: 0, total: 0 });
+    const branches = Object.fromEntries(titles.map((title, column) => [title, cells[i][column]]));
+    rows.set(i, { address: hex(offset), text, file: inFile, line: inLine, target, arrows, branches, self: 0, total: 0 });
   });
   const sums = selected();
   /** @type {Map<number, number>} */
@@ -156,9 +157,12 @@ const sourceTable = new Table(
   ]),
   { choose: (row) => row.line > 0 && pick(sourceTable, ownerOf(row), row) },
 );
+/** What a trace or branch records say. It is of the whole recording, whatever is selected. */
+const branchTitles = ["Runs", "Taken", "Mispred", "Cycles"].filter((title) => listings.some((listing) => listing.titles?.includes(title)));
 /** @type {import("./table.js").Column<InstructionRow>[]} */
 const instructionColumns = [
   ...shares(),
+  ...branchTitles.map((title) => textColumn(title, "72px", "number", (/** @type {InstructionRow} */ row) => row.branches?.[title] ?? "")),
   textColumn("Address", "80px", "number code dim", (row) => row.address),
   { title: "", width: "0px", style: "arrows", fill: (row, cell) => cell.append(drawArrows(row.arrows)) },
   textColumn("Instruction", "1fr", "code", (row) => row.text.replace(/^\S+ +/, (mnemonic) => mnemonic.padEnd(8))),
@@ -197,12 +201,13 @@ function showInstructions(chosen, isPicked) {
   const listing = listings[body];
   const holder = listing && listing.function !== chosen ? ` of ${shortest(listing.function)}${count > 1 ? `, the hottest of ${count} functions that hold it` : ", which holds it"}` : "";
   const why = listing?.why ?? "the page has it only for the hottest functions; pugmark annotate shows it";
-  instructionColumns[2].width = `${Math.max(72, 20 + 7.3 * (rows.at(-1)?.address.length ?? 0))}px`;
-  instructionColumns[3].width = `${LANE * (rows[0]?.arrows.length ?? 0)}px`;
-  instructionColumns[5].width = `minmax(60px, ${listing?.instructions ? 20 : 36}%)`;
+  const [addresses, arrows, , positions] = instructionColumns.slice(-4);
+  addresses.width = `${Math.max(72, 20 + 7.3 * (rows.at(-1)?.address.length ?? 0))}px`;
+  arrows.width = `${LANE * (rows[0]?.arrows.length ?? 0)}px`;
+  positions.width = `minmax(60px, ${listing?.instructions ? 20 : 36}%)`;
   instructionTable.setWidths();
   instructionTable.styleOf = (row) => `${row.line > 0 && isPicked(row) ? "related" : ""} ${row.total ? "" : "cold"}`;
-  instructionTable.describe(`Instructions${holder}`, !listing || listing.instructions ? "" : `No disassembly: ${why}.`);
+  instructionTable.describe(`Instructions${holder}${listing?.titles ? " · branches are of the whole recording" : ""}`, !listing || listing.instructions ? "" : `No disassembly: ${why}.`);
   const kept = picked() && state.instruction[0] === body && rows[state.instruction[1]];
   const onLine = hottest(rows, isPicked);
   instructionTable.show(rows, kept ? state.instruction[1] : onLine >= 0 || picked() ? onLine : hottest(rows, () => true));

@@ -5,7 +5,7 @@ import { byId } from "./dom.js";
 /** @typedef {"native" | "kernel" | "jit" | "inlined" | "interpreted" | "unnamed" | "incomplete" | "thread"} Kind */
 /** @typedef {{event: number, thread: number, object: string, from: number, to: number, lasts?: boolean}} Series rows that follow one another; if they last, each for its period */
 /** @typedef {[offset: number, text: string, file: number, line: number, target: number, arrows: string]} Instruction */
-/** @typedef {{function: number, address: string, instructions?: Instruction[], why?: string}} Listing */
+/** @typedef {{function: number, address: string, instructions?: Instruction[], titles?: string[], cells?: string[][], why?: string}} Listing */
 /** @typedef {[stack: number, call: string, waitsOn: string, isLent: boolean, wakersStack: number]} Story */
 /** @typedef {{lane: number, time: number, position: number, text: string}} Gap */
 /**

@@ -75,9 +75,9 @@ public final class ParquetFolder {
         return Stream.of(Table.values()).map(table -> fileOf(folder, table)).toList();
     }
 
-    /** Format 1 has no waits. */
+    /** The first folders had no waits and no branches. */
     static boolean isOlderThan(Path folder, Table table) {
-        return table == Table.WAITS && !Files.exists(fileOf(folder, table));
+        return (table == Table.WAITS || table == Table.BRANCHES) && !Files.exists(fileOf(folder, table));
     }
 
     /** DuckDB takes every path as a glob. */

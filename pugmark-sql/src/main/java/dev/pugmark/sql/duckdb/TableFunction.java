@@ -63,7 +63,7 @@ final class TableFunction implements DuckDBTableFunction<Table, Scans.Series, Ob
             case MAPPINGS -> 1_000;
             case FRAMES -> 10_000;
             case STACKS, SWITCHES, WAITS -> 100_000;
-            case SAMPLES, CALLS -> 1_000_000;
+            case SAMPLES, CALLS, BRANCHES -> 1_000_000;
         };
     }
 

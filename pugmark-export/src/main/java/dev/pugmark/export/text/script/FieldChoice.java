@@ -83,9 +83,14 @@ public final class FieldChoice {
                         && change.type() == null
                         && events.stream()
                                 .noneMatch(event -> field.isIn(event.attr().sampleType()))) {
+                    // perf2bolt asks every recording for addresses, and goes on only after these words of perf's.
+                    String perfs = field != Field.ADDR
+                            ? ""
+                            : " (Samples for '" + events.getFirst().name()
+                                    + "' event do not have ADDR attribute set. Cannot print 'addr' field.)";
                     throw new PugmarkException(
                             "the samples of " + events.getFirst().name() + " have no " + field.label()
-                                    + " field. Leave it out of -F; pugmark evlist -v shows what they have");
+                                    + " field. Leave it out of -F; pugmark evlist -v shows what they have" + perfs);
                 }
             }
         }

@@ -7,6 +7,7 @@ import dev.pugmark.machine.image.Location;
 import dev.pugmark.pass.ResolvedSample;
 import dev.pugmark.pass.TracepointData;
 import dev.pugmark.recording.perfdata.Header;
+import dev.pugmark.recording.records.BranchFlags;
 import dev.pugmark.recording.records.DataSource;
 import dev.pugmark.recording.records.EventAttr;
 import dev.pugmark.recording.records.SampleReader;
@@ -131,6 +132,9 @@ final class RareFields {
         printBranchEnd(sample, values.branchFrom(index), fields, numeric ? out.put(' ') : out);
         printBranchEnd(sample, values.branchTo(index), fields, out.put('/'));
         out.put('/').put(values.branchFlag(index, 1, 1) != 0 ? 'P' : values.branchFlag(index, 0, 1) != 0 ? 'M' : '-');
+        if (BranchFlags.isNotTaken(values.branchFlags(index))) {
+            out.put('N');
+        }
         out.put('/').put(values.branchFlag(index, 2, 1) != 0 ? 'X' : '-');
         out.put('/').put(values.branchFlag(index, 3, 1) != 0 ? 'A' : '-');
         out.put('/').decimal(values.branchFlag(index, 4, 16), 0);

@@ -110,6 +110,25 @@ public final class RecordDump {
         out.put('\n');
     }
 
+    /** A record as {@code script} prints it, after its thread and time. */
+    static String lineOf(Bytes record) {
+        int type = record.i32(0);
+        int misc = record.u16(4);
+        String words = switch (type) {
+            case RecordType.LOST -> " lost " + Long.toUnsignedString(record.i64(16));
+            case RecordType.SWITCH -> "%-12s".formatted(direction(misc));
+            case RecordType.SWITCH_CPU_WIDE ->
+                "%-12s  %s pid/tid: %5d/%-5d"
+                        .formatted(
+                                direction(misc),
+                                (misc & Misc.SWITCH_OUT) != 0 ? "next" : "prev",
+                                record.i32(8),
+                                record.i32(12));
+            default -> fields(type, record);
+        };
+        return "PERF_RECORD_" + RecordType.name(type) + words;
+    }
+
     private static String fields(int type, Bytes r) {
         int misc = r.u16(4);
         return switch (type) {

@@ -6,8 +6,10 @@ import dev.pugmark.base.text.Numbers;
 import dev.pugmark.base.text.Printable;
 import dev.pugmark.base.text.TextBuffer;
 import dev.pugmark.machine.image.Location;
+import dev.pugmark.machine.state.Task;
 import dev.pugmark.pass.ResolvedSample;
 import dev.pugmark.pass.SampleConsumer;
+import dev.pugmark.pass.SideRecord;
 import dev.pugmark.recording.perfdata.Event;
 import dev.pugmark.recording.perfdata.Header;
 import dev.pugmark.recording.records.SampleReader;
@@ -77,7 +79,7 @@ final class SamplePrinter implements SampleConsumer<TextBuffer> {
         if (fields.isEmpty()) {
             return;
         }
-        printThread(sample, style);
+        printThread(sample.task(), sample.fields(), fields, style.showsStack());
         printMoment(sample.fields(), style);
         if (style.hasRareFields()) {
             rareFields.printBeforeCode(sample, fields, style.frames(), out);
@@ -93,13 +95,21 @@ final class SamplePrinter implements SampleConsumer<TextBuffer> {
         out.put('\n');
     }
 
+    @Override
+    public void acceptSide(SideRecord record) {
+        Style style = styles.computeIfAbsent(record.event(), this::styleOf);
+        printThread(record.task(), record.ids(), style.fields(), style.showsStack());
+        printPlaceAndTime(record.ids(), style.fields());
+        out.name(RecordDump.lineOf(record.content())).put('\n');
+    }
+
     private void printTraced(ResolvedSample sample, TraceSample traced, Style style) {
         if (traced.kind == TraceSample.Kind.ERROR) {
             TraceFields.printError(traced, out);
             return;
         }
         int start = out.length();
-        printThread(sample, style);
+        printThread(sample.task(), sample.fields(), style.fields(), style.showsStack());
         printMoment(sample.fields(), style);
         if (traced.runBlocks.length == 0) {
             printTracedCode(sample, traced, style);
@@ -167,18 +177,14 @@ final class SamplePrinter implements SampleConsumer<TextBuffer> {
         return finished;
     }
 
-    private void printThread(ResolvedSample sample, Style style) {
-        Set<Field> fields = style.fields();
+    private void printThread(Task task, SampleReader values, Set<Field> fields, boolean showsStack) {
         if (fields.contains(Field.COMM)) {
-            if (!comm.equals(sample.task().comm())) {
-                comm = sample.task().comm();
+            if (!comm.equals(task.comm())) {
+                comm = task.comm();
                 commText = Printable.of(comm).getBytes(UTF_8);
             }
-            out.repeat(' ', style.showsStack() ? 0 : 16 - commText.length)
-                    .put(commText)
-                    .put(' ');
+            out.repeat(' ', showsStack ? 0 : 16 - commText.length).put(commText).put(' ');
         }
-        SampleReader values = sample.fields();
         if (fields.contains(Field.PID) && fields.contains(Field.TID)) {
             int slash = out.decimal(values.pid, 7).put('/').length();
             out.decimal(values.tid, 0).repeat(' ', slash + 7 - out.length()).put(' ');
@@ -187,8 +193,7 @@ final class SamplePrinter implements SampleConsumer<TextBuffer> {
         }
     }
 
-    private void printMoment(SampleReader values, Style style) {
-        Set<Field> fields = style.fields();
+    private void printPlaceAndTime(SampleReader values, Set<Field> fields) {
         if (fields.contains(Field.CPU)) {
             (values.cpu < 0 ? out.put("[-01") : out.put('[').unsigned(values.cpu, 3, '0'))
                     .put(']')
@@ -206,6 +211,11 @@ final class SamplePrinter implements SampleConsumer<TextBuffer> {
                     .put(':')
                     .put(' ');
         }
+    }
+
+    private void printMoment(SampleReader values, Style style) {
+        Set<Field> fields = style.fields();
+        printPlaceAndTime(values, fields);
         if (fields.contains(Field.PERIOD)) {
             out.unsigned(values.period, 10, ' ').put(' ');
         }

@@ -18,6 +18,7 @@ public final class Script {
         Queue<TextBuffer> spare = new ConcurrentLinkedQueue<>();
         return recording
                 .pass(BranchTexts.withRuns(analysis, options.fields()))
+                .including(options.sideRecords())
                 .run(
                         () -> new SamplePrinter(
                                 recording.data().header(),
