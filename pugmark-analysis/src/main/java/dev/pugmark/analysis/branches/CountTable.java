@@ -1,5 +1,6 @@
 package dev.pugmark.analysis.branches;
 
+import dev.pugmark.recording.records.BranchFlags;
 import java.util.Arrays;
 
 /** Rows of counters under keys of four words, in the order in which they came. It makes no object for a row. */
@@ -37,6 +38,18 @@ final class CountTable {
 
     void add(int row, int counter, long amount) {
         rows[row + KEY_WORDS + counter] += amount;
+    }
+
+    /** Counts one entry of a branch stack in a row that has a branch's counters. */
+    void addBranch(int row, long flags) {
+        // Arithmetic, since jumps on these flags would be as hard to predict as the branches were.
+        long cycles = BranchFlags.cycles(flags);
+        long[] words = rows;
+        words[row + KEY_WORDS + CountedCode.COUNT]++;
+        words[row + KEY_WORDS + CountedCode.JUDGED] += (flags | flags >>> 1) & 1;
+        words[row + KEY_WORDS + CountedCode.MISPREDICTED] += flags & BranchFlags.MISPREDICTED;
+        words[row + KEY_WORDS + CountedCode.TIMED] += -cycles >>> 63;
+        words[row + KEY_WORDS + CountedCode.CYCLES] += cycles;
     }
 
     int row(long a, long b) {

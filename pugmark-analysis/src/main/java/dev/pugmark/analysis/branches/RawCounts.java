@@ -54,11 +54,9 @@ final class RawCounts {
         return spaces.size() - 1;
     }
 
-    /** Counts one, and returns its row. The range is from {@code to} to {@code last}, both in {@code targetSpace}. */
-    int count(Kind kind, int space, long from, int targetSpace, long to, long last) {
-        int row = table.row(from, to, last, (long) space << 32 | (long) targetSpace << 2 | codeOf(kind));
-        table.add(row, CountedCode.COUNT, 1);
-        return row;
+    /** Counts one. The range is from {@code to} to {@code last}, both in {@code targetSpace}. */
+    void count(Kind kind, int space, long from, int targetSpace, long to, long last) {
+        table.add(table.row(from, to, last, tag(kind, space, targetSpace)), CountedCode.COUNT, 1);
     }
 
     boolean isFull() {
@@ -75,9 +73,10 @@ final class RawCounts {
         spaces.clear();
     }
 
-    @SuppressWarnings("EnumOrdinal") // It never leaves this class.
-    private static int codeOf(Kind kind) {
-        return kind.ordinal();
+    /** The last word of a key, after the three addresses. */
+    @SuppressWarnings("EnumOrdinal") // Only this class reads it.
+    static long tag(Kind kind, int space, int targetSpace) {
+        return (long) space << 32 | (long) targetSpace << 2 | kind.ordinal();
     }
 
     private void handOver(int row) {

@@ -38,6 +38,7 @@ final class SampleCounter implements SampleConsumer<Boolean> {
 
     private final Function<Event, BranchProfile> profiles;
     private final IdentityHashMap<Event, OfEvent> events = new IdentityHashMap<>();
+    private long[] entries = {};
 
     SampleCounter(Function<Event, BranchProfile> profiles) {
         this.profiles = profiles;
@@ -76,20 +77,27 @@ final class SampleCounter implements SampleConsumer<Boolean> {
     }
 
     /** The newest comes first, so each one's range ends where the one before it in the stack branched. */
-    private static void countBranches(SampleReader fields, OfEvent event, int space) {
+    private void countBranches(SampleReader fields, OfEvent event, int space) {
+        long[] stack = fields.copyBranches(entries);
+        entries = stack;
+        int end = 3 * fields.branchCount;
+        CountTable table = event.counts.table;
+        long taken = RawCounts.tag(RawCounts.Kind.TAKEN, space, space);
         long last = RawCounts.NONE;
-        for (int i = 0; i < fields.branchCount; i++) {
-            long from = fields.branchFrom(i);
-            long to = fields.branchTo(i);
-            if ((from ^ to) < 0 && !event.isSingle && isHiddenDetour(fields, i)) {
+        for (int at = 0; at < end; at += 3) {
+            long from = stack[at];
+            long to = stack[at + 1];
+            long flags = stack[at + 2];
+            long tag = taken;
+            if ((from ^ to) < 0 && !event.isSingle && isHiddenDetour(stack, at, end)) {
                 continue;
+            } else if (BranchFlags.isNotTaken(flags)) {
+                tag = RawCounts.tag(RawCounts.Kind.PASSED, space, space);
+            } else if (from == 0 && event.isSingle) {
+                tag = RawCounts.tag(RawCounts.Kind.RANGE, space, space);
             }
-            long flags = fields.branchFlags(i);
-            RawCounts.Kind kind = BranchFlags.isNotTaken(flags)
-                    ? RawCounts.Kind.PASSED
-                    : from == 0 && event.isSingle ? RawCounts.Kind.RANGE : RawCounts.Kind.TAKEN;
-            addFlags(event.counts.table, event.counts.count(kind, space, known(from), space, known(to), last), flags);
-            last = event.hasRanges && kind == RawCounts.Kind.TAKEN ? known(from) : RawCounts.NONE;
+            table.addBranch(table.row(known(from), known(to), last, tag), flags);
+            last = event.hasRanges && tag == taken ? known(from) : RawCounts.NONE;
         }
     }
 
@@ -97,20 +105,10 @@ final class SampleCounter implements SampleConsumer<Boolean> {
      * Whether an entry leads into the kernel or out of it, and the stack has nothing of what ran there. The program's
      * range then goes on as if it had not been left.
      */
-    private static boolean isHiddenDetour(SampleReader fields, int index) {
-        if (fields.branchFrom(index) < 0) {
-            return fields.branchTo(index) > 0 && (index + 1 == fields.branchCount || fields.branchFrom(index + 1) > 0);
-        }
-        return fields.branchFrom(index) > 0 && (index == 0 || fields.branchTo(index - 1) > 0);
-    }
-
-    private static void addFlags(CountTable table, int row, long flags) {
-        // Arithmetic, since jumps on these flags would be as hard to predict as the branches were.
-        long cycles = BranchFlags.cycles(flags);
-        table.add(row, CountedCode.JUDGED, (flags | flags >>> 1) & 1);
-        table.add(row, CountedCode.MISPREDICTED, flags & BranchFlags.MISPREDICTED);
-        table.add(row, CountedCode.TIMED, -cycles >>> 63);
-        table.add(row, CountedCode.CYCLES, cycles);
+    private static boolean isHiddenDetour(long[] stack, int at, int end) {
+        return stack[at] < 0
+                ? stack[at + 1] > 0 && (at + 3 == end || stack[at + 3] > 0)
+                : stack[at] > 0 && (at == 0 || stack[at - 2] > 0);
     }
 
     /** An address that is hidden or was not recorded is 0. */

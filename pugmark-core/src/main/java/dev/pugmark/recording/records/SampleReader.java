@@ -146,6 +146,18 @@ public final class SampleReader {
         return bytes.i64(branchesAt + index * BRANCH_SIZE + 8);
     }
 
+    /** Each branch's source, target and {@linkplain #branchFlags flags}, in {@code room} if that is large enough. */
+    public long[] copyBranches(long[] room) {
+        long[] words = room.length >= 3 * branchCount ? room : new long[3 * branchCount];
+        if (branchCount > 0) {
+            bytes.copyTo(branchesAt, words, 3 * branchCount);
+        }
+        for (int i = 0; bytes.order() == ByteOrder.BIG_ENDIAN && i < branchCount; i++) {
+            words[3 * i + 2] = branchFlags(i);
+        }
+        return words;
+    }
+
     /** See {@link BranchFlags}. */
     public long branchFlags(int index) {
         long word = bytes.i64(branchesAt + index * BRANCH_SIZE + 16);
