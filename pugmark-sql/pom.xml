@@ -14,6 +14,17 @@
       <groupId>dev.pugmark</groupId>
       <artifactId>pugmark-core</artifactId>
     </dependency>
+    <!-- For the counted branches and the data symbols, which disassemble nothing. -->
+    <dependency>
+      <groupId>dev.pugmark</groupId>
+      <artifactId>pugmark-analysis</artifactId>
+      <exclusions>
+        <exclusion>
+          <groupId>io.github.icedland.iced</groupId>
+          <artifactId>iced-x86</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
     <!-- Only dev.pugmark.sql.duckdb needs it, and Spark does without. -->
     <dependency>
       <groupId>org.duckdb</groupId>
