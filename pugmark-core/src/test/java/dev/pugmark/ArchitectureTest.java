@@ -28,7 +28,7 @@ class ArchitectureTest {
             stack.code stack.unwind stack.frame
             trace.flow trace.calls trace.samples trace.pt trace.etm trace.coresight trace.spe trace.patch trace.kernel
             trace.source pass api
-            analysis.profile analysis.branches analysis.report analysis.disassembly analysis.annotate analysis.diff analysis.sched analysis.waits
+            analysis.profile analysis.branches analysis.report analysis.disassembly analysis.annotate analysis.coverage analysis.diff analysis.sched analysis.waits
             export sql spark linux counters linux.doctor jmh cli dist bench""".split("\\s+", -1));
 
     private static final Pattern USE = Pattern.compile("dev\\.pugmark\\.([a-z.]*[A-Z]\\w*)");

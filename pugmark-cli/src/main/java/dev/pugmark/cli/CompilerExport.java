@@ -32,7 +32,7 @@ record CompilerExport(
             ResultFile.check(file);
         }
         BranchSum sum = new BranchSum(event);
-        for (Input input : inputs()) {
+        for (Input input : recording.inputs(names, console)) {
             try (OpenRecording opened = new OpenRecording(input, optionsFor(input))) {
                 try (Progress _ = new Progress(console, opened, true)) {
                     sum.add(opened);
@@ -56,18 +56,6 @@ record CompilerExport(
             ResultFile.write(file, text::flushTo);
         }
         console.report(remarks);
-    }
-
-    private List<Input> inputs() {
-        if (names.isEmpty() || recording.bare.isGiven()) {
-            return List.of(recording.input(console).repeatable());
-        }
-        List<Input> inputs = new ArrayList<>();
-        if (names.contains("-")) {
-            inputs.add(InputOption.input("-", console).repeatable());
-        }
-        Globs.files(names).forEach(file -> inputs.add(Input.of(file).repeatable()));
-        return inputs;
     }
 
     /** A file that {@code --dso} names is found as if its folder were given. */

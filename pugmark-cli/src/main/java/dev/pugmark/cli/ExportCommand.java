@@ -19,7 +19,7 @@ final class ExportCommand implements Action {
             required = true,
             paramLabel = "FORMAT",
             description =
-                    "html, flamegraph, folded, pprof, firefox, perfetto, speedscope or parquet; for compilers, llvm-sample, bolt or autofdo, of the binary that --dso names.")
+                    "html, flamegraph, folded, pprof, firefox, perfetto, speedscope or parquet; lcov, for a trace's coverage; for compilers, llvm-sample, bolt or autofdo, of the binary that --dso names.")
     private String format = "";
 
     @Option(
@@ -41,6 +41,8 @@ final class ExportCommand implements Action {
         CompilerFormat forCompiler = CompilerFormat.named(format);
         if (forCompiler != null) {
             flags.exportCounts(forCompiler, target, requireNonNull(spec), console);
+        } else if (format.equalsIgnoreCase("lcov")) {
+            flags.exportCoverage(target, requireNonNull(spec), console);
         } else if (format.equalsIgnoreCase("parquet")) {
             flags.exportTables(target, requireNonNull(spec), console);
         } else {

@@ -85,6 +85,14 @@ final class ExportFlags {
         export.findings().stream().filter(finding -> !said.contains(finding)).forEach(console::report);
     }
 
+    void exportCoverage(@Nullable Path file, CommandSpec command, Console console) {
+        refuseIf(
+                event.name != null || weight != null,
+                "--event and --weight do not apply to coverage, which counts what a trace ran");
+        List<Input> inputs = recording.inputs(command.findOption("--input").stringValues(), console);
+        new CoverageExport(inputs, analysis, sources.files(SourceFiles.Use.SHOW), console).write(file);
+    }
+
     /** The tables of {@code sql}. Here every -i counts, and can be a glob. */
     void exportTables(@Nullable Path folder, CommandSpec command, Console console) {
         if (folder == null) {

@@ -8,6 +8,8 @@ import java.io.InputStream;
 import java.io.PushbackInputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
@@ -34,6 +36,19 @@ final class InputOption {
     Input input(Console console) {
         Input trace = bare.input(name != null);
         return trace != null ? trace : input(name, console);
+    }
+
+    /** For a command that adds up every -i, each of which can be a glob. All are repeatable. */
+    List<Input> inputs(List<String> names, Console console) {
+        if (names.isEmpty() || bare.isGiven()) {
+            return List.of(input(console).repeatable());
+        }
+        List<Input> inputs = new ArrayList<>();
+        if (names.contains("-")) {
+            inputs.add(input("-", console).repeatable());
+        }
+        Globs.files(names).forEach(file -> inputs.add(Input.of(file).repeatable()));
+        return inputs;
     }
 
     /** Opens a trace for an action, and then prints what there is to remark, even if that fails. */

@@ -83,6 +83,7 @@ final class Training {
         Stream.of("count", "ip", "calls", "text", "durations --function f --slowest 1")
                 .forEach(format -> add("flow --pt $HERE/pt --image $HERE/x86@1000 --format " + format));
         Stream.of("count", "ranges", "text").forEach(format -> add("flow --arm-snapshot $HERE --format " + format));
+        add("flow --pt $HERE/pt --image $HERE/x86@1000 --packets");
         add(
                 "sql -i $EXAMPLES/primes.data.zst --symfs $EXAMPLES",
                 "select * from samples join stacks using (stack_id) join recordings on true");

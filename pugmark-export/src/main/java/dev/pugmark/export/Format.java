@@ -32,7 +32,7 @@ public enum Format {
             known.add(format.name().toLowerCase(Locale.ROOT));
         }
         throw new PugmarkException("the format '" + name + "' is not supported; choose from " + known
-                + ", parquet, llvm-sample, bolt, autofdo");
+                + ", parquet, lcov, llvm-sample, bolt, autofdo");
     }
 
     /** Whether it would garble a terminal. */

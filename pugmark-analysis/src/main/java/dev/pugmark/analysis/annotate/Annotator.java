@@ -39,6 +39,11 @@ public final class Annotator {
                         withSource ? sources : null, new BranchColumns(counted, branches.isExact(event))));
     }
 
+    /** Whether the event counts every execution, so that code without samples never ran. */
+    boolean isExact(Event event) {
+        return branches.isExact(event);
+    }
+
     public List<Finding> findings() {
         return Stream.of(disassembly.findings(), sources.findings(), dropped.list())
                 .flatMap(List::stream)

@@ -31,7 +31,14 @@ public record ChosenFunctions(
         for (Event event : events(profile)) {
             List<HotFunction> functions = HotFunction.of(profile, context -> context.event() == event);
             long total = profile.summary().quality().period(event);
-            for (HotFunction function : choose(functions, total, remark)) {
+            List<HotFunction> chosen = choose(functions, total, remark);
+            if (chosen.isEmpty() && symbol != null && annotator.isExact(event)) {
+                chosen = IdleFunctions.named(symbol, functions);
+                if (!chosen.isEmpty()) {
+                    remark.accept(FindingKind.INFORMATION.that(symbol, " never ran in what was decoded and chosen"));
+                }
+            }
+            for (HotFunction function : chosen) {
                 out.accept(annotator.of(function, event, null, true).toText(event, total));
                 isEmpty = false;
             }

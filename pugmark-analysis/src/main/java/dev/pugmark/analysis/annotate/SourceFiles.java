@@ -107,6 +107,25 @@ public final class SourceFiles {
                 .orElse(null);
     }
 
+    /** Where such a file lies on this machine, for a tool that will read it; null if it is not here. */
+    public @Nullable Path locate(Image image, String name) {
+        try {
+            Path given = inGivenFolders(name);
+            Path file = given != null ? given : Path.of(name).toAbsolutePath().normalize();
+            if (!Files.isRegularFile(file)) {
+                return null;
+            } else if (given != null) {
+                noteRival(name, given);
+            }
+            if (isNewerThanBinary(file, image)) {
+                note(name, "newer than the binary, so the lines may not be those that were compiled");
+            }
+            return file;
+        } catch (InvalidPathException _) {
+            return null;
+        }
+    }
+
     public boolean isOff() {
         return use == Use.NONE;
     }

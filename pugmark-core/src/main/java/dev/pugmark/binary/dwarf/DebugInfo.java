@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The source positions and inlined functions of one ELF file. Safe for use by many threads. */
@@ -165,6 +166,15 @@ public final class DebugInfo {
             Definitions.addTo(names, unit);
             return names;
         });
+    }
+
+    /** Gives the rows of each stretch of code in the line tables, in order. Throws as {@link #framesAt} does. */
+    public void forEachSequence(Consumer<List<LineRow>> action) {
+        for (int offset : usable ? file.unitOffsets() : new int[0]) {
+            if (!Unit.isWithoutCode(file.info.get(), offset)) {
+                LineSequences.read(file.unitAt(offset), action);
+            }
+        }
     }
 
     private Set<String> readAllDefinitions() {

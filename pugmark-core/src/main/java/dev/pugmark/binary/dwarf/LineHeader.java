@@ -11,6 +11,7 @@ final class LineHeader {
     private static final int CONTENT_DIRECTORY_INDEX = 2;
 
     final int instructionLength;
+    final boolean startsAsStatement;
     final int lineBase;
     final int lineRange;
     final int opcodeBase;
@@ -42,7 +43,8 @@ final class LineHeader {
         encoding = new Encoding(version, extent.offsetSize(), unit.encoding.addressSize());
         programStart = in.checkedCount(in.unsigned(extent.offsetSize()), 1) + in.position();
         instructionLength = in.u8();
-        in.skip(version >= 4 ? 2 : 1); // operations per instruction, default of is_stmt
+        in.skip(version >= 4 ? 1 : 0); // operations per instruction
+        startsAsStatement = in.u8() != 0;
         lineBase = in.i8();
         lineRange = in.u8();
         opcodeBase = in.u8();

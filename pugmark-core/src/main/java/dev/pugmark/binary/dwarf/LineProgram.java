@@ -9,6 +9,7 @@ final class LineProgram {
     private static final int ADVANCE_PC = 2;
     private static final int ADVANCE_LINE = 3;
     private static final int SET_FILE = 4;
+    private static final int NEGATE_STMT = 6;
     private static final int CONST_ADD_PC = 8;
     private static final int FIXED_ADVANCE_PC = 9;
     private static final int END_SEQUENCE = 1;
@@ -23,11 +24,15 @@ final class LineProgram {
     /** The row is the first address after a sequence, and has no position. */
     boolean endsSequence;
 
+    /** Right only in a program that is run from its start. */
+    boolean isStatement;
+
     private final LineHeader header;
     private final Cursor in;
 
     LineProgram(LineHeader header, int position) {
         this.header = header;
+        isStatement = header.startsAsStatement;
         this.in = header.bytes.cursor(position);
     }
 
@@ -42,6 +47,7 @@ final class LineProgram {
             address = 0;
             file = 1;
             line = 1;
+            isStatement = header.startsAsStatement;
             endsSequence = false;
         }
         while (in.remaining() > 0) {
@@ -57,6 +63,7 @@ final class LineProgram {
                 case ADVANCE_PC -> advance(in.uleb());
                 case ADVANCE_LINE -> line += (int) in.sleb();
                 case SET_FILE -> file = (int) in.uleb();
+                case NEGATE_STMT -> isStatement = !isStatement;
                 case CONST_ADD_PC -> advance((255 - header.opcodeBase) / header.lineRange);
                 case FIXED_ADVANCE_PC -> address += in.u16();
                 default -> {

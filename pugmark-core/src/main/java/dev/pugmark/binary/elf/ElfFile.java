@@ -179,6 +179,16 @@ public final class ElfFile {
         return -1;
     }
 
+    /** The file offset of a link-time address, or -1 if no segment loads it from the file. */
+    public long offsetOf(long address) {
+        for (Segment segment : segments) {
+            if (segment.holds(address)) {
+                return segment.offset() + address - segment.address();
+            }
+        }
+        return -1;
+    }
+
     /** Whether a segment covers a link-time address, with content or with zeros. */
     public boolean loads(long address) {
         for (Segment segment : segments) {

@@ -65,21 +65,14 @@ public final class CodeOnDisk {
         long start = site == null ? address : Math.min(address, site.start + slide);
         long size = (site == null ? address + length : Math.max(address + length, site.end() + slide)) - start;
         long at = start - slide - vmlinux.textAddress();
-        Bytes ran = block.code.bytes();
-        // Code that was changed while it was traced comes in pieces, so only this instruction may be at hand.
-        boolean isWhole = ran.contains(start - block.code.start(), size);
         if (!disk.contains(at, size)
-                || (isWhole
-                        ? Arrays.equals(ran.toArray(start - block.code.start(), size), disk.toArray(at, size))
-                        : Arrays.equals(block.bytesAt(address, length), disk.toArray(at + address - start, length)))) {
+                || Arrays.equals(block.bytesAt(address, length), disk.toArray(at + address - start, length))) {
             return null;
         }
         String patched =
                 site == null ? "patched" : "patched (" + site.mechanism().label() + ")";
-        if (start != address) {
-            return patched + ", with the instruction " + Numbers.count(address - start, "byte") + " before";
-        }
+        String place = start == address ? "" : ", from " + Numbers.count(address - start, "byte") + " before";
         Code before = block.code.withBytes(start, size, disk.slice(at));
-        return patched + "; on disk: " + CodeWords.of(before, block.reader, disassembler);
+        return patched + "; on disk" + place + ": " + CodeWords.of(before, block.reader, disassembler);
     }
 }

@@ -143,7 +143,8 @@ enum Parser {
     }
 
     private static void flow(Path folder, String flags, byte[] input) throws IOException {
-        String format = List.of("count", "calls", "text", "packets", "ranges").get(input.length % 5);
+        String format = List.of("count", "calls", "text", "packets", "ranges", "text --packets")
+                .get(input.length % 6);
         run(folder, "flow --format " + format + " --jobs 1 --symfs FOLDER " + flags, input);
     }
 
@@ -211,6 +212,7 @@ enum Parser {
         for (int i = 0; i < ADDRESSES; i++) {
             info.framesAt(elf.entry() + 3L * i);
         }
+        info.forEachSequence(_ -> {});
         Architecture arch = Architectures.forUnwinding(elf);
         readRules(arch == null ? null : CallFrameTable.debugFrame(elf, arch));
     }

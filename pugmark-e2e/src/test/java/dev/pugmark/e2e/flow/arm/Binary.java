@@ -28,6 +28,10 @@ record Binary(Path file, Map<Long, Line> lines, Map<String, Long> symbols) {
         return build(file, "program.c", "-O1", "-DSEED=" + seed, "-DROUNDS=" + rounds);
     }
 
+    static Binary covered(Path file, String optimisation) throws IOException {
+        return build(file, "covered.c", "-g", "-DBARE", optimisation);
+    }
+
     /** {@code name} is that of its handler. */
     static Binary kernel(Path file, String name, int pad) throws IOException {
         return build(
