@@ -171,6 +171,9 @@ test("a trace has exact counts, and calls that agree with flow", needs("chromium
     assert.equal(await text(page, "#amount"), "91,452 instructions, counted exactly");
     await page.keyboard.press("2");
     await assertFunctions(page, reported(...TRACE), 20);
+    await page.click("role=tab[name='Code']");
+    const branch = (await rowsOf(page, "instructions")).find((row) => row[2].endsWith("%"));
+    assert.match(pugmark("annotate", "--stdio", "--percent-limit", "0", ...TRACE), new RegExp(` ${branch?.[2]} .* ${branch?.[3]}:  j`));
     await page.click("role=tab[name='Calls']");
     assert.equal(firstNumber(await text(page, "#call")), listing.match(/ \d+ instructions?/g)?.length);
     await page.click("role=button[name='Instructions']");

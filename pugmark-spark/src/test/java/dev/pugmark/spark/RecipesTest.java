@@ -64,7 +64,37 @@ class RecipesTest {
 
     @Test
     void eachHasATest() throws IOException {
-        assertThat(Engines.recipes(Prerequisites.root())).hasSize(7);
+        assertThat(Engines.recipes(Prerequisites.root())).hasSize(9);
+    }
+
+    /** The example program, whose is_prime lies at 0x401040. */
+    private static Recordings primes(long fields) {
+        return new Recordings()
+                .withFields(fields, 0, 0)
+                .mmap(USER, 1, 0x401000, 0x1000, 0x1000, "/primes", "00bb8cf6a442ab339e8229e18d7050f621e689ed");
+    }
+
+    @Test
+    void mispredictedBranches() throws IOException {
+        long[] stack = {0x401060, 0x401080, 1, 0x401043, 0x40106e, 2, 0x401060, 0x401080, 2};
+        Path file = primes(1 << 11)
+                .sample(USER, 1, 1, 0x401080, new long[0], 3L, stack)
+                .writeTo(folder.resolve("branches.data"));
+        assertThat(run("The branches that are mispredicted most", List.of(file), EXAMPLES))
+                .satisfiesExactly(
+                        row -> assertThat(row).startsWith("is_prime,8,primes,").endsWith(",2,1"),
+                        row -> assertThat(row).startsWith("is_prime,7,primes,").endsWith(",1,0"));
+    }
+
+    @Test
+    void latencyByVariable() throws IOException {
+        Recordings recording = primes(1 << 3 | 1 << 14);
+        // The program has no variables, so it reads its own code. The address comes before the CPU.
+        for (long[] access : new long[][] {{0x401048, 30}, {0x401048, 12}, {0x401040, 7}, {0x7000_0000, 99}}) {
+            recording.record(9, USER, 0x401060L, 1, 1, 2_000_000_000L, access[0], 0, 0, 1L, 0L, access[1]);
+        }
+        assertThat(run("Latency by variable", List.of(recording.writeTo(folder.resolve("loads.data"))), EXAMPLES))
+                .containsExactly("is_prime,8,2,42", "is_prime,0,1,7");
     }
 
     @Test

@@ -87,7 +87,8 @@ final class CountTable {
         rows[row + 2] = c;
         rows[row + 3] = d;
         slots[slot] = row + 1;
-        if (2 * size > slots.length) {
+        // Slots are small beside rows, and each collision is a jump that the processor gets wrong.
+        if (8 * size > slots.length) {
             rehash();
         }
         return row;

@@ -14,6 +14,9 @@ import java.util.Set;
 public final class LinuxMain {
     private static final String RESTARTED = "pugmark.optimising";
     private static final long LARGE_RECORDING = 300L << 20;
+    /** Counting branch stacks is one small loop, which the quick compiler does nearly as well. */
+    private static final long LARGE_FOR_COUNTING = 2L << 30;
+
     private static final long LARGE_TRACE = 32L << 20;
     private static final int TRACE_COMPRESSION = 16;
     private static final Set<String> READERS = Set.of("report", "script", "annotate", "view", "export", "sql", "flow");
@@ -50,10 +53,12 @@ public final class LinuxMain {
             return false;
         }
         String input = "perf.data";
+        boolean onlyCounts = false;
         Set<String> flags = new HashSet<>();
         for (int i = 0; i < words.size(); i++) {
             String[] word = words.get(i).split("=", 2);
             flags.add(word[0]);
+            onlyCounts |= Set.of("llvm-sample", "bolt", "autofdo").contains(word[word.length - 1]);
             if (Set.of("-i", "--input", "--pt", "--arm-snapshot").contains(word[0])) {
                 input = word.length > 1 ? word[1] : words.get(Math.min(i + 1, words.size() - 1));
             }
@@ -70,6 +75,6 @@ public final class LinuxMain {
         // A pipe does not tell its size.
         boolean isLongTrace = size == 0
                 || size * (input.endsWith(".zst") || input.endsWith(".xz") ? TRACE_COMPRESSION : 1) > LARGE_TRACE;
-        return size > LARGE_RECORDING || (isTrace && !infers && isLongTrace);
+        return size > (onlyCounts ? LARGE_FOR_COUNTING : LARGE_RECORDING) || (isTrace && !infers && isLongTrace);
     }
 }

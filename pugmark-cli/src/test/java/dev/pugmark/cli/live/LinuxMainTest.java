@@ -20,6 +20,8 @@ class LinuxMainTest {
         "report -i FOLDER, 301, true",
         "report -i /dev/null --vmlinux FILE, 301, false",
         "record -- cat -i FILE, 301, false",
+        "export --format=bolt -i FILE, 2048, false",
+        "export --format llvm-sample -i FILE, 2049, true",
         "flow -i FILE, 1, false",
         "flow --pt FILE, 50, true",
         "script --itrace=b -i FILE, 50, true",
