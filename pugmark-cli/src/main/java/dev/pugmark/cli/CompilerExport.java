@@ -46,7 +46,7 @@ record CompilerExport(
             remarks.addAll(binary.findings());
             text = format.write(binary, remarks::add);
         } finally {
-            analysis.verbose.report(sum.findings(), console);
+            analysis.verbose.reportWithoutVerdict(sum.findings(), console);
         }
         if (file == null) {
             text.flushTo(console.out());

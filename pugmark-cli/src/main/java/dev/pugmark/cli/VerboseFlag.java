@@ -31,6 +31,15 @@ final class VerboseFlag {
         lines(findings).forEach(console::remark);
     }
 
+    /** For a result whose worth hangs on more than these findings. */
+    void reportWithoutVerdict(List<Finding> findings, Console console) {
+        List<String> shown = lines(findings);
+        shown.forEach(console::remark);
+        if (shown.size() < findings.size()) {
+            console.remark("-v shows " + Numbers.count(findings.size() - shown.size(), "smaller remark"));
+        }
+    }
+
     List<String> lines(List<Finding> findings) {
         return isGiven
                 ? Finding.lines(findings)

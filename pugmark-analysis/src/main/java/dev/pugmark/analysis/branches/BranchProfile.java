@@ -2,6 +2,8 @@ package dev.pugmark.analysis.branches;
 
 import dev.pugmark.base.finding.Finding;
 import dev.pugmark.binary.elf.BuildId;
+import dev.pugmark.binary.elf.Fingerprint;
+import dev.pugmark.machine.image.Binary;
 import dev.pugmark.machine.image.Image;
 import dev.pugmark.pass.AnalysisOptions;
 import dev.pugmark.pass.FlowFilter;
@@ -11,6 +13,7 @@ import dev.pugmark.pass.SampleFilter;
 import dev.pugmark.trace.flow.Flow;
 import dev.pugmark.trace.flow.GapLog;
 import dev.pugmark.trace.flow.Trace;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -52,18 +55,25 @@ public final class BranchProfile {
         return byImage.get(image);
     }
 
-    /** Takes over the counts of another event or recording. Binaries are the same by build id, or without one by path. */
+    /** Takes over the counts of another event or recording. */
     public void add(BranchProfile other) {
-        Map<String, CountedCode> known = new HashMap<>();
-        binaries().forEach(code -> known.putIfAbsent(identityOf(code.image()), code));
+        Map<String, List<CountedCode>> known = new HashMap<>();
+        binaries()
+                .forEach(code -> known.computeIfAbsent(nameOf(code.image()), _ -> new ArrayList<>())
+                        .add(code));
         for (CountedCode code : other.binaries()) {
-            CountedCode same =
-                    byImage.containsKey(code.image()) ? of(code.image()) : known.get(identityOf(code.image()));
+            List<CountedCode> namesakes = known.computeIfAbsent(nameOf(code.image()), _ -> new ArrayList<>());
+            CountedCode same = byImage.containsKey(code.image())
+                    ? of(code.image())
+                    : namesakes.stream()
+                            .filter(one -> hasSameCode(one.image(), code.image()))
+                            .findFirst()
+                            .orElse(null);
             if (same != null) {
                 same.add(code);
             } else {
                 byImage.put(code.image(), code);
-                known.put(identityOf(code.image()), code);
+                namesakes.add(code);
             }
         }
     }
@@ -72,8 +82,20 @@ public final class BranchProfile {
         return byImage.computeIfAbsent(image, CountedCode::new);
     }
 
-    private static String identityOf(Image image) {
+    private static String nameOf(Image image) {
         BuildId id = image.buildId();
         return id != null ? id.padded() : image.path();
+    }
+
+    /** Without a build id, one path can have held another build in each recording. */
+    private static boolean hasSameCode(Image one, Image other) {
+        if (one.buildId() != null || one.kind() != Image.Kind.USER) {
+            return true;
+        }
+        Binary first = one.names().code();
+        Binary second = other.names().code();
+        return first == null || second == null
+                ? first == null && second == null
+                : Fingerprint.codeOf(first.elf()) == Fingerprint.codeOf(second.elf());
     }
 }

@@ -16,6 +16,7 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -260,6 +261,20 @@ class CompilerProfilesTest {
         Path misfit = run.addStacks(unchecked, 1, EmulatedRun.BASE).writeTo(folder.resolve("misfit.data"));
         assertThat(failure("autofdo", misfit, "--symfs", elsewhere)).contains("do not fit its instructions");
         assertThat(failure("autofdo", misfit, "-i", stacks, "--dso", "shapes")).contains("names 2 different binaries");
+
+        // One path without a build id, and another build there in each recording's archive.
+        List<Object> archives = new ArrayList<>();
+        for (Path symbols : List.of(folder, elsewhere)) {
+            archives.add(symbols.resolve("kept.pug"));
+            Path recording = new Recordings()
+                    .mmap(Recordings.USER, 1, 0x1000, 0x1000, 0x1000, "/gone/shapes")
+                    .sample(Recordings.USER, 1, 0x1000)
+                    .writeTo(symbols.resolve("kept.data"));
+            Pugmark.run("archive", "-i", recording, "--symfs", symbols, "-o", archives.getLast())
+                    .succeeded();
+        }
+        assertThat(failure("bolt", folder.resolve("kept.pug"), "-i", archives.getLast(), "--dso", "shapes"))
+                .contains("names 2 different binaries");
 
         Path bare = new Recordings()
                 .mmap(Recordings.USER, 1, 0x1000, 0x1000, 0x1000, rebuilt.toString())
