@@ -260,14 +260,14 @@ int main(int count, char **arguments) {
         p_again();
         return 0;
     }
+    char byte;
+    write(1, "processor READY\n", 16);
+    read(0, &byte, 1);
     struct perf_event_attr attr = {
         .size = sizeof attr, .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .context_switch = 1};
     int event = syscall(SYS_perf_event_open, &attr, -1, 0, -1, 0);
     volatile struct perf_event_mmap_page *ring = mmap(NULL, 17 * 4096, PROT_READ | PROT_WRITE, MAP_SHARED, event, 0);
-    char byte;
-    write(1, "processor READY\n", 16);
-    read(0, &byte, 1);
-    long first = ring->data_head;
+    long first = ring->data_head; // The page fault of this first read could switch tasks.
     trace_begin();
     first = ring->data_head;
     alone();

@@ -70,7 +70,7 @@ final class Lists {
         IntSet numbers = new IntOpenHashSet();
         for (String item : list.isEmpty() ? new String[0] : list.split(",", -1)) {
             Matcher range =
-                    Pattern.compile("\\s*(-1|\\d{1,9})(?:-(\\d{1,9}))?\\s*").matcher(item);
+                    Pattern.compile("\\s*(-?\\d{1,9})(?:-(\\d{1,9}))?\\s*").matcher(item);
             int first = range.matches() ? Integer.parseInt(range.group(1)) : 0;
             int last = !range.matches() ? -1 : range.group(2) == null ? first : Integer.parseInt(range.group(2));
             Failures.refuseIf(last < first, flag + " takes numbers and ranges, as in 0,2-3; not '" + item + "'");

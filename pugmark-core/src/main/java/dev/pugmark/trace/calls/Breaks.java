@@ -74,7 +74,10 @@ final class Breaks {
                 }
             }
             case SWITCH_OUT -> switchOut(step);
-            case SWITCH_IN -> isSwitchInferred = step.first != 0;
+            case SWITCH_IN -> {
+                isSwitchInferred = step.first != 0;
+                stack.all.hasInferredTasks |= isSwitchInferred;
+            }
             default -> {}
         }
     }

@@ -296,7 +296,7 @@ public final class CallStack {
     /** Counts the last block, and does what it did before its branch. */
     private void endBlock() {
         Place place = previousPlace;
-        if (place != null && !place.isPlain && depth > 0) {
+        if (place != null && place.hasEffects && depth > 0) {
             Block block = requireNonNull(previous);
             for (int i = 0; i < place.runsInto.size() && top().thunk == null; i++) {
                 Place next = place.runsInto.get(i);
@@ -340,6 +340,15 @@ public final class CallStack {
         stepTime = time;
         stepCycles = cycles;
         return next;
+    }
+
+    /** The frames from an index on, as far as they tell their callers, with room for more. */
+    CallFrame[] copyOfFrames(int from, int room) {
+        CallFrame[] copy = new CallFrame[depth - from + room];
+        for (int index = from; index < depth; index++) {
+            copy[index - from] = new CallFrame(frames[index].place).from(frames[index]);
+        }
+        return copy;
     }
 
     boolean isHidden() {
@@ -392,7 +401,9 @@ public final class CallStack {
         frame.switchesTasks = place.role == Place.Role.SWITCHES_TASKS;
         frame.isInRetpoline = false;
         frame.hasLoadedStack = false;
-        frame.leaveThunk();
+        if (frame.thunk != null) {
+            frame.leaveThunk();
+        }
         return frame;
     }
 

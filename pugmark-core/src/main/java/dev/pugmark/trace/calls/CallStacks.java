@@ -32,6 +32,9 @@ public final class CallStacks {
     final CallStack.Observer observer;
     final @Nullable WantedFunction wanted;
     final Forks forks = new Forks();
+    boolean hasInferredTasks;
+
+    private final MixUps mixUps = new MixUps();
 
     /** Set if these stacks only try out the flow ahead. */
     private final @Nullable Returns trial;
@@ -162,6 +165,11 @@ public final class CallStacks {
                 return;
             }
         }
+    }
+
+    /** False if no task can have been taken for another, or none has the frame that returns to a place. */
+    boolean mendMixUp(CallStack stack, Place to) {
+        return hasInferredTasks && mixUps.mend(stack, to, running.values());
     }
 
     boolean isTrial() {

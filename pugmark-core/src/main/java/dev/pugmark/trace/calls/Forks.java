@@ -16,11 +16,7 @@ final class Forks {
 
     void add(CallStack parent, Block systemCall) {
         int count = Math.min(parent.depth(), MOST_FRAMES);
-        CallFrame[] frames = new CallFrame[count + 1];
-        for (int i = 0; i < count; i++) {
-            CallFrame frame = parent.frame(parent.depth() - count + i);
-            frames[i] = new CallFrame(frame.place).from(frame);
-        }
+        CallFrame[] frames = parent.copyOfFrames(parent.depth() - count, 1);
         frames[count] = new CallFrame(parent.top().place)
                 .from(systemCall.lastLocation(), systemCall.last, systemCall.end, true);
         if (latest.size() == MOST_KEPT) {

@@ -16,6 +16,8 @@ public enum FrameChange {
     LOST,
     /** Inferred: a forked child has the frame from its parent. */
     INHERITED,
+    /** Inferred: a return has shown that the task was taken for another, whose frame this was. */
+    CORRECTED,
     /** A new task or coroutine starts with the function. */
     NEW_STACK,
     /** The function began before the part of the flow that is shown, or goes on after it. */
@@ -27,7 +29,7 @@ public enum FrameChange {
     }
 
     public boolean isInferred() {
-        return this == UNWOUND || this == LOST || this == INHERITED;
+        return this == UNWOUND || this == LOST || this == INHERITED || this == CORRECTED;
     }
 
     /** How a frame that began so is described; empty if there is nothing to say. */
@@ -40,6 +42,7 @@ public enum FrameChange {
             case HIDDEN -> "began earlier";
             case LOST -> "? callers unknown";
             case INHERITED -> "? inherited at a fork";
+            case CORRECTED -> "? from another task's stack";
             case NEW_STACK -> "starts a stack";
         };
     }
@@ -47,7 +50,7 @@ public enum FrameChange {
     /** As {@link #atEntry}, for a frame that ended so. */
     public String atExit() {
         return switch (this) {
-            case PLAIN, TAIL, INTERRUPT, INHERITED, NEW_STACK -> "";
+            case PLAIN, TAIL, INTERRUPT, INHERITED, CORRECTED, NEW_STACK -> "";
             case EDGE -> "return not traced";
             case UNWOUND -> "? left without a return";
             case HIDDEN -> "continues";

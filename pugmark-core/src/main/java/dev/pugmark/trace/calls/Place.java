@@ -63,6 +63,8 @@ final class Place {
     boolean isRetpoline;
     boolean loadsStack;
     boolean mayFork;
+    /** Whether something besides its branch matters. */
+    boolean hasEffects;
     /** Whether the block can change nothing, as long as the next one is in the same function. */
     boolean isPlain;
 
@@ -116,12 +118,11 @@ final class Place {
         } else if (place.name.isEmpty() && Idioms.isStub(block)) {
             place.thunk = block.start < 0 && block.reader instanceof X86Blocks ? Thunk.INDIRECT : Thunk.LINKAGE;
         }
+        place.hasEffects = !place.runsInto.isEmpty() || place.loadsStack || place.mayFork;
         place.isPlain =
                 (block.kind == BranchKind.CONDITIONAL || block.kind == BranchKind.JUMP || block.kind == BranchKind.NONE)
                         && place.thunk == null
-                        && place.runsInto.isEmpty()
-                        && !place.loadsStack
-                        && !place.mayFork;
+                        && !place.hasEffects;
         block.meaning = place;
         return place;
     }

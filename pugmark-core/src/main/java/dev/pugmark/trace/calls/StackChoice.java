@@ -53,7 +53,7 @@ final class StackChoice {
         StackChoice choice = new StackChoice(stack, to);
         choice.add(stack, BranchJudge.SEARCH_DEPTH);
         choice.addParked();
-        if (!choice.takeAny() && !(to.address < 0 && choice.graft())) {
+        if (!choice.takeAny() && !stack.all.mendMixUp(stack, to) && !(to.address < 0 && choice.graft())) {
             stack.restart(to, FrameChange.LOST);
         }
     }

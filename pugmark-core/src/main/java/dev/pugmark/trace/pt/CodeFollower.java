@@ -37,6 +37,9 @@ final class CodeFollower implements Follower {
     /** The return address of a call that left the traced code. */
     private long untracedReturn;
 
+    /** The writes to CR3 ahead of the cursor that a PIP has told of. Those did not stop tracing. */
+    private int toldSwitches;
+
     private int silentBlocks;
     private @Nullable Block loopMark;
 
@@ -51,6 +54,7 @@ final class CodeFollower implements Follower {
         if (out.needsStamp() && isRunning && reachDecision(Packet.TNT_8) != null) {
             out.stamp();
         }
+        toldSwitches = 0;
         int left = count;
         while (left > 0 && isRunning) {
             Block at = cursor.block();
@@ -170,7 +174,7 @@ final class CodeFollower implements Follower {
 
     private boolean leavesTrace(Block at, long target) {
         if (at.kind == BranchKind.NONE) {
-            return at.effect == Effect.SWITCH_PAGE_TABLES && (target == 0 || target == at.end);
+            return at.effect == Effect.SWITCH_PAGE_TABLES && toldSwitches-- <= 0 && (target == 0 || target == at.end);
         }
         // By erratum SKL014 a direct branch out of the filtered range may not give its target.
         return target == 0
@@ -251,6 +255,11 @@ final class CodeFollower implements Follower {
     }
 
     @Override
+    public void pageTables(boolean wereSwitched) {
+        toldSwitches += wereSwitched ? 1 : 0;
+    }
+
+    @Override
     public void forget() {
         hadGap = true;
         isRunning = false;
@@ -287,6 +296,7 @@ final class CodeFollower implements Follower {
     }
 
     private void land(long address) {
+        toldSwitches = 0;
         cursor.setMode(nextMode);
         cursor.moveTo(address);
     }

@@ -82,6 +82,9 @@ final class ExactCounts implements SampleSource, CallStack.Observer {
         /** 0 once it has been given out. */
         long count;
 
+        @Nullable
+        Tally next;
+
         Tally(Node node, Block block, Step step, int part) {
             this.part = part;
             this.node = node;
@@ -89,6 +92,14 @@ final class ExactCounts implements SampleSource, CallStack.Observer {
             task = step.task;
             cpu = step.stream.cpu();
             time = step.time;
+        }
+
+        @SuppressWarnings("ReferenceEquality") // Only saves work.
+        boolean takes(Node other, Task otherTask, int otherCpu, int otherPart) {
+            return node == other
+                    && count != 0
+                    && ((task == otherTask && cpu == otherCpu && part == otherPart)
+                            || isFor(other, otherTask, otherCpu, otherPart));
         }
 
         boolean isFor(Node other, Task otherTask, int otherCpu, int otherPart) {
@@ -172,6 +183,7 @@ final class ExactCounts implements SampleSource, CallStack.Observer {
 
     private void count(Step run, CallStack first) {
         CallStack stack = first;
+        Tally previous = null;
         int cpu = run.stream.cpu();
         partEnd = parts.isEmpty() ? Long.MAX_VALUE : 0;
         for (int i = run.from; i < run.to; i++) {
@@ -187,14 +199,26 @@ final class ExactCounts implements SampleSource, CallStack.Observer {
             Block beforeThunk = top.beforeThunk();
             Node node = (Node) requireNonNull(top.label);
             node = beforeThunk == null ? node : thunkUnder(node, beforeThunk);
-            if (block.memo instanceof Tally last && last.count != 0 && last.isFor(node, run.task, cpu, part)) {
-                last.count++;
-            } else {
-                Tally tally = tallies.computeIfAbsent(new Tally(node, block, run, part), added -> added);
-                tally.count++;
+            Tally tally = block.memo instanceof Tally last && last.takes(node, run.task, cpu, part) ? last : null;
+            if (tally == null) {
+                tally = tallyOf(node, block, run, previous);
                 block.memo = tally;
             }
+            tally.count++;
+            previous = tally;
         }
+    }
+
+    /** A block that runs under several stacks is mostly reached, under each, from where it was the last time. */
+    private Tally tallyOf(Node node, Block block, Step run, @Nullable Tally previous) {
+        Tally tally = previous == null ? null : previous.next;
+        if (tally == null || tally.block != block || !tally.takes(node, run.task, run.stream.cpu(), part)) {
+            tally = tallies.computeIfAbsent(new Tally(node, block, run, part), added -> added);
+            if (previous != null) {
+                previous.next = tally;
+            }
+        }
+        return tally;
     }
 
     /** A thunk has no frame, but its instructions count under the function that went there. */
@@ -227,6 +251,7 @@ final class ExactCounts implements SampleSource, CallStack.Observer {
             buffer.countFrames(tally.node.depth);
         }
         tally.count = 0;
+        tally.next = null;
     }
 
     @Override

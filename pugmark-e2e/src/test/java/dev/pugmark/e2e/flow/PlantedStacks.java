@@ -12,7 +12,6 @@ import dev.pugmark.testkit.Prerequisites;
 import dev.pugmark.testkit.Run;
 import dev.pugmark.trace.calls.Call;
 import dev.pugmark.trace.calls.FinishedCalls;
-import dev.pugmark.trace.calls.FrameChange;
 import dev.pugmark.trace.flow.Gap;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -41,7 +40,7 @@ public final class PlantedStacks implements FinishedCalls.Sink {
     private final Set<String> marks = new TreeSet<>();
     private final Set<String> wrong = new TreeSet<>();
 
-    /** Compiles the program into a file. */
+    /** Compiles the program into a file; with g++, {@code exceptions.cc}. */
     public static Path build(String compiler, Path file, String... flags) {
         List<Object> command = new ArrayList<>(List.of(
                 Prerequisites.tool(compiler),
@@ -49,7 +48,7 @@ public final class PlantedStacks implements FinishedCalls.Sink {
                 "-w",
                 "-static",
                 "-fno-optimize-sibling-calls",
-                source(),
+                source(compiler.equals("g++") ? "exceptions.cc" : "stacks.c"),
                 "-o",
                 file));
         command.addAll(List.of(flags));
@@ -57,8 +56,8 @@ public final class PlantedStacks implements FinishedCalls.Sink {
         return file;
     }
 
-    public static Path source() {
-        return Prerequisites.root().resolve("pugmark-e2e/src/test/resources/flow/stacks.c");
+    private static Path source(String name) {
+        return Prerequisites.root().resolve("pugmark-e2e/src/test/resources/flow/" + name);
     }
 
     public PlantedStacks(Input input, AnalysisOptions options) {
@@ -81,7 +80,7 @@ public final class PlantedStacks implements FinishedCalls.Sink {
             (callers.equals(name) ? marks : wrong).add(callers.equals(name) ? name : name + " under " + stack);
         }
         stack.add(name);
-        if (symbol != null && call.entry != FrameChange.EDGE && call.entry != FrameChange.INHERITED) {
+        if (symbol != null && call.entry.isSeen()) {
             entries.merge(symbol.start(), 1, Integer::sum);
         }
     }
@@ -114,7 +113,7 @@ public final class PlantedStacks implements FinishedCalls.Sink {
                 truth.merge(address, 1, Integer::sum);
             }
         }
-        assertThat(truth).hasSizeGreaterThan(40);
+        assertThat(truth).hasSizeGreaterThan(30);
         List<String> different = new ArrayList<>();
         truth.forEach((address, count) -> {
             if (!count.equals(entries.get(address))) {

@@ -24,6 +24,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.IntPredicate;
 import java.util.stream.Collectors;
 
 /** The instructions in QEMU's log, and the Intel PT packets that a processor would write for them. iced-x86 reads the code. */
@@ -119,7 +120,7 @@ final class LoggedRun {
         for (int i = 0; i < addresses.size() - 1; i++) {
             list.append(Long.toHexString(addresses.getLong(i))).append('\n');
         }
-        Files.write(trace, encode(memory, new Style(defersTips, 0, false, false)));
+        Files.write(trace, encode(memory, new Style(defersTips, 0, false, _ -> true)));
         Files.writeString(truth, list);
     }
 
@@ -127,47 +128,56 @@ final class LoggedRun {
      * @param timePeriod the instructions between time stamps, besides those at each PSB; 0 for no times. Instruction
      *     {@code i} runs at {@code START + i}
      */
-    record Style(boolean defersTips, int timePeriod, boolean tellsPageTables, boolean isUserOnly) {}
+    record Style(boolean defersTips, int timePeriod, boolean tellsPageTables, IntPredicate isTraced) {}
 
     byte[] encode(NavigableMap<Long, byte[]> memory, Style style) {
         packets = new PtPackets();
-        sync(0, 0, style).enable(addresses.getLong(0));
+        sync(0, 0, style);
+        boolean isOn = false;
         int lastSync = 0;
         for (int i = 0; i < addresses.size() - 1; i++) {
             long address = addresses.getLong(i);
             long next = addresses.getLong(i + 1);
-            if (style.isUserOnly && address < 0) {
-                if (next >= 0) {
-                    packets.tsc(START + i).enable(next);
-                }
+            if (!style.isTraced.test(i)) {
                 continue;
+            } else if (!isOn) {
+                stamp(i, style).enable(address);
             }
             if (packets.size() - lastSync > PSB_PERIOD) {
                 lastSync = sync(address, i, style).size();
             } else if (style.timePeriod > 0 && i % style.timePeriod == 0) {
-                flush().tsc(START + i);
+                stamp(i, style);
             }
             Long interrupted = interrupts.get(i + 1);
             Instruction instruction = decode(memory, address);
-            boolean leaves = style.isUserOnly && instruction.getMnemonic() == Mnemonic.SYSCALL;
+            long target = interrupted == null ? next : interrupted;
+            // The log of a program alone has nothing of the kernel.
+            boolean skipsKernel = next >= 0 && (interrupted != null || instruction.getMnemonic() == Mnemonic.SYSCALL);
+            isOn = style.isTraced.test(i + 1) && !skipsKernel;
+            boolean leaves = instruction.getMnemonic() == Mnemonic.SYSCALL
+                    ? !isOn
+                    : address < 0 && target >= 0 && (interrupted == null ? !isOn : !style.isTraced.test(0));
             if (leaves) {
-                flush().tsc(START + i).disable(0);
+                stamp(i, style).disable(0);
+                isOn = false;
+                continue;
             } else if (instruction.getMnemonic() == Mnemonic.MOV && instruction.getOp0Register() == Register.CR3) {
                 flush();
                 pageTables(style.tellsPageTables ? pageTables.getOrDefault(i, 0L) : 0x1000);
             } else {
-                encode(instruction, style.defersTips, interrupted == null ? next : interrupted);
+                encode(instruction, style.defersTips, target);
             }
-            if (interrupted != null && style.isUserOnly) {
-                flush().tsc(START + i).stopAt(interrupted);
+            if (!isOn) {
+                stamp(i, style).stopAt(target);
             } else if (interrupted != null) {
                 flush().fup(interrupted).tip(next);
             }
-            if (style.isUserOnly && next >= 0 && (leaves || interrupted != null)) {
-                packets.enable(next);
-            }
         }
-        return flush().stopAt(addresses.topLong()).toBytes();
+        return (isOn ? flush().stopAt(addresses.topLong()) : flush()).toBytes();
+    }
+
+    private PtPackets stamp(int index, Style style) {
+        return style.timePeriod > 0 ? flush().tsc(START + index) : flush();
     }
 
     private PtPackets sync(long address, int index, Style style) {

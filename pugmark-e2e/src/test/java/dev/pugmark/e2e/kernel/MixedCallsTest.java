@@ -84,6 +84,10 @@ class MixedCallsTest {
     void aReportChargesTheProgramWithItsOwnInstructions() {
         assertThat(run("report", "--stdio", "--children", "-g", "none").out())
                 .containsPattern("92.17% +0.00% +program +program +\\[.] trace_begin");
+        assertThat(run("flow", "--tid", 1, "--format", "count").out()).isEqualTo("1614338\n");
+        assertThat(run("flow", "--tid", -2, "--format", "calls").out())
+                .contains("[task 2?]")
+                .doesNotContain("program");
     }
 
     @Test
