@@ -4,7 +4,6 @@ import dev.pugmark.recording.records.AttrField;
 import dev.pugmark.recording.records.EventAttr;
 import dev.pugmark.recording.records.RecordType;
 import dev.pugmark.recording.records.SampleType;
-import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.TreeSet;
@@ -75,7 +74,10 @@ public final class CopyTrimmer {
     }
 
     private static int append(ByteBuffer ring, long from, long to, ByteBuffer target, int at) {
-        Ring.copy(MemorySegment.ofBuffer(ring), from, MemorySegment.ofBuffer(target), at, to - from);
-        return at + (int) (to - from);
+        int start = (int) from & (ring.capacity() - 1);
+        int length = (int) (to - from);
+        int first = Math.min(length, ring.capacity() - start);
+        target.put(at, ring, start, first).put(at + first, ring, 0, length - first);
+        return at + length;
     }
 }
