@@ -2,7 +2,6 @@ package dev.pugmark.cli.live;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.pugmark.cli.Pugmark;
 import dev.pugmark.linux.event.EventSpec;
 import dev.pugmark.linux.host.Permissions;
 import dev.pugmark.linux.open.Diagnosis;
@@ -70,7 +69,7 @@ record Sandbox(Path folder) {
     ProcessBuilder script(String script) {
         List<String> words = new ArrayList<>(
                 List.of("bash", "-c", "command=(\"$@\"); pugmark() { \"${command[@]}\" \"$@\"; }; " + script, "test"));
-        words.addAll(Pugmark.command());
+        words.addAll(QuickStart.command());
         ProcessBuilder builder = new ProcessBuilder(words).directory(folder.toFile());
         builder.environment().put("PUGMARK_CACHE", folder.resolve("cache").toString());
         return builder;
