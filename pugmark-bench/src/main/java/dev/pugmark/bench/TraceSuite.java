@@ -26,22 +26,24 @@ final class TraceSuite {
 
     void run() {
         Path libipt = bench.compile(SOURCES + "libipt-count.c", "-O2 -lipt");
-        besideLibipt("PT, 1.04 billion instructions", LongTrace.ofPt(bench, 16), libipt);
-        besideLibipt("PT, 366 million with MTC and CYC", LongTrace.ofTimedPt(bench, 4000), libipt);
+        besideLibipt("PT, 1.04 billion instructions", LongTrace.ofPt(bench, 16), libipt, 10);
+        besideLibipt("PT, 366 million with MTC and CYC", LongTrace.ofTimedPt(bench, 4000), libipt, 6);
+        LongTrace compiler = CompilerTrace.of(bench, 12);
+        besideLibipt("PT, " + compiler.instructions() / 1_000_000 + " million of GCC's cc1", compiler, libipt, Table.NO_GOAL);
         besidePerf("script --itrace=b -F ip,addr", "script --itrace=b -F ip,addr", "perf", 4);
-        besidePerf("report --stdio", "report --stdio --itrace=i100i", "perf's sampled `--itrace=i100i`", 1);
+        besidePerf("report --stdio", "report --stdio --itrace=i100i", "perf's sampled `--itrace=i100i`", 4);
         besideOpenCsd();
         inferKernel();
     }
 
-    private void besideLibipt(String title, LongTrace trace, Path libipt) {
+    private void besideLibipt(String title, LongTrace trace, Path libipt, double goal) {
         List<String> peer =
                 new ArrayList<>(List.of(libipt.toString(), trace.path().toString()));
         peer.addAll(List.of(trace.image().split("[:@]", -1)));
         trace.check(bench.output(trace.countCommand(bench)));
         trace.check(bench.output(peer));
         List<Race.Time> whole = bench.race(List.of(trace.countCommand(bench), peer));
-        table.ratio(title + ": `flow --format count`", whole.get(0), "libipt", whole.get(1), 3);
+        table.ratio(title + ": `flow --format count`", whole.get(0), "libipt", whole.get(1), goal);
         decode(trace, 1);
         decode(trace, 2);
         double[][] seconds = new double[2][bench.rounds()];
@@ -82,7 +84,7 @@ final class TraceSuite {
         once.check(bench.output(openCsd(program, once)));
         trace.check(bench.output(trace.countCommand(bench)));
         List<Race.Time> times = bench.race(List.of(trace.countCommand(bench), openCsd(program, trace)));
-        table.ratio("ETMv4, 243 million: `flow --format count`", times.get(0), "OpenCSD", times.get(1), 15);
+        table.ratio("ETMv4, 243 million: `flow --format count`", times.get(0), "OpenCSD", times.get(1), 30);
     }
 
     /** The registers are those of the one trace unit that wrote anything. */

@@ -3,7 +3,11 @@ package dev.pugmark.cli.live;
 import dev.pugmark.cli.Main;
 import dev.pugmark.linux.process.Inheritance;
 import dev.pugmark.linux.sys.Libc;
+import dev.pugmark.recording.perfdata.Feature;
 import java.io.File;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
@@ -19,6 +23,7 @@ public final class LinuxMain {
 
     private static final long LARGE_TRACE = 32L << 20;
     private static final int TRACE_COMPRESSION = 16;
+    private static final int FEATURE_BITS = 72;
     private static final Set<String> READERS = Set.of("report", "script", "annotate", "view", "export", "sql", "flow");
 
     private LinuxMain() {}
@@ -75,6 +80,19 @@ public final class LinuxMain {
         // A pipe does not tell its size.
         boolean isLongTrace = size == 0
                 || size * (input.endsWith(".zst") || input.endsWith(".xz") ? TRACE_COMPRESSION : 1) > LARGE_TRACE;
-        return size > (onlyCounts ? LARGE_FOR_COUNTING : LARGE_RECORDING) || (isTrace && !infers && isLongTrace);
+        return size > (onlyCounts ? LARGE_FOR_COUNTING : LARGE_RECORDING)
+                || (!infers && isLongTrace && (isTrace || (size > 0 && announcesTrace(file))));
+    }
+
+    /** By the header of a plain, little-endian recording. */
+    private static boolean announcesTrace(File file) {
+        try (InputStream in = new FileInputStream(file.isDirectory() ? new File(file, "data") : file)) {
+            byte[] header = in.readNBytes(FEATURE_BITS + Long.BYTES);
+            return header.length == FEATURE_BITS + Long.BYTES
+                    && header[0] == 'P'
+                    && (header[FEATURE_BITS + Feature.AUXTRACE / 8] & (1 << (Feature.AUXTRACE % 8))) != 0;
+        } catch (IOException e) {
+            return false; // The command will say why.
+        }
     }
 }

@@ -2,16 +2,31 @@ package dev.pugmark.cli.live;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.pugmark.testkit.Prerequisites;
 import java.io.IOException;
 import java.io.RandomAccessFile;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class LinuxMainTest {
+    @Test
+    void aLongTraceGetsItWithoutAFlag(@TempDir Path folder) throws IOException {
+        Path file = Files.copy(Prerequisites.corpus("intel-pt/static-c/perf.data"), folder.resolve("data"));
+        assertThat(file.toFile().setWritable(true)).isTrue();
+        List<String> words = List.of("view", "-i", file.toString());
+        assertThat(LinuxMain.repaysOptimising(words)).isFalse();
+        try (RandomAccessFile sparse = new RandomAccessFile(file.toFile(), "rw")) {
+            sparse.setLength(50 << 20);
+        }
+        assertThat(LinuxMain.repaysOptimising(words)).isTrue();
+    }
+
     @ParameterizedTest
     @CsvSource({
         "report -i FILE, 300, false",
