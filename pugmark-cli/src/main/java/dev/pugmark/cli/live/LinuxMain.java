@@ -70,8 +70,10 @@ public final class LinuxMain {
         }
         boolean isTrace = !Collections.disjoint(
                 flags, Set.of("flow", "--itrace", "--call-trace", "--call-ret-trace", "--insn-trace"));
-        // Inferring a kernel's patches does not repay it.
-        boolean infers = (flags.contains("--vmlinux") || flags.contains("-k")) && !flags.contains("--kcore");
+        // Inferring a kernel's patches does not repay it, and nor does the decoder alone.
+        boolean gainsLittle = ((flags.contains("--vmlinux") || flags.contains("-k")) && !flags.contains("--kcore"))
+                || flags.contains("count")
+                || words.contains("--format=count");
         File file = new File(input);
         long size = file.length();
         for (File part : Objects.requireNonNullElse(file.listFiles(), new File[0])) {
@@ -81,7 +83,7 @@ public final class LinuxMain {
         boolean isLongTrace = size == 0
                 || size * (input.endsWith(".zst") || input.endsWith(".xz") ? TRACE_COMPRESSION : 1) > LARGE_TRACE;
         return size > (onlyCounts ? LARGE_FOR_COUNTING : LARGE_RECORDING)
-                || (!infers && isLongTrace && (isTrace || (size > 0 && announcesTrace(file))));
+                || (!gainsLittle && isLongTrace && (isTrace || (size > 0 && announcesTrace(file))));
     }
 
     /** By the header of a plain, little-endian recording. */

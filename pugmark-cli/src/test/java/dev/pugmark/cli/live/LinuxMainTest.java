@@ -39,6 +39,7 @@ class LinuxMainTest {
         "export --format llvm-sample -i FILE, 2049, true",
         "flow -i FILE, 1, false",
         "flow --pt FILE, 50, true",
+        "flow --pt FILE --format count, 50, false",
         "script --itrace=b -i FILE, 50, true",
         "flow -i -, 0, true",
         "flow -i FILE -k vmlinux, 50, false",

@@ -10,9 +10,6 @@ import org.jspecify.annotations.Nullable;
  * final are caches, and a race on them only repeats work.
  */
 public final class Block {
-    /** Code that runs less often than this is not worth a table of shortcuts. */
-    private static final int HOT = 32;
-
     public final Code code;
     public final BlockReader reader;
     public final long start;
@@ -37,8 +34,6 @@ public final class Block {
     private @Nullable Block taken;
     private @Nullable Block following;
     private @Nullable Block @Nullable [] prefixes;
-    private @Nullable Shortcut @Nullable [] shortcuts;
-    private int visits;
     private @Nullable Location firstLocation;
     private @Nullable Location lastLocation;
 
@@ -125,25 +120,6 @@ public final class Block {
             following = known;
         }
         return known;
-    }
-
-    /** For the lowest {@code count} bits, at most {@link Shortcut#MAX_BITS}; null where they must be followed one by one. */
-    public @Nullable Shortcut shortcut(int bits, int count) {
-        int key = (bits & ((1 << count) - 1)) | 1 << count;
-        @Nullable Shortcut[] table = shortcuts;
-        Shortcut known = table == null ? null : table[key];
-        return known != null ? known : newShortcut(key, count);
-    }
-
-    private @Nullable Shortcut newShortcut(int key, int count) {
-        @Nullable Shortcut[] table = shortcuts;
-        if ((table == null && ++visits < HOT) || !code.hasRoomForShortcut()) {
-            return null;
-        }
-        table = table != null ? table : new Shortcut[2 << Shortcut.MAX_BITS];
-        shortcuts = table;
-        table[key] = new Shortcut(this, key, count);
-        return table[key];
     }
 
     /** The first instructions alone, as they run before an interrupt. */

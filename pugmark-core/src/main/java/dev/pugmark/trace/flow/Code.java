@@ -5,7 +5,6 @@ import dev.pugmark.machine.image.Image;
 import dev.pugmark.machine.image.Location;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,7 +13,6 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("ReferenceEquality") // Readers are constants.
 public final class Code {
-    private static final int MAX_SHORTCUTS = 50_000;
 
     /** How far an instruction can reach past its first byte. */
     static final int MAX_OVERHANG = 14;
@@ -31,7 +29,6 @@ public final class Code {
 
     private int blockCount;
     private @Nullable BlockReader lastReader;
-    private final AtomicInteger shortcutCount = new AtomicInteger();
 
     private Code(long start, long size, Bytes bytes, Image image, long offset, String whyMissing) {
         this.start = start;
@@ -174,13 +171,8 @@ public final class Code {
         }
     }
 
-    /** What it keeps, in units of the size of a block. */
-    synchronized int weight() {
-        return blockCount + 3 * shortcutCount.get();
-    }
-
-    boolean hasRoomForShortcut() {
-        return shortcutCount.get() < MAX_SHORTCUTS && shortcutCount.incrementAndGet() <= MAX_SHORTCUTS;
+    synchronized int blockCount() {
+        return blockCount;
     }
 
     private synchronized @Nullable Block read(long address, BlockReader reader) {

@@ -160,7 +160,7 @@ public final class CodeStore {
         long count = 0;
         for (List<Code> codes : byMapping.values()) {
             for (Code code : codes) {
-                count += code.weight();
+                count += code.blockCount();
             }
         }
         return count;

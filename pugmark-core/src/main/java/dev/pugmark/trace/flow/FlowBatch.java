@@ -54,21 +54,18 @@ public final class FlowBatch {
         instructions += block.count;
     }
 
-    public void add(Shortcut path) {
-        int count = path.blocks.length;
+    /** Adds {@code count} blocks of {@code instructionCount} in all, without looking into them. The last goes to {@code lastTarget}. */
+    public void add(Block[] some, long[] theirTargets, int from, int count, int instructionCount, long lastTarget) {
         if (size + count > blocks.length) {
             grow();
         }
-        System.arraycopy(path.blocks, 0, blocks, size, count);
-        System.arraycopy(path.targets, 0, targets, size, count);
+        for (int i = 0; i < count; i++) {
+            blocks[size + i] = some[from + i];
+            targets[size + i] = theirTargets[from + i];
+        }
         size += count;
-        instructions += path.instructions;
-    }
-
-    /** For {@link Trace.Depth#COUNT}: one entry stands for all the blocks. */
-    public void addCount(Shortcut path) {
-        add(path.end, NOT_TAKEN);
-        instructions += path.instructions - path.end.count;
+        targets[size - 1] = lastTarget;
+        instructions += instructionCount;
     }
 
     /** For {@link Trace.Depth#COUNT}: instructions that ran, of which {@code some} holds any. */

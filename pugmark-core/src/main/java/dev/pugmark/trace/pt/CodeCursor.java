@@ -7,14 +7,13 @@ import dev.pugmark.trace.flow.Block;
 import dev.pugmark.trace.flow.Code;
 import dev.pugmark.trace.flow.CodeSpace;
 import dev.pugmark.trace.flow.FlowBatch;
-import dev.pugmark.trace.flow.Shortcut;
 import dev.pugmark.trace.flow.X86Blocks;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** A place in the code, and the steps from it that need no packet. */
 @SuppressWarnings("ReferenceEquality") // A new space only empties a cache.
 final class CodeCursor {
-    private static final int RETURN_STACK_SIZE = 64;
     private static final int RECENT_CODE = 4;
 
     long address;
@@ -22,30 +21,42 @@ final class CodeCursor {
     @Nullable
     Block block;
 
+    /** The {@link PathGraph}'s node at {@link #address}, if that has been looked up. */
+    int node;
+
+    final Returns returns = new Returns();
+
     private final Output out;
-    private final boolean onlyCounts;
     private final @Nullable Code[] recent = new Code[RECENT_CODE];
     private int recentCount;
     private @Nullable CodeSpace space;
     private X86Blocks mode = X86Blocks.BITS_64;
 
-    private final long[] returns = new long[RETURN_STACK_SIZE];
-    private int returnTop;
-    private int returnCount;
-
-    CodeCursor(Output out, boolean onlyCounts) {
-        this.onlyCounts = onlyCounts;
+    CodeCursor(Output out) {
         this.out = out;
     }
 
     void moveTo(long target) {
         address = target;
         block = null;
+        node = PathGraph.UNKNOWN;
     }
 
     void setMode(X86Blocks newMode) {
-        mode = newMode;
+        if (newMode != mode) {
+            mode = newMode;
+            forgetNodes();
+        }
         block = null;
+    }
+
+    X86Blocks mode() {
+        return mode;
+    }
+
+    void forgetNodes() {
+        node = PathGraph.UNKNOWN;
+        Arrays.fill(returns.sites, PathGraph.UNKNOWN);
     }
 
     /** Null if there is no code here. */
@@ -91,6 +102,7 @@ final class CodeCursor {
 
     /** Executes a block that {@link #isSilent}, or the decided one that ends in a conditional branch. */
     void pass(Block at, boolean branches) {
+        node = PathGraph.UNKNOWN;
         if (branches) {
             out.batch.add(at, at.target);
             address = at.target;
@@ -102,22 +114,9 @@ final class CodeCursor {
         }
     }
 
-    void pass(Shortcut path) {
-        if (onlyCounts) {
-            out.batch.addCount(path);
-        } else {
-            out.batch.add(path);
-        }
-        for (long returnAddress : path.returnAddresses) {
-            pushReturn(returnAddress);
-        }
-        block = path.end;
-        address = path.end.start;
-    }
-
     void passSilent(Block at) {
         if (at.isNearCall()) {
-            pushReturn(at.end);
+            returns.push(at.end);
         }
         pass(at, at.kind != BranchKind.NONE);
     }
@@ -129,26 +128,5 @@ final class CodeCursor {
             out.batch.add(part, FlowBatch.NOT_TAKEN);
             moveTo(part.end);
         }
-    }
-
-    void pushReturn(long returnAddress) {
-        returns[++returnTop & (RETURN_STACK_SIZE - 1)] = returnAddress;
-        returnCount = Math.min(returnCount + 1, RETURN_STACK_SIZE);
-    }
-
-    /** 0 if the stack is empty. */
-    long topReturn() {
-        return returnCount == 0 ? 0 : returns[returnTop & (RETURN_STACK_SIZE - 1)];
-    }
-
-    void popReturn() {
-        if (returnCount > 0) {
-            returnCount--;
-            returnTop--;
-        }
-    }
-
-    void clearReturns() {
-        returnCount = 0;
     }
 }

@@ -10,7 +10,6 @@ import dev.pugmark.trace.flow.Code;
 import dev.pugmark.trace.flow.FlowBatch;
 import dev.pugmark.trace.flow.Gap;
 import dev.pugmark.trace.flow.Mark;
-import dev.pugmark.trace.flow.Shortcut;
 import dev.pugmark.trace.flow.X86Blocks;
 import java.util.HashSet;
 import java.util.Set;
@@ -25,6 +24,8 @@ final class CodeFollower implements Follower {
     private final Output out;
     private final PtConfig config;
     private final CodeCursor cursor;
+    private final PathWalker paths;
+    private final PathGraphs graphs;
     /** Those that the present gap has been reported for. It goes on while the flow stays in them. */
     private final Set<Image> missingImages = new HashSet<>();
 
@@ -43,36 +44,40 @@ final class CodeFollower implements Follower {
     private int silentBlocks;
     private @Nullable Block loopMark;
 
-    CodeFollower(Output out, PtConfig config, boolean onlyCounts) {
+    CodeFollower(Output out, PtConfig config, boolean onlyCounts, PathGraphs graphs) {
         this.out = out;
         this.config = config;
-        cursor = new CodeCursor(out, onlyCounts);
+        this.graphs = graphs;
+        cursor = new CodeCursor(out);
+        paths = new PathWalker(cursor, out, onlyCounts);
+    }
+
+    @Override
+    public void beginBatch() {
+        paths.use(graphs.ofThisThread());
     }
 
     @Override
     public int branches(long bits, int count) {
-        if (out.needsStamp() && isRunning && reachDecision(Packet.TNT_8) != null) {
+        if (out.needsStamp() && isRunning && (paths.isAtDecision() || reachDecision(Packet.TNT_8) != null)) {
             out.stamp();
         }
         toldSwitches = 0;
         int left = count;
-        while (left > 0 && isRunning) {
-            Block at = cursor.block();
-            int some = Math.min(left, Shortcut.MAX_BITS);
-            Shortcut path = at == null || at.kind == BranchKind.RETURN || out.noted != null
-                    ? null
-                    : at.shortcut((int) (bits >>> (left - some)), some);
-            if (path != null && path.usedBits > 0) {
-                cursor.pass(path);
-                left -= path.usedBits;
-            } else if (out.batch.isFull() || !takeBit((bits >>> (left - 1) & 1) != 0)) {
+        while (isRunning && (left = paths.takeBits(bits, left)) > 0) {
+            if (out.batch.isFull() || !takeBit((bits >>> (left - 1) & 1) != 0)) {
                 return left;
-            } else {
-                left--;
             }
+            left--;
         }
         hasSkippedBits = !isRunning;
         return 0;
+    }
+
+    /** What takes plain packets straight from the trace; null if the next one may need more than that. */
+    @Nullable
+    PathWalker walker() {
+        return isRunning && !awaitsTip && !out.needsStamp() && nextMode == cursor.mode() ? paths : null;
     }
 
     /** False if a TIP is needed first. */
@@ -92,7 +97,7 @@ final class CodeFollower implements Follower {
     }
 
     private void compressedReturn(Block at, boolean isTaken) {
-        long target = cursor.topReturn();
+        long target = cursor.returns.top();
         if (!isTaken) {
             mismatch(at, "a TIP or a taken TNT bit", "a TNT bit that is not taken");
         } else if (target == 0 && hadGap) {
@@ -107,7 +112,7 @@ final class CodeFollower implements Follower {
         } else if (target == 0) {
             mismatch(at, "a TIP, as no call is open", "a TNT");
         } else {
-            cursor.popReturn();
+            cursor.returns.pop();
             out.useBit();
             out.batch.add(at, target);
             cursor.moveTo(target);
@@ -131,9 +136,9 @@ final class CodeFollower implements Follower {
         }
         out.stamp();
         if (at.kind == BranchKind.INDIRECT_CALL) {
-            cursor.pushReturn(at.end);
+            cursor.returns.push(at.end);
         } else if (at.kind == BranchKind.RETURN) {
-            cursor.popReturn();
+            cursor.returns.pop();
         }
         out.useTarget();
         out.batch.add(at, target);
@@ -148,8 +153,8 @@ final class CodeFollower implements Follower {
 
     @Override
     public void enable(long address) {
-        if (address == untracedReturn && address == cursor.topReturn()) {
-            cursor.popReturn();
+        if (address == untracedReturn && address == cursor.returns.top()) {
+            cursor.returns.pop();
         }
         untracedReturn = 0;
         begin(Mark.BEGIN, address);
@@ -184,10 +189,10 @@ final class CodeFollower implements Follower {
 
     private void noteUntracedBranch(Block at, long target) {
         if (at.isNearCall()) {
-            cursor.pushReturn(at.end);
+            cursor.returns.push(at.end);
             untracedReturn = at.end;
-        } else if (at.kind == BranchKind.RETURN && target == cursor.topReturn()) {
-            cursor.popReturn();
+        } else if (at.kind == BranchKind.RETURN && target == cursor.returns.top()) {
+            cursor.returns.pop();
         }
     }
 
@@ -264,7 +269,7 @@ final class CodeFollower implements Follower {
         hadGap = true;
         isRunning = false;
         awaitsTip = false;
-        cursor.clearReturns();
+        cursor.returns.count = 0;
     }
 
     @Override

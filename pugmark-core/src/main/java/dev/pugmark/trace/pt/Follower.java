@@ -4,6 +4,9 @@ import dev.pugmark.trace.flow.X86Blocks;
 
 /** What the packets say of the flow, once their addresses are expanded and each FUP is tied to its purpose. The defaults suit one that reads no code. */
 interface Follower {
+    /** Each batch can be written by another thread. */
+    default void beginBatch() {}
+
     /** A branch was taken or not for each of the lowest {@code count} bits. Returns how many are not used yet. */
     int branches(long bits, int count);
 

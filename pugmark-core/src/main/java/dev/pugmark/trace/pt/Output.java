@@ -54,6 +54,11 @@ final class Output {
         }
     }
 
+    /** How many bytes after the start of the current packet the code is known to change. */
+    long untilRewrite() {
+        return nextRewrite - offset();
+    }
+
     void clockMoved() {
         isStale = true;
     }

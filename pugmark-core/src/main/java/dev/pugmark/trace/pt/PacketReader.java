@@ -19,14 +19,16 @@ final class PacketReader {
     /** Whether the packet's IP bit is set, which means that it owns the next FUP. */
     public boolean ownsFup;
 
+    // PathWalker reads the commonest packets by itself.
+    byte[] window;
+    int at;
+    int packetAt;
+
     private final TraceBytes trace;
     private final PtConfig config;
-    private byte[] window;
     private long windowStart;
     private int limit;
     private int slideAt;
-    private int at;
-    private int packetAt;
     /** The size of a BIP's value inside a block of PEBS data; 0 outside. */
     private int itemSize;
 
@@ -45,6 +47,11 @@ final class PacketReader {
     /** Where the next packet begins. */
     long position() {
         return windowStart + at;
+    }
+
+    /** Up to this index of the window, a packet is whole and means what its header says. */
+    int plainUntil() {
+        return itemSize != 0 ? 0 : Math.min(slideAt, limit - PSB_SIZE);
     }
 
     /** Makes the last packet the next one again. */

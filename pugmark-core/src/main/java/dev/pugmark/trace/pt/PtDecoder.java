@@ -66,7 +66,11 @@ final class PtDecoder {
     /** False once the chunk is finished. */
     boolean decode(FlowBatch batch) {
         out.batch = batch;
+        follower.beginBatch();
         while (!batch.isFull() && !isFinished) {
+            if (bitCount == 0) {
+                walkAhead();
+            }
             if (bitCount > 0) {
                 resumeBits();
                 continue;
@@ -89,6 +93,18 @@ final class PtDecoder {
             out.noted.notes.deliver(batch);
         }
         return !isFinished;
+    }
+
+    private void walkAhead() {
+        PathWalker walker =
+                isEnabled && !isInterrupted && fupOwner == null && follower instanceof CodeFollower code ? code.walker() : null;
+        if (walker != null) {
+            walker.lastAddress = lastAddress;
+            bitCount = walker.takePackets(packets, keepsTime);
+            lastAddress = walker.lastAddress;
+            bits = walker.bits;
+            bitsOffset = out.offset();
+        }
     }
 
     private void note(Packet packet) {

@@ -65,6 +65,7 @@ public final class PtRecording {
         boolean isSnapshot = isSnapshot(records);
         PtStream.Ends ends = new PtStream.Ends(isSnapshot, records.isCut());
         List<Trace.Source> streams = new ArrayList<>();
+        PathGraphs graphs = new PathGraphs();
         for (TraceRecords.Queue queue : records.queues()) {
             LongFunction<Owner> owners = timeline.ownersOf(queue.cpu(), queue.tid(), attr.is(AttrField.EXCLUDE_KERNEL));
             streams.add(new PtStream(
@@ -73,7 +74,7 @@ public final class PtRecording {
                     queue.tid(),
                     isSnapshot ? joinSnapshots(queue) : joinBuffers(queue),
                     ends,
-                    new PtStream.Setup(config, depth, hasTimes, owners)));
+                    new PtStream.Setup(config, depth, hasTimes, owners, graphs)));
         }
         if (streams.isEmpty() && ends.isCut()) {
             // No buffer is left, but the gap needs a stream to lie in.
@@ -83,7 +84,7 @@ public final class PtRecording {
                     -1,
                     List.of(new PtStream.Segment(new TraceBytes(0), 0, null)),
                     ends,
-                    new PtStream.Setup(config, depth, hasTimes, timeline.ownersOf(-1, -1, true))));
+                    new PtStream.Setup(config, depth, hasTimes, timeline.ownersOf(-1, -1, true), graphs)));
         }
         return new Trace(streams, hasTimes);
     }

@@ -41,15 +41,15 @@ public final class PtStream implements Trace.Source {
      * @param rewrites changes to the code, by offset in the stream
      */
     public record Setup(
-            PtConfig config, Trace.Depth depth, boolean keepsTime, LongFunction<Owner> owners, Pokes rewrites) {
-        public Setup(PtConfig config, Trace.Depth depth, boolean keepsTime, LongFunction<Owner> owners) {
-            this(config, depth, keepsTime, owners, new Pokes());
+            PtConfig config, Trace.Depth depth, boolean keepsTime, LongFunction<Owner> owners, Pokes rewrites, PathGraphs graphs) {
+        public Setup(PtConfig config, Trace.Depth depth, boolean keepsTime, LongFunction<Owner> owners, PathGraphs graphs) {
+            this(config, depth, keepsTime, owners, new Pokes(), graphs);
         }
 
         Follower follower(Output out) {
             return switch (depth) {
                 case COUNT, FLOW, FLOW_AND_TIME, PACKETS, RANGES ->
-                    new CodeFollower(out, config, depth == Trace.Depth.COUNT);
+                    new CodeFollower(out, config, depth == Trace.Depth.COUNT, graphs);
                 case ADDRESSES -> new AddressFollower(out, false);
                 case SYNC_POINTS -> new AddressFollower(out, true);
             };
@@ -201,7 +201,7 @@ public final class PtStream implements Trace.Source {
         Owner nobody = Owner.unknown(_ -> {
             throw new IllegalStateException("packets alone need no code");
         });
-        Setup bare = new Setup(setup.config(), setup.depth(), false, _ -> nobody);
+        Setup bare = new Setup(setup.config(), setup.depth(), false, _ -> nobody, setup.graphs());
         List<Supplier<PacketEvents>> stretches = new ArrayList<>();
         for (Segment segment : segments) {
             for (long next = findPsb(segment.bytes(), 0); next < segment.bytes().size(); ) {

@@ -24,6 +24,7 @@ import dev.pugmark.trace.flow.TraceBytes;
 import dev.pugmark.trace.kernel.Kaslr;
 import dev.pugmark.trace.kernel.TraceInput;
 import dev.pugmark.trace.pt.PacketDump;
+import dev.pugmark.trace.pt.PathGraphs;
 import dev.pugmark.trace.pt.PtConfig;
 import dev.pugmark.trace.pt.PtStream;
 import java.nio.ByteOrder;
@@ -72,7 +73,7 @@ record BareTraces(Images images, Machine machine, List<GivenImage> given) {
                                     config,
                                     depth,
                                     depth == Trace.Depth.FLOW_AND_TIME || depth == Trace.Depth.PACKETS,
-                                    _ -> owner))
+                                    _ -> owner, new PathGraphs()))
                     .withLines(dump.lines());
         };
         PtStream bare = streams.apply(
