@@ -55,7 +55,8 @@ final class CompilerTrace {
 
     /** It is made once, and kept with the inputs. */
     static LongTrace of(Bench bench, int times) {
-        Path compiler = Path.of(bench.output(Bench.command("gcc", "-print-prog-name=cc1")).strip());
+        Path compiler = Path.of(
+                bench.output(Bench.command("gcc", "-print-prog-name=cc1")).strip());
         ElfFile elf = ElfFile.open(compiler);
         Segment text = elf.codeSegments().getFirst();
         Path packets = bench.inputs().resolve("cc1-" + elf.buildId() + ".pt");
@@ -83,7 +84,12 @@ final class CompilerTrace {
         Process qemu = new ProcessBuilder(Bench.command(
                         "env",
                         "QEMU_SINGLESTEP=1 QEMU_ONE_INSN_PER_TB=1 qemu-x86_64 -d exec,nochain -D /dev/stdout",
-                        compiler, "-quiet", "-O2", source, "-o", "/dev/null"))
+                        compiler,
+                        "-quiet",
+                        "-O2",
+                        source,
+                        "-o",
+                        "/dev/null"))
                 .redirectError(ProcessBuilder.Redirect.INHERIT)
                 .start();
         synchronize(0);

@@ -29,7 +29,11 @@ final class TraceSuite {
         besideLibipt("PT, 1.04 billion instructions", LongTrace.ofPt(bench, 16), libipt, 10);
         besideLibipt("PT, 366 million with MTC and CYC", LongTrace.ofTimedPt(bench, 4000), libipt, 6);
         LongTrace compiler = CompilerTrace.of(bench, 12);
-        besideLibipt("PT, " + compiler.instructions() / 1_000_000 + " million of GCC's cc1", compiler, libipt, Table.NO_GOAL);
+        besideLibipt(
+                "PT, " + compiler.instructions() / 1_000_000 + " million of GCC's cc1",
+                compiler,
+                libipt,
+                Table.NO_GOAL);
         besidePerf("script --itrace=b -F ip,addr", "script --itrace=b -F ip,addr", "perf", 4);
         besidePerf("report --stdio", "report --stdio --itrace=i100i", "perf's sampled `--itrace=i100i`", 4);
         besideOpenCsd();

@@ -37,8 +37,8 @@ final class QuickStart {
 
     private static List<String> make() throws IOException {
         // Another JVM may be running these tests too.
-        Path folder = Files.createDirectories(
-                Prerequisites.root().resolve("pugmark-cli/target/start-" + ProcessHandle.current().pid()));
+        Path folder = Files.createDirectories(Prerequisites.root()
+                .resolve("pugmark-cli/target/start-" + ProcessHandle.current().pid()));
         List<String> words = Pugmark.command();
         int classPath = words.indexOf("-cp") + 1;
         List<String> jars = new ArrayList<>();

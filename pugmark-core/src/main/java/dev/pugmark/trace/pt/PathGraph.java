@@ -9,7 +9,6 @@ import it.unimi.dsi.fastutil.longs.Long2IntOpenHashMap;
 import it.unimi.dsi.fastutil.longs.LongArrays;
 import it.unimi.dsi.fastutil.objects.ObjectArrays;
 import java.util.IdentityHashMap;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,7 +46,8 @@ final class PathGraph {
     private int size = 2;
 
     private int blockCount;
-    private final Map<BlockReader, Map<Code, Long2IntOpenHashMap>> allNodes = new IdentityHashMap<>();
+    private final IdentityHashMap<BlockReader, IdentityHashMap<Code, Long2IntOpenHashMap>> allNodes =
+            new IdentityHashMap<>();
     private Long2IntOpenHashMap nodes = new Long2IntOpenHashMap(0);
     private @Nullable Code nodesCode;
     private @Nullable BlockReader nodesReader;

@@ -77,7 +77,8 @@ final class PathWalker {
 
     /** Takes as many packets as it can, and returns how many {@link #bits} of the last one are left. */
     int takePackets(PacketReader packets, boolean keepsTime) {
-        int until = (int) Math.min(packets.plainUntil(), packets.packetAt + Math.min(out.untilRewrite(), Integer.MAX_VALUE));
+        int until = (int)
+                Math.min(packets.plainUntil(), packets.packetAt + Math.min(out.untilRewrite(), Integer.MAX_VALUE));
         left = 0;
         at = packets.at;
         packetAt = packets.packetAt;
@@ -218,6 +219,11 @@ final class PathWalker {
 
     private void write(int path, long shape, long target) {
         out.batch.add(
-                graph.blocks, graph.targets, graph.firstBlockOf(path), PathGraph.blocksOf(shape), PathGraph.instructionsOf(shape), target);
+                graph.blocks,
+                graph.targets,
+                graph.firstBlockOf(path),
+                PathGraph.blocksOf(shape),
+                PathGraph.instructionsOf(shape),
+                target);
     }
 }

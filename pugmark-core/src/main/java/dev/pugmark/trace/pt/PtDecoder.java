@@ -96,8 +96,9 @@ final class PtDecoder {
     }
 
     private void walkAhead() {
-        PathWalker walker =
-                isEnabled && !isInterrupted && fupOwner == null && follower instanceof CodeFollower code ? code.walker() : null;
+        PathWalker walker = isEnabled && !isInterrupted && fupOwner == null && follower instanceof CodeFollower code
+                ? code.walker()
+                : null;
         if (walker != null) {
             walker.lastAddress = lastAddress;
             bitCount = walker.takePackets(packets, keepsTime);

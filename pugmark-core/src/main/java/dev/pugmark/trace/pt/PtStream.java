@@ -41,8 +41,14 @@ public final class PtStream implements Trace.Source {
      * @param rewrites changes to the code, by offset in the stream
      */
     public record Setup(
-            PtConfig config, Trace.Depth depth, boolean keepsTime, LongFunction<Owner> owners, Pokes rewrites, PathGraphs graphs) {
-        public Setup(PtConfig config, Trace.Depth depth, boolean keepsTime, LongFunction<Owner> owners, PathGraphs graphs) {
+            PtConfig config,
+            Trace.Depth depth,
+            boolean keepsTime,
+            LongFunction<Owner> owners,
+            Pokes rewrites,
+            PathGraphs graphs) {
+        public Setup(
+                PtConfig config, Trace.Depth depth, boolean keepsTime, LongFunction<Owner> owners, PathGraphs graphs) {
             this(config, depth, keepsTime, owners, new Pokes(), graphs);
         }
 

@@ -73,7 +73,8 @@ record BareTraces(Images images, Machine machine, List<GivenImage> given) {
                                     config,
                                     depth,
                                     depth == Trace.Depth.FLOW_AND_TIME || depth == Trace.Depth.PACKETS,
-                                    _ -> owner, new PathGraphs()))
+                                    _ -> owner,
+                                    new PathGraphs()))
                     .withLines(dump.lines());
         };
         PtStream bare = streams.apply(
