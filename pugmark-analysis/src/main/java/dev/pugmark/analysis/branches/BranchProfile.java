@@ -94,8 +94,8 @@ public final class BranchProfile {
         }
         Binary first = one.names().code();
         Binary second = other.names().code();
-        return first == null || second == null
-                ? first == null && second == null
+        return (first == null || second == null)
+                ? (first == null && second == null)
                 : Fingerprint.codeOf(first.elf()) == Fingerprint.codeOf(second.elf());
     }
 }

@@ -134,12 +134,6 @@ public final class Bytes {
         };
     }
 
-    /** Fills the start of an array, which is several times as fast as reading each word. */
-    public void copyTo(int at, long[] words, int count) {
-        require(at, 8L * count);
-        buffer.slice(at, 8 * count).order(order()).asLongBuffer().get(words, 0, count);
-    }
-
     public byte[] toArray(long at, long count) {
         require(at, count);
         byte[] copy = new byte[(int) count];

@@ -2,6 +2,8 @@ package dev.pugmark.recording.records;
 
 import dev.pugmark.base.bytes.Bytes;
 import java.nio.ByteOrder;
+import java.nio.LongBuffer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The fields of one sample; reused from record to record. Arrays stay in the record: for each there is a count and the
@@ -63,6 +65,11 @@ public final class SampleReader {
     private int counterStride;
     private int counterIdOffset;
     private boolean hasRareFields;
+    /** The words of {@link #viewed} from {@link #viewedAt} on. Many records share it, so copying makes no garbage. */
+    private @Nullable LongBuffer view;
+
+    private Bytes viewed = Bytes.EMPTY;
+    private int viewedAt;
 
     /** Reads the SAMPLE record whose header is at {@code recordAt}. */
     public void read(Bytes record, int recordAt, SampleLayout layout) {
@@ -149,9 +156,14 @@ public final class SampleReader {
     /** Each branch's source, target and {@linkplain #branchFlags flags}, in {@code room} if that is large enough. */
     public long[] copyBranches(long[] room) {
         long[] words = room.length >= 3 * branchCount ? room : new long[3 * branchCount];
-        if (branchCount > 0) {
-            bytes.copyTo(branchesAt, words, 3 * branchCount);
+        if (branchCount == 0) {
+            return words;
+        } else if (view == null || viewed != bytes || viewedAt != (branchesAt & 7)) {
+            viewed = bytes;
+            viewedAt = branchesAt & 7;
+            view = bytes.slice(viewedAt).asBuffer().asLongBuffer();
         }
+        view.get(branchesAt >>> 3, words, 0, 3 * branchCount);
         for (int i = 0; bytes.order() == ByteOrder.BIG_ENDIAN && i < branchCount; i++) {
             words[3 * i + 2] = branchFlags(i);
         }
