@@ -78,7 +78,7 @@ final class CallListing implements CallStack.Observer {
     void print(Flow flow) {
         for (Step step; (step = flow.next()) != null; ) {
             // Intel PT's cycles are already in its times.
-            showsCycles |= step.cycles != 0 && (step.time == 0 || step.level >= 0);
+            showsCycles |= step.cycles != 0 && (step.time == 0 || step.level >= 0 || step.stream.traceId() >= 0);
             CallStack stack = stacks.show(step);
             if (step.mark == Mark.GAP && isShown(stack, 1)) {
                 reveal(stack);
