@@ -3,7 +3,7 @@
   <modelVersion>4.0.0</modelVersion>
   <groupId>dev.pugmark</groupId>
   <artifactId>pugmark</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
   <name>Pugmark</name>
   <description>The Linux perf stack as a Java library and a command</description>

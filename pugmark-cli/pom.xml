@@ -4,7 +4,7 @@
   <parent>
     <groupId>dev.pugmark</groupId>
     <artifactId>pugmark</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
   <artifactId>pugmark-cli</artifactId>
   <description>The pugmark command: flags and printing</description>

@@ -4,7 +4,7 @@
   <parent>
     <groupId>dev.pugmark</groupId>
     <artifactId>pugmark</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
   <artifactId>pugmark-jmh</artifactId>
   <description>A JMH profiler that reports counters for each operation</description>

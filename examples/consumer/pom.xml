@@ -7,7 +7,7 @@
   <description>A project of its own that runs the manual's examples against the installed libraries</description>
 
   <properties>
-    <pugmark.version>0.1.0</pugmark.version>
+    <pugmark.version>0.2.0</pugmark.version>
     <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
   </properties>

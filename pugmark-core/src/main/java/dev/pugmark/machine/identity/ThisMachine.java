@@ -31,11 +31,7 @@ import org.jspecify.annotations.Nullable;
 public final class ThisMachine {
     public static final String KALLSYMS = "/proc/kallsyms";
 
-    /** The unit of times in /proc, in nanoseconds. */
-    private static final long TICK = 10_000_000;
 
-    /** Where {@code starttime} is in a process's {@code stat}, counted from the end of its name. */
-    private static final int START_FIELD = 20;
 
     private static final Lazy<Optional<RunningSystem>> SYSTEM =
             Lazy.kept(() -> ServiceLoader.load(RunningSystem.class, ThisMachine.class.getClassLoader())
@@ -112,9 +108,8 @@ public final class ThisMachine {
         if (stat == null || uptime == null || stat.isEmpty()) {
             return 0;
         }
-        long started = Long.parseLong(stat.substring(stat.lastIndexOf(')')).split(" ", -1)[START_FIELD]);
         long now = Long.parseLong(uptime.substring(0, uptime.indexOf(' ')).replace(".", ""));
-        return FileStamp.now() - (now - started + 2) * TICK;
+        return FileStamp.now() - (now + 2) * TaskStat.TICK_NANOS + new TaskStat(stat).nanos(TaskStat.START_TIME);
     }
 
     /** A process's id as it sees it, which differs in a container. */

@@ -2,6 +2,7 @@ package dev.pugmark.linux.open;
 
 import dev.pugmark.PugmarkException;
 import dev.pugmark.linux.host.KernelFiles;
+import dev.pugmark.machine.identity.TaskStat;
 import java.io.File;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -52,8 +53,8 @@ public record Scope(List<Integer> processes, List<Integer> threads, List<Integer
     /** Whether all the named processes and threads have ended. */
     public boolean hasEnded() {
         for (int thread : currentThreads()) {
-            String stat = KernelFiles.text("/proc/" + thread + "/task/" + thread + "/stat");
-            if (!stat.isEmpty() && !stat.startsWith(") Z", stat.lastIndexOf(')'))) {
+            String state = new TaskStat(KernelFiles.text("/proc/" + thread + "/task/" + thread + "/stat")).text(TaskStat.STATE);
+            if (!state.isEmpty() && !state.equals("Z")) {
                 return false;
             }
         }

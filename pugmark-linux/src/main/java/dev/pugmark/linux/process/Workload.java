@@ -8,6 +8,7 @@ import dev.pugmark.PugmarkException;
 import dev.pugmark.linux.host.KernelFiles;
 import dev.pugmark.linux.sys.Errno;
 import dev.pugmark.linux.sys.Libc;
+import dev.pugmark.machine.identity.TaskStat;
 import java.io.File;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -233,8 +234,7 @@ public final class Workload implements AutoCloseable {
     }
 
     private static boolean inForeground() {
-        String stat = KernelFiles.text("/proc/self/stat");
-        String[] fields = stat.substring(stat.lastIndexOf(')') + 1).strip().split(" ", -1);
-        return fields.length > 5 && fields[2].equals(fields[5]);
+        TaskStat stat = new TaskStat(KernelFiles.text("/proc/self/stat"));
+        return !stat.text(TaskStat.GROUP).isEmpty() && stat.text(TaskStat.GROUP).equals(stat.text(TaskStat.TERMINAL_GROUP));
     }
 }

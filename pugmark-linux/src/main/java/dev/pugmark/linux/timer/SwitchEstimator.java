@@ -1,5 +1,6 @@
 package dev.pugmark.linux.timer;
 
+import dev.pugmark.linux.host.CpuTime;
 import dev.pugmark.recording.records.Misc;
 
 /**

@@ -2,7 +2,9 @@ package dev.pugmark.linux.timer;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.pugmark.linux.host.CpuTime;
 import dev.pugmark.linux.host.KernelFiles;
+import dev.pugmark.machine.identity.TaskStat;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -29,7 +31,8 @@ final class TimedThread {
     /** A new process is likely to be in an exec, and a setuid program that starts while it is held gets no rights. */
     private static final long YOUNGEST_STOPPED = 1_000_000;
 
-    private static final long NANOS_A_TICK = 10_000_000;
+    /** As a number of waits since the last visit: with more than one, the present wait counts as having begun only now. */
+    private static final long BEGINS_NOW = 2;
 
     final TimedProcess process;
     final int tid;
@@ -98,7 +101,7 @@ final class TimedThread {
         }
         if (!first.isRunnable()) {
             process.refreshIfDue(tid, first);
-            switches.advance(records.now(), used, 2, true);
+            switches.advance(records.now(), used, BEGINS_NOW, true);
         }
     }
 
@@ -205,8 +208,8 @@ final class TimedThread {
         }
         // It may have run on between the two files. If it has blocked again since, the next visit must see that.
         CpuTime used = state.isRunnable() ? before : used(scratch);
-        // As after several waits, this one then begins only now: its stack needs the new mappings.
-        advance(now, used, hasNewCode && blocks == 1 ? 2 : blocks, !state.isRunnable());
+        // The wait's stack needs the new mappings.
+        advance(now, used, hasNewCode && blocks == 1 ? BEGINS_NOW : blocks, !state.isRunnable());
         turns = before.turns();
         offCpuBalance = !state.isRunnable() && used.turns() == before.turns() ? balance : offCpuBalance;
         rename(state, now);
@@ -244,9 +247,7 @@ final class TimedThread {
 
     /** The kernel's own estimate of its time for this thread, in nanoseconds. */
     private long systemTime() {
-        String stat = KernelFiles.text("/proc/" + process.pid + "/task/" + tid + "/stat");
-        String[] fields = stat.substring(stat.lastIndexOf(')') + 1).split(" ", 15);
-        return fields.length < 15 ? 0 : Long.parseLong(fields[13]) * NANOS_A_TICK;
+        return new TaskStat(KernelFiles.text("/proc/" + process.pid + "/task/" + tid + "/stat")).nanos(TaskStat.SYSTEM_TIME);
     }
 
     private CpuTime used(ByteBuffer scratch) throws IOException {

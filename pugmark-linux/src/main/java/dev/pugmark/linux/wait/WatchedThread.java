@@ -1,6 +1,8 @@
 package dev.pugmark.linux.wait;
 
+import dev.pugmark.linux.host.CpuTime;
 import dev.pugmark.linux.host.KernelFiles;
+import dev.pugmark.machine.identity.TaskStat;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -70,10 +72,7 @@ final class WatchedThread {
             return activeNanos;
         }
         statistics.read(scratch.clear(), 0);
-        long turns = 0;
-        for (int at = 0; at < scratch.position() - 1; at++) {
-            turns = scratch.get(at) == ' ' ? 0 : turns * 10 + scratch.get(at) - '0';
-        }
+        long turns = CpuTime.parse(scratch).turns();
         hasStatistics = turns != 0;
         return hasStatistics ? turns : activeNanos;
     }
@@ -105,10 +104,9 @@ final class WatchedThread {
     }
 
     boolean isHeldByPtrace() {
-        String stat = KernelFiles.text(folder + "/stat");
-        int state = stat.lastIndexOf(')');
+        String state = new TaskStat(KernelFiles.text(folder + "/stat")).text(TaskStat.STATE);
         // If it is runnable, it has just been let go.
-        return stat.startsWith(") t", state) || stat.startsWith(") R", state);
+        return state.equals("t") || state.equals("R");
     }
 
     /** Lines of {@code function+0xOFFSET}, which only the administrator may read. */

@@ -3,6 +3,7 @@ package dev.pugmark.linux.timer;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
+import dev.pugmark.linux.host.CpuTime;
 import dev.pugmark.recording.records.Misc;
 import java.util.Random;
 import org.junit.jupiter.api.Test;

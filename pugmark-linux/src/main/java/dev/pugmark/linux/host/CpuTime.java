@@ -1,4 +1,4 @@
-package dev.pugmark.linux.timer;
+package dev.pugmark.linux.host;
 
 import java.nio.ByteBuffer;
 
@@ -9,9 +9,9 @@ import java.nio.ByteBuffer;
  * @param waited nanoseconds waiting for one
  * @param turns how often it has got one
  */
-record CpuTime(long ran, long waited, long turns) {
+public record CpuTime(long ran, long waited, long turns) {
     /** From the text of {@code schedstat}, up to the buffer's position. */
-    static CpuTime parse(ByteBuffer text) {
+    public static CpuTime parse(ByteBuffer text) {
         long[] numbers = new long[3];
         for (int at = 0, number = 0; at < text.position() && number < numbers.length; at++) {
             int digit = Character.digit(text.get(at), 10);
