@@ -31,8 +31,6 @@ import org.jspecify.annotations.Nullable;
 public final class ThisMachine {
     public static final String KALLSYMS = "/proc/kallsyms";
 
-
-
     private static final Lazy<Optional<RunningSystem>> SYSTEM =
             Lazy.kept(() -> ServiceLoader.load(RunningSystem.class, ThisMachine.class.getClassLoader())
                     .findFirst());

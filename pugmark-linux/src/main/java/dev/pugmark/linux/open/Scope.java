@@ -53,7 +53,8 @@ public record Scope(List<Integer> processes, List<Integer> threads, List<Integer
     /** Whether all the named processes and threads have ended. */
     public boolean hasEnded() {
         for (int thread : currentThreads()) {
-            String state = new TaskStat(KernelFiles.text("/proc/" + thread + "/task/" + thread + "/stat")).text(TaskStat.STATE);
+            String state = new TaskStat(KernelFiles.text("/proc/" + thread + "/task/" + thread + "/stat"))
+                    .text(TaskStat.STATE);
             if (!state.isEmpty() && !state.equals("Z")) {
                 return false;
             }

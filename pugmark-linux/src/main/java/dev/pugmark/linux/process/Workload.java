@@ -235,6 +235,7 @@ public final class Workload implements AutoCloseable {
 
     private static boolean inForeground() {
         TaskStat stat = new TaskStat(KernelFiles.text("/proc/self/stat"));
-        return !stat.text(TaskStat.GROUP).isEmpty() && stat.text(TaskStat.GROUP).equals(stat.text(TaskStat.TERMINAL_GROUP));
+        return !stat.text(TaskStat.GROUP).isEmpty()
+                && stat.text(TaskStat.GROUP).equals(stat.text(TaskStat.TERMINAL_GROUP));
     }
 }

@@ -247,7 +247,8 @@ final class TimedThread {
 
     /** The kernel's own estimate of its time for this thread, in nanoseconds. */
     private long systemTime() {
-        return new TaskStat(KernelFiles.text("/proc/" + process.pid + "/task/" + tid + "/stat")).nanos(TaskStat.SYSTEM_TIME);
+        return new TaskStat(KernelFiles.text("/proc/" + process.pid + "/task/" + tid + "/stat"))
+                .nanos(TaskStat.SYSTEM_TIME);
     }
 
     private CpuTime used(ByteBuffer scratch) throws IOException {
