@@ -134,22 +134,41 @@ class SpeTest {
     /** Each record is a conditional branch at the same place, of which a third is not taken. */
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
-    void branchRecordsAreCountedTakenOrNot(boolean hasPreviousTargets) {
+    void branchRecordsAreCountedTakenOrNot(boolean hasPreviousTargets) throws IOException {
+        Files.writeString(folder.resolve("loop.s"), """
+                .globl _start; .type _start, %function
+                _start: .rept 4; nop; .endr
+                1: .rept 12; nop; .endr
+                b.ne 1b; ret; .size _start, . - _start
+                """);
+        Run.in(
+                        folder,
+                        "aarch64-linux-gnu-gcc",
+                        "-nostdlib",
+                        "-static",
+                        "-Wl,-z,separate-code,--build-id=none",
+                        "loop.s",
+                        "-o",
+                        "early")
+                .succeeded();
         ByteBuffer stream = ByteBuffer.allocate(1 << 12).order(ByteOrder.LITTLE_ENDIAN);
         for (int i = 0; i < 30; i++) {
-            stream.put((byte) 0xb0).putLong(1L << 63 | 0x10040).put((byte) 0x65).putInt(10);
+            stream.put((byte) 0xb0)
+                    .putLong(1L << 63 | 0x410040)
+                    .put((byte) 0x65)
+                    .putInt(10);
             stream.put((byte) 0x4a).put((byte) 1).put((byte) 0x42).put((byte)
                     (2 | (i % 3 == 0 ? 0x40 : 0) | (i < 6 ? 0x80 : 0)));
-            stream.put((byte) 0xb1).putLong(1L << 63 | 0x10010);
+            stream.put((byte) 0xb1).putLong(1L << 63 | 0x410010);
             if (hasPreviousTargets) {
-                stream.put((byte) 0xb4).putLong(1L << 63 | 0x10020);
+                stream.put((byte) 0xb4).putLong(1L << 63 | 0x410020);
             }
             stream.put((byte) 0x71).putLong(60_000 + i);
         }
         byte[] bytes = Arrays.copyOf(stream.array(), (stream.position() + 7) & -8);
         Path file = machine()
                 .record(70, 0, 4, 0, 8L, 1L)
-                .mmap(Recordings.USER, 10, 0x10000, 0x1000, 0, "/early")
+                .mmap(Recordings.USER, 10, 0x410000, 0x1000, 0x10000, "/early")
                 .record(71, 0, (long) bytes.length, 0L, 0L, 0, -1, 0, 0)
                 .payload(bytes)
                 .writeTo(folder.resolve("perf.data"));
@@ -157,16 +176,24 @@ class SpeTest {
             BranchSum sum = new BranchSum(null);
             sum.add(recording);
             CountedCode code = sum.total().binaries().getFirst();
-            assertThat(code.outcomes(0x40)).isEqualTo(new CountedCode.Outcomes(30, 20, 30, 6, 0, 0));
-            assertThat(code.branches()).containsExactly(new CountedCode.Branch(0x40, 0x10, 20, 20, 4, 0, 0));
-            assertThat(code.passed()).containsExactly(new CountedCode.Passed(0x40, 0x44, 10));
-            assertThat(code.executions(0x30)).isEqualTo(hasPreviousTargets ? 20 : 0);
+            assertThat(code.outcomes(0x10040)).isEqualTo(new CountedCode.Outcomes(30, 20, 30, 6, 0, 0));
+            assertThat(code.branches()).containsExactly(new CountedCode.Branch(0x10040, 0x10010, 20, 20, 4, 0, 0));
+            assertThat(code.passed()).containsExactly(new CountedCode.Passed(0x10040, 0x10044, 10));
+            assertThat(code.executions(0x10030)).isEqualTo(hasPreviousTargets ? 20 : 0);
         }
         assertThat(Pugmark.run("report", "-b", "-q", "-n", "-t", ",", "-i", file, "-s", "addr_to")
                         .succeeded()
                         .out()
                         .strip())
-                .isEqualTo("100.00%,20,[.] early[10]");
+                .isEqualTo("100.00%,20,[.] early[10010]");
+        assertThat(Pugmark.run("export", "--format", "bolt", "-i", file, "--symfs", folder)
+                        .lines())
+                .containsExactly(
+                        "B 410040 410010 20 4", hasPreviousTargets ? "F 410020 410040 20" : "F 410040 410044 10");
+        assertThat(Pugmark.run("annotate", "-i", file, "--symfs", folder)
+                        .succeeded()
+                        .out())
+                .containsPattern(" 66.67% +20.00% .* 410040:");
     }
 
     private static long[] cpu(long number, long midr) {
