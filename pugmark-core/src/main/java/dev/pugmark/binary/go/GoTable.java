@@ -38,10 +38,12 @@ public final class GoTable {
     private final Bytes functions;
     private final int count;
     private final long text;
+    private final long fileSize;
     private final Lazy<Bytes> functionData;
 
     private GoTable(ElfFile elf, Bytes table, long address) {
         int word = elf.wordSize();
+        fileSize = elf.file().size();
         isOld = table.i32(0) == MAGIC_118;
         quantum = table.u8(6);
         names = table.slice(table.unsigned(8 + 3 * word, word));
@@ -123,6 +125,10 @@ public final class GoTable {
     }
 
     private GoFunction function(int index) {
+        if (Long.compareUnsigned(startOf(index + 1) - startOf(index), fileSize) > 0) {
+            throw functions.damaged(
+                    8 * index, "a function of Go's table ends before its start, or is larger than the file");
+        }
         return new GoFunction(this, startOf(index), startOf(index + 1), functions.slice(functions.u32(8 * index + 4)));
     }
 

@@ -22,7 +22,7 @@ public final class Vmlinux {
     private final Lazy<Names.OfTable> standIn = Lazy.kept(this::findStandIn);
 
     /** {@code kallsyms} stands in for the symbols of a stripped file. */
-    Vmlinux(ElfFile elf, @Nullable Kallsyms kallsyms) {
+    public Vmlinux(ElfFile elf, @Nullable Kallsyms kallsyms) {
         this.elf = elf;
         this.kallsyms = kallsyms;
     }

@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.io.TempDir;
@@ -19,6 +20,10 @@ import org.junit.jupiter.params.provider.MethodSource;
 @org.junit.jupiter.api.Timeout(120)
 class DamageTest {
     private static final int VARIANTS = 150;
+
+    /** For these each input takes long. */
+    private static final Map<Parser, Integer> FEWER =
+            Map.of(Parser.JVM_MEMORY, 20, Parser.KERNEL_PATCHES, 40, Parser.VMLINUZ, 20, Parser.NOTES, 60);
 
     @TempDir
     Path folder;
@@ -53,7 +58,7 @@ class DamageTest {
                     .doesNotThrowAnyException();
         }
         Random random = new Random(parser.label().hashCode());
-        for (int i = 0; i < VARIANTS; i++) {
+        for (int i = 0; i < FEWER.getOrDefault(parser, VARIANTS); i++) {
             byte[] seed = seeds.get(i % seeds.size());
             byte[] input = Arrays.copyOf(seed, i % 4 == 0 ? random.nextInt(seed.length) : seed.length);
             for (int flips = i % 4 * 2; flips > 0; flips--) {

@@ -1,5 +1,7 @@
 package dev.pugmark.e2e.fuzz;
 
+import static dev.pugmark.e2e.fuzz.Commands.replace;
+import static dev.pugmark.e2e.fuzz.Commands.run;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -16,31 +18,36 @@ import dev.pugmark.binary.demangle.Demangler;
 import dev.pugmark.binary.dwarf.DebugInfo;
 import dev.pugmark.binary.dwarf.SplitFiles;
 import dev.pugmark.binary.elf.ElfFile;
+import dev.pugmark.binary.elf.Fingerprint;
+import dev.pugmark.binary.elf.ModuleText;
 import dev.pugmark.binary.elf.Section;
+import dev.pugmark.binary.go.GoCalls;
+import dev.pugmark.binary.go.GoFunction;
+import dev.pugmark.binary.go.GoRules;
+import dev.pugmark.binary.go.GoTable;
 import dev.pugmark.binary.jit.JitDump;
 import dev.pugmark.binary.jit.PerfMap;
 import dev.pugmark.binary.sframe.SFrameTable;
 import dev.pugmark.binary.symbols.ElfSymbols;
 import dev.pugmark.binary.symbols.PltStubs;
 import dev.pugmark.binary.symbols.SymbolTable;
-import dev.pugmark.cli.PreparedCommand;
 import dev.pugmark.linux.event.EventCatalog;
 import dev.pugmark.linux.event.EventParser;
 import dev.pugmark.linux.event.Sysfs;
+import dev.pugmark.machine.image.Vmlinux;
 import dev.pugmark.stack.unwind.SymbolFunctions;
 import dev.pugmark.stack.unwind.UnwindTables;
+import dev.pugmark.trace.patch.KernelFile;
+import dev.pugmark.trace.patch.PatchSites;
+import dev.pugmark.trace.patch.SecurityHooks;
 import java.io.IOException;
 import java.nio.ByteOrder;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /** The parsers, each with a way to make it read some bytes. Whatever it throws, other than our own error, is a bug. */
 enum Parser {
@@ -56,7 +63,16 @@ enum Parser {
     SPE,
     EVENT_SYNTAX,
     TEXT_DUMPS,
-    SNAPSHOTS;
+    SNAPSHOTS,
+    JVM_MEMORY,
+    GO,
+    EXIDX,
+    NOTES,
+    TRACEPOINTS,
+    KERNEL_PATCHES,
+    VMLINUZ,
+    ARCHIVES,
+    TEXTS;
 
     private static final List<String> READERS = List.of(
             "script",
@@ -66,7 +82,20 @@ enum Parser {
             "script -F +brstacksym,+uregs,+flags,+unwind,+srcline",
             "info",
             "flow --format calls");
-    private static final Map<List<String>, PreparedCommand> PREPARED = new ConcurrentHashMap<>();
+    private static final List<String> NOTE_READERS = List.of(
+            "report --stdio --wall",
+            "report --stdio --critical-path",
+            "report --stdio --off-cpu --sort comm,sym,srcline",
+            "script --wall -F +unwind,+srcline",
+            "script -D",
+            "sched+latency",
+            "sched+timehist",
+            "view --no-open --wall -o -",
+            "export --format firefox -o -",
+            "export --format perfetto -o -",
+            "info");
+    private static final List<String> ARCHIVE_READERS = List.of("script", "report --stdio --sort srcline", "info");
+    private static final String ON_INPUT = " -i FOLDER/input --jobs 1 --symfs FOLDER";
     private static final int ADDRESSES = 64;
     private static final int MOST_ROWS = 1 << 21;
 
@@ -92,8 +121,8 @@ enum Parser {
 
     /** As {@link #read}, but our own error gets through too. The length of a recording does not choose its reader. */
     void readIntact(byte[] seed, Path folder) throws IOException {
-        if (this == PERF_DATA) {
-            run(folder, "script -i FOLDER/input --jobs 1 --symfs FOLDER", seed);
+        if (this == PERF_DATA || this == NOTES) {
+            run(folder, "script" + ON_INPUT, seed);
         } else {
             parse(seed, folder);
         }
@@ -101,13 +130,7 @@ enum Parser {
 
     private void parse(byte[] input, Path folder) throws IOException {
         switch (this) {
-            case PERF_DATA -> {
-                String command = READERS.get(input.length % READERS.size());
-                run(
-                        folder,
-                        command + " -i FOLDER/input --jobs 1" + (command.equals("info") ? "" : " --symfs FOLDER"),
-                        input);
-            }
+            case PERF_DATA -> runOneOf(READERS, folder, input);
             case ELF -> readElf(new ElfFile(fileOf(input)));
             case DWARF -> readDwarf(input);
             case SFRAME -> readSFrame(input);
@@ -125,6 +148,18 @@ enum Parser {
                 new EventParser(new EventCatalog(new Sysfs(folder.resolve("sys")), null))
                         .parse(new String(input, UTF_8));
             case TEXT_DUMPS -> explain(folder, new String(input, ISO_8859_1).split("\f", 3));
+            case JVM_MEMORY -> JvmDamage.read(input, folder);
+            case GO, EXIDX -> readSampled(input, folder);
+            case NOTES -> runOneOf(NOTE_READERS, folder, input);
+            case TRACEPOINTS -> {
+                byte[] recording = RecordingSeeds.tracepoint(input).toFile();
+                for (String reader : List.of("script", "report --stdio --sort trace", "export --format firefox -o -")) {
+                    run(folder, reader + ON_INPUT, recording);
+                }
+            }
+            case KERNEL_PATCHES, VMLINUZ -> readKernel(input, folder);
+            case ARCHIVES -> runOneOf(ARCHIVE_READERS, folder, ArchiveInputs.archiveOf(input));
+            case TEXTS -> TextInputs.read(input, folder);
             case SNAPSHOTS -> {
                 replace(folder.resolve("snapshot.ini"), input);
                 flow(folder, "--arm-snapshot FOLDER", input);
@@ -148,23 +183,51 @@ enum Parser {
         run(folder, "flow --format " + format + " --jobs 1 --symfs FOLDER " + flags, input);
     }
 
-    private static void run(Path folder, String line, byte[] input) throws IOException {
-        replace(folder.resolve("input"), input);
-        List<String> words = Stream.of(line.split(" "))
-                .map(word -> word.replace("FOLDER", folder.toString()))
-                .toList();
-        PREPARED.computeIfAbsent(words, _ -> new PreparedCommand(words.getFirst(), words.subList(1, words.size())))
-                .run();
+    private static void readSampled(byte[] input, Path folder) throws IOException {
+        ElfFile elf = new ElfFile(fileOf(input));
+        byte[] recording = SampledProgram.recording(input, elf, folder);
+        try {
+            run(folder, "script -F +srcline,+unwind" + ON_INPUT, recording);
+        } catch (PugmarkException e) {
+            throw new AssertionError("a damaged program may cut its stacks, but not end the command", e);
+        }
+        UnwindTables tables = new UnwindTables(elf, () -> null, new SymbolFunctions(elf), _ -> {});
+        if (tables.architecture() != null) {
+            readRules(tables.exceptionIndex());
+            readRules(GoRules.of(elf, tables.architecture()));
+        }
+        GoTable table = GoTable.in(elf);
+        for (GoFunction function : table == null ? List.<GoFunction>of() : table.functions()) {
+            function.framesAt(function.start() + 12);
+            new GoCalls(elf, table).checksStack(function);
+        }
     }
 
-    /** Some file systems write a file to disk at once if it was truncated. */
-    private static void replace(Path file, byte[] content) throws IOException {
-        Files.deleteIfExists(file);
-        Files.write(file, content);
+    /** Each site under a few choices, and then the search for those that fit a trace. */
+    private static void readKernel(byte[] input, Path folder) throws IOException {
+        replace(folder.resolve("kernel"), input);
+        ElfFile elf = Vmlinux.open(folder.resolve("kernel"));
+        KernelFile file = new KernelFile(new Vmlinux(elf, null));
+        PatchSites sites = new PatchSites(file, elf, KernelSeeds.SLIDE);
+        for (int bits : new int[] {0, -1, 0x55555555, 0xaaaaaaaa, 0x33333333, 0x0f0f0f0f}) {
+            sites.textFor(decision -> (bits >> decision.id & 1) * (decision.size() - 1));
+        }
+        SecurityHooks.slots(file, "");
+        run(
+                folder,
+                "kernel+patches --all --pt FOLDER/input --vmlinux FOLDER/kernel --kaslr 200000",
+                KernelSeeds.trace(file.textStart + KernelSeeds.SLIDE));
+    }
+
+    /** Its length chooses the reader of a recording. */
+    private static void runOneOf(List<String> readers, Path folder, byte[] input) throws IOException {
+        String command = readers.get(input.length % readers.size());
+        run(folder, command + (command.matches("info|sched.*") ? " -i FOLDER/input" : ON_INPUT), input);
     }
 
     private static void readElf(ElfFile elf) {
         elf.buildId();
+        Fingerprint.of(elf);
         ElfSymbols symbols = ElfSymbols.of(elf, Section.SYMTAB);
         SymbolTable.Builder table = new SymbolTable.Builder();
         if (symbols != null) {
@@ -179,9 +242,11 @@ enum Parser {
             for (int i = 0; i < ADDRESSES; i += 4) {
                 tables.trampolineRule(elf.entry() + i);
                 tables.codeRule(elf.entry() + i);
+                tables.pathRule(elf.entry() + i, i % 8 == 0);
             }
         }
         elf.sections().forEach(elf::content);
+        ModuleText.of(elf);
     }
 
     /** The section's own fifth byte names its ABI. */
@@ -211,6 +276,9 @@ enum Parser {
         });
         for (int i = 0; i < ADDRESSES; i++) {
             info.framesAt(elf.entry() + 3L * i);
+            info.compilerPositionsAt(elf.entry() + 3L * i);
+            info.inlinedAt(elf.entry() + 3L * i);
+            info.functionsDefined(elf.entry() + 3L * i, i % 2 == 0);
         }
         info.forEachSequence(_ -> {});
         Architecture arch = Architectures.forUnwinding(elf);
@@ -248,11 +316,11 @@ enum Parser {
         }
     }
 
-    private static Bytes bytesOf(byte[] input) {
+    static Bytes bytesOf(byte[] input) {
         return Bytes.copyOf(input, ByteOrder.LITTLE_ENDIAN, "input");
     }
 
-    private static MappedFile fileOf(byte[] input) {
+    static MappedFile fileOf(byte[] input) {
         return MappedFile.of(bytesOf(input));
     }
 }

@@ -25,8 +25,10 @@ final class RecordingSeeds {
         for (ByteOrder order : List.of(ByteOrder.LITTLE_ENDIAN, ByteOrder.BIG_ENDIAN)) {
             files.addAll(List.of(chains(order).toFile(), chains(order).toPipe()));
         }
-        files.addAll(
-                List.of(everyField().toFile(), tracepoint().toFile(), sideBand().toFile()));
+        files.addAll(List.of(
+                everyField().toFile(),
+                tracepoint(tracepointFormat()).toFile(),
+                sideBand().toFile()));
         files.add(stackCopy("x86_64", 0xff0fffL).toFile());
         files.add(stackCopy("aarch64", 0x1ffffffffL).toFile());
         files.add(new PtRecordings(true, false)
@@ -76,8 +78,8 @@ final class RecordingSeeds {
                 .sample(USER, 7, 7, 0x1200, new long[0], 2L, registers, 64L, stack, 64L);
     }
 
-    private static Recordings tracepoint() {
-        byte[] format = """
+    static byte[] tracepointFormat() {
+        return """
                 name: sched_switch
                 ID: 0
                 format:
@@ -91,6 +93,9 @@ final class RecordingSeeds {
                 REC->prev_state, "|", { 1, "S" }, { 8, "D" }) : "R", 3, __get_str(name), (u64) REC->bytes[1] / 2, \
                 REC->next_pid, __print_symbolic(REC->next_pid, { 8, "x" }), __print_hex(REC->bytes, 4)
                 """.getBytes(UTF_8);
+    }
+
+    static Recordings tracepoint(byte[] format) {
         Object[] tracingData = {new byte[35], 0, 1, "sched\0".getBytes(UTF_8), 1, (long) format.length, format};
         return started(new Recordings().withType(2).withFields(1 << 10, 0, 0).withFeature(1, tracingData))
                 .sample(USER, 7, 7, 0x1200, CHAIN, 28, 7, 9L, 8, 4 << 16 | 24, 0x01020304, 0x636261);

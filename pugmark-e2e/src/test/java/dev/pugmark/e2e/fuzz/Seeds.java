@@ -16,6 +16,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
@@ -122,6 +123,7 @@ final class Seeds {
                         compile("gcc", "-Wa,--gsframe", "-Wl,--build-id"),
                         compile("gcc", "-g", "-gz"),
                         compile("gcc", "-m32"),
+                        withoutSections(compile("gcc")),
                         compile("aarch64-linux-gnu-gcc", "-mbranch-protection=standard"),
                         compile("s390x-linux-gnu-gcc"),
                         compile("powerpc64le-linux-gnu-gcc"));
@@ -176,10 +178,19 @@ final class Seeds {
             case TEXT_DUMPS ->
                 texts(PTDUMP + "\f" + LISTING + "\f" + KALLSYMS, PERF_DUMP + "\f" + LISTING + "\f" + KALLSYMS);
             case SNAPSHOTS -> texts(SNAPSHOT);
+            case JVM_MEMORY -> JvmDamage.seeds(folder);
+            case GO -> ProgramSeeds.go(folder);
+            case EXIDX -> ProgramSeeds.arm(folder);
+            case NOTES -> NoteSeeds.all(folder);
+            case TRACEPOINTS -> List.of(RecordingSeeds.tracepointFormat());
+            case KERNEL_PATCHES -> KernelSeeds.vmlinuxes(folder);
+            case VMLINUZ -> KernelSeeds.vmlinuzes(folder);
+            case ARCHIVES -> ArchiveInputs.seeds(folder);
+            case TEXTS -> TextInputs.seeds();
         };
     }
 
-    private static List<byte[]> texts(String... texts) {
+    static List<byte[]> texts(String... texts) {
         return Stream.of(texts).map(text -> text.getBytes(UTF_8)).toList();
     }
 
@@ -198,6 +209,13 @@ final class Seeds {
         command.add("seed.c");
         Run.in(folder, command.toArray()).succeeded();
         return Files.readAllBytes(folder.resolve("seed.so"));
+    }
+
+    /** Its symbols are then found through the dynamic segment. */
+    private static byte[] withoutSections(byte[] elf) {
+        Arrays.fill(elf, 0x28, 0x30, (byte) 0);
+        Arrays.fill(elf, 0x3c, 0x40, (byte) 0);
+        return elf;
     }
 
     /** The binary, followed by its .dwo file or by a package of that. */

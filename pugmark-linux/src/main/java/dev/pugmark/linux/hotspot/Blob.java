@@ -52,6 +52,11 @@ final class Blob extends Freshness.Reading {
         return address >= start && address < end;
     }
 
+    /** About how much of our own memory it takes. */
+    int keptBytes() {
+        return 512 + (compiled == null ? 0 : compiled.tableBytes());
+    }
+
     int offsetOf(long address) {
         return (int) (address - code);
     }

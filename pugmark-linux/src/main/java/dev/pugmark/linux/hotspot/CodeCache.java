@@ -5,6 +5,7 @@ import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -16,6 +17,8 @@ final class CodeCache {
     private static final int FREE_SEGMENT = 0xff;
     private static final int MOST_HOPS = 1 << 16;
     private static final int RECENT_BITS = 12;
+    private static final int MOST_NAMES = 1 << 14;
+    private static final int MOST_KEPT_BYTES = 64 << 20;
 
     /** For each segment, its map has a byte that says how far to go back towards the start of the block. */
     private record Heap(long low, long high, long map, int segmentShift) {}
@@ -34,6 +37,8 @@ final class CodeCache {
     private final VmTables.Field size;
     private final VmTables.Field frameWords;
     private final Place code;
+    private long keptBytes;
+    private boolean hasForgotten;
 
     CodeCache(ProcessMemory memory, VmTables tables, Freshness freshness) {
         this.memory = memory;
@@ -41,6 +46,9 @@ final class CodeCache {
         layout = new CompiledMethod.Layout(memory, tables);
         blockHeaderSize = tables.size("HeapBlock");
         isUsed = tables.offset("HeapBlock::_header") + tables.offset("HeapBlock::Header::_used");
+        if (isUsed < 0 || isUsed >= blockHeaderSize) {
+            throw new VmTables.UnknownLayout("the place of HeapBlock::Header::_used");
+        }
         blobSize = tables.size("CodeBlob");
         name = tables.field("CodeBlob::_name");
         size = tables.field("CodeBlob::_size");
@@ -123,8 +131,19 @@ final class CodeCache {
         Map.Entry<Long, Blob> below = blobs.lowerEntry(blob.start);
         Map<Long, Blob> replaced = blobs.subMap(
                 below != null && below.getValue().holds(blob.start) ? below.getKey() : blob.start, blob.end);
-        blob.isSuccessor = !replaced.isEmpty();
+        blob.isSuccessor = hasForgotten || !replaced.isEmpty();
+        for (Blob old : replaced.values()) {
+            // The slots of recent blobs may still hold it, so a large one counts until those are cleared.
+            keptBytes -= Math.min(old.keptBytes(), MOST_KEPT_BYTES >> RECENT_BITS);
+        }
         replaced.clear();
+        if (keptBytes > MOST_KEPT_BYTES) {
+            blobs.clear();
+            Arrays.fill(recent, null);
+            keptBytes = 0;
+            hasForgotten = true;
+        }
+        keptBytes += blob.keptBytes();
         blobs.put(blob.start, blob);
         freshness.noteFirstRead(blob);
         return blob;
@@ -157,6 +176,9 @@ final class CodeCache {
         String text = names.get(address);
         if (text == null) {
             text = memory.text(address);
+            if (names.size() == MOST_NAMES) {
+                names.clear();
+            }
             names.put(address, text);
         }
         return text;

@@ -41,8 +41,8 @@ final class CompiledMethod {
             method = tables.field("nmethod::_method", "CompiledMethod::_method");
             originalPc = tables.field("nmethod::_orig_pc_offset");
             descriptionSize = tables.size("PcDesc");
-            pcOffset = tables.offset("PcDesc::_pc_offset");
-            scopeOffset = tables.offset("PcDesc::_scope_decode_offset");
+            pcOffset = tables.offsetInside("PcDesc", "_pc_offset", Integer.BYTES);
+            scopeOffset = tables.offsetInside("PcDesc", "_scope_decode_offset", Integer.BYTES);
             if (tables.has("nmethod::_immutable_data")) {
                 deoptHandler = Place.within(tables, "nmethod::_deopt_handler_offset");
                 handleDeoptHandler = Place.within(tables, "nmethod::_deopt_mh_handler_offset");
@@ -101,6 +101,10 @@ final class CompiledMethod {
         }
     }
 
+    int tableBytes() {
+        return 2 * Integer.BYTES * offsets.length;
+    }
+
     /** The wrapper of a native method has no bytecodes to describe. */
     boolean hasScopes() {
         return offsets.length > 0;
@@ -143,6 +147,9 @@ final class CompiledMethod {
             throw new ProcessMemory.Unreadable();
         }
         int outer = frameOf(outerScope, depth + 1, methods, frames);
+        if (frames.depthOf(outer) > DEEPEST_INLINING) {
+            throw new ProcessMemory.Unreadable(); // A chain can also grow on scopes that were read before.
+        }
         frame = frames.frame(
                 inScope.number,
                 inScope.lineAt(bytecodeIndex),

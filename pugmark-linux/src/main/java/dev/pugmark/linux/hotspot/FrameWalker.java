@@ -75,6 +75,9 @@ final class FrameWalker {
         fp = frame.register(cpu.arch.framePointer());
         calledJava = false;
         anchor = 0;
+        if (!code.cache.holds(pc)) {
+            return StackEnd.CORRUPT; // A return to the very end of a heap. Without a step, we would be asked again.
+        }
         for (boolean isInterrupted = !out.isReturnAddress(out.size() - 1);
                 code.cache.holds(pc);
                 isInterrupted = false) {

@@ -15,6 +15,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.AccessDeniedException;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,6 +25,11 @@ import org.jspecify.annotations.Nullable;
 public final class HotSpot implements LiveRuntime {
     private static final String LIBRARY = "libjvm.so";
     private static final int OLDEST_VERSION = 17;
+
+    /** A JVM that could not be opened so many times may never be, and is tried only now and then. */
+    private static final int EAGER_ATTEMPTS = 32;
+
+    private static final long RETRY_NANOS = 1_000_000_000;
 
     public static final RuntimeKind KIND = new RuntimeKind() {
         @Override
@@ -47,10 +53,20 @@ public final class HotSpot implements LiveRuntime {
     private boolean hasEnded;
     private long notBefore;
     private long notAfter;
+    private int attempts;
+    private long lastAttempt;
 
     private HotSpot(int pid, FrameTable frames) {
         this.pid = pid;
         this.frames = frames;
+    }
+
+    /** Reads a JVM from a copy of its memory. {@code base} is what {@link #libraryBase} gave. */
+    public static HotSpot inCopy(ProcessMemory.Source copy, long base, FrameTable frames) {
+        HotSpot jvm = new HotSpot(0, frames);
+        jvm.open(new ProcessMemory(copy), base);
+        jvm.hasEnded = true;
+        return jvm;
     }
 
     public static boolean runsIn(int pid) {
@@ -76,7 +92,8 @@ public final class HotSpot implements LiveRuntime {
     public void beginSample(long earliest, long latest) {
         notBefore = earliest;
         notAfter = latest;
-        if (code != null && walker != null) {
+        if (memory != null && code != null && walker != null) {
+            memory.renewAllowance();
             code.freshness.beginSample(earliest, latest);
             walker.beginSample();
         }
@@ -84,7 +101,10 @@ public final class HotSpot implements LiveRuntime {
 
     @Override
     public boolean owns(long address) {
-        if (code == null && failure == null && !hasEnded) {
+        if (code == null
+                && failure == null
+                && !hasEnded
+                && (attempts < EAGER_ATTEMPTS || System.nanoTime() - lastAttempt > RETRY_NANOS)) {
             open();
             beginSample(notBefore, notAfter);
         }
@@ -97,8 +117,8 @@ public final class HotSpot implements LiveRuntime {
             return walker == null ? StackEnd.RUNTIME_UNREAD : walker.walk(frame, out);
         } catch (ProcessMemory.Unreadable e) {
             return StackEnd.RUNTIME_UNREAD;
-        } catch (VmTables.UnknownLayout e) {
-            fail(unknown(e));
+        } catch (RuntimeException e) {
+            fail(reasonFor(e));
             return StackEnd.RUNTIME_UNREAD;
         }
     }
@@ -126,13 +146,9 @@ public final class HotSpot implements LiveRuntime {
     }
 
     private void open() {
+        attempts++;
         try {
-            memory = new ProcessMemory(pid);
-            long base = libraryBase(pid);
-            hasEnded = base == 0;
-            if (!hasEnded) {
-                read(memory, new VmTables(memory, new LoadedLibrary(memory, base)));
-            }
+            open(new ProcessMemory(pid), libraryBase(pid));
         } catch (AccessDeniedException e) {
             // The kernel also refuses the memory of a process that has ended and not been waited for.
             hasEnded = KernelFiles.field(KernelFiles.text("/proc/" + pid + "/status"), "VmSize")
@@ -142,11 +158,22 @@ public final class HotSpot implements LiveRuntime {
             }
         } catch (IOException e) {
             hasEnded = true;
+        }
+        lastAttempt = System.nanoTime();
+    }
+
+    private void open(ProcessMemory opened, long base) {
+        memory = opened;
+        hasEnded = base == 0;
+        try {
+            if (!hasEnded) {
+                read(opened, new VmTables(opened, new LoadedLibrary(opened, base)));
+            }
         } catch (ProcessMemory.Unreadable e) {
-            // Unless it has ended, it is still starting, and the next sample tries again.
-            hasEnded = memory == null || memory.hasEnded();
-        } catch (VmTables.UnknownLayout e) {
-            fail(unknown(e));
+            // Unless it has ended, it is still starting, and a later sample tries again.
+            hasEnded = opened.hasEnded();
+        } catch (RuntimeException e) {
+            fail(reasonFor(e));
         }
         if (walker == null) {
             close();
@@ -179,9 +206,18 @@ public final class HotSpot implements LiveRuntime {
                         : ", and without -XX:+PreserveFramePointer its stacks end at the first Java frame"));
     }
 
-    private static String unknown(VmTables.UnknownLayout layout) {
-        return "its layout is unknown (" + layout.getMessage()
-                + "). HotSpot 17, 21 and 25 on x86-64 and arm64 are known";
+    /** Nothing in one process's memory may end the recording, even where a check of ours is missing. */
+    private static String reasonFor(RuntimeException e) {
+        if (e instanceof VmTables.UnknownLayout) {
+            return "its layout is unknown (" + e.getMessage()
+                    + "). HotSpot 17, 21 and 25 on x86-64 and arm64 are known";
+        }
+        String place = Stream.of(e.getStackTrace())
+                .filter(frame -> frame.getClassName().startsWith("dev.pugmark."))
+                .map(frame -> " in " + frame.getFileName() + ":" + frame.getLineNumber())
+                .findFirst()
+                .orElse("");
+        return "its memory brought out a bug in Pugmark (" + e + place + "). Please report it";
     }
 
     private static String remedy() {
@@ -191,7 +227,7 @@ public final class HotSpot implements LiveRuntime {
     }
 
     /** 0 if the process does not map the library, as when it has ended or runs another program by now. */
-    static long libraryBase(int pid) {
+    public static long libraryBase(int pid) {
         for (String line : KernelFiles.text("/proc/" + pid + "/maps").split("\n", -1)) {
             if (line.contains("/" + LIBRARY) && line.contains(" 00000000 ")) {
                 return Long.parseUnsignedLong(line.substring(0, line.indexOf('-')), 16);

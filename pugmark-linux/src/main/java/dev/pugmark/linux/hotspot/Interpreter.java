@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
 /** The interpreter's code, and the stretches of it in which a frame is not whole. */
 final class Interpreter {
     private static final int LARGEST = 4 << 20;
+    private static final int MOST_STRETCHES = 1 << 12;
 
     /** A method's entry, as offsets. Before {@code linked} the frame pointer is still the caller's. */
     record Entry(int from, int linked, int to) {}
@@ -25,8 +26,8 @@ final class Interpreter {
         start = memory.word(queue + tables.offset("StubQueue::_stub_buffer"));
         size = Math.clamp(memory.i32(queue + tables.offset("StubQueue::_queue_end")), 0, LARGEST);
         ByteBuffer code = ByteBuffer.wrap(memory.bytes(start, size)).order(ByteOrder.nativeOrder());
-        int sizeField = tables.offset("InterpreterCodelet::_size");
-        int descriptionField = tables.offset("InterpreterCodelet::_description");
+        int sizeField = tables.offsetInside("InterpreterCodelet", "_size", Integer.BYTES);
+        int descriptionField = tables.offsetInside("InterpreterCodelet", "_description", Long.BYTES);
         int headerSize = tables.size("InterpreterCodelet");
         for (int at = 0, next; at + headerSize <= size; at = next) {
             next = at + Math.clamp(code.getInt(at + sizeField), headerSize, size - at);
@@ -36,6 +37,9 @@ final class Interpreter {
             }
         }
         exits = cpu.exits(code);
+        if (entries.size() + exits.size() > MOST_STRETCHES) {
+            throw new VmTables.UnknownLayout("the code of its interpreter");
+        }
     }
 
     boolean holds(long address) {

@@ -4,6 +4,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Spells the names of a class file as a Java programmer would. */
 final class JavaNames {
+    private static final int MOST_PARAMETERS = 255;
+
     private JavaNames() {}
 
     /** Such as {@code java.util.HashMap.put(Object, Object)}; null if the descriptor is none. */
@@ -15,7 +17,10 @@ final class JavaNames {
         // The JVM has a plus where Class.getName has a slash, before the address in a hidden class's name.
         StringBuilder text = new StringBuilder(holder.replace('/', '.').replace("+0x", "/0x"));
         text.append('.').append(name).append('(');
-        for (int at = 1; at < end; at++) {
+        for (int at = 1, count = 0; at < end; at++) {
+            if (++count > MOST_PARAMETERS) {
+                return null;
+            }
             text.append(at > 1 ? ", " : "");
             int dimensions = 0;
             for (; descriptor.charAt(at) == '['; at++) {

@@ -17,6 +17,10 @@ final class Methods {
     private static final int MOST_KEPT = 1 << 18;
     private static final int LONGEST_METADATA = 1 << 20;
     private static final int LONG_PAIR = 0xff;
+    private static final int MOST_KEPT_LINES = 4 << 20;
+
+    /** A method has no more bytecodes. */
+    private static final int MOST_LINES = 1 << 16;
 
     static final class Method extends Freshness.Reading {
         final int number;
@@ -77,6 +81,7 @@ final class Methods {
     private final int symbolBody;
     private final long sharedBase;
     private final long sharedTop;
+    private int keptLines;
 
     Methods(ProcessMemory memory, VmTables tables, FrameTable frames, Freshness freshness) {
         this.memory = memory;
@@ -128,9 +133,13 @@ final class Methods {
         method.isPermanent = isShared(address);
         method.isSuccessor = old != null;
         freshness.noteFirstRead(method);
-        if (known.size() == MOST_KEPT) {
+        if (known.size() == MOST_KEPT || keptLines > MOST_KEPT_LINES) {
             known.clear();
+            keptLines = 0;
+        } else if (old != null) {
+            keptLines -= old.lines.length / 2;
         }
+        keptLines += method.lines.length / 2;
         known.put(address, method);
         return method;
     }
@@ -191,7 +200,7 @@ final class Methods {
     /** Each pair is a step from the last: in one byte, or in two numbers after a mark. */
     private int[] lines(ByteBuffer table) {
         IntArrayList pairs = new IntArrayList();
-        for (int index = 0, line = 0, step; (step = table.get() & 0xff) != 0; ) {
+        for (int index = 0, line = 0, step; pairs.size() < 2 * MOST_LINES && (step = table.get() & 0xff) != 0; ) {
             index += step == LONG_PAIR ? packed.signed(table) : step >> 3;
             line += step == LONG_PAIR ? packed.signed(table) : step & 7;
             pairs.add(index);

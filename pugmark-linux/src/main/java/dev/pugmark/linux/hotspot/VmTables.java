@@ -12,6 +12,7 @@ import java.util.function.BiConsumer;
 /** HotSpot's description of its own structures. Names are written as in C++, such as {@code Klass::_name}. */
 final class VmTables {
     private static final int MOST_ENTRIES = 1 << 14;
+    private static final int LARGEST_STRUCTURE = 1 << 12;
 
     /** The JVM does not describe something that a walk needs. */
     static final class UnknownLayout extends RuntimeException {
@@ -23,8 +24,11 @@ final class VmTables {
     }
 
     /** A number in a structure, whose width differs between versions. */
-    record Field(int offset, int size) {
+    record Field(String name, int offset, int size) {
         long in(ByteBuffer structure) {
+            if (offset < 0 || offset > structure.limit() - size) {
+                throw new UnknownLayout("the place of " + name);
+            }
             return switch (size) {
                 case 1 -> structure.get(offset) & 0xff;
                 case 2 -> structure.getChar(offset);
@@ -48,10 +52,10 @@ final class VmTables {
         this.memory = memory;
         this.library = library;
         readFields();
-        int size = offsetIn("Type", "Size");
-        readTable("Type", "TypeName", (name, entry) -> sizes.put(name, (int) entry.getLong(size)));
-        int value = offsetIn("IntConstant", "Value");
-        readTable("IntConstant", "Name", (name, entry) -> constants.put(name, entry.getInt(value)));
+        Field size = column("Type", "Size", Long.BYTES);
+        readTable("Type", "TypeName", (name, entry) -> sizes.put(name, (int) size.in(entry)));
+        Field value = column("IntConstant", "Value", Integer.BYTES);
+        readTable("IntConstant", "Name", (name, entry) -> constants.put(name, (int) value.in(entry)));
         texts.clear();
     }
 
@@ -73,7 +77,19 @@ final class VmTables {
             case "int32_t", "uint32_t" -> Integer.BYTES;
             default -> type.endsWith("*") ? Long.BYTES : size(type);
         };
-        return new Field(offset(name), size);
+        if (size > Long.BYTES || Integer.bitCount(size) != 1) {
+            throw new UnknownLayout("the size of " + name);
+        }
+        return new Field(name, offset(name), size);
+    }
+
+    /** The offset of a field of a known width, which is sure to lie inside its structure. */
+    int offsetInside(String type, String field, int width) {
+        int offset = offset(type + "::" + field);
+        if (offset < 0 || offset > size(type) - width) {
+            throw new UnknownLayout("the place of " + type + "::" + field);
+        }
+        return offset;
     }
 
     long address(String staticField) {
@@ -87,7 +103,7 @@ final class VmTables {
 
     int size(String type) {
         Integer size = sizes.get(type);
-        if (size == null || size <= 0) {
+        if (size == null || size <= 0 || size > LARGEST_STRUCTURE) {
             throw new UnknownLayout("the size of " + type);
         }
         return size;
@@ -136,15 +152,15 @@ final class VmTables {
     }
 
     private void readFields() {
-        int fieldName = offsetIn("Struct", "FieldName");
-        int typeName = offsetIn("Struct", "TypeString");
-        int isStatic = offsetIn("Struct", "IsStatic");
-        int offset = offsetIn("Struct", "Offset");
-        int address = offsetIn("Struct", "Address");
+        Field fieldName = column("Struct", "FieldName", Long.BYTES);
+        Field typeName = column("Struct", "TypeString", Long.BYTES);
+        Field isStatic = column("Struct", "IsStatic", Integer.BYTES);
+        Field offset = column("Struct", "Offset", Long.BYTES);
+        Field address = column("Struct", "Address", Long.BYTES);
         readTable("Struct", "TypeName", (type, entry) -> {
-            String name = type.concat("::").concat(text(entry.getLong(fieldName)));
-            places.put(name, entry.getLong(entry.getInt(isStatic) != 0 ? address : offset));
-            typeNames.put(name, entry.getLong(typeName));
+            String name = type.concat("::").concat(text(fieldName.in(entry)));
+            places.put(name, (isStatic.in(entry) != 0 ? address : offset).in(entry));
+            typeNames.put(name, typeName.in(entry));
         });
     }
 
@@ -152,13 +168,16 @@ final class VmTables {
     private void readTable(String table, String nameField, BiConsumer<String, ByteBuffer> take) {
         long at = exported("gHotSpotVM" + table + "s");
         int stride = (int) exported("gHotSpotVM" + table + "EntryArrayStride");
-        int name = offsetIn(table, nameField);
+        if (stride > LARGEST_STRUCTURE) {
+            throw new UnknownLayout("the size of an entry of its tables");
+        }
+        Field name = column(table, nameField, Long.BYTES);
         for (int i = 0; i < MOST_ENTRIES; i++, at += stride) {
             ByteBuffer entry = ByteBuffer.wrap(memory.bytes(at, stride)).order(ByteOrder.nativeOrder());
-            if (entry.getLong(name) == 0) {
+            if (name.in(entry) == 0) {
                 return;
             }
-            take.accept(text(entry.getLong(name)), entry);
+            take.accept(text(name.in(entry)), entry);
         }
     }
 
@@ -171,8 +190,9 @@ final class VmTables {
         return text;
     }
 
-    private int offsetIn(String table, String field) {
-        return (int) exported("gHotSpotVM" + table + "Entry" + field + "Offset");
+    private Field column(String table, String field, int size) {
+        String symbol = "gHotSpotVM" + table + "Entry" + field + "Offset";
+        return new Field(symbol, (int) exported(symbol), size);
     }
 
     private long exported(String symbol) {

@@ -18,12 +18,18 @@ public final class FrameTable {
     private static final int FULL_RECORD = 32 << 10;
 
     private static final int LAST_LINE = 0xffff;
+    private static final int MOST_NAME_CHARS = 32 << 20;
+    private static final int MOST_FRAMES = 2 << 20;
+    private static final int NO_METHOD = Integer.MAX_VALUE;
 
     private final Consumer<ByteBuffer> sink;
     private final Object2IntOpenHashMap<String> methods = new Object2IntOpenHashMap<>();
     private final Object2IntOpenHashMap<Frame> numbers = new Object2IntOpenHashMap<>();
     private final List<Frame> frames = new ArrayList<>();
     private @Nullable Encoder record;
+    private int lastMethod;
+    private int nameChars;
+    private boolean isFull;
 
     /** A class, since a record's {@code equals} is slow to link. */
     private static final class Frame {
@@ -32,6 +38,7 @@ public final class FrameTable {
         final int how;
         final int outer;
         int unconfirmed;
+        int depth;
 
         Frame(int method, int line, int how, int outer) {
             this.method = method;
@@ -62,10 +69,15 @@ public final class FrameTable {
 
     /** {@code file} may be empty. */
     public int method(String name, String file) {
-        String key = name + '\0' + file;
+        String key = fitted(name) + '\0' + fitted(file);
         int number = methods.getInt(key);
         if (number == 0) {
-            number = methods.size() + 1;
+            nameChars += key.length();
+            if (nameChars > MOST_NAME_CHARS) {
+                methods.clear(); // A name that comes again gets a second number.
+                nameChars = key.length();
+            }
+            number = ++lastMethod;
             methods.put(key, number);
             entry(RuntimeNotes.METHOD).u32(number).terminated(fitted(name)).terminated(fitted(file));
         }
@@ -84,7 +96,12 @@ public final class FrameTable {
 
     /** A frame of a method that cannot be known. No note has its method's number, so it has no name. */
     public int unnamed() {
-        return frame(Integer.MAX_VALUE, 0, Execution.COMPILED, 0);
+        return frame(NO_METHOD, 0, Execution.COMPILED, 0);
+    }
+
+    /** The number of frames from this one to the outermost that it is inlined into; 0 for no frame. */
+    public int depthOf(int number) {
+        return number == 0 ? 0 : frames.get(number - 1).depth;
     }
 
     /** The same frame, marked as one that may not be what ran. */
@@ -115,7 +132,15 @@ public final class FrameTable {
 
     private int numberOf(Frame frame) {
         int number = numbers.getInt(frame);
-        if (number == 0) {
+        if (number == 0 && frames.size() >= MOST_FRAMES && (frame.method != NO_METHOD || frame.outer != 0)) {
+            if (!isFull) {
+                isFull = true;
+                remark("over " + MOST_FRAMES + " different frames of runtimes were sampled, which is the limit,"
+                        + " so later ones have no names");
+            }
+            return unnamed();
+        } else if (number == 0) {
+            frame.depth = depthOf(frame.outer) + 1;
             frames.add(frame);
             number = frames.size();
             numbers.put(frame, number);

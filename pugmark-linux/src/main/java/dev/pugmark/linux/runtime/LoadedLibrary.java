@@ -32,6 +32,7 @@ public final class LoadedLibrary {
             ByteBuffer segment = memory.read(headers + (long) i * HEADER_SIZE, HEADER_SIZE);
             if (segment.getInt(0) == PT_DYNAMIC) {
                 readDynamic(base + segment.getLong(16));
+                break;
             }
         }
     }
@@ -53,7 +54,7 @@ public final class LoadedLibrary {
     }
 
     private void readDynamic(long section) {
-        for (long at = section; dynamic.size() < MOST_ENTRIES && memory.word(at) != 0; at += 16) {
+        for (long at = section; at - section < 16L * MOST_ENTRIES && memory.word(at) != 0; at += 16) {
             long value = memory.word(at + 8);
             // glibc's loader turns these into addresses, and musl's does not.
             dynamic.put(memory.word(at), value < base ? base + value : value);

@@ -1,11 +1,11 @@
 package dev.pugmark.linux.runtime;
 
+import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.channels.FileChannel;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.AccessDeniedException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 
@@ -15,6 +15,17 @@ import java.nio.file.StandardOpenOption;
  */
 public final class ProcessMemory implements AutoCloseable {
     private static final int LONGEST_TEXT = 256;
+    private static final int LARGEST_READ = 16 << 20;
+
+    /** In bytes, with each read counting for some more. It ends any loop that the process's own data leads into. */
+    private static final int ALLOWANCE = 64 << 20;
+
+    private static final int COST_OF_A_READ = 128;
+
+    /** Where the bytes come from. It reads as {@link FileChannel#read(ByteBuffer, long)} does. */
+    public interface Source {
+        int read(ByteBuffer target, long address) throws IOException;
+    }
 
     /** Nothing is mapped there, or the process has ended. A late reader meets this often, so it has no stack trace. */
     public static final class Unreadable extends RuntimeException {
@@ -25,13 +36,28 @@ public final class ProcessMemory implements AutoCloseable {
         }
     }
 
-    private final FileChannel file;
+    private final Source source;
+    private final Closeable file;
+    private int allowance = ALLOWANCE;
     private ByteBuffer scratch = allocate(1 << 12);
     private boolean hasEnded;
 
     /** @throws AccessDeniedException without the right to attach to the process */
     public ProcessMemory(int pid) throws IOException {
-        file = FileChannel.open(Path.of("/proc/" + pid + "/mem"), StandardOpenOption.READ);
+        FileChannel channel = FileChannel.open(Path.of("/proc/" + pid + "/mem"), StandardOpenOption.READ);
+        source = channel::read;
+        file = channel;
+    }
+
+    /** A copy of a process's memory. */
+    public ProcessMemory(Source source) {
+        this.source = source;
+        file = () -> {};
+    }
+
+    /** Between two calls of this only so much is read, and after that nothing is readable. */
+    public void renewAllowance() {
+        allowance = ALLOWANCE;
     }
 
     /** Whether a read has found the program gone. */
@@ -41,8 +67,12 @@ public final class ProcessMemory implements AutoCloseable {
 
     /** Fills as much of {@code target} as can be read. */
     public void readInto(long address, ByteBuffer target) {
+        if (allowance < 0) {
+            return;
+        }
+        allowance -= COST_OF_A_READ + target.remaining();
         try {
-            if (address > 0 && !hasEnded && target.hasRemaining() && file.read(target, address) < 0) {
+            if (address > 0 && !hasEnded && target.hasRemaining() && source.read(target, address) < 0) {
                 hasEnded = true;
             }
         } catch (IOException unmapped) {
@@ -52,10 +82,10 @@ public final class ProcessMemory implements AutoCloseable {
 
     /** The bytes are good until the next read. */
     public ByteBuffer read(long address, int size) {
-        if (size < 0) {
+        if (size < 0 || size > LARGEST_READ) {
             throw new Unreadable();
         } else if (size > scratch.capacity()) {
-            scratch = allocate(Math.max(size, 2 * scratch.capacity()));
+            scratch = allocate(Math.clamp(2L * scratch.capacity(), size, LARGEST_READ));
         }
         readInto(address, scratch.clear().limit(size));
         if (scratch.hasRemaining()) {
