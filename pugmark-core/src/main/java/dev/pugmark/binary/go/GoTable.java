@@ -127,7 +127,7 @@ public final class GoTable {
     private GoFunction function(int index) {
         if (Long.compareUnsigned(startOf(index + 1) - startOf(index), fileSize) > 0) {
             throw functions.damaged(
-                    8 * index, "a function of Go's table ends before its start, or is larger than the file");
+                    8L * index, "a function of Go's table ends before its start, or is larger than the file");
         }
         return new GoFunction(this, startOf(index), startOf(index + 1), functions.slice(functions.u32(8 * index + 4)));
     }
