@@ -70,8 +70,7 @@ final class ArchiveInputs {
 
     private static String member(Path archive, String name) {
         MappedFile file = ZipMember.open(archive, name);
-        return new String(
-                file.slice(0, file.size(), ByteOrder.LITTLE_ENDIAN).toArray(0, file.size()), ISO_8859_1);
+        return new String(file.slice(0, file.size(), ByteOrder.LITTLE_ENDIAN).toArray(0, file.size()), ISO_8859_1);
     }
 
     private static List<String> namesIn(String manifest) {
