@@ -86,7 +86,7 @@ enum Parser {
             "report --stdio --wall",
             "report --stdio --critical-path",
             "report --stdio --off-cpu --sort comm,sym,srcline",
-            "script --wall -F +unwind,+srcline",
+            "script -F +unwind,+srcline",
             "script -D",
             "sched+latency",
             "sched+timehist",
