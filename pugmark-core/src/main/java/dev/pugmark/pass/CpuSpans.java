@@ -242,7 +242,10 @@ public final class CpuSpans implements MachineListener {
     }
 
     private Span begin(State state, Moment at, boolean isCut) {
-        Span span = new Span(machine().knownTask(at.pid(), at.tid()), state, at.cpu(), at.time(), 0, isCut, false);
+        // A record can come after later ones, and must not take its thread back in time.
+        Span before = open.get(at.tid());
+        long start = before == null ? at.time() : Math.max(at.time(), before.start);
+        Span span = new Span(machine().knownTask(at.pid(), at.tid()), state, at.cpu(), start, 0, isCut, false);
         open.put(at.tid(), span);
         return span;
     }

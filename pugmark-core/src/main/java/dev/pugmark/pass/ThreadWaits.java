@@ -47,8 +47,9 @@ final class ThreadWaits {
     /** {@code hasLooks} is whether stacks come from looks, and not with each switch. */
     void take(CpuSpans.Span span, boolean hasLooks) {
         lastTask = span.task();
-        long start = Math.max(span.start(), countedUntil);
-        countedUntil = span.end();
+        // A record that came late ends its span before the time that is already counted.
+        long start = Math.clamp(countedUntil, span.start(), span.end());
+        countedUntil = Math.max(countedUntil, span.end());
         switch (span.state()) {
             case RUNNING -> {
                 unsampled += span.end() - start;

@@ -1,5 +1,6 @@
 package dev.pugmark.machine.image;
 
+import dev.pugmark.PugmarkException;
 import dev.pugmark.base.finding.Finding;
 import dev.pugmark.base.text.Execution;
 import dev.pugmark.binary.dwarf.SourcePosition;
@@ -22,11 +23,16 @@ public final class RuntimeCode {
     private static final int EXECUTION_SHIFT = 16;
     private static final int UNCONFIRMED = 1 << 23;
     private static final int LINE_MASK = 0xffff;
+    private static final int MOST_EXPANDED = 4 << 20;
     private static final Location[] NONE = {};
+
+    /** Our recorder writes no chain near as long. */
+    private static final int DEEPEST_INLINING = 1024;
 
     private final RuntimeNotes notes;
     private final Image image;
     private final Int2ObjectOpenHashMap<Location[]> expanded = new Int2ObjectOpenHashMap<>();
+    private long expandedFrames;
 
     RuntimeCode(Images images, RuntimeNotes notes, int pid) {
         this.notes = notes;
@@ -40,6 +46,10 @@ public final class RuntimeCode {
         if (known == null) {
             List<Location> found = new ArrayList<>();
             for (RuntimeNotes.Frame frame = notes.frame(number); frame != null; frame = notes.frame(frame.outer())) {
+                if (found.size() == DEEPEST_INLINING) {
+                    throw new PugmarkException("the recording is damaged: its notes have frame " + number
+                            + " of a runtime inlined more than " + DEEPEST_INLINING + " deep. Record again");
+                }
                 found.add(image.locate((long) frame.method() << METHOD_SHIFT
                         | (frame.isConfirmed() ? 0 : UNCONFIRMED)
                         | frame.execution().code() << EXECUTION_SHIFT
@@ -49,6 +59,11 @@ public final class RuntimeCode {
                 return NONE;
             }
             known = found.toArray(NONE);
+            expandedFrames += known.length;
+            if (expandedFrames > MOST_EXPANDED) {
+                expanded.clear();
+                expandedFrames = known.length;
+            }
             expanded.put(number, known);
         }
         return known;

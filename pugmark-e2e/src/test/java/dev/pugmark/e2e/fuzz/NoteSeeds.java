@@ -25,14 +25,15 @@ final class NoteSeeds {
     private NoteSeeds() {}
 
     static List<byte[]> all(Path folder) throws IOException {
-        return List.of(stored("notes.data"), stored("waits.data"), stored("own.data"), everyNote(folder));
+        return List.of(stored("notes.data"), stored("waits.data"), stored("own.data"), inlinedDeeply(1, folder));
     }
 
     static byte[] stored(String name) throws IOException {
         return Files.readAllBytes(Prerequisites.root().resolve("pugmark-cli/src/test/resources/stored/" + name));
     }
 
-    private static byte[] everyNote(Path folder) throws IOException {
+    /** It has every kind of note. */
+    static byte[] inlinedDeeply(int depth, Path folder) throws IOException {
         TracepointRecordings recording = new TracepointRecordings();
         Recordings file = recording.file;
         file.record(EVENT_UPDATE, 0, WaitNotes.BEGIN, 0L, MILLI, -1L)
@@ -54,7 +55,10 @@ final class NoteSeeds {
             file.record(EVENT_UPDATE, 0, content, 0L);
         });
         int outer = frames.frame(frames.method("a.B.run()", "a/B.java"), 7, Execution.COMPILED, 0);
-        int inner = frames.unconfirmed(frames.frame(frames.method("a.B.get(int)", ""), 9, Execution.INLINED, outer));
+        int inner = outer;
+        for (int i = 0; i < depth; i++) {
+            inner = frames.unconfirmed(frames.frame(frames.method("a.B.get(int)", ""), 9, Execution.INLINED, inner));
+        }
         frames.remark("a remark");
         frames.flush();
         recording.switched(2 * MILLI, 0, 0, 0, 7, 0x1200).switched(2 * MILLI, 1, 0, 0, 8, 0x1200);

@@ -82,7 +82,7 @@ enum Parser {
             "script -F +brstacksym,+uregs,+flags,+unwind,+srcline",
             "info",
             "flow --format calls");
-    private static final List<String> NOTE_READERS = List.of(
+    static final List<String> NOTE_READERS = List.of(
             "report --stdio --wall",
             "report --stdio --critical-path",
             "report --stdio --off-cpu --sort comm,sym,srcline",
@@ -221,7 +221,10 @@ enum Parser {
 
     /** Its length chooses the reader of a recording. */
     private static void runOneOf(List<String> readers, Path folder, byte[] input) throws IOException {
-        String command = readers.get(input.length % readers.size());
+        runReader(readers.get(input.length % readers.size()), folder, input);
+    }
+
+    static void runReader(String command, Path folder, byte[] input) throws IOException {
         run(folder, command + (command.matches("info|sched.*") ? " -i FOLDER/input" : ON_INPUT), input);
     }
 
