@@ -18,7 +18,7 @@ public final class ShortName {
     private static final Pattern OPERATOR = Pattern.compile(
             "operator(\\(\\)|<=>|<<=?|>>=?|<=?|>=?|->\\*?)|\\(anonymous namespace\\)|\\(\\*\\w++\\)(?=\\.)| \\(inlined\\)|<(init|clinit|module|lambda|genexpr|listcomp)>|->");
 
-    private static final Pattern QUALIFIERS = Pattern.compile("( const| &&?| )+$");
+    private static final Pattern QUALIFIERS = Pattern.compile("(?: const| &&?| )++$");
     private static final Pattern WITHOUT_TYPE = Pattern.compile(".*[{/\\[].*|<.*");
 
     /** Longer names are cut before they are looked into. */

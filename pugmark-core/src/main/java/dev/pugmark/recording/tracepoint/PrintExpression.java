@@ -65,6 +65,9 @@ final class PrintExpression {
     private static final int MAX_TOKENS = 20_000;
     private static final int MAX_DEPTH = 100;
 
+    /** A format can repeat a field, and a list of flags can be the separator of another. */
+    static final int LONGEST_TEXT = 1 << 20;
+
     private final Tracepoint tracepoint;
     private final List<String> tokens;
     private int at;
@@ -267,6 +270,9 @@ final class PrintExpression {
             if (mask > 0 && (rest & mask) == mask) {
                 set.add(name.getValue().of(raw).toString());
                 rest &= ~mask;
+                if (set.length() > LONGEST_TEXT) {
+                    throw new Unsupported();
+                }
             }
         }
         return (rest == 0 ? set : set.add("0x" + Long.toHexString(rest))).toString();

@@ -21,6 +21,9 @@ public final class TracepointFields {
     private static final Pattern ITEM_TYPE =
             Pattern.compile("\\*|\\b(long|short|int)\\b(?! \\*)|(16|32|64)(?=(_t)?\\b)");
 
+    /** A sample has at most 64 KiB, so only fields that overlap can come to more. */
+    private static final int MOST_BYTES = 1 << 18;
+
     private TracepointFields() {}
 
     /**
@@ -31,21 +34,37 @@ public final class TracepointFields {
      */
     public static Map<String, Object> of(Tracepoint tracepoint, Bytes raw, LongFunction<@Nullable String> symbols) {
         Map<String, Object> values = new LinkedHashMap<>();
-        for (Tracepoint.Field field : tracepoint.fields()) {
-            if (!field.name().startsWith("common_") && raw.contains(field.offset(), field.size())) {
-                Object value = valueOf(field, raw);
-                values.put(
-                        field.name(),
-                        value instanceof List<?> items
-                                ? items.stream().map(item -> typed(field, item)).toList()
-                                : typed(field, value));
-                String symbol = symbolOf(field, value, symbols);
-                if (symbol != null) {
-                    values.putIfAbsent(field.name() + SYMBOL, symbol);
-                }
+        for (Tracepoint.Field field : ownFields(tracepoint, raw)) {
+            Object value = valueOf(field, raw);
+            values.put(
+                    field.name(),
+                    value instanceof List<?> items
+                            ? items.stream().map(item -> typed(field, item)).toList()
+                            : typed(field, value));
+            String symbol = symbolOf(field, value, symbols);
+            if (symbol != null) {
+                values.putIfAbsent(field.name() + SYMBOL, symbol);
             }
         }
         return values;
+    }
+
+    /** Those that the data holds, without the ones that all tracepoints have. */
+    static List<Tracepoint.Field> ownFields(Tracepoint tracepoint, Bytes raw) {
+        List<Tracepoint.Field> fields = new ArrayList<>(tracepoint.fields().size());
+        int bytes = 0;
+        for (Tracepoint.Field field : tracepoint.fields()) {
+            if (!field.name().startsWith("common_") && raw.contains(field.offset(), field.size())) {
+                fields.add(field);
+                bytes += field.size() == 0 || isDynamic(field)
+                        ? bytesOf(field, raw).length()
+                        : field.size();
+                if (bytes > MOST_BYTES) {
+                    throw raw.damaged(0, "the fields of the tracepoint " + tracepoint.name() + " overlap");
+                }
+            }
+        }
+        return fields;
     }
 
     /** Empty if the data has no such field. */

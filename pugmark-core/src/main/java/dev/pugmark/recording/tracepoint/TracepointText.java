@@ -47,12 +47,10 @@ public final class TracepointText {
 
     private String pairs(Bytes raw, LongFunction<@Nullable String> symbols) {
         StringJoiner text = new StringJoiner(" ");
-        for (Tracepoint.Field field : tracepoint.fields()) {
-            if (!field.name().startsWith("common_") && raw.contains(field.offset(), field.size())) {
-                Object value = TracepointFields.valueOf(field, raw);
-                String symbol = TracepointFields.symbolOf(field, value, symbols);
-                text.add(field.name() + "=" + (symbol != null ? symbol : plain(field, value)));
-            }
+        for (Tracepoint.Field field : TracepointFields.ownFields(tracepoint, raw)) {
+            Object value = TracepointFields.valueOf(field, raw);
+            String symbol = TracepointFields.symbolOf(field, value, symbols);
+            text.add(field.name() + "=" + (symbol != null ? symbol : plain(field, value)));
         }
         return text.toString();
     }
@@ -69,6 +67,7 @@ public final class TracepointText {
 
     private String formatted(Bytes raw, LongFunction<@Nullable String> symbols) {
         Iterator<PrintExpression.Value> values = format.iterator();
+        int[] length = {0};
         return CONVERSION
                 .matcher(values.next().of(raw).toString().stripTrailing())
                 .replaceAll(conversion -> {
@@ -78,8 +77,12 @@ public final class TracepointText {
                     if (!values.hasNext()) {
                         throw new PrintExpression.Unsupported();
                     }
-                    return Matcher.quoteReplacement(
-                            pad(convert(conversion, values.next().of(raw), symbols), conversion));
+                    String text = pad(convert(conversion, values.next().of(raw), symbols), conversion);
+                    length[0] += text.length();
+                    if (length[0] > PrintExpression.LONGEST_TEXT) {
+                        throw new PrintExpression.Unsupported();
+                    }
+                    return Matcher.quoteReplacement(text);
                 });
     }
 

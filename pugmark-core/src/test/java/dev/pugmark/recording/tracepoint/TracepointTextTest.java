@@ -2,12 +2,15 @@ package dev.pugmark.recording.tracepoint;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.pugmark.base.bytes.Bytes;
 import dev.pugmark.recording.perfdata.Tracepoint;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.Collections;
 import java.util.List;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -17,6 +20,14 @@ class TracepointTextTest {
             new Tracepoint.Field("count", "int", 4, 4, true),
             new Tracepoint.Field("where", "void *", 8, 8, false),
             new Tracepoint.Field("path", "__data_loc char[]", 16, 4, false));
+
+    @Test
+    void fieldsThatOverlapManyTimesAreDamage() {
+        List<Tracepoint.Field> fields = Collections.nCopies(10_000, new Tracepoint.Field("all", "u8[]", 0, 0, false));
+        TracepointText text = new TracepointText(new Tracepoint(1, "test", "event", fields, ""));
+        Bytes raw = Bytes.copyOf(new byte[60_000], ByteOrder.LITTLE_ENDIAN, "raw");
+        assertThatThrownBy(() -> text.of(raw, _ -> null)).hasMessageContaining("overlap");
+    }
 
     @ParameterizedTest
     @CsvSource(delimiter = '@', quoteCharacter = '`', textBlock = """
