@@ -5,6 +5,7 @@ import static dev.pugmark.base.bytes.Failures.refuseIf;
 import dev.pugmark.analysis.branches.BranchSum;
 import dev.pugmark.base.finding.Finding;
 import dev.pugmark.base.text.TextBuffer;
+import dev.pugmark.export.compilers.BinaryChoice;
 import dev.pugmark.export.compilers.ChosenBinary;
 import dev.pugmark.export.compilers.CompilerFormat;
 import dev.pugmark.export.stacks.Gzip;
@@ -26,7 +27,7 @@ record CompilerExport(
     /** With no file, to standard output. */
     void write(CompilerFormat format, @Nullable Path file) {
         refuseIf(
-                analysis.dsos.contains(",") && ChosenBinary.fileNamedBy(analysis.dsos) == null,
+                analysis.dsos.contains(",") && BinaryChoice.fileNamedBy(analysis.dsos) == null,
                 "a profile is for one binary; give one name with --dso, and export each by itself");
         if (file != null) {
             ResultFile.check(file);
@@ -64,7 +65,7 @@ record CompilerExport(
         refuseIf(
                 !options.filter().symbols().isEmpty() || options.timing().needsWaits(),
                 "--symbols, --off-cpu and --wall do not apply to a profile for a compiler; leave them out");
-        Path file = ChosenBinary.fileNamedBy(analysis.dsos);
+        Path file = BinaryChoice.fileNamedBy(analysis.dsos);
         return file == null || options.symbols().symfs() != null
                 ? options
                 : options.with(options.symbols().withSymfs(file.getParent()));

@@ -1,5 +1,6 @@
 package dev.pugmark.cli;
 
+import static dev.pugmark.base.bytes.Failures.refuseIf;
 import static java.util.Objects.requireNonNull;
 
 import dev.pugmark.export.Format;
@@ -46,6 +47,13 @@ final class ExportCommand implements Action {
         } else if (format.equalsIgnoreCase("parquet")) {
             flags.exportTables(target, requireNonNull(spec), console);
         } else {
+            refuseIf(
+                    requireNonNull(spec).findOption("--input").stringValues().stream()
+                                    .distinct()
+                                    .count()
+                            > 1,
+                    "--format " + format
+                            + " is of one recording, but -i was given more than once; export each by itself");
             flags.export(Format.named(format), target, console);
         }
         return 0;

@@ -214,11 +214,16 @@ public final class CountedCode {
                 .times(lost));
     }
 
-    /** Whether so many ranges contradict the code that it cannot be the code that ran. */
+    /** Whether so many ranges or samples contradict the code that it cannot be the code that ran. */
     public boolean contradictsCode() {
         long misfits =
                 dropped().getOrDefault(Fault.CROSSES_BRANCH, 0L) + dropped.getOrDefault(Fault.NO_INSTRUCTION, 0L);
-        return misfits > total(ranges);
+        if (misfits > total(ranges)) {
+            return true;
+        }
+        BinaryCode code = image.buildId() == null && ranges.size() == 0 ? BinaryCode.of(image) : null;
+        return code != null
+                && !code.fits(hits().stream().mapToLong(Hits::offset).toArray());
     }
 
     void addRange(Source source, long origin, long first, long last, long count) {

@@ -251,8 +251,17 @@ class CompilerProfilesTest {
         Path rebuilt = EmulatedRun.compile(elsewhere.resolve("shapes"), "-O1");
         assertThat(failure("bolt", stacks, "--dso", rebuilt)).contains("is not the binary that was recorded");
         assertThat(failure("bolt", stacks, "--dso", "absent")).contains("nothing was recorded in absent", "shapes");
+        assertThat(failure("bolt", stacks, "--dso", "./absent")).contains("./absent is no file");
+        assertThat(failure("pprof", stacks, "-i", samples)).contains("is of one recording");
         assertThat(failure("bolt", stacks, "--pid", 1)).contains("the profile would be empty");
         assertThat(failure("bolt", stacks, "--dso", "a,b")).contains("for one binary");
+
+        // Calls alone pass through the program, and the sample is elsewhere.
+        Path calls = run.recording(1 << 4, 0)
+                .sample(Recordings.USER, EmulatedRun.PID, EmulatedRun.PID, 8, new long[0], 1L, new long[] {0x1000, 8, 0
+                })
+                .writeTo(folder.resolve("calls.data"));
+        assertThat(failure("autofdo", calls)).contains("no sample or range is in it");
 
         // With no build id, only the instructions can tell.
         Recordings unchecked = new Recordings()
@@ -284,6 +293,66 @@ class CompilerProfilesTest {
                 .contains("has no line table", "Build it with -g");
         Files.delete(rebuilt);
         assertThat(failure("bolt", bare, "--symfs", elsewhere)).contains("the file was not found");
+    }
+
+    @Test
+    void withoutBuildIdsAnotherBuildIsToldByItsCode() throws IOException {
+        Path builds = Files.createDirectory(folder.resolve("builds"));
+        Path recorded = Files.createDirectory(builds.resolve("recorded")).resolve("shapes");
+        Path other = builds.resolve("shapes");
+        // The other order of the same objects moves the code.
+        for (Path program : List.of(recorded, other)) {
+            List<String> parts = program.equals(other) ? List.of("1.o", "0.o") : List.of("0.o", "1.o");
+            Run.in(
+                            folder,
+                            "gcc",
+                            "-nostdlib",
+                            "-static-pie",
+                            "-Wl,--build-id=none",
+                            parts.get(0),
+                            parts.get(1),
+                            "-o",
+                            program)
+                    .succeeded();
+        }
+        Recordings recording = new Recordings().mmap(Recordings.USER, 1, 0x1000, 0x1000, 0x1000, "/gone/shapes");
+        LongStream.of(run.flow).distinct().forEach(at -> recording.sample(Recordings.USER, 1, at));
+        Path file = recording.writeTo(builds.resolve("plain.data"));
+        Path kept = recorded.getParent();
+
+        assertThat(export("bolt", file, "--symfs", kept, "--dso", Files.copy(recorded, builds.resolve("renamed")))
+                        .out())
+                .startsWith("no_lbr ");
+        assertThat(failure("bolt", file, "--symfs", kept, "--dso", other)).contains("its code differs");
+        assertThat(failure("bolt", file, "--symfs", builds, "--dso", other)).contains("do not fit its instructions");
+    }
+
+    @Test
+    void noNameBreaksOrForgesALineOfLlvmsProfile() throws IOException {
+        Path source = Prerequisites.root().resolve("pugmark-e2e/src/test/resources/compilers/names.c");
+        Path program = folder.resolve("names");
+        Run.in(folder, "clang", "-O1", "-g", "-nostdlib", "-static-pie", source, "-o", program)
+                .succeeded();
+        Recordings recording = new Recordings().mmap(Recordings.USER, 1, 0x1000, 0x1000, 0x1000, program.toString());
+        requireNonNull(ElfSymbols.of(ElfFile.open(program), Section.SYMTAB))
+                .forEach((_, start) -> recording.sample(Recordings.USER, 1, start));
+        Path profile = folder.resolve("names.prof");
+        export("llvm-sample", recording.writeTo(folder.resolve("names.data")), "-o", profile);
+
+        String read = Run.in(folder, "llvm-profdata", "show", "--sample", profile)
+                .succeeded()
+                .out();
+        for (String name : List.of(
+                "a\\x3a9 forged",
+                "\\x201: 7",
+                "\\x23hash",
+                "\\x5bf\\x3a1 @ g]",
+                "new\\x0aline:5:5",
+                "-[Kept as:]",
+                ".llvm.1")) {
+            assertThat(read).contains("Function: " + name + ": ", "calls: " + name + ":");
+        }
+        assertThat(read).contains("inlined callee: \\x312 inlined: ");
     }
 
     private static EmulatedRun.Branch branch(long from, long to) {

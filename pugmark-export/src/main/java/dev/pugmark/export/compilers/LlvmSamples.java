@@ -23,6 +23,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Consumer;
@@ -38,7 +39,10 @@ final class LlvmSamples {
     /** Parts that a compiler moved out of a function, and that no call enters. */
     private static final Pattern COLD_PART = Pattern.compile("(.+)\\.(cold|__part\\.\\d+|eh)(\\.\\d+)?");
     /** What LLVM adds to a name after it has read the profile. */
-    private static final Pattern LATE_SUFFIX = Pattern.compile("(\\.part\\.[^.]*)?(\\.llvm\\.[^.]*)?$");
+    private static final Pattern LATE_SUFFIX = Pattern.compile("(?<=.)(\\.part\\.[^.]*)?(\\.llvm\\.[^.]*)?$");
+
+    /** What LLVM's reader would take for an indent, a comment, a context, a count, or the end of a call's target. */
+    private static final Pattern SYNTAX = Pattern.compile("^[ #\\[:\\d]|:(?=\\d+ )");
 
     private final ChosenBinary binary;
     private final CountedCode counts;
@@ -228,7 +232,8 @@ final class LlvmSamples {
     private List<CompilerPosition> framesAt(long address) {
         List<CompilerPosition> frames = address == -1 ? List.of() : dwarf.compilerPositionsAt(address);
         int first = frames.size();
-        while (first > 0 && frames.get(first - 1).function() != null) {
+        while (first > 0
+                && !Objects.toString(frames.get(first - 1).function(), "").isEmpty()) {
             first--;
         }
         return frames.subList(first, frames.size());
@@ -237,7 +242,9 @@ final class LlvmSamples {
     private String nameOf(CompilerPosition frame) {
         return names.computeIfAbsent(
                 requireNonNull(frame.function()),
-                name -> LATE_SUFFIX.matcher(name).replaceFirst(""));
+                name -> SYNTAX.matcher(LATE_SUFFIX.matcher(name).replaceFirst(""))
+                        .replaceAll(found ->
+                                "\\\\x" + Integer.toHexString(found.group().charAt(0))));
     }
 
     private void judge() {
@@ -262,10 +269,12 @@ final class LlvmSamples {
                     .that(fileName(), " has pseudo-probes, but this profile is by line")
                     .remedy(". Build without -fpseudo-probe-for-profiling, or use llvm-profgen"));
         } else if (!hasDiscriminators) {
-            remarks.accept(FindingKind.LEFT_OUT
-                    .that(fileName(), " has no discriminators in the code that ran")
-                    .consequence(", so the blocks of one line share a count")
-                    .remedy(". clang writes them with -fdebug-info-for-profiling"));
+            remarks.accept(
+                    FindingKind.LEFT_OUT
+                            .that(fileName(), " has no discriminators in the code that ran")
+                            .consequence(", so the blocks of one line share a count")
+                            .remedy(
+                                    ". clang writes them with -fdebug-info-for-profiling, and rustc with -Zdebug-info-for-profiling"));
         }
     }
 
