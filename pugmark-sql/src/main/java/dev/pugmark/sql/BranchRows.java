@@ -52,7 +52,8 @@ final class BranchRows implements Reading.Worker {
     public void accept(ResolvedSample next) {
         sample = next;
         for (int i = 0; i < next.fields().branchCount && next.layout().hasTakenBranches(); i++) {
-            if (next.isBranch(i)) {
+            // A stack that is not full can have its unused entries recorded as zeros.
+            if (next.isBranch(i) && (next.fields().branchFrom(i) | next.fields().branchTo(i)) != 0) {
                 next.moveToBranch(i);
                 flags = next.fields().branchFlags(i);
                 writer.add(this);

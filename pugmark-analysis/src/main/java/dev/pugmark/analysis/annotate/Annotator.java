@@ -44,6 +44,14 @@ public final class Annotator {
         return branches.isExact(event);
     }
 
+    /** Whether branch records saw a function run, which needs no sample in it. */
+    boolean hasRanges(FunctionCode function, Event event) {
+        CountedCode counted = branches.of(event, function.image(), null);
+        return counted != null
+                && counted.stretches().stream()
+                        .anyMatch(range -> Long.compareUnsigned(range.last() - function.offset(), function.size()) < 0);
+    }
+
     public List<Finding> findings() {
         return Stream.of(disassembly.findings(), sources.findings(), dropped.list())
                 .flatMap(List::stream)

@@ -37,6 +37,10 @@ public record ChosenFunctions(
                 if (!chosen.isEmpty()) {
                     remark.accept(FindingKind.INFORMATION.that(symbol, " never ran in what was decoded and chosen"));
                 }
+            } else if (chosen.isEmpty() && symbol != null && event.layout().hasTakenBranches()) {
+                chosen = IdleFunctions.named(symbol, functions).stream()
+                        .filter(function -> annotator.hasRanges(function.extent(), event))
+                        .toList();
             }
             for (HotFunction function : chosen) {
                 out.accept(annotator.of(function, event, null, true).toText(event, total));

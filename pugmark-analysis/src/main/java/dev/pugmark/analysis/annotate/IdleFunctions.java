@@ -12,7 +12,7 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Finds functions that never ran, in the binaries of those that did. */
+/** Finds functions without samples, in the binaries of those that have some. */
 final class IdleFunctions {
     private IdleFunctions() {}
 

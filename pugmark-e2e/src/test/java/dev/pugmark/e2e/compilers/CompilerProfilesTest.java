@@ -246,6 +246,25 @@ class CompilerProfilesTest {
     }
 
     @Test
+    void aFunctionWithRangesNeedsNoSampleAndAnUnusedEntryIsNoBranch() {
+        int call = run.branches.stream().map(EmulatedRun.Branch::to).toList().indexOf(startOf("twice"));
+        Recordings recording = run.map(
+                new Recordings().withFields(SampleType.BRANCH_STACK, SampleType.BRANCH_ANY, 0), EmulatedRun.PID, 0);
+        EmulatedRun.addStack(
+                recording,
+                EmulatedRun.PID,
+                0,
+                List.of(branch(0, 0), run.branches.get(call), run.branches.get(call + 1)));
+        Path file = recording.writeTo(folder.resolve("one.data"));
+
+        assertThat(Pugmark.run("annotate", "-i", file, "twice").succeeded().out())
+                .contains("0 samples")
+                .containsPattern(" 1 +" + Long.toHexString(startOf("twice")) + ":");
+        assertThat(Pugmark.run("annotate", "-i", file, "namesake").status()).isOne();
+        assertThat(sql(file, "select sum(count) from branches")).isEqualTo("2");
+    }
+
+    @Test
     void badInputGetsOneClearMessageAndNoFile() throws IOException {
         Path elsewhere = Files.createDirectory(folder.resolve("elsewhere"));
         Path rebuilt = EmulatedRun.compile(elsewhere.resolve("shapes"), "-O1");
