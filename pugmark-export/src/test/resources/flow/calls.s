@@ -57,3 +57,18 @@ function handler
     nop
     iretq
 end handler
+
+function owner
+    call sized
+    hlt
+end owner
+
+# What clang makes of an array of variable length and a tail call.
+function sized
+    push %rbp
+    mov %rsp, %rbp
+    mov %rsi, %rsp
+    mov %rbp, %rsp
+    pop %rbp
+    jmp *%rax
+end sized

@@ -80,7 +80,7 @@ final class Training {
                     "i=0; while [ $i -lt 150 ]; do i=$((i+1)); env true; done");
             analyse("-i own.data --jobs 2", "");
         }
-        Stream.of("count", "ip", "calls", "text", "durations --function f --slowest 1")
+        Stream.of("count", "ip", "calls", "text", "durations --function x86+0x9 --slowest 1")
                 .forEach(format -> add("flow --pt $HERE/pt --image $HERE/x86@1000 --format " + format));
         Stream.of("count", "ranges", "text").forEach(format -> add("flow --arm-snapshot $HERE --format " + format));
         add("flow --pt $HERE/pt --image $HERE/x86@1000 --packets");

@@ -7,7 +7,7 @@ import dev.pugmark.trace.calls.Call;
 import dev.pugmark.trace.calls.FinishedCalls;
 import org.jspecify.annotations.Nullable;
 
-/** The table {@code calls}: a row for each call in a hardware trace, in the order in which they end. */
+/** The table {@code calls}: a row for each call in a hardware trace. */
 final class CallRows implements FinishedCalls.Sink {
     static final Columns<CallRows> COLUMNS = new Columns<CallRows>()
             .addThread(row -> row.call.task)
@@ -27,11 +27,17 @@ final class CallRows implements FinishedCalls.Sink {
             .add("coroutine", Type.INTEGER, (row, out) -> out.set(row.call.coroutine))
             .add("untraced_duration", Type.BIGINT, (row, out) -> out.setIf(row.hasTimes, row.call.untraced))
             .add("off_cpu_duration", Type.BIGINT, (row, out) -> out.setIf(row.hasTimes, row.call.offCpu))
-            .add("cycles", Type.BIGINT, (row, out) -> out.setUnless(0, row.call.cycles));
+            .add("cycles", Type.BIGINT, (row, out) -> out.setUnless(0, row.call.cycles))
+            .add(
+                    "duration_with_jumps",
+                    Type.BIGINT,
+                    (row, out) -> out.setIf(row.hasTimes && row.withJumps != JumpChains.UNKNOWN, row.withJumps));
 
     private final RowWriter<CallRows> writer;
     private final boolean hasTimes;
+    private final JumpChains chains = new JumpChains(this::write);
     private Call call;
+    private long withJumps;
 
     @SuppressWarnings("NullAway.Init") // No column is computed before a call has finished.
     private CallRows(Reading reading, boolean hasTimes) {
@@ -54,7 +60,12 @@ final class CallRows implements FinishedCalls.Sink {
 
     @Override
     public void finished(Call finished) {
+        chains.add(finished);
+    }
+
+    private void write(Call finished, long durationWithJumps) {
         call = finished;
+        withJumps = durationWithJumps;
         writer.add(this);
     }
 

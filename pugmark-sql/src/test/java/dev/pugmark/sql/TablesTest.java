@@ -203,6 +203,20 @@ class TablesTest {
                 .containsExactly("true,6553");
     }
 
+    /** This malloc jumps to a hook, which jumps back to malloc. flow --slowest gives the first one 17336 ns. */
+    @Test
+    void aCallLastsUntilWhatItJumpedToReturns() {
+        Path trace = Prerequisites.corpus("intel-pt/dynamic-c");
+        assertThat(rows(
+                        "select duration, duration_with_jumps from calls where function in ('malloc', 'exit') order by start_time",
+                        trace.resolve("perf.data"),
+                        trace.resolve("images")))
+                .satisfiesExactly(
+                        row -> assertThat(row).isEqualTo("158,17336"),
+                        row -> assertThat(row).isEqualTo("14772,14772"),
+                        row -> assertThat(row).doesNotContainPattern(",\\d"));
+    }
+
     @Test
     void idsDependOnBuildIdAndOffsetAlone() throws IOException {
         Random random = new Random(9);

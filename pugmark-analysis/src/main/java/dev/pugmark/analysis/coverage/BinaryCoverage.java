@@ -136,7 +136,7 @@ final class BinaryCoverage {
             }
         }
         if (symbol != null && symbol.start() == rows.getFirst().address()) {
-            addEntry(symbol, rows.getFirst(), lines);
+            addEntry(symbol, rows.getFirst(), lines, copies.values().stream().anyMatch(count -> count > 0));
         }
         lines.forEach((line, count) -> fileOf(line).lines.merge(line.number, count, Long::sum));
     }
@@ -148,7 +148,7 @@ final class BinaryCoverage {
     }
 
     /** As in gcov, the line that names a function has its count, although its code begins at the brace. */
-    private void addEntry(Symbol symbol, LineRow first, Map<Line, Long> lines) {
+    private void addEntry(Symbol symbol, LineRow first, Map<Line, Long> lines, boolean hasRun) {
         List<SourcePosition> frames = info.framesAt(symbol.start());
         String file = frames.isEmpty() ? first.file() : frames.getLast().file();
         if (file == null || first.line() <= 0 || PART.matcher(symbol.rawName()).matches()) {
@@ -159,7 +159,8 @@ final class BinaryCoverage {
         // A function that the compiler made, or a macro, can be declared anywhere.
         boolean isNear = declared > 0 && declared <= first.line() && file.equals(first.file());
         Line line = isNear || first.file() == null ? new Line(file, declared) : new Line(first.file(), first.line());
-        long calls = callsOf(symbol);
+        // A trace can begin inside the function.
+        long calls = Math.max(callsOf(symbol), hasRun ? 1 : 0);
         fileOf(line)
                 .addFunction(
                         CLONE.matcher(symbol.rawName()).replaceFirst(""),

@@ -100,7 +100,7 @@ final class BranchJudge {
     /** A jump into the middle of another function only borrows its code, unless it leaves frames behind. */
     private void jump(Place source, boolean isIndirect, Place to, @Nullable Location via) {
         CallFrame top = stack.top();
-        if (isIndirect && top.hasLoadedStack) {
+        if (isIndirect && top.hasLoadedStack && !source.jumpsFromOwnFrame) {
             StackChoice.afterLoad(stack, to);
         } else if (to.function == source.lastFunction ? isIndirect && to.isEntry : to.isEntry || to.name.isEmpty()) {
             stack.replaceTop(to, via);

@@ -13,6 +13,9 @@ import org.jspecify.annotations.Nullable;
 final class Breaks {
     private final CallStack stack;
 
+    /** Since the task was last named, a switch has fitted it and another task equally well. */
+    boolean isTaskInDoubt;
+
     /** Why the flow has stopped; null if it has not, or only for an interrupt that is traced. */
     private @Nullable Away reason;
 
@@ -41,6 +44,7 @@ final class Breaks {
         isSystemCall = other.isSystemCall;
         hasReturned = other.hasReturned;
         program = other.program;
+        isTaskInDoubt = other.isTaskInDoubt;
     }
 
     /** {@code source} is the place of the last block if its branch is yet to be judged. */
@@ -76,6 +80,7 @@ final class Breaks {
             case SWITCH_OUT -> switchOut(step);
             case SWITCH_IN -> {
                 isSwitchInferred = step.first != 0;
+                isTaskInDoubt = step.first == TaskFlow.ONE_OF_SEVERAL;
                 stack.all.hasInferredTasks |= isSwitchInferred;
             }
             default -> {}
@@ -217,7 +222,7 @@ final class Breaks {
         }
         stack.popTo(0, FrameChange.EDGE);
         if (isFirst || isNewProgram) {
-            stack.catchUp();
+            stack.catchUpInTime();
         }
         boolean isNewTask = to.role == Place.Role.STARTS_TASK;
         if (why == Away.GAP && !isNewProgram) {

@@ -36,6 +36,7 @@ public final class Call {
     public long offCpu;
     boolean hasGap;
     boolean hasInferredSwitch;
+    boolean isTaskInDoubt;
 
     public FrameChange entry = FrameChange.PLAIN;
     public FrameChange exit = FrameChange.PLAIN;
@@ -45,6 +46,28 @@ public final class Call {
         this.function = function;
     }
 
+    public Call copy() {
+        Call copy = new Call(task, function);
+        copy.thread = thread;
+        copy.coroutine = coroutine;
+        copy.cpu = cpu;
+        copy.via = via;
+        copy.depth = depth;
+        copy.start = start;
+        copy.end = end;
+        copy.position = position;
+        copy.instructions = instructions;
+        copy.cycles = cycles;
+        copy.untraced = untraced;
+        copy.offCpu = offCpu;
+        copy.hasGap = hasGap;
+        copy.hasInferredSwitch = hasInferredSwitch;
+        copy.isTaskInDoubt = isTaskInDoubt;
+        copy.entry = entry;
+        copy.exit = exit;
+        return copy;
+    }
+
     /** Whether the trace shows its start and its end, and has no gap between them. */
     public boolean isComplete() {
         return entry.isSeen() && exit.isSeen() && !hasGap;
@@ -52,7 +75,12 @@ public final class Call {
 
     /** Whether its start, its end, its task or a switch inside it rests on an inference. */
     public boolean isInferred() {
-        return entry.isInferred() || exit.isInferred() || hasInferredSwitch || task.tid() < -1 || coroutine != 0;
+        return entry.isInferred()
+                || exit.isInferred()
+                || hasInferredSwitch
+                || isTaskInDoubt
+                || task.tid() < -1
+                || coroutine != 0;
     }
 
     /** What is unusual about its start and its end; empty for a call that was seen whole. */

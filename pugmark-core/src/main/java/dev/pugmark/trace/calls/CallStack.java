@@ -279,6 +279,11 @@ public final class CallStack {
         cycles = stepCycles;
     }
 
+    /** The step's cycles stay with what runs next. */
+    void catchUpInTime() {
+        time = stepTime;
+    }
+
     private void begin(Step next) {
         step = next;
         task = next.task;
@@ -412,10 +417,14 @@ public final class CallStack {
         frame.instructionsBefore = instructions;
         frame.startTime = time;
         frame.cyclesBefore = cycles;
-        if (all.wanted != null && wantedDepth > depth && all.wanted.test(frame.function)) {
-            wantedDepth = depth;
-            wantedNumber = all.wanted.nextNumber();
-            isChosen = all.wanted.isChosen(wantedNumber);
+        if (all.wanted != null && all.wanted.test(frame.function)) {
+            if (wantedDepth > depth) {
+                wantedDepth = depth;
+                wantedNumber = all.wanted.nextNumber();
+                isChosen = all.wanted.isChosen(wantedNumber);
+            } else if (how.isSeen()) {
+                all.wanted.countInner();
+            }
         }
         depth++;
         if (!isHidden) {

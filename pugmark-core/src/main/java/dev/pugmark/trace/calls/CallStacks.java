@@ -113,13 +113,13 @@ public final class CallStacks {
         running.values().forEach(CallStack::finish);
     }
 
-    /** The cycles that a step's stream has counted since this was last asked. */
+    /** The cycles that a step's stream has counted since this was last asked, but not for threads that were left out. */
     long takeCycles(Step step) {
         if (step.cycles == 0) {
             return 0;
         }
-        long[] taken = cyclesTaken.computeIfAbsent(step.stream, _ -> new long[] {step.cycles});
-        long more = step.cycles - taken[0];
+        long[] taken = cyclesTaken.computeIfAbsent(step.stream, _ -> new long[1]);
+        long more = step.cycles - Math.max(taken[0], step.earlierCycles);
         taken[0] = step.cycles;
         // Those before a start belong to code that was not traced.
         return step.mark == Mark.BEGIN ? 0 : more;

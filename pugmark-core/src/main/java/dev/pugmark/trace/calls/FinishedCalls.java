@@ -91,6 +91,7 @@ public final class FinishedCalls implements CallStack.Observer {
         call.offCpu = 0;
         call.hasGap = false;
         call.hasInferredSwitch = false;
+        call.isTaskInDoubt = stack.breaks.isTaskInDoubt;
         sink.began(call);
     }
 

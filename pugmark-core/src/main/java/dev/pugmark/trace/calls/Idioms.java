@@ -63,14 +63,37 @@ final class Idioms {
     static boolean loadsStackPointer(Block block) {
         long address = block.start;
         for (int i = 0; i < block.count; address += block.length(i++)) {
-            int word = word(block, address);
-            if (block.reader == ArmBlocks.A64
-                    ? (word & 0xfffffc1f) == 0x9100001f && (word >> 5 & 31) < 19
-                    : isX86(block) && loadsRsp(word, block.reader.bits() == 64)) {
+            if (isStackLoad(block, word(block, address))) {
                 return true;
             }
         }
         return false;
+    }
+
+    /** Whether the last that it does to the stack pointer is to take it from the frame pointer, as after alloca. */
+    static boolean leavesOwnFrame(Block block) {
+        boolean leaves = false;
+        long address = block.start;
+        for (int i = 0; i < block.count; address += block.length(i++)) {
+            int word = word(block, address);
+            leaves = isFromFramePointer(block, word) || (leaves && !isStackLoad(block, word));
+        }
+        return leaves;
+    }
+
+    private static boolean isFromFramePointer(Block block, int word) {
+        if (block.reader == ArmBlocks.A64) {
+            return (word & 0xbfc003ff) == 0x910003bf; // add or sub sp, x29, #N
+        }
+        int rest = block.reader.bits() == 64 && (word & 0xff) == 0x48 ? word >>> 8 : word;
+        // leave; mov %rbp, %rsp; lea N(%rbp), %rsp
+        return isX86(block) && ((word & 0xff) == 0xc9 || (rest & 0xffff) == 0xec89 || (rest & 0xffff) == 0x658d);
+    }
+
+    private static boolean isStackLoad(Block block, int word) {
+        return block.reader == ArmBlocks.A64
+                ? (word & 0xfffffc1f) == 0x9100001f && (word >> 5 & 31) < 19
+                : isX86(block) && loadsRsp(word, block.reader.bits() == 64);
     }
 
     private static boolean loadsRsp(int word, boolean isWide) {

@@ -62,6 +62,7 @@ final class Place {
     boolean isTrapCall;
     boolean isRetpoline;
     boolean loadsStack;
+    boolean jumpsFromOwnFrame;
     boolean mayFork;
     /** Whether something besides its branch matters. */
     boolean hasEffects;
@@ -111,6 +112,9 @@ final class Place {
         place.isTrapCall = Idioms.isTrapCall(block) && !callsNeighbour(block, place);
         place.isRetpoline = place.isTrapCall && Idioms.replacesReturnAddress(block);
         place.loadsStack = block.start >= 0 && Idioms.loadsStackPointer(block);
+        place.jumpsFromOwnFrame = (block.kind == BranchKind.JUMP || block.kind == BranchKind.INDIRECT_JUMP)
+                && block.start >= 0
+                && Idioms.leavesOwnFrame(block);
         // The child of clone() has a stack of its own.
         place.mayFork = Idioms.mayFork(block) && !place.name.contains("clone");
         if (place.thunk == null && place.isRetpoline && block.count == 1) {

@@ -10,6 +10,10 @@ import dev.pugmark.trace.flow.Mark;
 import dev.pugmark.trace.flow.Step;
 import dev.pugmark.trace.flow.SwitchRecords;
 import dev.pugmark.trace.flow.Trace;
+import it.unimi.dsi.fastutil.ints.IntArrayList;
+import it.unimi.dsi.fastutil.ints.IntList;
+import it.unimi.dsi.fastutil.ints.IntOpenHashSet;
+import it.unimi.dsi.fastutil.ints.IntSet;
 import java.util.ArrayDeque;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
@@ -23,6 +27,9 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("ReferenceEquality") // A stream is one object.
 public final class TaskFlow implements Flow {
+    /** See {@link Mark#SWITCH_IN}. */
+    static final int ONE_OF_SEVERAL = 2;
+
     /** How much later than the trace's next time a switch's record can be. */
     private static final long RECORD_LAG_NANOSECONDS = 50_000;
 
@@ -64,6 +71,10 @@ public final class TaskFlow implements Flow {
     private final IdentityHashMap<Trace.Source, Lane> lanes = new IdentityHashMap<>();
     private final Map<Integer, Parked> parked = new LinkedHashMap<>();
     private final ArrayDeque<Step> marks = new ArrayDeque<>();
+
+    /** The tasks that have fitted a switch as well as another did, and that nothing has named since. */
+    private final IntSet inDoubt = new IntOpenHashSet();
+
     private boolean hasMetKernel;
     /** A run that a switch has cut, and the first block after that. */
     private @Nullable Step run;
@@ -201,7 +212,10 @@ public final class TaskFlow implements Flow {
             parked.remove(parked.keySet().iterator().next());
         }
         Step in = markOf(step, Mark.SWITCH_IN, task);
-        in.first = isInferred ? 1 : 0;
+        if (!isInferred) {
+            inDoubt.remove(in.threadKey());
+        }
+        in.first = inDoubt.contains(in.threadKey()) ? ONE_OF_SEVERAL : isInferred ? 1 : 0;
         Parked was = parked.remove(in.threadKey());
         lane.task = task;
         lane.space = was == null ? 0 : was.space;
@@ -287,8 +301,9 @@ public final class TaskFlow implements Flow {
     private @Nullable Parked bestParked(Step step, Returns returns, boolean hasRecords, @Nullable Task expected) {
         Parked best = null;
         int most = 0;
-        int equals = 0;
-        for (Parked task : parked.values()) {
+        IntList equals = new IntArrayList();
+        for (Map.Entry<Integer, Parked> entry : parked.entrySet()) {
+            Parked task = entry.getValue();
             int tid = task.task.tid();
             if (((tid == 0 || tid == -1) && task.cpu != step.stream.cpu())
                     || (hasRecords && tid > 0 && (expected == null || expected.tid() != tid))) {
@@ -302,13 +317,19 @@ public final class TaskFlow implements Flow {
                 continue;
             }
             int score = 1 + agreed + (hasSpace && !isForeign ? 1 << 8 : 0);
-            equals = score > most ? 1 : score == most ? equals + 1 : equals;
             if (score > most) {
                 best = task;
                 most = score;
+                equals.clear();
+            }
+            if (score == most) {
+                equals.add((int) entry.getKey());
             }
         }
-        ambiguous += equals > 1 ? 1 : 0;
+        if (equals.size() > 1) {
+            ambiguous++;
+            inDoubt.addAll(equals);
+        }
         return best;
     }
 
@@ -319,7 +340,10 @@ public final class TaskFlow implements Flow {
                             "task switches",
                             "after " + inferred + (inferred == 1 ? " task switch" : " task switches")
                                     + " with no record, the next task was inferred from its returns"
-                                    + (ambiguous == 0 ? "" : "; " + ambiguous + " fitted more than one"))
+                                    + (ambiguous == 0
+                                            ? ""
+                                            : "; " + ambiguous
+                                                    + " fitted more than one, so their calls may be swapped"))
                     .consequence(". Tasks that no record names have negative ids")
                     .times(inferred));
             inferred = 0;

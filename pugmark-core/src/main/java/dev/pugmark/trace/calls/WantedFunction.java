@@ -11,24 +11,43 @@ import java.util.function.LongPredicate;
  */
 public final class WantedFunction {
     private final String name;
+    private final boolean mayBeUnnamed;
     private final LongPredicate chosen;
     private long count;
+    private long inner;
 
     /** {@code chosen} picks calls by their numbers. */
     public WantedFunction(String name, LongPredicate chosen) {
         this.name = name;
         this.chosen = chosen;
+        mayBeUnnamed = name.contains("+0x");
     }
 
     boolean test(Location location) {
         Symbol symbol = location.symbol();
         return symbol != null
                 ? symbol.isCalled(name)
-                : name.startsWith("[") && Frame.hostAt(location).nameOrStart().equals(name);
+                : mayBeUnnamed && nameOfUnnamed(location).equals(name);
+    }
+
+    /** How a call of code without a symbol is shown: by its function's start if that is known, else by where it was entered. */
+    public static String nameOfUnnamed(Location entry) {
+        return entry.functionStart() != -1
+                ? Frame.hostAt(entry).nameOrStart()
+                : entry.image().shortName() + "+0x" + Long.toHexString(entry.offset());
     }
 
     long nextNumber() {
         return ++count;
+    }
+
+    void countInner() {
+        inner++;
+    }
+
+    /** How often it was entered inside one of its own calls. */
+    public long inner() {
+        return inner;
     }
 
     boolean isChosen(long number) {

@@ -19,7 +19,7 @@ public enum Mark {
     SPACE,
     /** The kernel has left the thread's stack for that of another. */
     SWITCH_OUT,
-    /** The thread goes on after such a switch. The first number is 1 if it was inferred that this thread does. */
+    /** The thread goes on after such a switch. The first number is 0 if the thread is named, 1 if it is inferred, and 2 if another may have been taken for it. */
     SWITCH_IN,
     /** A {@link Chunk} starts in running code, at an address. Consumers see a {@link #BEGIN}, or nothing. */
     SYNC,

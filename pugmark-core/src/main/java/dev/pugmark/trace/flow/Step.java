@@ -44,6 +44,8 @@ public final class Step {
     public boolean isTimed;
     /** The cycles that this stream has counted so far; 0 if it counts none. */
     public long cycles;
+    /** Those that it had counted at its last run before this step, whichever thread that was of. */
+    public long earlierCycles;
 
     /** Those that lead up to this mark, or belong to the run's first block. Empty but at {@link Trace.Depth#PACKETS}. */
     public List<PacketNote> packets = List.of();
@@ -78,6 +80,7 @@ public final class Step {
         earlierTime = from == run.from ? run.earlierTime : run.time;
         isTimed = run.isTimed && from == run.from;
         cycles = run.cycles;
+        earlierCycles = run.earlierCycles;
         packets = from == run.from || run.mark != null ? run.packets : List.of();
         space = run.space;
         offCpu = run.offCpu;

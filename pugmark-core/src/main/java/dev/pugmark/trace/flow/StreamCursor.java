@@ -15,6 +15,7 @@ public final class StreamCursor {
     private int nextMark;
     private long instructions;
     private long lastStepTime;
+    private long lastRunCycles;
     private long turn;
     private boolean isTimed;
     private boolean isRunning;
@@ -105,6 +106,7 @@ public final class StreamCursor {
         step.first = mark.first;
         step.second = mark.second;
         step.detail = mark.detail;
+        step.earlierCycles = lastRunCycles;
         handOverPackets();
         isTimed = false;
         lastStepTime = step.time;
@@ -128,6 +130,8 @@ public final class StreamCursor {
         step.instructions = instructionsAfter - instructions;
         step.endsTrace = mark != null && mark.kind == Mark.END;
         step.earlierTime = lastStepTime;
+        step.earlierCycles = lastRunCycles;
+        lastRunCycles = step.cycles;
         step.isTimed = isTimed;
         handOverPackets();
         isTimed = false;

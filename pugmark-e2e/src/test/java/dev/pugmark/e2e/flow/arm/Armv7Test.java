@@ -118,6 +118,17 @@ class Armv7Test {
                 .isEqualTo(sumAfter("on normal", "cc=(\\d+)", answer("etm3-ptm-tc2", "12")));
     }
 
+    /** The sums of the answers' counts, up to the first return. */
+    @Test
+    void theFirstCallOfAStreamHasAllItsCycles() {
+        List<Object> input = List.of("--arm-snapshot", Prerequisites.corpus("coresight/etm3-ptm-tc2/snapshot"));
+
+        assertThat(flow(input, "--trace-id", "10", "--format", "calls").lines().getFirst())
+                .contains(" 10 instructions, 0 ticks, 94 cycles");
+        assertThat(flow(input, "--trace-id", "13", "--format", "calls").lines().getFirst())
+                .contains(" 35 instructions, 0 ticks, 960 cycles");
+    }
+
     /** The answer has them as they are in the packets, and so out of order. */
     @Test
     void aCortexA9GivesItsTimesInGrayCode() throws IOException {

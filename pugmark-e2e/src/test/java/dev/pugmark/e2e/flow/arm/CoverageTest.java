@@ -108,6 +108,12 @@ class CoverageTest {
     }
 
     @Test
+    void aFunctionInWhichTheTraceBeginsHasRun() throws IOException {
+        // The first instructions of main lie in the first half.
+        assertThat(export("-i", record("-Og", 0, 50)).out()).contains("FNDA:1,main\n", "FNDA:0,never_called\n");
+    }
+
+    @Test
     void annotateShowsAFunctionThatNeverRan() {
         Run run = Pugmark.run("annotate", "-i", plain, "--symfs", "/", "never_called")
                 .succeeded();
@@ -132,6 +138,10 @@ class CoverageTest {
     }
 
     private static Path record(String optimisation, int flags) throws IOException {
+        return record(optimisation, flags, 0);
+    }
+
+    private static Path record(String optimisation, int flags, int percentLeftOut) throws IOException {
         Binary program = Binary.covered(folder.resolve("covered" + optimisation), optimisation);
         List<Ran> ran = Scheduler.process(new Ran.Who(100, 0, 0, program), program.log());
         EtmRecordings recording = new EtmRecordings(2, 1, EtmRecordings.CONTEXT_ID, 0, true);
@@ -145,7 +155,8 @@ class CoverageTest {
                         0x1000,
                         0,
                         program.file().toString());
-        byte[] packets = new TraceUnit(EtmRecordings.CONTEXT_ID, false, true, new Random(1)).encode(ran, 0);
+        byte[] packets = new TraceUnit(EtmRecordings.CONTEXT_ID, false, true, new Random(1))
+                .encode(ran.subList(ran.size() * percentLeftOut / 100, ran.size()), 0);
         return recording
                 .trace(0, EtmRecordings.RAW | flags, packets)
                 .records

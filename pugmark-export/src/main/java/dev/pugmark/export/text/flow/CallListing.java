@@ -8,12 +8,12 @@ import dev.pugmark.base.text.TextBuffer;
 import dev.pugmark.binary.symbols.Symbol;
 import dev.pugmark.machine.image.Location;
 import dev.pugmark.machine.state.Task;
-import dev.pugmark.stack.frame.Frame;
 import dev.pugmark.trace.calls.Away;
 import dev.pugmark.trace.calls.CallFrame;
 import dev.pugmark.trace.calls.CallStack;
 import dev.pugmark.trace.calls.CallStacks;
 import dev.pugmark.trace.calls.FrameChange;
+import dev.pugmark.trace.calls.WantedFunction;
 import dev.pugmark.trace.flow.Flow;
 import dev.pugmark.trace.flow.Mark;
 import dev.pugmark.trace.flow.Step;
@@ -40,6 +40,7 @@ final class CallListing implements CallStack.Observer {
     private final IdentityHashMap<Object, byte[]> names = new IdentityHashMap<>();
 
     private boolean isEmpty = true;
+    private boolean hasPrinted;
     private boolean showsCycles;
     private boolean hasHeadings;
     private long lastNumber;
@@ -73,6 +74,10 @@ final class CallListing implements CallStack.Observer {
     /** Whether no call was chosen. */
     boolean isEmpty() {
         return isEmpty;
+    }
+
+    boolean hasPrinted() {
+        return hasPrinted;
     }
 
     void print(Flow flow) {
@@ -187,6 +192,7 @@ final class CallListing implements CallStack.Observer {
             text.put("# ").name(chosen.name).put(':').decimal(lastNumber, 0).put('\n');
         }
         beginLine(stack, index, stack.shownStart(index), stack.task()).put(nameOf(frame.function));
+        hasPrinted = true;
         unfinished = stack;
         unfinishedEntry = (FrameChange) requireNonNull(frame.label);
         unfinishedVia = frame.via;
@@ -230,13 +236,7 @@ final class CallListing implements CallStack.Observer {
         Object key = symbol == null ? function : symbol;
         byte[] name = names.get(key);
         if (name == null) {
-            name = Printable.of(
-                            symbol != null
-                                    ? symbol.name()
-                                    : function.functionStart() != -1
-                                            ? Frame.hostAt(function).nameOrStart()
-                                            : function.image().shortName() + "+0x"
-                                                    + Long.toHexString(function.offset()))
+            name = Printable.of(symbol != null ? symbol.name() : WantedFunction.nameOfUnnamed(function))
                     .getBytes(UTF_8);
             names.put(key, name);
         }

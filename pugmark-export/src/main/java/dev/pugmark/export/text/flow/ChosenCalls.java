@@ -83,29 +83,37 @@ final class ChosenCalls {
     }
 
     void printDurations(OutputStream out) {
-        if (listing != null && wanted.count() > 0) {
-            listing.print(compared, anatomies, out);
+        if (listing != null && wanted.count() >= Math.max(1, number)) {
+            listing.print(compared, wanted.inner(), anatomies, out);
         }
     }
 
+    /** After that pass: fails if the trace has no such function or call at all. */
+    void requireFound(boolean choosesTasks) {
+        Failures.refuseIf(
+                wanted.count() == 0 && wanted.isThunk(),
+                name + " is a thunk, so its calls count as those of its target; --format thunks shows what it cost");
+        Failures.refuseIf(
+                wanted.count() == 0,
+                "no function named " + name + " ran" + (choosesTasks ? " in the chosen threads" : "")
+                        + "; --format calls shows those that did");
+        Failures.refuseIf(
+                number > wanted.count(),
+                name + " was called only " + Numbers.count(wanted.count(), "time")
+                        + (wanted.inner() == 0
+                                ? ""
+                                : ", not counting " + Numbers.count(wanted.inner(), "call") + " inside its own"));
+    }
+
     /** After that pass has shown nothing. {@code limits} are the other flags that narrow the flow, each after a space. */
-    Finding whyNone(String limits) {
-        if (wanted.count() == 0 && wanted.isThunk()) {
-            return FindingKind.TRACE_EMPTY
-                    .about("--function", name + " is a thunk, so its calls count as those of its target")
-                    .remedy("; --format thunks shows what it cost");
-        } else if (wanted.count() == 0) {
-            return FindingKind.TRACE_EMPTY
-                    .about("--function", "no function named " + name + " ran")
-                    .remedy("; --format calls shows those that did");
-        } else if (number > wanted.count()) {
-            return FindingKind.TRACE_EMPTY.about(
-                    "--function", name + " was called only " + Numbers.count(wanted.count(), "time"));
-        }
-        return FindingKind.TRACE_EMPTY.about(
-                "--function",
-                ranked == null
-                        ? name + " ran, but not within" + limits
-                        : name + " ran, but has no complete call within" + limits);
+    Finding whyNone(String limits, long shortest) {
+        String within = limits.isEmpty() ? "" : " within" + limits;
+        String which = number == 0 ? name : name + ":" + number;
+        String why = shortest > 0
+                ? "was not seen to take " + shortest + " ns or more"
+                : ranked == null
+                        ? (limits.isEmpty() ? "has no instruction in the trace" : "not")
+                        : "has no complete call";
+        return FindingKind.TRACE_EMPTY.about("--function", which + " ran, but " + why + within);
     }
 }

@@ -37,8 +37,13 @@ final class DurationListing {
         return durations.count() == 0 ? 0 : durations.number(durations.rankAt(50));
     }
 
-    void print(List<Long> chosen, CallAnatomy.Collector anatomies, OutputStream out) {
+    /** The function was entered {@code inner} more times inside its own calls. */
+    void print(List<Long> chosen, long inner, CallAnatomy.Collector anatomies, OutputStream out) {
         summary();
+        if (inner > 0) {
+            text.put("# Not ranked: " + Numbers.count(inner, "call") + " in the trace inside another call of ");
+            text.name(function).put('\n');
+        }
         CallAnatomy typical = anatomies.of(typical());
         for (long number : chosen) {
             CallAnatomy call = anatomies.of(number);
@@ -69,7 +74,7 @@ final class DurationListing {
             cost(sum, false).put("  total\n");
             long other = durations.slowestBeforeJumps();
             if (other != 0 && durations.timeBeforeJumps() < durations.cost(0).time() && other != durations.number(0)) {
-                text.put("# These include what a call jumped to. Without that, as in the table calls, the slowest is ");
+                text.put("# These include what a call jumped to. Without that, as in SQL's duration, the slowest is ");
                 name(other).put(", with " + durations.timeBeforeJumps() + (hasTimes ? " ns\n" : " ticks\n"));
             }
         }

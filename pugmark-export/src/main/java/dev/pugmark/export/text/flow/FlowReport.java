@@ -125,8 +125,11 @@ public final class FlowReport {
             if (format != Format.PACKETS && chooser.matchedNothing()) {
                 remarkNoMatch();
             } else if (chosen != null && isFunctionMissing) {
-                String limits = filterFlags + (minDuration > 0 ? " --min-duration " + minDuration + "ns" : "");
-                remark.accept(chosen.whyNone(limits.isEmpty() ? " the trace" : limits));
+                chosen.requireFound(choosesTasks());
+                remark.accept(chosen.whyNone(filterFlags, minDuration));
+            } else if (calls != null && minDuration > 0 && !calls.hasPrinted()) {
+                remark.accept(
+                        FindingKind.TRACE_EMPTY.about("--min-duration", "no call took " + minDuration + " ns or more"));
             }
             if (whyNoCall != null) {
                 throw new PugmarkException(whyNoCall);

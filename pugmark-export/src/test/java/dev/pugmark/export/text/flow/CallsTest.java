@@ -75,6 +75,18 @@ class CallsTest {
     }
 
     @Test
+    void aTailCallAfterAnAllocaStartsNoCoroutine() throws IOException {
+        PtPackets packets = new PtPackets()
+                .sync(labels.get("owner"))
+                .tip(labels.get("leaf"))
+                .disable(0);
+
+        assertThat(flow(packets, "calls", _ -> {}).out())
+                .contains("  leaf  2 instructions  [jumped to]")
+                .doesNotContain("coroutine");
+    }
+
+    @Test
     void aFunctionIsEachOfItsCallsWithWhatTheyCallOrJumpTo() throws IOException {
         assertThat(flow(wholeRun(), "count", report -> report.function = "leaf").out())
                 .isEqualTo("4\n");
@@ -86,9 +98,6 @@ class CallsTest {
                 .hasSize(3)
                 .first()
                 .isEqualTo("outer {");
-        assertThat(flow(wholeRun(), "text", report -> report.function = "absent")
-                        .err())
-                .contains("no function named absent ran");
     }
 
     @Test

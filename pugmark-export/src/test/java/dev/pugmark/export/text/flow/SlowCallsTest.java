@@ -115,9 +115,16 @@ class SlowCallsTest {
 
     @Test
     void aCallThatIsNotThereIsExplained() {
-        assertThat(flow("static-cxx", "calls", report -> report.function = "malloc:14")
+        Run past = flow("dynamic-c", "durations", report -> report.function = "malloc:2");
+        assertThat(past.err()).endsWith("malloc was called only 1 time, not counting 1 call inside its own");
+        assertThat(past.out()).isEmpty();
+        assertThat(past.status()).isOne();
+        Run absent = flow("static-cxx", "text", report -> report.function = "absent");
+        assertThat(absent.err()).contains("no function named absent ran");
+        assertThat(absent.status()).isOne();
+        assertThat(flow("static-cxx", "calls", report -> report.minDuration = 1_000_000_000)
                         .err())
-                .contains("malloc was called only 13 times");
+                .contains("no call took 1000000000 ns or more");
         assertThat(flow("static-cxx", "calls", report -> report.function = "malloc:0")
                         .err())
                 .contains("counted from 1");

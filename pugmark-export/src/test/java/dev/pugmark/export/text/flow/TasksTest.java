@@ -3,14 +3,18 @@ package dev.pugmark.export.text.flow;
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.pugmark.pass.OpenRecording;
+import dev.pugmark.pass.TracedCalls;
 import dev.pugmark.recording.perfdata.Bare;
 import dev.pugmark.recording.perfdata.Input;
 import dev.pugmark.testkit.Prerequisites;
 import dev.pugmark.testkit.PtPackets;
 import dev.pugmark.testkit.Run;
+import dev.pugmark.trace.calls.Call;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -62,6 +66,17 @@ class TasksTest {
                 .contains("right {  [? from another task's stack]", "left {  [? from another task's stack]")
                 .doesNotContain("callers unknown");
         assertThat(run.err()).contains("1 fitted more than one");
+
+        // The first task, which no inferred id marks, is given the other's call of leaf.
+        List<Call> leaves = new ArrayList<>();
+        Input input = Input.of(folder.resolve("trace"), Bare.PtPackets.of(null));
+        try (OpenRecording recording = new OpenRecording(input, Flows.withCode(folder.resolve("kernel")))) {
+            new TracedCalls(recording).read(call -> leaves.add(call.copy()));
+        }
+        assertThat(leaves)
+                .filteredOn(call -> call.function.address() == at("leaf"))
+                .singleElement()
+                .matches(call -> call.task.tid() == -1 && call.isInferred());
     }
 
     @Test
