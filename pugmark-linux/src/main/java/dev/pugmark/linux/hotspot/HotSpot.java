@@ -172,6 +172,11 @@ public final class HotSpot implements LiveRuntime {
         } catch (ProcessMemory.Unreadable e) {
             // Unless it has ended, it is still starting, and a later sample tries again.
             hasEnded = opened.hasEnded();
+            if (attempts == EAGER_ATTEMPTS && !hasEnded) {
+                frames.remark(
+                        "the JVM " + pid + " could not be read, as its tables lead to no memory: it had not started"
+                                + " up, or is damaged. It was tried again once a second");
+            }
         } catch (RuntimeException e) {
             fail(reasonFor(e));
         }
