@@ -11,7 +11,9 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -44,6 +46,17 @@ class DamageTest {
                 .isNotEmpty();
         byte[] input = Files.readAllBytes(file);
         assertThatCode(() -> parser.read(input, folder)).doesNotThrowAnyException();
+    }
+
+    /** Chance seldom hits one of the few entries that the reader uses. */
+    @Test
+    void noOffsetOrSizeInAJvmsTablesIsTrusted() throws IOException {
+        new Seeds(folder).of(Parser.JVM_MEMORY);
+        Set<String> types = Set.of(
+                "CodeBlob", "nmethod", "PcDesc", "ConstMethod", "ConstantPool", "HeapBlock", "InterpreterCodelet");
+        for (long value : new long[] {1, Integer.MAX_VALUE}) {
+            assertThat(JvmDamage.spoilEachEntryOf(types, value, folder)).isGreaterThan(40);
+        }
     }
 
     @ParameterizedTest

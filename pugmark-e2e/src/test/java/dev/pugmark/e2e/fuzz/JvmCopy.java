@@ -8,6 +8,8 @@ import dev.pugmark.linux.runtime.FrameTable;
 import dev.pugmark.linux.runtime.ProcessMemory;
 import dev.pugmark.testkit.Prerequisites;
 import dev.pugmark.testkit.Run;
+import java.io.FileDescriptor;
+import java.io.FileInputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -26,7 +28,6 @@ record JvmCopy(long libraryBase, Map<Long, byte[]> pages) {
     static final long SAMPLES = PAGE;
 
     static final int STACK_BYTES = 2048;
-    private static final int MOST_SAMPLES = 16;
 
     /** It waits under compiled, inlined and interpreted frames. */
     static final class Program {
@@ -48,7 +49,8 @@ record JvmCopy(long libraryBase, Map<Long, byte[]> pages) {
 
         static int waits() throws IOException {
             System.out.println();
-            return System.in.read();
+            // A buffered read would put 8 KiB of old return addresses on the stack.
+            return new FileInputStream(FileDescriptor.in).read();
         }
     }
 
@@ -83,13 +85,11 @@ record JvmCopy(long libraryBase, Map<Long, byte[]> pages) {
             ByteBuffer samples = ByteBuffer.allocate(PAGE).order(ByteOrder.nativeOrder());
             try (HotSpot jvm = HotSpot.inCopy(copying, copy.libraryBase, new FrameTable(_ -> {}))) {
                 // Each address of generated code on the stack is taken for a return address above a frame pointer.
-                for (long at = stack; samples.position() < 24 * MOST_SAMPLES; at += Long.BYTES) {
+                for (long at = stack; at < stack + STACK_BYTES; at += Long.BYTES) {
                     if (jvm.owns(live.word(at))) {
                         samples.putLong(live.word(at)).putLong(at + Long.BYTES).putLong(live.word(at - Long.BYTES));
                     }
                 }
-            } catch (ProcessMemory.Unreadable endOfStack) {
-                assertThat(samples.position()).isPositive();
             }
             copy.pages.put(SAMPLES, samples.array());
             JvmWalks.run(copying, copy.libraryBase, () -> {});
@@ -97,14 +97,14 @@ record JvmCopy(long libraryBase, Map<Long, byte[]> pages) {
         return copy;
     }
 
-    /** The stack pointer of the thread that is blocked on the standard input. */
+    /** The stack pointer of the thread that waits for one byte of the standard input. */
     private static long stackOfReader(int pid) throws IOException {
         for (long deadline = System.nanoTime() + 60_000_000_000L; System.nanoTime() - deadline < 0; ) {
             try (Stream<Path> threads = Files.list(Path.of("/proc/" + pid + "/task"))) {
                 for (Path thread : threads.toList()) {
                     String[] call =
                             KernelFiles.text(thread + "/syscall").strip().split(" ", -1);
-                    if (call.length == 9 && call[1].equals("0x0")) {
+                    if (call.length == 9 && call[1].equals("0x0") && call[3].equals("0x1")) {
                         return Long.decode(call[7]);
                     }
                 }

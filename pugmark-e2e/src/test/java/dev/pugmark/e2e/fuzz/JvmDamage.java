@@ -26,6 +26,12 @@ final class JvmDamage {
     /** The kind, the read, the offset, the operation, and a word. */
     static final int EDIT_SIZE = 1 + 2 + 2 + 1 + 8;
 
+    /** Both kinds of entry start with a type's name, and have their number at the same place. */
+    private static final int FIELD_ENTRY = 48;
+
+    private static final int TYPE_ENTRY = 40;
+    private static final int NUMBER_IN_ENTRY = 32;
+
     private static final long[] EXTREMES = {0, 1, -1, 3, 4095, 1 << 24, Integer.MAX_VALUE, 1L << 31, Long.MAX_VALUE};
     private static final Map<Path, JvmDamage> LOADED = new ConcurrentHashMap<>();
 
@@ -62,10 +68,35 @@ final class JvmDamage {
     }
 
     static void read(byte[] input, Path folder) throws IOException {
+        in(folder).walkWith(ByteBuffer.wrap(input));
+    }
+
+    /** Walks once for each entry of the tables about these types, with {@code value} as its offset or size. */
+    static int spoilEachEntryOf(Set<String> types, long value, Path folder) throws IOException {
+        JvmCopy copy = in(folder).copy;
+        ProcessMemory memory = new ProcessMemory((target, at) -> JvmCopy.read(copy.pages()::get, target, at));
+        byte[] word = ByteBuffer.allocate(Long.BYTES)
+                .order(ByteOrder.nativeOrder())
+                .putLong(value)
+                .array();
+        int count = 0;
+        for (Read read : in(folder).kinds.stream().flatMap(List::stream).toList()) {
+            long name = read.size == FIELD_ENTRY || read.size == TYPE_ENTRY ? memory.word(read.address) : 0;
+            if (copy.pages().containsKey(name & -JvmCopy.PAGE) && types.contains(memory.text(name))) {
+                Map<Long, byte[]> pages = new HashMap<>(copy.pages());
+                write(pages, read.address + NUMBER_IN_ENTRY, word);
+                in(folder).walk(pages);
+                count++;
+            }
+        }
+        return count;
+    }
+
+    private static JvmDamage in(Path folder) throws IOException {
         if (!LOADED.containsKey(folder)) {
             LOADED.put(folder, new JvmDamage(JvmCopy.readFrom(folder.resolve("jvm"))));
         }
-        LOADED.get(folder).walkWith(ByteBuffer.wrap(input));
+        return LOADED.get(folder);
     }
 
     private void walkWith(ByteBuffer edits) {
@@ -89,6 +120,10 @@ final class JvmDamage {
                     });
             write(pages, address, Arrays.copyOf(word.array(), width));
         }
+        walk(pages);
+    }
+
+    private void walk(Map<Long, byte[]> pages) {
         JvmWalks.run((target, address) -> JvmCopy.read(pages::get, target, address), copy.libraryBase(), () -> {});
     }
 
