@@ -77,7 +77,10 @@ final class CodeFollower implements Follower {
     /** What takes plain packets straight from the trace; null if the next one may need more than that. */
     @Nullable
     PathWalker walker() {
-        return isRunning && !awaitsTip && !out.needsStamp() && nextMode == cursor.mode() ? paths : null;
+        // The next TNT or TIP must clear toldSwitches, which the walker does not know of.
+        return isRunning && !awaitsTip && toldSwitches == 0 && !out.needsStamp() && nextMode == cursor.mode()
+                ? paths
+                : null;
     }
 
     /** False if a TIP is needed first. */

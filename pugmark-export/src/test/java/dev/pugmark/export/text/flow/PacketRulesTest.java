@@ -55,6 +55,15 @@ class PacketRulesTest {
     }
 
     @Test
+    void aPipExcusesOnlyTheChangeOfPageTablesBeforeTheNextBranch() throws IOException {
+        // 1000 je 1002; 1002 mov %rax,%cr3; 1005 je 1007; 1007 mov %rax,%cr3; 100a nop; 100b hlt
+        PtPackets packets = start().tnt("T").raw("0243 000100000000").tnt("T").disable(0);
+        // The last bytes of a trace never take the quick way.
+        packets.raw("00".repeat(32));
+        assertThat(flow("7400 0f22d8 7400 0f22d8 90 f4", packets)).isEqualTo("1000 1002 1005 1007");
+    }
+
+    @Test
     void anAbsoluteJumpTakesATip() throws IOException {
         // 1000 jmpabs 100b; 100b add %r16d,%eax
         assertThat(flow(
