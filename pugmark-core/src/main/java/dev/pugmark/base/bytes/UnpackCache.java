@@ -12,8 +12,9 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps large unpacked debug sections, and other results of a long reading, in the user's cache. Inflating libjvm's takes over a second, and libc's is a
- * quarter of a small report. An entry is named by checksums of the packed bytes, so it cannot be another file's.
+ * Keeps large unpacked debug sections, and other results of a long reading, in the user's cache. Inflating libjvm's
+ * takes over a second, and libc's is a quarter of a small report. An entry is named by checksums of the bytes that it was
+ * made from, so it cannot be another file's.
  */
 public final class UnpackCache {
     /** Gives the unpacked bytes. */

@@ -95,6 +95,8 @@ final class PathWalker {
         if (space != out.code()) {
             space = out.code();
             cursor.forgetNodes();
+            // Whether a block of the old code was looked up depends on what this thread's graph knew.
+            cursor.moveTo(cursor.address);
         }
         if (cursor.node == PathGraph.UNKNOWN && out.noted == null) {
             cursor.node = graph.nodeAt(cursor.code(), cursor.mode(), cursor.address);
