@@ -188,8 +188,9 @@ public final class Contents {
         Map<FunctionCode, Long> functions = new HashMap<>();
         for (Location place : sources.isOff() ? Set.<Location>of() : places.keySet()) {
             Frame.at(place, true).forEach(frame -> take.accept(place.image(), frame.source()));
-            FunctionCode function =
-                    places.getLong(place) > 0 && place.source(0) != null ? FunctionCode.around(place) : null;
+            // A runtime's method has only the file that was just taken, but millions of made-up addresses.
+            boolean hasMore = places.getLong(place) > 0 && place.source(0) != null && place.execution() == null;
+            FunctionCode function = hasMore ? FunctionCode.around(place) : null;
             if (function != null) {
                 functions.merge(function, places.getLong(place), Long::sum);
             }
