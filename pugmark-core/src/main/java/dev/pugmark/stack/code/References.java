@@ -13,6 +13,9 @@ import java.util.BitSet;
  * like a reference to exactly a function's start.
  */
 public final class References {
+    /** Segments may lie apart, but a header that claims gigabytes must not size the sets. */
+    private static final long WIDEST_GAPS = 64 << 20;
+
     private final long base;
     private final long size;
     /** Each direct call: its target in the upper half and its end in the lower, both from {@link #base}. Sorted. */
@@ -33,7 +36,7 @@ public final class References {
             }
         }
         base = first;
-        size = Math.clamp(last - first, 0, Integer.MAX_VALUE);
+        size = Math.clamp(last - first, 0, Math.min(elf.file().size() + WIDEST_GAPS, Integer.MAX_VALUE));
         LongArrayList found = new LongArrayList();
         for (Segment segment : elf.segments()) {
             Bytes content = segment.type() == Segment.LOAD ? elf.content(segment) : Bytes.EMPTY;
@@ -105,7 +108,7 @@ public final class References {
     }
 
     private boolean isCode(long address) {
-        return address >= base && address - base < size;
+        return Long.compareUnsigned(address - base, size) < 0;
     }
 
     private void markEntry(long address) {
