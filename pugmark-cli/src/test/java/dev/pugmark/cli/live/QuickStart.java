@@ -43,6 +43,10 @@ final class QuickStart {
         int classPath = words.indexOf("-cp") + 1;
         List<String> jars = new ArrayList<>();
         for (String entry : words.get(classPath).split(File.pathSeparator, -1)) {
+            // Maven ends the path in a separator.
+            if (entry.isEmpty()) {
+                continue;
+            }
             // An archive takes classes only from jars.
             jars.add(Files.isDirectory(Path.of(entry)) ? pack(entry, folder.resolve(jars.size() + ".jar")) : entry);
         }
