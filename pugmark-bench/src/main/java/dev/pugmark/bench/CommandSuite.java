@@ -2,10 +2,12 @@ package dev.pugmark.bench;
 
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Whole commands on sampled recordings, beside perf and samply. */
 final class CommandSuite {
     private static final int TINY_ROUNDS_FACTOR = 5;
+    private static final String SOURCE_LINES = "report --stdio --sort srcline";
 
     private final Bench bench;
     private final Table table = Table.ofRatios();
@@ -21,8 +23,14 @@ final class CommandSuite {
         besidePerf("report --stdio", "dwarf.data", 6);
         besideSamply();
         besidePerf("report --stdio", "build.data", 3);
-        besidePerf("report --stdio --sort srcline", "jvm.data", 3);
-        besidePerf("report --stdio --sort srcline", "jvm-stacks.data", 3);
+        besidePerf(SOURCE_LINES, "jvm.data", 3);
+        besidePerf(
+                title(SOURCE_LINES, "jvm.data") + ", with an empty cache",
+                SOURCE_LINES,
+                List.of("-i", bench.inputs().resolve("jvm.data")),
+                3,
+                List.of("sh", "-c", "PUGMARK_CACHE=$(mktemp -d -p \"$PWD\") exec \"$@\"", "sh"));
+        besidePerf(SOURCE_LINES, "jvm-stacks.data", 3);
         besidePerf("`record -- true`", "record -o scratch.data -- true", List.of(), 2);
         // Most of perf's time above is a wait for its thread that follows BPF programs.
         besidePerf(
@@ -40,11 +48,17 @@ final class CommandSuite {
     }
 
     private void besidePerf(String title, String words, List<Object> more, double goal) {
+        besidePerf(title, words, more, goal, List.of());
+    }
+
+    /** {@code wrapper} starts our command. */
+    private void besidePerf(String title, String words, List<Object> more, double goal, List<String> wrapper) {
         List<String> perfs = List.of("perf", bench.newPerf());
         List<Race.Time> times = bench.race(List.of(
                 Bench.command(perfs.get(0), words, more.toArray()),
                 Bench.command(perfs.get(1), words, more.toArray()),
-                bench.pugmark(words, more.toArray())));
+                Stream.concat(wrapper.stream(), bench.pugmark(words, more.toArray()).stream())
+                        .toList()));
         int faster = times.get(0).median() <= times.get(1).median() ? 0 : 1;
         String version = bench.output(List.of(perfs.get(faster), "version"));
         table.ratio(

@@ -35,6 +35,10 @@ public final class PlantedStacks implements FinishedCalls.Sink {
     public final Map<Integer, Long> instructions = new LinkedHashMap<>();
 
     public final Map<String, Integer> notes = new TreeMap<>();
+
+    /** The instructions in calls whose callers are unknown. */
+    public long withoutCallers;
+
     private final Map<Integer, List<String>> stacks = new HashMap<>();
     private final Map<Long, Integer> entries = new HashMap<>();
     private final Set<String> marks = new TreeSet<>();
@@ -88,6 +92,7 @@ public final class PlantedStacks implements FinishedCalls.Sink {
     @Override
     public void finished(Call call) {
         notes.merge(call.note(), 1, Integer::sum);
+        withoutCallers += call.note().contains("callers unknown") ? call.instructions : 0;
         instructions.merge(call.task.tid(), call.depth == 0 ? call.instructions : 0, Long::sum);
     }
 
@@ -98,10 +103,14 @@ public final class PlantedStacks implements FinishedCalls.Sink {
 
     /** Every mark that ran has its planted callers, and no callers were lost anywhere. */
     public PlantedStacks assertStacks(int markCount) {
-        assertThat(wrong).isEmpty();
-        assertThat(marks).hasSize(markCount);
+        assertMarks(markCount);
         assertThat(notes.keySet()).noneMatch(note -> note.contains("unknown"));
         return this;
+    }
+
+    public void assertMarks(int markCount) {
+        assertThat(wrong).isEmpty();
+        assertThat(marks).hasSize(markCount);
     }
 
     /** The functions whose calls are not as many as the times that their first instruction ran, out of all that ran. */

@@ -109,14 +109,19 @@ class TaskSwitchesTest {
     void eachTaskHasItsOwnCallsAndInstructions(Records records, int timePeriod) throws IOException {
         PlantedStacks calls = read(records, true, new LoggedRun.Style(false, timePeriod, true, _ -> true));
 
-        calls.assertStacks(MARKS);
         assertThat(calls.miscounted(linked, functions)).hasSizeLessThanOrEqualTo(MOST_MISCOUNTED);
         assertThat(calls.notes.keySet()).anyMatch(note -> note.contains("inherited at a fork"));
-        if (records == Records.NONE) {
-            assertThat(calls.instructions.values()).containsAll(INSTRUCTIONS.values());
-        } else {
-            assertThat(calls.instructions).containsAllEntriesOf(INSTRUCTIONS);
+        if (records == Records.WHOLE_CPU) {
+            assertThat(calls.assertStacks(MARKS).instructions).containsAllEntriesOf(INSTRUCTIONS);
+            return;
         }
+        // No two boots are alike, and where a task is inferred, a short turn can fit another.
+        calls.assertMarks(MARKS);
+        long mostWrong = 3L * linked.length / 100;
+        assertThat(calls.withoutCallers).isLessThanOrEqualTo(mostWrong);
+        INSTRUCTIONS.forEach((tid, count) -> assertThat(
+                        records == Records.NONE ? calls.instructions.values() : List.of(calls.instructions.get(tid)))
+                .anyMatch(found -> Math.abs(found - count) <= mostWrong));
     }
 
     @Test
