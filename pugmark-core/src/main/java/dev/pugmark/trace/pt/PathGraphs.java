@@ -1,18 +1,24 @@
 package dev.pugmark.trace.pt;
 
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
 /** What the threads that decode a trace have learnt of its code. The streams of one trace share it. */
 public final class PathGraphs {
     /** A graph takes some 30 bytes for each of its words, with all that it keeps alive. Together they get half of the heap at most. */
     private static final long MOST_WORDS = Math.min(
             1 << 22, Runtime.getRuntime().maxMemory() / Runtime.getRuntime().availableProcessors() / 60);
 
-    @SuppressWarnings("ThreadLocalUsage") // It must go away with the trace.
-    private final ThreadLocal<PathGraph> graphs = ThreadLocal.withInitial(PathGraph::new);
+    /** Not a ThreadLocal, whose value would stay with the caller's thread when the trace has gone. */
+    private final Map<Long, PathGraph> byThread = new ConcurrentHashMap<>();
 
     PathGraph ofThisThread() {
-        if (graphs.get().size() > MOST_WORDS) {
-            graphs.remove();
+        long thread = Thread.currentThread().threadId();
+        PathGraph graph = byThread.get(thread);
+        if (graph == null || graph.size() > MOST_WORDS) {
+            graph = new PathGraph();
+            byThread.put(thread, graph);
         }
-        return graphs.get();
+        return graph;
     }
 }
